@@ -1,0 +1,34 @@
+//! The sizes past which input is refused. `docs/language.md` lists them for users.
+
+/// Brackets and parentheses inside each other.
+pub const NESTING: usize = 256;
+/// Words and signs in one statement, which bounds the depth of every expression tree.
+pub const STATEMENT_TOKENS: usize = 20_000;
+/// Piece labels in a spec, and likewise floor labels.
+pub const LABELS: usize = 65_000;
+/// Files in one chain of `use`.
+pub const USE_DEPTH: usize = 64;
+/// Cells of a board that is held in memory.
+pub const BOARD_CELLS: usize = 1 << 24;
+/// Bytes of a spec or level file that is held in memory.
+pub const FILE_BYTES: u64 = 1 << 30;
+/// Rounds of one `settle`.
+pub const SETTLE_ROUNDS: usize = 1_000_000;
+/// Ways to match one move, or one condition, in one state.
+pub const MATCHES: usize = 4_000_000;
+/// Ground moves of one level. A level that needs more runs through the plain rules.
+pub const GROUND_MOVES: usize = 2_000_000;
+/// Stack for every thread that walks a tree as deep as the limits above allow.
+pub const STACK_BYTES: usize = 128 << 20;
+
+/// Runs on a thread with a stack of [`STACK_BYTES`].
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| spawn_deep(scope, work).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+}
+
+pub fn spawn_deep<'scope, T: Send + 'scope>(
+    scope: &'scope std::thread::Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> std::thread::ScopedJoinHandle<'scope, T> {
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).expect("the system starts a thread")
+}
