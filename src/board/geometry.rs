@@ -1,0 +1,161 @@
+//! Directions, and the shape of a board.
+
+use super::Piece;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Direction {
+    Right,
+    Down,
+    Left,
+    Up,
+    DownRight,
+    DownLeft,
+    UpLeft,
+    UpRight,
+}
+
+use Direction::*;
+
+impl Direction {
+    pub const ORTHOGONAL: [Direction; 4] = [Right, Down, Left, Up];
+    pub const DIAGONAL: [Direction; 4] = [DownRight, DownLeft, UpLeft, UpRight];
+
+    pub fn named(name: &str) -> Option<Direction> {
+        Direction::ORTHOGONAL.into_iter().chain(Direction::DIAGONAL).find(|direction| direction.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        ["right", "down", "left", "up", "down-right", "down-left", "up-left", "up-right"][self as usize]
+    }
+
+    /// The change in row and in column.
+    pub fn delta(self) -> (isize, isize) {
+        [(0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, -1), (-1, 1)][self as usize]
+    }
+
+    pub fn opposite(self) -> Direction {
+        [Left, Up, Right, Down, UpLeft, UpRight, DownRight, DownLeft][self as usize]
+    }
+
+    pub fn is_diagonal(self) -> bool {
+        self > Up
+    }
+
+    pub(super) fn bit(self) -> u16 {
+        1 << self as u16
+    }
+}
+
+/// How a pattern is laid on the board. Without a direction it is read as written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Facing {
+    pub direction: Option<Direction>,
+    pub mirrored: bool,
+}
+
+impl Facing {
+    pub const AS_WRITTEN: Facing = Facing { direction: None, mirrored: false };
+
+    pub fn toward(direction: Direction) -> Facing {
+        Facing { direction: Some(direction), mirrored: false }
+    }
+
+    pub fn forward(self) -> Direction {
+        self.direction.unwrap_or(Right)
+    }
+
+    /// The change in row and column from one cell of a pattern to another that is written `down` and `along` from it.
+    pub fn turn(self, down: isize, along: isize) -> (isize, isize) {
+        let (rows, columns) = self.forward().delta();
+        let down = if self.mirrored { -down } else { down };
+        (along * rows + down * columns, along * columns - down * rows)
+    }
+}
+
+/// The size of a board and its fences. Cells are numbered in reading order, from 0.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub rows: usize,
+    pub columns: usize,
+    pub wrap: bool,
+    /// For each cell, a bit for each side that has a fence. Empty while there are none.
+    fences: Vec<u16>,
+}
+
+impl Layout {
+    pub fn new(rows: usize, columns: usize, wrap: bool) -> Layout {
+        Layout { rows, columns, wrap, fences: Vec::new() }
+    }
+
+    pub fn cells(&self) -> usize {
+        self.rows * self.columns
+    }
+
+    /// Row and column, from 0.
+    pub fn place(&self, cell: usize) -> (usize, usize) {
+        (cell / self.columns, cell % self.columns)
+    }
+
+    /// Row and column, from 0, of the top left of a piece's bounding box.
+    pub fn corner(&self, piece: &[usize]) -> (usize, usize) {
+        (piece[0] / self.columns, piece.iter().map(|cell| cell % self.columns).min().unwrap_or(0))
+    }
+
+    /// Rows and columns of a piece's bounding box.
+    pub fn extent(&self, piece: &[usize]) -> (usize, usize) {
+        let (top, left) = self.corner(piece);
+        let right = piece.iter().map(|cell| cell % self.columns).max().unwrap_or(0);
+        (piece[piece.len() - 1] / self.columns + 1 - top, right + 1 - left)
+    }
+
+    /// The cell that lies so many rows and columns away, whatever fences are between.
+    pub fn offset(&self, cell: usize, (down, right): (isize, isize)) -> Option<usize> {
+        let (row, column) = self.place(cell);
+        let along = |start: usize, change: isize, size: usize| match start as isize + change {
+            moved if self.wrap => Some(moved.rem_euclid(size as isize) as usize),
+            moved => usize::try_from(moved).ok().filter(|&moved| moved < size),
+        };
+        Some(along(row, down, self.rows)? * self.columns + along(column, right, self.columns)?)
+    }
+
+    /// The next cell, unless the rim or a fence is in the way.
+    pub fn step(&self, cell: usize, direction: Direction) -> Option<usize> {
+        if self.is_fenced(cell, direction) { None } else { self.offset(cell, direction.delta()) }
+    }
+
+    pub fn has_fences(&self) -> bool {
+        !self.fences.is_empty()
+    }
+
+    pub fn is_fenced(&self, cell: usize, side: Direction) -> bool {
+        self.fences.get(cell).is_some_and(|sides| sides & side.bit() != 0)
+    }
+
+    pub fn add_fence(&mut self, cell: usize, side: Direction) {
+        if let Some(beyond) = self.offset(cell, side.delta()) {
+            self.fences.resize(self.cells(), 0);
+            self.fences[cell] |= side.bit();
+            self.fences[beyond] |= side.opposite().bit();
+        }
+    }
+
+    /// The cells that chains of joined neighbours reach from `start`, in reading order.
+    pub fn connected(&self, start: usize, is_joined: impl Fn(usize, Direction) -> bool) -> Piece {
+        const SEARCHED_IN_PLACE: usize = 16;
+        let mut cells = Piece::from_slice(&[start]);
+        let mut further = std::collections::BTreeSet::new();
+        let mut visited = 0;
+        while let Some(&cell) = cells.get(visited) {
+            visited += 1;
+            let sides = Direction::ORTHOGONAL.into_iter().filter(|&side| is_joined(cell, side));
+            for next in sides.filter_map(|side| self.offset(cell, side.delta())) {
+                let is_early = cells.iter().take(SEARCHED_IN_PLACE).any(|&known| known == next);
+                if !is_early && (cells.len() < SEARCHED_IN_PLACE || further.insert(next)) {
+                    cells.push(next);
+                }
+            }
+        }
+        cells.sort_unstable();
+        cells
+    }
+}

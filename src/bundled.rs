@@ -1,0 +1,25 @@
+//! The specs that are built into the binary.
+
+use std::sync::Arc;
+
+use crate::source::Source;
+
+macro_rules! specs {
+    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../specs/", $name, ".puz")))),*] };
+}
+
+const SPECS: &[(&str, &str)] = specs! {
+    "atomix" "ball-sort" "bloxorz" "bridge" "chinese-rings" "gravity-blocks" "hanoi" "jugs"
+    "king" "klotski" "knights" "knights-tour" "lights-out" "loopover" "lunar-lockout" "marbles"
+    "merge-2048" "minotaur" "pancakes" "pegs-chains" "pegs-triangle" "ricochet" "river" "rush-hour"
+    "sliding-tiles" "sokoban" "string-swap" "teleports" "thin-ice" "tilt" "tilt-blocks" "tilt-code"
+    "toads-and-frogs" "topspin" "vexed"
+};
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    SPECS.iter().map(|&(name, _)| name)
+}
+
+pub fn source(name: &str) -> Option<Arc<Source>> {
+    SPECS.iter().find(|spec| spec.0 == name).map(|(_, text)| Source::new(format!("{name}.puz"), text))
+}

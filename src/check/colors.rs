@@ -1,0 +1,44 @@
+//! The values that `color` takes.
+
+pub const NAMED_COLORS: [(&str, [u8; 3]); 26] = [
+    ("aqua", [0x22, 0xb8, 0xcf]),
+    ("beige", [0xe8, 0xdc, 0xc0]),
+    ("black", [0x21, 0x25, 0x29]),
+    ("blue", [0x1c, 0x6d, 0xd0]),
+    ("brown", [0x8d, 0x5a, 0x2b]),
+    ("crimson", [0xc2, 0x18, 0x3c]),
+    ("cyan", [0x22, 0xb8, 0xcf]),
+    ("gold", [0xe6, 0xb0, 0x17]),
+    ("gray", [0x86, 0x8e, 0x96]),
+    ("green", [0x2b, 0x9a, 0x48]),
+    ("grey", [0x86, 0x8e, 0x96]),
+    ("indigo", [0x4c, 0x3f, 0xb5]),
+    ("lime", [0x82, 0xc9, 0x1e]),
+    ("magenta", [0xd6, 0x33, 0xa6]),
+    ("maroon", [0x80, 0x1f, 0x2b]),
+    ("navy", [0x1b, 0x2f, 0x6b]),
+    ("olive", [0x7d, 0x80, 0x21]),
+    ("orange", [0xf0, 0x8c, 0x00]),
+    ("pink", [0xf7, 0x83, 0xac]),
+    ("purple", [0x86, 0x3e, 0xb8]),
+    ("red", [0xd9, 0x3a, 0x32]),
+    ("silver", [0xc3, 0xc8, 0xcd]),
+    ("teal", [0x0c, 0x94, 0x88]),
+    ("violet", [0x9b, 0x6b, 0xe8]),
+    ("white", [0xf8, 0xf9, 0xfa]),
+    ("yellow", [0xf5, 0xd0, 0x2e]),
+];
+
+/// A name, `#rgb` or `#rrggbb`.
+pub fn parse(text: &str) -> Option<[u8; 3]> {
+    let Some(hex) = text.strip_prefix('#') else {
+        return NAMED_COLORS.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|&(_, color)| color);
+    };
+    let digits: Vec<u8> =
+        hex.chars().map(|digit| digit.to_digit(16).map(|value| value as u8)).collect::<Option<_>>()?;
+    match digits[..] {
+        [r, g, b] => Some([r * 17, g * 17, b * 17]),
+        [r, rr, g, gg, b, bb] => Some([r * 16 + rr, g * 16 + gg, b * 16 + bb]),
+        _ => None,
+    }
+}

@@ -1,0 +1,166 @@
+//! Moves and their steps.
+
+use super::{Class, Condition, FloorClass, Number, Reach, Variable};
+use crate::board::{Cell, Facing, Floor, Label};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Span;
+
+#[derive(Debug)]
+pub struct Move {
+    pub name: String,
+    pub span: Span,
+    pub facings: Vec<Facing>,
+    /// Whether another move has the same name.
+    pub is_shared: bool,
+    pub steps: Vec<Step>,
+    pub cost: Option<(Number, Span)>,
+    /// The variables that are used outside the step that binds them.
+    pub carried: Vec<Carried>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Carried {
+    Content(Variable),
+    Place(Variable),
+}
+
+#[derive(Debug)]
+pub enum Step {
+    Slide(Slide),
+    SlideAll(Slide),
+    Rule(Rule),
+    Repeat(Vec<Step>),
+    Forced(Forcing, Vec<Rule>, Span),
+    SettleSteps(Vec<Step>, Span),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Forcing {
+    Once,
+    Settle,
+    Each,
+}
+
+/// The directions that a slide or rule names. If it names none, it faces the way of the move.
+#[derive(Debug, Default)]
+pub struct OwnFacings(pub Vec<Facing>);
+
+impl OwnFacings {
+    pub fn or<'a>(&'a self, of_move: &'a Facing) -> &'a [Facing] {
+        if self.0.is_empty() { std::slice::from_ref(of_move) } else { &self.0 }
+    }
+}
+
+#[derive(Debug)]
+pub struct Guard {
+    pub span: Span,
+    pub condition: Condition,
+}
+
+#[derive(Debug)]
+pub struct Slide {
+    pub span: Span,
+    pub facings: OwnFacings,
+    pub class: Class,
+    pub capture: Option<Capture>,
+    pub lengthwise: bool,
+    pub reach: Reach,
+    pub guard: Option<Guard>,
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    pub span: Span,
+    pub facings: OwnFacings,
+    pub left: Vec<Bracket>,
+    /// The right side, bracket by bracket.
+    pub right: Vec<Vec<Write>>,
+    pub sets: Vec<(usize, Number)>,
+    pub guard: Option<Guard>,
+}
+
+#[derive(Debug)]
+pub struct Bracket {
+    pub columns: usize,
+    /// Row by row.
+    pub items: Vec<Item>,
+    /// The first item that must be on the board.
+    pub anchor: usize,
+}
+
+impl Bracket {
+    pub fn has_several_rows(&self) -> bool {
+        self.items.len() > self.columns
+    }
+}
+
+/// A cell, or a run of cells, on the left side.
+#[derive(Debug)]
+pub struct Item {
+    pub span: Span,
+    pub class: Class,
+    pub floors: Option<FloorClass>,
+    pub optional: bool,
+    pub capture: Option<Capture>,
+    pub floor_capture: Option<Capture>,
+    pub run: Option<Run>,
+}
+
+impl Item {
+    /// Whether a cell passes the tests that need no variable. Off the board is [`Cell::VOID`].
+    pub fn admits(&self, cell: Cell) -> bool {
+        if cell.is_void() {
+            return self.admits_edge();
+        }
+        self.class.contains(cell.label()) && self.floors.as_ref().is_none_or(|floors| floors.contains(cell.floor()))
+    }
+
+    pub fn admits_edge(&self) -> bool {
+        self.run.is_none() && (self.optional || self.class.contains(Label::EDGE) && self.floors.is_none())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capture {
+    Bind(Variable),
+    /// The variable is bound already, and the label must be the same.
+    Same(Variable),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    pub least: usize,
+    pub name: Option<Variable>,
+}
+
+/// A cell, or a run of cells, on the right side.
+#[derive(Debug)]
+pub struct Write {
+    pub piece: PieceWrite,
+    pub floor: Option<FloorWrite>,
+    /// The item on the left, a run, whose length this has.
+    pub run: Option<usize>,
+}
+
+#[derive(Debug)]
+pub enum PieceWrite {
+    Keep,
+    Label(Label),
+    Variable(Variable),
+    Numbered(Number),
+    RunForward,
+    RunReversed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum FloorWrite {
+    Floor(Floor),
+    Variable(Variable),
+}
+
+/// The same mistake, whether the checker finds it or a move does.
+pub fn negative_cost(span: &Span, cost: i64) -> Diagnostic {
+    Diagnostic::new(Code::NegativeCost, "a move cannot cost less than nothing")
+        .at(span, format!("this is {cost}"))
+        .help("costs are 0 or more; `max(0, …)` or `abs(…)` keeps them so")
+}

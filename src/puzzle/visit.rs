@@ -1,0 +1,86 @@
+//! Walks over everything that a puzzle's statements contain.
+
+use super::*;
+
+#[derive(Clone, Copy)]
+pub enum Part<'a> {
+    Step(&'a Step),
+    Rule(&'a Rule),
+    Condition(&'a Condition),
+    Number(&'a Number),
+}
+
+/// The given parts and all that is inside them, each before its own parts.
+pub fn parts<'a>(roots: impl IntoIterator<Item = Part<'a>>) -> impl Iterator<Item = Part<'a>> {
+    let mut stack: Vec<Part> = roots.into_iter().collect();
+    stack.reverse();
+    std::iter::from_fn(move || {
+        let part = stack.pop()?;
+        stack.extend(part.children().into_iter().rev());
+        Some(part)
+    })
+}
+
+impl<'a> Part<'a> {
+    fn children(self) -> Vec<Part<'a>> {
+        let guard = |guard: &'a Option<Guard>| guard.iter().map(|guard| Part::Condition(&guard.condition));
+        match self {
+            Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) => guard(&slide.guard).collect(),
+            Part::Step(Step::Rule(rule)) => vec![Part::Rule(rule)],
+            Part::Step(Step::Forced(_, rules, _)) => rules.iter().map(Part::Rule).collect(),
+            Part::Step(Step::Repeat(steps) | Step::SettleSteps(steps, _)) => steps.iter().map(Part::Step).collect(),
+            Part::Rule(rule) => {
+                let computed = rule.right.iter().flatten().filter_map(|write| match &write.piece {
+                    PieceWrite::Numbered(number) => Some(number),
+                    _ => None,
+                });
+                let numbers = rule.sets.iter().map(|(_, number)| number).chain(computed);
+                guard(&rule.guard).chain(numbers.map(Part::Number)).collect()
+            }
+            Part::Condition(Condition::Not(inner)) => vec![Part::Condition(inner)],
+            Part::Condition(Condition::And(sides) | Condition::Or(sides)) => {
+                sides.iter().map(Part::Condition).collect()
+            }
+            Part::Condition(Condition::Compare(_, pair) | Condition::At(_, pair))
+            | Part::Number(Number::Arithmetic(_, pair, _)) => pair.iter().map(Part::Number).collect(),
+            Part::Condition(Condition::Exists(Things::Matches(search)))
+            | Part::Number(Number::Count(Things::Matches(search))) => {
+                search.guard.iter().map(Part::Condition).collect()
+            }
+            Part::Condition(_) | Part::Number(_) => Vec::new(),
+        }
+    }
+}
+
+impl Puzzle {
+    /// Everything in the moves, `after` and `never`: what playing needs.
+    pub fn move_parts(&self) -> impl Iterator<Item = Part<'_>> {
+        let steps = self.moves.iter().flat_map(|one| &one.steps).chain(&self.after).map(Part::Step);
+        let costs = self.moves.iter().filter_map(|one| one.cost.as_ref()).map(|(cost, _)| Part::Number(cost));
+        parts(steps.chain(costs).chain(self.nevers.iter().map(|test| Part::Condition(&test.condition))))
+    }
+
+    pub fn all_parts(&self) -> impl Iterator<Item = Part<'_>> {
+        let tests = self.goals.iter().chain(&self.requirements).map(|test| Part::Condition(&test.condition));
+        self.move_parts().chain(parts(tests))
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.move_parts().filter_map(|part| match part {
+            Part::Rule(rule) => Some(rule),
+            _ => None,
+        })
+    }
+
+    /// Every comparison of the board with a drawing.
+    pub fn comparisons(&self) -> impl Iterator<Item = (Drawing, &Span)> {
+        self.all_parts().filter_map(|part| match part {
+            Part::Condition(Condition::Shows(drawing, span)) => Some((*drawing, span)),
+            _ => None,
+        })
+    }
+
+    pub fn uses_target(&self) -> bool {
+        self.comparisons().any(|(drawing, _)| drawing == Drawing::Target)
+    }
+}
