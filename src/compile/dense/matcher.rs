@@ -1,0 +1,102 @@
+//! Finds all ops whose tests hold, hundreds at a time.
+//!
+//! For each chunk of the state, a table gives the set of ops that its value allows. The ops that apply are the
+//! intersection of those sets: one lookup for each chunk, and no branch for any test.
+
+use std::collections::BTreeMap;
+
+use super::packing::Packing;
+use crate::compile::model::{Op, Var};
+
+const LANES: usize = 4;
+pub const BLOCK_OPS: usize = LANES * 64;
+
+type OpSet = [u64; LANES];
+
+pub struct Matcher {
+    blocks: Vec<Block>,
+    rows: Vec<OpSet>,
+}
+
+/// Consecutive ops, and the chunks that any of them tests.
+struct Block {
+    ops: OpSet,
+    probes: Vec<Probe>,
+}
+
+struct Probe {
+    word: u32,
+    shift: u32,
+    mask: u32,
+    first_row: u32,
+}
+
+fn intersection(a: OpSet, b: &OpSet) -> OpSet {
+    std::array::from_fn(|lane| a[lane] & b[lane])
+}
+
+impl Matcher {
+    /// `None` if the tables would take more than the bytes left in `room`.
+    pub fn new(ops: &[Op], packing: &Packing, room: &mut usize) -> Option<Matcher> {
+        let mut matcher = Matcher { blocks: Vec::new(), rows: Vec::new() };
+        for ops in ops.chunks(BLOCK_OPS) {
+            let all: OpSet =
+                std::array::from_fn(|lane| ((1_u128 << ops.len().saturating_sub(lane * 64).min(64)) - 1) as u64);
+            // For each tested variable and each of its codes, the ops that it allows.
+            let mut allowing: BTreeMap<Var, Vec<OpSet>> = BTreeMap::new();
+            for (index, &(var, values)) in
+                ops.iter().enumerate().flat_map(|(index, op)| op.tests.iter().map(move |test| (index, test)))
+            {
+                let sets = allowing.entry(var).or_insert_with(|| vec![all; packing.values(var).len()]);
+                for (set, value) in sets.iter_mut().zip(packing.values(var).iter()) {
+                    set[index / 64] &= !(u64::from(!values.has(value)) << (index % 64));
+                }
+            }
+            let chunk_of = |var: &Var| packing.chunks.partition_point(|chunk| chunk.vars[0] <= *var) - 1;
+            let mut probes = Vec::new();
+            for chunk in itertools::Itertools::dedup(allowing.keys().map(chunk_of)).map(|index| &packing.chunks[index])
+            {
+                *room = room.checked_sub(size_of::<OpSet>() << chunk.bits)?;
+                let first = matcher.rows.len();
+                matcher.rows.push(all);
+                for var in &chunk.vars {
+                    let lower = matcher.rows.len() - first;
+                    let set = |code: usize| allowing.get(var).and_then(|sets| sets.get(code)).unwrap_or(&all);
+                    for code in 1..=packing.fields[*var as usize].mask as usize {
+                        matcher.rows.extend_from_within(first..first + lower);
+                        matcher.rows[first + code * lower..]
+                            .iter_mut()
+                            .for_each(|row| *row = intersection(*row, set(code)));
+                    }
+                    matcher.rows[first..first + lower].iter_mut().for_each(|row| *row = intersection(*row, set(0)));
+                }
+                probes.push(Probe {
+                    word: chunk.word,
+                    shift: chunk.shift,
+                    mask: (1 << chunk.bits) - 1,
+                    first_row: first as u32,
+                });
+            }
+            matcher.blocks.push(Block { ops: all, probes });
+        }
+        Some(matcher)
+    }
+
+    /// Visits the index of each op whose tests hold, in order, until `visit` fails.
+    #[inline(always)]
+    pub fn each<E>(&self, state: &[u64], mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
+        for (nth, block) in self.blocks.iter().enumerate() {
+            let set = block.probes.iter().fold(block.ops, |set, probe| {
+                let chunk = (state[probe.word as usize] >> probe.shift) as u32 & probe.mask;
+                intersection(set, &self.rows[(probe.first_row + chunk) as usize])
+            });
+            for (lane, mut bits) in set.into_iter().enumerate() {
+                while bits != 0 {
+                    visit(nth * BLOCK_OPS + lane * 64 + bits.trailing_zeros() as usize)?;
+                    bits &= bits - 1;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,208 @@
+//! Runs a model on states that have a field for every variable. The usual machine.
+
+mod matcher;
+mod packing;
+mod program;
+mod ranking;
+mod shove;
+mod table;
+
+use std::sync::OnceLock;
+
+use super::analysis::{Counts, Distances};
+use super::model::{Cost, Halt, Model, Op, Term, Value, Var};
+use super::{Direction, Machine};
+use crate::search::{Expander, Meter, Price, Ranking, Reservation, Space, Stop, Successors, Width, with_width};
+use packing::Packing;
+use ranking::Ranks;
+use table::Table;
+
+pub struct Dense<'a> {
+    model: &'a Model,
+    direction: Direction,
+    packing: Packing,
+    tables: Vec<Table>,
+    is_flat: bool,
+    /// For each word: the bits that every goal fixes, and their values.
+    goal_bits: Vec<(usize, u64, u64)>,
+    goal_rest: Term,
+    distances: Option<&'a Distances>,
+    counts: Option<&'a Counts>,
+    ranks: OnceLock<Option<Ranks>>,
+    _memory: Reservation,
+}
+
+impl<'a> Dense<'a> {
+    /// With `reversed`, those ops stand for the model's moves. Without `counts`, states are not ranked.
+    /// `None` if the tables would be too large.
+    pub fn new(
+        model: &'a Model,
+        reversed: Option<&[Op]>,
+        counts: Option<&'a Counts>,
+        distances: Option<&'a Distances>,
+        meter: &Meter,
+    ) -> Option<Dense<'a>> {
+        const MOST_BYTES: usize = 256 << 20;
+        let packing = Packing::new(model);
+        let mut room = MOST_BYTES;
+        let mut memory = meter.resources.reservation();
+        let own = model.tables.iter().map(Vec::as_slice);
+        let tables = reversed.into_iter().chain(own.filter(|_| reversed.is_none())).map(|ops| {
+            let table = Table::new(ops, &packing, &mut room)?;
+            memory.cover(MOST_BYTES - room).ok().map(|()| table)
+        });
+        let tables = tables.collect::<Option<_>>()?;
+        let (goal_bits, goal_rest) = goal_test(model, &packing);
+        let direction = if reversed.is_some() { Direction::Backward } else { Direction::Forward };
+        let (is_flat, ranks) = (model.flat().is_some(), OnceLock::new());
+        Some(Dense {
+            model,
+            direction,
+            packing,
+            tables,
+            is_flat,
+            goal_bits,
+            goal_rest,
+            distances,
+            counts,
+            ranks,
+            _memory: memory,
+        })
+    }
+
+    #[inline]
+    fn holds(&self, term: &Term, state: &[u64]) -> Result<bool, Halt> {
+        term.holds(&|var| self.packing.get(state, var))
+    }
+
+    /// The cost of a move that has come so far, if it is legal.
+    #[inline]
+    fn conclude(&self, cost: &Cost, before: &[u64], after: &[u64]) -> Result<u64, Halt> {
+        if !matches!(self.model.never, Term::Const(0)) && self.holds(&self.model.never, after)? {
+            return Err(Halt::NoMatch);
+        }
+        match cost {
+            Cost::Fixed(cost) => Ok(*cost),
+            Cost::Computed(term) => {
+                u64::try_from(term.evaluate(&|var| self.packing.get(before, var))?).map_err(|_| Halt::Fault)
+            }
+        }
+    }
+
+    #[inline]
+    fn is_goal(&self, state: &[u64]) -> Result<bool, Stop> {
+        if !self.goal_bits.iter().all(|&(word, mask, bits)| state[word] & mask == bits) {
+            return Ok(false);
+        }
+        self.holds(&self.goal_rest, state).map_err(|_| Stop::Fault)
+    }
+
+    fn estimate(&self, state: &[u64]) -> Option<Price> {
+        let Some(distances) = self.distances else { return Some(Price::ZERO) };
+        let vars = self.packing.chunks.iter().flat_map(|chunk| &chunk.vars);
+        distances.estimate(vars.map(|&var| (var, self.packing.get(state, var) as Value)))
+    }
+
+    fn expand_flat(&self, width: impl Width, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
+        let table = &self.tables[0];
+        if table.is_bare && self.model.never == Term::FALSE && into.prices.is_none() {
+            for (source, state) in (0..).zip(states.chunks_exact(width.words())) {
+                table.matcher.each(state, |op| {
+                    table.begin(op, width, state, &mut into.states);
+                    into.sources.push(source);
+                    Ok::<(), Stop>(())
+                })?;
+            }
+            return Ok(());
+        }
+        for (source, state) in states.chunks_exact(width.words()).enumerate() {
+            table.matcher.each(state, |op| {
+                let (action, start) = (&table.actions[op], into.states.len());
+                table.begin(op, width, state, &mut into.states);
+                let after = &mut into.states[start..];
+                let done = action.complete(state, after, &self.packing, &self.model.vocabulary);
+                match done.and_then(|()| self.conclude(&action.cost, state, after)) {
+                    Ok(cost) => into.close(source, Price::of_move(cost)),
+                    Err(halt) => {
+                        into.states.truncate(start);
+                        self.direction.excuse(halt)?;
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// Splits the goal into bits to compare and a term for the rest.
+fn goal_test(model: &Model, packing: &Packing) -> (Vec<(usize, u64, u64)>, Term) {
+    let (mut words, mut rest): (Vec<(usize, u64, u64)>, _) = (Vec::new(), Vec::new());
+    let mut pinned: Vec<Var> = Vec::new();
+    let harmless = model.goal.conjuncts().iter().take_while(|term| !term.may_fault()).count();
+    for (index, term) in model.goal.conjuncts().iter().enumerate() {
+        match *term {
+            Term::In(var, values)
+                if index < harmless
+                    && pinned.last() < Some(&var)
+                    && let Some(value) = values.only() =>
+            {
+                pinned.push(var);
+                let (word, mask, bits) = packing.bits(var, value.into());
+                match words.last_mut().filter(|last| last.0 == word) {
+                    Some(last) => *last = (word, last.1 | mask, last.2 | bits),
+                    None => words.push((word, mask, bits)),
+                }
+            }
+            _ => rest.push(term.clone()),
+        }
+    }
+    (words, Term::all(rest))
+}
+
+impl Space for Dense<'_> {
+    fn words(&self) -> usize {
+        self.packing.words
+    }
+
+    fn expander<'a>(&'a self, meter: &'a Meter) -> Box<dyn Expander + 'a> {
+        Box::new(program::Runner::new(self, meter))
+    }
+
+    fn ranking(&self, most: u64) -> Option<&dyn Ranking> {
+        let counts = self.counts.filter(|counts| counts.arrangements(self.model) <= most as f64)?;
+        let ranks = self.ranks.get_or_init(|| Ranks::new(self.model, &self.packing, counts)).as_ref()?;
+        Some(ranks)
+    }
+}
+
+impl Machine for Dense<'_> {
+    fn pack(&self, values: &[u64]) -> Vec<u64> {
+        self.packing.pack(values)
+    }
+
+    fn unpack(&self, state: &[u64]) -> Vec<u64> {
+        self.packing.unpack(state)
+    }
+}
+
+impl Expander for program::Runner<'_> {
+    fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
+        let dense = self.dense;
+        if dense.is_flat {
+            return with_width!(dense.packing.words, |width| dense.expand_flat(width, states, into));
+        }
+        states
+            .chunks_exact(dense.packing.words)
+            .enumerate()
+            .try_for_each(|(source, state)| self.moves(state, source, into))
+    }
+
+    fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
+        self.dense.is_goal(state)
+    }
+
+    fn estimate(&mut self, state: &[u64]) -> Option<Price> {
+        self.dense.estimate(state)
+    }
+}

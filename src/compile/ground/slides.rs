@@ -1,0 +1,175 @@
+//! Grounds slides.
+
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Bound, Emit, Grounder, Refusal, Scope};
+use crate::board::{Direction, Piece};
+use crate::compile::model::*;
+use crate::puzzle::{Capture, Reach, Slide};
+use crate::rules::slides::{may_go, stepped};
+
+/// Pieces that slide alike: those of one rigid shape, or of one cell.
+#[derive(Clone)]
+enum Mover {
+    Rigid(Shape),
+    Single(Values),
+}
+
+impl Mover {
+    fn part(&self, nth: usize) -> Values {
+        match self {
+            Mover::Rigid(shape) => Values::of(shape.first + nth as Value),
+            Mover::Single(values) => *values,
+        }
+    }
+}
+
+impl<'a> Grounder<'a> {
+    fn movers(&self, slide: &Slide) -> Vec<Mover> {
+        let values = self.vocabulary.contents_where(|label| label.is_piece() && slide.class.contains(label));
+        let singles: Values = values.iter().filter(|&value| self.vocabulary.shape(value).is_none()).collect();
+        let shapes = self.vocabulary.shapes.iter().filter(|shape| values.has(shape.first)).cloned().map(Mover::Rigid);
+        shapes.chain((!singles.is_empty()).then_some(Mover::Single(singles))).collect()
+    }
+
+    /// The mover's cells with its first at the given one, if it can ever be there.
+    fn placed(&self, mover: &Mover, first: usize) -> Option<Piece> {
+        let cells = match mover {
+            Mover::Rigid(shape) => shape.at(&self.vocabulary.layout, first)?,
+            Mover::Single(_) => smallvec![first],
+        };
+        cells.iter().enumerate().all(|(nth, &cell)| !(self.domains[cell] & mover.part(nth)).is_empty()).then_some(cells)
+    }
+
+    /// An op that tests for the piece, and the slide's guard. It binds the slide's variable.
+    fn pick_up(
+        &mut self,
+        slide: &Slide,
+        mover: &Mover,
+        piece: &Piece,
+        scope: &mut Scope,
+    ) -> Result<(Op, Term), Refusal> {
+        let mut op = Op::default();
+        op.tests
+            .extend(piece.iter().enumerate().map(|(nth, &cell)| (cell as Var, mover.part(nth) & self.domains[cell])));
+        match slide.capture {
+            Some(Capture::Bind(variable)) => scope[variable.0] = Bound::Live(piece[0] as Var),
+            Some(Capture::Same(variable)) => op.add_guard(self.same(scope[variable.0], Bound::Live(piece[0] as Var))),
+            None => {}
+        }
+        Ok((op, self.guard(&slide.guard, scope)?))
+    }
+
+    pub(super) fn slides(
+        &mut self,
+        slide: &Slide,
+        direction: Direction,
+        scope: &Scope,
+        emit: &mut Emit<'_, 'a>,
+    ) -> Result<(), Refusal> {
+        let (layout, mut scope, empty) = (self.game.layout(), scope.clone(), Values::of(EMPTY));
+        for mover in self.movers(slide) {
+            for first in 0..layout.cells() {
+                let Some(piece) = self.placed(&mover, first) else { continue };
+                if !may_go(layout, slide, &piece, direction) {
+                    break;
+                }
+                let (mut op, guard) = self.pick_up(slide, &mover, &piece, &mut scope)?;
+                op.add_guard(guard);
+                let mut next = stepped(layout, &piece, direction);
+                while let Some(end) = next.filter(|end| *end != piece) {
+                    let mut entered = end.iter().filter(|cell| !piece.contains(cell));
+                    if entered.any(|&cell| op.require(cell as Var, empty, &self.domains).is_none()) {
+                        break;
+                    }
+                    self.spend(1 + op.tests.len() / 8)?;
+                    if slide.reach == Reach::OneCell {
+                        emit(self, moved(op, &mover, &piece, &end), &scope, None)?;
+                        break;
+                    }
+                    let mut arrived = moved(op.clone(), &mover, &piece, &end);
+                    next = stepped(layout, &end, direction);
+                    let Some(beyond) = next.as_ref().filter(|_| slide.reach == Reach::UntilBlocked) else {
+                        emit(self, arrived, &scope, None)?;
+                        continue;
+                    };
+                    // One op for each cell that can be the first to be in the way.
+                    for &cell in beyond.iter().filter(|cell| !piece.contains(cell)) {
+                        let mut blocked = arrived.clone();
+                        if blocked.require(cell as Var, !empty, &self.domains).is_some() {
+                            emit(self, blocked, &scope, None)?;
+                        }
+                        if arrived.require(cell as Var, empty, &self.domains).is_none() {
+                            break;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// For `any path`: an op that lifts each piece, with the map on which it then roams.
+    pub(super) fn roams(&mut self, slide: &Slide, scope: &Scope, emit: &mut Emit<'_, 'a>) -> Result<(), Refusal> {
+        let (layout, mut scope) = (self.game.layout(), scope.clone());
+        let one_label_each = self.movers(slide).into_iter().flat_map(|mover| match mover {
+            Mover::Single(values) => values.iter().map(|value| Mover::Single(Values::of(value))).collect(),
+            rigid => vec![rigid],
+        });
+        for mover in one_label_each {
+            self.spend(layout.cells() * 2)?;
+            let place = |first| {
+                let cells = self.placed(&mover, first)?;
+                let ways = slide
+                    .facings
+                    .0
+                    .iter()
+                    .map(|facing| facing.forward())
+                    .filter(|&way| may_go(layout, slide, &cells, way));
+                let neighbours = ways
+                    .filter_map(|way| Some(stepped(layout, &cells, way)?[0]))
+                    .filter(|&to| self.placed(&mover, to).is_some());
+                Some(Place { neighbours: neighbours.collect(), cells })
+            };
+            let map = Arc::new((0..layout.cells()).map(|first| place(first).unwrap_or_default()).collect::<Vec<_>>());
+            for (from, place) in map.iter().enumerate().filter(|(_, place)| !place.neighbours.is_empty()) {
+                let (mut op, guard) = self.pick_up(slide, &mover, &place.cells, &mut scope)?;
+                op.writes.extend(place.cells.iter().map(|&cell| (cell as Var, Source::Const(EMPTY))));
+                let parts = (0..place.cells.len()).filter_map(|nth| mover.part(nth).only()).collect();
+                emit(self, op, &scope, Some(Roam { guard, parts, from, map: Arc::clone(&map) }))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn shove(&mut self, slide: &Slide, direction: Direction, scope: &Scope) -> Result<Shove, Refusal> {
+        let layout = self.game.layout();
+        self.spend(layout.cells())?;
+        let willing = self.movers(slide).into_iter().map(|mover| match &mover {
+            Mover::Single(values) => *values,
+            Mover::Rigid(shape) => match (0..layout.cells()).find_map(|first| shape.at(layout, first)) {
+                Some(piece) if may_go(layout, slide, &piece, direction) => {
+                    (shape.first..shape.first + piece.len() as Value).collect()
+                }
+                _ => Values::NONE,
+            },
+        });
+        let movers = willing.fold(Values::NONE, |all, values| all | values);
+        Ok(Shove {
+            guard: self.guard(&slide.guard, scope)?,
+            direction,
+            movers,
+            until_blocked: slide.reach == Reach::UntilBlocked,
+        })
+    }
+}
+
+fn moved(mut op: Op, mover: &Mover, from: &Piece, to: &Piece) -> Op {
+    let left = from.iter().filter(|cell| !to.contains(cell)).map(|&cell| (cell as Var, Source::Const(EMPTY)));
+    let source = |nth| mover.part(nth).only().map_or(Source::Copy(from[0] as Var), Source::Const);
+    op.writes =
+        left.chain(to.iter().enumerate().map(|(nth, &cell)| (cell as Var, source(nth)))).collect::<SmallVec<_>>();
+    op
+}

@@ -1,0 +1,102 @@
+//! Tells whether some of a model's moves are mere walks that can be left out of the search.
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use crate::compile::analysis::Counts;
+use crate::compile::model::{Model, Op, Term, Value, Values, Var};
+
+/// The matching of tokens to cells tries every order.
+pub const MOST_TOKENS: usize = 6;
+/// So that a walk's cost and length fit one word.
+const MOST_COST: u64 = 1 << 16;
+
+pub struct Division {
+    pub token: Value,
+    pub background: Value,
+    /// From, to and cost.
+    pub walks: Vec<(Var, Var, u64)>,
+    pub others: Vec<Op>,
+    /// For each other move, the cells where it needs the tokens.
+    pub pins: Vec<SmallVec<[Var; 3]>>,
+}
+
+/// Why not, to follow "because".
+pub type Obstacle = &'static str;
+
+pub fn divide(model: &Model, counts: &Counts) -> Result<Division, Obstacle> {
+    let flat = model.flat().ok_or("a move has several steps, or `after` follows it")?;
+    let ops = model.exact_moves(flat.len() * 4 + 4096).ok_or("the moves have too many cases")?;
+    let pairs =
+        ops.iter().filter_map(|op| swap(model, op)).flat_map(|[a, b]| [(a.1, b.1), (b.1, a.1)]).dedup().unique();
+    let few = pairs.filter(|&(token, _)| {
+        counts.conserved.has(token)
+            && (1..=MOST_TOKENS).contains(&counts.of(token))
+            && model.vocabulary.shape(token).is_none()
+    });
+    let mut obstacle = "no move just swaps one of a few like pieces with its surroundings";
+    for (nth, (token, background)) in few
+        .sorted_by_key(|&(token, background)| (std::cmp::Reverse(counts.of(background)), token, background))
+        .take(8)
+        .enumerate()
+    {
+        match with_token(model, &ops, (token, counts.of(token)), background) {
+            Ok(division) => return Ok(division),
+            Err(reason) if nth == 0 => obstacle = reason,
+            Err(_) => {}
+        }
+    }
+    Err(obstacle)
+}
+
+/// The two cells that an op exchanges, with what they hold before, if it does and needs nothing else.
+fn swap(model: &Model, op: &Op) -> Option<[(Var, Value); 2]> {
+    let (a, b) = op.changes(&model.domains).collect_tuple()?;
+    let (a, b) = a.zip(b).filter(|(a, b)| a.0.max(b.0) < model.vocabulary.floor_var(0))?;
+    (op.tests.len() == 2 && (a.1, a.2) == (b.2, b.1) && op.cost.fixed()? < MOST_COST)
+        .then_some([(a.0, a.1), (b.0, b.1)])
+}
+
+fn with_token(
+    model: &Model,
+    ops: &[Op],
+    (token, count): (Value, usize),
+    background: Value,
+) -> Result<Division, Obstacle> {
+    let is_cell = |var: Var| var < model.vocabulary.floor_var(0);
+    let is_blind = |term: &Term| {
+        term.every_read(&mut |var, of| {
+            !is_cell(var) || !model.domains[var as usize].has(token) || of(token) == of(background)
+        })
+    };
+    if !is_blind(&model.goal) {
+        return Err("a walk can change whether the goal holds");
+    }
+    if !is_blind(&model.never) {
+        return Err("a walk can change whether a `never` holds");
+    }
+    let mut division = Division { token, background, walks: Vec::new(), others: Vec::new(), pins: Vec::new() };
+    for op in ops {
+        match swap(model, op).zip(op.cost.fixed()) {
+            Some(([from, to] | [to, from], cost)) if (from.1, to.1) == (token, background) => {
+                division.walks.push((from.0, to.0, cost))
+            }
+            _ => {
+                let pins: SmallVec<_> = op
+                    .tests
+                    .iter()
+                    .filter(|test| is_cell(test.0) && test.1 == Values::of(token))
+                    .map(|test| test.0)
+                    .collect();
+                if pins.len() < count {
+                    return Err("another move can be made without fixing where all the walkers stand");
+                }
+                if pins.len() == count {
+                    division.others.push(op.clone());
+                    division.pins.push(pins);
+                }
+            }
+        }
+    }
+    Ok(division)
+}

@@ -1,0 +1,272 @@
+//! Walk compression: search only over the moves that matter, each priced with the walks that must come before it.
+
+mod conditions;
+mod subsets;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use smallvec::SmallVec;
+
+use super::analysis::{Counts, Distances};
+use super::model::{Lists, Model, Value, Var};
+use super::sparse::{Board, Sparse};
+use super::{Change, Direction};
+use crate::search::{Expander, Meter, Price, Space, Stop, Successors};
+pub use conditions::Obstacle;
+use conditions::{Division, MOST_TOKENS};
+pub use subsets::Subsets;
+
+/// A cost above a number of moves, so that sums and comparisons take one word.
+type Length = u64;
+const MOVE_BITS: u32 = 24;
+const FAR: Length = Length::MAX / 8;
+
+pub struct Walks<'a> {
+    model: &'a Model,
+    division: Division,
+    sparse: Sparse<'a>,
+    /// By cell, where a token can step to.
+    steps: Lists<Var>,
+    /// The length of every step, or else those of `steps`, in the same order.
+    lengths: Result<Length, Lists<Length>>,
+    pub subsets: Option<Subsets>,
+}
+
+impl<'a> Walks<'a> {
+    pub fn new(model: &'a Model, counts: &Counts, distances: Option<&'a Distances>) -> Result<Walks<'a>, Obstacle> {
+        let division = conditions::divide(model, counts)?;
+        let roles = (division.background, Some(division.token));
+        let sparse = Sparse::new(model, (&division.others, Direction::Forward), counts, roles, distances);
+        let sparse = sparse.ok_or("a counter has too many values, or a walker can never leave its cell")?;
+        let cells = model.vocabulary.layout.cells();
+        let steps = Lists::new(cells, division.walks.iter().map(|&(from, to, _)| (from as usize, to)));
+        let lengths = division.walks.iter().map(|&(from, _, cost)| (from as usize, cost << MOVE_BITS | 1));
+        let lengths = itertools::Itertools::all_equal_value(&mut lengths.clone().map(|step| step.1))
+            .map_err(|_| Lists::new(cells, lengths));
+        Ok(Walks { model, division, sparse, steps, lengths, subsets: None })
+    }
+
+    pub fn token(&self) -> crate::board::Cell {
+        self.model.vocabulary.contents[usize::from(self.division.token)].cell
+    }
+
+    pub fn start(&self) -> Vec<u64> {
+        self.sparse.packing.pack(&self.model.start)
+    }
+
+    fn walker(&self) -> Walker<'_> {
+        let cells = self.model.vocabulary.layout.cells();
+        let flood = || Flood { marks: vec![0; cells], lengths: vec![0; cells], parents: vec![0; cells] };
+        let floods = (0..self.division.pins.first().map_or(0, SmallVec::len)).map(|_| flood()).collect();
+        Walker {
+            walks: self,
+            board: self.sparse.board(),
+            ops: Vec::new(),
+            floods,
+            wanted: vec![0; cells],
+            round: 0,
+            queue: Vec::new(),
+        }
+    }
+
+    /// Every single move along a path of compressed ones.
+    pub fn route(&self, path: &[Vec<u64>]) -> Vec<Vec<Change>> {
+        let (mut walker, mut route) = (self.walker(), Vec::new());
+        let change = |var: Var, value: Value| self.model.change(var, value.into());
+        for pair in path.windows(2) {
+            walker.survey(&pair[0]);
+            let leads_there = |walker: &mut Walker, op| {
+                let mut after = Vec::new();
+                walker.board.apply(op, &pair[0], &mut after) == Ok(true) && after == pair[1]
+            };
+            let ops: Vec<u32> = walker.ops.clone().into_iter().filter(|&op| leads_there(&mut walker, op)).collect();
+            let op = ops.into_iter().min_by_key(|&op| walker.price(op).ok_or(())).expect("the search made this move");
+            for (from, to) in walker.single_steps(op) {
+                route.push(vec![change(from, self.division.background), change(to, self.division.token)]);
+            }
+            let changes = self.division.others[op as usize].changes(&self.model.domains).flatten();
+            route.push(changes.map(|(var, _, new)| change(var, new)).collect());
+        }
+        route
+    }
+}
+
+impl Space for Walks<'_> {
+    fn words(&self) -> usize {
+        self.sparse.packing.words
+    }
+
+    fn expander<'a>(&'a self, _: &'a Meter) -> Box<dyn Expander + 'a> {
+        Box::new(self.walker())
+    }
+}
+
+/// One token's shortest walks. An entry counts if its mark is the present round.
+struct Flood {
+    marks: Vec<u32>,
+    lengths: Vec<Length>,
+    parents: Vec<Var>,
+}
+
+struct Walker<'a> {
+    walks: &'a Walks<'a>,
+    board: Board<'a>,
+    /// The moves that apply once the tokens are in place.
+    ops: Vec<u32>,
+    floods: Vec<Flood>,
+    wanted: Vec<u32>,
+    round: u32,
+    queue: Vec<Var>,
+}
+
+/// For each token, the index of the pin that it goes to.
+type Assignment = [u8; MOST_TOKENS];
+
+impl Walker<'_> {
+    /// Finds the moves that could be made in a state, and how far the tokens are from the cells that those need.
+    fn survey(&mut self, state: &[u64]) {
+        self.board.load(state);
+        self.board.applicable(&mut self.ops);
+        if self.round == u32::MAX {
+            self.floods
+                .iter_mut()
+                .map(|flood| &mut flood.marks)
+                .chain([&mut self.wanted])
+                .for_each(|marks| marks.fill(0));
+            self.round = 0;
+        }
+        self.round += 1;
+        let pins = self.ops.iter().flat_map(|&op| &self.walks.division.pins[op as usize]);
+        let wanted =
+            pins.filter(|&&pin| std::mem::replace(&mut self.wanted[pin as usize], self.round) != self.round).count();
+        for token in 0..if wanted > 0 { self.floods.len() } else { 0 } {
+            match &self.walks.lengths {
+                Ok(length) => self.flood(token, wanted, *length),
+                Err(lengths) => self.flood_unevenly(token, wanted, lengths),
+            }
+        }
+    }
+
+    /// Walks pass through other tokens: since they are alike, the one in the way goes on in its stead.
+    fn flood(&mut self, token: usize, mut wanted: usize, step: Length) {
+        let (Flood { marks, lengths, parents }, queue, round) = (&mut self.floods[token], &mut self.queue, self.round);
+        let (start, background) = (self.board.tokens[token], self.walks.division.background);
+        queue.clear();
+        queue.push(start);
+        (marks[start as usize], lengths[start as usize]) = (round, 0);
+        wanted -= usize::from(self.wanted[start as usize] == round);
+        let mut done = 0;
+        while wanted > 0
+            && let Some(&cell) = queue.get(done)
+        {
+            done += 1;
+            let length = lengths[cell as usize] + step;
+            for next in self.walks.steps.of(cell as usize).iter().map(|&next| next as usize) {
+                if marks[next] != round && self.board.values[next] == background {
+                    (marks[next], lengths[next], parents[next]) = (round, length, cell);
+                    wanted -= usize::from(self.wanted[next] == round);
+                    queue.push(next as Var);
+                }
+            }
+        }
+    }
+
+    fn flood_unevenly(&mut self, token: usize, mut wanted: usize, steps: &Lists<Length>) {
+        let (Flood { marks, lengths, parents }, round) = (&mut self.floods[token], self.round);
+        let mut open = BinaryHeap::from([Reverse((0, self.board.tokens[token] as usize, 0))]);
+        while wanted > 0
+            && let Some(Reverse((length, cell, parent))) = open.pop()
+        {
+            if std::mem::replace(&mut marks[cell], round) != round {
+                (lengths[cell], parents[cell]) = (length, parent);
+                wanted -= usize::from(self.wanted[cell] == round);
+                let ways = self.walks.steps.of(cell).iter().map(|&next| next as usize).zip(steps.of(cell));
+                let free = ways.filter(|&(next, _)| {
+                    marks[next] != round && self.board.values[next] == self.walks.division.background
+                });
+                open.extend(free.map(|(next, step)| Reverse((length + step, next, cell as Var))));
+            }
+        }
+    }
+
+    #[inline]
+    fn length(&self, token: usize, pin: Var) -> Length {
+        let flood = &self.floods[token];
+        if flood.marks[pin as usize] == self.round { flood.lengths[pin as usize] } else { FAR }
+    }
+
+    /// The cheapest way to send the tokens from `token` on to the pins that are not `taken`.
+    fn matching(&self, pins: &[Var], token: usize, taken: u32) -> (Length, Assignment) {
+        let mut best = (if token == pins.len() { 0 } else { FAR }, Assignment::default());
+        for (nth, &pin) in pins.iter().enumerate().filter(|(nth, _)| taken >> nth & 1 == 0) {
+            let own = self.length(token, pin);
+            if own < best.0 {
+                let (rest, mut assignment) = self.matching(pins, token + 1, taken | 1 << nth);
+                assignment[token] = nth as u8;
+                best = best.min((own + rest, assignment));
+            }
+        }
+        best
+    }
+
+    #[inline]
+    fn price(&self, op: u32) -> Option<Price> {
+        let length = match self.walks.division.pins[op as usize][..] {
+            [pin] => self.length(0, pin),
+            [a, b] => (self.length(0, a) + self.length(1, b)).min(self.length(0, b) + self.length(1, a)),
+            ref pins => self.matching(pins, 0, 0).0,
+        };
+        let walked = Price { cost: length >> MOVE_BITS, moves: length & ((1 << MOVE_BITS) - 1) };
+        (length < FAR).then(|| walked + Price::of_move(self.walks.sparse.actions[op as usize].cost))
+    }
+
+    /// The steps of all the walks before an op, in an order in which none is blocked.
+    fn single_steps(&self, op: u32) -> Vec<(Var, Var)> {
+        let pins = &self.walks.division.pins[op as usize];
+        let assignment = self.matching(pins, 0, 0).1;
+        let mut left: Vec<(Var, Var)> = Vec::new();
+        for (token, flood) in self.floods.iter().enumerate() {
+            let mut cell = pins[usize::from(assignment[token])];
+            while cell != self.board.tokens[token] {
+                left.push((flood.parents[cell as usize], cell));
+                cell = flood.parents[cell as usize];
+            }
+        }
+        // Cheapest walks have no cycle between them, so some token always has a step into a free cell.
+        let (mut tokens, mut steps) = (self.board.tokens.clone(), Vec::new());
+        while let Some(next) = left.iter().rposition(|(from, to)| tokens.contains(from) && !tokens.contains(to)) {
+            let (from, to) = left.remove(next);
+            tokens.iter_mut().filter(|token| **token == from).for_each(|token| *token = to);
+            steps.push((from, to));
+        }
+        steps
+    }
+}
+
+impl Expander for Walker<'_> {
+    fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
+        for (source, state) in states.chunks_exact(self.walks.words()).enumerate() {
+            self.survey(state);
+            for index in 0..self.ops.len() {
+                let op = self.ops[index];
+                let Some(price) = self.price(op) else { continue };
+                let is_dead =
+                    self.walks.subsets.as_ref().is_some_and(|subsets| subsets.is_dead(op, &self.board.placed));
+                if !is_dead && self.board.apply(op, state, &mut into.states)? {
+                    into.close(source, price);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
+        self.board.load(state);
+        self.board.is_goal()
+    }
+
+    fn estimate(&mut self, state: &[u64]) -> Option<Price> {
+        self.walks.sparse.estimate(state)
+    }
+}

@@ -1,0 +1,190 @@
+//! Searches in which all moves cost the same: from the start, from both ends, and the count of all states.
+
+use super::sweep::{Aim, Sweep};
+use super::{Expander, Finding, Meter, Price, Sharding, Space, Stop, Successors, Width};
+
+/// A search that can be paused, so that a planner may try something else in between.
+pub struct BreadthFirst<'a> {
+    space: &'a dyn Space,
+    meter: &'a Meter,
+    move_cost: u64,
+    forward: Sweep<'a>,
+    /// Over the reversed moves, from every goal.
+    backward: Option<(&'a dyn Space, Sweep<'a>)>,
+}
+
+impl<'a> BreadthFirst<'a> {
+    /// The start must not be a goal.
+    pub fn new(
+        (space, start): (&'a dyn Space, &[u64]),
+        reversed: Option<(&'a dyn Space, &[u64])>,
+        move_cost: u64,
+        sharding: Sharding,
+        meter: &'a Meter,
+    ) -> Result<BreadthFirst<'a>, Stop> {
+        let sweep = |space, seeds| Sweep::new(space, seeds, true, sharding, meter);
+        let backward = reversed.map(|(space, goals)| Ok((space, sweep(space, goals)?))).transpose()?;
+        Ok(BreadthFirst { space, meter, move_cost, forward: sweep(space, start)?, backward })
+    }
+
+    pub fn seen(&self) -> u64 {
+        self.forward.seen() + self.backward.as_ref().map_or(0, |(_, sweep)| sweep.seen())
+    }
+
+    /// No solution has this many moves or fewer.
+    fn ruled_out(&self) -> usize {
+        self.forward.depth() + self.backward.as_ref().map_or(0, |(_, sweep)| sweep.depth())
+    }
+
+    fn is_backward_next(&self) -> bool {
+        self.backward.as_ref().is_some_and(|(_, sweep)| sweep.frontier().1.len() < self.forward.frontier().1.len())
+    }
+
+    /// Goes on until it has an answer, or has seen so many states.
+    pub fn run(&mut self, states: u64) -> Result<Finding, Stop> {
+        while self.seen() < states {
+            self.meter.prove(Price::of_moves(self.ruled_out() + 1, self.move_cost).cost);
+            let is_backward = self.is_backward_next();
+            let (near, far) = match &mut self.backward {
+                Some((_, backward)) if is_backward => (backward, Some(&self.forward)),
+                backward => (&mut self.forward, backward.as_ref().map(|(_, sweep)| sweep)),
+            };
+            if near.frontier().1.is_empty() {
+                return Ok(Finding::Exhausted(near.seen()));
+            }
+            let mut found = None;
+            near.advance(far.map_or(Aim::Goals, Aim::Meeting), &mut |index| found.replace(index).is_none())?;
+            if let Some(index) = found {
+                let path = near.path_back(index).into_iter().rev().collect();
+                return Ok(self.joined(path, is_backward));
+            }
+        }
+        Ok(Finding::Unfinished)
+    }
+
+    /// Completes a path from one end whose last state the other end has seen.
+    fn joined(&self, mut path: Vec<Vec<u64>>, is_backward: bool) -> Finding {
+        let far = if is_backward { Some(&self.forward) } else { self.backward.as_ref().map(|(_, sweep)| sweep) };
+        if let Some(far) = far {
+            let meeting = path.pop().expect("a path has a state");
+            path.extend(far.path_back(far.index_of(&meeting)));
+        }
+        if is_backward {
+            path.reverse();
+        }
+        let price = Price::of_moves(path.len() - 1, self.move_cost);
+        Finding::Path(path, price)
+    }
+
+    /// Once memory has run out: looks further and further past the last layer, depth first, storing nothing.
+    /// The time for that grows exponentially, so it gives up after a few times the work done so far.
+    pub fn overshoot(&self) -> Result<Finding, Stop> {
+        const EFFORT: u64 = 8;
+        let is_backward = self.is_backward_next();
+        let (space, near, far) = match &self.backward {
+            Some((space, backward)) if is_backward => (*space, backward, Some(&self.forward)),
+            backward => (self.space, &self.forward, backward.as_ref().map(|(_, sweep)| sweep)),
+        };
+        let (first, frontier) = near.frontier();
+        let mut dive =
+            Dive { expander: space.expander(self.meter), words: space.words(), near, far, meter: self.meter, work: 0 };
+        for plies in 1.. {
+            if dive.work > self.seen() * EFFORT {
+                break;
+            }
+            let work_before = dive.work;
+            if let Some((root, mut rest)) = dive.down(frontier, plies, true, self.seen() * EFFORT * 2)? {
+                rest.extend(near.path_back(first + root));
+                return Ok(self.joined(rest.into_iter().rev().collect(), is_backward));
+            }
+            if dive.work > self.seen() * EFFORT * 2 || dive.work == work_before {
+                break;
+            }
+            self.meter.prove(Price::of_moves(self.ruled_out() + plies + 1, self.move_cost).cost);
+        }
+        Ok(Finding::Unfinished)
+    }
+}
+
+struct Dive<'s, 'a> {
+    expander: Box<dyn Expander + 'a>,
+    words: usize,
+    near: &'s Sweep<'a>,
+    far: Option<&'s Sweep<'a>>,
+    meter: &'a Meter,
+    work: u64,
+}
+
+/// The index of a state, and a path from its aim back to just after it.
+type Descent = Option<(usize, Vec<Vec<u64>>)>;
+
+impl Dive<'_, '_> {
+    fn down(&mut self, states: &[u64], plies: usize, is_first: bool, most_work: u64) -> Result<Descent, Stop> {
+        const BATCH: usize = 64;
+        let (mut next, mut ranks, mut hits) = (Successors::default(), Vec::new(), Vec::new());
+        for (batch, states) in states.chunks(BATCH * self.words).enumerate() {
+            if self.work > most_work || plies > crate::limits::NESTING {
+                self.work = u64::MAX / 2;
+                break;
+            }
+            next.clear();
+            hits.clear();
+            self.expander.expand(states, &mut next)?;
+            self.work += next.sources.len() as u64;
+            self.meter.count(next.sources.len())?;
+            let found = if plies == 1 {
+                match self.far {
+                    Some(far) => far.members(&next.states, &mut ranks, &mut hits),
+                    None => self.expander.goals(&next.states, self.words, &mut hits)?,
+                }
+                hits.first().map(|&index| (index, Vec::new()))
+            } else {
+                // Part of the first ply was stored before memory ran out, and must not be taken for old.
+                if !is_first {
+                    self.near.members(&next.states, &mut ranks, &mut hits);
+                }
+                for &old in hits.iter().rev() {
+                    next.sources.swap_remove(old);
+                    next.states.copy_within(next.sources.len() * self.words.., old * self.words);
+                    next.states.truncate(next.sources.len() * self.words);
+                }
+                self.down(&next.states, plies - 1, false, most_work)?
+            };
+            if let Some((index, mut path)) = found {
+                path.push(self.words.nth(&next.states, index).to_vec());
+                return Ok(Some((batch * BATCH + next.sources[index] as usize, path)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The count of all reachable states, as far as it got.
+#[derive(Debug, Default)]
+pub struct Census {
+    pub states: u64,
+    /// The complete layers.
+    pub layers: Vec<u64>,
+    pub goals: u64,
+    pub stop: Option<Stop>,
+}
+
+pub fn census(space: &dyn Space, start: &[u64], sharding: Sharding, meter: &Meter) -> Census {
+    let mut census = Census::default();
+    let mut count = || {
+        census.goals = u64::from(space.expander(meter).is_goal(start)?);
+        let mut sweep = Sweep::new(space, start, false, sharding, meter)?;
+        let mut result = meter.count(1);
+        while result.is_ok() && !sweep.frontier().1.is_empty() {
+            meter.prove(sweep.depth() as u64);
+            result = sweep.advance(Aim::Goals, &mut |_| {
+                census.goals += 1;
+                false
+            });
+        }
+        (census.states, census.layers) = (sweep.seen(), sweep.layer_sizes().filter(|&size| size > 0).collect());
+        result
+    };
+    let stop = count().err();
+    Census { stop, ..census }
+}

@@ -1,0 +1,150 @@
+//! Algorithms over packed states. It never knows pieces, grids or syntax.
+//!
+//! A state is a fixed number of `u64` words, and many states are one flat slice. Spaces work on whole batches, so a
+//! dynamic call costs nothing per state, and the loops on both sides of it are monomorphic over the number of words.
+
+mod best_first;
+mod breadth_first;
+mod deepening;
+mod resources;
+mod seen;
+mod store;
+mod sweep;
+mod width;
+
+use std::ops::Add;
+
+pub use best_first::{Order, best_first};
+pub use breadth_first::{BreadthFirst, Census, census};
+pub use deepening::{Iteration, Tree, deepen};
+pub use resources::{Limits, Meter, Progress, Reservation, Resources};
+pub use store::Store;
+pub use sweep::Sharding;
+pub(crate) use width::with_width;
+pub use width::{Fixed, Width};
+
+/// States and the moves between them.
+pub trait Space: Sync {
+    fn words(&self) -> usize;
+
+    /// A view with working memory of its own, for one thread.
+    fn expander<'a>(&'a self, meter: &'a Meter) -> Box<dyn Expander + 'a>;
+
+    /// A ranking, if there is one with at most so many ranks.
+    fn ranking(&self, _most: u64) -> Option<&dyn Ranking> {
+        None
+    }
+}
+
+pub trait Expander: Send + Sync {
+    /// Appends the successors of each state, always in the same order.
+    fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop>;
+
+    fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop>;
+
+    /// Appends the indices of the goals among the states.
+    fn goals(&mut self, states: &[u64], words: usize, into: &mut Vec<usize>) -> Result<(), Stop> {
+        for (index, state) in states.chunks_exact(words).enumerate() {
+            if self.is_goal(state)? {
+                into.push(index);
+            }
+        }
+        Ok(())
+    }
+
+    /// Never more than the price of reaching a goal; `None` if there is proof that none can be reached.
+    fn estimate(&mut self, _state: &[u64]) -> Option<Price> {
+        Some(Price::ZERO)
+    }
+}
+
+/// Gives each state a number of its own, below a size that is close to the number of states.
+pub trait Ranking: Sync {
+    fn size(&self) -> u64;
+
+    /// Replaces the contents of `ranks`.
+    fn rank(&self, states: &[u64], ranks: &mut Vec<u64>);
+}
+
+#[derive(Default)]
+pub struct Successors {
+    pub states: Vec<u64>,
+    /// For each, the index of the state that it came from.
+    pub sources: Vec<u32>,
+    /// Filled only if it is there.
+    pub prices: Option<Vec<Price>>,
+}
+
+impl Successors {
+    pub fn priced() -> Successors {
+        Successors { prices: Some(Vec::new()), ..Successors::default() }
+    }
+
+    pub fn clear(&mut self) {
+        self.states.clear();
+        self.sources.clear();
+        self.prices.iter_mut().for_each(Vec::clear);
+    }
+
+    /// Completes the successor whose words were just appended.
+    #[inline]
+    pub fn close(&mut self, source: usize, price: Price) {
+        self.sources.push(source as u32);
+        if let Some(prices) = &mut self.prices {
+            prices.push(price);
+        }
+    }
+
+    pub fn with_prices(&self, words: usize) -> impl DoubleEndedIterator<Item = (&[u64], Price)> {
+        self.states.chunks_exact(words).zip(self.prices.as_deref().unwrap_or_default().iter().copied())
+    }
+}
+
+/// What is minimised: the cost and, among equal costs, the moves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Price {
+    /// Saturates, and then stands for any greater cost too.
+    pub cost: u64,
+    pub moves: u64,
+}
+
+impl Price {
+    pub const ZERO: Price = Price { cost: 0, moves: 0 };
+
+    pub fn of_move(cost: u64) -> Price {
+        Price { cost, moves: 1 }
+    }
+
+    pub fn of_moves(moves: usize, each: u64) -> Price {
+        Price { cost: each.saturating_mul(moves as u64), moves: moves as u64 }
+    }
+}
+
+impl Add for Price {
+    type Output = Price;
+
+    fn add(self, other: Price) -> Price {
+        Price { cost: self.cost.saturating_add(other.cost), moves: self.moves + other.moves }
+    }
+}
+
+/// Why a search ended without an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The rules raised an error in a reachable state.
+    Fault,
+    Time,
+    Memory,
+    States,
+    Interrupted,
+}
+
+/// How far a search got with the work that it was allowed.
+#[derive(Debug)]
+pub enum Finding {
+    /// An optimal path, from the start to a goal.
+    Path(Vec<Vec<u64>>, Price),
+    /// No goal can be reached; so many states showed it.
+    Exhausted(u64),
+    Unfinished,
+}

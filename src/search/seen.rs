@@ -1,0 +1,194 @@
+//! Sets of visited states, cut into shards so that threads need no locks. Whole states are kept, never hashes alone.
+
+use super::{Meter, Ranking, Reservation, Stop, Width, with_width};
+
+/// A candidate is one word, then its state. The word holds the candidate's place in its shard, above its source.
+pub const SOURCE_BITS: u32 = 20;
+pub const SHARDS: usize = 16;
+/// Neighbouring ranks stay in one shard for a cache line's worth of bits.
+const LINE_BITS: u32 = 9;
+
+/// How states are told their shard and their place in it.
+#[derive(Clone, Copy)]
+pub enum Scheme<'a> {
+    Hashed { shards: usize },
+    Ranked(&'a dyn Ranking),
+}
+
+impl Scheme<'_> {
+    pub fn shards(self) -> usize {
+        match self {
+            Scheme::Hashed { shards } => shards,
+            Scheme::Ranked(_) => SHARDS,
+        }
+    }
+
+    /// Calls back with the index, shard and place of each state.
+    #[inline(always)]
+    pub fn address(
+        self,
+        width: impl Width,
+        states: &[u64],
+        ranks: &mut Vec<u64>,
+        mut found: impl FnMut(usize, usize, u64),
+    ) {
+        match self {
+            Scheme::Hashed { shards } => {
+                for (index, state) in states.chunks_exact(width.words()).enumerate() {
+                    let hash = width.hash(state);
+                    found(index, (hash >> SOURCE_BITS) as usize & (shards - 1), hash >> SOURCE_BITS);
+                }
+            }
+            Scheme::Ranked(ranking) => {
+                ranking.rank(states, ranks);
+                for (index, &rank) in ranks.iter().enumerate() {
+                    let line = rank >> LINE_BITS;
+                    found(
+                        index,
+                        line as usize % SHARDS,
+                        (line / SHARDS as u64) << LINE_BITS | rank & ((1 << LINE_BITS) - 1),
+                    );
+                }
+            }
+        }
+    }
+
+    pub fn empty_shard(self, words: usize, meter: &Meter) -> Result<Shard, Stop> {
+        let (slots, length) = match self {
+            Scheme::Hashed { .. } => (FIRST_SLOTS, FIRST_SLOTS * words),
+            Scheme::Ranked(ranking) => (0, (((ranking.size() >> LINE_BITS) as usize / SHARDS + 1) << LINE_BITS) / 64),
+        };
+        let memory = meter.reserve(length * 8)?;
+        Ok(Shard { words: vec![0; length], slots, filled: 0, has_zero: false, memory })
+    }
+}
+
+const FIRST_SLOTS: usize = 64;
+
+/// One bit for each rank if `slots` is 0, and otherwise a hash table in which all zeros mark a free slot.
+pub struct Shard {
+    words: Vec<u64>,
+    slots: usize,
+    filled: usize,
+    has_zero: bool,
+    memory: Reservation,
+}
+
+impl Shard {
+    #[inline(always)]
+    fn home(&self, place: u64) -> usize {
+        (place >> (64 - SOURCE_BITS - self.slots.trailing_zeros())) as usize
+    }
+
+    /// The slot that holds a state, or else the free one where it belongs.
+    #[inline(always)]
+    fn probe(&self, width: impl Width, place: u64, state: &[u64]) -> Result<usize, usize> {
+        let mut slot = self.home(place);
+        loop {
+            let held = width.nth(&self.words, slot);
+            if width.equal(held, state) {
+                return Ok(slot);
+            }
+            if is_zero(held) {
+                return Err(slot);
+            }
+            slot = (slot + 1) & (self.slots - 1);
+        }
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, width: impl Width, place: u64, state: &[u64]) -> bool {
+        match self.slots {
+            0 => self.words[(place / 64) as usize] >> (place % 64) & 1 == 1,
+            _ if is_zero(state) => self.has_zero,
+            _ => self.probe(width, place, state).is_ok(),
+        }
+    }
+
+    /// Adds the candidates, and appends those that are new to `fresh`.
+    pub fn admit(&mut self, words: usize, candidates: &[u64], fresh: &mut Vec<u64>) -> Result<(), Stop> {
+        with_width!(words, |width| match self.slots {
+            0 => Ok(self.admit_ranked(width, candidates, fresh)),
+            _ => self.admit_hashed(width, candidates, fresh),
+        })
+    }
+
+    /// Without a branch on whether a state is new, which no processor could predict.
+    fn admit_ranked(&mut self, width: impl Width, candidates: &[u64], fresh: &mut Vec<u64>) {
+        let (size, mut end) = (width.words() + 1, fresh.len());
+        fresh.resize(end + candidates.len(), 0);
+        for candidate in candidates.chunks_exact(size) {
+            let place = candidate[0] >> SOURCE_BITS;
+            let word = &mut self.words[(place / 64) as usize];
+            fresh[end..][..size].copy_from_slice(candidate);
+            end += size * (!*word >> (place % 64) & 1) as usize;
+            *word |= 1 << (place % 64);
+        }
+        fresh.truncate(end);
+    }
+
+    fn admit_hashed(&mut self, width: impl Width, candidates: &[u64], fresh: &mut Vec<u64>) -> Result<(), Stop> {
+        const GROUP: usize = 32;
+        const CACHED_WORDS: usize = 1 << 14;
+        let size = width.words() + 1;
+        for group in candidates.chunks(GROUP * size) {
+            let is_large = self.words.len() > CACHED_WORDS;
+            // A small table stays emptier, since there the time goes into probing and not into fetching.
+            while (self.filled + GROUP) * if is_large { 3 } else { 6 } > self.slots * 2 {
+                self.grow(width)?;
+            }
+            if is_large {
+                // Loads that depend on nothing overlap, so this fetches the group's slots for the price of one.
+                let homes = group.chunks_exact(size).map(|candidate| self.home(candidate[0] >> SOURCE_BITS));
+                std::hint::black_box(homes.fold(0, |sum, slot| sum ^ self.words[slot * width.words()]));
+            }
+            for candidate in group.chunks_exact(size) {
+                let state = &candidate[1..size];
+                if is_zero(state) {
+                    if !std::mem::replace(&mut self.has_zero, true) {
+                        fresh.extend_from_slice(candidate);
+                    }
+                } else if let Err(slot) = self.probe(width, candidate[0] >> SOURCE_BITS, state) {
+                    self.words[slot * width.words()..][..width.words()].copy_from_slice(state);
+                    self.filled += 1;
+                    fresh.extend_from_slice(&candidate[..size]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn grow(&mut self, width: impl Width) -> Result<(), Stop> {
+        let factor = if self.words.len() < 1 << 13 { 4 } else { 2 };
+        self.memory.set(self.words.len() * (factor + 1) * 8)?;
+        let larger = vec![0; self.words.len() * factor];
+        let old = std::mem::replace(&mut self.words, larger);
+        self.slots *= factor;
+        for state in old.chunks_exact(width.words()).filter(|state| !is_zero(state)) {
+            let (Ok(slot) | Err(slot)) = self.probe(width, width.hash(state) >> SOURCE_BITS, state);
+            self.words[slot * width.words()..][..width.words()].copy_from_slice(state);
+        }
+        drop(old);
+        self.memory.set(self.words.len() * 8)
+    }
+
+    /// The states of a hashed shard.
+    pub fn into_states(self, words: usize) -> Vec<u64> {
+        let mut states = self.words;
+        let mut end = 0;
+        for slot in 0..self.slots {
+            if !is_zero(&states[slot * words..][..words]) {
+                states.copy_within(slot * words..(slot + 1) * words, end);
+                end += words;
+            }
+        }
+        states.truncate(end);
+        states.extend(std::iter::repeat_n(0, if self.has_zero { words } else { 0 }));
+        states
+    }
+}
+
+#[inline(always)]
+fn is_zero(state: &[u64]) -> bool {
+    state.iter().fold(0, |all, word| all | word) == 0
+}

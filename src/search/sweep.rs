@@ -1,0 +1,299 @@
+//! Breadth-first layers from one end.
+//!
+//! A layer is expanded in rounds. First each task expands a slice of it and sorts the successors by shard; then each
+//! shard takes its own from the tasks, in their order. Neither the slices nor the shards depend on the number of
+//! threads, and so neither does anything that is found.
+
+use super::seen::{SHARDS, SOURCE_BITS, Scheme, Shard};
+use super::{Expander, Meter, Reservation, Space, Stop, Successors, Width, with_width};
+
+/// How many states a search has seen when it turns from one table to shards.
+#[derive(Clone, Copy)]
+pub struct Sharding(pub u64);
+
+/// The words of candidates that one task should make in a round: about what a core's cache holds with ease.
+const TASK_WORDS: usize = 1 << 14;
+/// A bit for each rank takes no more memory than a hash table once this share of the ranks is in use.
+const RANKS_PER_STATE: u64 = 256;
+
+/// What a sweep is looking for.
+#[derive(Clone, Copy)]
+pub enum Aim<'s, 'a> {
+    Goals,
+    Meeting(&'s Sweep<'a>),
+}
+
+pub struct Sweep<'a> {
+    space: &'a dyn Space,
+    meter: &'a Meter,
+    words: usize,
+    sharding: Sharding,
+    scheme: Scheme<'a>,
+    shards: Vec<Lane<'a>>,
+    tasks: Vec<Task<'a>>,
+    task_states: usize,
+    /// Every layer in turn if paths are kept, and otherwise the last two.
+    states: Vec<u64>,
+    /// For each state, its parent's index within the layer before.
+    parents: Option<Vec<u32>>,
+    /// The index of each layer's first state, and last that of the layer being made.
+    starts: Vec<usize>,
+    /// States that have been dropped from the front of `states`.
+    dropped: usize,
+    memory: Reservation,
+}
+
+struct Task<'a> {
+    expander: Box<dyn Expander + 'a>,
+    successors: Successors,
+    ranks: Vec<u64>,
+    by_shard: Vec<Vec<u64>>,
+}
+
+/// A shard, and what it found in this round.
+struct Lane<'a> {
+    shard: Shard,
+    expander: Option<Box<dyn Expander + 'a>>,
+    fresh: Vec<u64>,
+    states: Vec<u64>,
+    ranks: Vec<u64>,
+    hits: Vec<usize>,
+}
+
+impl<'a> Sweep<'a> {
+    /// The seeds must differ from each other.
+    pub fn new(
+        space: &'a dyn Space,
+        seeds: &[u64],
+        keeps_paths: bool,
+        sharding: Sharding,
+        meter: &'a Meter,
+    ) -> Result<Sweep<'a>, Stop> {
+        let (words, scheme) = (space.words(), Scheme::Hashed { shards: 1 });
+        let count = seeds.len() / words;
+        let mut sweep = Sweep {
+            space,
+            meter,
+            words,
+            sharding,
+            scheme,
+            shards: Vec::new(),
+            tasks: Vec::new(),
+            task_states: 4,
+            states: seeds.to_vec(),
+            parents: keeps_paths.then(|| vec![0; count]),
+            starts: vec![0, count],
+            dropped: 0,
+            memory: meter.reserve(0)?,
+        };
+        sweep.adopt(scheme)?;
+        sweep.insert(seeds)?;
+        Ok(sweep)
+    }
+
+    /// The number of complete layers after the seeds.
+    pub fn depth(&self) -> usize {
+        self.starts.len() - 2
+    }
+
+    pub fn layer_sizes(&self) -> impl Iterator<Item = u64> {
+        self.starts.windows(2).map(|ends| (ends[1] - ends[0]) as u64)
+    }
+
+    pub fn seen(&self) -> u64 {
+        (self.dropped + self.states.len() / self.words) as u64
+    }
+
+    /// The index of the last complete layer's first state, and its states.
+    pub fn frontier(&self) -> (usize, &[u64]) {
+        let (first, end) = (self.starts[self.depth()], self.starts[self.depth() + 1]);
+        (first, &self.states[(first - self.dropped) * self.words..(end - self.dropped) * self.words])
+    }
+
+    /// The states from the one with this index back to a seed.
+    pub fn path_back(&self, mut index: usize) -> Vec<Vec<u64>> {
+        let parents = self.parents.as_ref().expect("this sweep keeps paths");
+        let mut path = vec![self.words.nth(&self.states, index).to_vec()];
+        for layer in (0..self.starts.partition_point(|&start| start <= index) - 1).rev() {
+            index = self.starts[layer] + parents[index] as usize;
+            path.push(self.words.nth(&self.states, index).to_vec());
+        }
+        path
+    }
+
+    /// The index of a state that is in one of the latest layers.
+    pub fn index_of(&self, state: &[u64]) -> usize {
+        self.states
+            .chunks_exact(self.words)
+            .rposition(|other| self.words.equal(other, state))
+            .expect("the state was seen")
+    }
+
+    /// Appends the indices of the states that this sweep has seen.
+    pub fn members(&self, states: &[u64], ranks: &mut Vec<u64>, into: &mut Vec<usize>) {
+        with_width!(self.words, |width| self.scheme.address(width, states, ranks, |index, shard, place| {
+            if self.shards[shard].shard.contains(width, place, width.nth(states, index)) {
+                into.push(index);
+            }
+        }))
+    }
+
+    /// Makes the next layer. `hit` is told the index of each new state that is aimed at, and may end the work.
+    pub fn advance(&mut self, aim: Aim<'_, 'a>, hit: &mut dyn FnMut(usize) -> bool) -> Result<(), Stop> {
+        let (first, end) = (self.starts[self.depth()], self.starts[self.depth() + 1]);
+        if u32::try_from(end - first).is_err() {
+            return Err(Stop::Memory);
+        }
+        let mut next = first;
+        while next < end {
+            self.choose_scheme()?;
+            let count = (end - next).min(self.task_states * self.scheme.shards());
+            let tasks = self.expand(next - self.dropped, count)?;
+            self.admit(tasks, aim)?;
+            let before = self.states.len() / self.words;
+            self.reserve(self.shards.iter().map(|lane| lane.states.len()).sum())?;
+            for lane in &self.shards {
+                let index = self.dropped + self.states.len() / self.words;
+                self.states.extend_from_slice(&lane.states);
+                if let Some(parents) = &mut self.parents {
+                    let sources = lane.fresh.iter().step_by(self.words + 1).map(|tag| tag & ((1 << SOURCE_BITS) - 1));
+                    parents.extend(sources.map(|source| (next - first) as u32 + source as u32));
+                }
+                if lane.hits.iter().any(|offset| hit(index + offset)) {
+                    return Ok(());
+                }
+            }
+            self.meter.count(self.states.len() / self.words - before)?;
+            next += count;
+        }
+        self.starts.push(self.seen() as usize);
+        if self.parents.is_none() {
+            self.states.drain(..(end - self.dropped) * self.words);
+            self.dropped = end;
+        }
+        Ok(())
+    }
+
+    fn reserve(&mut self, more_words: usize) -> Result<(), Stop> {
+        let buffers = self.tasks.len() * TASK_WORDS * 8 * 6;
+        let words = self.states.len() + more_words;
+        let parents = if self.parents.is_some() { words / self.words * 4 } else { 0 };
+        self.memory.cover(words * 8 + parents + self.starts.len() * 8 + buffers)?;
+        self.states.try_reserve(more_words).map_err(|_| Stop::Memory)
+    }
+
+    /// Expands so many states from an index, and returns the number of tasks that took.
+    fn expand(&mut self, from: usize, count: usize) -> Result<usize, Stop> {
+        let (words, scheme, size) = (self.words, self.scheme, self.task_states);
+        let tasks = count.div_ceil(size);
+        while self.tasks.len() < tasks {
+            let (successors, ranks) = Default::default();
+            self.tasks.push(Task {
+                expander: self.space.expander(self.meter),
+                successors,
+                ranks,
+                by_shard: vec![Vec::new(); SHARDS],
+            });
+        }
+        let states = &self.states[from * words..][..count * words];
+        self.meter.for_each(&mut self.tasks[..tasks], &|index, task| {
+            const BATCH: usize = 256;
+            task.by_shard[..scheme.shards()].iter_mut().for_each(Vec::clear);
+            let own = &states[index * size * words..states.len().min((index + 1) * size * words)];
+            for (batch, states) in own.chunks(BATCH * words).enumerate() {
+                task.successors.clear();
+                task.expander.expand(states, &mut task.successors)?;
+                task.sort(scheme, words, index * size + batch * BATCH);
+            }
+            Ok(())
+        })?;
+        let made: usize =
+            self.tasks[..tasks].iter().flat_map(|task| &task.by_shard[..scheme.shards()]).map(Vec::len).sum();
+        let fitting = (TASK_WORDS * count / made.max(1)).min(self.meter.stride(TASK_WORDS));
+        self.task_states = fitting.clamp(1, size * 4);
+        Ok(tasks)
+    }
+
+    fn admit(&mut self, tasks: usize, aim: Aim<'_, 'a>) -> Result<(), Stop> {
+        let (words, space, meter, tasks) = (self.words, self.space, self.meter, &self.tasks[..tasks]);
+        let by_task: Vec<&[Vec<u64>]> = tasks.iter().map(|task| &task.by_shard[..]).collect();
+        let work = |shard: usize, lane: &mut Lane<'a>| {
+            lane.fresh.clear();
+            lane.states.clear();
+            lane.hits.clear();
+            by_task.iter().try_for_each(|by_shard| lane.shard.admit(words, &by_shard[shard], &mut lane.fresh))?;
+            with_width!(words, |width| for candidate in lane.fresh.chunks_exact(width.words() + 1) {
+                lane.states.extend_from_slice(&candidate[1..=width.words()]);
+            });
+            match aim {
+                _ if lane.states.is_empty() => {}
+                Aim::Goals => lane.expander.get_or_insert_with(|| space.expander(meter)).goals(
+                    &lane.states,
+                    words,
+                    &mut lane.hits,
+                )?,
+                Aim::Meeting(other) => other.members(&lane.states, &mut lane.ranks, &mut lane.hits),
+            }
+            Ok(())
+        };
+        match tasks.len() {
+            1 => self.shards.iter_mut().enumerate().try_for_each(|(shard, lane)| work(shard, lane)),
+            _ => meter.for_each(&mut self.shards, &work),
+        }
+    }
+
+    /// Moves on from one hash table to shards, and from those to a bit for each rank, as the search grows.
+    fn choose_scheme(&mut self) -> Result<(), Stop> {
+        let Scheme::Hashed { shards } = self.scheme else { return Ok(()) };
+        if self.seen() < self.sharding.0 {
+            return Ok(());
+        }
+        let affordable = |ranking: &&dyn super::Ranking| self.meter.resources.could_hold(ranking.size() / 8 * 3);
+        match self.space.ranking(self.seen().saturating_mul(RANKS_PER_STATE)).filter(affordable) {
+            Some(ranking) => self.adopt(Scheme::Ranked(ranking)),
+            None if shards == 1 => self.adopt(Scheme::Hashed { shards: SHARDS }),
+            None => Ok(()),
+        }
+    }
+
+    fn adopt(&mut self, scheme: Scheme<'a>) -> Result<(), Stop> {
+        let lanes = (0..scheme.shards()).map(|_| {
+            let (expander, fresh, states, ranks, hits) = Default::default();
+            Ok(Lane { shard: scheme.empty_shard(self.words, self.meter)?, expander, fresh, states, ranks, hits })
+        });
+        let lanes = lanes.collect::<Result<_, Stop>>()?;
+        // Half way through, the set would be wrong: so the room that the move needs is made sure of first.
+        let room = if let Scheme::Hashed { .. } = scheme { self.seen() as usize * self.words * 8 * 12 } else { 0 };
+        drop(self.meter.reserve(room)?);
+        let old = std::mem::replace(&mut self.shards, lanes);
+        self.scheme = scheme;
+        old.into_iter().try_for_each(|lane| self.insert(&lane.shard.into_states(self.words)))
+    }
+
+    fn insert(&mut self, states: &[u64]) -> Result<(), Stop> {
+        let (mut ranks, mut by_shard) = (Vec::new(), vec![Vec::new(); self.shards.len()]);
+        for states in states.chunks(self.words << 12) {
+            self.scheme.address(self.words, states, &mut ranks, |index, shard, place| {
+                by_shard[shard].push(place << SOURCE_BITS);
+                by_shard[shard].extend_from_slice(self.words.nth(states, index));
+            });
+            for (lane, candidates) in self.shards.iter_mut().zip(&mut by_shard) {
+                lane.fresh.clear();
+                lane.shard.admit(self.words, candidates, &mut lane.fresh)?;
+                candidates.clear();
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Task<'_> {
+    fn sort(&mut self, scheme: Scheme, words: usize, first_source: usize) {
+        let Task { successors: Successors { states, sources, .. }, ranks, by_shard, .. } = self;
+        with_width!(words, |width| scheme.address(width, states, ranks, |index, shard, place| {
+            let candidates = &mut by_shard[shard];
+            candidates.push(place << SOURCE_BITS | (first_source as u64 + u64::from(sources[index])));
+            candidates.extend_from_slice(width.nth(states, index));
+        }))
+    }
+}
