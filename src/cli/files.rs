@@ -1,0 +1,91 @@
+//! Writes files so that a failure leaves what was there.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use crate::diagnostic::{Code, Diagnostic, reason};
+use crate::levels::Edit;
+use crate::source::{Encoding, Source};
+
+/// Whether to wait until the new content is on the disk.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Durability {
+    /// For results that can be made again.
+    Cached,
+    /// For a user's own file.
+    Synced,
+}
+
+pub fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::new(Code::CannotWrite, format!("cannot write `{}`: {}", path.display(), reason(error)))
+        .help("check that the folder exists, that you may write there, and that the disk has room")
+}
+
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// Makes or replaces a file in one step, keeping its permissions and any link to it.
+pub fn replace(
+    path: &Path,
+    durability: Durability,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Diagnostic> {
+    let fill_file = |file: &File| {
+        let mut writer = BufWriter::with_capacity(1 << 20, file);
+        fill(&mut writer).and_then(|()| writer.flush())
+    };
+    let write = || {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|facts| !facts.is_file()) {
+            return fill_file(&File::options().write(true).open(path)?);
+        }
+        if existing.as_ref().is_some_and(|facts| facts.permissions().readonly()) {
+            return Err(io::Error::other("the file is read-only"));
+        }
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // Created like any new file, so that the usual default permissions apply.
+        let draft = tempfile::Builder::new()
+            .prefix(".puz-")
+            .make_in(folder, |path| File::create_new(path))
+            .map_err(|error| io::Error::from(error.kind()))?;
+        if let Some(facts) = existing {
+            draft.as_file().set_permissions(facts.permissions())?;
+        }
+        fill_file(draft.as_file())?;
+        if durability == Durability::Synced {
+            draft.as_file().sync_all()?;
+        }
+        draft.persist(&target).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|error| cannot_write(path, &error))
+}
+
+/// A file's bytes with edits to its text. Its encoding, byte order mark and line ends stay.
+pub fn edited(path: &Path, source: &Source, edits: &[Edit]) -> Result<Vec<u8>, Diagnostic> {
+    let bytes = fs::read(path).map_err(|error| cannot_write(path, &error))?;
+    let encoding = Encoding::of(&bytes);
+    let saved = encoding.decode(&source.name, &bytes)?;
+    if Source::new("", &saved).text != source.text {
+        return Err(
+            cannot_write(path, &io::Error::other("it has changed since it was read")).help("run the command again")
+        );
+    }
+    let (mut result, mut copied) = (String::new(), 0);
+    // Where the same place is in the source and in the saved text, which also has the mark and carriage returns.
+    let (mut offset, mut saved_offset) = (0, saved.len() - saved.trim_start_matches('\u{feff}').len());
+    let mut locate = |wanted: usize| {
+        while offset < wanted {
+            (offset, saved_offset) =
+                (offset + 1, saved_offset + if saved.as_bytes()[saved_offset..].starts_with(b"\r\n") { 2 } else { 1 });
+        }
+        saved_offset
+    };
+    for (range, text) in edits {
+        result.extend([&saved[copied..locate(range.start)], text]);
+        copied = locate(range.end);
+    }
+    Ok(encoding.encode(&(result + &saved[copied..])))
+}

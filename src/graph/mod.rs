@@ -1,0 +1,1 @@
+//! The state graph in petgraph, and questions about it.

@@ -1,0 +1,242 @@
+//! The results of `solve` and `explore`, for people and as JSON.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
+
+use super::wrapped;
+use crate::board::{Direction, State};
+use crate::diagnostic::{grouped, plural};
+use crate::rules::Game;
+use crate::search::{Census, Stop};
+use crate::solve::{Answer, Solution};
+use crate::spec::Level;
+
+/// How the moves of a solution are shown.
+#[derive(Clone, Copy, Default)]
+pub struct Style {
+    pub boards: bool,
+    /// As letters, where directions are enough.
+    pub short: bool,
+}
+
+pub fn heading(level: &Level) -> String {
+    level.title().replacen("level", "Level", 1)
+}
+
+/// The fields that every level's record starts with.
+pub fn record(level: &Level, status: &str) -> Value {
+    json!({ "level": level.number, "name": level.draft.name, "status": status })
+}
+
+pub fn extend(record: &mut Value, more: Value) {
+    if let (Value::Object(record), Value::Object(more)) = (record, more) {
+        record.extend(more);
+    }
+}
+
+/// What ended a search, and the option that sets it.
+pub fn stop_reason(stop: Stop) -> &'static str {
+    match stop {
+        Stop::Time => "time ran out (--timeout)",
+        Stop::Memory => "memory ran out (--max-memory)",
+        Stop::States => "too many states (--max-states)",
+        Stop::Interrupted | Stop::Fault => "interrupted",
+    }
+}
+
+pub fn stop_name(stop: Stop) -> &'static str {
+    match stop {
+        Stop::Time => "timeout",
+        Stop::Memory => "max-memory",
+        Stop::States => "max-states",
+        Stop::Interrupted | Stop::Fault => "interrupted",
+    }
+}
+
+/// Whether a cost is just the number of moves.
+pub fn counts_moves(game: Game) -> bool {
+    game.puzzle.moves.iter().all(|one| matches!(one.cost, None | Some((crate::puzzle::Number::Literal(1), _))))
+}
+
+/// `11 moves`, or `cost 17` where that is not the same.
+pub fn amount(game: Game, cost: u64) -> String {
+    if counts_moves(game) { plural(cost, "move") } else { format!("cost {}", grouped(cost)) }
+}
+
+pub fn answer_text(game: Game, level: &Level, answer: &Answer, style: Style) -> String {
+    let heading = heading(level);
+    match answer {
+        Answer::Solved(solution) if solution.moves.is_empty() && !style.boards => {
+            format!("{heading}: solved in 0 moves; the start is a goal\n")
+        }
+        Answer::Solved(solution) => {
+            format!("{heading}: {}\n{}", summary(game, solution), listing(game, solution, style))
+        }
+        Answer::Unsolvable(proof) => {
+            let reasons = [Some(proof.sentence(game)), proof.unfired_moves(game)].into_iter().flatten();
+            format!("{heading}: unsolvable\n{}", reasons.map(|reason| wrapped(&reason, "  ")).join(""))
+        }
+        Answer::Unknown { stop, lower_bound } => {
+            format!(
+                "{heading}: unknown; {}\n  A solution, if there is one, takes at least {}.\n",
+                stop_reason(*stop),
+                amount(game, *lower_bound)
+            )
+        }
+    }
+}
+
+/// The cost, and what it counts.
+pub fn summary(game: Game, solution: &Solution) -> String {
+    let moves = plural(solution.moves.len(), "move");
+    let names = game.puzzle.moves.iter().map(|one| &one.name).unique();
+    let parts = names.filter_map(|name| {
+        let costs: Vec<u64> = solution
+            .moves
+            .iter()
+            .filter(|(play, _)| game.puzzle.moves[play.index].name == *name)
+            .map(|step| step.1)
+            .collect();
+        let cost =
+            if counts_moves(game) { String::new() } else { format!(" costing {}", grouped(costs.iter().sum::<u64>())) };
+        (!costs.is_empty()).then(|| format!("{} × {name}{cost}", grouped(costs.len())))
+    });
+    let parts: Vec<String> = parts.collect();
+    let detail = if parts.len() > 1 { format!(" ({})", parts.join(", ")) } else { String::new() };
+    match counts_moves(game) {
+        true => format!("solved in {moves}, the fewest possible{detail}"),
+        false => format!("solved at cost {}, the least possible, in {moves}{detail}", grouped(solution.cost)),
+    }
+}
+
+pub fn indented(game: Game, state: &State, indent: usize) -> String {
+    game.puzzle.draw_state(game.layout(), state).iter().map(|line| format!("{:indent$}{line}\n", "")).collect()
+}
+
+/// Numbered moves, which `apply` reads back as they are.
+pub fn listing(game: Game, solution: &Solution, style: Style) -> String {
+    if style.short && !style.boards {
+        return format!("  {}\n", short(game, solution));
+    }
+    let texts = solution.texts(game);
+    let (digits, width) =
+        (texts.len().to_string().len(), texts.iter().map(|text| text.width()).max().unwrap_or(0).min(48));
+    let mut listing = String::new();
+    for (nth, state) in solution.states(game).enumerate() {
+        if style.boards {
+            listing += &indented(game, &state, digits + 6);
+        }
+        let Some(((play, cost), text)) = solution.moves.get(nth).zip(texts.get(nth)) else { break };
+        let remarks = [game.subject(&state, play), (!counts_moves(game)).then(|| format!("cost {cost}"))]
+            .into_iter()
+            .flatten()
+            .join("; ");
+        let comment = if remarks.is_empty() {
+            remarks
+        } else {
+            format!("{:1$}  // {remarks}", "", width.saturating_sub(text.width()))
+        };
+        let _ = writeln!(listing, "  {:>digits$}. {text}{comment}", nth + 1);
+    }
+    listing
+}
+
+/// Letters run together where a direction says enough, and whole moves where it does not. Among several kinds of
+/// move, those of the first are in lower case, as in Sokoban's `uurDL`.
+pub fn short(game: Game, solution: &Solution) -> String {
+    let words = solution.states(game).tuple_windows().zip(&solution.moves).map(|((before, after), (play, _))| {
+        let is_enough = |&direction: &Direction| {
+            let mut rivals =
+                game.moves(&before).into_iter().flatten().filter(|other| other.play.direction() == Some(direction));
+            rivals.all(|other| other.state == before || other.state == after)
+        };
+        match play.direction().filter(is_enough) {
+            Some(direction) if direction.is_diagonal() => Err(direction.name().to_owned()),
+            Some(direction) if game.puzzle.moves[play.index].name == game.puzzle.moves[0].name => {
+                Ok(direction.name()[..1].to_owned())
+            }
+            Some(direction) => Ok(direction.name()[..1].to_uppercase()),
+            None => Err(game.text(play)),
+        }
+    });
+    // A run that spells a move's name, or `up`, would be read as that.
+    let is_taken = |run: &str| game.puzzle.moves.iter().any(|one| one.name == run);
+    let spelt_out = |run: &str| {
+        run.chars()
+            .filter_map(|c| {
+                Direction::ORTHOGONAL.into_iter().find(|way| way.name().starts_with(c.to_ascii_lowercase()))
+            })
+            .map(Direction::name)
+            .join("; ")
+    };
+    let runs =
+        words.coalesce(|a, b| if let (Ok(a), Ok(b)) = (&a, &b) { Ok(Ok(format!("{a}{b}"))) } else { Err((a, b)) });
+    runs.map(|word| word.map_or_else(|text| text, |run| if is_taken(&run) { spelt_out(&run) } else { run })).join("; ")
+}
+
+pub fn solution_json(game: Game, solution: &Solution, style: Style) -> Value {
+    let mut fields = json!({ "cost": solution.cost, "moves": solution.texts(game) });
+    if style.short {
+        fields["short"] = short(game, solution).into();
+    }
+    if style.boards {
+        fields["boards"] = solution.states(game).map(|state| game.puzzle.draw(game.layout(), &state)).collect();
+        if !game.puzzle.counters.is_empty() {
+            fields["counters"] = solution.states(game).map(|state| counters_json(game, &state)).collect();
+        }
+    }
+    fields
+}
+
+pub fn counters_json(game: Game, state: &State) -> Value {
+    game.puzzle.counters.iter().map(|counter| counter.name.clone()).zip(state.counters.iter().copied()).collect()
+}
+
+pub fn answer_json(game: Game, level: &Level, answer: &Answer, style: Style) -> Value {
+    let (status, fields) = match answer {
+        Answer::Solved(solution) => ("solved", solution_json(game, solution, style)),
+        Answer::Unsolvable(proof) => ("unsolvable", json!({ "reason": proof.sentence(game) })),
+        Answer::Unknown { stop, lower_bound } => {
+            ("unknown", json!({ "lower_bound": lower_bound, "limit": stop_name(*stop) }))
+        }
+    };
+    let mut record = record(level, status);
+    extend(&mut record, fields);
+    record
+}
+
+pub fn census_text(game: Game, level: &Level, census: &Census) -> String {
+    let (states, depth) = (plural(census.states, "state"), plural(census.layers.len().saturating_sub(1), "move"));
+    let goals = match census.goals {
+        _ if game.puzzle.goals.is_empty() => String::new(),
+        0 => ", none a goal".to_owned(),
+        1 => ", 1 of them a goal".to_owned(),
+        goals => format!(", {} of them goals", grouped(goals)),
+    };
+    match census.stop {
+        None => format!("{}: {states}{goals}; the furthest is {depth} from the start\n", heading(level)),
+        Some(stop) => format!(
+            "{}: unknown; {}\n  So far: {states}{goals}; complete up to {depth} from the start\n",
+            heading(level),
+            stop_reason(stop)
+        ),
+    }
+}
+
+pub fn layers_text(census: &Census) -> String {
+    const SHOWN: usize = 200;
+    let rest = if census.layers.len() > SHOWN { " … (--json has them all)" } else { "" };
+    wrapped(&format!("States at 0, 1, 2… moves: {}{rest}", census.layers.iter().take(SHOWN).join(" ")), "  ")
+}
+
+pub fn census_json(level: &Level, census: &Census) -> Value {
+    let mut record = record(level, if census.stop.is_some() { "unknown" } else { "complete" });
+    extend(&mut record, json!({ "states": census.states, "layers": census.layers, "goals": census.goals }));
+    if let Some(stop) = census.stop {
+        record["limit"] = stop_name(stop).into();
+    }
+    record
+}

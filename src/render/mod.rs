@@ -1,0 +1,43 @@
+//! Turns results into text and pictures. Nothing here reads or writes a file.
+
+pub mod answers;
+pub mod diagnostic;
+pub mod palette;
+
+use std::borrow::Cow;
+
+/// Whether a character could make a terminal do something other than show it.
+fn is_hazard(c: char) -> bool {
+    c.is_control() && c != '\n' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// A user's text with every control character but the line break made visible.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let visible = |c: char| match u32::from(c) {
+        _ if !is_hazard(c) => c,
+        0x09 => ' ',
+        code @ ..0x20 => char::from_u32(0x2400 + code).unwrap_or(c),
+        _ => char::REPLACEMENT_CHARACTER,
+    };
+    if text.contains(is_hazard) { text.chars().map(visible).collect() } else { text.into() }
+}
+
+/// `1.5 GiB`.
+pub fn bytes(count: u64) -> String {
+    match count >> 20 {
+        mebibytes @ ..1024 => format!("{mebibytes} MiB"),
+        mebibytes => format!("{:.1} GiB", mebibytes as f64 / 1024.0),
+    }
+}
+
+/// Breaks sentences at spaces into lines of about 100 columns, each after an indent.
+pub fn wrapped(text: &str, indent: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < 100) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(format!("{indent}{word}")),
+        }
+    }
+    lines.join("\n") + "\n"
+}

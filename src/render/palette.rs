@@ -1,0 +1,75 @@
+//! The colours of pieces and floors, for pictures and for play.
+
+use crate::board::{Floor, Label};
+use crate::puzzle::{Part, Puzzle, Step};
+
+/// Red, green and blue.
+pub type Color = [u8; 3];
+
+/// Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+const DISTINCT: [Color; 7] = [
+    [0xe6, 0x9f, 0x00],
+    [0x56, 0xb4, 0xe9],
+    [0x00, 0x9e, 0x73],
+    [0xcc, 0x79, 0xa7],
+    [0xf0, 0xe4, 0x42],
+    [0x00, 0x72, 0xb2],
+    [0xd5, 0x5e, 0x00],
+];
+const SCENERY: Color = [0x55, 0x5b, 0x66];
+
+pub struct Palette {
+    pieces: Vec<Color>,
+    floors: Vec<Color>,
+}
+
+impl Palette {
+    pub fn new(puzzle: &Puzzle) -> Palette {
+        let mut unused = DISTINCT.into_iter().cycle();
+        let mut pieces = vec![SCENERY; puzzle.labels.len()];
+        let labels: Vec<Label> = (2..puzzle.labels.len()).map(|label| Label(label as u16)).collect();
+        for kind in labels.chunk_by(|&a, &b| puzzle.labels[usize::from(a)].kind == puzzle.labels[usize::from(b)].kind) {
+            let declared = puzzle.kind(kind[0]).and_then(|kind| kind.color);
+            let own = declared.or_else(|| is_scenery(puzzle, kind[0]).then_some(SCENERY));
+            // A few labels get a colour each; many, such as numbered tiles, share one.
+            let shared = own.or_else(|| if kind.len() > 5 { unused.next() } else { None });
+            for &label in kind {
+                pieces[usize::from(label)] = shared.or_else(|| unused.next()).unwrap_or(SCENERY);
+            }
+        }
+        let floor = |floor| puzzle.floor_kind(Floor(floor as u16)).and_then(|kind| kind.color);
+        let floors = (0..puzzle.floors.len()).map(|index| match index {
+            0 => SCENERY,
+            _ => floor(index).or_else(|| unused.next()).unwrap_or(SCENERY),
+        });
+        Palette { floors: floors.collect(), pieces }
+    }
+
+    pub fn piece(&self, label: Label) -> Color {
+        self.pieces[usize::from(label)]
+    }
+
+    /// At full strength: a view that puts pieces on it should make it paler.
+    pub fn floor(&self, floor: Floor) -> Color {
+        self.floors[usize::from(floor)]
+    }
+}
+
+/// Black or white, whichever reads better on a colour.
+pub fn ink(on: Color) -> Color {
+    let brightness = 299 * u32::from(on[0]) + 587 * u32::from(on[1]) + 114 * u32::from(on[2]);
+    if brightness > 130_000 { [0x1a; 3] } else { [0xff; 3] }
+}
+
+/// Whether no step mentions a piece, as with walls.
+pub fn is_scenery(puzzle: &Puzzle, label: Label) -> bool {
+    !puzzle.move_parts().any(|part| match part {
+        Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) => slide.class.contains(label),
+        Part::Rule(rule) => {
+            let is_written = |write: &crate::puzzle::Write| matches!(write.piece, crate::puzzle::PieceWrite::Label(own) if own == label);
+            let mut items = rule.left.iter().flat_map(|bracket| &bracket.items);
+            items.any(|item| item.class.contains(label) && !item.class.contains(Label::EDGE)) || rule.right.iter().flatten().any(is_written)
+        }
+        _ => false,
+    })
+}
