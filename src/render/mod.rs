@@ -2,7 +2,9 @@
 
 pub mod answers;
 pub mod diagnostic;
+pub mod findings;
 pub mod palette;
+pub mod statement;
 
 use std::borrow::Cow;
 

@@ -1,0 +1,315 @@
+//! What `explore --graph` found, for people and as JSON.
+
+use std::cmp::Ordering;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::answers::{amount, indented, stop_name};
+use super::wrapped;
+use crate::diagnostic::{grouped, listing, plural};
+use crate::graph::{Findings, Removal, Use};
+use crate::rules::Game;
+use crate::search::Census;
+use crate::solve::Answer;
+
+/// How many names a sentence lists.
+const LISTED: usize = 12;
+
+/// A level's findings, with all that it takes to word them.
+pub struct Account<'a> {
+    pub game: Game<'a>,
+    pub census: &'a Census,
+    pub findings: &'a Findings,
+    /// The hardest state as a `level` statement, if one reads back as that state.
+    pub hardest_level: Option<String>,
+    pub removals: Option<Vec<(usize, Removal)>>,
+}
+
+/// The answer to one question.
+pub struct Remark {
+    pub topic: Topic,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub enum Topic {
+    Graph,
+    Solutions,
+    Bottlenecks,
+    Dead,
+    Hardest,
+    Moves,
+    Pieces,
+    Removals,
+}
+
+fn some_of(names: Vec<String>) -> String {
+    let more = names.len().checked_sub(LISTED).filter(|&more| more > 1);
+    let shown = names.iter().take(if more.is_some() { LISTED } else { usize::MAX }).cloned();
+    listing(&shown.chain(more.map(|more| format!("{} more", grouped(more)))).collect_vec(), "and")
+}
+
+fn use_name(own: Use) -> &'static str {
+    match own {
+        Use::Never => "never",
+        Use::Used => "used",
+        Use::Optional => "optional",
+        Use::Needed => "needed",
+    }
+}
+
+/// One clause for each kind of use, headed by its words.
+fn by_use(headings: [&str; 4], names: impl Fn(Use) -> Vec<String>) -> String {
+    let kinds = [Use::Needed, Use::Optional, Use::Used, Use::Never].into_iter().map(names).zip(headings);
+    kinds
+        .filter(|(names, _)| !names.is_empty())
+        .map(|(names, heading)| format!("{heading}: {}.", some_of(names)))
+        .join(" ")
+}
+
+impl Account<'_> {
+    fn has_goal(&self) -> bool {
+        !self.game.puzzle.goals.is_empty()
+    }
+
+    pub fn remarks(&self) -> Vec<Remark> {
+        let remarks = [
+            (Topic::Graph, Some(self.shape())),
+            (Topic::Solutions, self.has_goal().then(|| self.solutions())),
+            (Topic::Bottlenecks, self.bottlenecks()),
+            (Topic::Dead, self.dead()),
+            (Topic::Hardest, self.hardest()),
+            (Topic::Moves, Some(self.moves())),
+            (Topic::Pieces, Some(self.pieces())),
+            (Topic::Removals, self.removals.as_deref().map(|removals| self.removed(removals))),
+        ];
+        let remarks = remarks.into_iter().filter_map(|(topic, text)| Some(Remark { topic, text: text? }));
+        remarks.filter(|remark| !remark.text.is_empty()).collect()
+    }
+
+    fn shape(&self) -> String {
+        let Findings { edges, components, largest_component, start_returns, .. } = *self.findings;
+        let (edges, parts) = (plural(edges, "edge"), plural(components, "strongly connected component"));
+        let largest = plural(largest_component, "state");
+        match (components, start_returns) {
+            (1, false) => format!("{edges}: no move changes the start."),
+            (1, true) => format!("{edges} in {parts}: the start can always come back."),
+            (_, true) => {
+                format!("{edges} in {parts}, the largest of {largest}. The start can come back, but not always.")
+            }
+            (_, false) => format!("{edges} in {parts}, the largest of {largest}. The start never comes back."),
+        }
+    }
+
+    fn solutions(&self) -> String {
+        let Some(solvable) = &self.findings.solvable else { return "None: every state is dead.".to_owned() };
+        let best = amount(self.game, solvable.price.cost);
+        if solvable.solutions == 1_u8.into() {
+            format!("The optimal solution ({best}) is unique.")
+        } else {
+            format!("There are {} optimal solutions ({best}).", grouped(&solvable.solutions))
+        }
+    }
+
+    fn bottlenecks(&self) -> Option<String> {
+        let positions = &self.findings.solvable.as_ref().filter(|solvable| solvable.price.moves > 1)?.bottlenecks;
+        let runs = positions.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+            [first, .., last] => format!("{first}–{last}"),
+            _ => run[0].to_string(),
+        });
+        let (states, moves) = (plural(positions.len(), "state"), some_of(runs.collect()));
+        Some(match positions.len() {
+            0 => "None: every state on the way can be avoided.".to_owned(),
+            1 => format!("Every solution passes through {states}: that after move {moves} of an optimal one."),
+            _ => format!("Every solution passes through {states}: those after moves {moves} of an optimal one."),
+        })
+    }
+
+    fn dead(&self) -> Option<String> {
+        let (solvable, dead) = (self.findings.solvable.as_ref()?, self.findings.dead());
+        if dead == 0 {
+            return Some("None: no move loses the level.".to_owned());
+        }
+        let share = format!("{} ({:.1}%)", plural(dead, "state"), dead as f64 * 100.0 / self.census.states as f64);
+        let Some(loss) = &solvable.earliest_loss else { return Some(format!("{share}, met only past a goal.")) };
+        let moves = loss.way.texts(self.game);
+        let skipped = moves.len().saturating_sub(LISTED);
+        let listed =
+            (skipped > 0).then_some("…").into_iter().chain(moves[skipped..].iter().map(String::as_str)).join("; ");
+        Some(format!("{share}. The level can be lost as early as move {}: {listed}", grouped(moves.len())))
+    }
+
+    fn hardest(&self) -> Option<String> {
+        let hardest = &self.findings.solvable.as_ref()?.hardest;
+        Some(match hardest.path.len() - 1 {
+            0 => "No state is harder than the start.".to_owned(),
+            depth => format!(
+                "A state {} from the start takes {}.",
+                plural(depth, "move"),
+                amount(self.game, hardest.price.cost)
+            ),
+        })
+    }
+
+    fn moves(&self) -> String {
+        let named = |own| self.findings.moves.iter().filter(|one| one.1 == own).map(|one| one.0.clone()).collect();
+        by_use(["Needed", "Not needed", "Used", "Never used"], named)
+    }
+
+    fn piece_name(&self, cell: usize) -> String {
+        self.game.puzzle.describe(self.game.setup.start.cells[cell])
+    }
+
+    /// Pieces by name, with their places unless they are all that have the name.
+    fn piece_names(
+        &self,
+        chosen: impl Iterator<Item = usize>,
+        all: impl Iterator<Item = usize>,
+        quantifier: &str,
+    ) -> Vec<String> {
+        let totals = all.map(|cell| self.piece_name(cell)).counts();
+        let groups = chosen.map(|cell| (self.piece_name(cell), cell)).into_group_map();
+        let names = groups.into_iter().sorted_by_key(|(_, cells)| cells[0]).flat_map(|(name, cells)| {
+            let placed = |cell| format!("{name} at {}", self.place(cell).iter().join(","));
+            match cells.len() {
+                count if count < totals[&name] => cells.iter().copied().map(placed).collect(),
+                1 => vec![name],
+                _ => vec![format!("{quantifier} {name}")],
+            }
+        });
+        names.collect()
+    }
+
+    fn place(&self, cell: usize) -> [usize; 2] {
+        let (row, column) = self.game.layout().place(cell);
+        [row + 1, column + 1]
+    }
+
+    fn pieces(&self) -> String {
+        let Some(pieces) = &self.findings.pieces else {
+            return "Not followed: the board is too large for so many states.".to_owned();
+        };
+        let named = |own| {
+            let chosen = pieces.iter().filter(|piece| piece.1 == own).map(|piece| piece.0);
+            self.piece_names(chosen, pieces.iter().map(|piece| piece.0), "every")
+        };
+        by_use(["Must move", "Need not move", "Can move", "Cannot move"], named)
+    }
+
+    fn removed(&self, removals: &[(usize, Removal)]) -> String {
+        let own_cost = self.findings.solvable.as_ref().map(|solvable| solvable.price.cost);
+        let verdict = |removal: &Removal| match removal {
+            Removal::Answered(Answer::Solved(solution)) => {
+                let word = match own_cost.map(|own| solution.cost.cmp(&own)) {
+                    Some(Ordering::Less) => "Only",
+                    Some(Ordering::Equal) => "Still",
+                    _ => "It takes",
+                };
+                format!("{word} {}", amount(self.game, solution.cost))
+            }
+            Removal::Answered(Answer::Unsolvable(_)) => "Unsolvable".to_owned(),
+            Removal::Answered(Answer::Unknown { stop, .. }) => format!("Unknown (--{})", stop_name(*stop)),
+            Removal::NoLevel => "Not a valid level".to_owned(),
+        };
+        let groups = removals.iter().map(|(cell, removal)| (verdict(removal), *cell)).into_group_map();
+        let mut clauses = groups.into_iter().sorted_by_key(|(_, cells)| cells[0]).map(|(verdict, cells)| {
+            let names = self.piece_names(cells.into_iter(), removals.iter().map(|removal| removal.0), "any one");
+            format!("{verdict} without: {}.", some_of(names))
+        });
+        clauses.join(" ")
+    }
+
+    pub fn text(&self) -> String {
+        const MARGIN: usize = 15;
+        let solvable = self.findings.solvable.as_ref();
+        let mut text = String::new();
+        for Remark { topic, text: words } in self.remarks() {
+            let lines = wrapped(&words, &" ".repeat(MARGIN));
+            text += &format!("{:MARGIN$}{}", format!("  {topic:?}"), &lines[MARGIN..]);
+            match (topic, solvable) {
+                (Topic::Dead, Some(solvable)) => {
+                    text.extend(solvable.earliest_loss.iter().map(|loss| indented(self.game, &loss.board, MARGIN + 2)));
+                }
+                // At the margin, where a statement must start.
+                (Topic::Hardest, Some(solvable)) if solvable.hardest.path.len() > 1 => match &self.hardest_level {
+                    Some(level) => text += &format!("\n{level}\n\n"),
+                    None => {
+                        text += &format!("{:MARGIN$}It does not read back as a level.\n", "");
+                        text += &indented(self.game, &solvable.hardest.board, MARGIN + 2);
+                    }
+                },
+                _ => {}
+            }
+        }
+        text + &self.histogram()
+    }
+
+    fn histogram(&self) -> String {
+        const ROWS: usize = 24;
+        const WIDTH: u64 = 40;
+        let span = self.census.layers.len().div_ceil(ROWS).max(1);
+        let sums = |layers: &[u64]| layers.chunks(span).map(|chunk| chunk.iter().sum()).collect::<Vec<u64>>();
+        let shows_dead = self.has_goal() && self.findings.dead() > 0;
+        let (states, dead) = (sums(&self.census.layers), sums(&self.findings.dead_layers));
+        let most = states.iter().copied().max().unwrap_or(1);
+        let rows = states.into_iter().zip(dead).enumerate().map(|(row, (states, dead))| {
+            let (first, last) = (row * span, ((row + 1) * span).min(self.census.layers.len()) - 1);
+            let moves = if first == last { first.to_string() } else { format!("{first}–{last}") };
+            let length = (states * WIDTH).div_ceil(most);
+            let living = if shows_dead { ((states - dead) * WIDTH).div_ceil(most) } else { length };
+            let bar = "█".repeat(living as usize) + &"░".repeat((length - living) as usize);
+            format!("  {moves:>11}  {bar} {}\n", grouped(states))
+        });
+        let key = if shows_dead { " (░ dead)" } else { "" };
+        format!("  Layers       States by moves from the start{key}:\n{}", rows.collect::<String>())
+    }
+
+    /// The fields beyond the counts.
+    pub fn json(&self) -> Value {
+        let (game, findings, solvable) = (self.game, self.findings, self.findings.solvable.as_ref());
+        let mut fields = json!({
+            "edges": findings.edges,
+            "components": findings.components,
+            "largest_component": findings.largest_component,
+            "start_returns": findings.start_returns,
+        });
+        if self.has_goal() {
+            let loss = solvable.and_then(|solvable| solvable.earliest_loss.as_ref());
+            let of_goal = json!({
+                "dead": findings.dead(),
+                "hardest": solvable.map(|solvable| solvable.hardest.price.cost),
+                "solutions": solvable.map_or("0".to_owned(), |solvable| solvable.solutions.to_string()),
+                "cost": solvable.map(|solvable| solvable.price.cost),
+                "dead_layers": findings.dead_layers,
+                "earliest_loss": loss.map(|loss| loss.way.texts(game)),
+                "hardest_board": solvable.map(|solvable| game.puzzle.draw(game.layout(), &solvable.hardest.board)),
+                "hardest_level": self.hardest_level,
+                "bottlenecks": solvable.map(|solvable| &solvable.bottlenecks),
+            });
+            super::answers::extend(&mut fields, of_goal);
+        }
+        fields["move_uses"] =
+            findings.moves.iter().map(|(name, own)| json!({ "move": name, "use": use_name(*own) })).collect();
+        let piece = |cell, more| {
+            let mut record = json!({ "piece": self.piece_name(cell), "at": self.place(cell) });
+            super::answers::extend(&mut record, more);
+            record
+        };
+        let used = |&(cell, own): &(usize, Use)| piece(cell, json!({ "use": use_name(own) }));
+        fields["piece_uses"] = findings.pieces.as_ref().map(|pieces| pieces.iter().map(used).collect_vec()).into();
+        if let Some(removals) = &self.removals {
+            fields["removals"] = removals.iter().map(|(cell, removal)| piece(*cell, removal_json(removal))).collect();
+        }
+        fields
+    }
+}
+
+fn removal_json(removal: &Removal) -> Value {
+    match removal {
+        Removal::Answered(Answer::Solved(solution)) => json!({ "status": "solved", "cost": solution.cost }),
+        Removal::Answered(Answer::Unsolvable(_)) => json!({ "status": "unsolvable" }),
+        Removal::Answered(Answer::Unknown { .. }) => json!({ "status": "unknown" }),
+        Removal::NoLevel => json!({ "status": "error" }),
+    }
+}
