@@ -9,6 +9,8 @@ mod levels;
 mod limits;
 mod lsp;
 mod play;
+#[cfg(test)]
+mod properties;
 mod puzzle;
 mod render;
 mod rules;

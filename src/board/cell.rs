@@ -62,6 +62,10 @@ impl Cell {
         Cell(self.0 & !(0xffff << shift) | u64::from(value) << shift)
     }
 
+    pub(super) fn all_equal(a: &[Cell], b: &[Cell]) -> bool {
+        Cell(a.iter().zip(b).fold(0, |difference, (a, b)| difference | a.0 ^ b.0)) == Cell::EMPTY
+    }
+
     pub fn label(self) -> Label {
         Label(self.field(0))
     }

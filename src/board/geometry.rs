@@ -93,7 +93,9 @@ impl Layout {
 
     /// Row and column, from 0.
     pub fn place(&self, cell: usize) -> (usize, usize) {
-        (cell / self.columns, cell % self.columns)
+        // Boards are small enough for the quicker kind of division.
+        let (cell, columns) = (cell as u32, self.columns as u32);
+        ((cell / columns) as usize, (cell % columns) as usize)
     }
 
     /// Row and column, from 0, of the top left of a piece's bounding box.
@@ -109,6 +111,7 @@ impl Layout {
     }
 
     /// The cell that lies so many rows and columns away, whatever fences are between.
+    #[inline]
     pub fn offset(&self, cell: usize, (down, right): (isize, isize)) -> Option<usize> {
         let (row, column) = self.place(cell);
         let along = |start: usize, change: isize, size: usize| match start as isize + change {
@@ -119,6 +122,7 @@ impl Layout {
     }
 
     /// The next cell, unless the rim or a fence is in the way.
+    #[inline]
     pub fn step(&self, cell: usize, direction: Direction) -> Option<usize> {
         if self.is_fenced(cell, direction) { None } else { self.offset(cell, direction.delta()) }
     }

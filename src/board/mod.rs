@@ -10,10 +10,26 @@ use smallvec::SmallVec;
 use crate::source::Span;
 
 /// The board plus the counters. Equality ignores which glyph an `alike` piece is drawn with.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Eq)]
 pub struct State {
     pub cells: Vec<Cell>,
     pub counters: Vec<i64>,
+}
+
+impl PartialEq for State {
+    /// Without a branch for each cell, since replaying a long solution compares large boards many times.
+    fn eq(&self, other: &State) -> bool {
+        let mut stretches = self.cells.chunks(64).zip(other.cells.chunks(64));
+        self.cells.len() == other.cells.len()
+            && self.counters == other.counters
+            && stretches.all(|(a, b)| Cell::all_equal(a, b))
+    }
+}
+
+impl std::hash::Hash for State {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        (&self.cells, &self.counters).hash(hasher);
+    }
 }
 
 /// The cells of one piece, in reading order.

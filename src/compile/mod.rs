@@ -90,8 +90,13 @@ impl<'a> Build<'a> {
             self.background().and_then(|background| Some((background, model.exact_moves(most_ops)?)))
         {
             let machine = |ops: &[Op], direction| {
-                let sparse =
-                    sparse::Sparse::new(model, (ops, direction), self.counts, (background, None), self.distances)?;
+                let sparse = sparse::Sparse::new(
+                    model,
+                    (ops.iter(), direction),
+                    self.counts,
+                    (background, None),
+                    self.distances,
+                )?;
                 Some(Box::new(sparse) as Box<dyn Machine>)
             };
             if let Some(forward) = machine(&ops, Direction::Forward) {

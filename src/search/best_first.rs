@@ -79,9 +79,9 @@ pub fn best_first(
         if batches.is_multiple_of(64) || store.len() - counted >= meter.stride(1024) {
             meter.prove(bound.cost);
             meter.count(store.len() - std::mem::replace(&mut counted, store.len()))?;
-            if store.len() as u64 > most_states {
-                return Ok(Finding::Unfinished);
-            }
+        }
+        if store.len() as u64 > most_states {
+            return Ok(Finding::Unfinished);
         }
 
         successors.clear();

@@ -37,7 +37,7 @@ pub trait Space: Sync {
 }
 
 pub trait Expander: Send + Sync {
-    /// Appends the successors of each state, always in the same order.
+    /// Appends the successors of the states, always in the same order. With prices, that is the order of their sources.
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop>;
 
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop>;

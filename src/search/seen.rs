@@ -115,16 +115,19 @@ impl Shard {
 
     /// Without a branch on whether a state is new, which no processor could predict.
     fn admit_ranked(&mut self, width: impl Width, candidates: &[u64], fresh: &mut Vec<u64>) {
-        let (size, mut end) = (width.words() + 1, fresh.len());
-        fresh.resize(end + candidates.len(), 0);
-        for candidate in candidates.chunks_exact(size) {
-            let place = candidate[0] >> SOURCE_BITS;
-            let word = &mut self.words[(place / 64) as usize];
-            fresh[end..][..size].copy_from_slice(candidate);
-            end += size * (!*word >> (place % 64) & 1) as usize;
-            *word |= 1 << (place % 64);
+        let (size, bits) = (width.words() + 1, &mut self.words[..]);
+        for group in candidates.chunks(64 * size) {
+            let places = group.chunks_exact(size).map(|candidate| candidate[0] >> SOURCE_BITS);
+            let mut are_new = places.enumerate().fold(0_u64, |are_new, (nth, place)| {
+                let word = &mut bits[(place / 64) as usize];
+                let old = std::mem::replace(word, *word | 1 << (place % 64));
+                are_new | (!old >> (place % 64) & 1) << nth
+            });
+            while are_new != 0 {
+                fresh.extend_from_slice(&group[are_new.trailing_zeros() as usize * size..][..size]);
+                are_new &= are_new - 1;
+            }
         }
-        fresh.truncate(end);
     }
 
     fn admit_hashed(&mut self, width: impl Width, candidates: &[u64], fresh: &mut Vec<u64>) -> Result<(), Stop> {

@@ -47,7 +47,7 @@ struct Task<'a> {
     expander: Box<dyn Expander + 'a>,
     successors: Successors,
     ranks: Vec<u64>,
-    by_shard: Vec<Vec<u64>>,
+    by_shard: [Vec<u64>; SHARDS],
 }
 
 /// A shard, and what it found in this round.
@@ -192,7 +192,7 @@ impl<'a> Sweep<'a> {
                 expander: self.space.expander(self.meter),
                 successors,
                 ranks,
-                by_shard: vec![Vec::new(); SHARDS],
+                by_shard: Default::default(),
             });
         }
         let states = &self.states[from * words..][..count * words];
@@ -290,10 +290,16 @@ impl<'a> Sweep<'a> {
 impl Task<'_> {
     fn sort(&mut self, scheme: Scheme, words: usize, first_source: usize) {
         let Task { successors: Successors { states, sources, .. }, ranks, by_shard, .. } = self;
-        with_width!(words, |width| scheme.address(width, states, ranks, |index, shard, place| {
-            let candidates = &mut by_shard[shard];
-            candidates.push(place << SOURCE_BITS | (first_source as u64 + u64::from(sources[index])));
-            candidates.extend_from_slice(width.nth(states, index));
-        }))
+        let (states, sources) = (&states[..], &sources[..]);
+        with_width!(words, |width| scheme.address(
+            width,
+            states,
+            ranks,
+            #[inline(always)]
+            |index, shard, place| {
+                let tag = place << SOURCE_BITS | (first_source as u64 + u64::from(sources[index]));
+                width.append_tagged(&mut by_shard[shard % SHARDS], tag, width.nth(states, index));
+            }
+        ))
     }
 }

@@ -8,6 +8,12 @@ pub trait Width: Copy + Send + Sync + 'static {
         &states[index * self.words()..][..self.words()]
     }
 
+    /// Appends a word and then a state, with one check for room.
+    #[inline(always)]
+    fn append_tagged(self, to: &mut Vec<u64>, tag: u64, state: &[u64]) {
+        to.extend((0..self.words() + 1).map(|at| if at == 0 { tag } else { state[at - 1] }));
+    }
+
     /// Without a branch or a call for each word.
     #[inline(always)]
     fn equal(self, a: &[u64], b: &[u64]) -> bool {

@@ -41,6 +41,17 @@ fn changes(model: &Model, op: &Op) -> (SmallVec<[(Value, i64); 4]>, Values) {
     (net, unknown)
 }
 
+/// A quick test for the commonest case: a few fixed values change places.
+fn plainly_conserves(model: &Model, op: &Op) -> bool {
+    // Four bits count each of the first 32 values.
+    let weight = |value: Value| 1_u128.checked_shl(4 * u32::from(value));
+    let balance = op.changes(&model.domains).try_fold(0_u128, |balance, change| {
+        let (_, old, new) = change.filter(|change| !model.vocabulary.is_counter(change.0))?;
+        Some(balance.wrapping_add(weight(new)?).wrapping_sub(weight(old)?))
+    });
+    op.writes.len() < 16 && balance == Some(0)
+}
+
 impl Counts {
     pub fn new(model: &Model) -> Counts {
         let (mut start, mut present) = ([0; Values::LIMIT], Values::NONE);
@@ -51,6 +62,10 @@ impl Counts {
         let (mut may_rise, mut may_fall, mut steady) = (Values::NONE, Values::NONE, None::<Vec<_>>);
         // A piece that is lifted to roam is always put down again, and a shove only moves pieces.
         for op in model.ops().filter(|op| !matches!(model.nodes[op.next], Node::Roam(..))) {
+            if plainly_conserves(model, op) {
+                steady = Some(Vec::new());
+                continue;
+            }
             let (net, unknown) = changes(model, op);
             let with_sign =
                 |sign: i64| net.iter().filter(|change| change.1.signum() == sign).map(|change| change.0).collect();

@@ -70,10 +70,6 @@ impl Distances {
         tables.iter().any(|table| !table.is_empty()).then_some(Distances { tables })
     }
 
-    pub fn values(&self) -> impl Iterator<Item = Value> {
-        (0..Values::LIMIT as Value).filter(|&value| !self.tables[usize::from(value)].is_empty())
-    }
-
     fn is_dead(&self, var: Var, value: Value) -> bool {
         self.tables[usize::from(value)].get(var as usize).is_some_and(Option::is_none)
     }

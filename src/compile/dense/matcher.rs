@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use super::packing::Packing;
 use crate::compile::model::{Op, Var};
+use crate::search::Width;
 
 const LANES: usize = 4;
 pub const BLOCK_OPS: usize = LANES * 64;
@@ -82,15 +83,19 @@ impl Matcher {
         Some(matcher)
     }
 
+    #[inline(always)]
+    fn applicable(&self, block: &Block, state: &[u64]) -> OpSet {
+        block.probes.iter().fold(block.ops, |set, probe| {
+            let word = if let [only] = state { *only } else { state[probe.word as usize] };
+            intersection(set, &self.rows[(probe.first_row + ((word >> probe.shift) as u32 & probe.mask)) as usize])
+        })
+    }
+
     /// Visits the index of each op whose tests hold, in order, until `visit` fails.
     #[inline(always)]
     pub fn each<E>(&self, state: &[u64], mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
         for (nth, block) in self.blocks.iter().enumerate() {
-            let set = block.probes.iter().fold(block.ops, |set, probe| {
-                let chunk = (state[probe.word as usize] >> probe.shift) as u32 & probe.mask;
-                intersection(set, &self.rows[(probe.first_row + chunk) as usize])
-            });
-            for (lane, mut bits) in set.into_iter().enumerate() {
+            for (lane, mut bits) in self.applicable(block, state).into_iter().enumerate() {
                 while bits != 0 {
                     visit(nth * BLOCK_OPS + lane * 64 + bits.trailing_zeros() as usize)?;
                     bits &= bits - 1;
@@ -98,5 +103,53 @@ impl Matcher {
             }
         }
         Ok(())
+    }
+
+    /// Hands over all ops whose tests hold in a batch of states, in passes that each take one op from every pending
+    /// word of ops. No branch depends on a state, since no processor could predict how many ops apply.
+    #[inline(always)]
+    pub fn in_passes(
+        &self,
+        width: impl Width,
+        states: &[u64],
+        pending: &mut Vec<Pending>,
+        mut visit: impl FnMut(&[Pending]),
+    ) {
+        let room = (states.len() / width.words() + 1) * LANES;
+        pending.resize(pending.len().max(room), Pending::default());
+        let pending = &mut pending[..room];
+        for (block, first_op) in self.blocks.iter().zip((0..).step_by(BLOCK_OPS)) {
+            let mut count = 0;
+            for (state, source) in states.chunks_exact(width.words()).zip(0..) {
+                let set = self.applicable(block, &state[..width.words()]);
+                for (ops, lane) in set.into_iter().zip(0..) {
+                    pending[count] = Pending { ops, source, first_op: first_op + lane * 64 };
+                    count += usize::from(ops != 0);
+                }
+            }
+            while count > 0 {
+                visit(&pending[..count]);
+                for index in 0..std::mem::take(&mut count) {
+                    let Pending { ops, source, first_op } = pending[index];
+                    pending[count] = Pending { ops: ops & (ops - 1), source, first_op };
+                    count += usize::from(ops & (ops - 1) != 0);
+                }
+            }
+        }
+    }
+}
+
+/// Some of the ops that apply in one state.
+#[derive(Clone, Copy, Default)]
+pub struct Pending {
+    ops: u64,
+    pub source: u32,
+    first_op: u32,
+}
+
+impl Pending {
+    #[inline(always)]
+    pub fn op(&self) -> usize {
+        (self.first_op + self.ops.trailing_zeros()) as usize
     }
 }

@@ -13,6 +13,7 @@ use super::analysis::{Counts, Distances};
 use super::model::{Cost, Halt, Model, Op, Term, Value, Var};
 use super::{Direction, Machine};
 use crate::search::{Expander, Meter, Price, Ranking, Reservation, Space, Stop, Successors, Width, with_width};
+use matcher::Pending;
 use packing::Packing;
 use ranking::Ranks;
 use table::Table;
@@ -103,23 +104,37 @@ impl<'a> Dense<'a> {
         distances.estimate(vars.map(|&var| (var, self.packing.get(state, var) as Value)))
     }
 
+    /// For moves that need no term evaluated, and a search that needs no prices.
+    fn expand_simple(&self, width: impl Width, states: &[u64], pending: &mut Vec<Pending>, into: &mut Successors) {
+        let table = &self.tables[0];
+        table.matcher.in_passes(
+            width,
+            states,
+            pending,
+            #[inline(always)]
+            |pass| {
+                let start = into.states.len();
+                into.sources.extend(pass.iter().map(|one| one.source));
+                into.states.resize(start + pass.len() * width.words(), 0);
+                for (one, after) in pass.iter().zip(into.states[start..].chunks_exact_mut(width.words())) {
+                    let before = width.nth(states, one.source as usize);
+                    table.begin(one.op(), width, before, after);
+                    if table.has_copies {
+                        table.actions[one.op()].copy(before, after);
+                    }
+                }
+            },
+        );
+    }
+
     fn expand_flat(&self, width: impl Width, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
         let table = &self.tables[0];
-        if table.is_bare && self.model.never == Term::FALSE && into.prices.is_none() {
-            for (source, state) in (0..).zip(states.chunks_exact(width.words())) {
-                table.matcher.each(state, |op| {
-                    table.begin(op, width, state, &mut into.states);
-                    into.sources.push(source);
-                    Ok::<(), Stop>(())
-                })?;
-            }
-            return Ok(());
-        }
         for (source, state) in states.chunks_exact(width.words()).enumerate() {
             table.matcher.each(state, |op| {
                 let (action, start) = (&table.actions[op], into.states.len());
-                table.begin(op, width, state, &mut into.states);
+                into.states.extend_from_slice(&state[..width.words()]);
                 let after = &mut into.states[start..];
+                table.begin(op, width, state, after);
                 let done = action.complete(state, after, &self.packing, &self.model.vocabulary);
                 match done.and_then(|()| self.conclude(&action.cost, state, after)) {
                     Ok(cost) => into.close(source, Price::of_move(cost)),
@@ -189,6 +204,10 @@ impl Machine for Dense<'_> {
 impl Expander for program::Runner<'_> {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
         let dense = self.dense;
+        if dense.is_flat && !dense.tables[0].has_terms && dense.model.never == Term::FALSE && into.prices.is_none() {
+            with_width!(dense.packing.words, |width| dense.expand_simple(width, states, &mut self.pending, into));
+            return Ok(());
+        }
         if dense.is_flat {
             return with_width!(dense.packing.words, |width| dense.expand_flat(width, states, into));
         }

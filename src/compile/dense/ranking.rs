@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::packing::Packing;
 use crate::compile::analysis::Counts;
 use crate::compile::model::{Model, Value, Values};
-use crate::search::Ranking;
+use crate::search::{Ranking, Width, with_width};
 
 /// An entry holds a part of the rank above the index of the next table.
 const INDEX_BITS: u32 = 22;
@@ -106,20 +106,33 @@ impl Ranking for Ranks {
         self.size
     }
 
-    /// Chunk by chunk over the whole batch, so that no lookup waits for the one before.
     fn rank(&self, states: &[u64], ranks: &mut Vec<u64>) {
-        const INDEX: u64 = (1 << INDEX_BITS) - 1;
         ranks.clear();
-        ranks.resize(states.len() / self.words, 0);
+        with_width!(self.words, |width| {
+            let mut groups = states.chunks_exact(4 * width.words());
+            groups.by_ref().for_each(|group| ranks.extend(self.rank_side_by_side::<4>(width, group)));
+            ranks.extend(
+                groups
+                    .remainder()
+                    .chunks_exact(width.words())
+                    .map(|state| self.rank_side_by_side::<1>(width, state)[0]),
+            );
+        })
+    }
+}
+
+impl Ranks {
+    /// Several at once, so that there is work to do while a lookup waits for the one before it.
+    #[inline(always)]
+    fn rank_side_by_side<const STATES: usize>(&self, width: impl Width, states: &[u64]) -> [u64; STATES] {
+        const INDEX: u64 = (1 << INDEX_BITS) - 1;
+        let (entries, mut ranks) = (&self.entries[..], [0; STATES]);
         for &(word, shift, mask) in &self.chunks {
-            let read = |(rank, word): (&mut u64, &u64)| {
-                *rank = (*rank & !INDEX) + self.entries[((*rank & INDEX) + (word >> shift & mask)) as usize]
-            };
-            match self.words {
-                1 => ranks.iter_mut().zip(states).for_each(read),
-                words => ranks.iter_mut().zip(states.iter().skip(word).step_by(words)).for_each(read),
+            for (nth, rank) in ranks.iter_mut().enumerate() {
+                let chunk = width.nth(states, nth)[if width.words() == 1 { 0 } else { word }] >> shift & mask;
+                *rank = (*rank & !INDEX) + entries[((*rank & INDEX) + chunk) as usize];
             }
         }
-        ranks.iter_mut().for_each(|rank| *rank >>= INDEX_BITS);
+        ranks.map(|rank| rank >> INDEX_BITS)
     }
 }

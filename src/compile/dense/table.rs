@@ -15,8 +15,8 @@ pub struct Table {
     pub actions: Vec<Action>,
     /// For each op and word: the bits to keep and those to set.
     masks: Vec<[u64; 2]>,
-    /// Whether the masks are all there is to every op.
-    pub is_bare: bool,
+    pub has_terms: bool,
+    pub has_copies: bool,
 }
 
 pub struct Action {
@@ -47,21 +47,20 @@ impl Table {
                 action.patches.iter().for_each(|&(word, patch)| masks[word] = patch);
             }
         }
-        let is_bare =
-            ops.iter().zip(&actions).all(|(op, action)| action.copies.is_empty() && op.terms().next().is_none());
-        Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, masks, is_bare })
+        let has_terms = ops.iter().any(|op| op.terms().next().is_some());
+        let has_copies = actions.iter().any(|action| !action.copies.is_empty());
+        Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, masks, has_terms, has_copies })
     }
 
-    /// Appends the state with the op's constant writes made, and the fields of its other writes cleared.
+    /// Writes the state with the op's constant writes made, and the fields of its other writes cleared.
     #[inline(always)]
-    pub fn begin(&self, op: usize, width: impl Width, state: &[u64], into: &mut Vec<u64>) {
+    pub fn begin(&self, op: usize, width: impl Width, before: &[u64], after: &mut [u64]) {
         if width.words() <= MASKED_WORDS {
             let masks = &self.masks[op * width.words()..][..width.words()];
-            return into.extend(state[..width.words()].iter().zip(masks).map(|(word, [keep, set])| word & keep | set));
+            return (0..width.words()).for_each(|word| after[word] = before[word] & masks[word][0] | masks[word][1]);
         }
-        let start = into.len();
-        into.extend_from_slice(state);
-        self.actions[op].patch(&mut into[start..]);
+        after.copy_from_slice(before);
+        self.actions[op].patch(after);
     }
 }
 
@@ -107,6 +106,13 @@ impl Action {
         self.patches.iter().for_each(|&(word, [keep, set])| state[word] = state[word] & keep | set);
     }
 
+    #[inline(always)]
+    pub fn copy(&self, before: &[u64], after: &mut [u64]) {
+        for shift in &self.copies {
+            after[shift.to as usize] |= before[shift.from as usize].rotate_left(shift.rotation) & shift.mask;
+        }
+    }
+
     /// Does what the masks could not.
     #[inline(always)]
     pub fn complete(
@@ -116,9 +122,7 @@ impl Action {
         packing: &Packing,
         vocabulary: &Vocabulary,
     ) -> Result<(), Halt> {
-        for shift in &self.copies {
-            after[shift.to as usize] |= before[shift.from as usize].rotate_left(shift.rotation) & shift.mask;
-        }
+        self.copy(before, after);
         if self.guard.is_none() && self.computed.is_empty() {
             Ok(())
         } else {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::{Bound, Emit, Grounder, Refusal, Scope};
 use crate::board::{Direction, Piece};
@@ -36,6 +36,9 @@ impl<'a> Grounder<'a> {
 
     /// The mover's cells with its first at the given one, if it can ever be there.
     fn placed(&self, mover: &Mover, first: usize) -> Option<Piece> {
+        if (self.domains[first] & mover.part(0)).is_empty() {
+            return None;
+        }
         let cells = match mover {
             Mover::Rigid(shape) => shape.at(&self.vocabulary.layout, first)?,
             Mover::Single(_) => smallvec![first],
@@ -52,6 +55,7 @@ impl<'a> Grounder<'a> {
         scope: &mut Scope,
     ) -> Result<(Op, Term), Refusal> {
         let mut op = Op::default();
+        op.tests.reserve_exact(piece.len() + piece.len().div_ceil(2));
         op.tests
             .extend(piece.iter().enumerate().map(|(nth, &cell)| (cell as Var, mover.part(nth) & self.domains[cell])));
         match slide.capture {
@@ -166,10 +170,12 @@ impl<'a> Grounder<'a> {
     }
 }
 
-fn moved(mut op: Op, mover: &Mover, from: &Piece, to: &Piece) -> Op {
-    let left = from.iter().filter(|cell| !to.contains(cell)).map(|&cell| (cell as Var, Source::Const(EMPTY)));
-    let source = |nth| mover.part(nth).only().map_or(Source::Copy(from[0] as Var), Source::Const);
-    op.writes =
-        left.chain(to.iter().enumerate().map(|(nth, &cell)| (cell as Var, source(nth)))).collect::<SmallVec<_>>();
+fn moved(mut op: Op, mover: &Mover, from: &[usize], to: &[usize]) -> Op {
+    let left = || from.iter().filter(|cell| !to.contains(cell));
+    op.writes.reserve_exact(left().count() + to.len());
+    left().for_each(|&cell| op.writes.push((cell as Var, Source::Const(EMPTY))));
+    for (nth, &cell) in to.iter().enumerate() {
+        op.writes.push((cell as Var, mover.part(nth).only().map_or(Source::Copy(from[0] as Var), Source::Const)));
+    }
     op
 }

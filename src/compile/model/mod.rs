@@ -137,6 +137,9 @@ impl Model {
                 op.term_vars(&self.vocabulary).filter(|vars| op.cases(vars, &self.domains) <= 256).unwrap_or_default()
             };
             let ops = &self.tables[table];
+            if ops.iter().all(|op| op.terms().next().is_none()) {
+                continue;
+            }
             let cases: usize = ops.iter().map(|op| op.cases(&vars(op), &self.domains)).sum();
             if cases == ops.len() || cases > MOST_CASES.max(ops.len() * 8) {
                 continue;
@@ -146,6 +149,13 @@ impl Model {
                 op.clone().split(&vars(op), &self.domains, &self.vocabulary, &mut split);
             }
             self.tables[table] = split;
+        }
+        // Likewise copies by constants, while all the moves still take one lookup for each chunk.
+        let is_constant = |op: &Op| op.writes.iter().all(|write| matches!(write.1, Source::Const(_)));
+        if !self.tables[0].iter().all(is_constant)
+            && let Some(split) = self.split_moves(256, is_constant)
+        {
+            self.tables[0] = split;
         }
     }
 

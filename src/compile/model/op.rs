@@ -87,6 +87,9 @@ impl Op {
     }
 
     pub fn add_guard(&mut self, term: Term) {
+        if matches!(term, Term::Const(1)) {
+            return;
+        }
         let joined = Term::all(self.guard.take().map(|guard| *guard).into_iter().chain([term.matched()]));
         self.guard = (joined != Term::TRUE).then(|| Box::new(joined));
     }
@@ -128,6 +131,10 @@ impl Op {
             if !has_narrowed {
                 break;
             }
+        }
+        let is_change = |(var, source): &(Var, Source)| matches!(source, Source::Const(value) if self.allowed(*var, domains) != Values::of(*value));
+        if self.cost.fixed().is_some() && self.writes.iter().all(is_change) {
+            return Some(());
         }
         let mut writes = std::mem::take(&mut self.writes);
         let allowed = |var| self.allowed(var, domains);

@@ -16,7 +16,9 @@ pub type Value = u8;
 pub const EMPTY: Value = 0;
 pub const VOID: Value = 1;
 
+/// Not aligned, which makes a test a third smaller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(Rust, packed(4))]
 pub struct Values(u128);
 
 impl Values {
@@ -47,11 +49,6 @@ impl Values {
 
     pub fn only(self) -> Option<Value> {
         (self.0 != 0 && self.0 & (self.0 - 1) == 0).then(|| self.0.trailing_zeros() as Value)
-    }
-
-    /// How many of its members are less than a value.
-    pub fn position(self, value: Value) -> usize {
-        (self.0 & ((1 << value) - 1)).count_ones() as usize
     }
 
     pub fn iter(self) -> impl Iterator<Item = Value> + Clone {
@@ -142,10 +139,6 @@ pub enum Meaning {
 }
 
 impl Vocabulary {
-    pub fn vars(&self) -> usize {
-        2 * self.layout.cells() + self.counters.len()
-    }
-
     pub fn floor_var(&self, cell: usize) -> Var {
         (self.layout.cells() + cell) as Var
     }

@@ -23,80 +23,109 @@ pub struct Sparse<'a> {
     token_group: Option<usize>,
 }
 
+/// A group, and an index in it.
+type Place = (usize, usize);
+type Places = SmallVec<[Place; 8]>;
+
+#[derive(Default)]
 pub struct Action {
     /// The likeliest to fail first.
     tests: SmallVec<[(Var, Values); 2]>,
-    changes: SmallVec<[(Var, Value, Value); 4]>,
-    patches: SmallVec<[Patch; 2]>,
+    /// Only kept to evaluate `never`.
+    changes: Vec<(Var, Value, Value)>,
+    patches: SmallVec<[Patch; 1]>,
     relocations: Vec<(usize, SmallVec<[(u32, u32); 1]>)>,
     pub cost: u64,
 }
 
+impl Action {
+    fn patch(&mut self, (word, keep, set): Patch) {
+        match self.patches.iter_mut().find(|patch| patch.0 == word) {
+            Some(patch) => *patch = (word, patch.1 & keep, patch.2 & keep | set),
+            None => self.patches.push((word, keep, set)),
+        }
+    }
+}
+
 impl<'a> Sparse<'a> {
     /// The ops must be exact. With a token, each must test the place of every token, and they are read as background.
-    pub fn new(
+    pub fn new<'o>(
         model: &'a Model,
-        (ops, direction): (&[Op], Direction),
+        (ops, direction): (impl Iterator<Item = &'o Op>, Direction),
         counts: &Counts,
         (background, token): (Value, Option<Value>),
         distances: Option<&'a Distances>,
     ) -> Option<Sparse<'a>> {
         let packing = Packing::new(model, counts, background, token)?;
-        let cells = model.vocabulary.layout.cells() as Var;
         let token_group = token.and_then(|token| packing.groups.iter().position(|group| group.value == token));
-        let hidden = |var: Var, value: Value| if var < cells && Some(value) == token { background } else { value };
-        let (mut actions, mut anchors) = (Vec::new(), Vec::new());
-        for (op, index) in ops.iter().zip(0..) {
-            let pinned =
-                || op.tests.iter().filter_map(|&(var, values)| Some((var, packing.find(var, values.only()?)?)));
-            let anchor = pinned()
-                .filter(|(_, (group, _))| Some(*group) != token_group)
-                .min_by_key(|(var, (group, _))| (op.write_to(*var).is_none(), counts.of(packing.groups[*group].value)));
-            anchors
-                .push((anchor.map_or(packing.slots, |(_, (group, at))| packing.groups[group].first_slot + at), index));
-            let tests = op.tests.iter().filter(|test| Some(test.0) != anchor.map(|anchor| anchor.0));
-            let mut tests: SmallVec<_> = tests
-                .map(|&(var, values)| (var, values.only().map_or(values, |value| Values::of(hidden(var, value)))))
-                .collect();
-            tests.sort_by_key(|&(var, values): &(Var, Values)| values.has(packing.background[var as usize]));
-            let changes: SmallVec<[_; 4]> = op.changes(&model.domains).collect::<Option<_>>()?;
-            let (mut patches, mut relocations) = (SmallVec::new(), Vec::new());
-            let removed: SmallVec<[_; 4]> =
-                changes.iter().filter_map(|&(var, old, _)| packing.find(var, old)).collect();
-            let added: SmallVec<[_; 4]> = changes.iter().filter_map(|&(var, _, new)| packing.find(var, new)).collect();
-            for (nth, group) in packing.groups.iter().enumerate() {
-                let own = |ends: &[(usize, usize)]| {
-                    ends.iter().filter(|end| end.0 == nth).map(|end| end.1).collect::<SmallVec<[_; 4]>>()
-                };
-                let (removed, mut added) = (own(&removed), own(&added));
-                match &group.storage {
-                    _ if Some(nth) == token_group => {
-                        added.extend(
-                            pinned()
-                                .filter(|(_, (group, at))| *group == nth && !removed.contains(at))
-                                .map(|(_, (_, at))| at),
-                        );
-                        added.sort_unstable();
-                    }
-                    Storage::Bits(_) => patches
-                        .extend(group.patches(removed.into_iter()).into_iter().map(|(word, _, bit)| (word, !bit, 0))),
-                    Storage::Positions(fields, _) if fields.len() > added.len() && !added.is_empty() => {
-                        relocations.push((
-                            nth,
-                            removed.iter().zip(&added).map(|(&from, &to)| (from as u32, to as u32)).collect(),
-                        ));
-                        continue;
-                    }
-                    Storage::Positions(..) => added.sort_unstable(),
-                }
-                patches.extend(group.patches(added.into_iter()));
-            }
-            let changes =
-                changes.into_iter().map(|(var, old, new)| (var, hidden(var, old), hidden(var, new))).collect();
-            actions.push(Action { tests, changes, patches, relocations, cost: op.cost.fixed()? });
+        let anchored = Lists::new(0, std::iter::empty());
+        let mut sparse = Sparse {
+            model,
+            direction,
+            distances,
+            packing,
+            actions: Vec::with_capacity(ops.size_hint().0),
+            anchored,
+            token_group,
+        };
+        let mut anchors = Vec::new();
+        for (op, index) in ops.zip(0..) {
+            let (action, slot) = sparse.action(op, counts)?;
+            sparse.actions.push(action);
+            anchors.push((slot, index));
         }
-        let anchored = Lists::new(packing.slots + 1, anchors.into_iter());
-        Some(Sparse { model, direction, distances, packing, actions, anchored, token_group })
+        sparse.anchored = Lists::new(sparse.packing.slots + 1, anchors.into_iter());
+        Some(sparse)
+    }
+
+    /// An op compiled, and the slot of the piece through which it is found.
+    fn action(&self, op: &Op, counts: &Counts) -> Option<(Action, usize)> {
+        let (packing, groups) = (&self.packing, &self.packing.groups);
+        let is_token = |place: &Place| Some(place.0) == self.token_group;
+        let hidden = |var: Var, value: Value| match self.token_group {
+            Some(group) if groups[group].value == value && !self.model.vocabulary.is_counter(var) => {
+                packing.background[var as usize]
+            }
+            _ => value,
+        };
+        let (mut pinned, mut removed, mut added): (Places, Places, Places) = Default::default();
+        pinned.extend(op.tests.iter().filter_map(|&(var, values)| packing.find(var, values.only()?)));
+        let anchor = pinned.iter().filter(|place| !is_token(place)).min_by_key(|&&(group, index)| {
+            (op.write_to(groups[group].vars[index]).is_none(), counts.of(groups[group].value))
+        });
+        let mut action = Action { cost: op.cost.fixed()?, ..Action::default() };
+        for &(var, values) in &op.tests {
+            let mut known = anchor.into_iter().flat_map(|&(group, index)| groups[group].cells(index));
+            if !known.any(|(own, value)| own == var as usize && values.has(value)) {
+                action.tests.push((var, values.only().map_or(values, |value| Values::of(hidden(var, value)))));
+            }
+        }
+        action.tests.sort_unstable_by_key(|&(var, values)| values.has(packing.background[var as usize]));
+        for change in op.changes(&self.model.domains) {
+            let (var, old, new) = change?;
+            removed.extend(packing.find(var, old));
+            added.extend(packing.find(var, new));
+            if self.model.never != Term::FALSE {
+                action.changes.push((var, hidden(var, old), hidden(var, new)));
+            }
+        }
+        // Tokens have walked since the state was stored, so the places of all of them are written.
+        added.extend(pinned.iter().copied().filter(|place| is_token(place) && !removed.contains(place)));
+        added.sort_unstable();
+        for &(group, index) in removed.iter().filter(|place| matches!(groups[place.0].storage, Storage::Bits(_))) {
+            groups[group].patches([index].into_iter(), |(word, _, bit)| action.patch((word, !bit, 0)));
+        }
+        for own in added.chunk_by(|a, b| a.0 == b.0) {
+            let (nth, indices) = (own[0].0, own.iter().map(|place| place.1));
+            match &groups[nth].storage {
+                Storage::Positions(fields, _) if fields.len() > own.len() => {
+                    let from = removed.iter().filter(|place| place.0 == nth).map(|place| place.1 as u32);
+                    action.relocations.push((nth, from.zip(indices.map(|index| index as u32)).collect()));
+                }
+                _ => groups[nth].patches(indices, |patch| action.patch(patch)),
+            }
+        }
+        Some((action, anchor.map_or(packing.slots, |&(group, index)| groups[group].first_slot + index)))
     }
 
     pub fn board(&self) -> Board<'_> {
@@ -120,7 +149,7 @@ pub struct Board<'a> {
     sparse: &'a Sparse<'a>,
     pub values: Vec<Value>,
     /// The group and index of everything stored.
-    pub placed: Vec<(usize, usize)>,
+    pub placed: Vec<Place>,
     pub tokens: SmallVec<[Var; 4]>,
 }
 
@@ -141,6 +170,11 @@ impl Board<'_> {
                 self.placed.push((nth, index));
             });
         }
+    }
+
+    /// The variables that differ from the background.
+    pub fn occupied(&self) -> impl Iterator<Item = usize> {
+        self.placed.iter().flat_map(|&(group, index)| self.sparse.packing.groups[group].cells(index)).map(|cell| cell.0)
     }
 
     /// Replaces `ops` by those whose tests hold.

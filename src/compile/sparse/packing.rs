@@ -95,15 +95,18 @@ impl Packing {
 
     /// The group and index at which it is stored that a variable has a value, unless that goes without saying.
     pub fn find(&self, var: Var, value: Value) -> Option<(usize, usize)> {
-        let groups = self.groups.iter().enumerate().filter(|(_, group)| group.value == value);
-        groups.into_iter().find_map(|(nth, group)| Some((nth, group.vars.binary_search(&var).ok()?)))
+        if self.background[var as usize] == value {
+            return None;
+        }
+        let mut groups = self.groups.iter().enumerate().filter(|(_, group)| group.value == value);
+        groups.find_map(|(nth, group)| Some((nth, group.vars.binary_search(&var).ok()?)))
     }
 
     pub fn pack(&self, values: &[u64]) -> Vec<u64> {
         let mut state = vec![0; self.words];
         for group in &self.groups {
             let held = group.vars.iter().positions(|&var| values[var as usize] == u64::from(group.value));
-            group.patches(held).into_iter().for_each(|(word, _, set)| state[word] |= set);
+            group.patches(held, |(word, _, set)| state[word] |= set);
         }
         state
     }
@@ -152,17 +155,17 @@ impl Group {
         std::iter::once((first, self.value)).chain(later)
     }
 
-    /// What sets the given indices; for positions they must be all of them, ascending.
-    pub fn patches(&self, indices: impl Iterator<Item = usize>) -> SmallVec<[Patch; 2]> {
+    /// Hands over what sets the given indices; for positions they must be all of them, ascending.
+    pub fn patches(&self, indices: impl Iterator<Item = usize>, take: impl FnMut(Patch)) {
         match &self.storage {
             Storage::Bits(first) => {
-                indices.map(|index| ((first + index) / 64, u64::MAX, 1 << ((first + index) % 64))).collect()
+                indices.map(|index| ((first + index) / 64, u64::MAX, 1 << ((first + index) % 64))).for_each(take)
             }
             Storage::Positions(fields, mask) => fields
                 .iter()
                 .zip(indices)
                 .map(|(&(word, shift), index)| (word, !(mask << shift), (index as u64) << shift))
-                .collect(),
+                .for_each(take),
         }
     }
 

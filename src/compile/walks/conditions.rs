@@ -1,5 +1,7 @@
 //! Tells whether some of a model's moves are mere walks that can be left out of the search.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 use smallvec::SmallVec;
 
@@ -11,24 +13,32 @@ pub const MOST_TOKENS: usize = 6;
 /// So that a walk's cost and length fit one word.
 const MOST_COST: u64 = 1 << 16;
 
-pub struct Division {
+pub struct Division<'a> {
     pub token: Value,
     pub background: Value,
     /// From, to and cost.
     pub walks: Vec<(Var, Var, u64)>,
-    pub others: Vec<Op>,
+    pub ops: Cow<'a, [Op]>,
+    /// The indices of the ops that are no walks.
+    pub others: Vec<usize>,
     /// For each other move, the cells where it needs the tokens.
     pub pins: Vec<SmallVec<[Var; 3]>>,
+}
+
+impl Division<'_> {
+    pub fn others(&self) -> impl Iterator<Item = &Op> {
+        self.others.iter().map(|&index| &self.ops[index])
+    }
 }
 
 /// Why not, to follow "because".
 pub type Obstacle = &'static str;
 
-pub fn divide(model: &Model, counts: &Counts) -> Result<Division, Obstacle> {
+pub fn divide<'a>(model: &'a Model, counts: &Counts) -> Result<Division<'a>, Obstacle> {
     let flat = model.flat().ok_or("a move has several steps, or `after` follows it")?;
     let ops = model.exact_moves(flat.len() * 4 + 4096).ok_or("the moves have too many cases")?;
-    let pairs =
-        ops.iter().filter_map(|op| swap(model, op)).flat_map(|[a, b]| [(a.1, b.1), (b.1, a.1)]).dedup().unique();
+    let swaps: Vec<Option<Swap>> = ops.iter().map(|op| swap(model, op)).collect();
+    let pairs = swaps.iter().flatten().map(|[a, b]| (a.1, b.1)).dedup().flat_map(|(a, b)| [(a, b), (b, a)]).unique();
     let few = pairs.filter(|&(token, _)| {
         counts.conserved.has(token)
             && (1..=MOST_TOKENS).contains(&counts.of(token))
@@ -40,8 +50,8 @@ pub fn divide(model: &Model, counts: &Counts) -> Result<Division, Obstacle> {
         .take(8)
         .enumerate()
     {
-        match with_token(model, &ops, (token, counts.of(token)), background) {
-            Ok(division) => return Ok(division),
+        match with_token(model, (&ops, &swaps), (token, counts.of(token)), background) {
+            Ok(division) => return Ok(Division { ops, ..division }),
             Err(reason) if nth == 0 => obstacle = reason,
             Err(_) => {}
         }
@@ -49,20 +59,25 @@ pub fn divide(model: &Model, counts: &Counts) -> Result<Division, Obstacle> {
     Err(obstacle)
 }
 
-/// The two cells that an op exchanges, with what they hold before, if it does and needs nothing else.
-fn swap(model: &Model, op: &Op) -> Option<[(Var, Value); 2]> {
+/// Two cells, with what they hold before they are exchanged.
+type Swap = [(Var, Value); 2];
+
+/// What an op exchanges, if it does that and needs nothing else.
+fn swap(model: &Model, op: &Op) -> Option<Swap> {
+    if op.writes.len() != 2 || op.tests.len() != 2 {
+        return None;
+    }
     let (a, b) = op.changes(&model.domains).collect_tuple()?;
     let (a, b) = a.zip(b).filter(|(a, b)| a.0.max(b.0) < model.vocabulary.floor_var(0))?;
-    (op.tests.len() == 2 && (a.1, a.2) == (b.2, b.1) && op.cost.fixed()? < MOST_COST)
-        .then_some([(a.0, a.1), (b.0, b.1)])
+    ((a.1, a.2) == (b.2, b.1) && op.cost.fixed()? < MOST_COST).then_some([(a.0, a.1), (b.0, b.1)])
 }
 
 fn with_token(
     model: &Model,
-    ops: &[Op],
+    (ops, swaps): (&[Op], &[Option<Swap>]),
     (token, count): (Value, usize),
     background: Value,
-) -> Result<Division, Obstacle> {
+) -> Result<Division<'static>, Obstacle> {
     let is_cell = |var: Var| var < model.vocabulary.floor_var(0);
     let is_blind = |term: &Term| {
         term.every_read(&mut |var, of| {
@@ -75,9 +90,10 @@ fn with_token(
     if !is_blind(&model.never) {
         return Err("a walk can change whether a `never` holds");
     }
-    let mut division = Division { token, background, walks: Vec::new(), others: Vec::new(), pins: Vec::new() };
-    for op in ops {
-        match swap(model, op).zip(op.cost.fixed()) {
+    let mut division =
+        Division { token, background, ops: Cow::default(), walks: Vec::new(), others: Vec::new(), pins: Vec::new() };
+    for (index, op) in ops.iter().enumerate() {
+        match swaps[index].zip(op.cost.fixed()) {
             Some(([from, to] | [to, from], cost)) if (from.1, to.1) == (token, background) => {
                 division.walks.push((from.0, to.0, cost))
             }
@@ -92,7 +108,7 @@ fn with_token(
                     return Err("another move can be made without fixing where all the walkers stand");
                 }
                 if pins.len() == count {
-                    division.others.push(op.clone());
+                    division.others.push(index);
                     division.pins.push(pins);
                 }
             }

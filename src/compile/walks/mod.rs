@@ -24,12 +24,14 @@ const FAR: Length = Length::MAX / 8;
 
 pub struct Walks<'a> {
     model: &'a Model,
-    division: Division,
+    division: Division<'a>,
     sparse: Sparse<'a>,
-    /// By cell, where a token can step to.
-    steps: Lists<Var>,
-    /// The length of every step, or else those of `steps`, in the same order.
-    lengths: Result<Length, Lists<Length>>,
+    /// By cell, where a token can step to, and the length of that step.
+    steps: Lists<(Var, Length)>,
+    /// The length of all steps, if they are equal and no cell has more than four.
+    even_step: Option<Length>,
+    /// Then each cell's steps, filled up with the cell itself.
+    fours: Vec<[Var; 4]>,
     pub subsets: Option<Subsets>,
 }
 
@@ -37,14 +39,18 @@ impl<'a> Walks<'a> {
     pub fn new(model: &'a Model, counts: &Counts, distances: Option<&'a Distances>) -> Result<Walks<'a>, Obstacle> {
         let division = conditions::divide(model, counts)?;
         let roles = (division.background, Some(division.token));
-        let sparse = Sparse::new(model, (&division.others, Direction::Forward), counts, roles, distances);
+        let sparse = Sparse::new(model, (division.others(), Direction::Forward), counts, roles, distances);
         let sparse = sparse.ok_or("a counter has too many values, or a walker can never leave its cell")?;
         let cells = model.vocabulary.layout.cells();
-        let steps = Lists::new(cells, division.walks.iter().map(|&(from, to, _)| (from as usize, to)));
-        let lengths = division.walks.iter().map(|&(from, _, cost)| (from as usize, cost << MOVE_BITS | 1));
-        let lengths = itertools::Itertools::all_equal_value(&mut lengths.clone().map(|step| step.1))
-            .map_err(|_| Lists::new(cells, lengths));
-        Ok(Walks { model, division, sparse, steps, lengths, subsets: None })
+        let steps = Lists::new(
+            cells,
+            division.walks.iter().map(|&(from, to, cost)| (from as usize, (to, cost << MOVE_BITS | 1))),
+        );
+        let cost = itertools::Itertools::all_equal_value(&mut division.walks.iter().map(|walk| walk.2)).ok();
+        let even_step =
+            cost.map(|cost| cost << MOVE_BITS | 1).filter(|_| (0..cells).all(|cell| steps.of(cell).len() <= 4));
+        let four = |cell: usize| std::array::from_fn(|nth| steps.of(cell).get(nth).map_or(cell as Var, |step| step.0));
+        Ok(Walks { model, division, sparse, fours: (0..cells).map(four).collect(), steps, even_step, subsets: None })
     }
 
     pub fn token(&self) -> crate::board::Cell {
@@ -66,7 +72,7 @@ impl<'a> Walks<'a> {
             floods,
             wanted: vec![0; cells],
             round: 0,
-            queue: Vec::new(),
+            queue: vec![0; cells + 1],
         }
     }
 
@@ -82,10 +88,12 @@ impl<'a> Walks<'a> {
             };
             let ops: Vec<u32> = walker.ops.clone().into_iter().filter(|&op| leads_there(&mut walker, op)).collect();
             let op = ops.into_iter().min_by_key(|&op| walker.price(op).ok_or(())).expect("the search made this move");
+            walker.ops = vec![op];
+            walker.measure(None);
             for (from, to) in walker.single_steps(op) {
                 route.push(vec![change(from, self.division.background), change(to, self.division.token)]);
             }
-            let changes = self.division.others[op as usize].changes(&self.model.domains).flatten();
+            let changes = self.division.ops[self.division.others[op as usize]].changes(&self.model.domains).flatten();
             route.push(changes.map(|(var, _, new)| change(var, new)).collect());
         }
         route
@@ -128,6 +136,10 @@ impl Walker<'_> {
     fn survey(&mut self, state: &[u64]) {
         self.board.load(state);
         self.board.applicable(&mut self.ops);
+        self.measure(self.walks.even_step);
+    }
+
+    fn measure(&mut self, even_step: Option<Length>) {
         if self.round == u32::MAX {
             self.floods
                 .iter_mut()
@@ -141,38 +153,39 @@ impl Walker<'_> {
         let wanted =
             pins.filter(|&&pin| std::mem::replace(&mut self.wanted[pin as usize], self.round) != self.round).count();
         for token in 0..if wanted > 0 { self.floods.len() } else { 0 } {
-            match &self.walks.lengths {
-                Ok(length) => self.flood(token, wanted, *length),
-                Err(lengths) => self.flood_unevenly(token, wanted, lengths),
+            match even_step {
+                Some(step) => self.flood(token, wanted, step),
+                None => self.trace(token, wanted),
             }
         }
     }
 
     /// Walks pass through other tokens: since they are alike, the one in the way goes on in its stead.
+    /// No branch depends on a cell, since no processor could predict it.
     fn flood(&mut self, token: usize, mut wanted: usize, step: Length) {
-        let (Flood { marks, lengths, parents }, queue, round) = (&mut self.floods[token], &mut self.queue, self.round);
-        let (start, background) = (self.board.tokens[token], self.walks.division.background);
-        queue.clear();
-        queue.push(start);
-        (marks[start as usize], lengths[start as usize]) = (round, 0);
-        wanted -= usize::from(self.wanted[start as usize] == round);
-        let mut done = 0;
-        while wanted > 0
-            && let Some(&cell) = queue.get(done)
-        {
-            done += 1;
-            let length = lengths[cell as usize] + step;
-            for next in self.walks.steps.of(cell as usize).iter().map(|&next| next as usize) {
-                if marks[next] != round && self.board.values[next] == background {
-                    (marks[next], lengths[next], parents[next]) = (round, length, cell);
-                    wanted -= usize::from(self.wanted[next] == round);
-                    queue.push(next as Var);
-                }
+        let (Flood { marks, lengths, .. }, round) = (&mut self.floods[token], self.round);
+        let (marks, lengths, queue) = (&mut marks[..], &mut lengths[..], &mut self.queue[..]);
+        self.board.occupied().for_each(|var| marks.get_mut(var).into_iter().for_each(|mark| *mark = round));
+        queue[0] = self.board.tokens[token];
+        marks[queue[0] as usize] = round;
+        let (mut done, mut end, mut layer_end, mut length) = (0, 1, 1, 0);
+        while wanted > 0 && done < end {
+            let is_next_layer = done == layer_end;
+            (length, layer_end) =
+                std::hint::select_unpredictable(is_next_layer, (length + step, end), (length, layer_end));
+            let cell = queue[done] as usize;
+            lengths[cell] = length;
+            wanted -= usize::from(self.wanted[cell] == round);
+            for &next in &self.walks.fours[cell] {
+                queue[end] = next;
+                end += usize::from(std::mem::replace(&mut marks[next as usize], round) != round);
             }
+            done += 1;
         }
     }
 
-    fn flood_unevenly(&mut self, token: usize, mut wanted: usize, steps: &Lists<Length>) {
+    /// Dijkstra's search, for any steps. It also notes the way to each cell.
+    fn trace(&mut self, token: usize, mut wanted: usize) {
         let (Flood { marks, lengths, parents }, round) = (&mut self.floods[token], self.round);
         let mut open = BinaryHeap::from([Reverse((0, self.board.tokens[token] as usize, 0))]);
         while wanted > 0
@@ -181,7 +194,7 @@ impl Walker<'_> {
             if std::mem::replace(&mut marks[cell], round) != round {
                 (lengths[cell], parents[cell]) = (length, parent);
                 wanted -= usize::from(self.wanted[cell] == round);
-                let ways = self.walks.steps.of(cell).iter().map(|&next| next as usize).zip(steps.of(cell));
+                let ways = self.walks.steps.of(cell).iter().map(|&(next, step)| (next as usize, step));
                 let free = ways.filter(|&(next, _)| {
                     marks[next] != round && self.board.values[next] == self.walks.division.background
                 });

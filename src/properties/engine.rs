@@ -1,0 +1,160 @@
+//! The compiled engine, with each shortcut on and off, against the reference search.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+
+use super::reference::{Truth, truth};
+use super::{families, for_seeds, random_spec::random_spec};
+use crate::diagnostic::Code;
+use crate::rules::{self, Game};
+use crate::search::{Limits, Resources};
+use crate::solve::{Answer, Proof, Shortcut, Solver, Tuning};
+use crate::source::Source;
+use crate::spec::Spec;
+
+const SHORTCUTS: [Shortcut; 8] = [
+    Shortcut::Positions,
+    Shortcut::Ranking,
+    Shortcut::Invariants,
+    Shortcut::DeadStates,
+    Shortcut::Walks,
+    Shortcut::Backward,
+    Shortcut::DepthFirst,
+    Shortcut::PatternDatabases,
+];
+
+/// The default; all shortcuts at once; none; each alone; and a random half.
+fn tunings(random: &mut Rng) -> Vec<Tuning> {
+    let eager = |disabled| Tuning { disabled, is_eager: true };
+    let alone = SHORTCUTS.map(|one| eager(SHORTCUTS.into_iter().filter(|&other| other != one).collect()));
+    let half = SHORTCUTS.into_iter().filter(|_| random.bool()).collect();
+    let others = [
+        Tuning::default(),
+        eager(Vec::new()),
+        eager(SHORTCUTS.to_vec()),
+        eager(half),
+        eager(vec![Shortcut::Compiling]),
+    ];
+    others.into_iter().chain(alone).collect()
+}
+
+/// What the comparisons met, so that a test can tell that it was not idle.
+#[derive(Default)]
+struct Coverage(BTreeSet<String>);
+
+impl Coverage {
+    fn compare(&mut self, text: &str, most_states: usize, random: &mut Rng) {
+        let spec = Spec::load(&Source::new("random.puz", text), None);
+        let Some(setup) = spec.own_levels().pop().and_then(|level| level.setup).filter(|_| !spec.has_errors()) else {
+            return;
+        };
+        let game = spec.game(&setup);
+        let Some(truth) = truth(game, most_states) else { return };
+        for (nth, tuning) in tunings(random).into_iter().enumerate() {
+            let mut solver = Solver::new(Resources::new(Limits { threads: Some(1), ..Limits::default() }));
+            solver.tuning = tuning.clone();
+            let report = solver.solve(game);
+            let context = || format!("\n{text}\n{tuning:?}\n{truth:?}\n{report:#?}");
+            match (&truth, &report.result) {
+                (Truth::Faulty, result) => {
+                    assert!(!result.as_ref().is_err_and(|fault| fault.code == Code::Internal), "{}", context())
+                }
+                (Truth::Graph { best, .. }, Ok(Answer::Solved(found))) => {
+                    assert_eq!(*best, Some((found.cost, found.moves.len())), "{}", context());
+                    assert!(nth > 0 || reads_back(game, &found.texts(game).join(";"), found.cost), "{}", context());
+                    assert!(
+                        nth > 0 || reads_back(game, &crate::render::answers::short(game, found), found.cost),
+                        "{}",
+                        context()
+                    );
+                }
+                (Truth::Graph { best: None, .. }, Ok(Answer::Unsolvable(proof))) => {
+                    self.0.extend(matches!(proof, Proof::Invariant(_)).then(|| proof.sentence(game)));
+                }
+                _ => panic!("{}", context()),
+            }
+            self.0.extend(report.notes);
+            if nth >= 5 {
+                continue;
+            }
+            match (&truth, solver.explore(game).result) {
+                (Truth::Faulty, Err(fault)) if fault.code != Code::Internal => {
+                    drop(self.0.insert(fault.code.name().to_owned()))
+                }
+                (Truth::Graph { layers, goals, .. }, Ok(census))
+                    if (layers, *goals) == (&census.layers, census.goals) => {}
+                (_, found) => panic!("\n{text}\n{tuning:?}\n{truth:?}\n{found:#?}"),
+            }
+        }
+    }
+
+    fn assert_met(&self, phrases: &[&str]) {
+        for phrase in phrases {
+            assert!(self.0.iter().any(|met| met.contains(phrase)), "no case met `{phrase}`");
+        }
+    }
+}
+
+fn reads_back(game: Game, moves: &str, cost: u64) -> bool {
+    let requests = rules::requests(game.puzzle, &Source::new("moves", moves));
+    let end = requests.iter().try_fold((game.setup.start.clone(), 0), |(state, paid), request| {
+        game.resolve(&state, request, 1).map(|outcome| (outcome.state, paid + outcome.cost))
+    });
+    end.is_ok_and(|(state, paid)| paid == cost && game.is_goal(&state).unwrap())
+}
+
+fn check(seeds: u64, most_states: usize, family: fn(&mut Rng) -> String, phrases: &[&str]) {
+    let mut coverage = Coverage::default();
+    for_seeds(0..seeds, |random| coverage.compare(&family(random), most_states, random));
+    coverage.assert_met(phrases);
+}
+
+#[test]
+fn random_specs_agree_with_plain_search() {
+    let phrases = [
+        "endless",
+        "arithmetic",
+        "negative-cost",
+        "both ends: yes",
+        "compression: yes",
+        "places of the pieces",
+        "The number of",
+    ];
+    check(4000, 300, random_spec, &phrases);
+}
+
+#[test]
+fn frames_agree_with_plain_search() {
+    check(150, 3000, families::frame, &["compression: yes", "without fixing where"]);
+}
+
+#[test]
+fn strings_agree_with_plain_search() {
+    check(100, 3000, families::string, &["both ends: yes", "The number of"]);
+}
+
+#[test]
+fn boxes_agree_with_plain_search() {
+    check(
+        200,
+        3000,
+        families::boxes,
+        &["compression: yes", "some 2 of the pieces", "some 3 of the pieces", "dropped for putting"],
+    );
+}
+
+#[test]
+fn permutations_agree_with_plain_search() {
+    check(
+        150,
+        3000,
+        families::permutation,
+        &["added up", "taking the greatest", "chessboard", "even number of exchanges"],
+    );
+}
+
+#[test]
+fn pegs_and_lights_agree_with_plain_search() {
+    check(150, 3000, families::toggles, &["depth first: yes", "Parity: count"]);
+}
