@@ -58,13 +58,10 @@ pub fn run(
         is_outdated = event.is_some();
         match event.and_then(|event| input::interpret(&event, &screen)) {
             Some(Input::Quit) => return Ok(Ending::Quit),
-            Some(Input::Command(command)) => {
-                if !screen.close_help() {
-                    player.obey(command);
-                }
-            }
+            Some(Input::Command(_)) if screen.shows_help => screen.shows_help = false,
+            Some(Input::Command(command)) => player.obey(command),
             Some(Input::Scroll(rows, columns)) => screen.board.scroll(rows, columns),
-            Some(Input::Help) => screen.toggle_help(),
+            Some(Input::Help) => screen.shows_help = !screen.shows_help,
             None => {}
         }
     }

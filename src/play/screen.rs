@@ -28,7 +28,7 @@ pub struct Screen {
     list: Rect,
     /// The line of the list that is at the top.
     first_line: usize,
-    shows_help: bool,
+    pub shows_help: bool,
 }
 
 /// Every text that may be a user's goes through here.
@@ -39,15 +39,6 @@ fn safe(text: &str) -> Line<'static> {
 impl Screen {
     pub fn new() -> Screen {
         Screen { board: BoardView::new(), list: Rect::ZERO, first_line: 0, shows_help: false }
-    }
-
-    pub fn toggle_help(&mut self) {
-        self.shows_help = !self.shows_help;
-    }
-
-    /// Whether it was open.
-    pub fn close_help(&mut self) -> bool {
-        std::mem::take(&mut self.shows_help)
     }
 
     pub fn line_at(&self, place: Position) -> Option<usize> {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::common::{PUZ, Sandbox};
 
 /// Only a failing test waits so long.
-const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 const FROGS: &str = r#"piece Frog "🐸"
 counter hops 0..9

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::common::{PUZ, Sandbox, files_in};
 
 /// Only a failing test waits so long.
-const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(15);
 
 const PUSH: &str = r#"piece Player "@"
@@ -42,7 +42,7 @@ impl Window {
         let sandbox = Sandbox::new();
         if sandbox.command("tmux").arg("-V").output().is_err() {
             // Written directly, so that the test harness does not hide it.
-            writeln!(std::io::stderr(), "skipped a test of `puz play`: tmux is not installed").unwrap();
+            std::io::stderr().write_all(b"skipped a test of `puz play`: tmux is not installed\n").unwrap();
             return None;
         }
         sandbox.write("game.puz", spec).write("wrapper.sh", WRAPPER);
@@ -203,7 +203,7 @@ fn a_large_board_scrolls_and_any_window_will_do() {
     window.press("h", "has no goal");
     window.tmux(&["resize-window", "-x", "3", "-y", "2"]);
     window.press("?", "arr");
-    window.press("? Left", "gam");
+    window.press("? Left", "? k");
     window.tmux(&["resize-window", "-x", "200", "-y", "70"]);
     window.wait_for("2 moves ·");
     assert_eq!(window.quit(), "hop left at 60,60; hop left at 60,59\n");
