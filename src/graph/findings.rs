@@ -52,7 +52,7 @@ impl Findings {
         let graph = prospects.graph;
         let sizes = graph.states.edges.component_sizes(&graph.backward, graph.meter)?;
         let mut dead_layers = vec![0; graph.states.layer_ends.len()];
-        for dead in graph.nodes().filter(|&node| prospects.price(node).is_none()) {
+        for dead in graph.nodes().filter(|&node| prospects.is_dead(node)) {
             dead_layers[graph.depth(dead)] += 1;
         }
         Ok(Findings {

@@ -11,7 +11,7 @@ mod usage;
 pub use build::Horizon;
 pub use findings::Findings;
 pub use optimal::Prospects;
-pub use replay::{Exit, Visit};
+pub use replay::Visit;
 pub use usage::{Removal, Use, removals};
 
 use crate::diagnostic::Diagnostic;

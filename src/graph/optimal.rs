@@ -72,6 +72,11 @@ impl<'a> Prospects<'a> {
         Some(self.prices[node as usize]).filter(|&price| price != DEAD)
     }
 
+    /// Without a goal, no state is.
+    pub fn is_dead(&self, node: Node) -> bool {
+        self.price(node).is_none() && !self.graph.game.puzzle.goals.is_empty()
+    }
+
     /// The state with the greatest price; of several, the nearest to the start.
     pub fn hardest(&self) -> Result<Option<(Node, Price)>, Diagnostic> {
         let priced = self.graph.nodes().rev().filter_map(|node| Some((node, self.price(node)?)));
@@ -86,7 +91,7 @@ impl<'a> Prospects<'a> {
     }
 
     /// The successors with which an optimal solution from a state can begin. A goal has none.
-    fn best_successors(&self, node: Node) -> impl Iterator<Item = Node> {
+    pub fn best_successors(&self, node: Node) -> impl Iterator<Item = Node> {
         let own = self.prices[node as usize];
         let is_best = move |next, cost| self.price(next).is_some_and(|rest| rest + Price::of_move(cost) == own);
         self.graph.exits(node).filter(move |&(next, cost)| is_best(next, cost)).map(|(next, _)| next)

@@ -26,13 +26,20 @@ pub struct Account<'a> {
     pub removals: Option<Vec<(usize, Removal)>>,
 }
 
+/// The states at some distances from the start.
+pub struct Bar {
+    pub moves: String,
+    pub states: u64,
+    pub dead: u64,
+}
+
 /// The answer to one question.
 pub struct Remark {
     pub topic: Topic,
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
     Graph,
     Solutions,
@@ -245,23 +252,32 @@ impl Account<'_> {
         text + &self.histogram()
     }
 
+    /// The layers, with neighbours joined so that there are at most so many.
+    pub fn bars(&self, most: usize) -> Vec<Bar> {
+        let span = self.census.layers.len().div_ceil(most).max(1);
+        let chunks = self.census.layers.chunks(span).zip(self.findings.dead_layers.chunks(span));
+        let bars = chunks.zip((0..).step_by(span)).map(|((states, dead), first)| Bar {
+            moves: if states.len() == 1 {
+                format!("{first}")
+            } else {
+                format!("{first}–{}", first + states.len() - 1)
+            },
+            states: states.iter().sum(),
+            dead: dead.iter().sum(),
+        });
+        bars.collect()
+    }
+
     fn histogram(&self) -> String {
-        const ROWS: usize = 24;
         const WIDTH: u64 = 40;
-        let span = self.census.layers.len().div_ceil(ROWS).max(1);
-        let sums = |layers: &[u64]| layers.chunks(span).map(|chunk| chunk.iter().sum()).collect::<Vec<u64>>();
-        let shows_dead = self.has_goal() && self.findings.dead() > 0;
-        let (states, dead) = (sums(&self.census.layers), sums(&self.findings.dead_layers));
-        let most = states.iter().copied().max().unwrap_or(1);
-        let rows = states.into_iter().zip(dead).enumerate().map(|(row, (states, dead))| {
-            let (first, last) = (row * span, ((row + 1) * span).min(self.census.layers.len()) - 1);
-            let moves = if first == last { first.to_string() } else { format!("{first}–{last}") };
-            let length = (states * WIDTH).div_ceil(most);
-            let living = if shows_dead { ((states - dead) * WIDTH).div_ceil(most) } else { length };
+        let bars = self.bars(16);
+        let most = bars.iter().map(|bar| bar.states).max().unwrap_or(1).max(WIDTH);
+        let rows = bars.into_iter().map(|Bar { moves, states, dead }| {
+            let (length, living) = ((states * WIDTH).div_ceil(most), ((states - dead) * WIDTH).div_ceil(most));
             let bar = "█".repeat(living as usize) + &"░".repeat((length - living) as usize);
             format!("  {moves:>11}  {bar} {}\n", grouped(states))
         });
-        let key = if shows_dead { " (░ dead)" } else { "" };
+        let key = if self.findings.dead() > 0 { " (░ dead)" } else { "" };
         format!("  Layers       States by moves from the start{key}:\n{}", rows.collect::<String>())
     }
 

@@ -2,8 +2,12 @@
 
 pub mod answers;
 pub mod diagnostic;
+pub mod export;
 pub mod findings;
+mod markup;
+pub mod page;
 pub mod palette;
+pub mod picture;
 pub mod statement;
 
 use std::borrow::Cow;

@@ -1,0 +1,31 @@
+//! A user's text inside XML, HTML and DOT, where it must stay text.
+
+use super::harmless;
+
+/// For the content of an element or of a quoted attribute.
+pub fn xml(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in harmless(text).chars() {
+        match character {
+            '&' => escaped += "&amp;",
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '"' => escaped += "&quot;",
+            '\'' => escaped += "&#39;",
+            // XML has no way to write these.
+            '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}
+
+/// For a quoted label. Graphviz reads entities there, and `\l` ends a line that is set flush left.
+pub fn dot(text: &str) -> String {
+    harmless(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace('\n', "\\l")
+}
+
+/// JSON for a `script` element, which any `</script` or `<!--` would derail.
+pub fn script_json(value: &serde_json::Value) -> String {
+    value.to_string().replace('<', "\\u003c")
+}

@@ -1,0 +1,117 @@
+//! A solution as SVG: a strip of boards, or one board that moves.
+
+mod animation;
+mod sprites;
+mod strip;
+
+pub use sprites::{Lettering, Spot, Sprites};
+
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+use super::answers;
+use super::markup::xml;
+use crate::diagnostic::{Code, Diagnostic, grouped};
+use crate::rules::Game;
+use crate::solve::Solution;
+use crate::spec::Level;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Strip,
+    Animation,
+}
+
+const MARGIN: usize = 24;
+/// The room for the title and the line below it.
+const HEADER: usize = 78;
+const FONT: &str = "system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif";
+const QUIET_INK: &str = "#667085";
+
+/// A solution, ready to be drawn.
+struct Film<'a> {
+    title: String,
+    summary: String,
+    sprites: Sprites<'a>,
+    /// The start, and the board after each move.
+    frames: Vec<Vec<Spot>>,
+    moves: Vec<String>,
+}
+
+/// The puzzle's title, and the level's name or number.
+pub fn title(game: Game, level: &Level) -> String {
+    match (&game.puzzle.title, &level.draft.name) {
+        (Some(puzzle), Some(name)) => format!("{puzzle}: {name}"),
+        (Some(puzzle), None) => format!("{puzzle}: {}", level.title()),
+        (None, _) => answers::heading(level),
+    }
+}
+
+/// Refuses what no viewer could open.
+pub fn check_size(game: Game, boards: usize) -> Result<(), Diagnostic> {
+    const MOST_CELLS: usize = 1 << 16;
+    const MOST_BOARDS: usize = 5_000;
+    const MOST_CELLS_IN_ALL: usize = 2_000_000;
+    let cells = game.layout().cells();
+    if cells <= MOST_CELLS && boards <= MOST_BOARDS && cells * boards <= MOST_CELLS_IN_ALL {
+        return Ok(());
+    }
+    Err(Diagnostic::new(Code::Limit, "this is too large to draw").help(format!(
+        "a picture holds up to {} boards of up to {} cells, and {} cells in all",
+        grouped(MOST_BOARDS),
+        grouped(MOST_CELLS),
+        grouped(MOST_CELLS_IN_ALL)
+    )))
+}
+
+pub fn solution(game: Game, level: &Level, solution: &Solution, form: Form) -> Result<String, Diagnostic> {
+    check_size(game, solution.moves.len() + 1)?;
+    let mut sprites = Sprites::new(game, Lettering::EveryPiece);
+    let frames = solution.states(game).map(|state| sprites.spots(&state)).collect();
+    let least = if answers::counts_moves(game) { "the fewest possible" } else { "the least possible" };
+    let summary = format!("{}, {least}", answers::amount(game, solution.cost));
+    let film = Film { title: title(game, level), summary, sprites, frames, moves: solution.texts(game) };
+    Ok(match form {
+        Form::Strip => strip::draw(&film),
+        Form::Animation => animation::draw(&film),
+    })
+}
+
+impl Film<'_> {
+    /// A card with the title, around a body of the given size.
+    fn document(&self, (width, height): (usize, usize), body: &str) -> String {
+        let (title, summary) = (text_line(&self.title, 20, width), text_line(&self.summary, 13, width));
+        let (width, height) = (width + 2 * MARGIN, height + HEADER + MARGIN);
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
+             viewBox=\"0 0 {width} {height}\" font-family=\"{FONT}\" role=\"img\">\n\
+             <title>{}</title>\n<defs>\n{}</defs>\n\
+             <rect width=\"{width}\" height=\"{height}\" rx=\"14\" fill=\"#fbfaf7\"/>\n\
+             <text x=\"{MARGIN}\" y=\"40\" font-size=\"20\" font-weight=\"700\" fill=\"#1d2433\">{title}</text>\n\
+             <text x=\"{MARGIN}\" y=\"60\" font-size=\"13\" fill=\"{QUIET_INK}\">{summary}</text>\n\
+             <g transform=\"translate({MARGIN} {HEADER})\">\n{body}</g>\n</svg>\n",
+            xml(&self.title),
+            self.sprites.definitions(),
+        )
+    }
+
+    /// What is written below a frame.
+    fn caption(&self, frame: usize) -> String {
+        frame.checked_sub(1).map_or("start".to_owned(), |nth| format!("{frame}. {}", self.moves[nth]))
+    }
+}
+
+/// A guess, since the font is the viewer's.
+fn text_width(text: &str, font_size: usize) -> usize {
+    (text.width() * font_size * 56).div_ceil(100)
+}
+
+/// Escaped text, cut short to fit a width.
+fn text_line(text: &str, font_size: usize, room: usize) -> String {
+    if text_width(text, font_size) <= room {
+        return xml(text);
+    }
+    let ends = text.grapheme_indices(true).map(|(end, _)| end);
+    let end = ends.take_while(|&end| text_width(&text[..end], font_size) + font_size <= room).last().unwrap_or(0);
+    xml(&text[..end]) + "…"
+}

@@ -1,0 +1,286 @@
+//! Boards as SVG. Each different piece, floor and counter value is drawn once, and a board is a list of where they lie.
+
+use std::fmt::Write;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+use super::{text_line, text_width};
+use crate::board::{Cell, Direction, Floor, Label, State};
+use crate::puzzle::LabelFacts;
+use crate::render::markup::xml;
+use crate::render::palette::{self, Color, Palette};
+use crate::rules::Game;
+
+/// The side of a cell.
+pub const CELL: usize = 40;
+/// The frame round the board.
+pub const RIM: usize = 6;
+const GAUGE_HEIGHT: usize = 32;
+const FRAME: &str = "#2f3747";
+const WHITE: Color = [0xff; 3];
+
+/// Which pieces show their glyph.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lettering {
+    EveryPiece,
+    /// For boards that do not follow from one another, where the glyphs of `alike` pieces would jump about.
+    LabelsOnly,
+}
+
+/// From the bottom up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Layer {
+    Ground,
+    Scenery,
+    Piece,
+}
+
+/// A sprite at a place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Spot {
+    pub layer: Layer,
+    pub sprite: usize,
+    pub y: usize,
+    pub x: usize,
+}
+
+impl Spot {
+    pub fn markup(&self) -> String {
+        format!("<use href=\"#s{}\" x=\"{}\" y=\"{}\"/>", self.sprite, self.x, self.y)
+    }
+}
+
+/// A row and a column within a piece.
+type Offset = (usize, usize);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Motif {
+    Floor(Floor),
+    Piece { label: Label, look: u16, cells: Vec<Offset> },
+    Gauge { counter: usize, value: i64 },
+}
+
+pub struct Sprites<'a> {
+    game: Game<'a>,
+    palette: Palette,
+    lettering: Lettering,
+    known: HashMap<Motif, (Layer, usize)>,
+    /// For each sprite, the cells that it takes up.
+    footprints: Vec<Vec<Offset>>,
+    drawings: String,
+}
+
+impl<'a> Sprites<'a> {
+    pub fn new(game: Game<'a>, lettering: Lettering) -> Sprites<'a> {
+        Sprites {
+            game,
+            palette: Palette::new(game.puzzle),
+            lettering,
+            known: HashMap::default(),
+            footprints: Vec::new(),
+            drawings: String::new(),
+        }
+    }
+
+    /// The width and height of a board with its counters.
+    pub fn size(&self) -> (usize, usize) {
+        let (width, height) = self.grid_size();
+        let counters = &self.game.puzzle.counters;
+        let gauges = counters.iter().map(|counter| (text_width(&counter.name, 13) + 70).clamp(130, 260));
+        (gauges.fold(width.max(1), usize::max), (height + counters.len() * GAUGE_HEIGHT).max(1))
+    }
+
+    fn grid_size(&self) -> (usize, usize) {
+        let layout = self.game.layout();
+        if layout.cells() == 0 { (0, 0) } else { (layout.columns * CELL + 2 * RIM, layout.rows * CELL + 2 * RIM) }
+    }
+
+    /// All that lies on the board in a state, in the order in which to draw it.
+    pub fn spots(&mut self, state: &State) -> Vec<Spot> {
+        let (game, layout) = (self.game, self.game.layout());
+        let at = |(row, column): Offset| (RIM + column * CELL, RIM + row * CELL);
+        let floors = state.cells.iter().enumerate().filter(|(_, cell)| cell.floor() != Floor::PLAIN);
+        let floors = floors.map(|(index, cell)| (Motif::Floor(cell.floor()), at(layout.place(index))));
+        let lettering = self.lettering;
+        let pieces = state.pieces(layout, Label::is_piece).map(|piece| {
+            let (first, (top, left)) = (state.cells[piece[0]], layout.corner(&piece));
+            let cells = piece.iter().map(|&cell| layout.place(cell)).map(|(row, column)| (row - top, column - left));
+            let look = if lettering == Lettering::EveryPiece { first.look() } else { 0 };
+            (Motif::Piece { label: first.label(), look, cells: cells.collect() }, at((top, left)))
+        });
+        let below = self.grid_size().1;
+        let gauges = (0..game.puzzle.counters.len()).map(|counter| {
+            (Motif::Gauge { counter, value: state.counters[counter] }, (0, below + counter * GAUGE_HEIGHT))
+        });
+        let spots = floors.chain(pieces).chain(gauges).map(|(motif, (x, y))| {
+            let (layer, sprite) = self.sprite(motif);
+            Spot { layer, sprite, y, x }
+        });
+        spots.sorted().collect()
+    }
+
+    /// Whether a piece lies on the cell with this top left corner.
+    pub fn covers(&self, spot: &Spot, x: usize, y: usize) -> bool {
+        self.footprints[spot.sprite].iter().any(|(row, column)| (spot.x + column * CELL, spot.y + row * CELL) == (x, y))
+    }
+
+    /// The empty board as `#board`, and every sprite so far.
+    pub fn definitions(&self) -> String {
+        format!("<g id=\"board\">{}</g>\n{}", self.empty_board(), self.drawings)
+    }
+
+    fn sprite(&mut self, motif: Motif) -> (Layer, usize) {
+        if let Some(&known) = self.known.get(&motif) {
+            return known;
+        }
+        let (layer, drawing) = match &motif {
+            Motif::Floor(floor) => (Layer::Ground, self.floor(*floor)),
+            Motif::Gauge { counter, value } => (Layer::Ground, self.gauge(*counter, *value)),
+            Motif::Piece { label, look, cells } => self.piece(Cell::of(*label).looking(*look), cells),
+        };
+        let sprite = self.known.len();
+        let _ = writeln!(self.drawings, "<g id=\"s{sprite}\">{drawing}</g>");
+        self.footprints.push(if let Motif::Piece { cells, .. } = &motif { cells.clone() } else { Vec::new() });
+        self.known.insert(motif, (layer, sprite));
+        (layer, sprite)
+    }
+
+    fn empty_board(&self) -> String {
+        let (layout, cells) = (self.game.layout(), &self.game.setup.start.cells);
+        let (mut squares, mut fences) = (String::new(), String::new());
+        for cell in (0..cells.len()).filter(|&cell| !cells[cell].is_void()) {
+            let (row, column) = layout.place(cell);
+            let (x, y) = (RIM + column * CELL, RIM + row * CELL);
+            let _ = write!(squares, "M{x} {y}h{CELL}v{CELL}h-{CELL}z");
+            if layout.is_fenced(cell, Direction::Right) {
+                let _ = write!(fences, "M{} {y}v{CELL}", x + CELL);
+            }
+            if layout.is_fenced(cell, Direction::Down) {
+                let _ = write!(fences, "M{x} {}h{CELL}", y + CELL);
+            }
+        }
+        // A board that wraps has no wall round it.
+        let frame = if layout.wrap { "#c9ced8" } else { FRAME };
+        format!(
+            "<path d=\"{squares}\" stroke=\"{frame}\" stroke-width=\"{}\" stroke-linejoin=\"round\"/>\
+             <path d=\"{squares}\" fill=\"#f7f8fa\" stroke=\"#e0e4ea\"/>\
+             <path d=\"{fences}\" stroke=\"{FRAME}\" stroke-width=\"5\" stroke-linecap=\"round\"/>",
+            2 * RIM
+        )
+    }
+
+    fn floor(&self, floor: Floor) -> String {
+        let (puzzle, color) = (self.game.puzzle, self.palette.floor(floor));
+        let glyph = puzzle.glyphs.exact(Cell::EMPTY.on(floor)).filter(|_| has_siblings(&puzzle.floors, floor.into()));
+        let mark = match glyph {
+            Some(glyph) => self.letters(glyph, (CELL / 2, CELL / 2), mix(color, [0; 3], 40)),
+            None => format!("<circle cx=\"20\" cy=\"20\" r=\"4.5\" fill=\"{}\"/>", hex(color)),
+        };
+        format!(
+            "<rect x=\"1.5\" y=\"1.5\" width=\"37\" height=\"37\" rx=\"6\" fill=\"{}\" stroke=\"{}\" stroke-width=\"3\"/>{mark}",
+            hex(mix(color, WHITE, 72)),
+            hex(color)
+        )
+    }
+
+    fn piece(&self, piece: Cell, cells: &[Offset]) -> (Layer, String) {
+        let (puzzle, label) = (self.game.puzzle, piece.label());
+        let color = self.palette.piece(label);
+        if palette::is_scenery(puzzle, label) && !has_siblings(&puzzle.labels, label.into()) {
+            let blocks =
+                cells.iter().map(|(row, column)| format!("M{} {}h{CELL}v{CELL}h-{CELL}z", column * CELL, row * CELL));
+            let (blocks, mortar) = (blocks.collect::<String>(), hex(mix(color, [0; 3], 18)));
+            return (Layer::Scenery, format!("<path d=\"{blocks}\" fill=\"{}\" stroke=\"{mortar}\"/>", hex(color)));
+        }
+        let is_hidden = self.lettering == Lettering::LabelsOnly && puzzle.kind(label).is_some_and(|kind| kind.alike);
+        let glyph = puzzle.glyphs.exact(piece).filter(|_| !is_hidden);
+        let letters = glyph.map_or(String::new(), |glyph| self.letters(glyph, middle(cells), palette::ink(color)));
+        let (shape, shadow) = (outline(cells), hex(mix(color, [0; 3], 28)));
+        let drawing = format!(
+            "<path d=\"{shape}\" fill=\"{shadow}\" stroke=\"{shadow}\" stroke-width=\"1.5\" transform=\"translate(0 1)\"/>\
+             <path d=\"{shape}\" fill=\"none\" stroke=\"{shadow}\" stroke-width=\"1.5\" transform=\"translate(0 -1)\"/>\
+             <path d=\"{shape}\" fill=\"{}\" transform=\"translate(0 -1)\"/>{letters}",
+            hex(color)
+        );
+        (Layer::Piece, drawing)
+    }
+
+    /// Nothing for a glyph of several lines, which is itself a picture of a cell.
+    fn letters(&self, glyph: &str, (x, y): (usize, usize), ink: Color) -> String {
+        if self.game.puzzle.glyphs.height > 1 {
+            return String::new();
+        }
+        let size = (44 / glyph.trim().width().max(1)).clamp(4, 18);
+        format!(
+            "<text x=\"{x}\" y=\"{}\" font-size=\"{size}\" font-weight=\"600\" text-anchor=\"middle\" fill=\"{}\">{}</text>",
+            y + size / 3 - 1,
+            hex(ink),
+            xml(glyph.trim())
+        )
+    }
+
+    fn gauge(&self, counter: usize, value: i64) -> String {
+        let (counter, width) = (&self.game.puzzle.counters[counter], self.size().0);
+        let share = value.abs_diff(counter.low) as f64 / counter.high.abs_diff(counter.low).max(1) as f64;
+        format!(
+            "<rect y=\"6\" width=\"{width}\" height=\"24\" rx=\"6\" fill=\"#e4e8ee\"/>\
+             <rect y=\"6\" width=\"{:.1}\" height=\"24\" rx=\"6\" fill=\"#9ad1f1\"/>\
+             <text x=\"8\" y=\"23\" font-size=\"13\" fill=\"#1d2433\">{} = {value}</text>",
+            share * width as f64,
+            text_line(&counter.name, 13, width - 60)
+        )
+    }
+}
+
+/// Whether a label's kind has others. The labels of a kind are numbered in a row.
+fn has_siblings(labels: &[LabelFacts], own: usize) -> bool {
+    [own - 1, own + 1].into_iter().any(|near| labels.get(near).is_some_and(|facts| facts.kind == labels[own].kind))
+}
+
+/// One path for a piece: a rounded square on each cell, and blocks that fill the gaps between them.
+fn outline(cells: &[Offset]) -> String {
+    const INSET: usize = 3;
+    const RADIUS: usize = 7;
+    const SIDE: usize = CELL - 2 * INSET;
+    const STRAIGHT: usize = SIDE - 2 * RADIUS;
+    let has = |row, column| cells.binary_search(&(row, column)).is_ok();
+    let block = |x: usize, y: usize, width: usize, height: usize| format!("M{x} {y}h{width}v{height}h-{width}z");
+    let mut path = String::new();
+    for &(row, column) in cells {
+        let (x, y, arc) = (column * CELL, row * CELL, format!("a{RADIUS} {RADIUS} 0 0 1"));
+        let _ = write!(
+            path,
+            "M{} {}h{STRAIGHT}{arc} {RADIUS} {RADIUS}v{STRAIGHT}{arc} -{RADIUS} {RADIUS}\
+             h-{STRAIGHT}{arc} -{RADIUS} -{RADIUS}v-{STRAIGHT}{arc} {RADIUS} -{RADIUS}z",
+            x + INSET + RADIUS,
+            y + INSET
+        );
+        let (right, below) = (has(row, column + 1), has(row + 1, column));
+        path.extend(right.then(|| block(x + CELL / 2, y + INSET, CELL, SIDE)));
+        path.extend(below.then(|| block(x + INSET, y + CELL / 2, SIDE, CELL)));
+        path.extend(
+            (right && below && has(row + 1, column + 1)).then(|| block(x + CELL / 2, y + CELL / 2, CELL, CELL)),
+        );
+    }
+    path
+}
+
+/// The centre of a rectangle; of any other shape, that of its first cell.
+fn middle(cells: &[Offset]) -> (usize, usize) {
+    let (rows, columns) = cells.iter().fold((0, 0), |(rows, columns), cell| (cell.0.max(rows), cell.1.max(columns)));
+    if cells.len() == (rows + 1) * (columns + 1) {
+        ((columns + 1) * CELL / 2, (rows + 1) * CELL / 2)
+    } else {
+        (cells[0].1 * CELL + CELL / 2, CELL / 2)
+    }
+}
+
+fn mix(color: Color, other: Color, percent: u16) -> Color {
+    [0, 1, 2].map(|nth| ((u16::from(color[nth]) * (100 - percent) + u16::from(other[nth]) * percent) / 100) as u8)
+}
+
+fn hex([red, green, blue]: Color) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
