@@ -1,6 +1,7 @@
 //! Takes over the terminal, and gives it back however the game ends.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, Receiver};
@@ -54,7 +55,8 @@ impl Lease {
 }
 
 pub struct Terminal {
-    screen: ratatui::Terminal<CrosstermBackend<BufWriter<Box<dyn Write>>>>,
+    /// Dropping it would panic once the terminal has hung up, and the lease does all that it would do.
+    screen: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Box<dyn Write>>>>>,
     lease: Arc<Lease>,
     /// The last one received, or 0.
     signal: Arc<AtomicUsize>,
@@ -79,7 +81,7 @@ impl Terminal {
         }));
         let (sender, events) = mpsc::channel();
         let screen = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::new(output.writer())))?;
-        let terminal = Terminal { screen, lease, signal, events };
+        let terminal = Terminal { screen: ManuallyDrop::new(screen), lease, signal, events };
         enable_raw_mode()?;
         execute!(output.writer(), EnterAlternateScreen, EnableMouseCapture)?;
         // On a thread of its own, since reading from a terminal that has hung up may never return.

@@ -34,6 +34,18 @@ echo "status $status"
 read -r line
 "#;
 
+fn poll_until(awaited: &str, look: impl Fn() -> String) -> String {
+    let started = Instant::now();
+    loop {
+        let seen = look();
+        if seen.contains(awaited) {
+            return seen;
+        }
+        assert!(started.elapsed() < PATIENCE, "`{awaited}` never came:\n{seen}");
+        std::thread::sleep(POLL);
+    }
+}
+
 struct Window(Sandbox);
 
 impl Window {
@@ -62,15 +74,7 @@ impl Window {
 
     /// The screen, once it shows the text.
     fn wait_for(&self, text: &str) -> String {
-        let started = Instant::now();
-        loop {
-            let screen = self.tmux(&["capture-pane", "-p"]);
-            if screen.contains(text) {
-                return screen;
-            }
-            assert!(started.elapsed() < PATIENCE, "`{text}` never came:\n{screen}");
-            std::thread::sleep(POLL);
-        }
+        poll_until(text, || self.tmux(&["capture-pane", "-p"]))
     }
 
     fn press(&self, keys: &str, awaited: &str) -> String {
@@ -188,6 +192,14 @@ fn a_signal_restores_the_terminal_and_prints_the_moves() {
     window.wait_for("status 143");
     window.assert_restored();
     assert_eq!(window.0.read("moves"), "push right at 1,1\n");
+}
+
+#[test]
+fn closing_the_window_still_saves_the_moves() {
+    let Some(window) = Window::open(PUSH, &[]) else { return };
+    window.press("Right", "1 move ·");
+    window.tmux(&["kill-window"]);
+    poll_until("push right at 1,1", || window.0.read("moves"));
 }
 
 #[test]
