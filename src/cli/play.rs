@@ -51,9 +51,12 @@ impl Play {
         let printed = player.script().map_or(Ok(()), |moves| console.print(&format!("{moves}\n")));
         match ending {
             Ok(Ending::Quit) => printed.map(|()| Status::Answered),
-            Ok(Ending::Panic) => Err(Diagnostic::new(Code::Internal, "the game ended because of a fault in puz")
-                .help("please report it with the spec, the level and the moves")
-                .into()),
+            Ok(Ending::Panic(message)) => {
+                Err(Diagnostic::new(Code::Internal, "the game ended because of a fault in puz")
+                    .note(message)
+                    .help("please report it with the spec, the level and the moves")
+                    .into())
+            }
             Ok(Ending::Signal(signal)) => {
                 // The caller is to see that a signal ended the process, whatever else fails.
                 let _ = console.flush();

@@ -27,8 +27,8 @@ use terminal::Terminal;
 pub enum Ending {
     Quit,
     Signal(i32),
-    /// Another thread panicked.
-    Panic,
+    /// Another thread panicked, with this message.
+    Panic(String),
 }
 
 /// How often signals, files and hints are looked at while no key is pressed.

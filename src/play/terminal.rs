@@ -2,9 +2,9 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use ratatui::Frame;
@@ -15,6 +15,8 @@ use ratatui::crossterm::{cursor, execute};
 use signal_hook::consts::TERM_SIGNALS;
 
 use super::Ending;
+
+type Backend = CrosstermBackend<BufWriter<Box<dyn Write>>>;
 
 /// Where the game is drawn.
 #[derive(Clone, Copy)]
@@ -42,6 +44,8 @@ impl Output {
 struct Lease {
     output: Output,
     is_held: AtomicBool,
+    /// What another thread panicked with. It leaves the terminal to the game, which may be drawing.
+    stray_panic: OnceLock<String>,
 }
 
 impl Lease {
@@ -56,7 +60,7 @@ impl Lease {
 
 pub struct Terminal {
     /// Dropping it would panic once the terminal has hung up, and the lease does all that it would do.
-    screen: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Box<dyn Write>>>>>,
+    screen: ManuallyDrop<ratatui::Terminal<Backend>>,
     lease: Arc<Lease>,
     /// The last one received, or 0.
     signal: Arc<AtomicUsize>,
@@ -73,11 +77,16 @@ impl Terminal {
         for &number in TERM_SIGNALS.iter().chain(&hang_up) {
             signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)?;
         }
-        let lease = Arc::new(Lease { output, is_held: AtomicBool::new(true) });
+        let lease = Arc::new(Lease { output, is_held: AtomicBool::new(true), stray_panic: OnceLock::new() });
         let (hooked, earlier_hook) = (Arc::clone(&lease), std::panic::take_hook());
+        let game_thread = std::thread::current().id();
         std::panic::set_hook(Box::new(move |panic| {
-            hooked.end();
-            earlier_hook(panic);
+            if std::thread::current().id() == game_thread {
+                hooked.end();
+                earlier_hook(panic);
+            } else {
+                hooked.stray_panic.get_or_init(|| panic.to_string());
+            }
         }));
         let (sender, events) = mpsc::channel();
         let screen = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::new(output.writer())))?;
@@ -95,7 +104,7 @@ impl Terminal {
 
     pub fn interruption(&self) -> Option<Ending> {
         match self.signal.load(SeqCst) {
-            0 => (!self.lease.is_held.load(SeqCst)).then_some(Ending::Panic),
+            0 => self.lease.stray_panic.get().cloned().map(Ending::Panic),
             signal => Some(Ending::Signal(signal as i32)),
         }
     }

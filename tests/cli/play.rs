@@ -214,8 +214,10 @@ fn a_large_board_scrolls_and_any_window_will_do() {
     window.press("Left", "🐸. │");
     window.press("h", "has no goal");
     window.tmux(&["resize-window", "-x", "3", "-y", "2"]);
-    window.press("?", "arr");
-    window.press("? Left", "? k");
+    // A key that arrives together with a new size is read only with the next one.
+    window.wait_for("Thi\n? k");
+    window.press("Left ?", "arr");
+    window.press("?", "? k");
     window.tmux(&["resize-window", "-x", "200", "-y", "70"]);
     window.wait_for("2 moves ·");
     assert_eq!(window.quit(), "hop left at 60,60; hop left at 60,59\n");
