@@ -9,7 +9,7 @@ use super::batch::{Batch, Entry, Format};
 use super::console::Console;
 use super::files::{self, Durability};
 use super::options::{Bounds, Inputs};
-use super::solve::prepare_drawing;
+use super::solve::{is_standard_output, prepare_drawing};
 use super::{Outcome, Status};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::{self, Findings, Horizon, Prospects, Removal, Setback, Study};
@@ -64,10 +64,6 @@ pub struct Explore {
 
     #[command(flatten)]
     bounds: Bounds,
-}
-
-fn is_standard_output(path: &Path) -> bool {
-    path == Path::new("-")
 }
 
 impl Explore {

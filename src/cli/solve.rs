@@ -72,6 +72,10 @@ pub struct Solve {
     bounds: Bounds,
 }
 
+pub(super) fn is_standard_output(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 /// Narrows the work to the one level that is drawn, and refuses to draw over an input.
 pub(super) fn prepare_drawing(
     inputs: &Inputs,
@@ -142,10 +146,7 @@ impl Solve {
             Entry::of(output, if let Answer::Unknown { .. } = answer { Status::HitLimit } else { Status::Answered });
         match (&self.svg, answer) {
             (None, _) => entry,
-            (Some(path), Answer::Solved(solution)) => match self.draw(path, level, game, solution) {
-                Ok(()) => entry,
-                Err(mistake) => Entry { diagnostics: vec![mistake], status: Status::BadInput, ..entry },
-            },
+            (Some(path), Answer::Solved(solution)) => self.with_picture(entry, path, level, game, solution),
             (Some(path), _) => Entry {
                 aside: format!("There is no solution to draw, so `{}` is not written.\n", path.display()),
                 ..entry
@@ -153,9 +154,17 @@ impl Solve {
         }
     }
 
-    fn draw(&self, path: &Path, level: &Level, game: Game, solution: &Solution) -> Result<(), Diagnostic> {
-        let svg = picture::solution(game, level, solution, if self.animate { Form::Animation } else { Form::Strip })?;
-        files::replace(path, Durability::Cached, |file| file.write_all(svg.as_bytes()))
+    fn with_picture(&self, entry: Entry, path: &Path, level: &Level, game: Game, solution: &Solution) -> Entry {
+        let written =
+            match picture::solution(game, level, solution, if self.animate { Form::Animation } else { Form::Strip }) {
+                Ok(svg) if is_standard_output(path) => return Entry { aside: entry.output, output: svg, ..entry },
+                Ok(svg) => files::replace(path, Durability::Cached, |file| file.write_all(svg.as_bytes())),
+                Err(mistake) => Err(mistake),
+            };
+        match written {
+            Ok(()) => entry,
+            Err(mistake) => Entry { diagnostics: vec![mistake], status: Status::BadInput, ..entry },
+        }
     }
 
     /// Solutions are printed as they are found, so levels take their turns.

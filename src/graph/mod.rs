@@ -6,6 +6,8 @@ mod findings;
 mod optimal;
 mod paths;
 mod replay;
+#[cfg(test)]
+mod tests;
 mod usage;
 
 pub use build::Horizon;

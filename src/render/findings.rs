@@ -51,10 +51,10 @@ pub enum Topic {
     Removals,
 }
 
-fn some_of(names: Vec<String>) -> String {
+fn some_of(names: Vec<String>, conjunction: &str) -> String {
     let more = names.len().checked_sub(LISTED).filter(|&more| more > 1);
     let shown = names.iter().take(if more.is_some() { LISTED } else { usize::MAX }).cloned();
-    listing(&shown.chain(more.map(|more| format!("{} more", grouped(more)))).collect_vec(), "and")
+    listing(&shown.chain(more.map(|more| format!("{} more", grouped(more)))).collect_vec(), conjunction)
 }
 
 fn use_name(own: Use) -> &'static str {
@@ -71,7 +71,7 @@ fn by_use(headings: [&str; 4], names: impl Fn(Use) -> Vec<String>) -> String {
     let kinds = [Use::Needed, Use::Optional, Use::Used, Use::Never].into_iter().map(names).zip(headings);
     kinds
         .filter(|(names, _)| !names.is_empty())
-        .map(|(names, heading)| format!("{heading}: {}.", some_of(names)))
+        .map(|(names, heading)| format!("{heading}: {}.", some_of(names, "and")))
         .join(" ")
 }
 
@@ -89,7 +89,10 @@ impl Account<'_> {
             (Topic::Hardest, self.hardest()),
             (Topic::Moves, Some(self.moves())),
             (Topic::Pieces, Some(self.pieces())),
-            (Topic::Removals, self.removals.as_deref().map(|removals| self.removed(removals))),
+            (
+                Topic::Removals,
+                self.removals.as_deref().filter(|all| !all.is_empty()).map(|removals| self.removed(removals)),
+            ),
         ];
         let remarks = remarks.into_iter().filter_map(|(topic, text)| Some(Remark { topic, text: text? }));
         remarks.filter(|remark| !remark.text.is_empty()).collect()
@@ -125,7 +128,7 @@ impl Account<'_> {
             [first, .., last] => format!("{first}–{last}"),
             _ => run[0].to_string(),
         });
-        let (states, moves) = (plural(positions.len(), "state"), some_of(runs.collect()));
+        let (states, moves) = (plural(positions.len(), "state"), some_of(runs.collect(), "and"));
         Some(match positions.len() {
             0 => "None: every state on the way can be avoided.".to_owned(),
             1 => format!("Every solution passes through {states}: that after move {moves} of an optimal one."),
@@ -168,7 +171,7 @@ impl Account<'_> {
         self.game.puzzle.describe(self.game.setup.start.cells[cell])
     }
 
-    /// Pieces by name, with their places unless they are all that have the name.
+    /// Pieces by name, with their places unless they are all or most of those that have the name.
     fn piece_names(
         &self,
         chosen: impl Iterator<Item = usize>,
@@ -180,6 +183,9 @@ impl Account<'_> {
         let names = groups.into_iter().sorted_by_key(|(_, cells)| cells[0]).flat_map(|(name, cells)| {
             let placed = |cell| format!("{name} at {}", self.place(cell).iter().join(","));
             match cells.len() {
+                count if count < totals[&name] && count > (totals[&name] / 2).max(LISTED / 2) => {
+                    vec![format!("{} of the {} {name} pieces", grouped(count), grouped(totals[&name]))]
+                }
                 count if count < totals[&name] => cells.iter().copied().map(placed).collect(),
                 1 => vec![name],
                 _ => vec![format!("{quantifier} {name}")],
@@ -222,9 +228,9 @@ impl Account<'_> {
         let groups = removals.iter().map(|(cell, removal)| (verdict(removal), *cell)).into_group_map();
         let mut clauses = groups.into_iter().sorted_by_key(|(_, cells)| cells[0]).map(|(verdict, cells)| {
             let names = self.piece_names(cells.into_iter(), removals.iter().map(|removal| removal.0), "any one");
-            format!("{verdict} without: {}.", some_of(names))
+            format!("{verdict} without {}.", some_of(names, "or"))
         });
-        clauses.join(" ")
+        format!("One piece at a time. {}", clauses.join(" "))
     }
 
     pub fn text(&self) -> String {

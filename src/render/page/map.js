@@ -1,15 +1,17 @@
 // The graph on a canvas. All states are painted onto a hidden backdrop, which is only stretched while the view changes,
 // so that zooming and playing stay smooth however many there are.
 class GraphMap {
-  static PADDING = { x: 16, top: 34, bottom: 12 };
+  static PADDING = { x: 16, top: 42, bottom: 12 };
   // Past this distance between columns, zooming in only makes them taller.
   static WIDEST_COLUMN = 170;
+  static AXIS_HEIGHT = 32;
   static MOST_BOARDS = 260;
 
   constructor(holder, states, boardSize, onPick) {
     Object.assign(this, { holder, states, boardSize, onPick, bands: layOut(states), route: [], current: states[0] });
     [this.canvas, this.overlay] = holder.children;
     this.backdrop = document.createElement("canvas");
+    this.overlay.style.clipPath = `inset(${GraphMap.AXIS_HEIGHT}px 0 0)`;
     this.listen();
     this.fit();
     new ResizeObserver(() => this.fit()).observe(holder);
@@ -202,13 +204,14 @@ class GraphMap {
     this.paintState(pen, current, 10, colors.route, 7);
     this.paintState(pen, current, 8, colors.card, 5);
     this.paintState(pen, current, 6, current.isBottleneck ? colors.bottleneck : colors[current.kind]);
+    pen.clearRect(0, 0, this.width, GraphMap.AXIS_HEIGHT);
     this.bands.forEach((band) => this.paintAxis(pen, band));
     this.label(pen, "start", this.xOf(this.states[0]), this.yOf(this.states[0]) - (this.halfBoard?.[1] ?? 4) - 12, colors.route);
   }
 
   paintAxis(pen, band) {
     const { view, colors } = this;
-    const y = Math.max(view.top + band.top * view.height - 8, 26);
+    const y = Math.max(view.top + band.top * view.height - 16, 26);
     if (y > view.top + band.bottom * view.height - 30) return;
     const least = (44 * band.count) / view.width;
     const step = [1, 2, 5, 10].map((digit) => digit * 10 ** Math.max(Math.floor(Math.log10(least)), 0)).find((size) => size >= least);
