@@ -205,7 +205,7 @@ impl Account<'_> {
         };
         let named = |own| {
             let chosen = pieces.iter().filter(|piece| piece.1 == own).map(|piece| piece.0);
-            self.piece_names(chosen, pieces.iter().map(|piece| piece.0), "every")
+            self.piece_names(chosen, pieces.iter().map(|piece| piece.0), "each")
         };
         by_use(["Must move", "Need not move", "Can move", "Cannot move"], named)
     }

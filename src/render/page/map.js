@@ -147,10 +147,11 @@ class GraphMap {
         if (!isTwin) edges.push([from, to]);
       }
     }
-    const alpha = Math.min(Math.max(18 / Math.sqrt(edges.length), 0.1), 0.6);
+    const alphaOf = (count) => Math.min(Math.max(18 / Math.sqrt(count), 0.1), 0.6);
+    const alphas = new Map(this.bands.map((band) => [band, alphaOf(edges.filter(([from]) => from.band === band).length)]));
     pen.lineWidth = this.halfBoard ? 1.2 : 0.8;
     for (const [from, to] of edges) {
-      pen.globalAlpha = from.band === to.band ? alpha : alpha * 0.45;
+      pen.globalAlpha = from.band === to.band ? alphas.get(from.band) : alphas.get(to.band) * 0.45;
       pen.strokeStyle = pen.fillStyle = to.kind === "dead" ? this.colors.dead : this.colors.live;
       this.paintEdge(pen, from, to);
     }

@@ -132,7 +132,7 @@ impl Atlas {
             return String::new();
         }
         let centre = match account.findings.solvable {
-            Some(_) => "the optimal solution and the ways to the hardest state and the earliest loss",
+            Some(_) => "the solution and the other marked states",
             None => "the start",
         };
         format!(
@@ -156,7 +156,7 @@ fn figures(account: &Account) -> String {
         };
         figures.extend([
             (if counts_moves(game) { "fewest moves" } else { "least cost" }, grouped(solvable.price.cost)),
-            ("optimal solutions", solutions),
+            (if solutions == "1" { "optimal solution" } else { "optimal solutions" }, solutions),
         ]);
     }
     if game.puzzle.goals.is_empty() {
