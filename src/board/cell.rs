@@ -46,6 +46,9 @@ impl Cell {
     pub const EMPTY: Cell = Cell::of(Label::EMPTY);
     pub const VOID: Cell = Cell::of(Label::EDGE);
 
+    /// Stands for `?` while a target is read or drawn. No spec has this many labels.
+    pub const ANY: Cell = Cell::of(Label(u16::MAX));
+
     const LINKS: u32 = 16;
     const FLOOR: u32 = 32;
     const LOOK: u32 = 48;

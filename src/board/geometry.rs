@@ -143,6 +143,19 @@ impl Layout {
         }
     }
 
+    /// Takes away the fence with a number, counted round and round, and puts one on a side of a cell that has none.
+    pub fn move_fence(&mut self, number: usize, cell: usize, side: Direction) -> Option<()> {
+        self.step(cell, side)?;
+        let sides = (0..self.cells()).flat_map(|cell| [(cell, Right), (cell, Down)]);
+        let fenced: Vec<_> = sides.filter(|&(cell, side)| self.is_fenced(cell, side)).collect();
+        let (old, old_side) = fenced[number.checked_rem(fenced.len())?];
+        let beyond = self.offset(old, old_side.delta())?;
+        self.fences[old] &= !old_side.bit();
+        self.fences[beyond] &= !old_side.opposite().bit();
+        self.add_fence(cell, side);
+        Some(())
+    }
+
     /// The cells that chains of joined neighbours reach from `start`, in reading order.
     pub fn connected(&self, start: usize, is_joined: impl Fn(usize, Direction) -> bool) -> Piece {
         const SEARCHED_IN_PLACE: usize = 16;

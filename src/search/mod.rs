@@ -17,7 +17,7 @@ use std::ops::Add;
 pub use best_first::{Order, best_first};
 pub use breadth_first::{BreadthFirst, Census, census};
 pub use deepening::{Iteration, Tree, deepen};
-pub use resources::{Limits, Meter, Progress, Reservation, Resources};
+pub use resources::{Limits, Meter, Reservation, Resources};
 pub use store::Store;
 pub use sweep::Sharding;
 pub(crate) use width::with_width;

@@ -24,7 +24,7 @@ pub struct Limits {
 }
 
 pub struct Resources {
-    limits: Limits,
+    pub limits: Limits,
     pub threads: usize,
     /// Set to end every search.
     pub interrupt: Arc<AtomicBool>,
@@ -74,6 +74,13 @@ impl Resources {
 
     pub fn reservation(self: &Arc<Resources>) -> Reservation {
         Reservation { resources: Arc::clone(self), bytes: 0 }
+    }
+
+    /// The threads to spread work over, unless there is only one.
+    pub fn pool(&self) -> Option<&rayon::ThreadPool> {
+        let builder =
+            || rayon::ThreadPoolBuilder::new().num_threads(self.threads).stack_size(crate::limits::STACK_BYTES);
+        self.pool.get_or_init(|| (self.threads > 1).then(|| builder().build().ok()).flatten()).as_ref()
     }
 
     /// Starts the clock for one level.
@@ -197,11 +204,7 @@ impl Meter {
 
     /// The threads to spread work over, if other levels leave a core idle.
     pub fn spare_cores(&self) -> Option<&rayon::ThreadPool> {
-        let Resources { threads, searches, pool, .. } = &*self.resources;
-        let build = || {
-            rayon::ThreadPoolBuilder::new().num_threads(*threads).stack_size(crate::limits::STACK_BYTES).build().ok()
-        };
-        (searches.load(Relaxed) < *threads).then(|| pool.get_or_init(build).as_ref()).flatten()
+        (self.resources.searches.load(Relaxed) < self.resources.threads).then(|| self.resources.pool()).flatten()
     }
 
     /// Works on every item, on spare cores if there are any.

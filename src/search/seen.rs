@@ -118,6 +118,8 @@ impl Shard {
         let (size, bits) = (width.words() + 1, &mut self.words[..]);
         for group in candidates.chunks(64 * size) {
             let places = group.chunks_exact(size).map(|candidate| candidate[0] >> SOURCE_BITS);
+            // Loads that depend on nothing overlap, so this fetches the group's words for the price of one.
+            std::hint::black_box(places.clone().fold(0, |sum, place| sum ^ bits[(place / 64) as usize]));
             let mut are_new = places.enumerate().fold(0_u64, |are_new, (nth, place)| {
                 let word = &mut bits[(place / 64) as usize];
                 let old = std::mem::replace(word, *word | 1 << (place % 64));

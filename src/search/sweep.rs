@@ -171,7 +171,36 @@ impl<'a> Sweep<'a> {
             self.states.drain(..(end - self.dropped) * self.words);
             self.dropped = end;
         }
+        if let Scheme::Ranked(_) = self.scheme {
+            self.cluster(end - self.dropped);
+        }
         Ok(())
+    }
+
+    /// Groups the newest layer by its states' first bits. Those decide the highest part of a rank, and most moves
+    /// leave them alone, so a round then touches little enough of the bit array to keep it in the cache.
+    fn cluster(&mut self, first: usize) {
+        const GROUPS: usize = 1 << 12;
+        let layer = &mut self.states[first * self.words..];
+        let count = layer.len() / self.words;
+        // It only saves time, so it is left out where memory is short.
+        let Some(_memory) = self.meter.reserve(layer.len() * 8 + count * 4).ok().filter(|_| count >= 8 * GROUPS) else {
+            return;
+        };
+        let (unsorted, mut places) = (layer.to_vec(), [0_u32; GROUPS]);
+        let mut parents = self.parents.as_mut().map(|parents| (parents[first..].to_vec(), &mut parents[first..]));
+        with_width!(self.words, |width| {
+            unsorted.chunks_exact(width.words()).for_each(|state| places[state[0] as usize % GROUPS] += 1);
+            places.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
+            for (index, state) in unsorted.chunks_exact(width.words()).enumerate() {
+                let next = &mut places[state[0] as usize % GROUPS];
+                let place = std::mem::replace(next, *next + 1) as usize;
+                layer[place * width.words()..][..width.words()].copy_from_slice(state);
+                if let Some((unsorted, parents)) = &mut parents {
+                    parents[place] = unsorted[index];
+                }
+            }
+        })
     }
 
     fn reserve(&mut self, more_words: usize) -> Result<(), Stop> {

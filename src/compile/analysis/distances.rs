@@ -96,11 +96,14 @@ impl Distances {
 fn nearest(backward: &Lists<(Var, u64)>, cells: usize, ends: impl Iterator<Item = usize>) -> Vec<Option<Price>> {
     let mut prices = vec![None; cells];
     let mut open: BinaryHeap<_> = ends.map(|cell| Reverse((Price::ZERO, cell))).collect();
+    open.iter().for_each(|end| prices[end.0.1] = Some(Price::ZERO));
     while let Some(Reverse((price, cell))) = open.pop() {
-        if prices[cell].is_none() {
-            prices[cell] = Some(price);
-            let unseen = backward.of(cell).iter().filter(|(from, _)| prices[*from as usize].is_none());
-            open.extend(unseen.map(|&(from, cost)| Reverse((price + Price::of_move(cost), from as usize))));
+        for (from, price) in backward.of(cell).iter().map(|&(from, cost)| (from as usize, price + Price::of_move(cost)))
+        {
+            if prices[from].is_none_or(|known| price < known) {
+                prices[from] = Some(price);
+                open.push(Reverse((price, from)));
+            }
         }
     }
     prices

@@ -112,16 +112,21 @@ impl Matcher {
         &self,
         width: impl Width,
         states: &[u64],
-        pending: &mut Vec<Pending>,
+        scratch: &mut Scratch,
         mut visit: impl FnMut(&[Pending]),
     ) {
+        let Scratch { sets, pending, next } = scratch;
         let room = (states.len() / width.words() + 1) * LANES;
-        pending.resize(pending.len().max(room), Pending::default());
-        let pending = &mut pending[..room];
+        [&mut *pending, &mut *next].into_iter().for_each(|list| list.resize(list.len().max(room), Pending::default()));
+        let (mut pending, mut next) = (&mut pending[..room], &mut next[..room]);
         for (block, first_op) in self.blocks.iter().zip((0..).step_by(BLOCK_OPS)) {
+            // All lookups come first: after a store whose place depends on one, the next would have to wait for it.
+            sets.clear();
+            sets.extend(
+                states.chunks_exact(width.words()).map(|state| self.applicable(block, &state[..width.words()])),
+            );
             let mut count = 0;
-            for (state, source) in states.chunks_exact(width.words()).zip(0..) {
-                let set = self.applicable(block, &state[..width.words()]);
+            for (&set, source) in sets.iter().zip(0..) {
                 for (ops, lane) in set.into_iter().zip(0..) {
                     pending[count] = Pending { ops, source, first_op: first_op + lane * 64 };
                     count += usize::from(ops != 0);
@@ -129,14 +134,25 @@ impl Matcher {
             }
             while count > 0 {
                 visit(&pending[..count]);
-                for index in 0..std::mem::take(&mut count) {
-                    let Pending { ops, source, first_op } = pending[index];
-                    pending[count] = Pending { ops: ops & (ops - 1), source, first_op };
-                    count += usize::from(ops & (ops - 1) != 0);
-                }
+                let (groups, rest) = pending[..std::mem::take(&mut count)].as_chunks::<4>();
+                let mut keep = |one: Pending| {
+                    next[count] = Pending { ops: one.ops & (one.ops - 1), ..one };
+                    count += usize::from(one.ops & (one.ops - 1) != 0);
+                };
+                groups.iter().for_each(|&group| group.into_iter().for_each(&mut keep));
+                rest.iter().copied().for_each(keep);
+                std::mem::swap(&mut pending, &mut next);
             }
         }
     }
+}
+
+/// Working memory for [`Matcher::in_passes`].
+#[derive(Default)]
+pub struct Scratch {
+    sets: Vec<OpSet>,
+    pending: Vec<Pending>,
+    next: Vec<Pending>,
 }
 
 /// Some of the ops that apply in one state.

@@ -13,7 +13,7 @@ use super::analysis::{Counts, Distances};
 use super::model::{Cost, Halt, Model, Op, Term, Value, Var};
 use super::{Direction, Machine};
 use crate::search::{Expander, Meter, Price, Ranking, Reservation, Space, Stop, Successors, Width, with_width};
-use matcher::Pending;
+use matcher::Scratch;
 use packing::Packing;
 use ranking::Ranks;
 use table::Table;
@@ -105,12 +105,12 @@ impl<'a> Dense<'a> {
     }
 
     /// For moves that need no term evaluated, and a search that needs no prices.
-    fn expand_simple(&self, width: impl Width, states: &[u64], pending: &mut Vec<Pending>, into: &mut Successors) {
+    fn expand_simple(&self, width: impl Width, states: &[u64], scratch: &mut Scratch, into: &mut Successors) {
         let table = &self.tables[0];
         table.matcher.in_passes(
             width,
             states,
-            pending,
+            scratch,
             #[inline(always)]
             |pass| {
                 let start = into.states.len();
@@ -205,7 +205,7 @@ impl Expander for program::Runner<'_> {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
         let dense = self.dense;
         if dense.is_flat && !dense.tables[0].has_terms && dense.model.never == Term::FALSE && into.prices.is_none() {
-            with_width!(dense.packing.words, |width| dense.expand_simple(width, states, &mut self.pending, into));
+            with_width!(dense.packing.words, |width| dense.expand_simple(width, states, &mut self.scratch, into));
             return Ok(());
         }
         if dense.is_flat {

@@ -14,7 +14,7 @@ type Packed = SmallVec<[u64; 4]>;
 
 pub struct Runner<'a> {
     pub dense: &'a Dense<'a>,
-    pub pending: Vec<super::Pending>,
+    pub scratch: super::Scratch,
     meter: &'a Meter,
     shover: Shover,
     /// Steps since the last look at the clock.
@@ -42,7 +42,7 @@ fn unless_missed<T>(result: Result<T, Halt>) -> Result<Option<T>, Stop> {
 
 impl<'a> Runner<'a> {
     pub fn new(dense: &'a Dense<'a>, meter: &'a Meter) -> Runner<'a> {
-        Runner { dense, pending: Vec::new(), meter, shover: Shover::default(), steps: 0 }
+        Runner { dense, scratch: Default::default(), meter, shover: Shover::default(), steps: 0 }
     }
 
     fn tick(&mut self) -> Result<(), Stop> {

@@ -1,12 +1,13 @@
 //! One level's rules, ground: every pattern is laid at every place where it can ever match.
 
+mod lists;
 mod op;
 mod reach;
 mod term;
 mod values;
 
+pub use lists::Lists;
 pub use op::{Cost, Op, Source};
-pub use reach::Lists;
 pub use term::{Halt, Table, Term};
 pub use values::*;
 

@@ -4,32 +4,6 @@ use std::collections::VecDeque;
 
 use super::{EMPTY, Model, Node, Op, Source, Value, Values, Var};
 
-/// Lists by key, in one allocation.
-pub struct Lists<T> {
-    starts: Vec<u32>,
-    items: Vec<T>,
-}
-
-impl<T: Copy + Default> Lists<T> {
-    pub fn new(keys: usize, pairs: impl Iterator<Item = (usize, T)>) -> Lists<T> {
-        let pairs: Vec<(usize, T)> = pairs.collect();
-        let mut starts = vec![0; keys + 2];
-        pairs.iter().for_each(|&(key, _)| starts[key + 2] += 1);
-        (2..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
-        let mut items = vec![T::default(); pairs.len()];
-        for (key, item) in pairs {
-            items[starts[key + 1] as usize] = item;
-            starts[key + 1] += 1;
-        }
-        Lists { starts, items }
-    }
-
-    #[inline]
-    pub fn of(&self, key: usize) -> &[T] {
-        &self.items[self.starts[key] as usize..self.starts[key + 1] as usize]
-    }
-}
-
 impl Model {
     /// Narrows the domains, and drops or simplifies whatever that decides.
     pub fn prune(&mut self) {
@@ -42,36 +16,35 @@ impl Model {
     }
 
     fn reachable(&self) -> Vec<Values> {
+        const END: u32 = u32::MAX;
         let stand_ins = self.stand_ins();
         let ops: Vec<&Op> = self.ops().chain(&stand_ins).collect();
-        let reads = ops.iter().zip(0..).flat_map(|(op, index)| {
-            let copied =
-                op.writes.iter().filter_map(|write| if let Source::Copy(from) = write.1 { Some(from) } else { None });
-            op.tests.iter().map(|test| test.0).chain(copied).map(move |var| (var as usize, index))
-        });
-        let readers: Lists<u32> = Lists::new(self.domains.len(), reads);
         let first = |(var, &value): (Var, &u64)| {
             if self.vocabulary.wide(var).is_some() { Values::ALL } else { Values::of(value as Value) }
         };
         let mut reached: Vec<Values> = (0..).zip(&self.start).map(first).collect();
         let numbered: Values = self.vocabulary.numbered.values().copied().collect();
-        let (mut is_spent, mut is_queued) = (vec![false; ops.len()], vec![false; reached.len()]);
-        let mut queue = VecDeque::new();
-        let all: Vec<u32> = (0..ops.len() as u32).collect();
-        let mut due = &all[..];
+        // An op waits on one test that fails, in a list linked from that test's variable. One that applies and
+        // copies is looked at again whenever a source grows.
+        let (mut first_waiting, mut next_waiting) = (vec![END; reached.len()], vec![(END, Values::NONE); ops.len()]);
+        let (mut copiers, mut has_fired) = (vec![Vec::new(); reached.len()], vec![false; ops.len()]);
+        let (mut due, mut grown): (Vec<u32>, _) = ((0..ops.len() as u32).collect(), VecDeque::new());
+        let mut is_queued = vec![false; reached.len()];
         loop {
-            for index in due.iter().map(|&index| index as usize) {
-                let op = ops[index];
-                if is_spent[index] || op.tests.iter().any(|&(var, values)| (values & reached[var as usize]).is_empty())
+            for index in due.drain(..) {
+                let op = ops[index as usize];
+                if let Some(&(var, values)) =
+                    op.tests.iter().find(|&&(var, values)| (values & reached[var as usize]).is_empty())
                 {
+                    next_waiting[index as usize] = (std::mem::replace(&mut first_waiting[var as usize], index), values);
                     continue;
                 }
-                is_spent[index] = true;
+                let is_first_time = !std::mem::replace(&mut has_fired[index as usize], true);
                 for &(var, ref source) in &op.writes {
                     let values = match source {
                         Source::Const(value) => Values::of(*value),
                         Source::Copy(from) => {
-                            is_spent[index] = false;
+                            copiers[*from as usize].extend(is_first_time.then_some(index));
                             op.allowed(*from, &reached)
                         }
                         Source::Computed(_) if self.vocabulary.is_counter(var) => self.domains[var as usize],
@@ -79,13 +52,23 @@ impl Model {
                     };
                     if !values.is_within(reached[var as usize]) {
                         reached[var as usize] = reached[var as usize] | values;
-                        queue.extend((!std::mem::replace(&mut is_queued[var as usize], true)).then_some(var as usize));
+                        grown.extend((!std::mem::replace(&mut is_queued[var as usize], true)).then_some(var as usize));
                     }
                 }
             }
-            let Some(var) = queue.pop_front() else { return reached };
+            let Some(var) = grown.pop_front() else { return reached };
             is_queued[var] = false;
-            due = readers.of(var);
+            due.extend_from_slice(&copiers[var]);
+            let mut index = std::mem::replace(&mut first_waiting[var], END);
+            while let Some((next, wanted)) = next_waiting.get_mut(index as usize) {
+                let following = *next;
+                if (*wanted & reached[var]).is_empty() {
+                    *next = std::mem::replace(&mut first_waiting[var], index);
+                } else {
+                    due.push(index);
+                }
+                index = following;
+            }
         }
     }
 

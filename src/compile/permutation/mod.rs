@@ -8,7 +8,7 @@ use super::Change;
 use super::analysis::{Counts, permutation};
 use super::model::{Model, Term, Value, Values, Var};
 use crate::search::Tree;
-pub use tables::{Library, Shelf, Tables};
+pub use tables::{Library, Tables};
 
 /// Sets of cells are one word.
 const MOST_CELLS: usize = 64;
@@ -166,28 +166,34 @@ impl Position<'_> {
     #[inline(always)]
     fn any_exchange(&mut self, last: u32, within: u32, mut visit: impl FnMut(&mut Self, u32) -> bool) -> bool {
         let (arena, hole, estimate) = (self.arena, self.token_cell, self.estimate);
-        for &(index, from, undone) in &arena.options[usize::from(hole)] {
-            let value = self.values[usize::from(from) % MOST_CELLS];
-            let (group, stride) = arena.tables.digits[usize::from(value) % Values::LIMIT];
-            let (table, group) = (&arena.tables.entries[usize::from(group)], usize::from(group) % MOST_GROUPS);
-            let old = self.indices[group];
-            let new = old.wrapping_add(u32::from(hole).wrapping_sub(from.into()).wrapping_mul(stride));
-            if undone == last {
-                continue;
+        for options in arena.options[usize::from(hole)].chunks(4) {
+            // The lookups come before any branch on them, so that they wait for memory together.
+            let mut children = [(0, 0, 0, 0); 4];
+            for (child, &(_, from, _)) in children.iter_mut().zip(options) {
+                let value = self.values[usize::from(from) % MOST_CELLS];
+                let (group, stride) = arena.tables.digits[usize::from(value) % Values::LIMIT];
+                let (table, old) =
+                    (&arena.tables.entries[usize::from(group)], self.indices[usize::from(group) % MOST_GROUPS]);
+                let new = old.wrapping_add(u32::from(hole).wrapping_sub(from.into()).wrapping_mul(stride));
+                *child =
+                    (value, group, new, estimate + u32::from(table[new as usize]) - u32::from(table[old as usize]));
             }
-            let next_estimate = estimate + u32::from(table[new as usize]) - u32::from(table[old as usize]);
-            if next_estimate > within {
-                self.least_excess = self.least_excess.min(next_estimate - within);
-                continue;
+            for (&(value, group, new, next_estimate), &(index, from, undone)) in children.iter().zip(options) {
+                if undone == last || next_estimate > within {
+                    self.least_excess =
+                        self.least_excess.min(if undone == last { u32::MAX } else { next_estimate - within });
+                    continue;
+                }
+                let old = std::mem::replace(&mut self.indices[usize::from(group) % MOST_GROUPS], new);
+                // The token's own cell keeps a stale value, which nothing reads.
+                (self.values[usize::from(hole) % MOST_CELLS], self.token_cell, self.estimate) =
+                    (value, from, next_estimate);
+                if visit(self, index) {
+                    return true;
+                }
+                (self.values[usize::from(from) % MOST_CELLS], self.token_cell, self.estimate) = (value, hole, estimate);
+                self.indices[usize::from(group) % MOST_GROUPS] = old;
             }
-            // The token's own cell keeps a stale value, which nothing reads.
-            (self.values[usize::from(hole) % MOST_CELLS], self.token_cell, self.indices[group], self.estimate) =
-                (value, from, new, next_estimate);
-            if visit(self, index) {
-                return true;
-            }
-            (self.values[usize::from(from) % MOST_CELLS], self.token_cell, self.indices[group], self.estimate) =
-                (value, hole, old, estimate);
         }
         false
     }

@@ -1,5 +1,6 @@
 //! Only what differs from the background: a rare value as positions, a common one as bits.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -12,6 +13,8 @@ use crate::compile::model::{Model, Value, Values, Var};
 pub struct Group {
     pub value: Value,
     pub vars: Vec<Var>,
+    /// For each variable from the first on: its index, plus one.
+    indices: Vec<Option<NonZeroU32>>,
     /// The number of its first variable among those of all groups.
     pub first_slot: usize,
     /// For the first cell of a rigid piece, the distance to each of its other cells, which are not stored.
@@ -87,7 +90,9 @@ impl Packing {
             let later_parts = whole.iter().flat_map(|shape| &shape.offsets[1..]).map(distance).collect();
             let first_slot = packing.slots;
             packing.slots += vars.len();
-            packing.groups.push(Group { value, vars, first_slot, later_parts, storage });
+            let mut indices = vec![None; (vars[vars.len() - 1] - vars[0]) as usize + 1];
+            vars.iter().zip(1..).for_each(|(var, index)| indices[(var - vars[0]) as usize] = NonZeroU32::new(index));
+            packing.groups.push(Group { value, vars, indices, first_slot, later_parts, storage });
         }
         packing.words = used.div_ceil(64).max(1);
         Some(packing)
@@ -99,7 +104,9 @@ impl Packing {
             return None;
         }
         let mut groups = self.groups.iter().enumerate().filter(|(_, group)| group.value == value);
-        groups.find_map(|(nth, group)| Some((nth, group.vars.binary_search(&var).ok()?)))
+        groups.find_map(|(nth, group)| {
+            Some((nth, (*group.indices.get(var.checked_sub(group.vars[0])? as usize)?)?.get() as usize - 1))
+        })
     }
 
     pub fn pack(&self, values: &[u64]) -> Vec<u64> {

@@ -47,8 +47,10 @@ impl<'a> Walks<'a> {
             division.walks.iter().map(|&(from, to, cost)| (from as usize, (to, cost << MOVE_BITS | 1))),
         );
         let cost = itertools::Itertools::all_equal_value(&mut division.walks.iter().map(|walk| walk.2)).ok();
+        let is_simple =
+            |steps: &[_]| steps.len() <= 4 && (1..steps.len()).all(|nth| !steps[..nth].contains(&steps[nth]));
         let even_step =
-            cost.map(|cost| cost << MOVE_BITS | 1).filter(|_| (0..cells).all(|cell| steps.of(cell).len() <= 4));
+            cost.map(|cost| cost << MOVE_BITS | 1).filter(|_| (0..cells).all(|cell| is_simple(steps.of(cell))));
         let four = |cell: usize| std::array::from_fn(|nth| steps.of(cell).get(nth).map_or(cell as Var, |step| step.0));
         Ok(Walks { model, division, sparse, fours: (0..cells).map(four).collect(), steps, even_step, subsets: None })
     }
@@ -176,9 +178,11 @@ impl Walker<'_> {
             let cell = queue[done] as usize;
             lengths[cell] = length;
             wanted -= usize::from(self.wanted[cell] == round);
-            for &next in &self.walks.fours[cell] {
-                queue[end] = next;
-                end += usize::from(std::mem::replace(&mut marks[next as usize], round) != round);
+            // All loads come first: after a store whose place depends on one, the next would have to wait for it.
+            let four = self.walks.fours[cell];
+            for (next, is_new) in four.into_iter().zip(four.map(|next| marks[next as usize] != round)) {
+                (queue[end], marks[next as usize]) = (next, round);
+                end += usize::from(is_new);
             }
             done += 1;
         }

@@ -1,0 +1,26 @@
+//! Many short lists in one allocation.
+
+pub struct Lists<T> {
+    starts: Vec<u32>,
+    items: Vec<T>,
+}
+
+impl<T: Copy + Default> Lists<T> {
+    pub fn new(keys: usize, pairs: impl Iterator<Item = (usize, T)>) -> Lists<T> {
+        let pairs: Vec<(usize, T)> = pairs.collect();
+        let mut starts = vec![0; keys + 2];
+        pairs.iter().for_each(|&(key, _)| starts[key + 2] += 1);
+        (2..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
+        let mut items = vec![T::default(); pairs.len()];
+        for (key, item) in pairs {
+            items[starts[key + 1] as usize] = item;
+            starts[key + 1] += 1;
+        }
+        Lists { starts, items }
+    }
+
+    #[inline]
+    pub fn of(&self, key: usize) -> &[T] {
+        &self.items[self.starts[key] as usize..self.starts[key + 1] as usize]
+    }
+}
