@@ -23,3 +23,9 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 pub fn source(name: &str) -> Option<Arc<Source>> {
     SPECS.iter().find(|spec| spec.0 == name).map(|(_, text)| Source::new(format!("{name}.puz"), text))
 }
+
+/// The first line of a spec's opening comment.
+pub fn summary(name: &str) -> &'static str {
+    let lines = SPECS.iter().filter(|spec| spec.0 == name).flat_map(|(_, text)| text.lines());
+    lines.filter_map(|line| line.strip_prefix("// ")).next().unwrap_or_default()
+}

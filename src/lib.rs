@@ -1,9 +1,39 @@
+//! A small language for move puzzles, and its optimal solver.
+//!
+//! ```
+//! use puz::{Answer, Limits, Spec};
+//!
+//! let spec = Spec::parse(
+//!     r#"
+//!     piece Letter "a" "b"
+//!     empty "_"
+//!     move step horizontal: [. x] -> [x .]
+//!     move hop horizontal: [. x y] -> [y x .] if x != y
+//!     goal board == target
+//!     level: "aba_a" target "_baaa"
+//!     "#,
+//! )?;
+//! let level = spec.levels().remove(0)?;
+//!
+//! let mut limits = Limits::default();
+//! limits.timeout = Some(std::time::Duration::from_secs(60));
+//! let Answer::Solved { cost, moves, .. } = level.solve(&limits)? else { panic!("it has a solution") };
+//! assert_eq!(cost, 2);
+//! assert_eq!(level.apply(&moves.join(";"))?.board(), ["_baaa"]);
+//! # Ok::<(), puz::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod api;
 mod board;
 mod bundled;
 mod check;
 mod cli;
 mod compile;
 mod diagnostic;
+mod generate;
 mod graph;
 mod levels;
 mod limits;
@@ -21,5 +51,8 @@ mod source;
 mod spec;
 mod syntax;
 
+pub use api::{Answer, Counts, Error, Level, Move, Problem, Spec};
+/// The `puz` binary's whole work. It is no part of the library's stable face.
 #[doc(hidden)]
 pub use cli::main as run_command_line;
+pub use search::Limits;

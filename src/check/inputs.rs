@@ -1,9 +1,11 @@
 //! The `input` statement and the spec's own levels.
 
+use itertools::Itertools;
+
 use super::names::is_lower_case;
 use super::{Checker, duplicate};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::puzzle::{Extent, Input, InputItem, Role, Start, WrittenLevel};
+use crate::puzzle::{Expectation, Extent, Input, InputItem, Role, Start, WrittenLevel};
 use crate::source::Span;
 use crate::syntax::tree::{self, Body, Member, Statement};
 
@@ -74,7 +76,7 @@ impl Checker<'_> {
             (Member::Number(number), _) if number.value > 0 => Some(Extent::Fixed(number.value as usize)),
             _ => self.fail(
                 Diagnostic::new(Code::BadInput, "a size is a number from 1 up, or a name that `input` has read before")
-                    .at(size.span(), "neither")
+                    .at(size.span(), if let Member::Name(_) = size { "not read yet" } else { "too small" })
                     .help("write it like `input h w board(h, w)` or `input board(6, 6)`"),
             ),
         }
@@ -83,6 +85,13 @@ impl Checker<'_> {
     fn level(&mut self, written: &tree::Level) -> Option<WrittenLevel> {
         if let [first, second, ..] = &written.targets[..] {
             self.report(duplicate("this level has two targets", &second.span, &first.span, "keep one"));
+        }
+        let subject = |claim: &Expectation| {
+            std::mem::discriminant(if *claim == Expectation::Unsolvable { &Expectation::Cost(0) } else { claim })
+        };
+        let mut pairs = written.expectations.iter().array_combinations();
+        if let Some([first, second]) = pairs.find(|[a, b]| subject(&a.0) == subject(&b.0) && a.0 != b.0) {
+            self.report(duplicate("this level expects two different answers", &second.1, &first.1, "keep one"));
         }
         for (index, (name, _)) in written.starts.iter().enumerate() {
             if let Some((first, _)) = written.starts[..index].iter().find(|(other, _)| other.text == name.text) {

@@ -127,14 +127,7 @@ impl Loaded {
     }
 
     pub fn require_goal(&self) -> Result<(), Diagnostic> {
-        if !self.spec.puzzle.goals.is_empty() {
-            return Ok(());
-        }
-        Err(Diagnostic::new(
-            Code::NoGoal,
-            format!("`{}` has no goal, so there is nothing to solve", self.spec.source.name),
-        )
-        .help("count its states with `puz explore`, or give a goal with `--goal CONDITION`"))
+        self.spec.require_goal()
     }
 }
 

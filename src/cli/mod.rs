@@ -6,11 +6,14 @@ mod check;
 mod console;
 mod explore;
 mod files;
+mod generate;
 mod load;
 mod lsp;
 mod moves;
+mod new;
 mod options;
 mod play;
+mod reference;
 mod solve;
 mod test;
 
@@ -50,7 +53,12 @@ enum Command {
     Moves(moves::Moves),
     Explore(explore::Explore),
     Play(play::Play),
+    Generate(generate::Generate),
+    List(reference::List),
+    New(new::New),
+    Explain(reference::Explain),
     Lsp(lsp::Lsp),
+    Completions(reference::Completions),
 }
 
 /// The exit status, from the least to the most serious.
@@ -133,6 +141,11 @@ impl Command {
             Command::Moves(command) => command.run(console),
             Command::Explore(command) => command.run(console),
             Command::Play(command) => command.run(console),
+            Command::Generate(command) => command.run(console),
+            Command::List(command) => command.run(console),
+            Command::New(command) => command.run(console),
+            Command::Explain(command) => command.run(console),
+            Command::Completions(command) => command.run(console),
             Command::Lsp(command) => command.run(console),
         }
     }

@@ -1,11 +1,13 @@
 //! Mistakes as plain data. The terminal, JSON and the editor are three views of it.
 
 mod code;
+mod explanation;
 mod suggest;
 
 use std::ops::{Deref, DerefMut};
 
 pub use code::{Code, Severity};
+pub use explanation::explanation;
 pub use suggest::nearest;
 
 use crate::source::Span;
@@ -135,6 +137,9 @@ pub fn listing(items: &[impl AsRef<str>], conjunction: &str) -> String {
 
 /// What the system said, without its error number.
 pub fn reason(error: &std::io::Error) -> String {
+    if error.kind() == std::io::ErrorKind::NotFound {
+        return "no such file or folder".to_owned();
+    }
     let text = error.to_string();
     text.split(" (os error").next().unwrap_or(&text).to_lowercase()
 }

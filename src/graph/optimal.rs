@@ -97,6 +97,12 @@ impl<'a> Prospects<'a> {
         self.graph.exits(node).filter(move |&(next, cost)| is_best(next, cost)).map(|(next, _)| next)
     }
 
+    /// Whether exactly one optimal solution starts from a state that is not dead.
+    pub fn is_unique(&self, node: Node) -> bool {
+        let only_next = |&node: &Node| itertools::Itertools::exactly_one(self.best_successors(node)).ok();
+        std::iter::successors(Some(node), only_next).last().is_some_and(|end| self.graph.is_goal(end))
+    }
+
     /// How many sequences of states are optimal solutions. All have one length, so they are counted move by move.
     pub fn count_solutions(&self) -> Result<BigUint, Stop> {
         let Some(price) = self.price(START) else { return Ok(BigUint::ZERO) };

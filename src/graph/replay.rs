@@ -74,7 +74,7 @@ impl StateGraph<'_> {
     }
 
     /// Only playing the moves tells which `alike` piece is which.
-    pub(super) fn board(&self, node: Node) -> Result<State, Setback> {
+    pub fn board(&self, node: Node) -> Result<State, Setback> {
         let start = &self.game.setup.start;
         if !self.game.puzzle.kinds.iter().any(|kind| kind.alike) {
             return Ok(self.changed(start, START, node));

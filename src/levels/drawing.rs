@@ -5,14 +5,11 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::{Sketch, cells, fenced, run_length};
-use crate::board::{Cell, Direction, Label, Layout, Picture};
+use crate::board::{Cell, Direction, Layout, Picture};
 use crate::diagnostic::{Code, Diagnostic, grouped, listing, plural, quote};
 use crate::limits;
 use crate::puzzle::{Puzzle, Role};
 use crate::source::{Line, Quoting, Span};
-
-/// Stands in for `?` while a target is read. No spec has this many labels.
-const WILD: Cell = Cell::of(Label(u16::MAX));
 
 pub fn read_board(puzzle: &Puzzle, sketch: &Sketch, diagnostics: &mut Vec<Diagnostic>) -> Option<(Layout, Vec<Cell>)> {
     let Drawing { layout, mut cells, .. } = Reader::new(puzzle, sketch, Role::Board).finish(diagnostics)?;
@@ -27,7 +24,7 @@ pub fn read_board(puzzle: &Puzzle, sketch: &Sketch, diagnostics: &mut Vec<Diagno
 
 pub fn read_picture(puzzle: &Puzzle, sketch: &Sketch, diagnostics: &mut Vec<Diagnostic>) -> Option<Picture> {
     let Drawing { layout, cells, .. } = Reader::new(puzzle, sketch, Role::Target).finish(diagnostics)?;
-    let cells = cells.into_iter().map(|cell| (cell != WILD).then_some(cell)).collect();
+    let cells = cells.into_iter().map(|cell| (cell != Cell::ANY).then_some(cell)).collect();
     Some(Picture { span: sketch.head(), rows: layout.rows, columns: layout.columns, cells })
 }
 
@@ -235,7 +232,7 @@ impl<'a> Reader<'a> {
         }
         let cell = match cells::exact(self.puzzle, text) {
             Some(cell) => cell,
-            None if self.role == Role::Target && cells::is_wild(text) => WILD,
+            None if self.role == Role::Target && cells::is_wild(text) => Cell::ANY,
             // Spaces after the last whole block are trailing spaces.
             None if text.trim().is_empty() && self.puzzle.glyphs.width > 1 => return Ok(()),
             None => {
@@ -326,8 +323,8 @@ fn unknown_glyph(puzzle: &Puzzle, text: &str, span: &Span) -> Diagnostic {
     shown.extend((glyphs.len() > SHOWN).then(|| format!("{} more", glyphs.len() - SHOWN)));
     let what = if text.trim().is_empty() { "a space".to_owned() } else { quote(text) };
     let mistake = Diagnostic::new(Code::UnknownGlyph, format!("{what} is not a glyph of this puzzle"))
-        .at(span, "in this row")
-        .help(format!("the glyphs are {}", listing(&shown, "and")));
+        .at(span, "this cell")
+        .help(format!("use {}; or declare it in the spec", listing(&shown, "or")));
     const LOOK_ALIKE: [&str; 8] = ["0oO", "1lI|", ".,·•", "-_–—", "xX×", "*∗", "#♯", "$S"];
     let twin = LOOK_ALIKE.iter().filter(|set| text.chars().count() == 1 && set.contains(text));
     match twin.flat_map(|set| set.split_inclusive(|_| true)).find(|twin| glyphs.contains(twin)) {

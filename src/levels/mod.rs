@@ -8,12 +8,14 @@ mod lines;
 mod plain;
 mod rewrite;
 mod run_length;
+mod write;
 
 use std::sync::Arc;
 
 pub use drawing::read_picture;
 pub use lines::is_heading;
 pub use rewrite::{Edit, edits};
+pub use write::{comment, framed, holds_counter, write};
 
 use crate::board::{Layout, Setup, State};
 use crate::diagnostic::{Code, Diagnostic, plural};

@@ -99,7 +99,7 @@ impl Excerpt {
             column,
             clusters: Vec::new(),
         };
-        let last_line = source.line_of(source.text.len());
+        let last_line = source.line_of(source.text.trim_end().len());
         // For each line to show, the offset from its start to centre on.
         let mut focus: BTreeMap<usize, usize> = BTreeMap::new();
         for (own, label) in [true, false].into_iter().cartesian_product(labels) {
@@ -138,7 +138,8 @@ impl Excerpt {
                 *place = Some(locate(label.span.start)..locate(label.span.end));
             }
         }
-        excerpt.text.push('\n');
+        // miette needs something to point at where a label is at the very end.
+        excerpt.text.push(' ');
         for (nth, (label, place)) in labels.iter().zip(placed).enumerate() {
             let new = if nth == 0 { LabeledSpan::new_primary_with_span } else { LabeledSpan::new_with_span };
             excerpt.labels.push(new(Some(short(&label.text)), place.unwrap_or_default()));

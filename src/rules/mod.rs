@@ -197,7 +197,11 @@ impl<'a> Turn<'a> {
         let mut outcomes = Vec::new();
         for (index, one) in self.puzzle.moves.iter().enumerate() {
             for &facing in &one.facings {
-                let done = self.attempt(state, index, facing).map_err(|fault| placed(fault, &one.span))?;
+                let named = Play { index, facing, picks: Vec::new(), form: None };
+                let done = self.attempt(state, index, facing).map_err(|mut fault| {
+                    fault.notes.insert(0, format!("the move is `{}`", named.text(self.puzzle, self.layout)));
+                    placed(fault, &one.span)
+                })?;
                 outcomes.extend(done.into_iter().map(|(Branch { play, state, .. }, cost)| Outcome {
                     play,
                     state,

@@ -174,7 +174,7 @@ impl Game<'_> {
         let Some((_, reason)) = furthest else {
             let names: Vec<&str> = self.puzzle.moves.iter().map(|one| one.name.as_str()).collect();
             let first = request.span.text().split_whitespace().next().unwrap_or("");
-            let why = match nearest(first, names.iter().copied()) {
+            let why = match nearest(first, names.iter().copied().chain(Direction::ORTHOGONAL.map(Direction::name))) {
                 _ if names.contains(&first) || request.direction().is_some() => "no move goes that way".to_owned(),
                 Some(near) => format!("no such move; did you mean `{near}`?"),
                 None => "no such move".to_owned(),
@@ -182,7 +182,7 @@ impl Game<'_> {
             return Ok(mistake.at(&request.span, why));
         };
         let why = match reason {
-            Reason::NoPlace => "this step does not fit the board there".to_owned(),
+            Reason::NoPlace => "nothing on the board fits this, or something is in the way".to_owned(),
             Reason::NeverStops => "the piece would never stop".to_owned(),
             Reason::Guard => "this condition is false".to_owned(),
             Reason::NoNumber => "there is no piece or number for this".to_owned(),
@@ -196,9 +196,9 @@ impl Game<'_> {
 }
 
 fn offer(moves: &[String]) -> String {
-    const SHOWN: usize = 8;
-    let mut shown: Vec<String> = moves.iter().take(SHOWN).map(|text| format!("`{text}`")).collect();
-    shown.extend((moves.len() > SHOWN).then(|| format!("one of {} more that `puz moves` lists", moves.len() - SHOWN)));
+    let count = if moves.len() > 10 { 8 } else { moves.len() };
+    let mut shown: Vec<String> = moves.iter().take(count).map(|text| format!("`{text}`")).collect();
+    shown.extend((moves.len() > count).then(|| format!("one of {} more that `puz moves` lists", moves.len() - count)));
     if moves.is_empty() {
         "no move is legal here".to_owned()
     } else {

@@ -71,7 +71,7 @@ impl Pick {
         words.extend(
             (!self.run_lengths.is_empty()).then(|| format!("length {}", self.run_lengths.iter().join(" and "))),
         );
-        words.extend(self.rounds.map(|rounds| format!("after {}", plural(rounds, "round"))));
+        words.extend(self.rounds.map(|rounds| format!("stop after {}", plural(rounds, "round"))));
         words.join(" ")
     }
 }

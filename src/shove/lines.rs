@@ -67,7 +67,7 @@ impl Line {
 
     /// All movers are alike, so each stretch between walls needs only their number.
     fn pile_up(&mut self, code: usize) {
-        let mut fill = |planes: &mut [Vec<u64>], start: usize, end: usize| {
+        let fill = |planes: &mut [Vec<u64>], start: usize, end: usize| {
             for plane in planes.iter_mut().enumerate().filter(|(bit, _)| code >> bit & 1 == 1).map(|(_, plane)| plane) {
                 for (word, bits) in plane.iter_mut().enumerate().take(end.div_ceil(64)).skip(start / 64) {
                     *bits |=

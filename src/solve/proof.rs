@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::board::{Cell, Label};
 use crate::compile::Change;
 use crate::compile::analysis::Invariant;
-use crate::diagnostic::{grouped, listing, plural};
+use crate::diagnostic::{listing, plural};
 use crate::rules::Game;
 
 #[derive(Clone, Debug)]
@@ -21,9 +21,8 @@ pub enum Proof {
 impl Proof {
     pub fn sentence(&self, game: Game) -> String {
         match self {
-            Proof::Exhausted(1) => "The search exhausted 1 state without joining the start to a goal.".to_owned(),
             Proof::Exhausted(states) => {
-                format!("The search exhausted {} states without joining the start to a goal.", grouped(states))
+                format!("The search exhausted {} and found no way to a goal.", plural(*states, "state"))
             }
             Proof::Invariant(invariant) => invariant_in_words(invariant, game),
         }
@@ -85,7 +84,7 @@ fn invariant_in_words(invariant: &Invariant, game: Game) -> String {
     };
     let parity = |is_odd: bool| if is_odd { "odd" } else { "even" };
     match *invariant {
-        Invariant::OutOfReach => "No sequence of moves brings what the goal asks for to where it asks for it, even if pieces were never in each other's way.".to_owned(),
+        Invariant::OutOfReach => "No sequence of moves can bring what the goal asks for to the cells where it asks for it.".to_owned(),
         Invariant::NoArrangement => "No move adds or removes these pieces, and no way to arrange them is a goal.".to_owned(),
         Invariant::Count { of, start, least, most, is_conserved } => {
             let needed = match () {

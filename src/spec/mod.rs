@@ -65,6 +65,14 @@ impl Spec {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
+    pub fn require_goal(&self) -> Result<(), Diagnostic> {
+        if !self.puzzle.goals.is_empty() {
+            return Ok(());
+        }
+        Err(Diagnostic::new(Code::NoGoal, format!("`{}` has no goal, so there is nothing to solve", self.source.name))
+            .help("count its states with `puz explore`, or give a goal with `--goal CONDITION`"))
+    }
+
     pub fn game<'a>(&'a self, setup: &'a Setup) -> Game<'a> {
         Game { puzzle: &self.puzzle, setup }
     }

@@ -80,6 +80,21 @@ impl Spec {
     ) {
         let mut asked: Vec<(&Span, Option<&'static str>)> = Vec::new();
         let mut things: Option<&Things> = None;
+        if let Condition::At(selection, place) = condition
+            && let [Number::Literal(row), Number::Literal(column)] = **place
+            && setups.iter().all(|setup| {
+                !(1..=setup.layout.rows as i64).contains(&row) || !(1..=setup.layout.columns as i64).contains(&column)
+            })
+        {
+            warnings.push(
+                Diagnostic::new(
+                    Code::AbsentPiece,
+                    format!("the goal names row {row}, column {column}, which is on no level's board"),
+                )
+                .at(&selection.span, "can never be there")
+                .help("the row comes first, and both count from 1 at the top left"),
+            );
+        }
         match condition {
             Condition::Not(inner) => self.absent(inner, !wanted, supply, setups, warnings),
             Condition::And(sides) | Condition::Or(sides) => {

@@ -33,7 +33,8 @@ pub fn explain(statement: &Span, error: &Error<Rule>) -> Diagnostic {
     let index = tokens.partition_point(|token| token.end() <= offset);
     let keyword = tokens.first().map_or("", |token| token.text);
     let previous = index.checked_sub(1).map(|index| tokens[index]);
-    let wanted = wanted(expected);
+    let is_cost = keyword == "move" && previous.is_some_and(|token| token.text == "cost");
+    let wanted = if is_cost { Some("a number".to_owned()) } else { wanted(expected) };
     let Some(&found) = tokens.get(index) else {
         let place = previous.map_or(statement.clone(), |token| token.span(statement));
         let after = previous.map_or(String::new(), |token| format!(" after {}", quote(token.text)));
@@ -42,7 +43,7 @@ pub fn explain(statement: &Span, error: &Error<Rule>) -> Diagnostic {
             format!("{} is missing{after}", wanted.as_deref().unwrap_or("something")),
         )
         .at(&place, "the statement ends here")
-        .help(form(keyword));
+        .help(form(if is_cost { "cost" } else { keyword }));
     };
     let place = found.span(statement);
     let starts_line = previous.is_some_and(|token| statement.text()[token.end()..found.start].contains('\n'));
@@ -75,11 +76,25 @@ fn habit(keyword: &str, previous: &str, found: Token, expected: &[Rule]) -> Opti
         "=>" | "→" | ">" | "-" | "=" if expected.contains(&Rule::arrow) => replace("->"),
         "==" if expected.contains(&Rule::assign) => replace("="),
         "-" | "to" | "…" if expected.contains(&Rule::through) => replace(".."),
+        _ if keyword == "level" && previous == ":" => {
+            say("a drawing stands in quotes: `\"@..\\n...\"`, or between two lines of `\"\"\"`")
+        }
+        "on" if expected.contains(&Rule::operator) => {
+            say("say how many are on the floor: `some(Player on Exit)`, `all(Box on Store)` or `no(…)`")
+        }
         "!" => replace("not "),
         "'" => say("strings and glyphs stand in double quotes, like `\"X\"`"),
         "#" | ";" if !expected.contains(&Rule::cell) => say("a comment starts with `//`, and nothing ends a line"),
         "," if !expected.contains(&Rule::comma) => say("leave out the comma: spaces are enough"),
-        "[" | "slide" if keyword == "move" && expected.contains(&Rule::colon) => say("put `:` before the first step"),
+        "[" | "slide" | "once" | "settle" | "each" | "set" | "repeat"
+            if keyword == "move" && expected.contains(&Rule::colon) =>
+        {
+            say("put `:` before the first step")
+        }
+        _ if found.kind == Kind::Word && expected.contains(&Rule::colon) && keyword == "move" => say(&format!(
+            "only directions stand between a move's name and `:`; they are {}",
+            listing(&DIRECTIONS, "and")
+        )),
         "[" | "slide" | "once" | "settle" | "each" | "set" if expected.contains(&Rule::kw_then) => {
             say("join steps with `then`")
         }
@@ -162,6 +177,7 @@ fn form(keyword: &str) -> String {
         "counter" => "counter fuel 0..9 = 3",
         "move" => "move push: [Player Box .] -> [. Player Box]` or `move walk: slide Player",
         "after" => "after down slide all Rock until blocked",
+        "cost" => "move push: slide Box cost 2",
         "never" => "never no(Player)",
         "require" => r#"require count(King) == 1 else "one king, please""#,
         "input" => r#"input h w board(h, w) until "0 0""#,

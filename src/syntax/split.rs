@@ -20,6 +20,8 @@ pub fn statements(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Ve
         margin = margin.min(indent.map_or(usize::MAX, str::len));
         match ranges.last_mut() {
             Some(last) if !at_margin => last.end = token.end(),
+            // A drawing without its quotes is one mistake, however many rows it has.
+            Some(last) if is_bare_drawing(token, &text[last.clone()]) => last.end = token.end(),
             Some(last) if continues(token, &text[last.clone()]) => {
                 diagnostics.push(not_indented(source, token, last));
                 last.end = token.end();
@@ -28,6 +30,15 @@ pub fn statements(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Ve
         }
     }
     ranges.into_iter().map(|range| source.span(range)).collect()
+}
+
+fn is_bare_drawing(first: Token, above: &str) -> bool {
+    let is_open_level = above.starts_with("level")
+        && above.split_once(':').is_some_and(|(_, rest)| !rest.contains(['"', '=']) && !rest.contains("expect"));
+    is_open_level
+        && first.kind != Kind::String
+        && !STATEMENTS.contains(&first.text)
+        && !["expect", "with", "target"].contains(&first.text)
 }
 
 /// Whether a line at the margin can only be the rest of the statement above.

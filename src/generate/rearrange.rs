@@ -1,0 +1,110 @@
+//! Small random changes to a level that keep its pieces.
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use crate::board::{Cell, Direction, Floor, Label, Layout, Piece, Setup, State};
+use crate::puzzle::Puzzle;
+
+pub struct Rearranger<'a> {
+    puzzle: &'a Puzzle,
+    moves_scenery: bool,
+    /// The cells that may change.
+    inside: Vec<usize>,
+}
+
+impl<'a> Rearranger<'a> {
+    pub fn new(puzzle: &'a Puzzle, model: &Setup, moves_scenery: bool) -> Rearranger<'a> {
+        let (layout, cells) = (&model.layout, &model.start.cells);
+        let is_wall = |cell: usize| {
+            cells[cell].is_void() || cells[cell].label().is_piece() && puzzle.is_scenery(cells[cell].label())
+        };
+        let beside = |cell: usize| Direction::ORTHOGONAL.map(|side| layout.offset(cell, side.delta()));
+        // What lies beyond the walls that enclose the pieces is no part of the level.
+        let mut is_open = vec![false; cells.len()];
+        let mut stack: Vec<usize> = (0..cells.len()).filter(|&cell| cells[cell].label().is_piece()).collect();
+        while let Some(cell) = stack.pop() {
+            if !is_wall(cell) && !std::mem::replace(&mut is_open[cell], true) {
+                stack.extend(beside(cell).into_iter().flatten());
+            }
+        }
+        let is_enclosed =
+            (0..cells.len()).filter(|&cell| is_open[cell]).all(|cell| beside(cell).iter().all(Option::is_some));
+        let is_inner =
+            |near: Option<usize>| near.is_some_and(|near| is_open[near] || is_wall(near) && !cells[near].is_void());
+        let is_inner_wall =
+            |cell: usize| moves_scenery && is_wall(cell) && (!is_enclosed || beside(cell).into_iter().all(is_inner));
+        let inside = (0..cells.len())
+            .filter(|&cell| is_open[cell] || is_inner_wall(cell) && (!cells[cell].is_void() || !puzzle.grid.ragged));
+        Rearranger { puzzle, moves_scenery, inside: inside.collect() }
+    }
+
+    pub fn rearranged(&self, setup: &Setup, random: &mut Rng) -> Setup {
+        const TRIES: usize = 200;
+        let mut changed = setup.clone();
+        for _ in 0..1 + random.usize(..4) / 3 {
+            (0..TRIES).find_map(|_| self.change(&mut changed, random));
+        }
+        changed
+    }
+
+    /// Tries one change.
+    fn change(&self, setup: &mut Setup, random: &mut Rng) -> Option<()> {
+        let (a, b) = (*random.choice(&self.inside)?, *random.choice(&self.inside)?);
+        let cells = &mut setup.start.cells;
+        match (random.usize(..8), &mut setup.target) {
+            (0 | 1, Some(target)) if self.puzzle.uses_target() => {
+                let is_loose = |cell: usize| {
+                    target.cells[cell].is_none_or(|drawn| self.is_loose(drawn) && !self.puzzle.is_rigid(drawn.label()))
+                };
+                (is_loose(a) && is_loose(b) && target.cells[a] != target.cells[b]).then(|| target.cells.swap(a, b))
+            }
+            (2 | 3, _) if self.moves_scenery && cells.iter().any(|cell| cell.floor() != Floor::PLAIN) => {
+                let a = random.choice(
+                    self.inside.iter().copied().filter(|&cell| cells[cell].floor() != Floor::PLAIN).collect_vec(),
+                )?;
+                (cells[a].floor() != cells[b].floor() && !cells[b].is_void())
+                    .then(|| (cells[a], cells[b]) = (cells[a].on(cells[b].floor()), cells[b].on(cells[a].floor())))
+            }
+            (4, _) if self.moves_scenery && self.puzzle.grid.fenced => {
+                setup.layout.move_fence(random.usize(..), b, Direction::ORTHOGONAL[random.usize(..2)])
+            }
+            _ => {
+                // A kind is drawn first, so that the one king is moved as often as all the pawns together.
+                let labels = self.inside.iter().map(|&cell| cells[cell].label()).unique().collect_vec();
+                let label = if random.bool() { random.choice(labels)? } else { cells[a].label() };
+                let a = random
+                    .choice(self.inside.iter().copied().filter(|&cell| cells[cell].label() == label).collect_vec())?;
+                self.move_piece(&setup.layout, &mut setup.start, a, b)
+            }
+        }
+    }
+
+    /// Whether something may be taken from its cell.
+    fn is_loose(&self, cell: Cell) -> bool {
+        self.moves_scenery || cell.label() == Label::EMPTY || !cell.is_void() && !self.puzzle.is_scenery(cell.label())
+    }
+
+    /// Takes the piece on one cell to another. Single cells that are in its way go where it was.
+    fn move_piece(&self, layout: &Layout, state: &mut State, from: usize, to: usize) -> Option<()> {
+        let (piece, (old, new)) = (state.piece_at(layout, from), (layout.place(from), layout.place(to)));
+        let shift = (new.0 as isize - old.0 as isize, new.1 as isize - old.1 as isize);
+        let moved: Piece = piece
+            .iter()
+            .map(|&cell| layout.offset(cell, shift).filter(|to| self.inside.binary_search(to).is_ok()))
+            .collect::<Option<_>>()?;
+        let (entered, left) =
+            (moved.iter().filter(|cell| !piece.contains(cell)), piece.iter().filter(|cell| !moved.contains(cell)));
+        let gives_way =
+            |&cell: &usize| state.cells[cell] == state.cells[cell].unlinked() && self.is_loose(state.cells[cell]);
+        if !self.is_loose(state.cells[from]) || !entered.clone().all(gives_way) {
+            return None;
+        }
+        let before = state.clone();
+        for (&from, &to) in piece.iter().zip(&moved).chain(entered.zip(left)) {
+            state.cells[to] =
+                if before.cells[from].is_void() { Cell::VOID } else { before.cells[to].holding(before.cells[from]) };
+        }
+        (*state != before).then_some(())
+    }
+}
