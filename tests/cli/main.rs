@@ -1,8 +1,14 @@
 //! Tests of the built command, from outside.
 
+mod apply;
 mod common;
+mod diagnostics;
 mod docs;
 mod graph;
+mod levels;
+mod limits;
 mod lsp;
 mod pictures;
 mod play;
+mod specs;
+mod starting;

@@ -1,0 +1,130 @@
+//! `apply` and `moves`, and files that are rewritten where they stand.
+
+use crate::common::Sandbox;
+
+fn rewritten(spec: &str, before: &str, moves: &str) -> (i32, String) {
+    let sandbox = Sandbox::new();
+    let status =
+        sandbox.write("level.txt", before).puz(&["apply", spec, "level.txt", "--moves", moves, "--write"]).status;
+    (status, sandbox.read("level.txt"))
+}
+
+#[test]
+fn a_digit_on_standard_input_shoves_the_grid() {
+    for (digit, rows) in [("1", "TTT TET EET"), ("2", "EET TET TTT"), ("3", "TTT TTE TEE"), ("4", "TTT ETT EET")] {
+        assert_eq!(
+            Sandbox::new().puz_reading(digit, &["apply", "tilt", "--board", "TTT\\nTET\\nEET"]).words().join(" "),
+            rows
+        );
+    }
+    assert_eq!(Sandbox::new().puz(&["apply", "tilt", "--board", "E", "--moves", "left"]).stdout, "E\n");
+}
+
+#[test]
+fn a_program_shoves_its_own_source() {
+    let code = |rows: &str| rows.replace('T', "use \"tilt-code\" //T").replace('E', "use \"tilt-code\" //E");
+    let sandbox = Sandbox::new();
+    sandbox.write("grid.puz", code("TE\nEE\n"));
+    for (digit, rows) in [("2", "EE\nTE\n"), ("4", "EE\nET\n"), ("4", "EE\nET\n")] {
+        assert_eq!(sandbox.puz_reading(digit, &["apply", "grid.puz", "grid.puz", "--write"]).status, 0);
+        assert_eq!(sandbox.read("grid.puz"), code(rows));
+    }
+}
+
+#[test]
+fn writing_changes_only_the_drawing() {
+    assert_eq!(
+        rewritten("tilt", "\u{feff}; grid\r\n  TE \r\n  EE", "dr"),
+        (0, "\u{feff}; grid\r\n  EE \r\n  ET".to_owned())
+    );
+    assert_eq!(rewritten("sokoban", "7#|#@$2-.#|7#\n", "R"), (0, "7#|# @$ .#|7#\n".to_owned()));
+    assert_eq!(
+        rewritten("rush-hour", "2 ooooooooBoooAABooooooooooooooooooooo 9\n", "drive B up").1,
+        "2 ooBoooooBoooAAoooooooooooooooooooooo 9\n"
+    );
+    assert_eq!(
+        rewritten("tilt-blocks", "// my\n// tile\n//empty\n//space\n", "2").1,
+        "//empty\n//space\n// my  \n// tile\n"
+    );
+    let spec = |row: &str| format!("piece Q \"\\\"\"\nmove go: slide Q\nlevel: \"{row}\\n..\" // stays\n");
+    let sandbox = Sandbox::new();
+    sandbox.write("a.puz", spec("\\\".")).puz(&["apply", "a.puz", "--moves", "r", "--write"]);
+    assert_eq!(sandbox.read("a.puz"), spec(".\\\""));
+}
+
+#[test]
+#[cfg(unix)]
+fn writing_keeps_permissions_links_and_the_encoding() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let sandbox = Sandbox::new();
+    sandbox.write("real.txt", utf16("\u{feff}TE\r\n"));
+    std::fs::set_permissions(sandbox.path("real.txt"), PermissionsExt::from_mode(0o640)).unwrap();
+    symlink("real.txt", sandbox.path("link.txt")).unwrap();
+    assert_eq!(sandbox.puz(&["apply", "tilt", "link.txt", "--moves", "4", "--write"]).status, 0);
+    assert_eq!(std::fs::read(sandbox.path("real.txt")).unwrap(), utf16("\u{feff}ET\r\n"));
+    assert_eq!(sandbox.path("real.txt").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert!(sandbox.path("link.txt").is_symlink());
+}
+
+#[test]
+fn writing_refuses_what_would_not_read_back() {
+    assert_eq!(rewritten("sokoban", "#@$.#\n", "rr"), (1, "#@$.#\n".to_owned()));
+    assert_eq!(rewritten("klotski", "AA.A\n", "slide at 1,4"), (2, "AA.A\n".to_owned()));
+    assert_eq!(rewritten("teleports", "@>\n", "r"), (2, "@>\n".to_owned()));
+}
+
+#[test]
+fn a_large_grid_keeps_its_title_and_line_ends() {
+    let grid = |row: &str| format!("; large\r\n\r\n{}", format!("{row}\r\n").repeat(1100));
+    let wanted = grid(&("E".repeat(500) + &"T".repeat(500)));
+    assert!(rewritten("tilt", &grid(&"TE".repeat(500)), "right") == (0, wanted));
+}
+
+#[test]
+fn a_printed_solution_is_read_back_as_it_is() {
+    for spec in ["king", "hanoi", "pegs-chains", "bloxorz", "knights", "pancakes", "jugs", "klotski"] {
+        let sandbox = Sandbox::new();
+        let listing = sandbox.puz(&["solve", spec, "--level", "1"]).stdout;
+        let run = sandbox.puz_reading(listing.split_once('\n').unwrap().1, &["apply", spec, "--level", "1", "--json"]);
+        assert_eq!(run.records()[0]["goal"], true, "{spec}");
+    }
+}
+
+/// Users store move lists, so these texts must keep their meaning.
+#[test]
+fn the_notation_is_stable() {
+    let cases = [
+        ("rush-hour", "AA..", "drive right at 1,1 to 1,3", "..AA"),
+        ("hanoi", "21\n..", "carry right at 1,2 and 2,1", "2. 1."),
+        ("pancakes", "1234", "flip right at 1,1 length 3", "3214"),
+        ("knights-tour", "...\nN..", "leap right mirrored at 2,1", "..N x.."),
+        (
+            "pegs-chains",
+            "oo.o.",
+            "chain at 1,1 then right at 1,1 then right at 1,3 then stop after 2 rounds then at 1,5",
+            "....o",
+        ),
+        ("sokoban", "@-\n$-\n.-", "rl; 1. push down // Player", "@ *"),
+    ];
+    for (spec, board, moves, rows) in cases {
+        assert_eq!(Sandbox::new().puz(&["apply", spec, "--board", board, "--moves", moves]).words().join(" "), rows);
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.puz",
+        "piece P \"P\" \"Q\" \"R\"\nmove become: [\"P\"] -> [\"Q\"]\nmove become: [\"P\"] -> [\"R\"]\nlevel: \"P\"",
+    );
+    let listed = sandbox.puz(&["moves", "a.puz", "--json"]).records();
+    assert_eq!(
+        listed.iter().map(|one| one["move"].as_str().unwrap()).collect::<Vec<_>>(),
+        ["become at 1,1 form 1", "become at 1,1 form 2"]
+    );
+}
+
+#[test]
+fn a_trace_shows_each_forced_rule() {
+    insta::assert_snapshot!(
+        Sandbox::new().puz(&["apply", "marbles", "--board", "#BO.R#", "--moves", "left", "--trace"]).stderr
+    );
+}

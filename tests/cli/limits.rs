@@ -1,0 +1,93 @@
+//! Limits, threads, signals and published counts.
+
+use std::io::Read;
+use std::process::Stdio;
+
+use crate::common::{PUZ, Sandbox};
+
+const FAR: [&str; 5] = [
+    "string-swap",
+    "--board",
+    "aaaaaaaaaaaaaaaaaaaa_bbbbbbbbbbbbbbbbbbbb",
+    "--target",
+    "bbbbbbbbbbbbbbbbbbbb_aaaaaaaaaaaaaaaaaaaa",
+];
+
+#[test]
+fn a_limit_gives_unknown_and_a_lower_bound() {
+    for limit in [["--timeout", "0.2s"], ["--max-memory", "12M"], ["--max-states", "1000"]] {
+        let run = Sandbox::new().puz(&[&["solve", "--json"], &FAR[..], &limit].concat());
+        let record = &run.records()[0];
+        assert_eq!((run.status, &record["status"], &record["limit"]), (3, &"unknown".into(), &limit[0][2..].into()));
+        assert!(record["lower_bound"].as_u64().unwrap() <= 440);
+        let run = Sandbox::new().puz(&[&["explore", "--json"], &FAR[..], &limit].concat());
+        assert_eq!((run.status, &run.records()[0]["status"]), (3, &"unknown".into()));
+    }
+}
+
+#[test]
+fn every_memory_limit_gives_the_right_answer_or_a_true_bound() {
+    let level =
+        ["solve", "pancakes", "--board", "975318642", "--goal", "sorted or 9 at (1, 1) and 1 at (1, 1)", "--json"];
+    let cost = Sandbox::new().puz(&level).records()[0]["cost"].as_u64().unwrap();
+    let mut went_on_without_memory = false;
+    for kibibytes in (1..14).map(|step| 2000 + step * step * 100) {
+        let run = Sandbox::new().puz(&[&level[..], &["--verbose", "--max-memory", &format!("{kibibytes}K")]].concat());
+        let record = &run.records()[0];
+        assert!(record["cost"] == cost || record["lower_bound"].as_u64().unwrap() <= cost, "{record}");
+        went_on_without_memory |= record["cost"] == cost && run.stderr.contains("without storing");
+    }
+    assert!(went_on_without_memory);
+}
+
+#[test]
+fn solutions_do_not_depend_on_the_number_of_threads() {
+    let levels: [&[&str]; 3] = [
+        &["string-swap", "--board", "aaaaaaaaa_bbbbbbbbb", "--target", "bbbbbbbbb_aaaaaaaaa"],
+        &["sliding-tiles", "--board", "5 1 7 3\n9 2 11 4\n13 6 15 8\n. 10 14 12"],
+        &["sliding-tiles", "--board", ". 11 10 9\n8 7 6 5\n4 3 1 2"],
+    ];
+    for level in levels {
+        let solved = ["1", "3"]
+            .map(|threads| Sandbox::new().puz(&[&["solve", "--json", "--threads", threads], level].concat()).stdout);
+        assert!(solved[0] == solved[1] && !solved[0].contains("unknown"), "{solved:?}");
+    }
+}
+
+/// OEIS A090036 and A092113.
+#[test]
+fn large_counts_match_the_published_ones() {
+    let layers = |spec, board| {
+        Sandbox::new().puz(&["explore", spec, "--board", board, "--json", "--threads", "2"]).records()[0]["layers"]
+            .to_string()
+    };
+    assert!(
+        layers("sliding-tiles", "1 2 3 4 5\n6 7 8 9 .")
+            .ends_with("33422,23223,15140,9094,5073,2605,1224,528,225,75,20,2]")
+    );
+    assert_eq!(layers("pancakes", "123456789"), "[1,8,56,391,2278,10666,38015,93585,132697,79379,5804]");
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let sandbox = Sandbox::new();
+    let arguments = ["solve", "chinese-rings", "--board", "11111111111111"];
+    let mut child = sandbox.command(PUZ).args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+#[cfg(unix)]
+fn an_interrupt_gives_unknown() {
+    let sandbox = Sandbox::new();
+    sandbox.write("levels.txt", format!("a_\n_a\n{}\n{}\n", FAR[2], FAR[4]));
+    let mut child =
+        sandbox.command(PUZ).args(["string-swap", "levels.txt", "--brief"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut first = [0; 2];
+    child.stdout.as_mut().unwrap().read_exact(&mut first).unwrap();
+    sandbox.command("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((&first, &output.stdout[..], output.status.code()), (b"1\n", &b"?\n"[..], Some(3)));
+}
