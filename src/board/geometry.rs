@@ -73,7 +73,7 @@ impl Facing {
 }
 
 /// The size of a board and its fences. Cells are numbered in reading order, from 0.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
     pub rows: usize,
     pub columns: usize,

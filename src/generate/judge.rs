@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::Wishes;
-use crate::board::Setup;
+use crate::board::{Cell, Layout, Setup, State};
 use crate::graph::{self, Horizon, Node, Prospects, StateGraph};
 use crate::levels;
 use crate::search::{Limits, Resources};
@@ -23,9 +23,20 @@ const MOST_SEARCH_STATES: u64 = 3_000_000;
 pub struct Candidate {
     pub setup: Setup,
     pub cost: u64,
-    /// As a level file would have it, less any title. It tells levels apart.
-    pub(super) text: String,
-    is_unique: bool,
+    /// The states, edges and greatest cost of its graph. Levels that share them are likely one level, a few moves apart.
+    pub(super) family: Option<Family>,
+}
+
+pub type Family = (usize, usize, u64);
+
+/// What tells levels apart: not the glyphs of `alike` pieces.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Identity(Layout, State, Option<Vec<Option<Cell>>>);
+
+impl Identity {
+    pub fn of(setup: &Setup) -> Identity {
+        Identity(setup.layout.clone(), setup.start.clone(), setup.target.as_ref().map(|target| target.cells.clone()))
+    }
 }
 
 pub struct TooLarge;
@@ -52,13 +63,9 @@ impl<'a> Judge<'a> {
         Judge { spec, wishes, for_graphs: solver(MOST_GRAPH_STATES), for_searches: solver(MOST_SEARCH_STATES) }
     }
 
-    pub fn text(&self, setup: &Setup) -> String {
-        levels::write(&self.spec.puzzle, setup, 0)
-    }
-
     /// The level, if its text reads back as the same and meets `require` and `never`.
-    fn candidate(&self, setup: Setup, cost: u64, is_unique: bool) -> Option<Candidate> {
-        let text = self.text(&setup);
+    fn candidate(&self, setup: Setup, cost: u64, family: Option<Family>) -> Option<Candidate> {
+        let text = levels::write(&self.spec.puzzle, &setup, 0);
         let drafts = levels::find(&self.spec.puzzle, &Source::new("", &levels::framed(&self.spec.puzzle, &text, 1)));
         let read =
             self.spec.level(itertools::Itertools::exactly_one(drafts.into_iter()).ok()?, 1, Purpose::Search).setup?;
@@ -68,17 +75,19 @@ impl<'a> Judge<'a> {
         let targets_agree = read.target.map(|target| target.cells)
             == setup.target.as_ref().map(|target| target.cells.clone()).filter(|_| self.spec.puzzle.uses_target());
         (read.start.cells == setup.start.cells && read.layout == setup.layout && counters_agree && targets_agree)
-            .then_some(Candidate { setup, cost, text, is_unique })
+            .then_some(Candidate { setup, cost, family })
     }
 
     /// Of the states that an arrangement reaches, the hardest that makes a level and is not taken.
-    pub fn hardest(&self, setup: &Setup, taken: &HashSet<String>) -> Result<Option<Candidate>, TooLarge> {
+    pub fn hardest(&self, setup: &Setup, taken: &HashSet<Identity>) -> Result<Option<Candidate>, TooLarge> {
         const MOST_TRIES: usize = 24;
         let game = self.spec.game(setup);
         let search = |graph: &StateGraph| {
             let prospects = Prospects::new(graph)?;
             let mut ranked: Vec<(Reverse<_>, Node)> =
                 (0..graph.states() as Node).filter_map(|node| Some((Reverse(prospects.price(node)?), node))).collect();
+            let family =
+                (graph.states(), graph.edges(), ranked.iter().map(|(Reverse(price), _)| price.cost).max().unwrap_or(0));
             ranked.retain(|&(Reverse(price), node)| {
                 price.moves > 0 && (!self.wishes.unique || prospects.is_unique(node))
             });
@@ -90,8 +99,8 @@ impl<'a> Judge<'a> {
                 let mut counters = state.counters.iter().zip(&setup.start.counters).enumerate();
                 if counters.all(|(nth, (now, before))| now == before || levels::holds_counter(game.puzzle, nth))
                     && let Some(found) =
-                        self.candidate(Setup { start: state, ..setup.clone() }, price.cost, self.wishes.unique)
-                    && !taken.contains(&found.text)
+                        self.candidate(Setup { start: state, ..setup.clone() }, price.cost, Some(family))
+                    && !taken.contains(&Identity::of(&found.setup))
                 {
                     return Ok(Some(found));
                 }
@@ -115,14 +124,14 @@ impl<'a> Judge<'a> {
     }
 
     pub fn as_it_is(&self, setup: &Setup) -> Option<Candidate> {
-        let candidate = self.candidate(setup.clone(), 0, false)?;
+        let candidate = self.candidate(setup.clone(), 0, None)?;
         Some(Candidate { cost: self.cost(setup)?, ..candidate })
     }
 
-    /// Whether a level is what was wished for. It is solved once more, and so replayed through the plain rules.
+    /// Whether a level is what was wished for; only a whole graph shows that it is unique. It is solved once more, and so replayed through the plain rules.
     pub fn is_wanted(&self, found: &Candidate) -> bool {
         found.cost >= self.wishes.min_cost
-            && (found.is_unique || !self.wishes.unique)
+            && (found.family.is_some() || !self.wishes.unique)
             && self.cost(&found.setup) == Some(found.cost)
     }
 }

@@ -13,7 +13,7 @@ use crate::board::Setup;
 use crate::search::Resources;
 use crate::spec::Spec;
 pub use judge::Candidate;
-use judge::Judge;
+use judge::{Family, Identity, Judge};
 use rearrange::Rearranger;
 
 #[derive(Clone, Copy)]
@@ -32,12 +32,18 @@ const MOST_IDLE_ROUNDS: usize = 4000;
 /// Rounds without a better level after which a climb starts afresh.
 const MOST_FLAT_ROUNDS: usize = 300;
 
+/// Rounds without a level of a new family after which those of known ones will do.
+const MOST_FAMILIAR_ROUNDS: usize = 60;
+
 pub struct Generator<'a> {
     judge: Judge<'a>,
     models: Vec<Model<'a>>,
     random: Rng,
-    /// The texts of the models and of the levels given out.
-    taken: HashSet<String>,
+    /// The models and the levels given out, and their families.
+    taken: HashSet<Identity>,
+    families: HashSet<Family>,
+    /// Rounds since a level of another family was met. In some puzzles all arrangements are of one.
+    familiar_rounds: usize,
     climb: Option<Climb>,
     climbs: usize,
     idle_rounds: usize,
@@ -80,7 +86,7 @@ impl<'a> Generator<'a> {
     ) -> Generator<'a> {
         const MOST_MODELS: usize = 32;
         let (judge, mut random) = (Judge::new(spec, wishes, resources), Rng::with_seed(seed));
-        let taken: HashSet<String> = models.iter().map(|setup| judge.text(setup)).collect();
+        let (taken, mut families) = (models.iter().map(|setup| Identity::of(setup)).collect(), HashSet::default());
         let chosen = if models.len() > MOST_MODELS {
             random.choose_multiple(models.iter().copied(), MOST_MODELS)
         } else {
@@ -90,6 +96,7 @@ impl<'a> Generator<'a> {
             .into_iter()
             .map(|setup| {
                 let hardest = judge.hardest(setup, &HashSet::default());
+                families.extend(hardest.iter().flatten().filter_map(|found| found.family));
                 let promise =
                     hardest.as_ref().map_or_else(|_| judge.as_it_is(setup), Clone::clone).map(|found| found.cost);
                 Model {
@@ -103,7 +110,19 @@ impl<'a> Generator<'a> {
         // A model that is far too easy would only waste its turns.
         let enough = models.iter().map(|model| model.promise).max().flatten().map(|best| best.min(wishes.min_cost));
         models.retain(|model| model.promise >= enough);
-        Generator { judge, models, random, taken, climb: None, climbs: 0, idle_rounds: 0, tried: 0, best: None }
+        Generator {
+            judge,
+            models,
+            random,
+            taken,
+            families,
+            familiar_rounds: 0,
+            climb: None,
+            climbs: 0,
+            idle_rounds: 0,
+            tried: 0,
+            best: None,
+        }
     }
 
     /// The cost at which the present climb stands.
@@ -129,12 +148,15 @@ impl<'a> Generator<'a> {
             (0..BROOD).map(|_| model.rearranger.rearranged(&climb.setup, &mut self.random)).collect();
         let judge = |setup: &Setup| match model.is_small.then(|| self.judge.hardest(setup, &self.taken)) {
             Some(Ok(found)) => found,
-            _ => self.judge.as_it_is(setup).filter(|found| !self.taken.contains(&found.text)),
+            _ => self.judge.as_it_is(setup).filter(|found| !self.taken.contains(&Identity::of(&found.setup))),
         };
-        let judged: Vec<Candidate> = match pool {
+        let mut judged: Vec<Candidate> = match pool {
             Some(pool) => pool.install(|| brood.par_iter().with_max_len(1).filter_map(judge).collect()),
             None => brood.iter().filter_map(judge).collect(),
         };
+        let is_novel = |found: &Candidate| found.family.is_none_or(|family| !self.families.contains(&family));
+        self.familiar_rounds = if judged.iter().any(is_novel) { 0 } else { self.familiar_rounds + 1 };
+        judged.retain(|found| is_novel(found) || self.familiar_rounds > MOST_FAMILIAR_ROUNDS);
         self.tried += BROOD;
         climb.flat_rounds += 1;
         let Some(best) = judged.into_iter().max_by_key(|found| found.cost) else {
@@ -149,7 +171,8 @@ impl<'a> Generator<'a> {
         if has_wandered_enough && self.judge.is_wanted(&best) {
             self.idle_rounds = 0;
             self.best = None;
-            self.taken.insert(best.text.clone());
+            self.taken.insert(Identity::of(&best.setup));
+            self.families.extend(best.family);
             return Round::Found(Box::new(best));
         }
         // Now and then a step down gets it off a low peak.

@@ -8,8 +8,8 @@ use super::reference::{Truth, truth};
 use super::{families, for_seeds, random_spec::random_spec};
 use crate::diagnostic::Code;
 use crate::rules::{self, Game};
-use crate::search::{Limits, Resources};
-use crate::solve::{Answer, Proof, Shortcut, Solver, Tuning};
+use crate::search::{BreadthFirst, Finding, Limits, Resources};
+use crate::solve::{Answer, Proof, Shortcut, Solver, Tuning, follow, with_space};
 use crate::source::Source;
 use crate::spec::Spec;
 
@@ -157,4 +157,35 @@ fn permutations_agree_with_plain_search() {
 #[test]
 fn pegs_and_lights_agree_with_plain_search() {
     check(150, 3000, families::toggles, &["depth first: yes", "Parity: count"]);
+}
+
+/// What a search does once memory has run out, from one end and from both.
+#[test]
+fn overshooting_finds_optimal_paths_and_true_bounds() {
+    let mut found = 0;
+    for_seeds(0..150, |random| {
+        let spec = Spec::load(&Source::new("string.puz", &families::string(random)), None);
+        let setup = spec.own_levels().remove(0).setup.unwrap();
+        let (game, resources) = (spec.game(&setup), Resources::new(Limits::default()));
+        let Some(Truth::Graph { best: Some((cost @ 1.., _)), .. }) = truth(game, 3000) else { return };
+        with_space(game, &Tuning::default(), &resources.meter(), &mut Vec::new(), |level| {
+            let (space, sharding, meter) = (level.space(), Tuning::default().sharding(), resources.meter());
+            let whole = BreadthFirst::new((space, &level.start), None, 1, sharding, &meter).unwrap().run(u64::MAX);
+            let Ok(Finding::Path(path, _)) = whole else { panic!("it has a solution") };
+            // The moves of this puzzle are their own inverses.
+            for reversed in [None, Some((space, &path[path.len() - 1][..]))] {
+                let meter = resources.meter();
+                let mut search = BreadthFirst::new((space, &level.start), reversed, 1, sharding, &meter).unwrap();
+                if let Ok(Finding::Unfinished) = search.run(random.u64(3..60))
+                    && let Ok(Finding::Path(path, price)) = search.overshoot()
+                {
+                    let (solution, end) = follow(game, &level.route(&path)).unwrap();
+                    assert_eq!((price.cost, solution.cost, game.is_goal(&end).unwrap()), (cost, cost, true));
+                    found += 1;
+                }
+                assert!(meter.progress.bound() <= cost);
+            }
+        });
+    });
+    assert!(found > 20, "{found}");
 }

@@ -29,7 +29,7 @@ pub fn locate(game: Game, tuning: &Tuning, meter: &Meter) -> Result<Diagnostic, 
     let moves = way.texts(game);
     let listed = moves.iter().take(SHOWN).join("; ") + if moves.len() > SHOWN { "; …" } else { "" };
     let when = if moves.is_empty() {
-        "before any other move".to_owned()
+        "in the starting position".to_owned()
     } else {
         format!("after {} (`{listed}`)", plural(moves.len(), "move"))
     };

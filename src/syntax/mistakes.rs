@@ -4,7 +4,7 @@ use itertools::Itertools;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::tokens::{self, Kind, Token};
-use super::{DIRECTIONS, Rule, STATEMENTS};
+use super::{DIRECTIONS, RESERVED, Rule, STATEMENTS};
 use crate::diagnostic::{Code, Diagnostic, listing, nearest, quote};
 use crate::source::Span;
 
@@ -103,6 +103,9 @@ fn habit(keyword: &str, previous: &str, found: Token, expected: &[Rule]) -> Opti
             say("directions go before the step, as in `down slide Box`, or after the move's name")
         }
         _ if found.kind == Kind::Word && nearest(previous, ["all"]).is_some() => say("did you mean `slide all`?"),
+        word if RESERVED.contains(&word) && expected.contains(&Rule::cell) => {
+            say("this is a word of the language: give the variable another name")
+        }
         glyph if found.kind != Kind::String && (expected.contains(&Rule::cell) || expected.contains(&Rule::glyphs)) => {
             Some((format!("a glyph stands in quotes: `\"{glyph}\"`"), Some(format!("\"{glyph}\""))))
         }

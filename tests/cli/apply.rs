@@ -37,7 +37,7 @@ fn writing_changes_only_the_drawing() {
         rewritten("tilt", "\u{feff}; grid\r\n  TE \r\n  EE", "dr"),
         (0, "\u{feff}; grid\r\n  EE \r\n  ET".to_owned())
     );
-    assert_eq!(rewritten("sokoban", "7#|#@$2-.#|7#\n", "R"), (0, "7#|# @$ .#|7#\n".to_owned()));
+    assert_eq!(rewritten("sokoban", "7#|#@$2-.#|7#\n", "R"), (0, "7#|#-@$-.#|7#\n".to_owned()));
     assert_eq!(
         rewritten("rush-hour", "2 ooooooooBoooAABooooooooooooooooooooo 9\n", "drive B up").1,
         "2 ooBoooooBoooAAoooooooooooooooooooooo 9\n"

@@ -26,21 +26,6 @@ fn a_limit_gives_unknown_and_a_lower_bound() {
 }
 
 #[test]
-fn every_memory_limit_gives_the_right_answer_or_a_true_bound() {
-    let level =
-        ["solve", "pancakes", "--board", "975318642", "--goal", "sorted or 9 at (1, 1) and 1 at (1, 1)", "--json"];
-    let cost = Sandbox::new().puz(&level).records()[0]["cost"].as_u64().unwrap();
-    let mut went_on_without_memory = false;
-    for kibibytes in (1..14).map(|step| 2000 + step * step * 100) {
-        let run = Sandbox::new().puz(&[&level[..], &["--verbose", "--max-memory", &format!("{kibibytes}K")]].concat());
-        let record = &run.records()[0];
-        assert!(record["cost"] == cost || record["lower_bound"].as_u64().unwrap() <= cost, "{record}");
-        went_on_without_memory |= record["cost"] == cost && run.stderr.contains("without storing");
-    }
-    assert!(went_on_without_memory);
-}
-
-#[test]
 fn solutions_do_not_depend_on_the_number_of_threads() {
     let levels: [&[&str]; 3] = [
         &["string-swap", "--board", "aaaaaaaaa_bbbbbbbbb", "--target", "bbbbbbbbb_aaaaaaaaa"],
