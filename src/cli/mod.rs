@@ -1,4 +1,4 @@
-//! The `puz` command: all input and output.
+//! The `puz` command: arguments, files, and what is printed.
 
 mod apply;
 mod batch;

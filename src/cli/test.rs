@@ -219,7 +219,7 @@ impl Comparison<'_> {
 
     fn difference(&self, level: &Level) -> Option<Diagnostic> {
         let found = self.found.as_ref().ok().filter(|found| *found != self.expected)?;
-        let mistake = Diagnostic::new(Code::Requirement, format!("{} is not as expected", level.title()))
+        let mistake = Diagnostic::new(Code::Expectation, format!("{} is not as expected", level.title()))
             .at(self.span, format!("found {}", in_words(found)))
             .help(format!("if the level and the rules are right, write `expect {}`", written(found)));
         Some(mistake)

@@ -75,6 +75,7 @@ codes! {
         Endless = "endless",
         IllegalMove = "illegal-move",
         CannotWrite = "cannot-write",
+        Expectation = "expectation",
         Usage = "usage",
         Internal = "internal",
     }

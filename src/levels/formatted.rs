@@ -332,7 +332,8 @@ impl<'a> Reader<'a> {
             }
             self.next_line();
             let is_gap = line.is_blank() && !puzzle.grid.fenced && (line.text.is_empty() || !cells::has_spaces(puzzle));
-            if !is_gap && !(line.text.trim_start().starts_with([';', '/', '#', '%']) && self.is_comment(line)) {
+            let is_comment = line.text.trim_start().starts_with([';', '/', '#', '%']) && self.is_comment(line);
+            if !is_gap && !is_comment {
                 found += run_length::decode(puzzle, line).map_or(1, |rows| rows.len());
                 lines.push(line);
             }

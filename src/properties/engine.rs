@@ -8,8 +8,8 @@ use super::reference::{Truth, truth};
 use super::{families, for_seeds, random_spec::random_spec};
 use crate::diagnostic::Code;
 use crate::rules::{self, Game};
-use crate::search::{BreadthFirst, Finding, Limits, Resources};
-use crate::solve::{Answer, Proof, Shortcut, Solver, Tuning, follow, with_space};
+use crate::search::{BreadthFirst, Finding, Limits, Resources, Successors};
+use crate::solve::{Answer, Proof, Shortcut, Solver, Tuning, with_space};
 use crate::source::Source;
 use crate::spec::Spec;
 
@@ -80,7 +80,7 @@ impl Coverage {
             }
             match (&truth, solver.explore(game).result) {
                 (Truth::Faulty, Err(fault)) if fault.code != Code::Internal => {
-                    drop(self.0.insert(fault.code.name().to_owned()))
+                    self.0.extend([fault.code.name().to_owned()])
                 }
                 (Truth::Graph { layers, goals, .. }, Ok(census))
                     if (layers, *goals) == (&census.layers, census.goals) => {}
@@ -179,8 +179,13 @@ fn overshooting_finds_optimal_paths_and_true_bounds() {
                 if let Ok(Finding::Unfinished) = search.run(random.u64(3..60))
                     && let Ok(Finding::Path(path, price)) = search.overshoot()
                 {
-                    let (solution, end) = follow(game, &level.route(&path)).unwrap();
-                    assert_eq!((price.cost, solution.cost, game.is_goal(&end).unwrap()), (cost, cost, true));
+                    let is_step = |pair: &[Vec<u64>]| {
+                        let mut next = Successors::default();
+                        space.expander(&meter).expand(&pair[0], &mut next).unwrap();
+                        next.states.chunks(space.words()).any(|state| state == pair[1])
+                    };
+                    assert!(path[0] == level.start && path.windows(2).all(is_step));
+                    assert_eq!((price.cost, space.expander(&meter).is_goal(&path[path.len() - 1])), (cost, Ok(true)));
                     found += 1;
                 }
                 assert!(meter.progress.bound() <= cost);

@@ -1,7 +1,7 @@
 //! The colours of pieces and floors, for pictures and for play.
 
 use crate::board::{Floor, Label};
-use crate::puzzle::{Part, Puzzle, Step};
+use crate::puzzle::Puzzle;
 
 /// Red, green and blue.
 pub type Color = [u8; 3];
@@ -30,7 +30,7 @@ impl Palette {
         let labels: Vec<Label> = (2..puzzle.labels.len()).map(|label| Label(label as u16)).collect();
         for kind in labels.chunk_by(|&a, &b| puzzle.labels[usize::from(a)].kind == puzzle.labels[usize::from(b)].kind) {
             let declared = puzzle.kind(kind[0]).and_then(|kind| kind.color);
-            let own = declared.or_else(|| is_scenery(puzzle, kind[0]).then_some(SCENERY));
+            let own = declared.or_else(|| puzzle.is_scenery(kind[0]).then_some(SCENERY));
             // A few labels get a colour each; many, such as numbered tiles, share one.
             let shared = own.or_else(|| if kind.len() > 5 { unused.next() } else { None });
             for &label in kind {
@@ -59,17 +59,4 @@ impl Palette {
 pub fn ink(on: Color) -> Color {
     let brightness = 299 * u32::from(on[0]) + 587 * u32::from(on[1]) + 114 * u32::from(on[2]);
     if brightness > 130_000 { [0x1a; 3] } else { [0xff; 3] }
-}
-
-/// Whether no step mentions a piece, as with walls.
-pub fn is_scenery(puzzle: &Puzzle, label: Label) -> bool {
-    !puzzle.move_parts().any(|part| match part {
-        Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) => slide.class.contains(label),
-        Part::Rule(rule) => {
-            let is_written = |write: &crate::puzzle::Write| matches!(write.piece, crate::puzzle::PieceWrite::Label(own) if own == label);
-            let mut items = rule.left.iter().flat_map(|bracket| &bracket.items);
-            items.any(|item| item.class.contains(label) && !item.class.contains(Label::EDGE)) || rule.right.iter().flatten().any(is_written)
-        }
-        _ => false,
-    })
 }

@@ -107,10 +107,11 @@ impl Shard {
 
     /// Adds the candidates, and appends those that are new to `fresh`.
     pub fn admit(&mut self, words: usize, candidates: &[u64], fresh: &mut Vec<u64>) -> Result<(), Stop> {
-        with_width!(words, |width| match self.slots {
-            0 => Ok(self.admit_ranked(width, candidates, fresh)),
-            _ => self.admit_hashed(width, candidates, fresh),
-        })
+        if self.slots > 0 {
+            return with_width!(words, |width| self.admit_hashed(width, candidates, fresh));
+        }
+        with_width!(words, |width| self.admit_ranked(width, candidates, fresh));
+        Ok(())
     }
 
     /// Without a branch on whether a state is new, which no processor could predict.

@@ -60,8 +60,8 @@ fn translate(from: &[u8], pairs: &[(u8, u8)], to: &mut [u8]) {
     }
     match pairs.len() {
         ..=2 => by_comparing::<2>(from, pairs, to),
-        ..=4 => by_comparing::<4>(from, pairs, to),
-        ..=8 => by_comparing::<8>(from, pairs, to),
+        3..=4 => by_comparing::<4>(from, pairs, to),
+        5..=8 => by_comparing::<8>(from, pairs, to),
         _ => {
             let mut table = [UNKNOWN; 256];
             pairs.iter().for_each(|&(from, to)| table[usize::from(from)] = to);
@@ -173,7 +173,7 @@ impl<'a> LargeGrid<'a> {
             let text = || String::from_utf8_lossy(first).into_owned();
             let is_full_row = first.len() >= self.planes.columns.max(256) && !has_ended;
             if !is_full_row
-                && (first.is_empty() || !has_spaces || first.trim_ascii().len() > 0)
+                && (first.is_empty() || !has_spaces || !first.trim_ascii().is_empty())
                 && levels::is_heading(puzzle, as_line(&text()))
             {
                 (has_ended, self.skipped) = (self.planes.rows > 0, self.skipped + usize::from(self.planes.rows == 0));

@@ -10,7 +10,7 @@ mod tuning;
 use std::sync::{Arc, PoisonError, RwLock};
 
 pub use proof::Proof;
-pub use replay::{Solution, follow};
+pub use replay::Solution;
 pub use space::{LevelSpace, with_space};
 pub use tuning::{Shortcut, Tuning};
 

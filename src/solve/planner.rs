@@ -186,7 +186,10 @@ impl Planner<'_> {
         }
         let mut walks = match Walks::new(model, &facts.counts, facts.distances.as_ref()) {
             Ok(walks) => walks,
-            Err(obstacle) => return Ok(self.note(format!("walk compression: no, because {obstacle}"))),
+            Err(obstacle) => {
+                self.note(format!("walk compression: no, because {obstacle}"));
+                return Ok(());
+            }
         };
         self.note(format!(
             "walk compression: yes, the walks of each {} are left out of the search",
@@ -226,7 +229,10 @@ impl Planner<'_> {
             BreadthFirst::new((level.space(), &level.start), reversed, move_cost, self.tuning.sharding(), self.meter)?;
         let mut has_memory = true;
         let mut run = |states: u64| match has_memory.then(|| search.run(states)) {
-            Some(Err(Stop::Memory)) => Ok(has_memory = false),
+            Some(Err(Stop::Memory)) => {
+                has_memory = false;
+                Ok(())
+            }
             Some(finding) => conclude(finding?, |path| level.route(path)),
             None => Ok(()),
         };
@@ -269,7 +275,8 @@ impl Planner<'_> {
             || !facts.counts.steady.iter().any(is_fixed)
             || model.flat().is_none()
         {
-            return Ok(self.note("depth first: no, because solutions may differ in length"));
+            self.note("depth first: no, because solutions may differ in length");
+            return Ok(());
         }
         self.note("depth first: yes, since all solutions have the same length");
         // A bad early choice can cost all the time there is, so it starts afresh in other orders.

@@ -173,7 +173,7 @@ fn unclosed_string(span: &Span, token: Token) -> Diagnostic {
 
 fn curly_quote(span: &Span, token: Token) -> Diagnostic {
     let line = &span.text()[token.start..][..line_end(&span.text()[token.start..])];
-    let last = line.match_indices(CURLY_QUOTES).last().map_or(0, |(at, quote)| at + quote.len());
+    let last = line.match_indices(CURLY_QUOTES).next_back().map_or(0, |(at, quote)| at + quote.len());
     let quoted = Token { text: &line[..last], ..token };
     Diagnostic::new(Code::CurlyQuote, "strings need straight quotes, and this one is curly")
         .at(&token.span(span), "a curly quote")

@@ -117,7 +117,10 @@ impl<'a> Runner<'a> {
             Node::Repeat { body, next } => {
                 self.rounds(*body, state, ongoing)?.into_iter().try_for_each(|end| self.run(*next, end, ongoing))
             }
-            Node::RoundEnd => Ok(ongoing.round_ends.push(state)),
+            Node::RoundEnd => {
+                ongoing.round_ends.push(state);
+                Ok(())
+            }
         }
     }
 

@@ -88,7 +88,8 @@ impl Ranks {
                 |(link, entries)| {
                     link.iter().zip(entries).try_fold(0, |before, (next, entry)| {
                         let Some(next) = next.map(|next| next as usize) else { return Some(before) };
-                        *entry = before << INDEX_BITS | (next_start + (next << next_bits)) as u64 % (1 << INDEX_BITS);
+                        *entry =
+                            (before << INDEX_BITS) | ((next_start + (next << next_bits)) as u64 % (1 << INDEX_BITS));
                         Some(before + sizes[next]).filter(|&size| size < 1 << (u64::BITS - INDEX_BITS))
                     })
                 },

@@ -4,13 +4,16 @@ use super::Dense;
 use crate::board::Direction;
 use crate::compile::model::{EMPTY, Lists, Shove, Value, Var};
 
+/// A cell, and the next one unless the rim or a fence is in the way.
+type Step = (usize, Option<usize>);
+
 /// Working memory, and what has been worked out about each direction.
 #[derive(Default)]
 pub struct Shover {
     /// By direction: the stretches of cells that can change, each from its front.
     stretches: [Option<(usize, Lists<Var>)>; 8],
-    /// By direction: each cell that can change and the next one, from the front.
-    steps: [Option<Vec<(usize, Option<usize>)>>; 8],
+    /// By direction: every cell's step, from the front.
+    steps: [Option<Vec<Step>>; 8],
     values: Vec<Value>,
     goes: Vec<bool>,
 }

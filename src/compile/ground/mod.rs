@@ -298,7 +298,10 @@ impl<'a> Grounder<'a> {
                 let mut ops = Vec::new();
                 for rule in rules {
                     for &facing in rule.facings.or(&facing) {
-                        self.rule(rule, facing, true, scope, &mut |_, op, _, _| Ok(ops.push(op)))?;
+                        self.rule(rule, facing, true, scope, &mut |_, op, _, _| {
+                            ops.push(op);
+                            Ok(())
+                        })?;
                     }
                 }
                 Ok(Forced::Rules(*forcing, self.table(ops)))

@@ -148,7 +148,7 @@ impl Rearrangement {
                         company,
                     )
                 };
-                let nearest = left.iter().position_min_by_key(|cell| remoteness(cell)).unwrap_or(0);
+                let nearest = left.iter().map(remoteness).position_min().unwrap_or(0);
                 group.push(left.remove(nearest));
             }
             groups.push(group);

@@ -23,6 +23,9 @@ pub struct Sparse<'a> {
     token_group: Option<usize>,
 }
 
+/// A group of positions, and from where to where some of them go.
+type Relocation = (usize, SmallVec<[(u32, u32); 1]>);
+
 /// A group, and an index in it.
 type Place = (usize, usize);
 type Places = SmallVec<[Place; 8]>;
@@ -34,7 +37,7 @@ pub struct Action {
     /// Only kept to evaluate `never`.
     changes: Vec<(Var, Value, Value)>,
     patches: SmallVec<[Patch; 1]>,
-    relocations: Vec<(usize, SmallVec<[(u32, u32); 1]>)>,
+    relocations: Vec<Relocation>,
     pub cost: u64,
 }
 

@@ -188,7 +188,7 @@ impl<'a> Sprites<'a> {
     fn piece(&self, piece: Cell, cells: &[Offset]) -> (Layer, String) {
         let (puzzle, label) = (self.game.puzzle, piece.label());
         let color = self.palette.piece(label);
-        if palette::is_scenery(puzzle, label) && !has_siblings(&puzzle.labels, label.into()) {
+        if puzzle.is_scenery(label) && !has_siblings(&puzzle.labels, label.into()) {
             let blocks =
                 cells.iter().map(|(row, column)| format!("M{} {}h{CELL}v{CELL}h-{CELL}z", column * CELL, row * CELL));
             let (blocks, mortar) = (blocks.collect::<String>(), hex(mix(color, [0; 3], 18)));
