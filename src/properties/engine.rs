@@ -6,9 +6,12 @@ use fastrand::Rng;
 
 use super::reference::{Truth, truth};
 use super::{families, for_seeds, random_spec::random_spec};
+use crate::compile::analysis::{Counts, Goal};
+use crate::compile::ground;
+use crate::compile::walks::Walks;
 use crate::diagnostic::Code;
 use crate::rules::{self, Game};
-use crate::search::{BreadthFirst, Finding, Limits, Resources, Successors};
+use crate::search::{BreadthFirst, Finding, Limits, Order, Resources, Successors, best_first};
 use crate::solve::{Answer, Proof, Shortcut, Solver, Tuning, with_space};
 use crate::source::Source;
 use crate::spec::Spec;
@@ -157,6 +160,31 @@ fn permutations_agree_with_plain_search() {
 #[test]
 fn pegs_and_lights_agree_with_plain_search() {
     check(150, 3000, families::toggles, &["depth first: yes", "Parity: count"]);
+}
+
+/// The planner uses a table for part of the pieces only on the way to a better one, so here each is tried alone.
+#[test]
+fn tables_of_dead_subsets_lose_no_solution() {
+    let mut tables = 0;
+    for_seeds(0..600, |random| {
+        let spec = Spec::load(&Source::new("boxes.puz", &families::boxes(random)), None);
+        let Some(setup) = spec.own_levels().remove(0).setup else { return };
+        let meter = Resources::new(Limits::default()).meter();
+        let (model, _memory) = ground(spec.game(&setup), &meter).unwrap();
+        let counts = Counts::new(&model);
+        let Ok(mut walks) = Walks::new(&model, &counts, None) else { return };
+        let price = |walks: &Walks| match best_first(walks, &walks.start(), Order::Cheapest, u64::MAX, &meter) {
+            Ok(Finding::Path(_, price)) => Some(price),
+            _ => None,
+        };
+        let wanted = price(&walks);
+        for size in 2..=walks.subset_source(&counts).map_or(0, |(_, pieces)| pieces) {
+            walks.subsets = walks.subsets(size, &Goal::new(&model, &counts), u64::MAX, &meter).unwrap();
+            assert_eq!(price(&walks), wanted);
+            tables += usize::from(wanted.is_some());
+        }
+    });
+    assert!(tables > 20, "{tables}");
 }
 
 /// What a search does once memory has run out, from one end and from both.

@@ -1,4 +1,4 @@
-//! Searches in which all moves cost the same: from the start, from both ends, and the count of all states.
+//! Searches in which all moves cost the same: from the start, and from both ends.
 
 use super::sweep::{Aim, Sweep};
 use super::{Expander, Finding, Meter, Price, Sharding, Space, Stop, Successors, Width};
@@ -157,34 +157,4 @@ impl Dive<'_, '_> {
         }
         Ok(None)
     }
-}
-
-/// The count of all reachable states, as far as it got.
-#[derive(Debug, Default)]
-pub struct Census {
-    pub states: u64,
-    /// The complete layers.
-    pub layers: Vec<u64>,
-    pub goals: u64,
-    pub stop: Option<Stop>,
-}
-
-pub fn census(space: &dyn Space, start: &[u64], sharding: Sharding, meter: &Meter) -> Census {
-    let mut census = Census::default();
-    let mut count = || {
-        census.goals = u64::from(space.expander(meter).is_goal(start)?);
-        let mut sweep = Sweep::new(space, start, false, sharding, meter)?;
-        let mut result = meter.count(1);
-        while result.is_ok() && !sweep.frontier().1.is_empty() {
-            meter.prove(sweep.depth() as u64);
-            result = sweep.advance(Aim::Goals, &mut |_| {
-                census.goals += 1;
-                false
-            });
-        }
-        (census.states, census.layers) = (sweep.seen(), sweep.layer_sizes().filter(|&size| size > 0).collect());
-        result
-    };
-    let stop = count().err();
-    Census { stop, ..census }
 }

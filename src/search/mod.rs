@@ -5,17 +5,20 @@
 
 mod best_first;
 mod breadth_first;
+mod census;
 mod deepening;
 mod resources;
 mod seen;
 mod store;
 mod sweep;
+mod tally;
 mod width;
 
 use std::ops::Add;
 
 pub use best_first::{Order, best_first};
-pub use breadth_first::{BreadthFirst, Census, census};
+pub use breadth_first::BreadthFirst;
+pub use census::{Census, census};
 pub use deepening::{Iteration, Tree, deepen};
 pub use resources::{Limits, Meter, Reservation, Resources};
 pub use store::Store;

@@ -63,6 +63,15 @@ impl Scheme<'_> {
     }
 }
 
+/// The bits of all ranks in order, from the shards of [`Scheme::Ranked`].
+pub fn joined(shards: Vec<&Shard>) -> impl Iterator<Item = u64> {
+    const LINE_WORDS: usize = (1 << LINE_BITS) / 64;
+    (0..shards[0].words.len() * SHARDS).map(move |word| {
+        let line = word / LINE_WORDS;
+        shards[line % SHARDS].words[line / SHARDS * LINE_WORDS + word % LINE_WORDS]
+    })
+}
+
 const FIRST_SLOTS: usize = 64;
 
 /// One bit for each rank if `slots` is 0, and otherwise a hash table in which all zeros mark a free slot.

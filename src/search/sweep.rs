@@ -4,8 +4,8 @@
 //! shard takes its own from the tasks, in their order. Neither the slices nor the shards depend on the number of
 //! threads, and so neither does anything that is found.
 
-use super::seen::{SHARDS, SOURCE_BITS, Scheme, Shard};
-use super::{Expander, Meter, Reservation, Space, Stop, Successors, Width, with_width};
+use super::seen::{self, SHARDS, SOURCE_BITS, Scheme, Shard};
+use super::{Expander, Meter, Ranking, Reservation, Space, Stop, Successors, Width, with_width};
 
 /// How many states a search has seen when it turns from one table to shards.
 #[derive(Clone, Copy)]
@@ -108,6 +108,12 @@ impl<'a> Sweep<'a> {
     pub fn frontier(&self) -> (usize, &[u64]) {
         let (first, end) = (self.starts[self.depth()], self.starts[self.depth() + 1]);
         (first, &self.states[(first - self.dropped) * self.words..(end - self.dropped) * self.words])
+    }
+
+    /// Once states are ranked: the ranking, and a bit for each rank that says whether it was seen.
+    pub fn ranks(&self) -> Option<(&'a dyn Ranking, impl Iterator<Item = u64>)> {
+        let Scheme::Ranked(ranking) = self.scheme else { return None };
+        Some((ranking, seen::joined(self.shards.iter().map(|lane| &lane.shard).collect())))
     }
 
     /// The states from the one with this index back to a seed.
@@ -277,7 +283,7 @@ impl<'a> Sweep<'a> {
         if self.seen() < self.sharding.0 {
             return Ok(());
         }
-        let affordable = |ranking: &&dyn super::Ranking| self.meter.resources.could_hold(ranking.size() / 8 * 3);
+        let affordable = |ranking: &&dyn Ranking| self.meter.resources.could_hold(ranking.size() / 8 * 3);
         match self.space.ranking(self.seen().saturating_mul(RANKS_PER_STATE)).filter(affordable) {
             Some(ranking) => self.adopt(Scheme::Ranked(ranking)),
             None if shards == 1 => self.adopt(Scheme::Hashed { shards: SHARDS }),

@@ -195,27 +195,47 @@ impl Planner<'_> {
             "walk compression: yes, the walks of each {} are left out of the search",
             self.game.puzzle.describe(walks.token())
         ));
-        let source = walks.subset_source(&facts.counts).filter(|_| self.tuning.allows(Shortcut::DeadStates));
-        let choose =
-            |n: usize, k: usize| (0..k).map(|nth| n.saturating_sub(nth) as f64 / (nth + 1) as f64).product::<f64>();
-        let mut is_affordable = true;
-        for size in 2.. {
-            let next = source.filter(|&(cells, pieces)| {
-                is_affordable && size <= pieces && choose(cells, size) < 2e7 && choose(pieces - 1, size - 1) < 600.0
-            });
-            let states = next.map_or(u64::MAX, |(cells, _)| self.tuning.patience(choose(cells, size) as u64 + 2000));
-            conclude(best_first(&walks, &walks.start(), Order::Cheapest, states, self.meter)?, |path| {
-                walks.route(path)
-            })?;
-            match walks.subsets(size, &facts.goal, self.meter) {
-                Ok(subsets) => {
-                    walks.subsets = Some(subsets);
-                    self.note(format!(
-                        "dead states: dropping those in which some {size} of the pieces cannot be solved even alone"
-                    ));
+        if let Some(source) = walks.subset_source(&facts.counts).filter(|_| self.tuning.allows(Shortcut::DeadStates)) {
+            self.dead_subsets(&mut walks, &facts.goal, source)?;
+        }
+        self.walk(&walks, u64::MAX)
+    }
+
+    fn walk(&self, walks: &Walks, states: u64) -> Attempt {
+        conclude(best_first(walks, &walks.start(), Order::Cheapest, states, self.meter)?, |path| walks.route(path))
+    }
+
+    /// Takes turns between searching and making better tables of dead states, with about as much time for each.
+    fn dead_subsets(&mut self, walks: &mut Walks, goal: &Goal, (cells, pieces): (usize, usize)) -> Attempt {
+        /// Steps of a table that take as long as one state of the search.
+        const WORK_PER_STATE: u64 = 6;
+        const MOST_LOOKUPS: f64 = 600.0;
+        let lookups = |size: usize| (1..size).map(|nth| (pieces - nth) as f64 / nth as f64).product::<f64>();
+        let (mut size, mut next_work) = (1, (cells * cells) as u64);
+        for round in 0..7 {
+            let states = 2000 << (2 * round);
+            self.walk(walks, self.tuning.patience(states))?;
+            let work = states * WORK_PER_STATE;
+            // All pieces together make the best table, and where a level is tight few of their states are alive.
+            for wanted in (round > 0).then_some(pieces).into_iter().chain(size + 1..pieces) {
+                if wanted < pieces && (next_work > work || lookups(wanted) > MOST_LOOKUPS) {
+                    break;
                 }
-                Err(Stop::Memory) => is_affordable = false,
-                Err(stop) => return Err(stop.into()),
+                let subsets = match walks.subsets(wanted, goal, work, self.meter) {
+                    Ok(Some(subsets)) => subsets,
+                    Ok(None) | Err(Stop::Memory) if wanted == pieces => continue,
+                    Ok(None) | Err(Stop::Memory) => break,
+                    Err(stop) => return Err(stop.into()),
+                };
+                (size, next_work) =
+                    (wanted, subsets.work * cells.saturating_sub(wanted) as u64 / (2 * wanted as u64 + 2));
+                walks.subsets = Some(subsets);
+                self.note(format!(
+                    "dead states: dropping those in which some {size} of the pieces cannot be solved even alone"
+                ));
+                if size == pieces {
+                    return Ok(());
+                }
             }
         }
         Ok(())

@@ -54,6 +54,19 @@ fn large_counts_match_the_published_ones() {
 }
 
 #[test]
+fn counts_do_not_depend_on_the_number_of_threads() {
+    let level = ["string-swap", "--board", "aaaaaaaa_bbbbbbbb", "--target", "a????????????????"];
+    let count =
+        |more: &[&str]| Sandbox::new().puz(&[&["explore", "--json"], &level[..], more].concat()).records().remove(0);
+    let whole = count(&["--threads", "3"]);
+    // 17 places for the blank among 16 choose 8 orders; 16 of those among the 15 choose 7 that begin with `a`.
+    assert_eq!((&whole["states"], &whole["goals"]), (&(17 * 12870).into(), &(16 * 6435).into()));
+    assert_eq!(whole, count(&["--threads", "1"]));
+    let [one, three] = ["1", "3"].map(|threads| count(&["--threads", threads, "--max-states", "200000"]));
+    assert_eq!((&one["status"], &one), (&"unknown".into(), &three));
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let sandbox = Sandbox::new();
     let arguments = ["solve", "chinese-rings", "--board", "11111111111111"];

@@ -52,21 +52,29 @@ impl Rearrangement {
         let token =
             singles().find(|&value| ops.iter().all(|op| op.tests.iter().any(|test| test.1 == Values::of(value))));
         let cell = |var: Var| vars.partition_point(|&other| other < var);
+        let is_implied = |&(cell, values): &(usize, Values)| {
+            model.domains[vars[cell] as usize].is_within(values | token.map_or(Values::NONE, Values::of))
+        };
         let moves = ops.iter().map(|op| {
             let at = op.tests.iter().find(|test| test.1.only() == token && token.is_some()).map(|test| test.0);
-            let is_implied = |&&(var, values): &&(Var, Values)| {
-                Some(var) == at
-                    || model.domains[var as usize].is_within(values | token.map_or(Values::NONE, Values::of))
-            };
-            let tests =
-                op.tests.iter().filter(|test| !is_implied(test)).map(|&(var, values)| (cell(var), values)).collect();
+            let others = op.tests.iter().filter(|test| Some(test.0) != at);
+            let tests = others.map(|&(var, values)| (cell(var), values)).filter(|test| !is_implied(test)).collect();
             let steps = permutation(model, op)?.iter().map(|&(from, to)| (cell(from), cell(to))).sorted().collect();
             Some(Shuffle { at: at.map_or(0, cell), tests, steps })
         });
         let mut moves: Vec<Shuffle> = moves.collect::<Option<_>>().ok_or(NOT_PLAIN)?;
         moves.retain(|one| !one.steps.is_empty());
         moves.sort_by(|a, b| (a.at, &a.steps).cmp(&(b.at, &b.steps)));
-        moves.dedup();
+        // The model may have a move for each piece that can be on a cell. Here they are one again.
+        moves.dedup_by(|later, kept| match (&later.tests[..], &mut kept.tests[..]) {
+            _ if (later.at, &later.steps) != (kept.at, &kept.steps) => false,
+            ([added], [test]) if added.0 == test.0 => {
+                test.1 = test.1 | added.1;
+                true
+            }
+            (tests, kept) => tests == kept,
+        });
+        moves.iter_mut().for_each(|one| one.tests.retain(|test| !is_implied(test)));
         let is_exchange = |one: &Shuffle| {
             one.tests.is_empty() && one.steps.len() == 2 && one.steps.iter().any(|step| step.0 == one.at)
         };

@@ -3,6 +3,7 @@
 //! Where the other pieces are only ever in the way, taking them off the board loses no solution. So if a few of them
 //! cannot reach the goal's cells even alone, the state is dead.
 
+use foldhash::HashMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
@@ -13,14 +14,18 @@ use crate::search::{Meter, Reservation, Stop};
 
 pub struct Subsets {
     size: usize,
-    /// Words in the set of the walker's cells.
+    /// Words in a set of the walker's cells.
     stride: usize,
     /// `binomials[k][n]` is n choose k + 1.
     binomials: Vec<Vec<usize>>,
-    /// For each subset, by rank: the walker's cells from which it can be solved.
+    /// Rows, each the walker's cells from which one subset can be solved.
     alive: Vec<u64>,
+    /// The row of each rank that has one; the others share the first, which is empty. Without it, a rank is its row.
+    rows: Option<HashMap<usize, usize>>,
     pushes: Vec<Push>,
-    _memory: Reservation,
+    /// The steps that it took to make.
+    pub work: u64,
+    memory: Reservation,
 }
 
 /// A move, with pieces and walker given by their indices in their groups.
@@ -37,7 +42,8 @@ impl Walks<'_> {
     pub fn subset_source(&self, counts: &Counts) -> Option<(usize, usize)> {
         let pushes = self.pushes()?;
         let group = self.sparse.packing.groups.iter().find(|group| group.value != self.division.token)?;
-        (!pushes.is_empty() && counts.conserved.has(group.value)).then(|| (group.vars.len(), counts.of(group.value)))
+        (!pushes.is_empty() && counts.conserved.has(group.value) && counts.of(group.value) > 1)
+            .then(|| (group.vars.len(), counts.of(group.value)))
     }
 
     fn pushes(&self) -> Option<Vec<Push>> {
@@ -71,22 +77,24 @@ impl Walks<'_> {
     }
 
     /// Works out which subsets of a size are alive, by searching backward from all that the goal allows.
-    pub fn subsets(&self, size: usize, goal: &Goal, meter: &Meter) -> Result<Subsets, Stop> {
+    /// `None` if that takes more work than allowed, or there are too many subsets to number.
+    pub fn subsets(&self, size: usize, goal: &Goal, most_work: u64, meter: &Meter) -> Result<Option<Subsets>, Stop> {
         let pushes = self.pushes().expect("there is a source of subsets");
         let groups = &self.sparse.packing.groups;
         let (walker, piece) =
             if groups[0].value == self.division.token { (&groups[0], &groups[1]) } else { (&groups[1], &groups[0]) };
-        let mut binomials = vec![(0..=piece.vars.len()).collect::<Vec<_>>()];
-        for _ in 1..size {
-            let sums =
-                binomials[binomials.len() - 1].iter().scan(0, |sum, below| Some(std::mem::replace(sum, *sum + below)));
-            binomials.push(sums.collect());
+        let Some(binomials) = binomials(piece.vars.len(), size) else { return Ok(None) };
+        let (ranks, stride) = (binomials[size - 1][piece.vars.len()], walker.vars.len().div_ceil(64));
+        // Part of the pieces take many lookups a move, which must be quick. All of them take one, among far more ranks.
+        let pieces = piece.vars.iter().filter(|&&var| self.model.start[var as usize] == u64::from(piece.value)).count();
+        let rows = (size == pieces).then(HashMap::default);
+        if rows.is_none() && ranks as u64 / 64 > most_work {
+            return Ok(None);
         }
-        let stride = walker.vars.len().div_ceil(64);
-        let words = binomials[size - 1][piece.vars.len()] * stride;
-        let memory = meter.reserve(words * 8 * 2)?;
+        let words = if rows.is_some() { stride } else { ranks * stride };
+        let memory = meter.reserve(words * 8)?;
         let mut subsets =
-            Subsets { size, stride, binomials, alive: vec![0; words], pushes: Vec::new(), _memory: memory };
+            Subsets { size, stride, binomials, alive: vec![0; words], rows, pushes: Vec::new(), work: 0, memory };
 
         let in_walker = |var: &Var| walker.vars.binary_search(var).ok();
         let steps = self.division.walks.iter().filter_map(|(from, to, _)| in_walker(to).zip(in_walker(from)));
@@ -94,56 +102,102 @@ impl Walks<'_> {
             (Lists::new(walker.vars.len(), steps), piece.vars.iter().map(in_walker).collect_vec());
         let arrivals =
             Lists::new(piece.vars.len(), pushes.iter().enumerate().map(|(index, push)| (push.piece.1, index)));
-        let homes = piece.vars.iter().positions(|&var| goal.allowed[var as usize].has(piece.value));
+        let homes =
+            piece.vars.iter().positions(|&var| goal.allowed[var as usize].has(piece.value)).map(|home| home as u32);
         let mut solved = homes
             .combinations(size)
             .flat_map(|subset| (0..walker.vars.len()).map(move |cell| (Subset::from_slice(&subset), cell)));
         let mut open = std::collections::VecDeque::new();
-        let (mut stack, mut fresh, mut rounds) = (Vec::new(), vec![0_u64; stride], 0_usize);
+        let (mut stack, mut fresh, mut closed) = (Vec::new(), vec![0_u64; stride], vec![0_u64; stride]);
         while let Some((subset, start)) = solved.next().or_else(|| open.pop_front()) {
-            rounds += 1;
-            if rounds.is_multiple_of(1 << 12) {
-                meter.check()?;
+            subsets.work += 1;
+            if subsets.work > most_work {
+                return Ok(None);
             }
-            let first = subsets.rank(&subset) * stride;
-            let alive = &mut subsets.alive[first..first + stride];
+            if subsets.work.is_multiple_of(1 << 10) {
+                meter.check()?;
+                subsets.cover(open.capacity() * (size_of::<Subset>() + size * 4))?;
+            }
+            let alive = subsets.row_mut(subsets.rank(&subset));
+            closed.copy_from_slice(alive);
+            subset.iter().filter_map(|&own| covered[own as usize]).for_each(|cell| add(&mut closed, cell));
+            if has(&closed, start) {
+                continue;
+            }
             fresh.fill(0);
+            add(&mut closed, start);
             stack.push(start);
             while let Some(cell) = stack.pop() {
-                if !has(alive, cell) && subset.iter().all(|&own| covered[own] != Some(cell)) {
-                    alive[cell / 64] |= 1 << (cell % 64);
-                    fresh[cell / 64] |= 1 << (cell % 64);
-                    stack.extend(steps_back.of(cell).iter().filter(|&&before| !has(alive, before)));
+                add(&mut fresh, cell);
+                for &before in steps_back.of(cell) {
+                    if !has(&closed, before) {
+                        add(&mut closed, before);
+                        stack.push(before);
+                    }
                 }
             }
-            for push in subset
-                .iter()
-                .flat_map(|&own| arrivals.of(own))
-                .map(|&index| &pushes[index])
-                .filter(|push| has(&fresh, push.walker.1))
-            {
-                let mut before: Subset = subset.iter().copied().filter(|&own| own != push.piece.1).collect();
-                if before.iter().all(|own| *own != push.piece.0 && !push.clear.contains(own)) {
-                    before.insert(before.partition_point(|&own| own < push.piece.0), push.piece.0);
-                    if !has(&subsets.alive[subsets.rank(&before) * stride..], push.walker.0) {
+            alive.iter_mut().zip(&fresh).for_each(|(alive, fresh)| *alive |= fresh);
+            let last_pushes = subset.iter().flat_map(|&own| arrivals.of(own as usize)).map(|&index| &pushes[index]);
+            for push in last_pushes.filter(|push| has(&fresh, push.walker.1)) {
+                let (from, to) = (push.piece.0 as u32, push.piece.1 as u32);
+                let mut before: Subset = subset.iter().copied().filter(|&own| own != to).collect();
+                if before.iter().all(|&own| own != from && !push.clear.contains(&(own as usize))) {
+                    before.insert(before.partition_point(|&own| own < from), from);
+                    if !subsets.is_alive(subsets.rank(&before), push.walker.0) {
                         open.push_back((before, push.walker.0));
                     }
                 }
             }
         }
-        Ok(Subsets { pushes, ..subsets })
+        Ok(Some(Subsets { pushes, ..subsets }))
     }
 }
 
-type Subset = SmallVec<[usize; 4]>;
+type Subset = SmallVec<[u32; 12]>;
 
 fn has(set: &[u64], member: usize) -> bool {
     set[member / 64] >> (member % 64) & 1 == 1
 }
 
+fn add(set: &mut [u64], member: usize) {
+    set[member / 64] |= 1 << (member % 64);
+}
+
+fn binomials(cells: usize, size: usize) -> Option<Vec<Vec<usize>>> {
+    let mut binomials = vec![(0..=cells).collect::<Vec<_>>()];
+    for _ in 1..size {
+        let mut sum = Some(0_usize);
+        let sums = binomials[binomials.len() - 1].iter().map(|&below| {
+            let own = sum;
+            sum = sum.and_then(|sum| sum.checked_add(below));
+            own
+        });
+        binomials.push(sums.collect::<Option<_>>()?);
+    }
+    Some(binomials)
+}
+
 impl Subsets {
-    fn rank(&self, subset: &[usize]) -> usize {
-        subset.iter().zip(&self.binomials).map(|(&member, binomials)| binomials[member]).sum()
+    fn rank(&self, subset: &[u32]) -> usize {
+        subset.iter().zip(&self.binomials).map(|(&member, binomials)| binomials[member as usize]).sum()
+    }
+
+    fn is_alive(&self, rank: usize, walker: usize) -> bool {
+        let row = self.rows.as_ref().map_or(rank, |rows| rows.get(&rank).copied().unwrap_or(0));
+        has(&self.alive[row * self.stride..], walker)
+    }
+
+    fn row_mut(&mut self, rank: usize) -> &mut [u64] {
+        let next = self.alive.len() / self.stride;
+        let row = self.rows.as_mut().map_or(rank, |rows| *rows.entry(rank).or_insert(next));
+        self.alive.resize(self.alive.len().max((row + 1) * self.stride), 0);
+        &mut self.alive[row * self.stride..][..self.stride]
+    }
+
+    /// Reserves what it holds and so many bytes more, with room for the map to double.
+    fn cover(&mut self, more: usize) -> Result<(), Stop> {
+        let rows = self.rows.as_ref().map_or(0, HashMap::capacity);
+        self.memory.cover(self.alive.len() * 8 + rows * 20 * 3 + more)
     }
 
     /// Whether an op leaves the piece that it moves in a dead subset. `placed` are the pieces before it, ascending.
@@ -161,9 +215,10 @@ impl Subsets {
         let ranks = &self.binomials[chosen];
         if chosen + 1 == self.size {
             let last = needed.map_or(pieces, |needed| &pieces[needed..=needed]);
-            return last.iter().any(|&piece| !has(&self.alive[(rank + ranks[piece]) * self.stride..], walker));
+            return last.iter().any(|&piece| !self.is_alive(rank + ranks[piece], walker));
         }
-        (0..needed.map_or(pieces.len(), |needed| needed + 1)).any(|nth| {
+        let choices = (pieces.len() + chosen + 1).saturating_sub(self.size);
+        (0..needed.map_or(choices, |needed| choices.min(needed + 1))).any(|nth| {
             self.has_dead(
                 &pieces[nth + 1..],
                 needed.and_then(|needed| needed.checked_sub(nth + 1)),
