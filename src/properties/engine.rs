@@ -179,9 +179,14 @@ fn tables_of_dead_subsets_lose_no_solution() {
         };
         let wanted = price(&walks);
         for size in 2..=walks.subset_source(&counts).map_or(0, |(_, pieces)| pieces) {
-            walks.subsets = walks.subsets(size, &Goal::new(&model, &counts), u64::MAX, &meter).unwrap();
-            assert_eq!(price(&walks), wanted);
-            tables += usize::from(wanted.is_some());
+            // With no work to spare, the table is kept in a map.
+            let mut work = u64::MAX;
+            for _ in 0..2 {
+                walks.subsets = walks.subsets(size, &Goal::new(&model, &counts), work, &meter).unwrap();
+                work = walks.subsets.as_ref().map_or(0, |subsets| subsets.work);
+                assert_eq!(price(&walks), wanted);
+                tables += usize::from(wanted.is_some());
+            }
         }
     });
     assert!(tables > 20, "{tables}");

@@ -62,7 +62,9 @@ pub fn best_first(
                 continue;
             }
             node.link |= DONE;
-            if expander.is_goal(store.get(number as usize))? {
+            // A goal's estimate is zero, which spares most states the test.
+            let may_be_goal = order != Order::Cheapest || node.price() == bound;
+            if may_be_goal && expander.is_goal(store.get(number as usize))? {
                 let back =
                     std::iter::successors(Some(number), |&at| (at != 0).then(|| nodes[at as usize].link & !DONE));
                 let mut path: Vec<_> = back.map(|at| store.get(at as usize).to_vec()).collect();
@@ -87,6 +89,10 @@ pub fn best_first(
         successors.clear();
         expander.expand(&states, &mut successors)?;
         store.number_all(&successors.states, &mut numbers)?;
+        // Loads that depend on nothing overlap, so this fetches the known nodes for the price of one.
+        std::hint::black_box(
+            numbers.iter().fold(0, |sum, &number| sum ^ nodes[(number as usize).min(nodes.len() - 1)].link),
+        );
         let waiting = open.get(&Price::ZERO).map_or(0, Vec::len);
         for (((state, step), &number), &source) in successors.with_prices(words).zip(&numbers).zip(&successors.sources)
         {

@@ -208,7 +208,7 @@ impl Planner<'_> {
     /// Takes turns between searching and making better tables of dead states, with about as much time for each.
     fn dead_subsets(&mut self, walks: &mut Walks, goal: &Goal, (cells, pieces): (usize, usize)) -> Attempt {
         /// Steps of a table that take as long as one state of the search.
-        const WORK_PER_STATE: u64 = 6;
+        const WORK_PER_STATE: u64 = 8;
         const MOST_LOOKUPS: f64 = 600.0;
         let lookups = |size: usize| (1..size).map(|nth| (pieces - nth) as f64 / nth as f64).product::<f64>();
         let (mut size, mut next_work) = (1, (cells * cells) as u64);

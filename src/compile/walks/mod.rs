@@ -154,17 +154,22 @@ impl Walker<'_> {
         let pins = self.ops.iter().flat_map(|&op| &self.walks.division.pins[op as usize]);
         let wanted =
             pins.filter(|&&pin| std::mem::replace(&mut self.wanted[pin as usize], self.round) != self.round).count();
+        let mut missed = 0;
         for token in 0..if wanted > 0 { self.floods.len() } else { 0 } {
+            // What the first token cannot reach, no token that it does reach can: that spares a walk over the whole board.
+            let is_near = missed > 0 && self.length(0, self.board.tokens[token]) < FAR;
+            let sought = if is_near { wanted - missed } else { wanted };
             match even_step {
-                Some(step) => self.flood(token, wanted, step),
-                None => self.trace(token, wanted),
+                Some(step) if token == 0 => missed = self.flood(token, sought, step),
+                Some(step) => _ = self.flood(token, sought, step),
+                None => self.trace(token, sought),
             }
         }
     }
 
     /// Walks pass through other tokens: since they are alike, the one in the way goes on in its stead.
-    /// No branch depends on a cell, since no processor could predict it.
-    fn flood(&mut self, token: usize, mut wanted: usize, step: Length) {
+    /// No branch depends on a cell, since no processor could predict it. Returns how many wanted cells it missed.
+    fn flood(&mut self, token: usize, mut wanted: usize, step: Length) -> usize {
         let (Flood { marks, lengths, .. }, round) = (&mut self.floods[token], self.round);
         let (marks, lengths, queue) = (&mut marks[..], &mut lengths[..], &mut self.queue[..]);
         self.board.occupied().for_each(|var| marks.get_mut(var).into_iter().for_each(|mark| *mark = round));
@@ -179,13 +184,15 @@ impl Walker<'_> {
             lengths[cell] = length;
             wanted -= usize::from(self.wanted[cell] == round);
             // All loads come first: after a store whose place depends on one, the next would have to wait for it.
-            let four = self.walks.fours[cell];
-            for (next, is_new) in four.into_iter().zip(four.map(|next| marks[next as usize] != round)) {
+            let [a, b, c, d] = self.walks.fours[cell];
+            let look = |next: Var| (next, marks[next as usize] != round);
+            for &(next, is_new) in &[look(a), look(b), look(c), look(d)] {
                 (queue[end], marks[next as usize]) = (next, round);
                 end += usize::from(is_new);
             }
             done += 1;
         }
+        wanted
     }
 
     /// Dijkstra's search, for any steps. It also notes the way to each cell.
@@ -263,14 +270,15 @@ impl Walker<'_> {
 
 impl Expander for Walker<'_> {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
+        let mut moves = Vec::new();
         for (source, state) in states.chunks_exact(self.walks.words()).enumerate() {
             self.survey(state);
-            for index in 0..self.ops.len() {
-                let op = self.ops[index];
-                let Some(price) = self.price(op) else { continue };
-                let is_dead =
-                    self.walks.subsets.as_ref().is_some_and(|subsets| subsets.is_dead(op, &self.board.placed));
-                if !is_dead && self.board.apply(op, state, &mut into.states)? {
+            moves.extend(self.ops.iter().filter_map(|&op| Some((op, self.price(op)?))));
+            if let Some(subsets) = &self.walks.subsets {
+                subsets.drop_dead(&mut moves, &self.board.placed);
+            }
+            for (op, price) in moves.drain(..) {
+                if self.board.apply(op, state, &mut into.states)? {
                     into.close(source, price);
                 }
             }

@@ -23,7 +23,7 @@ pub struct Subsets {
     /// The row of each rank that has one; the others share the first, which is empty. Without it, a rank is its row.
     rows: Option<HashMap<usize, usize>>,
     pushes: Vec<Push>,
-    /// The steps that it took to make.
+    /// The floods that it took to make.
     pub work: u64,
     memory: Reservation,
 }
@@ -87,7 +87,7 @@ impl Walks<'_> {
         let (ranks, stride) = (binomials[size - 1][piece.vars.len()], walker.vars.len().div_ceil(64));
         // Part of the pieces take many lookups a move, which must be quick. All of them take one, among far more ranks.
         let pieces = piece.vars.iter().filter(|&&var| self.model.start[var as usize] == u64::from(piece.value)).count();
-        let rows = (size == pieces).then(HashMap::default);
+        let rows = (size == pieces && ranks as u64 > most_work).then(HashMap::default);
         if rows.is_none() && ranks as u64 / 64 > most_work {
             return Ok(None);
         }
@@ -110,14 +110,6 @@ impl Walks<'_> {
         let mut open = std::collections::VecDeque::new();
         let (mut stack, mut fresh, mut closed) = (Vec::new(), vec![0_u64; stride], vec![0_u64; stride]);
         while let Some((subset, start)) = solved.next().or_else(|| open.pop_front()) {
-            subsets.work += 1;
-            if subsets.work > most_work {
-                return Ok(None);
-            }
-            if subsets.work.is_multiple_of(1 << 10) {
-                meter.check()?;
-                subsets.cover(open.capacity() * (size_of::<Subset>() + size * 4))?;
-            }
             let alive = subsets.row_mut(subsets.rank(&subset));
             closed.copy_from_slice(alive);
             subset.iter().filter_map(|&own| covered[own as usize]).for_each(|cell| add(&mut closed, cell));
@@ -137,6 +129,14 @@ impl Walks<'_> {
                 }
             }
             alive.iter_mut().zip(&fresh).for_each(|(alive, fresh)| *alive |= fresh);
+            subsets.work += 1;
+            if subsets.work > most_work {
+                return Ok(None);
+            }
+            if subsets.work.is_multiple_of(1 << 8) {
+                meter.check()?;
+                subsets.cover(open.capacity() * (size_of::<Subset>() + size * 4))?;
+            }
             let last_pushes = subset.iter().flat_map(|&own| arrivals.of(own as usize)).map(|&index| &pushes[index]);
             for push in last_pushes.filter(|push| has(&fresh, push.walker.1)) {
                 let (from, to) = (push.piece.0 as u32, push.piece.1 as u32);
@@ -182,6 +182,7 @@ impl Subsets {
         subset.iter().zip(&self.binomials).map(|(&member, binomials)| binomials[member as usize]).sum()
     }
 
+    #[inline(always)]
     fn is_alive(&self, rank: usize, walker: usize) -> bool {
         let row = self.rows.as_ref().map_or(rank, |rows| rows.get(&rank).copied().unwrap_or(0));
         has(&self.alive[row * self.stride..], walker)
@@ -200,14 +201,46 @@ impl Subsets {
         self.memory.cover(self.alive.len() * 8 + rows * 20 * 3 + more)
     }
 
-    /// Whether an op leaves the piece that it moves in a dead subset. `placed` are the pieces before it, ascending.
-    pub fn is_dead(&self, op: u32, placed: &[(usize, usize)]) -> bool {
-        let push = &self.pushes[op as usize];
-        let mut others: SmallVec<[usize; 32]> =
-            placed.iter().map(|piece| piece.1).filter(|&index| index != push.piece.0).collect();
-        let moved = others.partition_point(|&other| other < push.piece.1);
-        others.insert(moved, push.piece.1);
-        self.has_dead(&others, Some(moved), 0, 0, push.walker.1)
+    /// Drops the moves that leave the piece that they move in a dead subset. `placed` are the pieces, ascending.
+    pub fn drop_dead<T>(&self, moves: &mut Vec<(u32, T)>, placed: &[(usize, usize)]) {
+        if self.size < placed.len() {
+            let mut pieces: SmallVec<[usize; 32]> = SmallVec::new();
+            return moves.retain(|one| {
+                let Push { piece: (from, to), walker, .. } = self.pushes[one.0 as usize];
+                pieces.clear();
+                pieces.extend(placed.iter().map(|piece| piece.1).filter(|&piece| piece != from));
+                let moved = pieces.partition_point(|&other| other < to);
+                pieces.insert(moved, to);
+                !self.has_dead(&pieces, Some(moved), 0, 0, walker.1)
+            });
+        }
+        // The ranks come first, so that the lookups, which mostly miss the cache, follow each other and overlap.
+        let mut kept = 0;
+        for first in (0..moves.len()).step_by(16) {
+            let (mut places, group) = ([(0, 0); 16], first..moves.len().min(first + 16));
+            for (place, one) in places.iter_mut().zip(&moves[group.clone()]) {
+                let push = &self.pushes[one.0 as usize];
+                *place = (self.rank_after(push, placed), push.walker.1);
+            }
+            let places = places[..group.len()].iter().rev();
+            let alive = places.fold(0, |alive, &(rank, walker)| alive << 1 | usize::from(self.is_alive(rank, walker)));
+            for index in group {
+                moves.swap(kept, index);
+                kept += alive >> (index - first) & 1;
+            }
+        }
+        moves.truncate(kept);
+    }
+
+    fn rank_after(&self, push: &Push, placed: &[(usize, usize)]) -> usize {
+        let ((from, to), mut rank, mut before) = (push.piece, 0, 0);
+        for (nth, &(_, piece)) in placed.iter().enumerate() {
+            let (stays, place) =
+                (usize::from(piece != from), nth + usize::from(piece > to) - usize::from(piece > from));
+            rank += stays * self.binomials[place.min(self.size - 1)][piece];
+            before += stays * usize::from(piece < to);
+        }
+        rank + self.binomials[before][to]
     }
 
     /// Tries every way to add members from `pieces` to the `chosen` ones; the one at `needed` must be among them.
