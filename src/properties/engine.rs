@@ -178,15 +178,13 @@ fn tables_of_dead_subsets_lose_no_solution() {
             _ => None,
         };
         let wanted = price(&walks);
-        for size in 2..=walks.subset_source(&counts).map_or(0, |(_, pieces)| pieces) {
-            // With no work to spare, the table is kept in a map.
-            let mut work = u64::MAX;
-            for _ in 0..2 {
-                walks.subsets = walks.subsets(size, &Goal::new(&model, &counts), work, &meter).unwrap();
-                work = walks.subsets.as_ref().map_or(0, |subsets| subsets.work);
-                assert_eq!(price(&walks), wanted);
-                tables += usize::from(wanted.is_some());
-            }
+        let sizes = 2..=walks.subset_pieces(&counts).unwrap_or(0);
+        for (size, most_words) in sizes.flat_map(|size| [(size, 0), (size, 1 << 20)]) {
+            let mut retreat = walks.retreat(size, &Goal::new(&model, &counts), most_words, &meter).unwrap();
+            while !retreat.advance(&mut random.u64(1..20), &meter).unwrap() {}
+            walks.subsets = Some(retreat.into_table());
+            assert_eq!(price(&walks), wanted);
+            tables += usize::from(wanted.is_some());
         }
     });
     assert!(tables > 20, "{tables}");

@@ -16,7 +16,7 @@ mod width;
 
 use std::ops::Add;
 
-pub use best_first::{Order, best_first};
+pub use best_first::{BestFirst, Order, best_first};
 pub use breadth_first::BreadthFirst;
 pub use census::{Census, census};
 pub use deepening::{Iteration, Tree, deepen};

@@ -7,12 +7,14 @@ use super::{Answer, Proof, Shortcut, Tuning, replay};
 use crate::compile::analysis::{self, Counts, Distances, Goal, Invariant};
 use crate::compile::model::Model;
 use crate::compile::permutation::{Arena, Library, Rearrangement};
-use crate::compile::walks::Walks;
+use crate::compile::walks::{Retreat, Walks};
 use crate::compile::{Build, Change, Machines};
 use crate::diagnostic::{Diagnostic, plural};
 use crate::puzzle::Number;
 use crate::rules::Game;
-use crate::search::{BreadthFirst, Finding, Iteration, Meter, Order, Price, Space, Stop, best_first, deepen};
+use crate::search::{
+    BestFirst, BreadthFirst, Finding, Iteration, Meter, Order, Price, Space, Stop, best_first, deepen,
+};
 
 pub struct Planner<'a> {
     pub game: Game<'a>,
@@ -195,50 +197,54 @@ impl Planner<'_> {
             "walk compression: yes, the walks of each {} are left out of the search",
             self.game.puzzle.describe(walks.token())
         ));
-        if let Some(source) = walks.subset_source(&facts.counts).filter(|_| self.tuning.allows(Shortcut::DeadStates)) {
-            self.dead_subsets(&mut walks, &facts.goal, source)?;
+        if let Some(pieces) = walks.subset_pieces(&facts.counts).filter(|_| self.tuning.allows(Shortcut::DeadStates)) {
+            match self.with_dead_subsets(&mut walks, &facts.goal, pieces) {
+                // Unfinished tables have been let go by now, so there may be room for the search alone.
+                Err(End::Stopped(Stop::Memory)) => {}
+                attempt => return attempt,
+            }
         }
-        self.walk(&walks, u64::MAX)
-    }
-
-    fn walk(&self, walks: &Walks, states: u64) -> Attempt {
-        conclude(best_first(walks, &walks.start(), Order::Cheapest, states, self.meter)?, |path| walks.route(path))
+        conclude(best_first(&walks, &walks.start(), Order::Cheapest, u64::MAX, self.meter)?, |path| walks.route(path))
     }
 
     /// Takes turns between searching and making better tables of dead states, with about as much time for each.
-    fn dead_subsets(&mut self, walks: &mut Walks, goal: &Goal, (cells, pieces): (usize, usize)) -> Attempt {
-        /// Steps of a table that take as long as one state of the search.
-        const WORK_PER_STATE: u64 = 8;
-        const MOST_LOOKUPS: f64 = 600.0;
+    fn with_dead_subsets(&mut self, walks: &mut Walks, goal: &Goal, pieces: usize) -> Attempt {
+        const WORK_PER_STATE: u64 = 32;
+        const MOST_LOOKUPS: f64 = 200.0;
+        const MOST_WORDS: usize = 1 << 23;
+        let meter = self.meter;
         let lookups = |size: usize| (1..size).map(|nth| (pieces - nth) as f64 / nth as f64).product::<f64>();
-        let (mut size, mut next_work) = (1, (cells * cells) as u64);
-        for round in 0..7 {
-            let states = 2000 << (2 * round);
-            self.walk(walks, self.tuning.patience(states))?;
-            let work = states * WORK_PER_STATE;
-            // All pieces together make the best table, and where a level is tight few of their states are alive.
-            for wanted in (round > 0).then_some(pieces).into_iter().chain(size + 1..pieces) {
-                if wanted < pieces && (next_work > work || lookups(wanted) > MOST_LOOKUPS) {
-                    break;
-                }
-                let subsets = match walks.subsets(wanted, goal, work, self.meter) {
-                    Ok(Some(subsets)) => subsets,
-                    Ok(None) | Err(Stop::Memory) if wanted == pieces => continue,
-                    Ok(None) | Err(Stop::Memory) => break,
-                    Err(stop) => return Err(stop.into()),
-                };
-                (size, next_work) =
-                    (wanted, subsets.work * cells.saturating_sub(wanted) as u64 / (2 * wanted as u64 + 2));
-                walks.subsets = Some(subsets);
-                self.note(format!(
-                    "dead states: dropping those in which some {size} of the pieces cannot be solved even alone"
-                ));
-                if size == pieces {
-                    return Ok(());
+        let begin = |walks: &Walks, size: usize| walks.retreat(size, goal, MOST_WORDS, meter);
+        let part =
+            |walks: &Walks, size| (size < pieces && lookups(size) <= MOST_LOOKUPS).then(|| begin(walks, size))?;
+        let mut search = BestFirst::new(walks, &walks.start(), Order::Cheapest, meter)?;
+        conclude(search.run(walks, self.tuning.patience(2000))?, |path| walks.route(path))?;
+        // All pieces together make the best table, and where a level is tight few of their states are alive.
+        let mut retreats: [Option<Retreat>; 2] = [part(walks, 2), begin(walks, pieces)];
+        for states in (0..11).map(|round| 2000 << round) {
+            for nth in 0..retreats.len() {
+                let mut work = states * WORK_PER_STATE;
+                while let Some(mut retreat) = retreats[nth].take() {
+                    match retreat.advance(&mut work, meter) {
+                        Ok(true) => {}
+                        Ok(false) => {
+                            retreats[nth] = Some(retreat);
+                            break;
+                        }
+                        Err(Stop::Memory) => break,
+                        Err(stop) => return Err(stop.into()),
+                    }
+                    let size = walks.subsets.insert(retreat.into_table()).size;
+                    retreats[0] = part(walks, size + 1);
+                    self.note(format!(
+                        "dead states: dropping those in which some {size} of the pieces cannot be solved even alone"
+                    ));
                 }
             }
+            conclude(search.run(walks, self.tuning.patience(2 * states))?, |path| walks.route(path))?;
         }
-        Ok(())
+        drop(retreats);
+        conclude(search.run(walks, u64::MAX)?, |path| walks.route(path))
     }
 
     fn by_layers(&mut self, model: &Model, facts: &Facts, machines: &Machines, move_cost: u64) -> Attempt {

@@ -1,6 +1,7 @@
 //! Walk compression: search only over the moves that matter, each priced with the walks that must come before it.
 
 mod conditions;
+mod retreat;
 mod subsets;
 
 use std::cmp::Reverse;
@@ -15,6 +16,7 @@ use super::{Change, Direction};
 use crate::search::{Expander, Meter, Price, Space, Stop, Successors};
 pub use conditions::Obstacle;
 use conditions::{Division, MOST_TOKENS};
+pub use retreat::Retreat;
 pub use subsets::Subsets;
 
 /// A cost above a number of moves, so that sums and comparisons take one word.
@@ -273,11 +275,12 @@ impl Expander for Walker<'_> {
         let mut moves = Vec::new();
         for (source, state) in states.chunks_exact(self.walks.words()).enumerate() {
             self.survey(state);
+            moves.clear();
             moves.extend(self.ops.iter().filter_map(|&op| Some((op, self.price(op)?))));
             if let Some(subsets) = &self.walks.subsets {
                 subsets.drop_dead(&mut moves, &self.board.placed);
             }
-            for (op, price) in moves.drain(..) {
+            for &(op, price) in &moves {
                 if self.board.apply(op, state, &mut into.states)? {
                     into.close(source, price);
                 }
