@@ -35,6 +35,14 @@ impl Change {
         }
     }
 
+    pub fn is_made(self, state: &State) -> bool {
+        match self {
+            Change::Content(cell, content) => state.cells[cell] == state.cells[cell].holding(content),
+            Change::Floor(cell, floor) => state.cells[cell].floor() == floor,
+            Change::Counter(counter, value) => state.counters[counter] == value,
+        }
+    }
+
     pub fn cell(self) -> Option<usize> {
         match self {
             Change::Content(cell, _) | Change::Floor(cell, _) => Some(cell),

@@ -1,5 +1,7 @@
 //! Plays a route that a search found through the plain rules. Nothing is called a solution before that.
 
+use itertools::Itertools;
+
 use crate::board::State;
 use crate::compile::Change;
 use crate::diagnostic::{Code, Diagnostic};
@@ -36,32 +38,42 @@ pub(super) fn mismatch(what: &str) -> Diagnostic {
 
 /// The cheapest moves that make the changes, and the state that they end in.
 pub fn follow(game: Game, route: &[Vec<Change>]) -> Result<(Solution, State), Diagnostic> {
-    follow_with(game, route, Sight::Everywhere)
+    play(game, route, |state, changes| cheapest(game.moves(state)?, state, changes))
 }
 
-/// Where to look for each move.
-#[derive(Clone, Copy, PartialEq)]
-enum Sight {
-    /// First among those that start on a cell that changes. On a large board that saves nearly all the time.
-    Near,
-    Everywhere,
+/// The same, but each move is first sought among those that start on a cell that changes, and one that alone makes
+/// the changes is taken on trust. On a large board that saves nearly all the time. It may stray, but only legally.
+fn follow_hastily(game: Game, route: &[Vec<Change>]) -> Result<(Solution, State), Diagnostic> {
+    play(game, route, |state, changes| {
+        let cells: Vec<usize> = changes.iter().filter_map(|change| change.cell()).dedup().collect();
+        let mut near = game.moves_near(state, &cells)?;
+        near.retain(|outcome| changes.iter().all(|change| change.is_made(&outcome.state)));
+        match near.into_iter().exactly_one() {
+            Ok(only) => Ok(only),
+            Err(near) => cheapest(near, state, changes).or_else(|_| cheapest(game.moves(state)?, state, changes)),
+        }
+    })
 }
 
-fn follow_with(game: Game, route: &[Vec<Change>], sight: Sight) -> Result<(Solution, State), Diagnostic> {
-    let (mut solution, mut state, mut wanted) =
-        (Solution::default(), game.setup.start.clone(), game.setup.start.clone());
+fn cheapest(
+    outcomes: impl IntoIterator<Item = Outcome>,
+    state: &State,
+    changes: &[Change],
+) -> Result<Outcome, Diagnostic> {
+    let mut wanted = state.clone();
+    changes.iter().for_each(|change| change.apply(&mut wanted));
+    let fitting = outcomes.into_iter().filter(|outcome| outcome.state == wanted);
+    fitting.min_by_key(|outcome| outcome.cost).ok_or_else(|| mismatch("a move that it found is not legal"))
+}
+
+fn play(
+    game: Game,
+    route: &[Vec<Change>],
+    choose: impl Fn(&State, &[Change]) -> Result<Outcome, Diagnostic>,
+) -> Result<(Solution, State), Diagnostic> {
+    let (mut solution, mut state) = (Solution::default(), game.setup.start.clone());
     for changes in route {
-        changes.iter().for_each(|change| change.apply(&mut wanted));
-        let cheapest = |outcomes: Vec<Outcome>| {
-            outcomes.into_iter().filter(|outcome| outcome.state == wanted).min_by_key(|outcome| outcome.cost)
-        };
-        let cells: Vec<usize> =
-            itertools::Itertools::dedup(changes.iter().filter_map(|change| change.cell())).collect();
-        let near = if sight == Sight::Near { cheapest(game.moves_near(&state, &cells)?) } else { None };
-        let outcome = match near {
-            Some(outcome) => outcome,
-            None => cheapest(game.moves(&state)?).ok_or_else(|| mismatch("a move that it found is not legal"))?,
-        };
+        let outcome = choose(&state, changes)?;
         solution.cost = solution.cost.saturating_add(outcome.cost);
         solution.moves.push((outcome.play, outcome.cost));
         state = outcome.state;
@@ -71,13 +83,13 @@ fn follow_with(game: Game, route: &[Vec<Change>], sight: Sight) -> Result<(Solut
 
 /// Checks that a route is legal, ends in a goal and has the price that the search claims.
 pub(super) fn prove(game: Game, route: &[Vec<Change>], price: Price) -> Result<Solution, Diagnostic> {
-    let (mut solution, mut end) = follow_with(game, route, Sight::Near)?;
-    if solution.cost != price.cost {
-        (solution, end) = follow(game, route)?;
-    }
-    if !game.is_goal(&end)? || (solution.cost, solution.moves.len() as u64) != (price.cost, price.moves) {
-        return Err(mismatch("its solution does not end in a goal at the cost that it claims"));
-    }
+    let checked = |(solution, end): (Solution, State)| {
+        if game.is_goal(&end)? && (solution.cost, solution.moves.len() as u64) == (price.cost, price.moves) {
+            return Ok(solution);
+        }
+        Err(mismatch("its solution does not end in a goal at the cost that it claims"))
+    };
+    let solution = follow_hastily(game, route).and_then(checked).or_else(|_| follow(game, route).and_then(checked))?;
     if i64::try_from(solution.cost).is_err() {
         let mistake = Diagnostic::new(Code::Arithmetic, "the cost of the best solution does not fit in 64 bits")
             .help("use smaller costs");

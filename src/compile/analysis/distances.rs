@@ -9,6 +9,9 @@ use super::{Counts, Goal, Invariant};
 use crate::compile::model::{Lists, Model, Op, Source, Value, Values, Var};
 use crate::search::Price;
 
+/// More like pieces than this fill the board, and their distances are not worth the time.
+const MOST_PIECES: usize = 256;
+
 /// For values of which no move shifts more than one piece, so that their distances add up.
 pub struct Distances {
     /// By value and then by cell; empty for other values. `None` is a dead cell.
@@ -40,7 +43,7 @@ impl Distances {
         let confined = (0..cells).fold(Values::NONE, |all, cell| all | model.domains[cell] & !goal.allowed[cell]);
         let candidates = (confined & counts.conserved)
             .iter()
-            .filter(|&value| counts.of(value) > 0 && !model.vocabulary.is_later_part(value));
+            .filter(|&value| (1..=MOST_PIECES).contains(&counts.of(value)) && !model.vocabulary.is_later_part(value));
         let shifts = candidates.filter_map(|value| {
             let shifts: Vec<_> = ops.iter().map(|op| shift(model, op, value)).collect::<Option<_>>()?;
             Some((
