@@ -1,7 +1,5 @@
 //! Finds the values that each variable can reach, supposing that a variable keeps every value it ever had.
 
-use std::collections::VecDeque;
-
 use super::{EMPTY, Model, Node, Op, Source, Value, Values, Var};
 
 impl Model {
@@ -28,7 +26,7 @@ impl Model {
         // copies is looked at again whenever a source grows.
         let (mut first_waiting, mut next_waiting) = (vec![END; reached.len()], vec![(END, Values::NONE); ops.len()]);
         let (mut copiers, mut has_fired) = (vec![Vec::new(); reached.len()], vec![false; ops.len()]);
-        let (mut due, mut grown): (Vec<u32>, _) = ((0..ops.len() as u32).collect(), VecDeque::new());
+        let (mut due, mut grown): (Vec<u32>, _) = ((0..ops.len() as u32).collect(), Vec::new());
         let mut is_queued = vec![false; reached.len()];
         loop {
             for index in due.drain(..) {
@@ -56,19 +54,26 @@ impl Model {
                     }
                 }
             }
-            let Some(var) = grown.pop_front() else { return reached };
-            is_queued[var] = false;
-            due.extend_from_slice(&copiers[var]);
-            let mut index = std::mem::replace(&mut first_waiting[var], END);
-            while let Some((next, wanted)) = next_waiting.get_mut(index as usize) {
-                let following = *next;
-                if (*wanted & reached[var]).is_empty() {
-                    *next = std::mem::replace(&mut first_waiting[var], index);
-                } else {
-                    due.push(index);
-                }
-                index = following;
+            if grown.is_empty() {
+                return reached;
             }
+            for var in grown.drain(..) {
+                is_queued[var] = false;
+                due.extend_from_slice(&copiers[var]);
+                let mut index = std::mem::replace(&mut first_waiting[var], END);
+                while let Some((next, wanted)) = next_waiting.get_mut(index as usize) {
+                    let following = *next;
+                    if (*wanted & reached[var]).is_empty() {
+                        *next = std::mem::replace(&mut first_waiting[var], index);
+                    } else {
+                        due.push(index);
+                    }
+                    index = following;
+                }
+            }
+            // Loads that depend on nothing overlap, so this fetches the ops for the price of one.
+            let tests = due.iter().filter_map(|&index| ops[index as usize].tests.last());
+            std::hint::black_box(tests.fold(0, |sum, test| sum ^ test.0));
         }
     }
 

@@ -6,6 +6,7 @@ mod subsets;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -23,6 +24,8 @@ pub use subsets::Subsets;
 type Length = u64;
 const MOVE_BITS: u32 = 24;
 const FAR: Length = Length::MAX / 8;
+/// Marks a cell that is nearer to the second token of a pair. In a length it is the top bit too.
+const SECOND: Var = 1 << 31;
 
 pub struct Walks<'a> {
     model: &'a Model,
@@ -34,6 +37,8 @@ pub struct Walks<'a> {
     even_step: Option<Length>,
     /// Then each cell's steps, filled up with the cell itself.
     fours: Vec<[Var; 4]>,
+    /// Every step changes its colour on a chessboard.
+    is_chequered: bool,
     pub subsets: Option<Subsets>,
 }
 
@@ -54,7 +59,14 @@ impl<'a> Walks<'a> {
         let even_step =
             cost.map(|cost| cost << MOVE_BITS | 1).filter(|_| (0..cells).all(|cell| is_simple(steps.of(cell))));
         let four = |cell: usize| std::array::from_fn(|nth| steps.of(cell).get(nth).map_or(cell as Var, |step| step.0));
-        Ok(Walks { model, division, sparse, fours: (0..cells).map(four).collect(), steps, even_step, subsets: None })
+        let fours = (0..cells).map(four).collect();
+        let colour = |cell: Var| {
+            let (row, column) = model.vocabulary.layout.place(cell as usize);
+            (row + column) % 2
+        };
+        let is_chequered =
+            counts.of(division.token) == 2 && division.walks.iter().all(|&(from, to, _)| colour(from) != colour(to));
+        Ok(Walks { model, division, sparse, fours, is_chequered, steps, even_step, subsets: None })
     }
 
     pub fn token(&self) -> crate::board::Cell {
@@ -76,6 +88,7 @@ impl<'a> Walks<'a> {
             floods,
             wanted: vec![0; cells],
             round: 0,
+            pair_step: None,
             queue: vec![0; cells + 1],
         }
     }
@@ -130,6 +143,8 @@ struct Walker<'a> {
     wanted: Vec<u32>,
     round: u32,
     queue: Vec<Var>,
+    /// Two tokens side by side on a chessboard share the first flood: one is always nearer than the other by this step.
+    pair_step: Option<Length>,
 }
 
 /// For each token, the index of the pin that it goes to.
@@ -156,45 +171,44 @@ impl Walker<'_> {
         let pins = self.ops.iter().flat_map(|&op| &self.walks.division.pins[op as usize]);
         let wanted =
             pins.filter(|&&pin| std::mem::replace(&mut self.wanted[pin as usize], self.round) != self.round).count();
-        let mut missed = 0;
-        for token in 0..if wanted > 0 { self.floods.len() } else { 0 } {
-            // What the first token cannot reach, no token that it does reach can: that spares a walk over the whole board.
-            let is_near = missed > 0 && self.length(0, self.board.tokens[token]) < FAR;
-            let sought = if is_near { wanted - missed } else { wanted };
-            match even_step {
-                Some(step) if token == 0 => missed = self.flood(token, sought, step),
-                Some(step) => _ = self.flood(token, sought, step),
-                None => self.trace(token, sought),
-            }
+        let can_step = |from: Var, to: Var| self.walks.fours[from as usize].contains(&to);
+        self.pair_step = even_step.filter(|_| {
+            self.walks.is_chequered && matches!(self.board.tokens[..], [a, b] if can_step(a, b) && can_step(b, a))
+        });
+        match (self.pair_step, even_step) {
+            _ if wanted == 0 => {}
+            (Some(step), _) => self.flood(0..2, wanted, step),
+            (_, Some(step)) => (0..self.floods.len()).for_each(|token| self.flood(token..token + 1, wanted, step)),
+            _ => (0..self.floods.len()).for_each(|token| self.trace(token, wanted)),
         }
     }
 
     /// Walks pass through other tokens: since they are alike, the one in the way goes on in its stead.
-    /// No branch depends on a cell, since no processor could predict it. Returns how many wanted cells it missed.
-    fn flood(&mut self, token: usize, mut wanted: usize, step: Length) -> usize {
-        let (Flood { marks, lengths, .. }, round) = (&mut self.floods[token], self.round);
+    /// No branch depends on a cell, since no processor could predict it.
+    fn flood(&mut self, tokens: Range<usize>, mut wanted: usize, step: Length) {
+        let (Flood { marks, lengths, .. }, round) = (&mut self.floods[tokens.start], self.round);
         let (marks, lengths, queue) = (&mut marks[..], &mut lengths[..], &mut self.queue[..]);
         self.board.occupied().for_each(|var| marks.get_mut(var).into_iter().for_each(|mark| *mark = round));
-        queue[0] = self.board.tokens[token];
-        marks[queue[0] as usize] = round;
-        let (mut done, mut end, mut layer_end, mut length) = (0, 1, 1, 0);
+        let (mut done, mut end, mut layer_end, mut length) = (0, tokens.len(), tokens.len(), 0);
+        for (nth, &cell) in self.board.tokens[tokens].iter().enumerate() {
+            (queue[nth], marks[cell as usize]) = (cell | (nth as Var * SECOND), round);
+        }
         while wanted > 0 && done < end {
             let is_next_layer = done == layer_end;
             (length, layer_end) =
                 std::hint::select_unpredictable(is_next_layer, (length + step, end), (length, layer_end));
-            let cell = queue[done] as usize;
-            lengths[cell] = length;
+            let (cell, source) = ((queue[done] & !SECOND) as usize, queue[done] & SECOND);
+            lengths[cell] = length | Length::from(source) << 32;
             wanted -= usize::from(self.wanted[cell] == round);
             // All loads come first: after a store whose place depends on one, the next would have to wait for it.
             let [a, b, c, d] = self.walks.fours[cell];
             let look = |next: Var| (next, marks[next as usize] != round);
             for &(next, is_new) in &[look(a), look(b), look(c), look(d)] {
-                (queue[end], marks[next as usize]) = (next, round);
+                (queue[end], marks[next as usize]) = (next | source, round);
                 end += usize::from(is_new);
             }
             done += 1;
         }
-        wanted
     }
 
     /// Dijkstra's search, for any steps. It also notes the way to each cell.
@@ -218,8 +232,13 @@ impl Walker<'_> {
 
     #[inline]
     fn length(&self, token: usize, pin: Var) -> Length {
-        let flood = &self.floods[token];
-        if flood.marks[pin as usize] == self.round { flood.lengths[pin as usize] } else { FAR }
+        let flood = &self.floods[if self.pair_step.is_some() { 0 } else { token }];
+        let length = flood.lengths[pin as usize];
+        match self.pair_step {
+            _ if flood.marks[pin as usize] != self.round => FAR,
+            Some(step) => (length << 1 >> 1) + if (length >> 63) as usize == token { 0 } else { step },
+            None => length,
+        }
     }
 
     /// The cheapest way to send the tokens from `token` on to the pins that are not `taken`.
