@@ -40,12 +40,23 @@ impl Entry {
 
     /// A level with an error still has its line.
     pub fn failed(level: &Level, format: Format, diagnostics: Vec<Diagnostic>) -> Entry {
+        Entry::failed_with(level, format, diagnostics, serde_json::json!({}))
+    }
+
+    /// The same, with more fields for its JSON record.
+    pub fn failed_with(
+        level: &Level,
+        format: Format,
+        diagnostics: Vec<Diagnostic>,
+        fields: serde_json::Value,
+    ) -> Entry {
         let error = diagnostics.iter().find(|mistake| mistake.is_error());
         let output = match format {
             Format::Text => format!("{}: error\n", answers::heading(level)),
             Format::Brief => "?\n".to_owned(),
             Format::Json => {
                 let mut record = answers::record(level, "error");
+                answers::extend(&mut record, fields);
                 record["error"] = error.map(render::diagnostic::json).into();
                 format!("{record}\n")
             }
@@ -88,16 +99,28 @@ pub struct Batch<'a> {
 
 impl Batch<'_> {
     pub fn run(&self, console: &mut Console, work: impl Fn(&Level, Game) -> Entry + Sync) -> Outcome {
+        self.run_with(console, work, |level, mistakes| Entry::failed(level, self.format, mistakes))
+    }
+
+    /// `failed` makes the entry of a level that cannot be read.
+    pub fn run_with(
+        &self,
+        console: &mut Console,
+        work: impl Fn(&Level, Game) -> Entry + Sync,
+        failed: impl Fn(&Level, Vec<Diagnostic>) -> Entry + Sync,
+    ) -> Outcome {
         const REDRAW: Duration = Duration::from_millis(250);
         let (levels, next) = (&self.loaded.levels, AtomicUsize::new(0));
         let (sender, receiver) = mpsc::channel();
         std::thread::scope(|scope| {
             for sender in std::iter::repeat_n(sender, self.resources.threads.min(levels.len())) {
-                let (next, work) = (&next, &work);
+                let (next, work, failed) = (&next, &work, &failed);
                 crate::limits::spawn_deep(scope, move || {
                     let indices =
                         std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < levels.len());
-                    indices.into_iter().try_for_each(|index| sender.send((index, self.entry(&levels[index], work))))
+                    indices
+                        .into_iter()
+                        .try_for_each(|index| sender.send((index, self.entry(&levels[index], work, failed))))
                 });
             }
             let (mut waiting, mut printed, mut status) = (BTreeMap::new(), 0, Status::Answered);
@@ -126,8 +149,13 @@ impl Batch<'_> {
         })
     }
 
-    fn entry(&self, level: &Level, work: impl Fn(&Level, Game) -> Entry) -> Entry {
-        let Some(setup) = &level.setup else { return Entry::failed(level, self.format, level.diagnostics.clone()) };
+    fn entry(
+        &self,
+        level: &Level,
+        work: impl Fn(&Level, Game) -> Entry,
+        failed: impl Fn(&Level, Vec<Diagnostic>) -> Entry,
+    ) -> Entry {
+        let Some(setup) = &level.setup else { return failed(level, level.diagnostics.clone()) };
         if self.format == Format::Text && self.resources.is_interrupted() {
             return Entry::of(String::new(), Status::HitLimit);
         }

@@ -86,14 +86,18 @@ impl Test {
         }
         let format = if self.json { Format::Json } else { Format::Text };
         let batch = Batch { loaded: &loaded, resources: &solver.resources, format, bound: "at least" };
-        batch.run(console, |level, game| match compare(solver, &loaded, level, game) {
+        let failed = |level: &Level, mistakes| {
+            Entry::failed_with(level, format, mistakes, json!({ "spec": path.to_string_lossy() }))
+        };
+        let work = |level: &Level, game: Game| match compare(solver, &loaded, level, game) {
             Ok(comparisons) => {
                 tally.all.fetch_add(comparisons.len(), Relaxed);
                 tally.met.fetch_add(comparisons.iter().filter(|one| one.status() == Status::Answered).count(), Relaxed);
                 self.entry(path, level, &comparisons)
             }
-            Err(mistake) => Entry::failed(level, format, vec![mistake]),
-        })
+            Err(mistake) => failed(level, vec![mistake]),
+        };
+        batch.run_with(console, work, failed)
     }
 
     /// A bad spec does not stop the others.

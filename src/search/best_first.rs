@@ -83,6 +83,7 @@ impl<'a> BestFirst<'a> {
                 // A goal's estimate is zero, which spares most states the test.
                 let may_be_goal = order != Order::Cheapest || node.price() == bound;
                 if may_be_goal && expander.is_goal(store.get(number as usize))? {
+                    meter.note(store.len() - counted);
                     return Ok(self.path_to(number));
                 }
                 batch.push((number, node.price()));
@@ -119,6 +120,7 @@ impl<'a> BestFirst<'a> {
                 random.shuffle(&mut stack[waiting..]);
             }
         }
+        meter.note(store.len() - counted);
         Ok(Finding::Exhausted(store.len() as u64))
     }
 

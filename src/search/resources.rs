@@ -183,6 +183,11 @@ impl Meter {
         if self.resources.limits.max_states.is_some_and(|most| total > most) { Err(Stop::States) } else { self.check() }
     }
 
+    /// Counts the last states of a search that has its answer.
+    pub fn note(&self, states: usize) {
+        self.progress.states.fetch_add(states as u64, Relaxed);
+    }
+
     /// How many states may pass between calls of [`Meter::count`].
     pub fn stride(&self, usual: usize) -> usize {
         self.resources.limits.max_states.map_or(usual, |most| usual.min((most / 16) as usize + 1))

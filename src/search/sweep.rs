@@ -166,6 +166,7 @@ impl<'a> Sweep<'a> {
                     parents.extend(sources.map(|source| (next - first) as u32 + source as u32));
                 }
                 if lane.hits.iter().any(|offset| hit(index + offset)) {
+                    self.meter.note(self.states.len() / self.words - before);
                     return Ok(());
                 }
             }

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Plan;
 use super::planes::Planes;
+use super::{Plan, relay};
 use crate::diagnostic::{Code, Diagnostic, plural, reason};
 use crate::levels::{self, cells};
 use crate::limits;
@@ -19,6 +19,7 @@ pub struct LargeGrid<'a> {
     plan: &'a Plan<'a>,
     alphabet: Alphabet,
     planes: Planes,
+    resources: Arc<Resources>,
     /// The lines of the file before the drawing.
     skipped: usize,
 }
@@ -72,7 +73,7 @@ fn translate(from: &[u8], pairs: &[(u8, u8)], to: &mut [u8]) {
 
 /// A file's lines, so many at a time as a glyph is high.
 struct Lines {
-    reader: BufReader<File>,
+    reader: Box<dyn BufRead>,
     /// Each with its line end.
     held: Vec<Vec<u8>>,
     /// The number of lines read so far.
@@ -80,8 +81,13 @@ struct Lines {
 }
 
 impl Lines {
-    fn open(path: &Path) -> io::Result<Lines> {
-        Ok(Lines { reader: BufReader::with_capacity(1 << 18, File::open(path)?), held: Vec::new(), count: 0 })
+    fn open(path: &Path, resources: &Resources) -> io::Result<Lines> {
+        let file = File::open(path)?;
+        let reader: Box<dyn BufRead> = match resources.threads {
+            1 => Box::new(BufReader::with_capacity(1 << 18, file)),
+            _ => Box::new(relay::read_ahead(file)),
+        };
+        Ok(Lines { reader, held: Vec::new(), count: 0 })
     }
 
     /// Reads a line into a place among those held. False at the end of the file.
@@ -134,8 +140,13 @@ impl<'a> LargeGrid<'a> {
     /// `None` if the file is more than one regular drawing, but small enough for the ordinary reader to judge.
     pub fn read(plan: &'a Plan, path: &Path, resources: &Arc<Resources>) -> Result<Option<LargeGrid<'a>>, Diagnostic> {
         let name = path.display().to_string();
-        let mut grid =
-            LargeGrid { plan, alphabet: Alphabet::new(plan), planes: Planes::new(plan.planes(), 0), skipped: 0 };
+        let mut grid = LargeGrid {
+            plan,
+            alphabet: Alphabet::new(plan),
+            planes: Planes::new(plan.planes(), 0),
+            resources: Arc::clone(resources),
+            skipped: 0,
+        };
         let is_small = path.metadata().is_ok_and(|facts| facts.len() <= 4 * limits::BOARD_CELLS as u64);
         match grid.fill(path, resources) {
             Ok(()) => Ok(Some(grid).filter(|grid| grid.planes.rows > 0)),
@@ -165,7 +176,7 @@ impl<'a> LargeGrid<'a> {
     }
 
     fn fill(&mut self, path: &Path, resources: &Arc<Resources>) -> Result<(), Obstacle> {
-        let (puzzle, mut lines) = (self.plan.puzzle, Lines::open(path)?);
+        let (puzzle, mut lines) = (self.plan.puzzle, Lines::open(path, resources)?);
         let (has_spaces, height) = (cells::has_spaces(puzzle), puzzle.glyphs.height);
         let (mut codes, mut memory, mut has_ended) = (Vec::new(), resources.reservation(), false);
         while lines.read(0)? {
@@ -244,7 +255,7 @@ impl<'a> LargeGrid<'a> {
 
     pub fn shove(&mut self) {
         for shove in &self.plan.shoves {
-            self.planes.shove(shove, self.plan.content_planes());
+            self.planes.shove(shove, self.plan.content_planes(), self.resources.pool());
         }
     }
 
@@ -265,7 +276,15 @@ impl<'a> LargeGrid<'a> {
         }
     }
 
+    fn write(&self, out: &mut dyn Write, fill: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send) -> io::Result<()> {
+        if self.resources.threads > 1 { relay::write_behind(out, fill) } else { fill(out) }
+    }
+
     pub fn draw(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.write(out, |out| self.draw_rows(out))
+    }
+
+    fn draw_rows(&self, out: &mut dyn Write) -> io::Result<()> {
         let (mut codes, mut line) = (self.planes.row_buffer(), Vec::new());
         for row in 0..self.planes.rows {
             self.planes.row(row, &mut codes);
@@ -279,7 +298,11 @@ impl<'a> LargeGrid<'a> {
 
     /// Copies the file that was read, with the new grid in the place of the old.
     pub fn rewrite(&self, original: &Path, out: &mut dyn Write) -> io::Result<()> {
-        let (puzzle, mut lines) = (self.plan.puzzle, Lines::open(original)?);
+        self.write(out, |out| self.rewrite_rows(original, out))
+    }
+
+    fn rewrite_rows(&self, original: &Path, out: &mut dyn Write) -> io::Result<()> {
+        let (puzzle, mut lines) = (self.plan.puzzle, Lines::open(original, &self.resources)?);
         let (has_spaces, height) = (cells::has_spaces(puzzle), puzzle.glyphs.height);
         let is_undrawable = |&code: &u8| self.plan.cell(code).is_some_and(|cell| puzzle.glyphs.exact(cell).is_none());
         let undrawable: Vec<u8> = (0..1 << self.plan.planes()).filter(is_undrawable).collect();

@@ -3,6 +3,7 @@
 mod file;
 mod lines;
 mod planes;
+mod relay;
 
 use itertools::Itertools;
 

@@ -73,7 +73,7 @@ impl Planes {
     }
 
     /// Only the first planes, which hold the contents, move.
-    pub fn shove(&mut self, shove: &Shove, content_planes: usize) {
+    pub fn shove(&mut self, shove: &Shove, content_planes: usize, pool: Option<&rayon::ThreadPool>) {
         let is_vertical = matches!(shove.direction, Direction::Up | Direction::Down);
         let is_reversed = matches!(shove.direction, Direction::Right | Direction::Down);
         let (length, across) = if is_vertical { (self.rows, self.columns) } else { (self.columns, self.rows) };
@@ -84,29 +84,40 @@ impl Planes {
                 strips[if is_vertical { word } else { band }].push(&mut blocks[..content_planes]);
             }
         }
-        strips.into_par_iter().enumerate().for_each(|(nth, mut strip)| {
+        let shove_strip = |(nth, mut strip): (usize, Vec<&mut [Block]>)| {
             let turn = |strip: &mut [&mut [Block]]| {
                 strip.iter_mut().filter(|_| is_vertical).flat_map(|blocks| blocks.iter_mut()).for_each(transpose)
             };
-            let mut line = Line::new(content_planes, strip.len());
+            // Eight lines share a cache line in each block, so they are fetched together.
+            let mut lines: [Line; 8] = std::array::from_fn(|_| Line::new(content_planes, strip.len()));
             turn(&mut strip);
-            for index in 0..(across - nth * 64).min(64) {
-                for (plane, words) in line.planes.iter_mut().enumerate() {
-                    words.iter_mut().zip(&strip).for_each(|(word, blocks)| *word = blocks[plane][index]);
+            for first in (0..(across - nth * 64).min(64)).step_by(8) {
+                for (word, blocks) in strip.iter().enumerate() {
+                    for (plane, block) in blocks.iter().enumerate() {
+                        lines.iter_mut().zip(&block[first..]).for_each(|(line, &bits)| line.planes[plane][word] = bits);
+                    }
                 }
-                if is_reversed {
-                    line.reverse();
-                    line.shove(shove, length.next_multiple_of(64) - length);
-                    line.reverse();
-                } else {
-                    line.shove(shove, 0);
+                for line in &mut lines {
+                    if is_reversed {
+                        line.reverse();
+                        line.shove(shove, length.next_multiple_of(64) - length);
+                        line.reverse();
+                    } else {
+                        line.shove(shove, 0);
+                    }
                 }
-                for (plane, words) in line.planes.iter().enumerate() {
-                    words.iter().zip(&mut strip).for_each(|(word, blocks)| blocks[plane][index] = *word);
+                for (word, blocks) in strip.iter_mut().enumerate() {
+                    for (plane, block) in blocks.iter_mut().enumerate() {
+                        lines.iter().zip(&mut block[first..]).for_each(|(line, bits)| *bits = line.planes[plane][word]);
+                    }
                 }
             }
             turn(&mut strip);
-        });
+        };
+        match pool {
+            Some(pool) => pool.install(|| strips.into_par_iter().enumerate().for_each(shove_strip)),
+            None => strips.into_iter().enumerate().for_each(shove_strip),
+        }
     }
 }
 
