@@ -124,7 +124,7 @@ class Bench:
             ("`marbles`, 12×12, 8 marbles", ["marbles", "--board", "\n".join("".join(cells[at : at + 12]) for at in range(0, 144, 12))]),
             ("`pancakes`, 9", ["pancakes", "--board", "123456789"]),
             ("`hanoi`, 9 discs, 4 pegs", ["hanoi", "--board", "987654321" + "\n........." * 3]),
-            ("`vexed`, 5×10, 10 blocks", ["vexed", "--board", ".a.b..c.d.\n.#.#..#.#.\n..c.ab.d..\n..#.##.#..\nb...##...a"]),
+            ("`vexed`, 5×8, 9 blocks", ["vexed", "--board", ".a.b..c.\n.#.#..#.\n..c.ab.a\n..#.##.#\nb...##.c"]),
             ("`string-swap`, 21 cells", swap(10)),
             ("`string-swap`, 25 cells", swap(12)),
             ("`string-swap`, 29 cells", swap(14)),

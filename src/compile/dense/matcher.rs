@@ -91,6 +91,12 @@ impl Matcher {
         })
     }
 
+    /// The ops whose tests hold, as bits.
+    #[inline]
+    pub fn words(&self, state: &[u64]) -> impl Iterator<Item = u64> {
+        self.blocks.iter().flat_map(move |block| self.applicable(block, state))
+    }
+
     /// Visits the index of each op whose tests hold, in order, until `visit` fails.
     #[inline(always)]
     pub fn each<E>(&self, state: &[u64], mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {

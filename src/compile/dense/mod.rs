@@ -1,5 +1,6 @@
 //! Runs a model on states that have a field for every variable. The usual machine.
 
+mod condition;
 mod matcher;
 mod packing;
 mod program;
@@ -10,9 +11,11 @@ mod table;
 use std::sync::OnceLock;
 
 use super::analysis::{Counts, Distances};
-use super::model::{Cost, Halt, Model, Op, Term, Value, Var};
+use super::model::{Cost, Forced, Halt, Model, Op, Term, Value, Var};
 use super::{Direction, Machine};
+use crate::puzzle::Forcing;
 use crate::search::{Expander, Meter, Price, Ranking, Reservation, Space, Stop, Successors, Width, with_width};
+use condition::Condition;
 use matcher::Scratch;
 use packing::Packing;
 use ranking::Ranks;
@@ -26,7 +29,8 @@ pub struct Dense<'a> {
     is_flat: bool,
     /// For each word: the bits that every goal fixes, and their values.
     goal_bits: Vec<(usize, u64, u64)>,
-    goal_rest: Term,
+    goal_rest: Condition,
+    never: Option<Condition>,
     distances: Option<&'a Distances>,
     counts: Option<&'a Counts>,
     ranks: OnceLock<Option<Ranks>>,
@@ -52,8 +56,16 @@ impl<'a> Dense<'a> {
             let table = Table::new(ops, &packing, &mut room)?;
             memory.cover(MOST_BYTES - room).ok().map(|()| table)
         });
-        let tables = tables.collect::<Option<_>>()?;
+        let mut tables: Vec<Table> = tables.collect::<Option<_>>()?;
+        for step in model.forced_steps().into_iter().filter(|_| reversed.is_none()) {
+            if let &Forced::Rules(Forcing::Settle, table) = step {
+                tables[table].list_readers(&model.tables[table], model.domains.len());
+            }
+        }
         let (goal_bits, goal_rest) = goal_test(model, &packing);
+        let goal_rest = Condition::new(&goal_rest, model, &packing, &mut room);
+        let never = (model.never != Term::FALSE).then(|| Condition::new(&model.never, model, &packing, &mut room));
+        memory.cover(MOST_BYTES - room).ok()?;
         let direction = if reversed.is_some() { Direction::Backward } else { Direction::Forward };
         let (is_flat, ranks) = (model.flat().is_some(), OnceLock::new());
         Some(Dense {
@@ -64,6 +76,7 @@ impl<'a> Dense<'a> {
             is_flat,
             goal_bits,
             goal_rest,
+            never,
             distances,
             counts,
             ranks,
@@ -79,7 +92,9 @@ impl<'a> Dense<'a> {
     /// The cost of a move that has come so far, if it is legal.
     #[inline]
     fn conclude(&self, cost: &Cost, before: &[u64], after: &[u64]) -> Result<u64, Halt> {
-        if !matches!(self.model.never, Term::Const(0)) && self.holds(&self.model.never, after)? {
+        if let Some(never) = &self.never
+            && never.holds(&self.packing, after)?
+        {
             return Err(Halt::NoMatch);
         }
         match cost {
@@ -95,7 +110,7 @@ impl<'a> Dense<'a> {
         if !self.goal_bits.iter().all(|&(word, mask, bits)| state[word] & mask == bits) {
             return Ok(false);
         }
-        self.holds(&self.goal_rest, state).map_err(|_| Stop::Fault)
+        self.goal_rest.holds(&self.packing, state).map_err(|_| Stop::Fault)
     }
 
     fn estimate(&self, state: &[u64]) -> Option<Price> {
@@ -204,7 +219,7 @@ impl Machine for Dense<'_> {
 impl Expander for program::Runner<'_> {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
         let dense = self.dense;
-        if dense.is_flat && !dense.tables[0].has_terms && dense.model.never == Term::FALSE && into.prices.is_none() {
+        if dense.is_flat && !dense.tables[0].has_terms && dense.never.is_none() && into.prices.is_none() {
             with_width!(dense.packing.words, |width| dense.expand_simple(width, states, &mut self.scratch, into));
             return Ok(());
         }

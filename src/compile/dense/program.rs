@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Dense;
 use super::shove::Shover;
-use crate::compile::model::{Cost, EMPTY, Forced, Halt, Meaning, Node, NodeId, Roam, Shove, TableId, Var};
+use crate::compile::model::{Cost, EMPTY, Forced, Halt, Meaning, Node, NodeId, Roam, Shove, TableId, Value, Var};
 use crate::limits;
 use crate::puzzle::Forcing;
 use crate::search::{Meter, Price, Stop, Successors, Width};
@@ -196,9 +196,7 @@ impl<'a> Runner<'a> {
         for step in steps {
             match step {
                 Forced::Rules(Forcing::Once, table) => drop(self.once(*table, state)?),
-                Forced::Rules(Forcing::Settle, table) => {
-                    self.settle(state, |runner, state| runner.once(*table, state))?
-                }
+                Forced::Rules(Forcing::Settle, table) => self.settle_rules(*table, state)?,
                 Forced::Rules(Forcing::Each, table) => self.each(*table, state)?,
                 Forced::Shove(shove) if self.shove(shove, state)? == Some(false) => return Err(Stop::Fault),
                 Forced::Shove(_) => {}
@@ -219,6 +217,40 @@ impl<'a> Runner<'a> {
             Err(stop) => Err(Err(stop)),
         });
         Ok(first.err().transpose()?.map(|after| *state = after).is_some())
+    }
+
+    /// An op that did nothing need not be looked at again until something that it reads has changed.
+    fn settle_rules(&mut self, table: TableId, state: &mut Packed) -> Result<(), Stop> {
+        let (dense, own) = (self.dense, &self.dense.tables[table]);
+        let Some(readers) = &own.readers else { return self.settle(state, |runner, state| runner.once(table, state)) };
+        let mut due: SmallVec<[u64; 8]> = own.matcher.words(state).collect();
+        if due.iter().all(|&ops| ops == 0) {
+            return Ok(());
+        }
+        let (due, mut after) = (&mut due[..], state.clone());
+        let (ops, after) = (&dense.model.tables[table][..], &mut after[..]);
+        self.settle(state, |_, state| {
+            let state = &mut state[..];
+            while let Some(word) = due.iter().position(|&ops| ops != 0) {
+                let op = word * 64 + due[word].trailing_zeros() as usize;
+                due[word] &= due[word] - 1;
+                if !ops[op].tests.iter().all(|&(var, values)| values.has(dense.packing.get(state, var) as Value)) {
+                    continue;
+                }
+                let action = &own.actions[op];
+                action.patch(after);
+                let done = unless_missed(action.complete(state, after, &dense.packing, &dense.model.vocabulary))?;
+                if done.is_none() || action.carry(after, state) == 0 {
+                    action.carry(state, after);
+                    continue;
+                }
+                for &var in &action.written {
+                    readers.of(var as usize).iter().for_each(|&other| due[other as usize / 64] |= 1 << (other % 64));
+                }
+                return Ok(true);
+            }
+            Ok(false)
+        })
     }
 
     fn each(&self, table: TableId, state: &mut Packed) -> Result<(), Stop> {
@@ -244,7 +276,7 @@ impl<'a> Runner<'a> {
     fn settle(
         &mut self,
         state: &mut Packed,
-        round: impl Fn(&mut Self, &mut Packed) -> Result<bool, Stop>,
+        mut round: impl FnMut(&mut Self, &mut Packed) -> Result<bool, Stop>,
     ) -> Result<(), Stop> {
         // Brent's method finds a cycle, but most settling is over before it is worth starting.
         const UNWATCHED: usize = 64;

@@ -99,21 +99,27 @@ impl Model {
         self.tables.iter().flatten()
     }
 
-    pub fn shoves(&self) -> Vec<&Shove> {
-        fn within(steps: &[Forced]) -> Vec<&Shove> {
-            let shoves = steps.iter().map(|step| match step {
-                Forced::Shove(shove) => vec![shove],
-                Forced::Settle(steps) => within(steps),
-                Forced::Rules(..) => Vec::new(),
-            });
-            shoves.flatten().collect()
+    /// At any depth.
+    pub fn forced_steps(&self) -> Vec<&Forced> {
+        let outer =
+            self.nodes.iter().filter_map(|node| if let Node::Force(steps, _) = node { Some(steps) } else { None });
+        let (mut steps, mut done): (Vec<&Forced>, _) = (outer.flatten().collect(), 0);
+        while let Some(&step) = steps.get(done) {
+            if let Forced::Settle(inner) = step {
+                steps.extend(inner);
+            }
+            done += 1;
         }
-        let shoves = self.nodes.iter().map(|node| match node {
-            Node::Shove(shove, _) => vec![shove],
-            Node::Force(steps, _) => within(steps),
-            _ => Vec::new(),
-        });
-        shoves.flatten().collect()
+        steps
+    }
+
+    pub fn shoves(&self) -> Vec<&Shove> {
+        let chosen =
+            self.nodes.iter().filter_map(|node| if let Node::Shove(shove, _) = node { Some(shove) } else { None });
+        let forced = self.forced_steps().into_iter();
+        chosen
+            .chain(forced.filter_map(|step| if let Forced::Shove(shove) = step { Some(shove) } else { None }))
+            .collect()
     }
 
     /// The variables that can change.

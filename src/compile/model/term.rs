@@ -153,7 +153,7 @@ impl Term {
         self.bounds().is_none()
     }
 
-    fn may_miss(&self) -> bool {
+    pub fn may_miss(&self) -> bool {
         match self {
             Term::Halt(_) | Term::Lookup(..) => true,
             Term::Matched(_) => false,
