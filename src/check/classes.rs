@@ -9,7 +9,7 @@ use super::{Checker, SymbolKind};
 use crate::board::{Cell, Floor, Label};
 use crate::diagnostic::{Code, Diagnostic, nearest, quote};
 use crate::limits;
-use crate::puzzle::{Class, FloorClass, Selection, Set};
+use crate::puzzle::{Class, FloorClass, Selection, Set, graphemes};
 use crate::source::{Span, Text};
 use crate::syntax::tree::{self, Member, Word};
 
@@ -181,6 +181,10 @@ impl Checker<'_> {
         }
         let mistake = Diagnostic::new(Code::UnknownGlyph, format!("no piece or floor is drawn as {}", quote(&glyph)))
             .at(&text.span, "unknown glyph");
+        let cells = || graphemes(&glyph).filter(|&cell| cell != "\n");
+        if cells().count() > 1 && cells().all(|cell| self.puzzle.glyphs.read(cell).is_some()) {
+            return self.fail(mistake.help("a pattern takes one glyph to a cell, with spaces between; a whole board is tested with `board == \"…\"`"));
+        }
         let meant = match nearest(&glyph, self.puzzle.glyphs.all().map(|(text, _)| text)) {
             _ if self.names.declared.contains_key(&glyph) => Some(glyph.clone()),
             near => near.map(|near| format!("\"{near}\"")),
@@ -237,7 +241,14 @@ fn wrong_sort(span: &Span, is_floor: bool) -> Diagnostic {
 
 fn not_one(span: &Span, variable: &str) -> Diagnostic {
     Diagnostic::new(Code::BadClass, format!("{} does not say which label is meant", quote(span.text())))
-        .at(span, "exactly one is needed here")
+        .at(
+            span,
+            if span.text().contains('|') {
+                "one cell: `|` means \"or\", and spaces separate cells"
+            } else {
+                "exactly one is needed here"
+            },
+        )
         .help(format!(
             "name one glyph; or, to move what matched, write `{variable}:{}` on the left and `{variable}` here",
             span.text()

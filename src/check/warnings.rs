@@ -33,6 +33,13 @@ impl Checker<'_> {
                 .at(&kind.span, format!("the {} has a capital", kind.kind.noun()))
                 .help(format!("write `{}` on both sides; or, to match {anything}, rename the variable", kind.name))
                 .fix(&variable.span, &kind.name)
+        } else if !has_class
+            && !is_floor
+            && ["empty", "void", "blank", "nothing", "none", "space"].contains(&&*variable.name)
+        {
+            Diagnostic::new(Code::VariableCase, format!("`{}` is a variable, and matches any piece", variable.name))
+                .at(&variable.span, "never an empty cell")
+                .help("an empty cell is `.`, and a cell off the board is `edge`")
         } else if let Some(other) = of_moves.find(|other| other.name == variable.name).filter(|_| self.scope.is_after) {
             Diagnostic::new(Code::AfterVariable, format!("this `{0}` is not the move's `{0}`", variable.name))
                 .at(&variable.span, "a new variable")
@@ -70,6 +77,23 @@ impl Checker<'_> {
             self.puzzle.glyphs.all().any(|(_, cell)| drawn(cell).into_iter().flatten().any(|kind| kind.name == name))
         };
         let unused = self.names.symbols.iter().filter(|symbol| symbol.uses.is_empty()).filter_map(|symbol| {
+            if symbol.kind == SymbolKind::Variable
+                && !symbol.declaration.text().contains(':')
+                && let Some(cell) = self.puzzle.glyphs.read(&symbol.name)
+            {
+                let meant = self.puzzle.floor_kind(cell.floor()).map_or(format!("\"{}\"", symbol.name), |floor| {
+                    format!("{} on {}", self.puzzle.kind(cell.label()).map_or(".", |kind| &kind.name), floor.name)
+                });
+                return Some(
+                    Diagnostic::new(
+                        Code::VariableCase,
+                        format!("`{}` is a variable, and matches any piece", symbol.name),
+                    )
+                    .at(&symbol.span, "not the glyph")
+                    .help(format!("write `{meant}`; or, to match any piece, rename the variable"))
+                    .fix(&symbol.span, meant),
+                );
+            }
             let help = match symbol.kind {
                 SymbolKind::Move => return None,
                 // Walls and the like do their job by being drawn.

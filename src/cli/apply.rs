@@ -76,6 +76,16 @@ impl Apply {
             (self.output, self.write) = (None, true);
         }
         let spec = self.inputs.runnable_spec()?;
+        self.output.iter().try_for_each(|output| files::check_board_target(output, &spec.puzzle))?;
+        if let Some(missing) = self.inputs.levels.iter().find(|path| !path.exists() && !load::is_standard_input(path))
+            && self.moves.is_none()
+            && missing.extension().is_none()
+        {
+            let name = missing.display();
+            return Err(Diagnostic::new(Code::File, format!("there is no level file `{name}`"))
+                .help(format!("if these are moves, write `--moves '{name}'`"))
+                .into());
+        }
         let mut requests = None;
         if let Some(path) = self.large_file() {
             let asked = requests.insert(self.requests(&spec, None, console)?);
@@ -190,23 +200,31 @@ pub fn play(game: Game, requests: &[Request], mut tracer: Option<&mut Console>) 
     Ok((state, cost))
 }
 
-/// What keeps a level that was read again from being the state that was written.
-fn loss(game: Game, read: Option<State>, state: &State) -> Option<&'static str> {
-    let Some(read) = read.filter(|read| read.cells.len() == state.cells.len()) else {
-        return Some("the drawing would not read as a board of this size");
-    };
-    let pairs = || read.cells.iter().zip(&state.cells);
-    match () {
-        _ if read == *state => None,
-        _ if read.cells == state.cells => Some("a counter has changed, and a drawing does not hold counters"),
-        _ if pairs().all(|(a, b)| a.unlinked() == b.unlinked()) => {
-            Some("rigid pieces with the same glyph touch, and would be read as one")
-        }
-        _ if state.cells.iter().any(|&cell| !cell.is_void() && game.puzzle.glyphs.exact(cell).is_none()) => {
-            Some("a piece or floor has no glyph, such as a piece on a floor that no `glyph` statement draws")
-        }
-        _ => Some("the drawing would read as another board"),
+/// What keeps a level that was read again from being the state that was written, and what to do about it.
+fn loss(game: Game, read: Option<State>, state: &State) -> Option<(String, String)> {
+    const KEEP_MOVES: &str = "keep the moves instead: `apply` plays them again from the start";
+    let (puzzle, because) = (game.puzzle, |why: &str| Some((why.to_owned(), KEEP_MOVES.to_owned())));
+    if read.as_ref() == Some(state) {
+        return None;
     }
+    if let Some(index) = state.cells.iter().position(|&cell| !cell.is_void() && puzzle.glyphs.exact(cell).is_none()) {
+        let (cell, (row, column)) = (state.cells[index], game.layout().place(index));
+        let piece = puzzle.kind(cell.label()).map(|kind| &kind.name[..]);
+        let what =
+            [piece, puzzle.floor_kind(cell.floor()).map(|kind| &kind.name[..])].into_iter().flatten().join(" on ");
+        let why = format!("`{what}`, at {},{}, has no glyph", row + 1, column + 1);
+        return Some((why, format!("give it one, as in `glyph \"…\" = {what}`; or {KEEP_MOVES}")));
+    }
+    let Some(read) = read.filter(|read| read.cells.len() == state.cells.len()) else {
+        return because("the drawing would not read as a board of this size");
+    };
+    because(match () {
+        _ if read.cells == state.cells => "a counter has changed, and a drawing does not hold counters",
+        _ if read.cells.iter().zip(&state.cells).all(|(a, b)| a.unlinked() == b.unlinked()) => {
+            "rigid pieces with the same glyph touch, and would be read as one"
+        }
+        _ => "the drawing would read as another board",
+    })
 }
 
 fn save(game: Game, rows: &[String], state: &State, path: &Path, console: &mut Console) -> Result<(), Diagnostic> {
@@ -216,11 +234,10 @@ fn save(game: Game, rows: &[String], state: &State, path: &Path, console: &mut C
         .and_then(|draft| draft.read(game.puzzle, &mut Vec::new()));
     // A target is no part of a state, so a form that wants one is not held against the board.
     let read = read.or_else(|| Draft::of(Text::typed("", &text).into()).read(game.puzzle, &mut Vec::new()));
-    if let Some(why) = loss(game, read.map(|setup| setup.start), state) {
+    if let Some((why, help)) = loss(game, read.map(|setup| setup.start), state) {
         let warning =
             Diagnostic::new(Code::Guessed, format!("`{}` will not read back as the same state", path.display()));
-        console
-            .report_all(&[warning.note(why).help("keep the moves instead: `apply` plays them again from the start")]);
+        console.report_all(&[warning.note(why).help(help)]);
     }
     files::replace(path, Durability::Cached, |file| file.write_all(text.as_bytes()))
 }
@@ -247,9 +264,8 @@ fn rewrite(loaded: &Loaded, level: &Level, state: &State, inputs: &Inputs) -> Re
         .position(|draft| draft.span.start == level.draft.span.start)
         .filter(|_| before.len() == after.len());
     let read = same.and_then(|index| after[index].read(&spec.puzzle, &mut Vec::new()));
-    if let Some(why) = loss(spec.game(setup), read.map(|setup| setup.start), state) {
-        return Err(refusal(&format!("it would not read back as the same state: {why}"))
-            .help("keep the moves instead: `apply` plays them again from the start"));
+    if let Some((why, help)) = loss(spec.game(setup), read.map(|setup| setup.start), state) {
+        return Err(refusal(&format!("it would not read back as the same state: {why}")).help(help));
     }
     files::replace(path, Durability::Synced, |file| file.write_all(&bytes))
 }

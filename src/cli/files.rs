@@ -1,12 +1,14 @@
 //! Writes files so that a failure leaves what was there.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use crate::diagnostic::{Code, Diagnostic, reason};
 use crate::levels::Edit;
+use crate::puzzle::Puzzle;
 use crate::source::{Encoding, Source};
+use crate::syntax::STATEMENTS;
 
 /// Whether to wait until the new content is on the disk.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +26,47 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
 
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// The first bytes of a file that is there already and holds something.
+fn beginning(path: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    File::open(Some(path).filter(|path| path.is_file())?).ok()?.take(1 << 16).read_to_end(&mut bytes).ok()?;
+    Some(
+        Encoding::of(&bytes)
+            .decode("", &bytes)
+            .map_or_else(|_| String::from_utf8_lossy(&bytes).into_owned(), Into::into),
+    )
+    .filter(|text| !text.trim().is_empty())
+}
+
+fn would_be_lost(path: &Path, what: &str) -> Diagnostic {
+    Diagnostic::new(Code::CannotWrite, format!("`{}` is {what}, and would be lost", path.display()))
+        .help("write to another file, or remove this one first")
+}
+
+/// A picture or a graph replaces only another.
+pub fn check_drawing_target(path: &Path) -> Result<(), Diagnostic> {
+    const EXTENSIONS: [&str; 7] = ["svg", "html", "htm", "dot", "gv", "graphml", "xml"];
+    let is_named_so =
+        path.extension().is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)));
+    match beginning(path).filter(|text| !is_named_so && !text.starts_with('<') && !text.starts_with("digraph")) {
+        Some(_) => Err(would_be_lost(path, "not a picture or a graph")),
+        None => Ok(()),
+    }
+}
+
+/// A board does not replace a spec, unless the spec is drawn in its glyphs.
+pub fn check_board_target(path: &Path, puzzle: &Puzzle) -> Result<(), Diagnostic> {
+    let is_statement = |line: &str| {
+        let keyword = line.split([' ', ':']).next().unwrap_or("");
+        STATEMENTS.contains(&keyword) && !puzzle.glyphs.all().any(|(glyph, _)| glyph.contains(keyword))
+    };
+    let is_named_so = path.extension().is_some_and(|extension| extension == "puz");
+    match beginning(path).filter(|text| is_named_so && text.lines().any(is_statement)) {
+        Some(_) => Err(would_be_lost(path, "a spec")),
+        None => Ok(()),
+    }
 }
 
 /// Makes or replaces a file in one step, keeping its permissions and any link to it.

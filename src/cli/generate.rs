@@ -10,6 +10,7 @@ use super::console::Console;
 use super::load::Loaded;
 use super::options::{Bounds, Inputs};
 use super::{Failure, Outcome, Status};
+use crate::board::Setup;
 use crate::diagnostic::{Code, Diagnostic, grouped, plural};
 use crate::generate::{Candidate, Generator, Round, Wishes};
 use crate::levels;
@@ -78,17 +79,36 @@ impl Generate {
         self.generate(&loaded, &resources, console)
     }
 
+    /// A level file holds only the counters that `input` names, so the others must start as `solve` will start them.
+    fn models(&self, loaded: &Loaded, console: &mut Console) -> Outcome<Vec<Setup>> {
+        let (puzzle, given) = (&loaded.spec.puzzle, self.inputs.choice.starts(&loaded.spec)?);
+        let drawn = loaded.levels.iter().filter(|level| level.draft.board.is_some());
+        let mut models: Vec<Setup> = drawn.filter_map(|level| level.setup.clone()).collect();
+        for (index, counter) in
+            puzzle.counters.iter().enumerate().filter(|(index, _)| !levels::holds_counter(puzzle, *index))
+        {
+            let (name, start) = (
+                &counter.name,
+                given.iter().rfind(|start| start.counter == index).map_or(counter.start, |start| start.value),
+            );
+            if start != counter.start {
+                console.say(&format!("These levels do not hold `{name}`: solve them with `--with {name}={start}`.\n"));
+            } else if models.iter().any(|model| model.start.counters[index] != start) {
+                console.say(&format!(
+                    "A level file does not hold `{name}`, so it starts at {start}; `--with` changes that.\n"
+                ));
+            }
+            models.iter_mut().for_each(|model| model.start.counters[index] = start);
+        }
+        Ok(models)
+    }
+
     fn generate(&self, loaded: &Loaded, resources: &std::sync::Arc<Resources>, console: &mut Console) -> Outcome {
         let (spec, started) = (&loaded.spec, Instant::now());
         let seed = self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
-        let models: Vec<_> = loaded
-            .levels
-            .iter()
-            .filter(|level| level.draft.board.is_some())
-            .filter_map(|level| level.setup.as_ref())
-            .collect();
+        let models = self.models(loaded, console)?;
         let wishes = Wishes { min_cost: self.min_cost, unique: self.unique, scenery: self.walls };
-        let mut generator = Generator::new(spec, &models, wishes, seed, resources);
+        let mut generator = Generator::new(spec, &models.iter().collect::<Vec<_>>(), wishes, seed, resources);
         let text = |found: &Candidate, title: String| {
             let comment =
                 if spec.puzzle.input.is_none() { levels::comment(&spec.puzzle, &title) } else { String::new() };
@@ -97,20 +117,24 @@ impl Generate {
         // A count must come first, so such a file cannot be printed as it grows.
         let is_counted = spec.puzzle.input.as_ref().is_some_and(|input| input.counted);
         let (mut held, mut costs, mut shown) = (String::new(), Vec::new(), Instant::now());
-        while costs.len() < self.count && !resources.is_interrupted() {
-            match generator.round(resources.pool()) {
-                Round::Found(found) => {
-                    costs.push(found.cost);
-                    held += &text(
-                        &found,
-                        format!("{} ({})", costs.len(), answers::amount(spec.game(&found.setup), found.cost)),
-                    );
-                    if !is_counted {
-                        console.print(&std::mem::take(&mut held)).and_then(|()| console.flush())?;
-                    }
+        let mut has_ended = false;
+        while costs.len() < self.count && !has_ended {
+            let round = if resources.is_interrupted() { Round::GaveUp } else { generator.round(resources.pool()) };
+            let found = match round {
+                Round::Found(found) => Some(*found),
+                Round::Nothing => None,
+                Round::GaveUp => {
+                    has_ended = true;
+                    generator.best.take_if(|_| generator.is_best_wanted)
                 }
-                Round::Nothing => {}
-                Round::GaveUp => break,
+            };
+            if let Some(found) = found {
+                costs.push(found.cost);
+                let amount = answers::amount(spec.game(&found.setup), found.cost);
+                held += &text(&found, format!("{} ({amount})", costs.len()));
+                if !is_counted {
+                    console.print(&std::mem::take(&mut held)).and_then(|()| console.flush())?;
+                }
             }
             if shown.elapsed() > Duration::from_millis(200) {
                 shown = Instant::now();
@@ -138,9 +162,10 @@ impl Generate {
         let why = match self.bounds.timeout {
             Some(timeout) if started.elapsed() + Duration::from_millis(50) >= timeout => "Time ran out",
             _ if resources.is_interrupted() => "Interrupted",
-            _ => "No more were in sight; try `--walls`, a lower `--min-cost` or a larger model. It stopped",
+            _ if self.walls => "No more were in sight (try a lower `--min-cost` or a larger model)",
+            _ => "No more were in sight (try `--walls`, a lower `--min-cost` or a larger model)",
         };
-        console.say(&format!("{why} before all {} were found.\n", self.count));
+        console.say(&format!("{why}, with {} still to find.\n", plural(self.count - costs.len(), "level")));
         if let Some(best) = &generator.best {
             let amount = answers::amount(spec.game(&best.setup), best.cost);
             console.say(&format!(

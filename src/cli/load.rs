@@ -44,6 +44,9 @@ pub fn spec_source(path: &Path) -> Result<Arc<Source>, Diagnostic> {
         _ if path.with_extension("puz").is_file() => {
             mistake.help(format!("did you mean `{}`?", path.with_extension("puz").display()))
         }
+        _ if commands.contains(&name.to_string()) => {
+            mistake.help(format!("the command comes before any option: `puz {name} …`"))
+        }
         (Some(near), _) => mistake.help(format!("did you mean the bundled spec `{near}`?")),
         (_, Some(command)) => mistake.help(format!("did you mean the command `puz {command}`?")),
         _ => mistake.help("`puz list` shows the bundled specs, and `puz new NAME` starts one of your own"),
@@ -54,7 +57,18 @@ impl Inputs {
     /// The spec, whatever errors it has.
     pub fn read_spec(&self) -> Result<Spec, Diagnostic> {
         let goal = self.choice.goal.as_ref().map(|goal| Source::new("--goal", goal));
-        Ok(Spec::load(&spec_source(&self.spec)?, goal.as_ref()))
+        let spec = Spec::load(&spec_source(&self.spec)?, goal.as_ref());
+        let is_spec = |path: &Path| {
+            path.extension().is_some_and(|own| own == "puz")
+                || !path.exists() && bundled::source(&path.to_string_lossy()).is_some()
+        };
+        match self.levels.iter().find(|path| spec.has_errors() && is_spec(path) && !is_spec(&self.spec)) {
+            Some(meant) => {
+                Err(Diagnostic::new(Code::Usage, format!("`{}` does not read as a spec", self.spec.display()))
+                    .help(format!("the spec comes first: `{} {}`", meant.display(), self.spec.display())))
+            }
+            None => Ok(spec),
+        }
     }
 
     pub fn has_own_levels(&self) -> bool {
@@ -153,7 +167,7 @@ pub fn drafts_in(spec: &Spec, source: &Arc<Source>) -> Result<Vec<Draft>, Diagno
 }
 
 impl Choice {
-    fn starts(&self, spec: &Spec) -> Result<Vec<Start>, Diagnostic> {
+    pub fn starts(&self, spec: &Spec) -> Result<Vec<Start>, Diagnostic> {
         let counters = &spec.puzzle.counters;
         let start = |setting: &str| {
             let source = Source::new("--with", setting.trim());
@@ -206,6 +220,9 @@ impl Choice {
         }
         let mistake = Diagnostic::new(Code::NoLevel, format!("there is no level {}", quote(wish)));
         Err(match nearest(wish, names().map(|(name, _)| name)).filter(|_| range.is_none()) {
+            _ if wish.split('-').map(|end| end.parse::<usize>().is_ok()).eq([true, true]) => {
+                mistake.help(format!("a range is written `{}`", wish.replace('-', "..")))
+            }
             Some(near) => mistake.help(format!("did you mean `{near}`?")),
             None => mistake.help(format!(
                 "there {} {}, numbered from 1",

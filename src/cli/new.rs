@@ -46,7 +46,9 @@ impl New {
                 _ => files::cannot_write(&path, &error),
             }
         })?;
-        console.say(&format!("Made {0}. Try `puz solve {0}` and `puz play {0}`.\n", path.display()));
+        let name = path.display().to_string();
+        let typed = if name.contains(' ') { format!("\"{name}\"") } else { name.clone() };
+        console.say(&format!("Made {name}. Try `puz solve {typed}` and `puz play {typed}`.\n"));
         Ok(Status::Answered)
     }
 }

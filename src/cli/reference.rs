@@ -46,11 +46,14 @@ impl Explain {
     pub fn run(self, console: &mut Console) -> Outcome {
         let names = || Code::ALL.iter().map(|code| code.name());
         let Some(asked) = self.code else {
-            return console.print(&(names().join("\n") + "\n")).map(|()| Status::Answered);
+            let width = names().map(str::len).max().unwrap_or(0);
+            let line = |&code: &Code| format!("{:width$}  {}\n", code.name(), diagnostic::summary(code));
+            return console.print(&Code::ALL.iter().map(line).join("")).map(|()| Status::Answered);
         };
         let name = asked.rsplit('[').next().unwrap_or("").trim_end_matches([']', ':']).to_lowercase();
         let Some(&code) = Code::ALL.iter().find(|code| code.name() == name) else {
             let help = nearest(&name, names())
+                .or_else(|| names().find(|known| known.split('-').contains(&&*name)))
                 .map_or("`puz explain` lists the codes".to_owned(), |near| format!("did you mean `{near}`?"));
             return Err(Diagnostic::new(Code::Usage, format!("there is no code {}", quote(&asked))).help(help).into());
         };

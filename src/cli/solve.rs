@@ -88,6 +88,7 @@ pub(super) fn prepare_drawing(
             let mistake = Diagnostic::new(Code::Usage, format!("`{}` is also an input", output.display()));
             return Err(mistake.help("write to another file").into());
         }
+        files::check_drawing_target(output)?;
     }
     if loaded.levels.len() > 1 {
         console.say(&format!(

@@ -16,3 +16,9 @@ pub fn explanation(code: Code) -> String {
     });
     lines.collect()
 }
+
+/// The first sentence of a code's section.
+pub fn summary(code: Code) -> String {
+    let text = explanation(code).split("\n\n").next().unwrap_or_default().replace('\n', " ");
+    text.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
+}

@@ -7,7 +7,7 @@ mod suggest;
 use std::ops::{Deref, DerefMut};
 
 pub use code::{Code, Severity};
-pub use explanation::explanation;
+pub use explanation::{explanation, summary};
 pub use suggest::nearest;
 
 use crate::source::Span;

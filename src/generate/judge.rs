@@ -63,12 +63,12 @@ impl<'a> Judge<'a> {
         Judge { spec, wishes, for_graphs: solver(MOST_GRAPH_STATES), for_searches: solver(MOST_SEARCH_STATES) }
     }
 
-    /// The level, if its text reads back as the same and meets `require` and `never`.
+    /// The level, if its text reads back as the same, draws no warning, and meets `require` and `never`.
     fn candidate(&self, setup: Setup, cost: u64, family: Option<Family>) -> Option<Candidate> {
         let text = levels::write(&self.spec.puzzle, &setup, 0);
         let drafts = levels::find(&self.spec.puzzle, &Source::new("", &levels::framed(&self.spec.puzzle, &text, 1)));
-        let read =
-            self.spec.level(itertools::Itertools::exactly_one(drafts.into_iter()).ok()?, 1, Purpose::Search).setup?;
+        let level = self.spec.level(itertools::Itertools::exactly_one(drafts.into_iter()).ok()?, 1, Purpose::Search);
+        let read = level.setup.filter(|_| level.diagnostics.is_empty())?;
         let is_told = |counter| levels::holds_counter(&self.spec.puzzle, counter);
         let counters_agree = (0..setup.start.counters.len())
             .all(|nth| !is_told(nth) || read.start.counters[nth] == setup.start.counters[nth]);

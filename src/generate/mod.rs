@@ -32,6 +32,9 @@ const MOST_IDLE_ROUNDS: usize = 4000;
 /// Rounds without a better level after which a climb starts afresh.
 const MOST_FLAT_ROUNDS: usize = 300;
 
+/// Random rearrangements before a climb, so that levels are no near copies of the model.
+const MOST_SHAKES: usize = 24;
+const LEAST_SHAKES: usize = 3;
 /// Rounds without a level of a new family after which those of known ones will do.
 const MOST_FAMILIAR_ROUNDS: usize = 60;
 
@@ -46,10 +49,14 @@ pub struct Generator<'a> {
     familiar_rounds: usize,
     climb: Option<Climb>,
     climbs: usize,
+    /// For the next climb. Fewer after each that fails, since a long way from the model may be too long a way back up.
+    shakes: usize,
     idle_rounds: usize,
     pub tried: usize,
     /// The hardest level met that was not given out.
     pub best: Option<Candidate>,
+    /// It is what was wished for, and was only met too early in its climb.
+    pub is_best_wanted: bool,
 }
 
 struct Model<'a> {
@@ -65,7 +72,7 @@ struct Climb {
     model: usize,
     setup: Setup,
     cost: u64,
-    /// Rearrangements still to make, harder or not, so that the level is no near copy of the one before.
+    /// Rearrangements still to make, harder or not.
     shakes: usize,
     flat_rounds: usize,
 }
@@ -122,6 +129,8 @@ impl<'a> Generator<'a> {
             idle_rounds: 0,
             tried: 0,
             best: None,
+            is_best_wanted: false,
+            shakes: MOST_SHAKES,
         }
     }
 
@@ -131,10 +140,11 @@ impl<'a> Generator<'a> {
     }
 
     fn fresh_climb(&mut self) -> Climb {
-        const SHAKES: usize = 6;
+        let shakes = self.shakes;
+        self.shakes = LEAST_SHAKES.max(shakes / 2);
         let model = self.climbs % self.models.len();
         self.climbs += 1;
-        Climb { model, setup: self.models[model].setup.clone(), cost: 0, shakes: SHAKES, flat_rounds: 0 }
+        Climb { model, setup: self.models[model].setup.clone(), cost: 0, shakes, flat_rounds: 0 }
     }
 
     pub fn round(&mut self, pool: Option<&rayon::ThreadPool>) -> Round {
@@ -159,7 +169,12 @@ impl<'a> Generator<'a> {
         judged.retain(|found| is_novel(found) || self.familiar_rounds > MOST_FAMILIAR_ROUNDS);
         self.tried += BROOD;
         climb.flat_rounds += 1;
-        let Some(best) = judged.into_iter().max_by_key(|found| found.cost) else {
+        let chosen = if climb.shakes > 0 {
+            judged.into_iter().next()
+        } else {
+            judged.into_iter().max_by_key(|found| found.cost)
+        };
+        let Some(best) = chosen else {
             // With no solvable level in sight, it wanders until there is one.
             if climb.cost == 0 && model.promise.is_none() {
                 climb.setup = brood[0].clone();
@@ -170,7 +185,7 @@ impl<'a> Generator<'a> {
         let has_wandered_enough = climb.shakes == 0 || climb.flat_rounds > MOST_FLAT_ROUNDS / 4;
         if has_wandered_enough && self.judge.is_wanted(&best) {
             self.idle_rounds = 0;
-            self.best = None;
+            (self.best, self.is_best_wanted, self.shakes) = (None, false, MOST_SHAKES.min(self.shakes * 3));
             self.taken.insert(Identity::of(&best.setup));
             self.families.extend(best.family);
             return Round::Found(Box::new(best));
@@ -193,6 +208,7 @@ impl<'a> Generator<'a> {
             };
         }
         if self.best.as_ref().is_none_or(|known| best.cost > known.cost) {
+            self.is_best_wanted = self.judge.is_wanted(&best);
             self.best = Some(best);
         }
         self.climb = Some(climb).filter(|climb| climb.flat_rounds < MOST_FLAT_ROUNDS);

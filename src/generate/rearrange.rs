@@ -69,6 +69,9 @@ impl<'a> Rearranger<'a> {
             (4, _) if self.moves_scenery && self.puzzle.grid.fenced => {
                 setup.layout.move_fence(random.usize(..), b, Direction::ORTHOGONAL[random.usize(..2)])
             }
+            (5..=7, _) if self.puzzle.is_rigid(cells[a].label()) => {
+                self.repack(&setup.layout, &mut setup.start, [a, b], random)
+            }
             _ => {
                 // A kind is drawn first, so that the one king is moved as often as all the pawns together.
                 let labels = self.inside.iter().map(|&cell| cells[cell].label()).unique().collect_vec();
@@ -83,6 +86,35 @@ impl<'a> Rearranger<'a> {
     /// Whether something may be taken from its cell.
     fn is_loose(&self, cell: Cell) -> bool {
         self.moves_scenery || cell.label() == Label::EMPTY || !cell.is_void() && !self.puzzle.is_scenery(cell.label())
+    }
+
+    /// Lifts two pieces and puts them down wherever they fit, perhaps turned. On a crowded board, few can move alone.
+    fn repack(&self, layout: &Layout, state: &mut State, cells: [usize; 2], random: &mut Rng) -> Option<()> {
+        let is_movable = |&cell: &usize| state.cells[cell].label().is_piece() && self.is_loose(state.cells[cell]);
+        let pieces =
+            cells.into_iter().filter(is_movable).map(|cell| state.piece_at(layout, cell)).dedup().collect_vec();
+        let mut changed = state.clone();
+        pieces.iter().flatten().for_each(|&cell| changed.cells[cell] = changed.cells[cell].holding(Cell::EMPTY));
+        for piece in &pieces {
+            let (first, is_turned) = (layout.place(piece[0]), random.usize(..3) == 0);
+            let part = |&cell: &usize| {
+                let ((row, column), content) = (layout.place(cell), state.cells[cell]);
+                let (down, right) = (row as isize - first.0 as isize, column as isize - first.1 as isize);
+                if is_turned { ((right, down), transposed(content)) } else { ((down, right), content) }
+            };
+            let parts = piece.iter().map(part).collect_vec();
+            let is_free =
+                |cell: &usize| changed.cells[*cell].label() == Label::EMPTY && self.inside.binary_search(cell).is_ok();
+            let laid = |&first: &usize| {
+                parts.iter().map(|part| layout.offset(first, part.0).filter(is_free)).collect::<Option<Piece>>()
+            };
+            let place = random.choice(self.inside.iter().filter_map(laid).collect_vec())?;
+            place
+                .iter()
+                .zip(&parts)
+                .for_each(|(&cell, part)| changed.cells[cell] = changed.cells[cell].holding(part.1));
+        }
+        (changed != *state).then(|| *state = changed)
     }
 
     /// Takes the piece on one cell to another. Single cells that are in its way go where it was.
@@ -107,4 +139,12 @@ impl<'a> Rearranger<'a> {
         }
         (*state != before).then_some(())
     }
+}
+
+/// A cell of a rigid piece, with its links mirrored in the main diagonal.
+fn transposed(cell: Cell) -> Cell {
+    use Direction::{Down, Left, Right, Up};
+    let links =
+        [(Right, Down), (Down, Right), (Left, Up), (Up, Left)].into_iter().filter(|link| cell.is_linked(link.0));
+    links.fold(cell.unlinked(), |cell, link| cell.linked(link.1))
 }

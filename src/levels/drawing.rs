@@ -331,6 +331,9 @@ fn unknown_glyph(puzzle: &Puzzle, text: &str, span: &Span) -> Diagnostic {
         Some(twin) => {
             mistake.help(format!("did you mean `{twin}`? The glyphs are {}", listing(&shown, "and"))).fix(span, twin)
         }
+        None if span.source.text[span.start..].trim_start_matches(' ').starts_with("//") => {
+            mistake.help("a drawing holds no comments: move this one outside it")
+        }
         None if text == " " => {
             mistake.help("remove the space; or, if spaces separate the cells, add `grid words` to the spec")
         }

@@ -34,6 +34,10 @@ impl Likeness {
         self.exact > 0
     }
 
+    pub fn has_recased_glyphs(&self) -> bool {
+        self.recased > 0
+    }
+
     /// At least half of it is glyphs.
     pub fn is_mostly_glyphs(&self) -> bool {
         self.exact * 2 >= self.visible.max(1)

@@ -19,7 +19,7 @@ pub use write::{comment, framed, holds_counter, write};
 
 use crate::board::{Layout, Setup, State};
 use crate::diagnostic::{Code, Diagnostic, plural};
-use crate::puzzle::{Expectation, Puzzle, Role, Start, WrittenLevel};
+use crate::puzzle::{Expectation, InputItem, Puzzle, Role, Start, WrittenLevel};
 use crate::source::{Line, Quoting, Source, Span, Text};
 
 /// A level that has been found in its file, but not yet read.
@@ -151,7 +151,12 @@ pub fn find(puzzle: &Puzzle, source: &Arc<Source>) -> Vec<Draft> {
         let drawings = plain::find(puzzle, source);
         let reads = |draft: &Draft| draft.read(puzzle, &mut Vec::new()).is_some();
         let none_read = !drafts.iter().any(reads);
-        if drawings.first().is_some_and(reads) || none_read && (drafts.is_empty() || drawings.iter().any(reads)) {
+        // Without any of the numbers that `input` wants, it is a drawing with a mistake.
+        let lacks_numbers = input.items.iter().any(|item| matches!(item, InputItem::Integer { .. }))
+            && !drawings.is_empty()
+            && !source.text.contains(|c: char| c.is_ascii_digit());
+        let is_likelier = drafts.is_empty() || lacks_numbers || drawings.iter().any(reads);
+        if drawings.first().is_some_and(reads) || none_read && is_likelier {
             return drawings;
         }
     }

@@ -37,7 +37,12 @@ pub fn find(puzzle: &Puzzle, source: &Arc<Source>) -> Vec<Draft> {
         draft.diagnostics.extend(drawings[index..].iter().take(per_level).filter_map(|rows| file.doubtful_title(rows)));
         draft
     });
-    drafts.collect()
+    let mut drafts: Vec<Draft> = drafts.collect();
+    for (line, warning) in file.foreign_drawings() {
+        let next = (drawings.partition_point(|rows| rows.start < line) / per_level).min(drafts.len().saturating_sub(1));
+        drafts.iter_mut().skip(next).take(1).for_each(|draft| draft.diagnostics.push(warning.clone()));
+    }
+    drafts
 }
 
 /// A line that is not quite a row counts as one where it most likely is, so that its mistake gets reported.
@@ -68,7 +73,8 @@ fn kinds(puzzle: &Puzzle, lines: &[Line], likenesses: &[Likeness]) -> Vec<Kind> 
             Kind::Text => {
                 beside == 2
                     || beside == 1 && own.is_mostly_glyphs()
-                    || is_as_wide && (own.has_glyphs() || own.is_row_in_some_case())
+                    || is_as_wide
+                        && (own.has_glyphs() || own.is_row_in_some_case() || is_recased && own.has_recased_glyphs())
             }
         };
         if is_row {
@@ -115,6 +121,28 @@ impl File<'_> {
             let is_free = index == 0 || self.drawings[index - 1].end + self.above(gap_start).count() < gap_start;
             lines::title(self.above(gap_start).take(1).filter(|_| is_free).map(text))
         })
+    }
+
+    /// A paragraph of single words of one width is likelier a level in other glyphs than prose. Each with its line.
+    fn foreign_drawings(&self) -> Vec<(usize, Diagnostic)> {
+        const MOST: usize = 100;
+        let paragraphs = (0..self.lines.len()).chunk_by(|&at| self.kinds[at] == Kind::Blank);
+        let is_word = |&at: &usize| {
+            self.kinds[at] == Kind::Text
+                && !self.likenesses[at].is_marked
+                && !self.lines[at].text.trim().contains(char::is_whitespace)
+        };
+        let suspects = paragraphs.into_iter().map(|(_, lines)| lines.collect_vec()).filter(|lines| {
+            lines.len() > 1
+                && lines.iter().all(is_word)
+                && lines.iter().map(|&at| self.likenesses[at].width).all_equal()
+        });
+        let warning = |at: usize| {
+            Diagnostic::new(Code::Guessed, "these lines were passed over, though they look like a level")
+                .at(&self.source.span(self.lines[at].trim().range()), "not in this puzzle's glyphs")
+                .help("if they are a level, correct their glyphs; if not, start each with `;`")
+        };
+        suspects.take(MOST).map(|lines| (lines[0], warning(lines[0]))).collect()
     }
 
     /// A word that touches a drawing and is just as wide may be a row in which every cell was mistyped.

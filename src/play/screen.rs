@@ -22,6 +22,7 @@ use crate::render::harmless;
 const MAIN_KEYS: &str = "? keys  Tab piece  u undo  y redo  r restart  h hint  n/p level  q quit";
 /// Of the list of moves, where the window allows.
 const LEAST_LIST_WIDTH: u16 = 36;
+const LEAST_LIST_HEIGHT: u16 = 8;
 
 pub struct Screen {
     pub board: BoardView,
@@ -76,8 +77,12 @@ impl Screen {
     fn draw_board(&mut self, frame: &mut Frame, area: Rect, table: &Table) -> Rect {
         const BORDERS: u16 = 2;
         let most_width = area.width - LEAST_LIST_WIDTH.min(area.width / 3 + 4).min(area.width / 2);
+        let room = area.height.saturating_sub(BORDERS);
+        let narrow = self.board.fit(table.game(), most_width.saturating_sub(BORDERS), room);
+        // A low board that does not fit beside the list goes above it.
+        let is_above = self.board.caption().is_some() && narrow.1 + LEAST_LIST_HEIGHT <= room;
         let (width, height) =
-            self.board.fit(table.game(), most_width.saturating_sub(BORDERS), area.height.saturating_sub(BORDERS));
+            if is_above { self.board.fit(table.game(), area.width.saturating_sub(BORDERS), narrow.1) } else { narrow };
         if table.game().layout().cells() == 0 {
             return area;
         }
@@ -85,7 +90,10 @@ impl Screen {
         let border = Block::bordered().border_type(BorderType::Rounded);
         self.board.draw(frame.buffer_mut(), border.inner(outer), table);
         frame.render_widget(border.title_bottom(self.board.caption().unwrap_or_default()), outer);
-        let [_, side] = Layout::horizontal([Constraint::Length(outer.width + 1), Constraint::Fill(1)]).areas(area);
+        let [_, side] = match is_above {
+            true => Layout::vertical([Constraint::Length(outer.height), Constraint::Fill(1)]).areas(area),
+            false => Layout::horizontal([Constraint::Length(outer.width + 1), Constraint::Fill(1)]).areas(area),
+        };
         side
     }
 

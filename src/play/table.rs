@@ -178,7 +178,7 @@ impl Table {
             (Meaning::Several(again), Focus::Rivals(rivals)) if again == *rivals => self.cycle_move(Turn::Forward),
             (meaning, focus) => {
                 let remark = match focus {
-                    Focus::Piece(_) => format!("That piece has no move {}. Tab picks another.", direction.name()),
+                    Focus::Piece(_) => format!("That piece cannot go {}. Tab picks another.", direction.name()),
                     _ => format!("No move goes {}.", direction.name()),
                 };
                 self.pursue(meaning).ok_or(remark)?;

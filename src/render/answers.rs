@@ -76,7 +76,10 @@ pub fn answer_text(game: Game, level: &Level, answer: &Answer, style: Style) -> 
             format!("{heading}: {}\n{}", summary(game, solution), listing(game, solution, style))
         }
         Answer::Unsolvable(proof) => {
-            let reasons = [Some(proof.sentence(game)), proof.unfired_moves(game)].into_iter().flatten();
+            let reasons =
+                [Some(proof.sentence(game)), proof.unfired_moves(game), crate::solve::Proof::inherited_goals(game)]
+                    .into_iter()
+                    .flatten();
             format!("{heading}: unsolvable\n{}", reasons.map(|reason| wrapped(&reason, "  ")).join(""))
         }
         Answer::Unknown { stop, lower_bound } => {
@@ -144,7 +147,7 @@ pub fn listing(game: Game, solution: &Solution, style: Style) -> String {
     listing
 }
 
-/// Letters run together where a direction says enough, and whole moves where it does not. Among several kinds of
+/// Letters run together if directions say enough, and otherwise whole moves. Among several kinds of
 /// move, those of the first are in lower case, as in Sokoban's `uurDL`.
 pub fn short(game: Game, solution: &Solution) -> String {
     let words = solution.states(game).tuple_windows().zip(&solution.moves).map(|((before, after), (play, _))| {
@@ -162,6 +165,11 @@ pub fn short(game: Game, solution: &Solution) -> String {
             None => Err(game.text(play)),
         }
     });
+    let words: Vec<Result<String, String>> = words.collect();
+    // A stray letter among whole moves would only puzzle.
+    if words.iter().any(|word| word.as_ref().is_err_and(|text| Direction::named(text).is_none())) {
+        return solution.texts(game).join("; ");
+    }
     // A run that spells a move's name, or `up`, would be read as that.
     let is_taken = |run: &str| game.puzzle.moves.iter().any(|one| one.name == run);
     let spelt_out = |run: &str| {
@@ -172,8 +180,9 @@ pub fn short(game: Game, solution: &Solution) -> String {
             .map(Direction::name)
             .join("; ")
     };
-    let runs =
-        words.coalesce(|a, b| if let (Ok(a), Ok(b)) = (&a, &b) { Ok(Ok(format!("{a}{b}"))) } else { Err((a, b)) });
+    let runs = words
+        .into_iter()
+        .coalesce(|a, b| if let (Ok(a), Ok(b)) = (&a, &b) { Ok(Ok(format!("{a}{b}"))) } else { Err((a, b)) });
     runs.map(|word| word.map_or_else(|text| text, |run| if is_taken(&run) { spelt_out(&run) } else { run })).join("; ")
 }
 

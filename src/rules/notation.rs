@@ -21,11 +21,14 @@ enum Wish {
     Words(Vec<String>),
 }
 
-/// Cuts a list into single moves. Numbers in front and `//` comments, as in a printed solution, are passed over.
+/// Cuts a list into single moves. A printed solution's heading, numbers and `//` comments are passed over.
 pub fn requests(puzzle: &Puzzle, source: &std::sync::Arc<Source>) -> Vec<Request> {
     let is_name = |word: &str| puzzle.moves.iter().any(|one| one.name == Glyphs::normal(word));
     let mut requests = Vec::new();
-    let uncommented = source.lines().map(|line| line.slice(0..line.text.find("//").unwrap_or(line.text.len())));
+    let is_heading = |text: &str| text.starts_with("Level ") && text.contains(": solved ");
+    let lines =
+        source.lines().enumerate().filter(|(nth, line)| *nth > 0 || !is_heading(line.text)).map(|(_, line)| line);
+    let uncommented = lines.map(|line| line.slice(0..line.text.find("//").unwrap_or(line.text.len())));
     for entry in uncommented.flat_map(|line| line.split(';')).map(unnumbered).filter(|entry| !entry.is_blank()) {
         let parts: Vec<Line> =
             entry.parts(entry.text.split([' ', '\t', ',']).filter(|part| !part.is_empty())).collect();
@@ -163,6 +166,16 @@ impl Game<'_> {
     fn why_illegal(&self, state: &State, request: &Request, number: usize) -> Result<Diagnostic, Diagnostic> {
         let mistake =
             Diagnostic::new(Code::IllegalMove, format!("move {number}, {}, is not legal", quote(request.span.text())));
+        if let Wish::Words(asked) = &request.wish
+            && let Some(end) = asked.iter().position(|word| word == "to")
+        {
+            let shorter = Request { wish: Wish::Words(asked[..end].to_vec()), ..request.clone() };
+            let is_meant =
+                |play: &Play| play.picks.iter().all(|pick| pick.to.is_none()) && self.fits(state, play, &shorter);
+            if self.moves(state)?.iter().any(|outcome| is_meant(&outcome.play)) {
+                return Ok(mistake.at(&request.span, "leave out `to`: the rules decide where this move ends"));
+            }
+        }
         let leads_to_request = |play: &Play| match &request.wish {
             Wish::Direction(direction) => play.direction().is_none_or(|own| own == *direction),
             Wish::Words(asked) => asked.starts_with(&words(&self.text(play))) || self.fits(state, play, request),

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::board::{Cell, Label};
 use crate::compile::Change;
 use crate::compile::analysis::Invariant;
-use crate::diagnostic::{listing, plural};
+use crate::diagnostic::{listing, plural, quote};
 use crate::rules::Game;
 
 #[derive(Clone, Debug)]
@@ -26,6 +26,16 @@ impl Proof {
             }
             Proof::Invariant(invariant) => invariant_in_words(invariant, game),
         }
+    }
+
+    /// That a goal which `use` brought in still counts, where the spec has one of its own too.
+    pub fn inherited_goals(game: Game) -> Option<String> {
+        let goals = &game.puzzle.goals;
+        let each = goals
+            .iter()
+            .map(|goal| format!("{} ({}:{})", quote(goal.span.text()), goal.span.source.name, goal.span.position().0));
+        (!goals.iter().map(|goal| &goal.span.source.name).all_equal())
+            .then(|| format!("All goals must hold at once: {}.", listing(&each.collect_vec(), "and")))
     }
 
     /// Which moves are never legal, where that may be the reason. It looks at the states near the start.
@@ -88,12 +98,13 @@ fn invariant_in_words(invariant: &Invariant, game: Game) -> String {
         Invariant::NoArrangement => "No move adds or removes these pieces, and no way to arrange them is a goal.".to_owned(),
         Invariant::Count { of, start, least, most, is_conserved } => {
             let needed = match () {
-                _ if least == most => least.to_string(),
-                _ if start < least => format!("at least {least}"),
-                _ => format!("at most {most}"),
+                _ if start < least && least == most => format!("needs {least}"),
+                _ if start < least => format!("needs at least {least}"),
+                _ if most == 0 => "has room for none".to_owned(),
+                _ => format!("has room for only {most}"),
             };
             let verb = if is_conserved { "changes" } else if start < least { "raises" } else { "lowers" };
-            format!("The number of `{}` is {start} at the start and {needed} in the goal, and no move {verb} it.", thing(game, of))
+            format!("The number of `{}` is {start} at the start and no move {verb} it, but the goal {needed}.", thing(game, of))
         }
         Invariant::Stranded { piece, cell } => {
             format!("From {}, {} can never get to a cell where the goal allows it.", place(game, cell), noun(piece))

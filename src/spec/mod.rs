@@ -19,6 +19,7 @@ pub struct Spec {
     /// The errors and warnings of the spec itself, without those of its levels.
     pub diagnostics: Vec<Diagnostic>,
     can_read_drawings: bool,
+    is_goal_replaced: bool,
 }
 
 pub struct Level {
@@ -58,7 +59,14 @@ impl Spec {
             puzzle.pictures = pictures.into_iter().flatten().collect();
         }
         sort(&mut diagnostics);
-        Spec { source: Arc::clone(source), puzzle, symbols, diagnostics, can_read_drawings }
+        Spec {
+            source: Arc::clone(source),
+            puzzle,
+            symbols,
+            diagnostics,
+            can_read_drawings,
+            is_goal_replaced: goal.is_some(),
+        }
     }
 
     pub fn has_errors(&self) -> bool {

@@ -48,6 +48,14 @@ impl Spec {
         for goal in &self.puzzle.goals {
             self.absent(&goal.condition, true, &supply, &setups, &mut warnings);
         }
+        let target = levels.iter().find_map(|level| level.draft.target.as_ref());
+        if let Some(target) = target.filter(|_| !self.puzzle.uses_target() && !self.is_goal_replaced) {
+            warnings.push(
+                Diagnostic::new(Code::Unused, "this target is never used")
+                    .at(&target.head(), "nothing compares the board with it")
+                    .help("write `goal board == target`, or remove the target"),
+            );
+        }
         let are_own = levels.len() == self.puzzle.levels.len()
             && levels.iter().all(|level| Arc::ptr_eq(&level.draft.span.source, &self.source));
         if are_own && self.puzzle.input.is_none() {

@@ -61,11 +61,41 @@ pub fn explain(statement: &Span, error: &Error<Rule>) -> Diagnostic {
     if found.kind == Kind::Word && nearest(found.text, keywords.iter().map(String::as_str)).is_some() {
         return mistake.suggest(found.text, keywords.iter().map(String::as_str));
     }
+    let next = tokens.get(index + 1).map_or("", |token| token.text);
+    if let Some(help) = misconception(&tokens[..index], found.text, next) {
+        return mistake.help(help);
+    }
     match habit(keyword, previous.map_or("", |token| token.text), found, expected) {
         Some((help, Some(replacement))) => mistake.help(help).fix(&place, replacement),
         Some((help, None)) => mistake.help(help),
         None => mistake,
     }
+}
+
+/// A hint where the words before show what was meant.
+fn misconception(before: &[Token], found: &str, next: &str) -> Option<String> {
+    let back = |nth: usize| before.len().checked_sub(nth).map_or("", |index| before[index].text);
+    let (keyword, is_number) = (before.first()?.text, |text: &str| text.parse::<u64>().is_ok());
+    let is_size =
+        |text: &str| text.split_once('x').is_some_and(|(rows, columns)| is_number(rows) && is_number(columns));
+    let ends_class_of_slide = [back(2), back(3), back(4)].contains(&"slide") && back(1).starts_with(char::is_uppercase);
+    Some(match (keyword, found) {
+        ("piece" | "floor" | "empty" | "void", "=" | ":") => {
+            format!("leave out the `{found}`: the glyphs follow at once")
+        }
+        ("piece", size) if is_size(size) => format!("write `rigid {size}`"),
+        ("counter", "=") => format!("give its range first, as in `counter {} 0..9 = 3`", back(1)),
+        (_, "+" | "-" | "*") if next == "=" => format!("write `{0} = {0} {found} …`", back(1)),
+        (_, "," | "or" | "and") if ends_class_of_slide => "join pieces with `|`, as in `slide Box | Ball`".to_owned(),
+        (_, ".") if is_number(back(1)) && is_number(next) => "numbers are whole: scale them all by 10".to_owned(),
+        _ if back(1) == "at" && found.starts_with(char::is_uppercase) => {
+            format!("`at` takes a row and a column; for a floor, write `some({} on {found})`", back(2))
+        }
+        ("move" | "after", "->") if before.iter().any(|token| token.text == "->") => {
+            "join steps with `then`; for a choice, write a second `move`".to_owned()
+        }
+        _ => return None,
+    })
 }
 
 /// A hint, and perhaps a replacement, for what people write out of habit from other languages.

@@ -128,3 +128,32 @@ fn a_trace_shows_each_forced_rule() {
         Sandbox::new().puz(&["apply", "marbles", "--board", "#BO.R#", "--moves", "left", "--trace"]).stderr
     );
 }
+
+#[test]
+fn no_output_replaces_a_spec_or_a_pack() {
+    let (sandbox, spec, pack) = (Sandbox::new(), "use \"sokoban\"\nlevel: \"@$.\"\n", "@$ .\n");
+    sandbox.write("mine.puz", spec).write("pack.txt", pack);
+    let calls: [&[&str]; 4] = [
+        &["apply", "tilt", "--moves", "up", "--output", "mine.puz"],
+        &["solve", "sokoban", "--svg", "mine.puz"],
+        &["explore", "sokoban", "--dot", "pack.txt"],
+        &["explore", "sokoban", "--html", "pack.txt"],
+    ];
+    for arguments in calls {
+        assert_eq!(
+            (sandbox.puz(arguments).status, &*sandbox.read("mine.puz"), &*sandbox.read("pack.txt")),
+            (2, spec, pack)
+        );
+    }
+    for _ in 0..2 {
+        assert_eq!(sandbox.puz(&["explore", "mine.puz", "--dot", "graph.txt"]).status, 0);
+        assert_eq!(sandbox.puz(&["apply", "tilt-code", "--moves", "up", "--output", "next.puz"]).status, 0);
+    }
+}
+
+#[test]
+fn a_printed_solution_plays_as_it_is() {
+    let sandbox = Sandbox::new();
+    let printed = sandbox.puz(&["solve", "king", "--level", "1"]).stdout;
+    assert!(sandbox.puz_reading(&printed, &["apply", "king", "--level", "1"]).stdout.starts_with("XX"));
+}

@@ -27,7 +27,9 @@ fn every_code_has_a_wrong_and_a_right_example() {
     let manual = std::fs::read_to_string(project("docs/errors.md")).unwrap();
     let sections: Vec<(&str, &str)> =
         manual.split("\n## ").skip(1).map(|section| section.split_once('\n').unwrap()).collect();
-    assert_eq!(sections.iter().map(|section| section.0).collect::<Vec<_>>(), Sandbox::new().puz(&["explain"]).words());
+    let list = Sandbox::new().puz(&["explain"]).stdout;
+    let listed: Vec<&str> = list.lines().map(|line| line.split_once("  ").unwrap().0).collect();
+    assert_eq!(sections.iter().map(|section| section.0).collect::<Vec<_>>(), listed);
     for (code, text) in sections {
         assert!(Sandbox::new().puz(&["explain", code]).stdout.contains(text.trim().lines().next().unwrap()));
         // No input is known to cause this one.
@@ -115,5 +117,56 @@ fn warnings_fail_only_when_denied() {
             [sandbox.puz(&[command, "a.puz"]).status, sandbox.puz(&[command, "a.puz", "--deny-warnings"]).status],
             [0, 2]
         );
+    }
+}
+
+/// What was typed when the language was tried as a new user would.
+#[test]
+fn natural_slips_get_a_hint_that_fits() {
+    let base = "piece Hero \"@\"\npiece Box \"$\"\nfloor Mark \"x\"\nmove walk: slide Hero\ngoal all(Box on Mark)\n";
+    for (line, hint) in [
+        ("move push: [Hero Box empty] -> [empty Hero Box]", "an empty cell is `.`"),
+        ("move push: [Hero Box x] -> [. Hero Box]", "write `. on Mark`"),
+        ("piece Wall = \"#\"", "leave out the `=`"),
+        ("piece Slab \"S\" 2x2", "write `rigid 2x2`"),
+        ("counter n = 3", "give its range first"),
+        ("counter n 0..3\nmove tick: set n += 1", "write `n = n + …`"),
+        ("move both: slide Hero, Box", "join pieces with `|`"),
+        ("move both: slide Hero or Box", "join pieces with `|`"),
+        ("move shove: slide Box cost 1.5", "numbers are whole"),
+        ("goal Hero at Mark", "`some(Hero on Mark)`"),
+        ("move two: [Hero .] -> [. Hero]\n  [Box .] -> [. Box]", "write a second `move`"),
+        ("move push: [\"@$.\"] -> [\".@$\"]", "one glyph to a cell"),
+        ("goal \"..@$\"", "`board == "),
+        ("level: \"@$.x\" target \"..@$\"", "write `goal board == target`"),
+        ("level: \"\"\"\n  @$.x // top\n  \"\"\"", "a drawing holds no comments"),
+    ] {
+        let spec = format!("{base}{line}\nlevel: \"@$.x\"");
+        let found = Sandbox::new().write("a.puz", spec).puz(&["check", "a.puz", "--json"]).records();
+        assert!(
+            found.first().is_some_and(|first| first["help"].as_str().unwrap().contains(hint)),
+            "{line}: {found:#?}"
+        );
+    }
+}
+
+#[test]
+fn slips_on_the_command_line_point_at_the_fix() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("levels.txt", "@$.\n")
+        .write("ice.puz", "piece P \"P\"\nmove skid: slide P until blocked\nlevel: \"P..\"");
+    let calls: [(&[&str], &str); 7] = [
+        (&["solve", "levels.txt", "sokoban"], "the spec comes first"),
+        (&["apply", "sokoban", "right"], "--moves 'right'"),
+        (&["solve", "king", "--level", "1-3"], "`1..3`"),
+        (&["--brief", "solve", "king"], "the command comes before"),
+        (&["explain", "shape"], "`shape-mismatch`"),
+        (&["apply", "ice.puz", "--moves", "skid right to 1,3"], "leave out `to`"),
+        (&["solve", "king", "--level", "5", "--svg", "long.svg"], "6,808 boards"),
+    ];
+    for (arguments, hint) in calls {
+        let run = sandbox.puz(arguments);
+        assert!(run.status != 0 && run.stderr.contains(hint), "{arguments:?}: {run:#?}");
     }
 }

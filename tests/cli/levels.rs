@@ -135,3 +135,11 @@ fn levels_are_picked_by_number_range_and_name() {
         picked("thre3").stderr.contains("did you mean `three`") && picked("4").status == 2 && picked("0").status == 2
     );
 }
+
+#[test]
+fn a_level_in_other_glyphs_is_not_passed_over_in_silence() {
+    let run = Sandbox::new().puz_reading("TE\nET\n\nxo\nox\n\nTT\nEE\n", &["explore", "tilt", "-", "--json"]);
+    assert!(run.records().len() == 2 && run.stderr.contains("look like a level"), "{run:#?}");
+    let run = Sandbox::new().puz_reading("OO.\nOKK\n.KK\n", &["solve", "king", "-"]);
+    assert!(run.stderr.contains("`K` is not a glyph") && !run.stderr.contains("title"), "{run:#?}");
+}

@@ -73,7 +73,8 @@ fn unsolvable_levels_say_why() {
             .contains("odd number of exchanges")
     );
     assert!(
-        reason(&["string-swap", "--board", "aab_", "--target", "abb_"]).contains("is 1 at the start and 2 in the goal")
+        reason(&["string-swap", "--board", "aab_", "--target", "abb_"])
+            .contains("is 1 at the start and no move changes it, but the goal needs 2")
     );
     assert!(reason(&["lights-out", "--board", "1000\n0000\n0000\n0000"]).contains("Parity: count"));
     assert!(reason(&["sokoban", "--board", "#####\n#$ @#\n#  .#\n#####"]).contains("`push`"));

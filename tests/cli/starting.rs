@@ -76,3 +76,19 @@ fn completions_know_the_commands() {
         assert!(Sandbox::new().puz(&["completions", shell]).stdout.contains("min-cost"));
     }
 }
+
+#[test]
+fn generated_levels_need_no_counter_that_their_file_cannot_hold() {
+    let sandbox = Sandbox::new();
+    let rules =
+        "piece Boat \"B\"\ncounter fuel 0..9 = 3\nmove sail: slide Boat then set fuel = fuel - 1\ngoal Boat at (1, 1)";
+    sandbox.write("boat.puz", format!("{rules}\nlevel: \"..B....\" with fuel = 6"));
+    let made = sandbox.puz(&["generate", "boat.puz", "--min-cost", "3", "--seed", "1"]);
+    assert_eq!(sandbox.puz_reading(&made.stdout, &["solve", "boat.puz", "-", "--brief"]).words(), ["3"], "{made:#?}");
+}
+
+#[test]
+fn generated_levels_start_at_rest() {
+    let (text, records) = generated("gravity-blocks", &["--level", "1", "--walls", "--unique", "--min-cost", "2"]);
+    assert_eq!(records.len(), 3, "{text}");
+}

@@ -12,7 +12,7 @@ use crate::search::Width;
 const LANES: usize = 4;
 pub const BLOCK_OPS: usize = LANES * 64;
 
-type OpSet = [u64; LANES];
+pub type OpSet = [u64; LANES];
 
 pub struct Matcher {
     blocks: Vec<Block>,
@@ -91,10 +91,10 @@ impl Matcher {
         })
     }
 
-    /// The ops whose tests hold, as bits.
+    /// For each block, the ops whose tests hold, as bits.
     #[inline]
-    pub fn words(&self, state: &[u64]) -> impl Iterator<Item = u64> {
-        self.blocks.iter().flat_map(move |block| self.applicable(block, state))
+    pub fn sets(&self, state: &[u64]) -> impl Iterator<Item = OpSet> {
+        self.blocks.iter().map(move |block| self.applicable(block, state))
     }
 
     /// Visits the index of each op whose tests hold, in order, until `visit` fails.

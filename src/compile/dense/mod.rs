@@ -1,5 +1,6 @@
 //! Runs a model on states that have a field for every variable. The usual machine.
 
+mod cascade;
 mod condition;
 mod matcher;
 mod packing;
@@ -15,10 +16,12 @@ use super::model::{Cost, Forced, Halt, Model, Op, Term, Value, Var};
 use super::{Direction, Machine};
 use crate::puzzle::Forcing;
 use crate::search::{Expander, Meter, Price, Ranking, Reservation, Space, Stop, Successors, Width, with_width};
+use cascade::Cascade;
 use condition::Condition;
 use matcher::Scratch;
 use packing::Packing;
 use ranking::Ranks;
+use shove::Stretches;
 use table::Table;
 
 pub struct Dense<'a> {
@@ -26,6 +29,7 @@ pub struct Dense<'a> {
     direction: Direction,
     packing: Packing,
     tables: Vec<Table>,
+    stretches: Vec<Stretches>,
     is_flat: bool,
     /// For each word: the bits that every goal fixes, and their values.
     goal_bits: Vec<(usize, u64, u64)>,
@@ -59,12 +63,13 @@ impl<'a> Dense<'a> {
         let mut tables: Vec<Table> = tables.collect::<Option<_>>()?;
         for step in model.forced_steps().into_iter().filter(|_| reversed.is_none()) {
             if let &Forced::Rules(Forcing::Settle, table) = step {
-                tables[table].list_readers(&model.tables[table], model.domains.len());
+                tables[table].cascade = Cascade::new(&model.tables[table], model, &packing);
             }
         }
         let (goal_bits, goal_rest) = goal_test(model, &packing);
         let goal_rest = Condition::new(&goal_rest, model, &packing, &mut room);
         let never = (model.never != Term::FALSE).then(|| Condition::new(&model.never, model, &packing, &mut room));
+        let stretches = Stretches::of(model, &packing, &mut room);
         memory.cover(MOST_BYTES - room).ok()?;
         let direction = if reversed.is_some() { Direction::Backward } else { Direction::Forward };
         let (is_flat, ranks) = (model.flat().is_some(), OnceLock::new());
@@ -73,6 +78,7 @@ impl<'a> Dense<'a> {
             direction,
             packing,
             tables,
+            stretches,
             is_flat,
             goal_bits,
             goal_rest,

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Dense;
 use super::shove::Shover;
-use crate::compile::model::{Cost, EMPTY, Forced, Halt, Meaning, Node, NodeId, Roam, Shove, TableId, Value, Var};
+use crate::compile::model::{Cost, EMPTY, Forced, Halt, Meaning, Node, NodeId, Roam, Shove, TableId, Var};
 use crate::limits;
 use crate::puzzle::Forcing;
 use crate::search::{Meter, Price, Stop, Successors, Width};
@@ -222,19 +222,20 @@ impl<'a> Runner<'a> {
     /// An op that did nothing need not be looked at again until something that it reads has changed.
     fn settle_rules(&mut self, table: TableId, state: &mut Packed) -> Result<(), Stop> {
         let (dense, own) = (self.dense, &self.dense.tables[table]);
-        let Some(readers) = &own.readers else { return self.settle(state, |runner, state| runner.once(table, state)) };
-        let mut due: SmallVec<[u64; 8]> = own.matcher.words(state).collect();
+        let Some(cascade) = &own.cascade else { return self.settle(state, |runner, state| runner.once(table, state)) };
+        let mut due: SmallVec<[_; 2]> = own.matcher.sets(state).collect();
+        let due = due.as_flattened_mut();
         if due.iter().all(|&ops| ops == 0) {
             return Ok(());
         }
-        let (due, mut after) = (&mut due[..], state.clone());
-        let (ops, after) = (&dense.model.tables[table][..], &mut after[..]);
+        let mut after = state.clone();
+        let after = &mut after[..];
         self.settle(state, |_, state| {
             let state = &mut state[..];
             while let Some(word) = due.iter().position(|&ops| ops != 0) {
                 let op = word * 64 + due[word].trailing_zeros() as usize;
                 due[word] &= due[word] - 1;
-                if !ops[op].tests.iter().all(|&(var, values)| values.has(dense.packing.get(state, var) as Value)) {
+                if !cascade.tests_hold(op, state) {
                     continue;
                 }
                 let action = &own.actions[op];
@@ -244,9 +245,7 @@ impl<'a> Runner<'a> {
                     action.carry(state, after);
                     continue;
                 }
-                for &var in &action.written {
-                    readers.of(var as usize).iter().for_each(|&other| due[other as usize / 64] |= 1 << (other % 64));
-                }
+                cascade.wake(op, due);
                 return Ok(true);
             }
             Ok(false)

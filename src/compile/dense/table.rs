@@ -1,11 +1,11 @@
 //! Ops compiled to masks and shifts on packed states.
 
-use itertools::Itertools;
 use smallvec::SmallVec;
 
+use super::cascade::Cascade;
 use super::matcher::Matcher;
 use super::packing::Packing;
-use crate::compile::model::{Cost, Halt, Lists, NodeId, Op, Source, Term, Var, Vocabulary};
+use crate::compile::model::{Cost, Halt, NodeId, Op, Source, Term, Var, Vocabulary};
 use crate::search::Width;
 
 /// Up to this many words, every op has a mask for each, which spares the loop over its patches.
@@ -18,8 +18,8 @@ pub struct Table {
     masks: Vec<[u64; 2]>,
     pub has_terms: bool,
     pub has_copies: bool,
-    /// Only for a table that `settle` uses: by variable, the ops whose match or effect depends on it.
-    pub readers: Option<Lists<u32>>,
+    /// Only for a table that `settle` uses.
+    pub cascade: Option<Cascade>,
 }
 
 pub struct Action {
@@ -52,24 +52,7 @@ impl Table {
         }
         let has_terms = ops.iter().any(|op| op.terms().next().is_some());
         let has_copies = actions.iter().any(|action| !action.copies.is_empty());
-        Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, masks, has_terms, has_copies, readers: None })
-    }
-
-    /// Lists the readers of each variable, unless that would be no quicker than matching all ops again.
-    pub fn list_readers(&mut self, ops: &[Op], variables: usize) {
-        const MOST_READS: usize = 24;
-        let mut pairs = Vec::new();
-        for (op, index) in ops.iter().zip(0..) {
-            let copied =
-                op.writes.iter().filter_map(|write| if let Source::Copy(from) = write.1 { Some(from) } else { None });
-            let own = op.tests.iter().map(|test| test.0).chain(op.writes.iter().map(|write| write.0));
-            let mut vars: SmallVec<[Var; 8]> = own.chain(copied).sorted().dedup().collect();
-            if !op.terms().all(|term| term.reads(&mut vars, MOST_READS)) {
-                return;
-            }
-            pairs.extend(vars.into_iter().map(|var| (var as usize, index)));
-        }
-        self.readers = (pairs.len() <= variables * MOST_READS).then(|| Lists::new(variables, pairs.into_iter()));
+        Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, masks, has_terms, has_copies, cascade: None })
     }
 
     /// Writes the state with the op's constant writes made, and the fields of its other writes cleared.

@@ -105,7 +105,7 @@ class Player {
   }
 
   moveItem(exit, nth) {
-    const note = { best: "best", losing: "loses", other: exit.to ? (exit.to.cost ?? "") : "not shown" }[exit.merit];
+    const note = { best: "best", losing: "loses", other: exit.to ? (exit.to.cost ? `then ${exit.to.cost}` : "") : "not shown" }[exit.merit];
     const button = Object.assign(element("button", "", exit.merit), { disabled: !exit.to, onclick: () => this.make(exit) });
     button.append(element("kbd", nth + 1), element("span", exit.text), element("em", note));
     const item = element("li", "");

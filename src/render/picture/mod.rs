@@ -11,7 +11,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::answers;
 use super::markup::xml;
-use crate::diagnostic::{Code, Diagnostic, grouped};
+use crate::diagnostic::{Code, Diagnostic, grouped, plural};
 use crate::rules::Game;
 use crate::solve::Solution;
 use crate::spec::Level;
@@ -56,7 +56,8 @@ pub fn check_size(game: Game, boards: usize) -> Result<(), Diagnostic> {
     if cells <= MOST_CELLS && boards <= MOST_BOARDS && cells * boards <= MOST_CELLS_IN_ALL {
         return Ok(());
     }
-    Err(Diagnostic::new(Code::Limit, "this is too large to draw").help(format!(
+    let size = format!("{} of {}", plural(boards, "board"), plural(cells, "cell"));
+    Err(Diagnostic::new(Code::Limit, format!("this is too large to draw: {size}")).help(format!(
         "a picture holds up to {} boards of up to {} cells, and {} cells in all",
         grouped(MOST_BOARDS),
         grouped(MOST_CELLS),
