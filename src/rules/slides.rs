@@ -7,7 +7,10 @@ use crate::puzzle::{Reach, Slide};
 
 /// A piece's cells after one step, unless the rim or a fence stops it or it would lie across a fence.
 pub fn stepped(layout: &Layout, piece: &[usize], direction: Direction) -> Option<Piece> {
-    let moved: Piece = piece.iter().map(|&cell| layout.step(cell, direction)).collect::<Option<_>>()?;
+    let mut moved = Piece::new();
+    for &cell in piece {
+        moved.push(layout.step(cell, direction)?);
+    }
     let straddles = |&cell: &usize| {
         let is_own =
             |side: Direction| layout.offset(cell, side.delta()).is_some_and(|next| moved.binary_search(&next).is_ok());

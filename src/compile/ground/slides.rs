@@ -46,15 +46,15 @@ impl<'a> Grounder<'a> {
         cells.iter().enumerate().all(|(nth, &cell)| !(self.domains[cell] & mover.part(nth)).is_empty()).then_some(cells)
     }
 
-    /// An op that tests for the piece, and the slide's guard. It binds the slide's variable.
+    /// Makes an op test for the piece, binds the slide's variable, and gives the slide's guard.
     fn pick_up(
         &mut self,
+        op: &mut Op,
         slide: &Slide,
         mover: &Mover,
         piece: &Piece,
         scope: &mut Scope,
-    ) -> Result<(Op, Term), Refusal> {
-        let mut op = Op::default();
+    ) -> Result<Term, Refusal> {
         op.tests.reserve_exact(piece.len() + piece.len().div_ceil(2));
         op.tests
             .extend(piece.iter().enumerate().map(|(nth, &cell)| (cell as Var, mover.part(nth) & self.domains[cell])));
@@ -63,7 +63,7 @@ impl<'a> Grounder<'a> {
             Some(Capture::Same(variable)) => op.add_guard(self.same(scope[variable.0], Bound::Live(piece[0] as Var))),
             None => {}
         }
-        Ok((op, self.guard(&slide.guard, scope)?))
+        self.guard(&slide.guard, scope)
     }
 
     pub(super) fn slides(
@@ -80,20 +80,23 @@ impl<'a> Grounder<'a> {
                 if !may_go(layout, slide, &piece, direction) {
                     break;
                 }
-                let (mut op, guard) = self.pick_up(slide, &mover, &piece, &mut scope)?;
+                let mut op = Op::default();
+                let guard = self.pick_up(&mut op, slide, &mover, &piece, &mut scope)?;
                 op.add_guard(guard);
                 let mut next = stepped(layout, &piece, direction);
-                while let Some(end) = next.filter(|end| *end != piece) {
+                while let Some(end) = next.filter(|end| end[0] != piece[0]) {
                     let mut entered = end.iter().filter(|cell| !piece.contains(cell));
                     if entered.any(|&cell| op.require(cell as Var, empty, &self.domains).is_none()) {
                         break;
                     }
                     self.spend(1 + op.tests.len() / 8)?;
                     if slide.reach == Reach::OneCell {
-                        emit(self, moved(op, &mover, &piece, &end), &scope, None)?;
+                        put_down(&mut op, &mover, &piece, &end);
+                        emit(self, op, &scope, None)?;
                         break;
                     }
-                    let mut arrived = moved(op.clone(), &mover, &piece, &end);
+                    let mut arrived = op.clone();
+                    put_down(&mut arrived, &mover, &piece, &end);
                     next = stepped(layout, &end, direction);
                     let Some(beyond) = next.as_ref().filter(|_| slide.reach == Reach::UntilBlocked) else {
                         emit(self, arrived, &scope, None)?;
@@ -139,7 +142,8 @@ impl<'a> Grounder<'a> {
             };
             let map = Arc::new((0..layout.cells()).map(|first| place(first).unwrap_or_default()).collect::<Vec<_>>());
             for (from, place) in map.iter().enumerate().filter(|(_, place)| !place.neighbours.is_empty()) {
-                let (mut op, guard) = self.pick_up(slide, &mover, &place.cells, &mut scope)?;
+                let mut op = Op::default();
+                let guard = self.pick_up(&mut op, slide, &mover, &place.cells, &mut scope)?;
                 op.writes.extend(place.cells.iter().map(|&cell| (cell as Var, Source::Const(EMPTY))));
                 let parts = (0..place.cells.len()).filter_map(|nth| mover.part(nth).only()).collect();
                 emit(self, op, &scope, Some(Roam { guard, parts, from, map: Arc::clone(&map) }))?;
@@ -170,12 +174,11 @@ impl<'a> Grounder<'a> {
     }
 }
 
-fn moved(mut op: Op, mover: &Mover, from: &[usize], to: &[usize]) -> Op {
+fn put_down(op: &mut Op, mover: &Mover, from: &[usize], to: &[usize]) {
     let left = || from.iter().filter(|cell| !to.contains(cell));
     op.writes.reserve_exact(left().count() + to.len());
     left().for_each(|&cell| op.writes.push((cell as Var, Source::Const(EMPTY))));
     for (nth, &cell) in to.iter().enumerate() {
         op.writes.push((cell as Var, mover.part(nth).only().map_or(Source::Copy(from[0] as Var), Source::Const)));
     }
-    op
 }

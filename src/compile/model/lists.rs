@@ -19,6 +19,11 @@ impl<T: Copy + Default> Lists<T> {
         Lists { starts, items }
     }
 
+    /// All the lists, one after another.
+    pub fn into_items(self) -> Vec<T> {
+        self.items
+    }
+
     #[inline]
     pub fn of(&self, key: usize) -> &[T] {
         &self.items[self.starts[key] as usize..self.starts[key + 1] as usize]

@@ -72,8 +72,12 @@ impl Model {
                 }
             }
             // Loads that depend on nothing overlap, so this fetches the ops for the price of one.
-            let tests = due.iter().filter_map(|&index| ops[index as usize].tests.last());
-            std::hint::black_box(tests.fold(0, |sum, test| sum ^ test.0));
+            let touch = |op: &Op| {
+                let (tests, writes) = ([op.tests.first(), op.tests.last()], [op.writes.first(), op.writes.last()]);
+                tests.iter().flatten().fold(0, |sum, test| sum ^ test.0)
+                    ^ writes.iter().flatten().fold(0, |sum, write| sum ^ write.0)
+            };
+            std::hint::black_box(due.iter().fold(0, |sum, &index| sum ^ touch(ops[index as usize])));
         }
     }
 

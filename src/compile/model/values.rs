@@ -106,7 +106,11 @@ pub struct Shape {
 impl Shape {
     /// Its cells when its first is the given one, if all are on the grid.
     pub fn at(&self, layout: &Layout, first: usize) -> Option<SmallVec<[usize; 4]>> {
-        self.offsets.iter().map(|&offset| layout.offset(first, offset)).collect()
+        let mut cells = SmallVec::new();
+        for &offset in &self.offsets {
+            cells.push(layout.offset(first, offset)?);
+        }
+        Some(cells)
     }
 
     /// Rows and columns from the corner of its bounding box to one of its cells.

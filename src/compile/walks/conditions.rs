@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use smallvec::SmallVec;
 
 use crate::compile::analysis::Counts;
-use crate::compile::model::{Model, Op, Term, Value, Values, Var};
+use crate::compile::model::{Lists, Model, Op, Term, Value, Values, Var};
 
 /// The matching of tokens to cells tries every order.
 pub const MOST_TOKENS: usize = 6;
@@ -15,17 +14,23 @@ const MOST_COST: u64 = 1 << 16;
 
 pub struct Division<'a> {
     pub token: Value,
+    pub tokens: usize,
     pub background: Value,
     /// From, to and cost.
     pub walks: Vec<(Var, Var, u64)>,
     pub ops: Cow<'a, [Op]>,
     /// The indices of the ops that are no walks.
     pub others: Vec<usize>,
-    /// For each other move, the cells where it needs the tokens.
-    pub pins: Vec<SmallVec<[Var; 3]>>,
+    pins: Vec<Var>,
 }
 
 impl Division<'_> {
+    /// The cells where one of the other moves needs the tokens.
+    #[inline]
+    pub fn pins(&self, other: u32) -> &[Var] {
+        &self.pins[other as usize * self.tokens..][..self.tokens]
+    }
+
     pub fn others(&self) -> impl Iterator<Item = &Op> {
         self.others.iter().map(|&index| &self.ops[index])
     }
@@ -72,13 +77,14 @@ fn swap(model: &Model, op: &Op) -> Option<Swap> {
     ((a.1, a.2) == (b.2, b.1) && op.cost.fixed()? < MOST_COST).then_some([(a.0, a.1), (b.0, b.1)])
 }
 
-fn with_token(
+fn with_token<'o>(
     model: &Model,
-    (ops, swaps): (&[Op], &[Option<Swap>]),
+    (ops, swaps): (&'o [Op], &[Option<Swap>]),
     (token, count): (Value, usize),
     background: Value,
 ) -> Result<Division<'static>, Obstacle> {
     let is_cell = |var: Var| var < model.vocabulary.floor_var(0);
+    let pins_of = |op: &'o Op| op.tests.iter().filter(|test| is_cell(test.0) && test.1 == Values::of(token));
     let is_blind = |term: &Term| {
         term.every_read(&mut |var, of| {
             !is_cell(var) || !model.domains[var as usize].has(token) || of(token) == of(background)
@@ -90,29 +96,34 @@ fn with_token(
     if !is_blind(&model.never) {
         return Err("a walk can change whether a `never` holds");
     }
-    let mut division =
-        Division { token, background, ops: Cow::default(), walks: Vec::new(), others: Vec::new(), pins: Vec::new() };
+    let mut others = Vec::new();
+    let mut division = Division {
+        token,
+        tokens: count,
+        background,
+        ops: Cow::default(),
+        walks: Vec::new(),
+        others: Vec::new(),
+        pins: Vec::new(),
+    };
     for (index, op) in ops.iter().enumerate() {
         match swaps[index].zip(op.cost.fixed()) {
             Some(([from, to] | [to, from], cost)) if (from.1, to.1) == (token, background) => {
                 division.walks.push((from.0, to.0, cost))
             }
             _ => {
-                let pins: SmallVec<_> = op
-                    .tests
-                    .iter()
-                    .filter(|test| is_cell(test.0) && test.1 == Values::of(token))
-                    .map(|test| test.0)
-                    .collect();
-                if pins.len() < count {
+                let pins = pins_of(op).count();
+                if pins < count {
                     return Err("another move can be made without fixing where all the walkers stand");
                 }
-                if pins.len() == count {
-                    division.others.push(index);
-                    division.pins.push(pins);
+                if pins == count {
+                    others.push((op.tests[0].0 as usize, index));
                 }
             }
         }
     }
+    // The moves of one place are tried together, so they are stored together.
+    division.others = Lists::new(model.domains.len(), others.into_iter()).into_items();
+    division.pins = division.others.iter().flat_map(|&index| pins_of(&ops[index])).map(|test| test.0).collect();
     Ok(division)
 }

@@ -8,8 +8,6 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
 use super::analysis::{Counts, Distances};
 use super::model::{Lists, Model, Value, Var};
 use super::sparse::{Board, Sparse};
@@ -80,7 +78,7 @@ impl<'a> Walks<'a> {
     fn walker(&self) -> Walker<'_> {
         let cells = self.model.vocabulary.layout.cells();
         let flood = || Flood { marks: vec![0; cells], lengths: vec![0; cells], parents: vec![0; cells] };
-        let floods = (0..self.division.pins.first().map_or(0, SmallVec::len)).map(|_| flood()).collect();
+        let floods = (0..self.division.tokens).map(|_| flood()).collect();
         Walker {
             walks: self,
             board: self.sparse.board(),
@@ -168,7 +166,7 @@ impl Walker<'_> {
             self.round = 0;
         }
         self.round += 1;
-        let pins = self.ops.iter().flat_map(|&op| &self.walks.division.pins[op as usize]);
+        let pins = self.ops.iter().flat_map(|&op| self.walks.division.pins(op));
         let wanted =
             pins.filter(|&&pin| std::mem::replace(&mut self.wanted[pin as usize], self.round) != self.round).count();
         let can_step = |from: Var, to: Var| self.walks.fours[from as usize].contains(&to);
@@ -257,7 +255,7 @@ impl Walker<'_> {
 
     #[inline]
     fn price(&self, op: u32) -> Option<Price> {
-        let length = match self.walks.division.pins[op as usize][..] {
+        let length = match *self.walks.division.pins(op) {
             [pin] => self.length(0, pin),
             [a, b] => (self.length(0, a) + self.length(1, b)).min(self.length(0, b) + self.length(1, a)),
             ref pins => self.matching(pins, 0, 0).0,
@@ -268,7 +266,7 @@ impl Walker<'_> {
 
     /// The steps of all the walks before an op, in an order in which none is blocked.
     fn single_steps(&self, op: u32) -> Vec<(Var, Var)> {
-        let pins = &self.walks.division.pins[op as usize];
+        let pins = self.walks.division.pins(op);
         let assignment = self.matching(pins, 0, 0).1;
         let mut left: Vec<(Var, Var)> = Vec::new();
         for (token, flood) in self.floods.iter().enumerate() {

@@ -53,8 +53,8 @@ impl Walks<'_> {
             return None;
         }
         let index = |var, value| packing.find(var, value).map(|(_, index)| index);
-        let pushes = division.others().zip(&division.pins).map(|(op, pins)| {
-            let (&[pin], (from, to)) = (&pins[..], shift(self.model, op, piece)??) else { return None };
+        let pushes = division.others().zip(0..).map(|(op, nth)| {
+            let (&[pin], (from, to)) = (division.pins(nth), shift(self.model, op, piece)??) else { return None };
             let end = shift(self.model, op, division.token)?.map_or(pin, |(_, end)| end);
             let others = || op.tests.iter().filter(|test| test.0 != from && test.0 != pin);
             let clear = others().filter(|test| !test.1.has(piece)).map(|test| test.0).chain([pin]);
