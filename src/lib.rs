@@ -23,7 +23,7 @@
 //! # Ok::<(), puz::Error>(())
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 #![warn(missing_docs)]
 
 mod api;

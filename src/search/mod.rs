@@ -3,6 +3,7 @@
 //! A state is a fixed number of `u64` words, and many states are one flat slice. Spaces work on whole batches, so a
 //! dynamic call costs nothing per state, and the loops on both sides of it are monomorphic over the number of words.
 
+mod allocator;
 mod best_first;
 mod breadth_first;
 mod census;

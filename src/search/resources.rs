@@ -36,7 +36,7 @@ pub struct Resources {
 }
 
 /// The program itself, stacks and small buffers, which no reservation covers.
-const UNCOUNTED_BYTES: u64 = 6 << 20;
+const UNCOUNTED_BYTES: u64 = 9 << 20;
 /// Below this, the system is not even asked how much there is.
 const SURELY_AVAILABLE_BYTES: u64 = 16 << 20;
 
@@ -62,6 +62,10 @@ impl Resources {
     /// Whether so many bytes could be had if nothing else were held.
     pub fn could_hold(&self, bytes: u64) -> bool {
         self.limits.max_memory.is_none() && bytes <= SURELY_AVAILABLE_BYTES || bytes <= self.memory_limit()
+    }
+
+    fn is_limit_in_sight(&self, used: u64) -> bool {
+        self.memory_limit.get().is_some_and(|limit| used > limit / 16)
     }
 
     pub fn memory_used(&self) -> u64 {
@@ -126,7 +130,10 @@ impl Reservation {
             Some((used - self.bytes).saturating_add(bytes))
                 .filter(|&total| bytes <= self.bytes || resources.could_hold(total))
         };
-        resources.memory_used.fetch_update(Relaxed, Relaxed, change).map_err(|_| Stop::Memory)?;
+        let before = resources.memory_used.fetch_update(Relaxed, Relaxed, change).map_err(|_| Stop::Memory)?;
+        if resources.is_limit_in_sight(before - self.bytes + bytes) {
+            super::allocator::stop_hoarding();
+        }
         self.bytes = bytes;
         Ok(())
     }

@@ -26,6 +26,26 @@ fn a_limit_gives_unknown_and_a_lower_bound() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_whole_process_stays_within_the_memory_limit() {
+    let peak_kibibytes = |process: u32| {
+        let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>().ok()
+    };
+    for command in [&["solve"][..], &["explore"], &["explore", "--graph"]] {
+        let (sandbox, arguments) = (Sandbox::new(), [command, &FAR, &["--max-memory", "64M"]].concat());
+        let mut child = sandbox.command(PUZ).args(arguments).stdout(Stdio::null()).spawn().unwrap();
+        let mut peak = 0;
+        while child.try_wait().unwrap().is_none() {
+            peak = peak_kibibytes(child.id()).unwrap_or(peak);
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
+        assert_eq!(child.wait().unwrap().code(), Some(3));
+        assert!((16 << 10..=64 << 10).contains(&peak), "{command:?} took {peak} KiB");
+    }
+}
+
+#[test]
 fn solutions_do_not_depend_on_the_number_of_threads() {
     let levels: [&[&str]; 3] = [
         &["string-swap", "--board", "aaaaaaaaa_bbbbbbbbb", "--target", "bbbbbbbbb_aaaaaaaaa"],
