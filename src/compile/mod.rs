@@ -7,6 +7,7 @@ mod ground;
 pub mod model;
 pub mod permutation;
 mod plain;
+mod program;
 mod sparse;
 pub mod walks;
 
@@ -70,6 +71,9 @@ impl Direction {
     }
 }
 
+/// Steps cost more for each piece than single ops do, so leaving out the empty cells pays only with this much more room.
+const SCATTERED_ROOM: usize = 16;
+
 /// How a model is to be run.
 #[derive(Clone, Copy)]
 pub struct Build<'a> {
@@ -85,7 +89,14 @@ pub struct Build<'a> {
 pub struct Machines<'a> {
     pub forward: Box<dyn Machine + 'a>,
     pub backward: Option<Box<dyn Machine + 'a>>,
-    pub is_sparse: bool,
+    pub kind: MachineKind,
+}
+
+#[derive(Clone, Copy)]
+pub enum MachineKind {
+    Dense,
+    Sparse,
+    Scattered,
 }
 
 impl<'a> Build<'a> {
@@ -109,8 +120,17 @@ impl<'a> Build<'a> {
             };
             if let Some(forward) = machine(&ops, Direction::Forward) {
                 let backward = wants_backward.then(|| machine(&reverse(&ops)?, Direction::Backward)).flatten();
-                return Some(Machines { forward, backward, is_sparse: true });
+                return Some(Machines { forward, backward, kind: MachineKind::Sparse });
             }
+        }
+        let scattered = |crowding| {
+            let forward = Box::new(sparse::Scattered::new(model, self.counts, crowding)?);
+            Some(Machines { forward, backward: None, kind: MachineKind::Scattered })
+        };
+        if model.flat().is_none()
+            && let Some(machines) = self.cells_per_piece.and_then(|cells| scattered(cells * SCATTERED_ROOM))
+        {
+            return Some(machines);
         }
         let machine = |reversed: Option<&[Op]>| {
             let dense =
@@ -119,7 +139,10 @@ impl<'a> Build<'a> {
         };
         let reversible = || model.split_moves(most_ops, |op| op.reversed(&model.domains).is_some());
         let backward = wants_backward.then(|| machine(Some(&reverse(&reversible()?)?))).flatten();
-        Some(Machines { forward: machine(None)?, backward, is_sparse: false })
+        match machine(None) {
+            Some(forward) => Some(Machines { forward, backward, kind: MachineKind::Dense }),
+            None => self.cells_per_piece.and_then(|_| scattered(0)),
+        }
     }
 
     /// The content that fills nearly all of the changing cells, and goes on doing so.

@@ -16,7 +16,8 @@ use crate::solve::{Answer, Proof, Shortcut, Solver, Tuning, with_space};
 use crate::source::Source;
 use crate::spec::Spec;
 
-const SHORTCUTS: [Shortcut; 8] = [
+const SHORTCUTS: [Shortcut; 9] = [
+    Shortcut::WalkedSlides,
     Shortcut::Positions,
     Shortcut::Ranking,
     Shortcut::Invariants,
@@ -122,6 +123,8 @@ fn random_specs_agree_with_plain_search() {
         "both ends: yes",
         "compression: yes",
         "places of the pieces",
+        "a list of the pieces",
+        "long slides",
         "The number of",
     ];
     check(4000, 300, random_spec, &phrases);
@@ -170,7 +173,7 @@ fn tables_of_dead_subsets_lose_no_solution() {
         let spec = Spec::load(&Source::new("boxes.puz", &families::boxes(random)), None);
         let Some(setup) = spec.own_levels().remove(0).setup else { return };
         let meter = Resources::new(Limits::default()).meter();
-        let (model, _memory) = ground(spec.game(&setup), &meter).unwrap();
+        let (model, _memory) = ground(spec.game(&setup), usize::MAX, &meter).unwrap();
         let counts = Counts::new(&model);
         let Ok(mut walks) = Walks::new(&model, &counts, None) else { return };
         let price = |walks: &Walks| match best_first(walks, &walks.start(), Order::Cheapest, u64::MAX, &meter) {

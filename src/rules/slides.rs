@@ -79,8 +79,27 @@ pub(super) fn slide_all(layout: &Layout, state: &mut State, slide: &Slide, direc
         compact(layout, state, slide, direction);
         return true;
     }
+    comes_to_rest(state, layout.cells(), |state| step_all(layout, state, slide, direction))
+}
+
+/// Takes the steps of a shove until one moves nothing. False if none ever does.
+pub fn comes_to_rest<S: Clone + PartialEq>(state: &mut S, cells: usize, mut step: impl FnMut(&mut S) -> bool) -> bool {
+    // Pieces that go round a wrapped board come back long before the bound, which Brent's method notices.
+    const UNWATCHED: usize = 16;
+    let mut marked = None;
     // No piece that stops at all takes more steps than there are cells.
-    (0..=layout.cells()).any(|_| !step_all(layout, state, slide, direction))
+    for steps in 0..=cells {
+        if !step(state) {
+            return true;
+        }
+        if marked.as_ref() == Some(&*state) {
+            break;
+        }
+        if steps >= UNWATCHED && steps.is_power_of_two() {
+            marked = Some(state.clone());
+        }
+    }
+    false
 }
 
 /// Moves the largest set of pieces that can take one step together. False if that set is empty.

@@ -3,8 +3,9 @@
 use super::{Shortcut, Tuning};
 use crate::compile::analysis::Counts;
 use crate::compile::model::Model;
-use crate::compile::{self, Build, Change, Machine, Plain};
+use crate::compile::{self, Build, Change, Machine, MachineKind, Plain};
 use crate::diagnostic::plural;
+use crate::puzzle::Reach;
 use crate::rules::Game;
 use crate::search::{Meter, Reservation, Space};
 
@@ -54,9 +55,14 @@ pub(super) fn ground(
     meter: &Meter,
     notes: &mut Vec<String>,
 ) -> Option<(Model, Reservation)> {
-    let ground = tuning.allows(Shortcut::Compiling).then(|| compile::ground(game, meter))?;
+    let ground = tuning.allows(Shortcut::Compiling).then(|| compile::ground(game, tuning.most_slide_ends(), meter))?;
     match &ground {
-        Ok((model, _)) => notes.push(format!("compiled: {}", plural(model.ops().count(), "ground move"))),
+        Ok((model, _)) => {
+            notes.push(format!("compiled: {}", plural(model.ops().count(), "ground move")));
+            if model.roams().any(|roam| roam.reach != Reach::AnyPath) {
+                notes.push("long slides: too many to list, so each is walked as a step of its own".to_owned());
+            }
+        }
         Err(reason) => notes.push(format!("not compiled, because {reason}: it runs on the plain rules, which is slow")),
     }
     ground.ok()
@@ -75,7 +81,11 @@ pub(super) fn build<'a>(model: &'a Model, counts: &'a Counts, tuning: &Tuning) -
 pub(super) fn packing_note(machines: Option<&compile::Machines>) -> String {
     match machines {
         Some(machines) => {
-            let what = if machines.is_sparse { "the places of the pieces" } else { "the cells that can change" };
+            let what = match machines.kind {
+                MachineKind::Dense => "the cells that can change",
+                MachineKind::Sparse => "the places of the pieces",
+                MachineKind::Scattered => "a list of the pieces, on which moves run step by step",
+            };
             format!("a state is {}, holding {what}", plural(machines.forward.words() * 8, "byte"))
         }
         None => "the move tables would be too large: it runs on the plain rules, which is slow".to_owned(),

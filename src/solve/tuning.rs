@@ -6,6 +6,7 @@ use crate::search::Sharding;
 pub enum Shortcut {
     Compiling,
     Positions,
+    WalkedSlides,
     Ranking,
     Invariants,
     DeadStates,
@@ -34,6 +35,10 @@ impl Tuning {
 
     pub fn sharding(&self) -> Sharding {
         Sharding(self.patience(1 << 16).max(3))
+    }
+
+    pub fn most_slide_ends(&self) -> usize {
+        if self.allows(Shortcut::WalkedSlides) { self.patience(1 << 15) as usize } else { usize::MAX }
     }
 
     pub fn cells_per_piece(&self) -> Option<usize> {

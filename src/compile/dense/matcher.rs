@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use super::packing::Packing;
 use crate::compile::model::{Op, Var};
+use crate::compile::program::Matching;
 use crate::search::Width;
 
 const LANES: usize = 4;
@@ -97,20 +98,6 @@ impl Matcher {
         self.blocks.iter().map(move |block| self.applicable(block, state))
     }
 
-    /// Visits the index of each op whose tests hold, in order, until `visit` fails.
-    #[inline(always)]
-    pub fn each<E>(&self, state: &[u64], mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
-        for (nth, block) in self.blocks.iter().enumerate() {
-            for (lane, mut bits) in self.applicable(block, state).into_iter().enumerate() {
-                while bits != 0 {
-                    visit(nth * BLOCK_OPS + lane * 64 + bits.trailing_zeros() as usize)?;
-                    bits &= bits - 1;
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// Hands over all ops whose tests hold in a batch of states, in passes that each take one op from every pending
     /// word of ops. No branch depends on a state, since no processor could predict how many ops apply.
     #[inline(always)]
@@ -150,6 +137,21 @@ impl Matcher {
                 std::mem::swap(&mut pending, &mut next);
             }
         }
+    }
+}
+
+impl Matching for Matcher {
+    #[inline(always)]
+    fn each<E>(&self, state: &[u64], mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
+        for (nth, block) in self.blocks.iter().enumerate() {
+            for (lane, mut bits) in self.applicable(block, state).into_iter().enumerate() {
+                while bits != 0 {
+                    visit(nth * BLOCK_OPS + lane * 64 + bits.trailing_zeros() as usize)?;
+                    bits &= bits - 1;
+                }
+            }
+        }
+        Ok(())
     }
 }
 

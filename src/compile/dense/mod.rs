@@ -1,10 +1,9 @@
 //! Runs a model on states that have a field for every variable. The usual machine.
 
 mod cascade;
-mod condition;
 mod matcher;
 mod packing;
-mod program;
+mod processor;
 mod ranking;
 mod shove;
 mod table;
@@ -12,13 +11,13 @@ mod table;
 use std::sync::OnceLock;
 
 use super::analysis::{Counts, Distances};
-use super::model::{Cost, Forced, Halt, Model, Op, Term, Value, Var};
+use super::model::{Forced, Model, Op, Term, Value, Var};
+use super::program::{Condition, Matching, Processor, Runner};
 use super::{Direction, Machine};
 use crate::puzzle::Forcing;
 use crate::search::{Expander, Meter, Price, Ranking, Reservation, Space, Stop, Successors, Width, with_width};
 use cascade::Cascade;
-use condition::Condition;
-use matcher::Scratch;
+use matcher::{Matcher, Scratch};
 use packing::Packing;
 use ranking::Ranks;
 use shove::Stretches;
@@ -33,8 +32,8 @@ pub struct Dense<'a> {
     is_flat: bool,
     /// For each word: the bits that every goal fixes, and their values.
     goal_bits: Vec<(usize, u64, u64)>,
-    goal_rest: Condition,
-    never: Option<Condition>,
+    goal_rest: Condition<Matcher>,
+    never: Option<Condition<Matcher>>,
     distances: Option<&'a Distances>,
     counts: Option<&'a Counts>,
     ranks: OnceLock<Option<Ranks>>,
@@ -67,8 +66,9 @@ impl<'a> Dense<'a> {
             }
         }
         let (goal_bits, goal_rest) = goal_test(model, &packing);
-        let goal_rest = Condition::new(&goal_rest, model, &packing, &mut room);
-        let never = (model.never != Term::FALSE).then(|| Condition::new(&model.never, model, &packing, &mut room));
+        let mut condition = |term| Condition::new(term, model, &mut |ops| Matcher::new(ops, &packing, &mut room));
+        let goal_rest = condition(&goal_rest);
+        let never = (model.never != Term::FALSE).then(|| condition(&model.never));
         let stretches = Stretches::of(model, &packing, &mut room);
         memory.cover(MOST_BYTES - room).ok()?;
         let direction = if reversed.is_some() { Direction::Backward } else { Direction::Forward };
@@ -91,32 +91,11 @@ impl<'a> Dense<'a> {
     }
 
     #[inline]
-    fn holds(&self, term: &Term, state: &[u64]) -> Result<bool, Halt> {
-        term.holds(&|var| self.packing.get(state, var))
-    }
-
-    /// The cost of a move that has come so far, if it is legal.
-    #[inline]
-    fn conclude(&self, cost: &Cost, before: &[u64], after: &[u64]) -> Result<u64, Halt> {
-        if let Some(never) = &self.never
-            && never.holds(&self.packing, after)?
-        {
-            return Err(Halt::NoMatch);
-        }
-        match cost {
-            Cost::Fixed(cost) => Ok(*cost),
-            Cost::Computed(term) => {
-                u64::try_from(term.evaluate(&|var| self.packing.get(before, var))?).map_err(|_| Halt::Fault)
-            }
-        }
-    }
-
-    #[inline]
     fn is_goal(&self, state: &[u64]) -> Result<bool, Stop> {
         if !self.goal_bits.iter().all(|&(word, mask, bits)| state[word] & mask == bits) {
             return Ok(false);
         }
-        self.goal_rest.holds(&self.packing, state).map_err(|_| Stop::Fault)
+        self.goal_rest.holds(state, &|var| self.packing.get(state, var)).map_err(|_| Stop::Fault)
     }
 
     fn estimate(&self, state: &[u64]) -> Option<Price> {
@@ -202,7 +181,7 @@ impl Space for Dense<'_> {
     }
 
     fn expander<'a>(&'a self, meter: &'a Meter) -> Box<dyn Expander + 'a> {
-        Box::new(program::Runner::new(self, meter))
+        Box::new((Runner::new(self, meter), Scratch::default()))
     }
 
     fn ranking(&self, most: u64) -> Option<&dyn Ranking> {
@@ -222,11 +201,12 @@ impl Machine for Dense<'_> {
     }
 }
 
-impl Expander for program::Runner<'_> {
+impl Expander for (Runner<'_, Dense<'_>>, Scratch) {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
-        let dense = self.dense;
+        let (runner, scratch) = self;
+        let dense = runner.processor;
         if dense.is_flat && !dense.tables[0].has_terms && dense.never.is_none() && into.prices.is_none() {
-            with_width!(dense.packing.words, |width| dense.expand_simple(width, states, &mut self.scratch, into));
+            with_width!(dense.packing.words, |width| dense.expand_simple(width, states, scratch, into));
             return Ok(());
         }
         if dense.is_flat {
@@ -235,14 +215,14 @@ impl Expander for program::Runner<'_> {
         states
             .chunks_exact(dense.packing.words)
             .enumerate()
-            .try_for_each(|(source, state)| self.moves(state, source, into))
+            .try_for_each(|(source, state)| runner.moves(state, source, into))
     }
 
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
-        self.dense.is_goal(state)
+        self.0.processor.is_goal(state)
     }
 
     fn estimate(&mut self, state: &[u64]) -> Option<Price> {
-        self.dense.estimate(state)
+        self.0.processor.estimate(state)
     }
 }

@@ -7,6 +7,7 @@ use super::matcher::{BLOCK_OPS, Matcher};
 use super::packing::Packing;
 use crate::board::Direction;
 use crate::compile::model::{EMPTY, Lists, Model, Op, Shove, Value, Values, Var};
+use crate::rules::slides::comes_to_rest;
 
 /// A cell, and the next one unless the rim or a fence is in the way.
 type Step = (usize, Option<usize>);
@@ -32,18 +33,20 @@ impl Shover {
         let cells = vocabulary.layout.cells();
         self.values.clear();
         self.values.extend((0..cells as Var).map(|cell| dense.packing.get(state, cell) as Value));
+        let mut values = std::mem::take(&mut self.values);
         let rests = if shove.until_blocked {
-            (0..=cells).any(|_| !self.step(dense, shove))
+            comes_to_rest(&mut values, cells, |values| self.step(dense, shove, values))
         } else {
-            self.step(dense, shove) | true
+            self.step(dense, shove, &mut values) | true
         };
+        self.values = values;
         (0..).zip(&self.values).for_each(|(cell, &value)| dense.packing.set(state, cell, value.into()));
         rests
     }
 
     /// Moves the largest set that can take one step together. False if it is empty.
-    fn step(&mut self, dense: &Dense, shove: &Shove) -> bool {
-        let (vocabulary, values, goes) = (&dense.model.vocabulary, &mut self.values, &mut self.goes);
+    fn step(&mut self, dense: &Dense, shove: &Shove, values: &mut [Value]) -> bool {
+        let (vocabulary, goes) = (&dense.model.vocabulary, &mut self.goes);
         let layout = &vocabulary.layout;
         let steps = self.steps[shove.direction as usize].get_or_insert_with(|| {
             let (down, right) = shove.direction.delta();
@@ -62,15 +65,8 @@ impl Shover {
                 if !goes[cell] {
                     continue;
                 }
-                let content = vocabulary.contents[usize::from(values[cell])].cell;
-                let holds_back = |side: Direction| {
-                    content.is_linked(side)
-                        && (layout.offset(cell, side.delta()).is_some_and(|own| !goes[own])
-                            || next.is_some_and(|next| layout.is_fenced(next, side)))
-                };
-                if next.is_none_or(|next| values[next] != EMPTY && !goes[next])
-                    || Direction::ORTHOGONAL.into_iter().any(holds_back)
-                {
+                let own = (cell, values[cell], next);
+                if Shove::is_held(vocabulary, own, |cell| values[cell] == EMPTY, |cell| goes[cell]) {
                     (goes[cell], has_changed) = (false, true);
                 }
             }

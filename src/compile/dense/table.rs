@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::cascade::Cascade;
 use super::matcher::Matcher;
 use super::packing::Packing;
-use crate::compile::model::{Cost, Halt, NodeId, Op, Source, Term, Var, Vocabulary};
+use crate::compile::model::{Cost, Halt, Op, Source, Term, Var, Vocabulary};
 use crate::search::Width;
 
 /// Up to this many words, every op has a mask for each, which spares the loop over its patches.
@@ -27,9 +27,7 @@ pub struct Action {
     copies: SmallVec<[Shift; 1]>,
     guard: Option<Box<Term>>,
     computed: Vec<(Var, Term)>,
-    pub written: SmallVec<[Var; 4]>,
     pub cost: Cost,
-    pub next: NodeId,
 }
 
 /// Copies all the fields that go from one word to another by the same distance.
@@ -70,16 +68,7 @@ impl Table {
 impl Action {
     fn new(op: &Op, packing: &Packing) -> Action {
         let (patches, copies, computed) = Default::default();
-        let written = op.writes.iter().map(|write| write.0).collect();
-        let mut action = Action {
-            patches,
-            copies,
-            guard: op.guard.clone(),
-            computed,
-            written,
-            cost: op.cost.clone(),
-            next: op.next,
-        };
+        let mut action = Action { patches, copies, guard: op.guard.clone(), computed, cost: op.cost.clone() };
         for (var, source) in &op.writes {
             let (word, mask, bits) =
                 packing.bits(*var, if let Source::Const(value) = source { (*value).into() } else { 0 });

@@ -18,8 +18,9 @@ pub type Refusal = &'static str;
 
 const TOO_MANY: Refusal = "it has too many ground moves";
 
-/// The model, and the memory that it and the tables made from it may take.
-pub fn ground(game: Game, meter: &Meter) -> Result<(Model, Reservation), Refusal> {
+/// The model, and the memory that it and the tables made from it may take. A long slide with more ends than
+/// `most_slide_ends` in one direction is not listed, but walked while the move runs.
+pub fn ground(game: Game, most_slide_ends: usize, meter: &Meter) -> Result<(Model, Reservation), Refusal> {
     let memory = meter.reserve(game.layout().cells().saturating_mul(256)).map_err(|_| TOO_MANY)?;
     if game.layout().cells() > crate::limits::GROUND_MOVES {
         return Err(TOO_MANY);
@@ -37,6 +38,7 @@ pub fn ground(game: Game, meter: &Meter) -> Result<(Model, Reservation), Refusal
         continuations: HashMap::default(),
         endings: HashMap::default(),
         spent: game.layout().cells(),
+        most_slide_ends,
         meter,
         memory,
     };
@@ -86,6 +88,7 @@ struct Grounder<'a> {
     /// The node for `after`, by the way that the move faces and the node that follows.
     endings: HashMap<(Facing, NodeId), NodeId>,
     spent: usize,
+    most_slide_ends: usize,
     meter: &'a Meter,
     memory: Reservation,
 }
@@ -180,7 +183,10 @@ impl<'a> Grounder<'a> {
             Ok(())
         };
         match &rest.steps[0] {
-            Step::Slide(slide) if slide.reach == Reach::AnyPath => self.roams(slide, scope, &mut add),
+            Step::Slide(slide) if slide.reach == Reach::AnyPath => {
+                let ways: Vec<_> = slide.facings.0.iter().map(|facing| facing.forward()).collect();
+                self.roams(slide, &ways, scope, &mut add)
+            }
             Step::Slide(slide) => slide
                 .facings
                 .or(&rest.facing)
@@ -316,5 +322,5 @@ impl<'a> Grounder<'a> {
     }
 }
 
-/// Takes an op, with the scope that it leaves and, for `any path`, what follows the lifting of the piece.
+/// Takes an op, with the scope that it leaves and, for a piece that roams, what follows its lifting.
 type Emit<'e, 'a> = dyn FnMut(&mut Grounder<'a>, Op, &Scope, Option<Roam>) -> Result<(), Refusal> + 'e;

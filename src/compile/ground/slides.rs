@@ -66,6 +66,16 @@ impl<'a> Grounder<'a> {
         self.guard(&slide.guard, scope)
     }
 
+    /// Whether a long slide has more pairs of start and end than are worth an op each.
+    fn has_too_many_ends(&self, slide: &Slide, direction: Direction) -> bool {
+        let (layout, movers) = (self.game.layout(), self.movers(slide).len());
+        let most = self.most_slide_ends / movers.max(1);
+        let step = |cell: &usize| layout.step(*cell, direction).filter(|&to| self.domains[to].has(EMPTY));
+        let line = |from| std::iter::successors(step(&from), step).take_while(move |&to| to != from);
+        let starts = (0..layout.cells()).filter(|&cell| self.domains[cell].has(EMPTY));
+        layout.cells() * layout.rows.max(layout.columns) > most && starts.flat_map(line).nth(most).is_some()
+    }
+
     pub(super) fn slides(
         &mut self,
         slide: &Slide,
@@ -73,6 +83,9 @@ impl<'a> Grounder<'a> {
         scope: &Scope,
         emit: &mut Emit<'_, 'a>,
     ) -> Result<(), Refusal> {
+        if slide.reach != Reach::OneCell && self.has_too_many_ends(slide, direction) {
+            return self.roams(slide, &[direction], scope, emit);
+        }
         let (layout, mut scope, empty) = (self.game.layout(), scope.clone(), Values::of(EMPTY));
         for mover in self.movers(slide) {
             for first in 0..layout.cells() {
@@ -118,8 +131,14 @@ impl<'a> Grounder<'a> {
         Ok(())
     }
 
-    /// For `any path`: an op that lifts each piece, with the map on which it then roams.
-    pub(super) fn roams(&mut self, slide: &Slide, scope: &Scope, emit: &mut Emit<'_, 'a>) -> Result<(), Refusal> {
+    /// An op that lifts each piece, with the map on which it then roams.
+    pub(super) fn roams(
+        &mut self,
+        slide: &Slide,
+        ways: &[Direction],
+        scope: &Scope,
+        emit: &mut Emit<'_, 'a>,
+    ) -> Result<(), Refusal> {
         let (layout, mut scope) = (self.game.layout(), scope.clone());
         let one_label_each = self.movers(slide).into_iter().flat_map(|mover| match mover {
             Mover::Single(values) => values.iter().map(|value| Mover::Single(Values::of(value))).collect(),
@@ -129,12 +148,7 @@ impl<'a> Grounder<'a> {
             self.spend(layout.cells() * 2)?;
             let place = |first| {
                 let cells = self.placed(&mover, first)?;
-                let ways = slide
-                    .facings
-                    .0
-                    .iter()
-                    .map(|facing| facing.forward())
-                    .filter(|&way| may_go(layout, slide, &cells, way));
+                let ways = ways.iter().copied().filter(|&way| may_go(layout, slide, &cells, way));
                 let neighbours = ways
                     .filter_map(|way| Some(stepped(layout, &cells, way)?[0]))
                     .filter(|&to| self.placed(&mover, to).is_some());
@@ -146,7 +160,7 @@ impl<'a> Grounder<'a> {
                 let guard = self.pick_up(&mut op, slide, &mover, &place.cells, &mut scope)?;
                 op.writes.extend(place.cells.iter().map(|&cell| (cell as Var, Source::Const(EMPTY))));
                 let parts = (0..place.cells.len()).filter_map(|nth| mover.part(nth).only()).collect();
-                emit(self, op, &scope, Some(Roam { guard, parts, from, map: Arc::clone(&map) }))?;
+                emit(self, op, &scope, Some(Roam { guard, parts, from, reach: slide.reach, map: Arc::clone(&map) }))?;
             }
         }
         Ok(())

@@ -3,16 +3,17 @@
 mod lists;
 mod op;
 mod reach;
+mod slides;
 mod term;
 mod values;
 
 pub use lists::Lists;
 pub use op::{Cost, Op, Source};
+pub use slides::{Place, Roam, Shove};
 pub use term::{Halt, Table, Term};
 pub use values::*;
 
 use super::Change;
-use crate::board::Direction;
 use crate::puzzle::Forcing;
 
 pub type NodeId = usize;
@@ -62,33 +63,6 @@ pub enum Forced {
     Settle(Vec<Forced>),
 }
 
-/// `slide all`.
-#[derive(Debug)]
-pub struct Shove {
-    pub guard: Term,
-    pub direction: Direction,
-    pub movers: Values,
-    pub until_blocked: bool,
-}
-
-/// `any path`, for a piece that has been lifted off the board.
-#[derive(Clone, Debug)]
-pub struct Roam {
-    /// Sees the state before the piece was lifted.
-    pub guard: Term,
-    /// The value of each of the piece's cells.
-    pub parts: Vec<Value>,
-    pub from: usize,
-    pub map: std::sync::Arc<Vec<Place>>,
-}
-
-/// Where a roaming piece can be, indexed by its first cell.
-#[derive(Debug, Default)]
-pub struct Place {
-    pub cells: smallvec::SmallVec<[usize; 4]>,
-    pub neighbours: smallvec::SmallVec<[usize; 4]>,
-}
-
 impl Model {
     /// The moves, if each is a single op.
     pub fn flat(&self) -> Option<&[Op]> {
@@ -120,6 +94,10 @@ impl Model {
         chosen
             .chain(forced.filter_map(|step| if let Forced::Shove(shove) = step { Some(shove) } else { None }))
             .collect()
+    }
+
+    pub fn roams(&self) -> impl Iterator<Item = &Roam> {
+        self.nodes.iter().filter_map(|node| if let Node::Roam(roam, _) = node { Some(roam) } else { None })
     }
 
     /// The variables that can change.

@@ -1,6 +1,6 @@
 //! Finds the values that each variable can reach, supposing that a variable keeps every value it ever had.
 
-use super::{EMPTY, Model, Node, Op, Source, Value, Values, Var};
+use super::{EMPTY, Model, Op, Source, Value, Values, Var};
 
 impl Model {
     /// Narrows the domains, and drops or simplifies whatever that decides.
@@ -100,8 +100,7 @@ impl Model {
                 });
             }
         }
-        let roams = self.nodes.iter().filter_map(|node| if let Node::Roam(roam, _) = node { Some(roam) } else { None });
-        for roam in roams {
+        for roam in self.roams() {
             let from = &roam.map[roam.from];
             for to in from.neighbours.iter().map(|&to| &roam.map[to]) {
                 let held = from.cells.iter().zip(&roam.parts).map(|(&cell, &part)| (cell as Var, Values::of(part)));

@@ -1,6 +1,8 @@
 //! Runs exact ops on boards where little differs from the background, in time that grows with the pieces alone.
 
+mod anchors;
 mod packing;
+mod scattered;
 
 use smallvec::SmallVec;
 
@@ -10,6 +12,7 @@ use super::{Direction, Machine};
 use crate::search::{Expander, Meter, Price, Space, Stop, Successors};
 pub use packing::Packing;
 use packing::{Patch, Storage};
+pub use scattered::Scattered;
 
 pub struct Sparse<'a> {
     model: &'a Model,
