@@ -197,6 +197,10 @@ impl<'a> Checker<'a> {
                 let help = match kinds.first() {
                     Some(SymbolKind::Piece) => format!("declare it, as in `piece {} \"x\"`", recased(&name.text, true)),
                     Some(SymbolKind::Floor) => format!("declare it, as in `floor {} \"x\"`", recased(&name.text, true)),
+                    Some(SymbolKind::Counter) if name.text == "distance" => {
+                        "to count the cells of a slide, write it with a run: `[Car way:.+] -> [way Car] cost length(way)`"
+                            .to_owned()
+                    }
                     Some(SymbolKind::Counter) => format!("declare it, as in `counter {} 0..9`", name.text),
                     _ => format!("name it on the left side first, as in `[{} .]`", name.text),
                 };

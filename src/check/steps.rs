@@ -141,12 +141,18 @@ impl Checker<'_> {
             tree::Step::Slide(slide) if slide.all.is_none() => {
                 Some((&slide.span, "write `slide all`, or a rule after `once`"))
             }
+            tree::Step::Rule(rule) if rule.left.is_empty() => Some((
+                &rule.span,
+                "end each move with `then set …`; or write `once set …`, which is skipped where it is out of range",
+            )),
             tree::Step::Rule(rule) => Some((&rule.span, "put `once`, `settle` or `each` before it")),
             tree::Step::Block(word, _) if word.text == "repeat" => Some((&word.span, "write `settle (…)`")),
             _ => None,
         };
         if let Some((forcer, (span, help))) = context.forced_by.zip(choice) {
-            self.report(no_choice(span, forcer).help(help));
+            let is_setting = matches!(step, tree::Step::Rule(rule) if rule.left.is_empty());
+            let label = if is_setting { "this is a step that the player takes" } else { CHOICE };
+            self.report(no_choice(span, label, forcer).help(help));
         }
         match step {
             tree::Step::Slide(slide) if slide.all.is_some() => self.slide(slide, context).map(Step::SlideAll),
@@ -201,7 +207,7 @@ impl Checker<'_> {
             self.check_slide_all(written, all, reach, &reach_span);
         }
         if let Some(forcer) = context.forced_by.filter(|_| facings.0.len() > 1 && written.all.is_some()) {
-            self.report(no_choice(&written.directions[0].span, forcer).help("name one direction"));
+            self.report(no_choice(&written.directions[0].span, CHOICE, forcer).help("name one direction"));
         }
         // A bare variable is any piece, as in a pattern.
         let bare = written.class.as_name().filter(|name| is_lower_case(&name.text) && !is_reserved(&name.text));
@@ -267,8 +273,10 @@ impl Checker<'_> {
     }
 }
 
-fn no_choice(step: &Span, forcer: &Span) -> Diagnostic {
+const CHOICE: &str = "the player would have to choose here";
+
+fn no_choice(step: &Span, label: &str, forcer: &Span) -> Diagnostic {
     Diagnostic::new(Code::BadStep, format!("`{}` takes only steps that leave no choice", forcer.text()))
-        .at(step, "the player would have to choose here")
+        .at(step, label)
         .at(forcer, "but this happens by itself")
 }

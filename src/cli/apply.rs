@@ -249,7 +249,11 @@ fn rewrite(loaded: &Loaded, level: &Level, state: &State, inputs: &Inputs) -> Re
             .at(&level.draft.span, "this level")
             .note(why)
     };
-    let (Some(sketch), Some(path), Some(setup)) = (&level.draft.board, &source.path, &level.setup) else {
+    let Some(sketch) = &level.draft.board else {
+        return Err(refusal("only a drawing can be rewritten, and this level has none")
+            .help("keep the moves instead, and give them again with `--moves`"));
+    };
+    let (Some(path), Some(setup)) = (&source.path, &level.setup) else {
         return Err(refusal("only a drawing in a file of your own can be rewritten")
             .help("save the board with `--output FILE`, or copy a bundled spec with `puz new NAME --from SPEC`"));
     };

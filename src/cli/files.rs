@@ -48,9 +48,10 @@ fn would_be_lost(path: &Path, what: &str) -> Diagnostic {
 /// A picture or a graph replaces only another.
 pub fn check_drawing_target(path: &Path) -> Result<(), Diagnostic> {
     const EXTENSIONS: [&str; 7] = ["svg", "html", "htm", "dot", "gv", "graphml", "xml"];
+    const OPENINGS: [&str; 4] = ["<svg", "<!doctype html", "<?xml", "digraph"];
     let is_named_so =
         path.extension().is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)));
-    match beginning(path).filter(|text| !is_named_so && !text.starts_with('<') && !text.starts_with("digraph")) {
+    match beginning(path).filter(|text| !is_named_so && !OPENINGS.iter().any(|opening| text.starts_with(opening))) {
         Some(_) => Err(would_be_lost(path, "not a picture or a graph")),
         None => Ok(()),
     }

@@ -3,12 +3,15 @@
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
 
 use super::console::Console;
 use super::{Outcome, Status, files, load};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Source;
+use crate::syntax::{self, tree::Body};
 
 const TEMPLATE: &str = include_str!("template.puz");
 
@@ -34,7 +37,7 @@ impl New {
             self.name.with_added_extension("puz")
         };
         let text = match &self.from {
-            Some(spec) => load::spec_source(spec)?.text.clone(),
+            Some(spec) => copy(&load::spec_source(spec)?, &path)?,
             None => TEMPLATE.replacen("Untitled", &title(&path), 1),
         };
         File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| {
@@ -51,6 +54,24 @@ impl New {
         console.say(&format!("Made {name}. Try `puz solve {typed}` and `puz play {typed}`.\n"));
         Ok(Status::Answered)
     }
+}
+
+/// A spec's text, unless it would no longer find the files that it uses.
+fn copy(source: &Arc<Source>, to: &Path) -> Result<String, Diagnostic> {
+    let beside = |spec: &Path, name: &str| spec.parent().unwrap_or(Path::new("")).join(name);
+    for statement in syntax::parse(source, &mut Vec::new()) {
+        if let (Body::Use(text), Some(from)) = (&statement.body, &source.path)
+            && let name = text.value()
+            && name.to_lowercase().ends_with(".puz")
+            && beside(from, &name).exists()
+            && !beside(to, &name).exists()
+        {
+            return Err(Diagnostic::new(Code::CannotWrite, format!("a copy in `{}` would not work", to.display()))
+                .at(&text.span, "looked for beside the spec")
+                .help("make the copy in the same folder, or copy this file there first"));
+        }
+    }
+    Ok(source.text.clone())
 }
 
 fn title(path: &Path) -> String {

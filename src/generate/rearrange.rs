@@ -9,6 +9,8 @@ use crate::puzzle::Puzzle;
 pub struct Rearranger<'a> {
     puzzle: &'a Puzzle,
     moves_scenery: bool,
+    /// The labels of the model's walls.
+    walls: Vec<Label>,
     /// The cells that may change.
     inside: Vec<usize>,
 }
@@ -16,9 +18,9 @@ pub struct Rearranger<'a> {
 impl<'a> Rearranger<'a> {
     pub fn new(puzzle: &'a Puzzle, model: &Setup, moves_scenery: bool) -> Rearranger<'a> {
         let (layout, cells) = (&model.layout, &model.start.cells);
-        let is_wall = |cell: usize| {
-            cells[cell].is_void() || cells[cell].label().is_piece() && puzzle.is_scenery(cells[cell].label())
-        };
+        let labels = cells.iter().map(|cell| cell.label()).unique();
+        let walls = labels.filter(|&label| label.is_piece() && puzzle.is_fixed(label)).collect_vec();
+        let is_wall = |cell: usize| cells[cell].is_void() || walls.contains(&cells[cell].label());
         let beside = |cell: usize| Direction::ORTHOGONAL.map(|side| layout.offset(cell, side.delta()));
         // What lies beyond the walls that enclose the pieces is no part of the level.
         let mut is_open = vec![false; cells.len()];
@@ -36,7 +38,7 @@ impl<'a> Rearranger<'a> {
             |cell: usize| moves_scenery && is_wall(cell) && (!is_enclosed || beside(cell).into_iter().all(is_inner));
         let inside = (0..cells.len())
             .filter(|&cell| is_open[cell] || is_inner_wall(cell) && (!cells[cell].is_void() || !puzzle.grid.ragged));
-        Rearranger { puzzle, moves_scenery, inside: inside.collect() }
+        Rearranger { puzzle, moves_scenery, inside: inside.collect(), walls }
     }
 
     pub fn rearranged(&self, setup: &Setup, random: &mut Rng) -> Setup {
@@ -85,7 +87,7 @@ impl<'a> Rearranger<'a> {
 
     /// Whether something may be taken from its cell.
     fn is_loose(&self, cell: Cell) -> bool {
-        self.moves_scenery || cell.label() == Label::EMPTY || !cell.is_void() && !self.puzzle.is_scenery(cell.label())
+        self.moves_scenery || !cell.is_void() && !self.walls.contains(&cell.label())
     }
 
     /// Lifts two pieces and puts them down wherever they fit, perhaps turned. On a crowded board, few can move alone.

@@ -4,6 +4,7 @@ mod class;
 mod draw;
 mod expression;
 mod glyphs;
+mod scenery;
 mod steps;
 mod visit;
 

@@ -72,20 +72,6 @@ impl Puzzle {
         })
     }
 
-    /// Whether no step mentions a piece, as with walls.
-    pub fn is_scenery(&self, label: Label) -> bool {
-        !self.move_parts().any(|part| match part {
-            Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) => slide.class.contains(label),
-            Part::Rule(rule) => {
-                let is_written = |write: &Write| matches!(write.piece, PieceWrite::Label(own) if own == label);
-                let mut items = rule.left.iter().flat_map(|bracket| &bracket.items);
-                items.any(|item| item.class.contains(label) && !item.class.contains(Label::EDGE))
-                    || rule.right.iter().flatten().any(is_written)
-            }
-            _ => false,
-        })
-    }
-
     /// Every comparison of the board with a drawing.
     pub fn comparisons(&self) -> impl Iterator<Item = (Drawing, &Span)> {
         self.all_parts().filter_map(|part| match part {

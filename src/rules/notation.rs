@@ -25,7 +25,12 @@ enum Wish {
 pub fn requests(puzzle: &Puzzle, source: &std::sync::Arc<Source>) -> Vec<Request> {
     let is_name = |word: &str| puzzle.moves.iter().any(|one| one.name == Glyphs::normal(word));
     let mut requests = Vec::new();
-    let is_heading = |text: &str| text.starts_with("Level ") && text.contains(": solved ");
+    // Several solutions of `solve --all` would be played one after another, so their heading stays an error.
+    let has_one_line = || source.lines().filter(|line| !line.is_blank()).count() == 2;
+    let is_heading = |text: &str| {
+        text.starts_with("Level ")
+            && (text.contains(": solved ") || text.contains(" optimal solution") && has_one_line())
+    };
     let lines =
         source.lines().enumerate().filter(|(nth, line)| *nth > 0 || !is_heading(line.text)).map(|(_, line)| line);
     let uncommented = lines.map(|line| line.slice(0..line.text.find("//").unwrap_or(line.text.len())));

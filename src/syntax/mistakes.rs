@@ -78,6 +78,7 @@ fn misconception(before: &[Token], found: &str, next: &str) -> Option<String> {
     let (keyword, is_number) = (before.first()?.text, |text: &str| text.parse::<u64>().is_ok());
     let is_size =
         |text: &str| text.split_once('x').is_some_and(|(rows, columns)| is_number(rows) && is_number(columns));
+    let step = before.rsplit(|token| token.text == "then").next()?;
     let ends_class_of_slide = [back(2), back(3), back(4)].contains(&"slide") && back(1).starts_with(char::is_uppercase);
     Some(match (keyword, found) {
         ("piece" | "floor" | "empty" | "void", "=" | ":") => {
@@ -90,6 +91,15 @@ fn misconception(before: &[Token], found: &str, next: &str) -> Option<String> {
         (_, ".") if is_number(back(1)) && is_number(next) => "numbers are whole: scale them all by 10".to_owned(),
         _ if back(1) == "at" && found.starts_with(char::is_uppercase) => {
             format!("`at` takes a row and a column; for a floor, write `some({} on {found})`", back(2))
+        }
+        ("move", "cost") if before.iter().all(|token| token.text != ":") => {
+            "`cost` goes at the end, after the steps".to_owned()
+        }
+        ("move" | "after", "set") if step.iter().any(|token| token.text == "if") => {
+            "`set` goes before `if`: `… set n = n + 1 if n < 3`".to_owned()
+        }
+        _ if [back(1), found].contains(&"if") && [back(1), back(2)].contains(&"cost") => {
+            "a cost is a number, with no `if`: write a `move` for each cost, each with its own `if`".to_owned()
         }
         ("move" | "after", "->") if before.iter().any(|token| token.text == "->") => {
             "join steps with `then`; for a choice, write a second `move`".to_owned()

@@ -131,7 +131,7 @@ fn a_trace_shows_each_forced_rule() {
 
 #[test]
 fn no_output_replaces_a_spec_or_a_pack() {
-    let (sandbox, spec, pack) = (Sandbox::new(), "use \"sokoban\"\nlevel: \"@$.\"\n", "@$ .\n");
+    let (sandbox, spec, pack) = (Sandbox::new(), "use \"sokoban\"\nlevel: \"@$.\"\n", "<$ .\n");
     sandbox.write("mine.puz", spec).write("pack.txt", pack);
     let calls: [&[&str]; 4] = [
         &["apply", "tilt", "--moves", "up", "--output", "mine.puz"],
@@ -156,4 +156,16 @@ fn a_printed_solution_plays_as_it_is() {
     let sandbox = Sandbox::new();
     let printed = sandbox.puz(&["solve", "king", "--level", "1"]).stdout;
     assert!(sandbox.puz_reading(&printed, &["apply", "king", "--level", "1"]).stdout.starts_with("XX"));
+    let level = ["sokoban", "--board", "@--\n-$-\n--."];
+    for (limit, status) in [("1", 0), ("2", 1)] {
+        let printed = sandbox.puz(&[&["solve", "--all", "--limit", limit], &level[..]].concat()).stdout;
+        assert_eq!(sandbox.puz_reading(&printed, &[&["apply"], &level[..]].concat()).status, status, "{printed}");
+    }
+}
+
+#[test]
+fn a_level_without_a_drawing_is_not_rewritten() {
+    let (sandbox, spec) = (Sandbox::new(), "counter n 0..3\nmove tick: set n = n + 1\nlevel: with n = 1\n");
+    let run = sandbox.write("a.puz", spec).puz(&["apply", "a.puz", "--moves", "tick", "--write"]);
+    assert_eq!((run.stderr.contains("this level has none"), &*sandbox.read("a.puz")), (true, spec), "{run:#?}");
 }

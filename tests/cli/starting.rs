@@ -92,3 +92,30 @@ fn generated_levels_start_at_rest() {
     let (text, records) = generated("gravity-blocks", &["--level", "1", "--walls", "--unique", "--min-cost", "2"]);
     assert_eq!(records.len(), 3, "{text}");
 }
+
+#[test]
+fn walls_that_rules_only_test_stay_where_they_are() {
+    let rules = "piece Gem \"a\"\npiece Wall \"#\"\nmove go: slide Gem\ngoal Gem at (1, 1)\nlevel: \"...\\n.#.\\n..a\"";
+    for (rule, stays) in [
+        ("after once [g:Gem g] -> [. .]", true),
+        ("move bounce: [. Gem Wall] -> [Gem . Wall]", true),
+        ("move dash: [Gem way:.+ w:Wall] -> [way Gem w]", true),
+        ("move shift: [Gem Wall .] -> [. Gem Wall]", false),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.puz", format!("{rules}\n{rule}"));
+        let made = sandbox.puz(&["generate", "a.puz", "--count", "2", "--seed", "1"]);
+        let middles: Vec<&str> = made.stdout.lines().filter(|row| row.len() == 3).skip(1).step_by(3).collect();
+        assert!(!middles.is_empty(), "{rule}: {made:#?}");
+        assert_eq!(middles.iter().all(|row| &row[1..2] == "#"), stays, "{rule}: {made:#?}");
+    }
+}
+
+#[test]
+fn a_copy_is_not_made_where_it_would_miss_a_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rules.puz", "use \"sokoban\"").write("pack.puz", "use \"rules.puz\"");
+    std::fs::create_dir(sandbox.path("other")).unwrap();
+    let status = |name| sandbox.puz(&["new", name, "--from", "pack.puz"]).status;
+    assert_eq!((status("other/copy"), sandbox.path("other/copy.puz").exists(), status("copy")), (2, false, 0));
+}

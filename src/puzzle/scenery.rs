@@ -1,0 +1,82 @@
+//! Tells walls from pieces in play, by what the steps do with them.
+
+use super::*;
+
+impl Puzzle {
+    /// Whether no step mentions a piece.
+    pub fn is_scenery(&self, label: Label) -> bool {
+        self.is_left_alone(label, |_, _, _| false)
+    }
+
+    /// Whether steps at most test for a piece, and never move, make or remove it.
+    pub fn is_fixed(&self, label: Label) -> bool {
+        self.is_left_alone(label, |rule, item, write| match write.piece {
+            PieceWrite::Keep => item.capture.is_none_or(|capture| copies(rule, capture) == 0),
+            PieceWrite::Label(own) => item.class.only() == Some(own) && item.capture.is_none(),
+            PieceWrite::Variable(own) => {
+                item.capture.is_some_and(|capture| variable(capture) == own && copies(rule, capture) == 1)
+            }
+            _ => false,
+        })
+    }
+
+    /// `is_excused` says of a cell's two sides whether to pass over them.
+    fn is_left_alone(&self, label: Label, is_excused: impl Fn(&Rule, &Item, &Write) -> bool) -> bool {
+        let is_touched = |rule: &Rule, bracket: &Bracket, writes: &[Write]| {
+            let (mut items, mut written): (Vec<_>, Vec<_>) =
+                (bracket.items.iter().map(Some).collect(), writes.iter().map(Some).collect());
+            for at in opposite_cells(&bracket.items, writes) {
+                if is_excused(rule, &bracket.items[at], &writes[at]) {
+                    (items[at], written[at]) = (None, None);
+                }
+            }
+            items.into_iter().flatten().any(|item| self.asks_for(item, label))
+                || written
+                    .into_iter()
+                    .flatten()
+                    .any(|write| matches!(write.piece, PieceWrite::Label(own) if own == label))
+        };
+        !self.move_parts().any(|part| match part {
+            Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) => {
+                slide.class.contains(label) && self.may_equal(slide.capture, label)
+            }
+            Part::Rule(rule) => rule.left.iter().zip(&rule.right).any(|(left, right)| is_touched(rule, left, right)),
+            _ => false,
+        })
+    }
+
+    /// A class that takes even the edge asks for nothing in particular.
+    fn asks_for(&self, item: &Item, label: Label) -> bool {
+        item.class.contains(label) && !item.class.contains(Label::EDGE) && self.may_equal(item.capture, label)
+    }
+
+    /// A variable's second use admits any piece, but matches only what its first did.
+    fn may_equal(&self, capture: Option<Capture>, label: Label) -> bool {
+        let Some(Capture::Same(variable)) = capture else { return true };
+        let binds = |capture, class: &Class| capture == Some(Capture::Bind(variable)) && class.contains(label);
+        self.move_parts().any(|part| match part {
+            Part::Step(Step::Slide(slide)) => binds(slide.capture, &slide.class),
+            Part::Rule(rule) => {
+                rule.left.iter().flat_map(|bracket| &bracket.items).any(|item| binds(item.capture, &item.class))
+            }
+            _ => false,
+        })
+    }
+}
+
+fn variable(capture: Capture) -> Variable {
+    let (Capture::Bind(variable) | Capture::Same(variable)) = capture;
+    variable
+}
+
+/// How many cells a rule fills with what a variable holds.
+fn copies(rule: &Rule, capture: Capture) -> usize {
+    let writes = rule.right.iter().flatten();
+    writes.filter(|write| matches!(write.piece, PieceWrite::Variable(own) if own == variable(capture))).count()
+}
+
+/// The indices that are one cell on both sides however long the runs are: before the first, and after the last.
+fn opposite_cells(items: &[Item], writes: &[Write]) -> impl Iterator<Item = usize> {
+    let is_single = |&at: &usize| items[at].run.is_none() && writes[at].run.is_none();
+    (0..items.len()).take_while(is_single).chain((0..items.len()).rev().take_while(is_single))
+}
