@@ -131,6 +131,15 @@ fn random_specs_agree_with_plain_search() {
 }
 
 #[test]
+fn a_rigid_piece_that_is_fenced_in_at_one_end_stays_whole() {
+    let rules = "grid fenced\npiece Ball \"b\"\npiece Bar \"T\" rigid\nmove tilt horizontal: slide all Ball | Bar until blocked";
+    let level = r"+-+-+-+\n|. .|T|\n+ + + +\n|b . T|\n+-+-+-+";
+    let mut coverage = Coverage::default();
+    coverage.compare(&format!("{rules}\ngoal Ball at (2, 3)\nlevel: \"{level}\""), 100, &mut Rng::with_seed(0));
+    coverage.assert_met(&["a list of the pieces"]);
+}
+
+#[test]
 fn frames_agree_with_plain_search() {
     check(150, 3000, families::frame, &["compression: yes", "without fixing where"]);
 }

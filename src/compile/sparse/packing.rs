@@ -62,13 +62,15 @@ impl Packing {
         if token.is_some_and(|token| as_background.has(token)) {
             return None;
         }
+        // A shove is analysed cell by cell, so only part of a rigid piece that it cannot move may count as changing.
+        let apart = model.shoves().iter().fold(as_background, |apart, shove| apart | shove.movers);
         members.sort_by_key(|member| member.0);
         let mut packing = Packing { words: 1, background, groups: Vec::new(), slots: 0 };
         let mut used = 0;
         for ((sort, value), vars) in &members.iter().chunk_by(|member| member.0) {
             let shape = vocabulary.shape(value).filter(|_| sort == 0 && cells > 0);
-            let whole = shape
-                .filter(|shape| (0..shape.offsets.len()).all(|nth| !as_background.has(shape.first + nth as Value)));
+            let whole =
+                shape.filter(|shape| (0..shape.offsets.len()).all(|nth| !apart.has(shape.first + nth as Value)));
             if whole.is_some_and(|shape| shape.first != value) && token != Some(value) {
                 continue;
             }
