@@ -160,6 +160,11 @@ fn boxes_agree_with_plain_search() {
 }
 
 #[test]
+fn errands_agree_with_plain_search() {
+    check(250, 1500, families::errands, &["compression: yes", "a list of the pieces", "long slides"]);
+}
+
+#[test]
 fn permutations_agree_with_plain_search() {
     check(
         150,

@@ -139,3 +139,36 @@ pub fn toggles(random: &mut Rng) -> String {
     let cells: Vec<&str> = (0..columns * random.usize(2..=3)).map(|_| pick(random, &glyphs)).collect();
     format!("{rules}\nlevel: \"{}\"", drawing(&cells, columns))
 }
+
+/// A walker among keys, doors and switches. A counter's values then share their numbers with the pieces'.
+pub fn errands(random: &mut Rng) -> String {
+    let (rows, columns) = (random.usize(2..=4), random.usize(3..=5));
+    let mut cells = vec!["."; rows * columns];
+    let others = (0..random.usize(2..7)).map(|_| pick(random, &["k", "k", "D", "$", "s", "#", "@"])).collect_vec();
+    scatter(random, &mut cells, ".", ["@", "x"].into_iter().chain(others));
+    let errands = [
+        "move take: [Hero Key] -> [. Hero] set n = n + 1",
+        "move take: [Hero Key] -> [Hero .] set n = 3 cost 0",
+        "move open: [Hero Door] -> [Hero .] set n = n - 1 cost 2",
+        "move open: [Hero Door] -> [. Hero] if n >= 2",
+        "move push: [Hero Box .] -> [. Hero Box]",
+        "move push: [Hero Box .] -> [. Hero Box] set n = (n + 1) % 4",
+        "move press: [Hero on Switch] -> [Hero on plain] set n = n + 2",
+        "move press: [Hero on Switch] -> [Hero] set n = 4 - n",
+        "move mark: [Hero on plain Key] -> [Hero on Switch .]",
+        "move skid: slide Hero until blocked cost 0",
+        "move kick: [Hero Box] -> [Hero Box] then slide Box any distance",
+        "after down slide all Box | Key until blocked",
+    ];
+    let count = random.usize(1..=4);
+    let errands = random.choose_multiple(errands, count).join("\n");
+    let goal =
+        pick(random, &["n == 2", "n >= 3", "no(Door)", "no(Key) and n > 0", "some(Box on Exit)", "some(Hero on Exit)"]);
+    format!(
+        "piece Hero \"@\"\npiece Key \"k\"\npiece Door \"D\"\npiece Box \"$\"\npiece Wall \"#\"\nfloor Exit \"x\"\n\
+         floor Switch \"s\"\ncounter n {}..4 = {}\nmove walk: slide Hero\n{errands}\ngoal {goal}\nlevel: \"{}\"",
+        random.i64(-2..=0),
+        random.usize(..2),
+        drawing(&cells, columns)
+    )
+}

@@ -68,16 +68,19 @@ impl Packing {
         let mut packing = Packing { words: 1, background, groups: Vec::new(), slots: 0 };
         let mut used = 0;
         for ((sort, value), vars) in &members.iter().chunk_by(|member| member.0) {
-            let shape = vocabulary.shape(value).filter(|_| sort == 0 && cells > 0);
+            // A counter's value may have the same number as a piece.
+            let is_content = sort == 0 && cells > 0;
+            let (shape, is_token) =
+                (vocabulary.shape(value).filter(|_| is_content), is_content && token == Some(value));
             let whole =
                 shape.filter(|shape| (0..shape.offsets.len()).all(|nth| !apart.has(shape.first + nth as Value)));
-            if whole.is_some_and(|shape| shape.first != value) && token != Some(value) {
+            if whole.is_some_and(|shape| shape.first != value) && !is_token {
                 continue;
             }
             let vars: Vec<Var> = vars.map(|member| member.1).collect();
             let (bits, count) = (vars.len().next_power_of_two().trailing_zeros().max(1) as usize, counts.of(value));
             let is_countable = !vocabulary.is_counter(sort) && counts.conserved.has(value) && !as_background.has(value);
-            let storage = if token == Some(value) || is_countable && (count == 1 || count * bits * 2 < vars.len()) {
+            let storage = if is_token || is_countable && (count == 1 || count * bits * 2 < vars.len()) {
                 let fields = (0..count).map(|_| {
                     used = if used % 64 + bits > 64 { usize::next_multiple_of(used, 64) } else { used } + bits;
                     ((used - bits) / 64, ((used - bits) % 64) as u32)
