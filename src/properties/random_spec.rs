@@ -6,14 +6,44 @@ use itertools::Itertools;
 use super::{chance, pick};
 
 pub fn random_spec(random: &mut Rng) -> String {
+    written(random, Cast::Free)
+}
+
+/// Walk compression needs so much of a spec that free ones seldom bring it together with the other constructs.
+pub fn random_walker_spec(random: &mut Rng) -> String {
+    written(random, Cast::Walker)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Cast {
+    Free,
+    /// One piece walks, and every other move is a rule that it takes part in.
+    Walker,
+}
+
+fn written(random: &mut Rng, cast: Cast) -> String {
     let grid = pick(random, &["", "", "", "", "wrap", "fenced", "ragged", "words"]);
     let has_rigid = grid != "wrap" && chance(random, 35);
     let (has_floors, has_counter) = (chance(random, 40), chance(random, 35));
-    Writer { random, grid, has_rigid, has_floors, has_counter, variables: Vec::new(), names: 0 }.spec()
+    Writer {
+        random,
+        cast,
+        is_walker_due: false,
+        grid,
+        has_rigid,
+        has_floors,
+        has_counter,
+        variables: Vec::new(),
+        names: 0,
+    }
+    .spec()
 }
 
 struct Writer<'a> {
     random: &'a mut Rng,
+    cast: Cast,
+    /// The next bracket must hold the walker.
+    is_walker_due: bool,
     grid: &'static str,
     has_rigid: bool,
     has_floors: bool,
@@ -68,12 +98,15 @@ impl Writer<'_> {
         lines.extend(
             self.has_counter.then(|| format!("counter n {} = 1", self.pick(&["0..3", "-1..2", "0..2", "0..300"]))),
         );
-        lines.push(self.several(4, "\n", |writer| writer.scoped(Self::one_move)));
-        lines.push(
+        let is_free = self.cast == Cast::Free;
+        lines.push(self.several(4, "\n", |writer| writer.scoped(if is_free { Self::one_move } else { Self::errand })));
+        lines.push(if is_free {
             self.sometimes(20, |writer| {
                 format!("after {}", writer.several(2, " then ", |writer| writer.forced(true, 1)))
-            }),
-        );
+            })
+        } else {
+            format!("move walk {}: slide W cost {}", self.sometimes(20, Self::directions), self.random.usize(..3))
+        });
         lines.push(self.sometimes(12, |writer| format!("never {}", writer.condition(1))));
         let (rows, columns) = (self.random.usize(1..=3), self.random.usize(2..=4));
         let mut cells: Vec<&str> = Vec::new();
@@ -89,13 +122,17 @@ impl Writer<'_> {
             };
             cells.push(glyph);
         }
+        if !is_free {
+            cells.iter_mut().filter(|cell| **cell == "w").for_each(|cell| *cell = ".");
+            cells[self.random.usize(..rows * columns)] = "w";
+        }
         let mut target = cells.clone();
         for _ in 0..self.random.usize(1..3) {
             let (a, b) = (self.random.usize(..target.len()), self.random.usize(..target.len()));
             target.swap(a, b);
         }
         target.iter_mut().filter(|_| chance(self.random, 12)).for_each(|glyph| *glyph = "?");
-        lines.push(if self.chance(35) {
+        lines.push(if is_free && self.chance(35) {
             "goal board == target".to_owned()
         } else {
             format!("goal {}", self.condition(2))
@@ -169,6 +206,11 @@ impl Writer<'_> {
             format!(" cost {}", if writer.chance(60) { writer.random.usize(..4).to_string() } else { writer.number(1) })
         });
         format!("move {} {directions}: {steps}{cost}", self.pick(&["go", "go", "hop", "two-part"]))
+    }
+
+    fn errand(&mut self) -> String {
+        self.is_walker_due = true;
+        format!("move errand: {} cost {}", self.rule(true), self.random.usize(..3))
     }
 
     fn step(&mut self, is_directed: bool, depth: usize) -> String {
@@ -246,8 +288,10 @@ impl Writer<'_> {
     fn bracket(&mut self) -> (Vec<String>, Vec<String>, usize) {
         let (rows, columns) = (if self.grid != "fenced" && self.chance(10) { 2 } else { 1 }, self.random.usize(1..=3));
         let anchor = self.random.usize(..rows * columns);
+        let has_walker = std::mem::take(&mut self.is_walker_due);
         let cells = (0..rows * columns).map(|index| {
             let (mut cell, echo) = match self.random.usize(..14) {
+                _ if has_walker && index == anchor => ("W".to_owned(), "W".to_owned()),
                 0 if index != anchor => return ("_".to_owned(), "_".to_owned()),
                 1 if index != anchor => return (self.pick(&["edge", ".|edge"]).to_owned(), "_".to_owned()),
                 2 | 3 if rows == 1 => {
@@ -282,7 +326,7 @@ impl Writer<'_> {
 
     fn rule(&mut self, may_set: bool) -> String {
         let may_set = may_set && self.has_counter;
-        if may_set && self.chance(15) {
+        if may_set && !self.is_walker_due && self.chance(15) {
             return format!("set n = {}{}", self.setting(), self.guard());
         }
         let directions = self.sometimes(20, Self::directions);

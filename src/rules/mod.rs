@@ -75,7 +75,11 @@ impl<'a> Game<'a> {
 
     /// The legal moves whose first step starts on one of the cells, and perhaps others.
     pub fn moves_near(&self, state: &State, cells: &[usize]) -> Result<Vec<Outcome>, Diagnostic> {
-        Turn { near: Some(cells), ..Turn::new(*self) }.outcomes(state)
+        // A move found twice would be taken for two forms of one name.
+        let mut cells = smallvec::SmallVec::<[usize; 8]>::from_slice(cells);
+        cells.sort_unstable();
+        cells.dedup();
+        Turn { near: Some(&cells), ..Turn::new(*self) }.outcomes(state)
     }
 
     /// Makes a move again that an earlier call found, and tells all that it does.

@@ -45,7 +45,7 @@ pub fn follow(game: Game, route: &[Vec<Change>]) -> Result<(Solution, State), Di
 /// the changes is taken on trust. On a large board that saves nearly all the time. It may stray, but only legally.
 fn follow_hastily(game: Game, route: &[Vec<Change>]) -> Result<(Solution, State), Diagnostic> {
     play(game, route, |state, changes| {
-        let cells: Vec<usize> = changes.iter().filter_map(|change| change.cell()).dedup().collect();
+        let cells: Vec<usize> = changes.iter().filter_map(|change| change.cell()).collect();
         let mut near = game.moves_near(state, &cells)?;
         near.retain(|outcome| changes.iter().all(|change| change.is_made(&outcome.state)));
         match near.into_iter().exactly_one() {
