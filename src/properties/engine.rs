@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use super::random_spec::{random_spec, random_walker_spec};
+use super::random_spec::{random_spec, random_target_spec, random_walker_spec};
 use super::reference::{Truth, truth};
 use super::{families, for_seeds};
 use crate::compile::analysis::{Counts, Goal};
@@ -134,6 +134,11 @@ fn random_specs_agree_with_plain_search() {
 #[test]
 fn random_specs_with_a_walker_agree_with_plain_search() {
     check(2500, 300, random_walker_spec, &["compression: yes", "a walk can change whether a `never` holds"]);
+}
+
+#[test]
+fn random_specs_with_a_target_agree_with_plain_search() {
+    check(1500, 300, random_target_spec, &["both ends: yes", "pattern databases: IDA*", "Parity: count"]);
 }
 
 #[test]

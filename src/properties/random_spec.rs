@@ -9,16 +9,22 @@ pub fn random_spec(random: &mut Rng) -> String {
     written(random, Cast::Free)
 }
 
-/// Walk compression needs so much of a spec that free ones seldom bring it together with the other constructs.
 pub fn random_walker_spec(random: &mut Rng) -> String {
     written(random, Cast::Walker)
 }
 
+pub fn random_target_spec(random: &mut Rng) -> String {
+    written(random, Cast::Target)
+}
+
+/// A shortcut needs so much of a spec that free ones seldom bring it together with the other constructs.
 #[derive(Clone, Copy, PartialEq)]
 enum Cast {
     Free,
     /// One piece walks, and every other move is a rule that it takes part in.
     Walker,
+    /// Single steps at one cost lead to a target, as backward search, parity and pattern databases need.
+    Target,
 }
 
 fn written(random: &mut Rng, cast: Cast) -> String {
@@ -98,14 +104,20 @@ impl Writer<'_> {
         lines.extend(
             self.has_counter.then(|| format!("counter n {} = 1", self.pick(&["0..3", "-1..2", "0..2", "0..300"]))),
         );
-        let is_free = self.cast == Cast::Free;
-        lines.push(self.several(4, "\n", |writer| writer.scoped(if is_free { Self::one_move } else { Self::errand })));
-        lines.push(if is_free {
-            self.sometimes(20, |writer| {
+        let one_move = match self.cast {
+            Cast::Free => Self::one_move,
+            Cast::Walker => Self::errand,
+            Cast::Target => Self::single_step,
+        };
+        lines.push(self.several(4, "\n", |writer| writer.scoped(one_move)));
+        lines.push(match self.cast {
+            Cast::Free => self.sometimes(20, |writer| {
                 format!("after {}", writer.several(2, " then ", |writer| writer.forced(true, 1)))
-            })
-        } else {
-            format!("move walk {}: slide W cost {}", self.sometimes(20, Self::directions), self.random.usize(..3))
+            }),
+            Cast::Walker => {
+                format!("move walk {}: slide W cost {}", self.sometimes(20, Self::directions), self.random.usize(..3))
+            }
+            Cast::Target => self.sometimes(50, |writer| format!("move slip: slide {}", writer.pieces())),
         });
         lines.push(self.sometimes(12, |writer| format!("never {}", writer.condition(1))));
         let (rows, columns) = (self.random.usize(1..=3), self.random.usize(2..=4));
@@ -122,7 +134,7 @@ impl Writer<'_> {
             };
             cells.push(glyph);
         }
-        if !is_free {
+        if self.cast == Cast::Walker {
             cells.iter_mut().filter(|cell| **cell == "w").for_each(|cell| *cell = ".");
             cells[self.random.usize(..rows * columns)] = "w";
         }
@@ -131,8 +143,13 @@ impl Writer<'_> {
             let (a, b) = (self.random.usize(..target.len()), self.random.usize(..target.len()));
             target.swap(a, b);
         }
-        target.iter_mut().filter(|_| chance(self.random, 12)).for_each(|glyph| *glyph = "?");
-        lines.push(if is_free && self.chance(35) {
+        let (wild, to_target) = match self.cast {
+            Cast::Free => (12, 35),
+            Cast::Walker => (12, 0),
+            Cast::Target => (3, 100),
+        };
+        target.iter_mut().filter(|_| chance(self.random, wild)).for_each(|glyph| *glyph = "?");
+        lines.push(if self.chance(to_target) {
             "goal board == target".to_owned()
         } else {
             format!("goal {}", self.condition(2))
@@ -206,6 +223,10 @@ impl Writer<'_> {
             format!(" cost {}", if writer.chance(60) { writer.random.usize(..4).to_string() } else { writer.number(1) })
         });
         format!("move {} {directions}: {steps}{cost}", self.pick(&["go", "go", "hop", "two-part"]))
+    }
+
+    fn single_step(&mut self) -> String {
+        format!("move go: {}", self.rule(true))
     }
 
     fn errand(&mut self) -> String {
