@@ -136,9 +136,15 @@ class Bench:
     def others(self):
         table("Work", "Result", "Time")
         pegs = self.write("pegs.puz", 'grid ragged\nvoid " "\npiece Peg "o"\nmove jump: [Peg Peg .] -> [. . Peg]\ngoal count(Peg) == 1 and Peg at (4, 4)\n')
+        ice = self.write("ice.puz", 'piece Hero "@"\npiece Wall "#"\nmove skid: slide Hero until blocked\ngoal Hero at (rows, columns)\n')
+        rink = random.Random(1)
+        cells = "".join("#" if rink.random() < 0.12 else "." for _ in range(300 * 300))
+        cells = "@" + cells[1:-1] + "."
+        maze = self.write("ice.txt", "".join(cells[at : at + 300] + "\n" for at in range(0, len(cells), 300)))
         for name, level in [
             ("A small level, start to finish", ["king", "--level", 1]),
             ("The 14-15 puzzle", ["sliding-tiles", "--board", "1 2 3 4\n5 6 7 8\n9 10 11 12\n13 15 14 ."]),
+            ("An ice maze, 300×300", [ice, maze]),
             ("English peg solitaire", [pegs, "--board", "  ooo\n  ooo\nooooooo\nooo.ooo\nooooooo\n  ooo\n  ooo"]),
         ]:
             run = best([PUZ, "solve", *level, "--json"])

@@ -146,20 +146,23 @@ impl<'a> Grounder<'a> {
         });
         for mover in one_label_each {
             self.spend(layout.cells() * 2)?;
-            let place = |first| {
-                let cells = self.placed(&mover, first)?;
-                let ways = ways.iter().copied().filter(|&way| may_go(layout, slide, &cells, way));
-                let neighbours = ways
-                    .filter_map(|way| Some(stepped(layout, &cells, way)?[0]))
-                    .filter(|&to| self.placed(&mover, to).is_some());
-                Some(Place { neighbours: neighbours.collect(), cells })
-            };
-            let map = Arc::new((0..layout.cells()).map(|first| place(first).unwrap_or_default()).collect::<Vec<_>>());
-            for (from, place) in map.iter().enumerate().filter(|(_, place)| !place.neighbours.is_empty()) {
+            let pieces: Vec<Piece> = (0..layout.cells()).filter_map(|first| self.placed(&mover, first)).collect();
+            let Some(some) = pieces.first() else { continue };
+            let steps = pieces.iter().flat_map(|piece| {
+                let ways = ways.iter().filter(|&&way| may_go(layout, slide, piece, way));
+                ways.filter_map(|&way| Some((piece[0], stepped(layout, piece, way)?[0] as u32)))
+            });
+            let steps = steps.filter(|&(_, to)| self.placed(&mover, to as usize).is_some());
+            let map = Arc::new(Places {
+                count: layout.cells(),
+                offsets: some.iter().map(|cell| cell - some[0]).collect(),
+                neighbours: Lists::new(layout.cells(), steps),
+            });
+            for piece in pieces.iter().filter(|piece| map.beside(piece[0]).next().is_some()) {
                 let mut op = Op::default();
-                let guard = self.pick_up(&mut op, slide, &mover, &place.cells, &mut scope)?;
-                op.writes.extend(place.cells.iter().map(|&cell| (cell as Var, Source::Const(EMPTY))));
-                let parts = (0..place.cells.len()).filter_map(|nth| mover.part(nth).only()).collect();
+                let guard = self.pick_up(&mut op, slide, &mover, piece, &mut scope)?;
+                op.writes.extend(piece.iter().map(|&cell| (cell as Var, Source::Const(EMPTY))));
+                let (from, parts) = (piece[0], (0..piece.len()).filter_map(|nth| mover.part(nth).only()).collect());
                 emit(self, op, &scope, Some(Roam { guard, parts, from, reach: slide.reach, map: Arc::clone(&map) }))?;
             }
         }

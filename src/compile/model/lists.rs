@@ -1,5 +1,6 @@
 //! Many short lists in one allocation.
 
+#[derive(Debug)]
 pub struct Lists<T> {
     starts: Vec<u32>,
     items: Vec<T>,

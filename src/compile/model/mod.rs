@@ -9,7 +9,7 @@ mod values;
 
 pub use lists::Lists;
 pub use op::{Cost, Op, Source};
-pub use slides::{Place, Roam, Shove};
+pub use slides::{Places, Roam, Shove};
 pub use term::{Halt, Table, Term};
 pub use values::*;
 

@@ -101,15 +101,12 @@ impl Model {
             }
         }
         for roam in self.roams() {
-            let from = &roam.map[roam.from];
-            for to in from.neighbours.iter().map(|&to| &roam.map[to]) {
-                let held = from.cells.iter().zip(&roam.parts).map(|(&cell, &part)| (cell as Var, Values::of(part)));
-                let free = to
-                    .cells
-                    .iter()
-                    .filter(|cell| !from.cells.contains(cell))
-                    .map(|&cell| (cell as Var, Values::of(EMPTY)));
-                let put = to.cells.iter().zip(&roam.parts).map(|(&cell, &part)| (cell as Var, Source::Const(part)));
+            let parts = |place| roam.map.cells(place).map(|cell| cell as Var).zip(roam.parts.iter().copied());
+            for to in roam.map.beside(roam.from) {
+                let held = parts(roam.from).map(|(cell, part)| (cell, Values::of(part)));
+                let entered = parts(to).filter(|&(cell, _)| parts(roam.from).all(|own| own.0 != cell));
+                let free = entered.map(|(cell, _)| (cell, Values::of(EMPTY)));
+                let put = parts(to).map(|(cell, part)| (cell, Source::Const(part)));
                 ops.push(Op { tests: held.chain(free).collect(), writes: put.collect(), ..Op::default() });
             }
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Term, Value, Values, Vocabulary};
+use super::{Lists, Term, Value, Values, Vocabulary};
 use crate::board::Direction;
 use crate::puzzle::Reach;
 
@@ -44,23 +44,37 @@ pub struct Roam {
     pub parts: SmallVec<[Value; 8]>,
     pub from: usize,
     pub reach: Reach,
-    /// Along a line, a place has one neighbour at most.
-    pub map: Arc<Vec<Place>>,
+    pub map: Arc<Places>,
 }
 
-/// Where a roaming piece can be, indexed by its first cell.
-#[derive(Debug, Default)]
-pub struct Place {
-    pub cells: SmallVec<[usize; 4]>,
-    pub neighbours: SmallVec<[usize; 4]>,
+/// Where a roaming piece can be. A place is the piece's first cell.
+#[derive(Debug)]
+pub struct Places {
+    pub count: usize,
+    /// From the first cell to each. No rigid piece lies across a joined edge, so they are the same everywhere.
+    pub offsets: SmallVec<[usize; 4]>,
+    /// Along a line, a place has one at most.
+    pub neighbours: Lists<u32>,
+}
+
+impl Places {
+    #[inline]
+    pub fn cells(&self, place: usize) -> impl Iterator<Item = usize> {
+        self.offsets.iter().map(move |offset| place + offset)
+    }
+
+    #[inline]
+    pub fn beside(&self, place: usize) -> impl Iterator<Item = usize> {
+        self.neighbours.of(place).iter().map(|&other| other as usize)
+    }
 }
 
 impl Roam {
     /// The other places where the piece can end.
     #[inline]
     pub fn ends(&self, is_empty: impl Fn(usize) -> bool) -> SmallVec<[usize; 16]> {
-        let is_free = |place: &usize| self.map[*place].cells.iter().all(|&cell| is_empty(cell));
-        let step = |place: &usize| self.map[*place].neighbours.first().copied().filter(is_free);
+        let is_free = |place: &usize| self.map.cells(*place).all(&is_empty);
+        let step = |place: &usize| self.map.beside(*place).next().filter(is_free);
         let line = || std::iter::successors(step(&self.from), step).take_while(|&place| place != self.from);
         match self.reach {
             Reach::OneCell => line().take(1).collect(),
@@ -72,7 +86,7 @@ impl Roam {
 
     #[inline]
     fn flood(&self, is_free: impl Fn(&usize) -> bool) -> SmallVec<[usize; 16]> {
-        let mut is_seen: SmallVec<[u64; 4]> = smallvec![0; self.map.len().div_ceil(64)];
+        let mut is_seen: SmallVec<[u64; 4]> = smallvec![0; self.map.count.div_ceil(64)];
         let mut is_new = |place: usize| {
             let (word, bit) = (&mut is_seen[place / 64], 1 << (place % 64));
             std::mem::replace(word, *word | bit) & bit == 0
@@ -80,7 +94,7 @@ impl Roam {
         is_new(self.from);
         let (mut places, mut done, mut from) = (SmallVec::new(), 0, Some(self.from));
         while let Some(place) = from {
-            places.extend(self.map[place].neighbours.iter().copied().filter(|&to| is_new(to) && is_free(&to)));
+            places.extend(self.map.beside(place).filter(|&to| is_new(to) && is_free(&to)));
             (from, done) = (places.get(done).copied(), done + 1);
         }
         places

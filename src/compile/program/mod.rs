@@ -203,11 +203,8 @@ impl<'a, P: Processor> Runner<'a, P> {
 
     fn put(&self, roam: &Roam, first: usize, lifted: &[u64]) -> Working {
         let mut state = Working::from_slice(lifted);
-        roam.map[first]
-            .cells
-            .iter()
-            .zip(&roam.parts)
-            .for_each(|(&cell, &part)| self.processor.set(&mut state, cell as Var, part.into()));
+        let parts = roam.map.cells(first).zip(&roam.parts);
+        parts.for_each(|(cell, &part)| self.processor.set(&mut state, cell as Var, part.into()));
         state
     }
 
