@@ -30,6 +30,16 @@ struct Expansion<'a> {
     diagnostics: &'a mut Vec<Diagnostic>,
 }
 
+/// Whether `use` means a file by this name, and not a bundled spec.
+pub fn names_a_file(name: &str) -> bool {
+    name.to_lowercase().ends_with(".puz")
+}
+
+/// Where `use` looks for a file.
+pub fn beside(spec: Option<&Path>, name: &str) -> PathBuf {
+    spec.and_then(Path::parent).unwrap_or(Path::new("")).join(name)
+}
+
 /// Bundled specs go by their names, which no canonical path equals.
 fn identity(source: &Source) -> PathBuf {
     source.path.as_deref().map_or_else(|| PathBuf::from(&source.name), canonical)
@@ -67,9 +77,8 @@ impl Expansion<'_> {
                 .at(&text.span, "one too many")
                 .help("name the files side by side in one spec instead"));
         }
-        let folder = text.span.source.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        let path = folder.join(&name);
-        if !name.to_lowercase().ends_with(".puz") {
+        let path = beside(text.span.source.path.as_deref(), &name);
+        if !names_a_file(&name) {
             let used = bundled::source(&name).ok_or_else(|| unknown(text, &name, &path))?;
             return Ok(self.taken.insert(identity(&used)).then_some(used));
         }

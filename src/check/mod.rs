@@ -6,7 +6,7 @@ mod declarations;
 mod directions;
 mod expressions;
 mod glyphs;
-mod imports;
+pub mod imports;
 mod inputs;
 mod names;
 mod patterns;

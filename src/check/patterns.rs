@@ -117,7 +117,7 @@ impl Checker<'_> {
         if let Some((message, help)) = fault {
             return self.fail(Diagnostic::new(Code::BadRun, message).at(star, "a run").help(help));
         }
-        let name = capture.map(|(Capture::Bind(variable) | Capture::Same(variable))| variable);
+        let name = capture.map(Capture::variable);
         let run = Some(Run { least: usize::from(suffix == Suffix::OneOrMore), name });
         Some(Item { span, class, floors, optional: false, capture: None, floor_capture: None, run })
     }

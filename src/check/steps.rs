@@ -139,19 +139,18 @@ impl Checker<'_> {
         self.scope.step += 1;
         let choice = match step {
             tree::Step::Slide(slide) if slide.all.is_none() => {
-                Some((&slide.span, "write `slide all`, or a rule after `once`"))
+                Some((&slide.span, CHOICE, "write `slide all`, or a rule after `once`"))
             }
             tree::Step::Rule(rule) if rule.left.is_empty() => Some((
                 &rule.span,
+                "this is a step that the player takes",
                 "end each move with `then set …`; or write `once set …`, which is skipped where it is out of range",
             )),
-            tree::Step::Rule(rule) => Some((&rule.span, "put `once`, `settle` or `each` before it")),
-            tree::Step::Block(word, _) if word.text == "repeat" => Some((&word.span, "write `settle (…)`")),
+            tree::Step::Rule(rule) => Some((&rule.span, CHOICE, "put `once`, `settle` or `each` before it")),
+            tree::Step::Block(word, _) if word.text == "repeat" => Some((&word.span, CHOICE, "write `settle (…)`")),
             _ => None,
         };
-        if let Some((forcer, (span, help))) = context.forced_by.zip(choice) {
-            let is_setting = matches!(step, tree::Step::Rule(rule) if rule.left.is_empty());
-            let label = if is_setting { "this is a step that the player takes" } else { CHOICE };
+        if let Some((forcer, (span, label, help))) = context.forced_by.zip(choice) {
             self.report(no_choice(span, label, forcer).help(help));
         }
         match step {

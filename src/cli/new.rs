@@ -9,6 +9,7 @@ use clap::Args;
 
 use super::console::Console;
 use super::{Outcome, Status, files, load};
+use crate::check::imports::{beside, names_a_file};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Source;
 use crate::syntax::{self, tree::Body};
@@ -58,13 +59,12 @@ impl New {
 
 /// A spec's text, unless it would no longer find the files that it uses.
 fn copy(source: &Arc<Source>, to: &Path) -> Result<String, Diagnostic> {
-    let beside = |spec: &Path, name: &str| spec.parent().unwrap_or(Path::new("")).join(name);
     for statement in syntax::parse(source, &mut Vec::new()) {
         if let (Body::Use(text), Some(from)) = (&statement.body, &source.path)
             && let name = text.value()
-            && name.to_lowercase().ends_with(".puz")
-            && beside(from, &name).exists()
-            && !beside(to, &name).exists()
+            && names_a_file(&name)
+            && beside(Some(from), &name).exists()
+            && !beside(Some(to), &name).exists()
         {
             return Err(Diagnostic::new(Code::CannotWrite, format!("a copy in `{}` would not work", to.display()))
                 .at(&text.span, "looked for beside the spec")

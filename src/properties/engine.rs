@@ -115,6 +115,12 @@ fn check(seeds: u64, most_states: usize, family: fn(&mut Rng) -> String, phrases
     coverage.assert_met(phrases);
 }
 
+fn check_one(text: &str, phrases: &[&str]) {
+    let mut coverage = Coverage::default();
+    coverage.compare(text, 100, &mut Rng::with_seed(0));
+    coverage.assert_met(phrases);
+}
+
 #[test]
 fn random_specs_agree_with_plain_search() {
     let phrases = [
@@ -145,26 +151,23 @@ fn random_specs_with_a_target_agree_with_plain_search() {
 fn a_rigid_piece_that_is_fenced_in_at_one_end_stays_whole() {
     let rules = "grid fenced\npiece Ball \"b\"\npiece Bar \"T\" rigid\nmove tilt horizontal: slide all Ball | Bar until blocked";
     let level = r"+-+-+-+\n|. .|T|\n+ + + +\n|b . T|\n+-+-+-+";
-    let mut coverage = Coverage::default();
-    coverage.compare(&format!("{rules}\ngoal Ball at (2, 3)\nlevel: \"{level}\""), 100, &mut Rng::with_seed(0));
-    coverage.assert_met(&["a list of the pieces"]);
+    check_one(&format!("{rules}\ngoal Ball at (2, 3)\nlevel: \"{level}\""), &["a list of the pieces"]);
 }
 
 #[test]
 fn a_goal_sees_a_walker_on_a_cell_that_it_cannot_walk_to() {
     let rules = "piece A \"a\"\npiece B \"b\"\npiece C \"c\"\npiece W \"w\"\nmove walk: slide W cost 2\nmove swap down: [x:any W] -> [W x]";
-    let mut coverage = Coverage::default();
     let level = r".ca.\nb..c\ncwb.";
-    coverage.compare(&format!("{rules}\ngoal . at (3, column(.|A))\nlevel: \"{level}\""), 100, &mut Rng::with_seed(0));
-    coverage.assert_met(&["a walk can change whether the goal holds"]);
+    check_one(
+        &format!("{rules}\ngoal . at (3, column(.|A))\nlevel: \"{level}\""),
+        &["a walk can change whether the goal holds"],
+    );
 }
 
 #[test]
 fn a_shared_name_on_a_move_that_changes_a_floor_reads_back() {
     let rules = "piece W \"w\"\nfloor F \"f\"\nmove go: [W .] -> [. on F W]\nmove go: [W _ .] -> [. _ W] cost 2\nmove wait: [W] -> [W]";
-    let mut coverage = Coverage::default();
-    coverage.compare(&format!("{rules}\ngoal W at (2, 1)\nlevel: \"w\\n.\""), 100, &mut Rng::with_seed(0));
-    coverage.assert_met(&["compiled"]);
+    check_one(&format!("{rules}\ngoal W at (2, 1)\nlevel: \"w\\n.\""), &["compiled"]);
 }
 
 #[test]

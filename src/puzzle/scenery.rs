@@ -14,7 +14,7 @@ impl Puzzle {
             PieceWrite::Keep => item.capture.is_none_or(|capture| copies(rule, capture) == 0),
             PieceWrite::Label(own) => item.class.only() == Some(own) && item.capture.is_none(),
             PieceWrite::Variable(own) => {
-                item.capture.is_some_and(|capture| variable(capture) == own && copies(rule, capture) == 1)
+                item.capture.is_some_and(|capture| capture.variable() == own && copies(rule, capture) == 1)
             }
             _ => false,
         })
@@ -64,15 +64,10 @@ impl Puzzle {
     }
 }
 
-fn variable(capture: Capture) -> Variable {
-    let (Capture::Bind(variable) | Capture::Same(variable)) = capture;
-    variable
-}
-
 /// How many cells a rule fills with what a variable holds.
 fn copies(rule: &Rule, capture: Capture) -> usize {
     let writes = rule.right.iter().flatten();
-    writes.filter(|write| matches!(write.piece, PieceWrite::Variable(own) if own == variable(capture))).count()
+    writes.filter(|write| matches!(write.piece, PieceWrite::Variable(own) if own == capture.variable())).count()
 }
 
 /// The indices that are one cell on both sides however long the runs are: before the first, and after the last.

@@ -127,6 +127,13 @@ pub enum Capture {
     Same(Variable),
 }
 
+impl Capture {
+    pub fn variable(self) -> Variable {
+        let (Capture::Bind(variable) | Capture::Same(variable)) = self;
+        variable
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Run {
     pub least: usize,

@@ -7,7 +7,6 @@ use super::matcher::{BLOCK_OPS, Matcher};
 use super::packing::Packing;
 use crate::board::Direction;
 use crate::compile::model::{EMPTY, Lists, Model, Op, Shove, Value, Values, Var};
-use crate::rules::slides::comes_to_rest;
 
 /// A cell, and the next one unless the rim or a fence is in the way.
 type Step = (usize, Option<usize>);
@@ -34,11 +33,7 @@ impl Shover {
         self.values.clear();
         self.values.extend((0..cells as Var).map(|cell| dense.packing.get(state, cell) as Value));
         let mut values = std::mem::take(&mut self.values);
-        let rests = if shove.until_blocked {
-            comes_to_rest(&mut values, cells, |values| self.step(dense, shove, values))
-        } else {
-            self.step(dense, shove, &mut values) | true
-        };
+        let rests = shove.run(&mut values, cells, |values| self.step(dense, shove, values));
         self.values = values;
         (0..).zip(&self.values).for_each(|(cell, &value)| dense.packing.set(state, cell, value.into()));
         rests

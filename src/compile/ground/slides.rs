@@ -153,7 +153,7 @@ impl<'a> Grounder<'a> {
                 ways.filter_map(|&way| Some((piece[0], stepped(layout, piece, way)?[0] as u32)))
             });
             let steps = steps.filter(|&(_, to)| self.placed(&mover, to as usize).is_some());
-            let map = Arc::new(Places {
+            let map = Arc::new(RoamMap {
                 count: layout.cells(),
                 offsets: some.iter().map(|cell| cell - some[0]).collect(),
                 neighbours: Lists::new(layout.cells(), steps),

@@ -9,7 +9,7 @@ mod values;
 
 pub use lists::Lists;
 pub use op::{Cost, Op, Source};
-pub use slides::{Places, Roam, Shove};
+pub use slides::{Roam, RoamMap, Shove};
 pub use term::{Halt, Table, Term};
 pub use values::*;
 
@@ -98,6 +98,12 @@ impl Model {
 
     pub fn roams(&self) -> impl Iterator<Item = &Roam> {
         self.nodes.iter().filter_map(|node| if let Node::Roam(roam, _) = node { Some(roam) } else { None })
+    }
+
+    /// What a variable is read as where a sparse state stores nothing: `usual` in a cell that can hold it, else its start.
+    pub fn background(&self, var: Var, usual: Value) -> Value {
+        let is_usual = var < self.vocabulary.floor_var(0) && self.domains[var as usize].has(usual);
+        if is_usual { usual } else { self.start[var as usize] as Value }
     }
 
     /// The variables that can change.

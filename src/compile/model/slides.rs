@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Lists, Term, Value, Values, Vocabulary};
 use crate::board::Direction;
 use crate::puzzle::Reach;
+use crate::rules::slides::comes_to_rest;
 
 /// `slide all`.
 #[derive(Debug)]
@@ -18,6 +19,11 @@ pub struct Shove {
 }
 
 impl Shove {
+    /// Takes one step, or all. False if the pieces never come to rest.
+    pub fn run<S: Clone + PartialEq>(&self, state: &mut S, cells: usize, mut step: impl FnMut(&mut S) -> bool) -> bool {
+        comes_to_rest(state, cells, |state| step(state) && self.until_blocked)
+    }
+
     /// Whether a mover's cell must stay, given which others may still go. `next` is the cell that it would step to.
     #[inline]
     pub fn is_held(
@@ -44,12 +50,12 @@ pub struct Roam {
     pub parts: SmallVec<[Value; 8]>,
     pub from: usize,
     pub reach: Reach,
-    pub map: Arc<Places>,
+    pub map: Arc<RoamMap>,
 }
 
 /// Where a roaming piece can be. A place is the piece's first cell.
 #[derive(Debug)]
-pub struct Places {
+pub struct RoamMap {
     pub count: usize,
     /// From the first cell to each. No rigid piece lies across a joined edge, so they are the same everywhere.
     pub offsets: SmallVec<[usize; 4]>,
@@ -57,7 +63,7 @@ pub struct Places {
     pub neighbours: Lists<u32>,
 }
 
-impl Places {
+impl RoamMap {
     #[inline]
     pub fn cells(&self, place: usize) -> impl Iterator<Item = usize> {
         self.offsets.iter().map(move |offset| place + offset)

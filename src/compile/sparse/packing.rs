@@ -45,10 +45,8 @@ impl Packing {
     pub fn new(model: &Model, counts: &Counts, background: Value, token: Option<Value>) -> Option<Packing> {
         let vocabulary = &model.vocabulary;
         let cells = vocabulary.layout.cells() as Var;
-        let usual = |(var, &start): (Var, &u64)| {
-            if var < cells && model.domains[var as usize].has(background) { background } else { start as Value }
-        };
-        let background: Vec<Value> = (0..).zip(&model.start).map(usual).collect();
+        let background: Vec<Value> =
+            (0..model.start.len() as Var).map(|var| model.background(var, background)).collect();
         let (mut members, mut as_background) = (Vec::new(), Values::NONE);
         for var in model.live_vars() {
             if vocabulary.wide(var).is_some() {

@@ -8,7 +8,6 @@ use crate::compile::Machine;
 use crate::compile::analysis::Counts;
 use crate::compile::model::{EMPTY, Halt, Model, Op, Shove, Source, TableId, Value, Var};
 use crate::compile::program::{Condition, Matching, Processor, Runner, Working};
-use crate::rules::slides::comes_to_rest;
 use crate::search::{Expander, Meter, Space, Stop, Successors};
 
 pub struct Scattered<'a> {
@@ -118,11 +117,7 @@ impl Processor for Scattered<'_> {
     }
 
     fn shove(&self, (): &mut (), shove: &Shove, state: &mut Working) -> bool {
-        if shove.until_blocked {
-            comes_to_rest(state, self.model.vocabulary.layout.cells(), |state| self.step(shove, state))
-        } else {
-            self.step(shove, state) | true
-        }
+        shove.run(state, self.model.vocabulary.layout.cells(), |state| self.step(shove, state))
     }
 
     fn is_forbidden(&self, state: &[u64]) -> Result<bool, Halt> {

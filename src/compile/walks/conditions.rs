@@ -85,11 +85,12 @@ fn with_token<'o>(
 ) -> Result<Division<'static>, Obstacle> {
     let is_cell = |var: Var| var < model.vocabulary.floor_var(0);
     let pins_of = |op: &'o Op| op.tests.iter().filter(|test| is_cell(test.0) && test.1 == Values::of(token));
-    // A token is read as the cell's background, which is its start where it can never hold the usual one.
-    let shown = |var: usize| if model.domains[var].has(background) { background } else { model.start[var] as Value };
+    // A token is read as the background of its cell.
     let is_blind = |term: &Term| {
         term.every_read(&mut |var, of| {
-            !is_cell(var) || !model.domains[var as usize].has(token) || of(token) == of(shown(var as usize))
+            !is_cell(var)
+                || !model.domains[var as usize].has(token)
+                || of(token) == of(model.background(var, background))
         })
     };
     if !is_blind(&model.goal) {
