@@ -26,33 +26,31 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
+mod text;
+
+mod host;
+
+mod puzzle;
+
+mod language;
+
+mod search;
+
+mod engine;
+
+mod study;
+
+mod render;
+
 mod api;
-mod board;
-mod bundled;
-mod check;
-mod cli;
-mod compile;
-mod diagnostic;
-mod generate;
-mod graph;
-mod levels;
-mod limits;
-mod lsp;
-mod play;
+
+mod app;
+
 #[cfg(test)]
 mod properties;
-mod puzzle;
-mod render;
-mod rules;
-mod search;
-mod shove;
-mod solve;
-mod source;
-mod spec;
-mod syntax;
 
 pub use api::{Answer, Counts, Error, Level, Move, Problem, Spec};
 /// The `puz` binary's whole work. It is no part of the library's stable face.
 #[doc(hidden)]
-pub use cli::main as run_command_line;
-pub use search::Limits;
+pub use app::cli::main as run_command_line;
+pub use host::Limits;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::diagnostic::Diagnostic;
 use crate::render::diagnostic::{self, Colors};
+use crate::text::diagnostic::Diagnostic;
 
 /// What is wrong with a spec, a level or a move. It displays as the command line's report.
 #[derive(Clone, Debug)]

@@ -1,12 +1,12 @@
 //! What the library's users can ask of a level.
 
 use super::{Error, Spec};
-use crate::board::{Setup, State};
-use crate::limits::with_deep_stack;
-use crate::rules::{self, Game};
-use crate::search::{Limits, Resources};
-use crate::solve::{self, Solver};
-use crate::source::Source;
+use crate::engine::solve::{self, Solver};
+use crate::host::{Limits, Resources};
+use crate::puzzle::board::{Setup, State};
+use crate::puzzle::rules::{self, Game};
+use crate::text::limits::with_deep_stack;
+use crate::text::source::Source;
 
 /// A position of a puzzle: a level's start, or what moves have made of it.
 #[derive(Clone)]

@@ -9,10 +9,10 @@ use std::sync::Arc;
 pub use error::{Error, Problem};
 pub use level::{Answer, Counts, Level, Move};
 
-use crate::levels::{self, Draft};
-use crate::limits::with_deep_stack;
-use crate::source::Source;
-use crate::spec::{self, Purpose};
+use crate::language::levels::{self, Draft};
+use crate::language::spec::{self, Purpose};
+use crate::text::limits::with_deep_stack;
+use crate::text::source::Source;
 
 /// The rules of a puzzle, checked and ready to run. It is cheap to clone.
 #[derive(Clone)]
@@ -37,7 +37,7 @@ impl Spec {
 
     /// One of the specs that `puz list` shows.
     pub fn bundled(name: &str) -> Option<Spec> {
-        Spec::load(&crate::bundled::source(name)?).ok()
+        Spec::load(&crate::language::bundled::source(name)?).ok()
     }
 
     fn load(source: &Arc<Source>) -> Result<Spec, Error> {

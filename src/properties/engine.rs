@@ -7,15 +7,16 @@ use fastrand::Rng;
 use super::random_spec::{random_spec, random_target_spec, random_walker_spec};
 use super::reference::{Truth, truth};
 use super::{families, for_seeds};
-use crate::compile::analysis::{Counts, Goal};
-use crate::compile::ground;
-use crate::compile::walks::Walks;
-use crate::diagnostic::Code;
-use crate::rules::{self, Game};
-use crate::search::{BreadthFirst, Finding, Limits, Order, Resources, Successors, best_first};
-use crate::solve::{Answer, Proof, Shortcut, Solver, Tuning, with_space};
-use crate::source::Source;
-use crate::spec::Spec;
+use crate::engine::analysis::{Counts, Goal};
+use crate::engine::ground::ground;
+use crate::engine::reduce::walks::Walks;
+use crate::engine::solve::{Answer, Proof, Shortcut, Solver, Tuning, with_space};
+use crate::host::{Limits, Resources};
+use crate::language::spec::Spec;
+use crate::puzzle::rules::{self, Game};
+use crate::search::{BreadthFirst, Finding, Order, Successors, best_first};
+use crate::text::diagnostic::Code;
+use crate::text::source::Source;
 
 const SHORTCUTS: [Shortcut; 9] = [
     Shortcut::WalkedSlides,
@@ -217,19 +218,19 @@ fn tables_of_dead_subsets_lose_no_solution() {
     for_seeds(0..600, |random| {
         let spec = Spec::load(&Source::new("boxes.puz", &families::boxes(random)), None);
         let Some(setup) = spec.own_levels().remove(0).setup else { return };
-        let meter = Resources::new(Limits::default()).meter();
-        let (model, _memory) = ground(spec.game(&setup), usize::MAX, &meter).unwrap();
+        let budget = Resources::new(Limits::default()).budget();
+        let (model, _memory) = ground(spec.game(&setup), usize::MAX, &budget).unwrap();
         let counts = Counts::new(&model);
         let Ok(mut walks) = Walks::new(&model, &counts, None) else { return };
-        let price = |walks: &Walks| match best_first(walks, &walks.start(), Order::Cheapest, u64::MAX, &meter) {
+        let price = |walks: &Walks| match best_first(walks, &walks.start(), Order::Cheapest, u64::MAX, &budget) {
             Ok(Finding::Path(_, price)) => Some(price),
             _ => None,
         };
         let wanted = price(&walks);
         let sizes = 2..=walks.subset_pieces(&counts).unwrap_or(0);
         for (size, most_words) in sizes.flat_map(|size| [(size, 0), (size, 1 << 20)]) {
-            let mut retreat = walks.retreat(size, &Goal::new(&model, &counts), most_words, &meter).unwrap();
-            while !retreat.advance(&mut random.u64(1..20), &meter).unwrap() {}
+            let mut retreat = walks.retreat(size, &Goal::new(&model, &counts), most_words, &budget).unwrap();
+            while !retreat.advance(&mut random.u64(1..20), &budget).unwrap() {}
             walks.subsets = Some(retreat.into_table());
             assert_eq!(price(&walks), wanted);
             tables += usize::from(wanted.is_some());
@@ -247,27 +248,27 @@ fn overshooting_finds_optimal_paths_and_true_bounds() {
         let setup = spec.own_levels().remove(0).setup.unwrap();
         let (game, resources) = (spec.game(&setup), Resources::new(Limits::default()));
         let Some(Truth::Graph { best: Some((cost @ 1.., _)), .. }) = truth(game, 3000) else { return };
-        with_space(game, &Tuning::default(), &resources.meter(), &mut Vec::new(), |level| {
-            let (space, sharding, meter) = (level.space(), Tuning::default().sharding(), resources.meter());
-            let whole = BreadthFirst::new((space, &level.start), None, 1, sharding, &meter).unwrap().run(u64::MAX);
+        with_space(game, &Tuning::default(), &resources.budget(), &mut Vec::new(), |level| {
+            let (space, sharding, budget) = (level.space(), Tuning::default().sharding(), resources.budget());
+            let whole = BreadthFirst::new((space, &level.start), None, 1, sharding, &budget).unwrap().run(u64::MAX);
             let Ok(Finding::Path(path, _)) = whole else { panic!("it has a solution") };
             // The moves of this puzzle are their own inverses.
             for reversed in [None, Some((space, &path[path.len() - 1][..]))] {
-                let meter = resources.meter();
-                let mut search = BreadthFirst::new((space, &level.start), reversed, 1, sharding, &meter).unwrap();
+                let budget = resources.budget();
+                let mut search = BreadthFirst::new((space, &level.start), reversed, 1, sharding, &budget).unwrap();
                 if let Ok(Finding::Unfinished) = search.run(random.u64(3..60))
                     && let Ok(Finding::Path(path, price)) = search.overshoot()
                 {
                     let is_step = |pair: &[Vec<u64>]| {
                         let mut next = Successors::default();
-                        space.expander(&meter).expand(&pair[0], &mut next).unwrap();
+                        space.expander(&budget).expand(&pair[0], &mut next).unwrap();
                         next.states.chunks(space.words()).any(|state| state == pair[1])
                     };
                     assert!(path[0] == level.start && path.windows(2).all(is_step));
-                    assert_eq!((price.cost, space.expander(&meter).is_goal(&path[path.len() - 1])), (cost, Ok(true)));
+                    assert_eq!((price.cost, space.expander(&budget).is_goal(&path[path.len() - 1])), (cost, Ok(true)));
                     found += 1;
                 }
-                assert!(meter.progress.bound() <= cost);
+                assert!(budget.progress.bound() <= cost);
             }
         });
     });

@@ -4,11 +4,12 @@ use fastrand::Rng;
 
 use super::random_spec::random_spec;
 use super::{chance, for_seeds, pick};
-use crate::diagnostic::Diagnostic;
+use crate::language::spec::{Purpose, Spec};
+use crate::language::{bundled, levels};
+use crate::puzzle::rules;
 use crate::render::diagnostic::{self, Colors};
-use crate::source::Source;
-use crate::spec::{Purpose, Spec};
-use crate::{bundled, levels, rules};
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::Source;
 
 #[rustfmt::skip]
 const SCRAPS: &[&str] = &[

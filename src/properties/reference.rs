@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use crate::rules::Game;
+use crate::puzzle::rules::Game;
 
 #[derive(Debug, PartialEq)]
 pub enum Truth {

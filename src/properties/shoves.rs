@@ -4,13 +4,13 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::{for_seeds, pick};
-use crate::board::State;
-use crate::levels;
-use crate::rules::{self, Game, Request};
-use crate::search::{Limits, Resources};
-use crate::shove::{LargeGrid, Plan};
-use crate::source::Source;
-use crate::spec::Spec;
+use crate::app::shove::{LargeGrid, Plan};
+use crate::host::{Limits, Resources};
+use crate::language::levels;
+use crate::language::spec::Spec;
+use crate::puzzle::board::State;
+use crate::puzzle::rules::{self, Game, Request};
+use crate::text::source::Source;
 
 fn played(game: Game, requests: &[Request]) -> State {
     requests.iter().fold(game.setup.start.clone(), |state, request| game.resolve(&state, request, 1).unwrap().state)

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use fixedbitset::FixedBitSet;
 
-use crate::board::{Floor, Label};
+use crate::puzzle::board::{Floor, Label};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Set<T> {

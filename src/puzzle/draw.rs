@@ -4,7 +4,7 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::Puzzle;
-use crate::board::{Cell, Direction, Layout, State};
+use crate::puzzle::board::{Cell, Direction, Layout, State};
 
 impl Puzzle {
     /// The lines of a board, as a level file would have them.

@@ -1,8 +1,8 @@
 //! Numbers and conditions. The two never mix, so they are two types.
 
 use super::{Bracket, Class, FloorClass};
-use crate::board::Facing;
-use crate::source::Span;
+use crate::puzzle::board::Facing;
+use crate::text::source::Span;
 
 /// A variable, numbered within its statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

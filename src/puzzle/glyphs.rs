@@ -7,7 +7,7 @@ use itertools::Either;
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::board::{Cell, Floor, Label};
+use crate::puzzle::board::{Cell, Floor, Label};
 
 #[derive(Debug, Default)]
 pub struct Glyphs {

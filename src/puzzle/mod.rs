@@ -1,9 +1,11 @@
 //! A checked spec: names are resolved and types agree, so later parts can trust it.
 
+pub mod board;
 mod class;
 mod draw;
 mod expression;
 mod glyphs;
+pub mod rules;
 mod scenery;
 mod steps;
 mod visit;
@@ -14,10 +16,10 @@ pub use glyphs::{Glyphs, graphemes};
 pub use steps::*;
 pub use visit::{Part, parts};
 
-use crate::board::{Cell, Floor, Label, Picture};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::source::{Span, Text};
-pub use crate::syntax::tree::{Expectation, Reach};
+pub use crate::language::syntax::tree::{Expectation, Reach};
+use crate::puzzle::board::{Cell, Floor, Label, Picture};
+use crate::text::diagnostic::{Code, Diagnostic};
+use crate::text::source::{Span, Text};
 
 #[derive(Debug, Default)]
 pub struct Puzzle {

@@ -1,9 +1,9 @@
 //! Moves and their steps.
 
 use super::{Class, Condition, FloorClass, Number, Reach, Variable};
-use crate::board::{Cell, Facing, Floor, Label};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::source::Span;
+use crate::puzzle::board::{Cell, Facing, Floor, Label};
+use crate::text::diagnostic::{Code, Diagnostic};
+use crate::text::source::Span;
 
 #[derive(Debug)]
 pub struct Move {

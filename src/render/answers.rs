@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::wrapped;
-use crate::board::{Direction, State};
-use crate::diagnostic::{grouped, plural};
-use crate::rules::Game;
-use crate::search::{Census, Stop};
-use crate::solve::{Answer, Solution};
-use crate::spec::Level;
+use crate::engine::solve::{Answer, Solution};
+use crate::host::Stop;
+use crate::language::spec::Level;
+use crate::puzzle::board::{Direction, State};
+use crate::puzzle::rules::Game;
+use crate::search::Census;
+use crate::text::diagnostic::{grouped, plural};
 
 /// How the moves of a solution are shown.
 #[derive(Clone, Copy, Default)]
@@ -76,10 +77,13 @@ pub fn answer_text(game: Game, level: &Level, answer: &Answer, style: Style) -> 
             format!("{heading}: {}\n{}", summary(game, solution), listing(game, solution, style))
         }
         Answer::Unsolvable(proof) => {
-            let reasons =
-                [Some(proof.sentence(game)), proof.unfired_moves(game), crate::solve::Proof::inherited_goals(game)]
-                    .into_iter()
-                    .flatten();
+            let reasons = [
+                Some(proof.sentence(game)),
+                proof.unfired_moves(game),
+                crate::engine::solve::Proof::inherited_goals(game),
+            ]
+            .into_iter()
+            .flatten();
             format!("{heading}: unsolvable\n{}", reasons.map(|reason| wrapped(&reason, "  ")).join(""))
         }
         Answer::Unknown { stop, lower_bound } => {

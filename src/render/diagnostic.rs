@@ -14,7 +14,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use super::harmless;
-use crate::diagnostic::{Diagnostic, Label};
+use crate::text::diagnostic::{Diagnostic, Label};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Colors {

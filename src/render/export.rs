@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::markup::{dot, xml};
-use crate::graph::{Prospects, START, Setback, Visit};
+use crate::study::graph::{Prospects, START, Setback, Visit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Notation {

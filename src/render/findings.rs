@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::answers::{amount, indented, stop_name};
 use super::wrapped;
-use crate::diagnostic::{grouped, listing, plural};
-use crate::graph::{Findings, Removal, Use};
-use crate::rules::Game;
+use crate::engine::solve::Answer;
+use crate::puzzle::rules::Game;
 use crate::search::Census;
-use crate::solve::Answer;
+use crate::study::graph::{Findings, Removal, Use};
+use crate::text::diagnostic::{grouped, listing, plural};
 
 /// How many names a sentence lists.
 const LISTED: usize = 12;

@@ -2,6 +2,7 @@
 
 pub mod answers;
 pub mod diagnostic;
+pub mod explanation;
 pub mod export;
 pub mod findings;
 mod markup;

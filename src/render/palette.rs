@@ -1,7 +1,7 @@
 //! The colours of pieces and floors, for pictures and for play.
 
-use crate::board::{Floor, Label};
 use crate::puzzle::Puzzle;
+use crate::puzzle::board::{Floor, Label};
 
 /// Red, green and blue.
 pub type Color = [u8; 3];

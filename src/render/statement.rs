@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use crate::board::{Cell, Label, Picture, State};
-use crate::levels::Draft;
+use crate::language::levels::Draft;
+use crate::language::spec::{Purpose, Spec};
 use crate::puzzle::Start;
-use crate::rules::Game;
-use crate::source::Text;
-use crate::spec::{Purpose, Spec};
+use crate::puzzle::board::{Cell, Label, Picture, State};
+use crate::puzzle::rules::Game;
+use crate::text::source::Text;
 
 /// A level that starts in a state and expects a cost. `None` if it would read back as another state, as when a piece
 /// hides a floor or two rigid pieces with one glyph touch; or if it would break a `require`.

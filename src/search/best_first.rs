@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Finding, Meter, Price, Space, Stop, Store, Successors};
+use super::{Finding, Price, Space, Store, Successors};
+use crate::host::{Budget, Stop};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Order {
@@ -32,7 +33,7 @@ impl Node {
 /// A search that can be paused.
 pub struct BestFirst<'a> {
     order: Order,
-    meter: &'a Meter,
+    budget: &'a Budget,
     store: Store,
     nodes: Vec<Node>,
     /// By the least price of a solution through them.
@@ -41,21 +42,21 @@ pub struct BestFirst<'a> {
 }
 
 impl<'a> BestFirst<'a> {
-    pub fn new(space: &dyn Space, start: &[u64], order: Order, meter: &'a Meter) -> Result<BestFirst<'a>, Stop> {
-        let mut store = Store::new(space.words(), size_of::<Node>() + 8, meter);
+    pub fn new(space: &dyn Space, start: &[u64], order: Order, budget: &'a Budget) -> Result<BestFirst<'a>, Stop> {
+        let mut store = Store::new(space.words(), size_of::<Node>() + 8, budget);
         store.number_all(start, &mut Vec::new())?;
-        let open = space.expander(meter).estimate(start).map(|bound| (bound, vec![0])).into_iter().collect();
+        let open = space.expander(budget).estimate(start).map(|bound| (bound, vec![0])).into_iter().collect();
         let shuffle = if let Order::Newest(seed @ 1..) = order { Some(fastrand::Rng::with_seed(seed)) } else { None };
-        Ok(BestFirst { order, meter, store, nodes: vec![Node { cost: 0, moves: 0, link: 0 }], open, shuffle })
+        Ok(BestFirst { order, budget, store, nodes: vec![Node { cost: 0, moves: 0, link: 0 }], open, shuffle })
     }
 
     /// Goes on until it has an answer, or has stored so many states. From one call to the next, the space may only
     /// lose moves into dead states. It cannot go on after an error.
     pub fn run(&mut self, space: &dyn Space, most_states: u64) -> Result<Finding, Stop> {
-        let BestFirst { order, meter, ref mut store, ref mut nodes, ref mut open, ref mut shuffle } = *self;
+        let BestFirst { order, budget, ref mut store, ref mut nodes, ref mut open, ref mut shuffle } = *self;
         // States of one bound may be expanded in any order, so several are taken at once and their lookups overlap.
         let batch_size = if order == Order::Cheapest { 8 } else { 1 };
-        let (words, mut expander) = (space.words(), space.expander(meter));
+        let (words, mut expander) = (space.words(), space.expander(budget));
         let (mut numbers, mut successors) = (Vec::new(), Successors::priced());
         let (mut batch, mut states) = (Vec::new(), Vec::new());
         let (mut counted, mut batches) = (store.len(), 0_usize);
@@ -63,9 +64,9 @@ impl<'a> BestFirst<'a> {
         while let Some(mut cheapest) = open.first_entry() {
             let (bound, is_paused) = (*cheapest.key(), store.len() as u64 > most_states);
             batches += 1;
-            if is_paused || batches.is_multiple_of(64) || store.len() - counted >= meter.stride(1024) {
-                meter.prove(bound.cost);
-                meter.count(store.len() - std::mem::replace(&mut counted, store.len()))?;
+            if is_paused || batches.is_multiple_of(64) || store.len() - counted >= budget.stride(1024) {
+                budget.prove(bound.cost);
+                budget.count(store.len() - std::mem::replace(&mut counted, store.len()))?;
             }
             if is_paused {
                 return Ok(Finding::Unfinished);
@@ -83,7 +84,7 @@ impl<'a> BestFirst<'a> {
                 // A goal's estimate is zero, which spares most states the test.
                 let may_be_goal = order != Order::Cheapest || node.price() == bound;
                 if may_be_goal && expander.is_goal(store.get(number as usize))? {
-                    meter.note(store.len() - counted);
+                    budget.note(store.len() - counted);
                     return Ok(self.path_to(number));
                 }
                 batch.push((number, node.price()));
@@ -120,7 +121,7 @@ impl<'a> BestFirst<'a> {
                 random.shuffle(&mut stack[waiting..]);
             }
         }
-        meter.note(store.len() - counted);
+        budget.note(store.len() - counted);
         Ok(Finding::Exhausted(store.len() as u64))
     }
 
@@ -133,6 +134,12 @@ impl<'a> BestFirst<'a> {
 }
 
 /// Searches until it has an answer, or has stored so many states.
-pub fn best_first(space: &dyn Space, start: &[u64], order: Order, states: u64, meter: &Meter) -> Result<Finding, Stop> {
-    BestFirst::new(space, start, order, meter)?.run(space, states)
+pub fn best_first(
+    space: &dyn Space,
+    start: &[u64],
+    order: Order,
+    states: u64,
+    budget: &Budget,
+) -> Result<Finding, Stop> {
+    BestFirst::new(space, start, order, budget)?.run(space, states)
 }

@@ -1,12 +1,13 @@
 //! Searches in which all moves cost the same: from the start, and from both ends.
 
 use super::sweep::{Aim, Sweep};
-use super::{Expander, Finding, Meter, Price, Sharding, Space, Stop, Successors, Width};
+use super::{Expander, Finding, Price, Sharding, Space, Successors, Width};
+use crate::host::{Budget, Stop};
 
 /// A search that can be paused, so that a planner may try something else in between.
 pub struct BreadthFirst<'a> {
     space: &'a dyn Space,
-    meter: &'a Meter,
+    budget: &'a Budget,
     move_cost: u64,
     forward: Sweep<'a>,
     /// Over the reversed moves, from every goal.
@@ -20,11 +21,11 @@ impl<'a> BreadthFirst<'a> {
         reversed: Option<(&'a dyn Space, &[u64])>,
         move_cost: u64,
         sharding: Sharding,
-        meter: &'a Meter,
+        budget: &'a Budget,
     ) -> Result<BreadthFirst<'a>, Stop> {
-        let sweep = |space, seeds| Sweep::new(space, seeds, true, sharding, meter);
+        let sweep = |space, seeds| Sweep::new(space, seeds, true, sharding, budget);
         let backward = reversed.map(|(space, goals)| Ok((space, sweep(space, goals)?))).transpose()?;
-        Ok(BreadthFirst { space, meter, move_cost, forward: sweep(space, start)?, backward })
+        Ok(BreadthFirst { space, budget, move_cost, forward: sweep(space, start)?, backward })
     }
 
     pub fn seen(&self) -> u64 {
@@ -43,7 +44,7 @@ impl<'a> BreadthFirst<'a> {
     /// Goes on until it has an answer, or has seen so many states.
     pub fn run(&mut self, states: u64) -> Result<Finding, Stop> {
         while self.seen() < states {
-            self.meter.prove(Price::of_moves(self.ruled_out() + 1, self.move_cost).cost);
+            self.budget.prove(Price::of_moves(self.ruled_out() + 1, self.move_cost).cost);
             let is_backward = self.is_backward_next();
             let (near, far) = match &mut self.backward {
                 Some((_, backward)) if is_backward => (backward, Some(&self.forward)),
@@ -86,8 +87,14 @@ impl<'a> BreadthFirst<'a> {
             backward => (self.space, &self.forward, backward.as_ref().map(|(_, sweep)| sweep)),
         };
         let (first, frontier) = near.frontier();
-        let mut dive =
-            Dive { expander: space.expander(self.meter), words: space.words(), near, far, meter: self.meter, work: 0 };
+        let mut dive = Dive {
+            expander: space.expander(self.budget),
+            words: space.words(),
+            near,
+            far,
+            budget: self.budget,
+            work: 0,
+        };
         for plies in 1.. {
             if dive.work > self.seen() * EFFORT {
                 break;
@@ -100,7 +107,7 @@ impl<'a> BreadthFirst<'a> {
             if dive.work > self.seen() * EFFORT * 2 || dive.work == work_before {
                 break;
             }
-            self.meter.prove(Price::of_moves(self.ruled_out() + plies + 1, self.move_cost).cost);
+            self.budget.prove(Price::of_moves(self.ruled_out() + plies + 1, self.move_cost).cost);
         }
         Ok(Finding::Unfinished)
     }
@@ -111,7 +118,7 @@ struct Dive<'s, 'a> {
     words: usize,
     near: &'s Sweep<'a>,
     far: Option<&'s Sweep<'a>>,
-    meter: &'a Meter,
+    budget: &'a Budget,
     work: u64,
 }
 
@@ -123,7 +130,7 @@ impl Dive<'_, '_> {
         const BATCH: usize = 64;
         let (mut next, mut ranks, mut hits) = (Successors::default(), Vec::new(), Vec::new());
         for (batch, states) in states.chunks(BATCH * self.words).enumerate() {
-            if self.work > most_work || plies > crate::limits::NESTING {
+            if self.work > most_work || plies > crate::text::limits::NESTING {
                 self.work = u64::MAX / 2;
                 break;
             }
@@ -131,7 +138,7 @@ impl Dive<'_, '_> {
             hits.clear();
             self.expander.expand(states, &mut next)?;
             self.work += next.sources.len() as u64;
-            self.meter.count(next.sources.len())?;
+            self.budget.count(next.sources.len())?;
             let found = if plies == 1 {
                 match self.far {
                     Some(far) => far.members(&next.states, &mut ranks, &mut hits),

@@ -2,7 +2,8 @@
 
 use super::sweep::{Aim, Sweep};
 use super::tally::Tally;
-use super::{Meter, Sharding, Space, Stop};
+use super::{Sharding, Space};
+use crate::host::{Budget, Stop};
 
 /// The count, as far as it got.
 #[derive(Debug, Default)]
@@ -14,31 +15,31 @@ pub struct Census {
     pub stop: Option<Stop>,
 }
 
-pub fn census(space: &dyn Space, start: &[u64], sharding: Sharding, meter: &Meter) -> Census {
+pub fn census(space: &dyn Space, start: &[u64], sharding: Sharding, budget: &Budget) -> Census {
     let mut census = Census::default();
-    let stop = census.count(space, start, sharding, meter).err();
+    let stop = census.count(space, start, sharding, budget).err();
     Census { stop, ..census }
 }
 
 impl Census {
-    fn count(&mut self, space: &dyn Space, start: &[u64], sharding: Sharding, meter: &Meter) -> Result<(), Stop> {
-        self.goals = u64::from(space.expander(meter).is_goal(start)?);
-        let mut sweep = Sweep::new(space, start, false, sharding, meter)?;
-        let (mut result, mut tally) = (meter.count(1), None);
+    fn count(&mut self, space: &dyn Space, start: &[u64], sharding: Sharding, budget: &Budget) -> Result<(), Stop> {
+        self.goals = u64::from(space.expander(budget).is_goal(start)?);
+        let mut sweep = Sweep::new(space, start, false, sharding, budget)?;
+        let (mut result, mut tally) = (budget.count(1), None);
         while result.is_ok() && tally.is_none() && !sweep.frontier().1.is_empty() {
-            meter.prove(sweep.depth() as u64);
+            budget.prove(sweep.depth() as u64);
             result = sweep.advance(Aim::Goals, &mut |_| {
                 self.goals += 1;
                 false
             });
-            tally = result.ok().and_then(|()| Tally::after(&sweep, space, meter));
+            tally = result.ok().and_then(|()| Tally::after(&sweep, space, budget));
         }
         (self.states, self.layers) = (sweep.seen(), sweep.layer_sizes().filter(|&size| size > 0).collect());
         drop(sweep);
         let Some(mut tally) = tally else { return result };
         // Only whole layers count from here on: how much of one is found before a limit depends on the threads.
         loop {
-            meter.prove(self.layers.len() as u64 - 1);
+            budget.prove(self.layers.len() as u64 - 1);
             let (states, goals) = tally.advance()?;
             if states == 0 {
                 return Ok(());

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use rayon::prelude::*;
 
-use super::{Meter, Stop};
+use crate::host::{Budget, Stop};
 
 /// A state that moves are made on and taken back from.
 pub trait Tree: Clone + Send + Sync {
@@ -33,7 +33,7 @@ pub fn deepen(
     bound: u32,
     work: &AtomicU64,
     most_work: u64,
-    meter: &Meter,
+    budget: &Budget,
 ) -> Result<Iteration, Stop> {
     const SUBTREES: usize = 512;
     let mut subtrees = vec![(root.clone(), Vec::new())];
@@ -51,14 +51,14 @@ pub fn deepen(
     let search = |(tree, moves): &(_, Vec<u32>)| {
         let mut tree = Clone::clone(tree);
         let mut descent =
-            Descent { path: Vec::new(), excess: u32::MAX, uncounted: 0, work, most_work, meter, end: None };
+            Descent { path: Vec::new(), excess: u32::MAX, uncounted: 0, work, most_work, budget, end: None };
         let is_over = descent.count() || descent.down(&mut tree, moves.last().copied(), left) || descent.count();
         excess.fetch_min(descent.excess.min(Tree::least_excess(&tree)), Relaxed);
         let path = || moves.iter().chain(descent.path.iter().rev()).copied().collect();
         is_over.then(|| descent.end.take().unwrap_or_else(|| Ok(Iteration::Path(path()))))
     };
     let is_long = work.load(Relaxed) > 1 << 16;
-    let end = match Some(meter).filter(|_| is_long).and_then(Meter::spare_cores) {
+    let end = match Some(budget).filter(|_| is_long).and_then(Budget::spare_cores) {
         // Small chunks, so that little is searched past the first solution.
         Some(pool) => subtrees
             .chunks(16 * pool.current_num_threads())
@@ -75,7 +75,7 @@ struct Descent<'a> {
     uncounted: usize,
     work: &'a AtomicU64,
     most_work: u64,
-    meter: &'a Meter,
+    budget: &'a Budget,
     end: Option<Result<Iteration, Stop>>,
 }
 
@@ -84,7 +84,7 @@ impl Descent<'_> {
     fn count(&mut self) -> bool {
         let states = std::mem::take(&mut self.uncounted);
         let is_spent = self.work.fetch_add(states as u64, Relaxed) > self.most_work;
-        self.end = self.meter.count(states).err().map(Err).or(is_spent.then_some(Ok(Iteration::Unfinished)));
+        self.end = self.budget.count(states).err().map(Err).or(is_spent.then_some(Ok(Iteration::Unfinished)));
         self.end.is_some()
     }
 

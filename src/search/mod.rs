@@ -3,12 +3,10 @@
 //! A state is a fixed number of `u64` words, and many states are one flat slice. Spaces work on whole batches, so a
 //! dynamic call costs nothing per state, and the loops on both sides of it are monomorphic over the number of words.
 
-mod allocator;
 mod best_first;
 mod breadth_first;
 mod census;
 mod deepening;
-mod resources;
 mod seen;
 mod store;
 mod sweep;
@@ -17,11 +15,12 @@ mod width;
 
 use std::ops::Add;
 
+use crate::host::{Budget, Stop};
+
 pub use best_first::{BestFirst, Order, best_first};
 pub use breadth_first::BreadthFirst;
 pub use census::{Census, census};
 pub use deepening::{Iteration, Tree, deepen};
-pub use resources::{Limits, Meter, Reservation, Resources};
 pub use store::Store;
 pub use sweep::Sharding;
 pub(crate) use width::with_width;
@@ -32,7 +31,7 @@ pub trait Space: Sync {
     fn words(&self) -> usize;
 
     /// A view with working memory of its own, for one thread.
-    fn expander<'a>(&'a self, meter: &'a Meter) -> Box<dyn Expander + 'a>;
+    fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a>;
 
     /// A ranking, if there is one with at most so many ranks.
     fn ranking(&self, _most: u64) -> Option<&dyn Ranking> {
@@ -130,17 +129,6 @@ impl Add for Price {
     fn add(self, other: Price) -> Price {
         Price { cost: self.cost.saturating_add(other.cost), moves: self.moves + other.moves }
     }
-}
-
-/// Why a search ended without an answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    /// The rules raised an error in a reachable state.
-    Fault,
-    Time,
-    Memory,
-    States,
-    Interrupted,
 }
 
 /// How far a search got with the work that it was allowed.

@@ -1,6 +1,7 @@
 //! Sets of visited states, cut into shards so that threads need no locks. Whole states are kept, never hashes alone.
 
-use super::{Meter, Ranking, Reservation, Stop, Width, with_width};
+use super::{Ranking, Width, with_width};
+use crate::host::{Budget, Reservation, Stop};
 
 /// A candidate is one word, then its state. The word holds the candidate's place in its shard, above its source.
 pub const SOURCE_BITS: u32 = 20;
@@ -53,12 +54,12 @@ impl Scheme<'_> {
         }
     }
 
-    pub fn empty_shard(self, words: usize, meter: &Meter) -> Result<Shard, Stop> {
+    pub fn empty_shard(self, words: usize, budget: &Budget) -> Result<Shard, Stop> {
         let (slots, length) = match self {
             Scheme::Hashed { .. } => (FIRST_SLOTS, FIRST_SLOTS * words),
             Scheme::Ranked(ranking) => (0, (((ranking.size() >> LINE_BITS) as usize / SHARDS + 1) << LINE_BITS) / 64),
         };
-        let memory = meter.reserve(length * 8)?;
+        let memory = budget.reserve(length * 8)?;
         Ok(Shard { words: vec![0; length], slots, filled: 0, has_zero: false, memory })
     }
 }

@@ -1,6 +1,7 @@
 //! States stored once and named by number, in the order of their arrival.
 
-use super::{Meter, Reservation, Stop, Width, with_width};
+use super::{Width, with_width};
+use crate::host::{Budget, Reservation, Stop};
 
 pub struct Store {
     words: usize,
@@ -13,8 +14,8 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(words: usize, extra_bytes: usize, meter: &Meter) -> Store {
-        Store { words, states: Vec::new(), slots: vec![0; 256], extra_bytes, memory: meter.resources.reservation() }
+    pub fn new(words: usize, extra_bytes: usize, budget: &Budget) -> Store {
+        Store { words, states: Vec::new(), slots: vec![0; 256], extra_bytes, memory: budget.resources.reservation() }
     }
 
     pub fn len(&self) -> usize {

@@ -5,7 +5,8 @@
 //! threads, and so neither does anything that is found.
 
 use super::seen::{self, SHARDS, SOURCE_BITS, Scheme, Shard};
-use super::{Expander, Meter, Ranking, Reservation, Space, Stop, Successors, Width, with_width};
+use super::{Expander, Ranking, Space, Successors, Width, with_width};
+use crate::host::{Budget, Reservation, Stop};
 
 /// How many states a search has seen when it turns from one table to shards.
 #[derive(Clone, Copy)]
@@ -25,7 +26,7 @@ pub enum Aim<'s, 'a> {
 
 pub struct Sweep<'a> {
     space: &'a dyn Space,
-    meter: &'a Meter,
+    budget: &'a Budget,
     words: usize,
     sharding: Sharding,
     scheme: Scheme<'a>,
@@ -67,13 +68,13 @@ impl<'a> Sweep<'a> {
         seeds: &[u64],
         keeps_paths: bool,
         sharding: Sharding,
-        meter: &'a Meter,
+        budget: &'a Budget,
     ) -> Result<Sweep<'a>, Stop> {
         let (words, scheme) = (space.words(), Scheme::Hashed { shards: 1 });
         let count = seeds.len() / words;
         let mut sweep = Sweep {
             space,
-            meter,
+            budget,
             words,
             sharding,
             scheme,
@@ -84,7 +85,7 @@ impl<'a> Sweep<'a> {
             parents: keeps_paths.then(|| vec![0; count]),
             starts: vec![0, count],
             dropped: 0,
-            memory: meter.reserve(0)?,
+            memory: budget.reserve(0)?,
         };
         sweep.adopt(scheme)?;
         sweep.insert(seeds)?;
@@ -166,11 +167,11 @@ impl<'a> Sweep<'a> {
                     parents.extend(sources.map(|source| (next - first) as u32 + source as u32));
                 }
                 if lane.hits.iter().any(|offset| hit(index + offset)) {
-                    self.meter.note(self.states.len() / self.words - before);
+                    self.budget.note(self.states.len() / self.words - before);
                     return Ok(());
                 }
             }
-            self.meter.count(self.states.len() / self.words - before)?;
+            self.budget.count(self.states.len() / self.words - before)?;
             next += count;
         }
         self.starts.push(self.seen() as usize);
@@ -191,7 +192,8 @@ impl<'a> Sweep<'a> {
         let layer = &mut self.states[first * self.words..];
         let count = layer.len() / self.words;
         // It only saves time, so it is left out where memory is short.
-        let Some(_memory) = self.meter.reserve(layer.len() * 8 + count * 4).ok().filter(|_| count >= 8 * GROUPS) else {
+        let Some(_memory) = self.budget.reserve(layer.len() * 8 + count * 4).ok().filter(|_| count >= 8 * GROUPS)
+        else {
             return;
         };
         let (unsorted, mut places) = (layer.to_vec(), [0_u32; GROUPS]);
@@ -225,14 +227,14 @@ impl<'a> Sweep<'a> {
         while self.tasks.len() < tasks {
             let (successors, ranks) = Default::default();
             self.tasks.push(Task {
-                expander: self.space.expander(self.meter),
+                expander: self.space.expander(self.budget),
                 successors,
                 ranks,
                 by_shard: Default::default(),
             });
         }
         let states = &self.states[from * words..][..count * words];
-        self.meter.for_each(&mut self.tasks[..tasks], &|index, task| {
+        self.budget.for_each(&mut self.tasks[..tasks], &|index, task| {
             const BATCH: usize = 256;
             task.by_shard[..scheme.shards()].iter_mut().for_each(Vec::clear);
             let own = &states[index * size * words..states.len().min((index + 1) * size * words)];
@@ -245,13 +247,13 @@ impl<'a> Sweep<'a> {
         })?;
         let made: usize =
             self.tasks[..tasks].iter().flat_map(|task| &task.by_shard[..scheme.shards()]).map(Vec::len).sum();
-        let fitting = (TASK_WORDS * count / made.max(1)).min(self.meter.stride(TASK_WORDS));
+        let fitting = (TASK_WORDS * count / made.max(1)).min(self.budget.stride(TASK_WORDS));
         self.task_states = fitting.clamp(1, size * 4);
         Ok(tasks)
     }
 
     fn admit(&mut self, tasks: usize, aim: Aim<'_, 'a>) -> Result<(), Stop> {
-        let (words, space, meter, tasks) = (self.words, self.space, self.meter, &self.tasks[..tasks]);
+        let (words, space, budget, tasks) = (self.words, self.space, self.budget, &self.tasks[..tasks]);
         let by_task: Vec<&[Vec<u64>]> = tasks.iter().map(|task| &task.by_shard[..]).collect();
         let work = |shard: usize, lane: &mut Lane<'a>| {
             lane.fresh.clear();
@@ -263,7 +265,7 @@ impl<'a> Sweep<'a> {
             });
             match aim {
                 _ if lane.states.is_empty() => {}
-                Aim::Goals => lane.expander.get_or_insert_with(|| space.expander(meter)).goals(
+                Aim::Goals => lane.expander.get_or_insert_with(|| space.expander(budget)).goals(
                     &lane.states,
                     words,
                     &mut lane.hits,
@@ -274,7 +276,7 @@ impl<'a> Sweep<'a> {
         };
         match tasks.len() {
             1 => self.shards.iter_mut().enumerate().try_for_each(|(shard, lane)| work(shard, lane)),
-            _ => meter.for_each(&mut self.shards, &work),
+            _ => budget.for_each(&mut self.shards, &work),
         }
     }
 
@@ -284,7 +286,7 @@ impl<'a> Sweep<'a> {
         if self.seen() < self.sharding.0 {
             return Ok(());
         }
-        let affordable = |ranking: &&dyn Ranking| self.meter.resources.could_hold(ranking.size() / 8 * 3);
+        let affordable = |ranking: &&dyn Ranking| self.budget.resources.could_hold(ranking.size() / 8 * 3);
         match self.space.ranking(self.seen().saturating_mul(RANKS_PER_STATE)).filter(affordable) {
             Some(ranking) => self.adopt(Scheme::Ranked(ranking)),
             None if shards == 1 => self.adopt(Scheme::Hashed { shards: SHARDS }),
@@ -295,12 +297,12 @@ impl<'a> Sweep<'a> {
     fn adopt(&mut self, scheme: Scheme<'a>) -> Result<(), Stop> {
         let lanes = (0..scheme.shards()).map(|_| {
             let (expander, fresh, states, ranks, hits) = Default::default();
-            Ok(Lane { shard: scheme.empty_shard(self.words, self.meter)?, expander, fresh, states, ranks, hits })
+            Ok(Lane { shard: scheme.empty_shard(self.words, self.budget)?, expander, fresh, states, ranks, hits })
         });
         let lanes = lanes.collect::<Result<_, Stop>>()?;
         // Half way through, the set would be wrong: so the room that the move needs is made sure of first.
         let room = if let Scheme::Hashed { .. } = scheme { self.seen() as usize * self.words * 8 * 12 } else { 0 };
-        drop(self.meter.reserve(room)?);
+        drop(self.budget.reserve(room)?);
         let old = std::mem::replace(&mut self.shards, lanes);
         self.scheme = scheme;
         old.into_iter().try_for_each(|lane| self.insert(&lane.shard.into_states(self.words)))

@@ -8,7 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use super::sweep::Sweep;
-use super::{Expander, Meter, Ranking, Reservation, Space, Stop, Successors, Width, with_width};
+use super::{Expander, Ranking, Space, Successors, Width, with_width};
+use crate::host::{Budget, Reservation, Stop};
 
 const BLOCK_WORDS: usize = 1 << 10;
 const MOST_GROUPS: usize = 1 << 8;
@@ -26,7 +27,7 @@ pub struct Tally<'a> {
 struct Shared<'a> {
     space: &'a dyn Space,
     ranking: &'a dyn Ranking,
-    meter: &'a Meter,
+    budget: &'a Budget,
     seen: Vec<AtomicU64>,
 }
 
@@ -44,22 +45,22 @@ struct Worker<'a> {
 
 impl<'a> Tally<'a> {
     /// Takes over from a sweep that has come to rank its states, if there is the memory.
-    pub fn after(sweep: &Sweep<'a>, space: &'a dyn Space, meter: &'a Meter) -> Option<Tally<'a>> {
+    pub fn after(sweep: &Sweep<'a>, space: &'a dyn Space, budget: &'a Budget) -> Option<Tally<'a>> {
         let ((ranking, bits), frontier) = (sweep.ranks()?, sweep.frontier().1);
-        let memory = meter.reserve(ranking.size() as usize / 8 + size_of_val(frontier)).ok()?;
-        let shared = Shared { space, ranking, meter, seen: bits.map(AtomicU64::new).collect() };
+        let memory = budget.reserve(ranking.size() as usize / 8 + size_of_val(frontier)).ok()?;
+        let shared = Shared { space, ranking, budget, seen: bits.map(AtomicU64::new).collect() };
         let layer = frontier.chunks(BLOCK_WORDS * space.words()).map(|states| (0, states.to_vec())).collect();
         Some(Tally { shared, layer, workers: Vec::new(), memory })
     }
 
     /// Makes the next layer, and returns how many states and goals it has.
     pub fn advance(&mut self) -> Result<(u64, u64), Stop> {
-        let Shared { space, ranking, meter, .. } = self.shared;
+        let Shared { space, ranking, budget, .. } = self.shared;
         let blocks = self.layer.iter().map(|block| block.1.len()).sum::<usize>().div_ceil(BLOCK_WORDS);
         let groups = (blocks / 4).next_power_of_two().min(MOST_GROUPS);
         let shift = ranking.size().next_power_of_two().ilog2().saturating_sub(groups.ilog2());
-        let hands = meter.resources.threads.min(blocks.div_ceil(2));
-        self.workers.resize_with(self.workers.len().max(hands), || Worker::new(space, meter));
+        let hands = budget.resources.threads.min(blocks.div_ceil(2));
+        self.workers.resize_with(self.workers.len().max(hands), || Worker::new(space, budget));
 
         let waiting = Mutex::new(std::mem::take(&mut self.layer).into_iter());
         // Long stretches keep the threads out of each other's groups; they shrink so that all finish together.
@@ -69,7 +70,7 @@ impl<'a> Tally<'a> {
             Some(waiting.by_ref().take(length).collect::<Vec<_>>()).filter(|_| length > 0)
         };
         let shared = &self.shared;
-        meter.for_each(&mut self.workers[..hands], &|_, worker| {
+        budget.for_each(&mut self.workers[..hands], &|_, worker| {
             worker.open.resize(groups, Vec::new());
             std::iter::from_fn(stretch).flatten().try_for_each(|block| worker.expand(shared, &block.1, shift))?;
             (0..groups).try_for_each(|group| worker.seal(shared, group))
@@ -89,10 +90,10 @@ impl<'a> Tally<'a> {
 }
 
 impl<'a> Worker<'a> {
-    fn new(space: &'a dyn Space, meter: &'a Meter) -> Worker<'a> {
+    fn new(space: &'a dyn Space, budget: &'a Budget) -> Worker<'a> {
         let (successors, ranks, open, full, full_bytes, goals) = Default::default();
-        let memory = meter.resources.reservation();
-        Worker { expander: space.expander(meter), successors, ranks, open, full, full_bytes, goals, memory }
+        let memory = budget.resources.reservation();
+        Worker { expander: space.expander(budget), successors, ranks, open, full, full_bytes, goals, memory }
     }
 
     fn expand(&mut self, shared: &Shared, states: &[u64], shift: u32) -> Result<(), Stop> {
@@ -104,7 +105,7 @@ impl<'a> Worker<'a> {
             shared.ranking.rank(&self.successors.states, &mut self.ranks);
             with_width!(words, |width| self.admit(shared, width, shift))?;
         }
-        shared.meter.check()
+        shared.budget.check()
     }
 
     fn admit(&mut self, shared: &Shared, width: impl Width, shift: u32) -> Result<(), Stop> {
@@ -140,7 +141,7 @@ impl<'a> Worker<'a> {
         self.full_bytes += states.capacity() * 8;
         self.memory.cover(self.full_bytes + (self.open.len() * BLOCK_WORDS + self.goals.len()) * 8)?;
         self.expander.goals(&states, words, &mut self.goals)?;
-        shared.meter.count(states.len() / words)?;
+        shared.budget.count(states.len() / words)?;
         self.full.push((group, states));
         Ok(())
     }

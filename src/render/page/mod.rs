@@ -10,8 +10,8 @@ use super::answers::{amount, counts_moves};
 use super::findings::Account;
 use super::markup::{script_json, xml};
 use super::picture::{self, Lettering, Spot, Sprites};
-use crate::diagnostic::{grouped, plural};
-use crate::graph::{Findings, Node, Prospects, Setback, Visit};
+use crate::study::graph::{Findings, Node, Prospects, Setback, Visit};
+use crate::text::diagnostic::{grouped, plural};
 
 /// What a browser still draws smoothly. A larger graph is shown only in part.
 const MOST_STATES: usize = 30_000;
@@ -101,7 +101,7 @@ impl Atlas {
         Ok(Atlas { shown: turns.len(), definitions: sprites.definitions(), data })
     }
 
-    pub fn page(&self, level: &crate::spec::Level, account: &Account) -> String {
+    pub fn page(&self, level: &crate::language::spec::Level, account: &Account) -> String {
         let remarks = account
             .remarks()
             .into_iter()

@@ -11,10 +11,10 @@ use unicode_width::UnicodeWidthStr;
 
 use super::answers;
 use super::markup::xml;
-use crate::diagnostic::{Code, Diagnostic, grouped, plural};
-use crate::rules::Game;
-use crate::solve::Solution;
-use crate::spec::Level;
+use crate::engine::solve::Solution;
+use crate::language::spec::Level;
+use crate::puzzle::rules::Game;
+use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {

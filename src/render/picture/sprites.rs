@@ -7,11 +7,11 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::{text_line, text_width};
-use crate::board::{Cell, Direction, Floor, Label, State};
 use crate::puzzle::LabelFacts;
+use crate::puzzle::board::{Cell, Direction, Floor, Label, State};
+use crate::puzzle::rules::Game;
 use crate::render::markup::xml;
 use crate::render::palette::{self, Color, Palette};
-use crate::rules::Game;
 
 /// The side of a cell.
 pub const CELL: usize = 40;

@@ -1,0 +1,180 @@
+//! Works on a file's levels on all cores, and prints the results in order as they finish.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use super::console::Console;
+use super::load::Loaded;
+use super::{Outcome, Status};
+use crate::engine::solve::Report;
+use crate::host::Resources;
+use crate::language::spec::Level;
+use crate::puzzle::rules::Game;
+use crate::render::{self, answers};
+use crate::text::diagnostic::{Diagnostic, grouped, plural};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Text,
+    Brief,
+    Json,
+}
+
+/// All that is to be printed for one level.
+#[derive(Default)]
+pub struct Entry {
+    pub output: String,
+    /// For standard error.
+    pub aside: String,
+    pub diagnostics: Vec<Diagnostic>,
+    pub status: Status,
+}
+
+impl Entry {
+    pub fn of(output: String, status: Status) -> Entry {
+        Entry { output, status, ..Entry::default() }
+    }
+
+    /// A level with an error still has its line.
+    pub fn failed(level: &Level, format: Format, diagnostics: Vec<Diagnostic>) -> Entry {
+        Entry::failed_with(level, format, diagnostics, serde_json::json!({}))
+    }
+
+    /// The same, with more fields for its JSON record.
+    pub fn failed_with(
+        level: &Level,
+        format: Format,
+        diagnostics: Vec<Diagnostic>,
+        fields: serde_json::Value,
+    ) -> Entry {
+        let error = diagnostics.iter().find(|mistake| mistake.is_error());
+        let output = match format {
+            Format::Text => format!("{}: error\n", answers::heading(level)),
+            Format::Brief => "?\n".to_owned(),
+            Format::Json => {
+                let mut record = answers::record(level, "error");
+                answers::extend(&mut record, fields);
+                record["error"] = error.map(render::diagnostic::json).into();
+                format!("{record}\n")
+            }
+        };
+        Entry { diagnostics, ..Entry::of(output, Status::BadInput) }
+    }
+
+    pub fn from_report<T>(
+        report: Report<T>,
+        level: &Level,
+        format: Format,
+        is_verbose: bool,
+        show: impl FnOnce(T) -> Entry,
+    ) -> Entry {
+        let mut entry = report.result.map_or_else(|fault| Entry::failed(level, format, vec![fault]), show);
+        if is_verbose {
+            let work = format!("{} in {:.3} s", plural(report.states, "state"), report.time.as_secs_f64());
+            let notes: String = report.notes.iter().chain([&work]).map(|note| format!("  {note}\n")).collect();
+            entry.aside.insert_str(0, &format!("Method for {}:\n{notes}", level.title()));
+        }
+        entry
+    }
+
+    pub fn print(self, console: &mut Console) -> Outcome {
+        console.report_all(&self.diagnostics);
+        if !self.aside.is_empty() {
+            console.say(&self.aside);
+        }
+        console.print(&self.output).map(|()| self.status)
+    }
+}
+
+pub struct Batch<'a> {
+    pub loaded: &'a Loaded,
+    pub resources: &'a Resources,
+    pub format: Format,
+    /// What the progress line calls the search's bound.
+    pub bound: &'a str,
+}
+
+impl Batch<'_> {
+    pub fn run(&self, console: &mut Console, work: impl Fn(&Level, Game) -> Entry + Sync) -> Outcome {
+        self.run_with(console, work, |level, mistakes| Entry::failed(level, self.format, mistakes))
+    }
+
+    /// `failed` makes the entry of a level that cannot be read.
+    pub fn run_with(
+        &self,
+        console: &mut Console,
+        work: impl Fn(&Level, Game) -> Entry + Sync,
+        failed: impl Fn(&Level, Vec<Diagnostic>) -> Entry + Sync,
+    ) -> Outcome {
+        const REDRAW: Duration = Duration::from_millis(250);
+        let (levels, next) = (&self.loaded.levels, AtomicUsize::new(0));
+        let (sender, receiver) = mpsc::channel();
+        std::thread::scope(|scope| {
+            for sender in std::iter::repeat_n(sender, self.resources.threads.min(levels.len())) {
+                let (next, work, failed) = (&next, &work, &failed);
+                crate::text::limits::spawn_deep(scope, move || {
+                    let indices =
+                        std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < levels.len());
+                    indices
+                        .into_iter()
+                        .try_for_each(|index| sender.send((index, self.entry(&levels[index], work, failed))))
+                });
+            }
+            let (mut waiting, mut printed, mut status) = (BTreeMap::new(), 0, Status::Answered);
+            let mut print_all = || loop {
+                match receiver.recv_timeout(REDRAW) {
+                    Ok((index, entry)) => waiting.extend(receiver.try_iter().chain([(index, entry)])),
+                    Err(RecvTimeoutError::Timeout) => console.progress(&self.progress(printed + waiting.len())),
+                    Err(RecvTimeoutError::Disconnected) => return Ok(status),
+                }
+                while let Some(entry) = waiting.remove(&printed) {
+                    (status, printed) = (status.max(entry.print(console)?), printed + 1);
+                }
+                console.flush()?;
+                // Waking for each of thousands of easy levels would take a core from the search.
+                if levels.len() - printed > 2 * self.resources.threads.max(16) {
+                    std::thread::sleep(Duration::from_millis(2));
+                }
+            };
+            let outcome = print_all();
+            console.clear_progress();
+            if outcome.is_err() {
+                self.resources.interrupt.store(true, Relaxed);
+                drop(receiver);
+            }
+            outcome
+        })
+    }
+
+    fn entry(
+        &self,
+        level: &Level,
+        work: impl Fn(&Level, Game) -> Entry,
+        failed: impl Fn(&Level, Vec<Diagnostic>) -> Entry,
+    ) -> Entry {
+        let Some(setup) = &level.setup else { return failed(level, level.diagnostics.clone()) };
+        if self.format == Format::Text && self.resources.is_interrupted() {
+            return Entry::of(String::new(), Status::HitLimit);
+        }
+        let mut entry = work(level, self.loaded.spec.game(setup));
+        entry.diagnostics.splice(0..0, level.diagnostics.iter().cloned());
+        entry
+    }
+
+    fn progress(&self, done: usize) -> String {
+        let total = self.loaded.levels.len();
+        let levels = if total > 1 { format!("{done}/{total} levels · ") } else { String::new() };
+        let Some(oldest) = self.resources.watched().first().cloned() else { return levels };
+        let rate = oldest.states() as f64 / oldest.started.elapsed().as_secs_f64() / 1e6;
+        let memory = render::bytes(self.resources.memory_used());
+        format!(
+            "{levels}{} {} · {} states · {rate:.1} M/s · {memory}",
+            self.bound,
+            oldest.bound(),
+            grouped(oldest.states())
+        )
+    }
+}

@@ -1,0 +1,63 @@
+//! `puz check`.
+
+use clap::Args;
+
+use super::console::Console;
+use super::options::Inputs;
+use super::{Outcome, Status};
+use crate::language::spec::Purpose;
+use crate::render;
+use crate::text::diagnostic::{Diagnostic, plural};
+
+/// Report errors and warnings, without searching
+#[derive(Args)]
+#[command(after_help = "Examples:
+  puz check mine.puz
+  puz check mine.puz levels.txt --deny-warnings")]
+pub struct Check {
+    /// One JSON object a diagnostic, on standard output
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+impl Check {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        let (mut diagnostics, levels) = self.diagnostics().unwrap_or_else(|mistake| (vec![mistake], 0));
+        let errors = diagnostics.iter().filter(|mistake| mistake.is_error()).count();
+        let fails = errors > 0 || self.inputs.choice.deny_warnings && !diagnostics.is_empty();
+        if self.json {
+            diagnostics.retain(|mistake| {
+                mistake.code != crate::text::diagnostic::Code::LetterCase || console.is_news(mistake)
+            });
+            diagnostics
+                .iter()
+                .try_for_each(|mistake| console.print(&format!("{}\n", render::diagnostic::json(mistake))))?;
+        } else {
+            console.report_all(&diagnostics);
+            let found = format!("{}, {}", plural(errors, "error"), plural(diagnostics.len() - errors, "warning"));
+            console.say(&match diagnostics.first() {
+                Some(first) => format!("{found}; `puz explain {}` tells more.\n", first.code.name()),
+                None => format!("No errors or warnings in the spec and {}.\n", plural(levels, "level")),
+            });
+        }
+        Ok(if fails { Status::BadInput } else { Status::Answered })
+    }
+
+    /// With the number of levels checked.
+    fn diagnostics(&self) -> Result<(Vec<Diagnostic>, usize), Diagnostic> {
+        let spec = self.inputs.read_spec()?;
+        let mut levels =
+            if spec.has_errors() || !self.inputs.has_own_levels() { spec.own_levels() } else { Vec::new() };
+        let mut unread = None;
+        if !spec.has_errors() {
+            match self.inputs.read_levels(&spec, Purpose::Search) {
+                Ok(read) => levels.extend(read),
+                Err(mistake) => unread = Some(mistake),
+            }
+        }
+        Ok((spec.all_diagnostics(&levels).into_iter().chain(unread).collect(), levels.len()))
+    }
+}

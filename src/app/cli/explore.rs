@@ -1,0 +1,237 @@
+//! `puz explore`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::batch::{Batch, Entry, Format};
+use super::console::Console;
+use super::files::{self, Durability};
+use super::options::{Bounds, Inputs};
+use super::solve::{is_standard_output, prepare_drawing};
+use super::{Outcome, Status};
+use crate::engine::solve::{Answer, Report, Solver};
+use crate::host::Stop;
+use crate::language::spec::{Level, Purpose, Spec};
+use crate::puzzle::rules::Game;
+use crate::render::export::Notation;
+use crate::render::findings::Account;
+use crate::render::page::Atlas;
+use crate::render::{answers, picture, statement};
+use crate::search::Census;
+use crate::study::graph::{self, Findings, Horizon, Prospects, Removal, Setback, Study};
+use crate::text::diagnostic::{Code, Diagnostic};
+use crate::text::source::Source;
+
+/// Count the states that each level can reach, or analyse and draw their graph
+#[derive(Args)]
+#[command(after_help = "Examples:
+  puz explore tilt
+  puz explore mine.puz --graph --removals
+  puz explore klotski --html klotski.html
+  puz explore jugs --dot | dot -Tsvg > jugs.svg")]
+pub struct Explore {
+    /// Analyse the graph: solutions, dead states, the hardest state, bottlenecks, unused moves and pieces
+    #[arg(long)]
+    graph: bool,
+
+    /// Also solve the level with each piece taken off the board; implies --graph
+    #[arg(long)]
+    removals: bool,
+
+    /// Write a page with one level's findings, a player and its graph; implies --graph
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    /// Export one level's graph for Graphviz [default: to standard output, in place of the counts]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    dot: Option<PathBuf>,
+
+    /// Export one level's graph as GraphML [default: to standard output, in place of the counts]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    graphml: Option<PathBuf>,
+
+    /// One JSON object a level
+    #[arg(long)]
+    json: bool,
+
+    /// Say how each level was compiled
+    #[arg(long, short)]
+    verbose: bool,
+
+    #[command(flatten)]
+    inputs: Inputs,
+
+    #[command(flatten)]
+    bounds: Bounds,
+}
+
+impl Explore {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        let mut loaded = self.inputs.load(Purpose::Search, console)?;
+        if self.removals {
+            loaded.require_goal()?;
+        }
+        let outputs: Vec<&Path> = self.exports().map(|(_, path)| path).chain(self.html.as_deref()).collect();
+        check_outputs(&outputs)?;
+        if !outputs.is_empty() {
+            prepare_drawing(&self.inputs, &outputs, &mut loaded, console)?;
+        }
+        let solver = self.bounds.solver();
+        let batch = Batch { loaded: &loaded, resources: &solver.resources, format: self.format(), bound: "depth" };
+        batch.run(console, |level, game| {
+            let mut entry = if self.wants_findings() || !outputs.is_empty() {
+                self.analyse(&solver, &loaded.spec, level, game)
+            } else {
+                self.entry(solver.explore(game), level, |census| Ok(self.counts(level, game, &census)))
+            };
+            if outputs.iter().any(|path| is_standard_output(path)) {
+                entry.aside += &std::mem::take(&mut entry.output);
+            }
+            if entry.status == Status::HitLimit && !outputs.is_empty() && !self.removals {
+                entry.aside += "The graph is not drawn in full; no unfinished file is kept.\n";
+            }
+            entry
+        })
+    }
+
+    fn wants_findings(&self) -> bool {
+        self.graph || self.removals || self.html.is_some()
+    }
+
+    fn exports(&self) -> impl Iterator<Item = (Notation, &Path)> {
+        let exports = [(Notation::Dot, &self.dot), (Notation::GraphMl, &self.graphml)];
+        exports.into_iter().filter_map(|(notation, path)| Some((notation, path.as_deref()?)))
+    }
+
+    fn format(&self) -> Format {
+        if self.json { Format::Json } else { Format::Text }
+    }
+
+    fn entry<T>(&self, report: Report<T>, level: &Level, show: impl FnOnce(T) -> Result<Entry, Diagnostic>) -> Entry {
+        Entry::from_report(report, level, self.format(), self.verbose, |found| {
+            show(found).unwrap_or_else(|mistake| Entry::failed(level, self.format(), vec![mistake]))
+        })
+    }
+
+    fn counts(&self, level: &Level, game: Game, census: &Census) -> Entry {
+        let output = if self.json {
+            format!("{}\n", answers::census_json(level, census))
+        } else {
+            answers::census_text(game, level, census) + &answers::layers_text(census)
+        };
+        Entry::of(output, if census.stop.is_some() { Status::HitLimit } else { Status::Answered })
+    }
+
+    fn analyse(&self, solver: &Solver, spec: &Spec, level: &Level, game: Game) -> Entry {
+        if let Some(Err(mistake)) = self.html.as_ref().map(|_| picture::check_size(game, 1)) {
+            return Entry::failed(level, self.format(), vec![mistake]);
+        }
+        let goal = self.inputs.choice.goal.as_ref().map(|goal| Source::new("--goal", goal));
+        let copy = || Spec::load(&spec.source, goal.as_ref()).puzzle;
+        let report = graph::study(solver, game, Horizon::Whole, |graph| {
+            let prospects = Prospects::new(graph)?;
+            for (notation, path) in self.exports() {
+                deliver(path, |emit| notation.export(&prospects, &picture::title(game, level), emit))?;
+            }
+            let findings = self.wants_findings().then(|| Findings::new(&prospects, &copy)).transpose()?;
+            let atlas = self.html.as_ref().and(findings.as_ref()).map(|findings| Atlas::new(&prospects, findings));
+            Ok((atlas.transpose()?, findings))
+        });
+        self.entry(report, level, |Study { census, result }| {
+            let (atlas, findings) = match result {
+                Ok((atlas, Some(findings))) => (atlas, findings),
+                Ok((_, None)) => return Ok(self.counts(level, game, &census)),
+                Err(stop) => return self.counts_only(solver, level, game, census, stop),
+            };
+            let hardest_level = findings.solvable.as_ref().and_then(|solvable| {
+                statement::level(spec, game, "hardest", &solvable.hardest.board, solvable.hardest.price.cost)
+            });
+            let removals = self.removals.then(|| graph::removals(solver, game)).transpose()?;
+            let account = Account { game, census: &census, findings: &findings, hardest_level, removals };
+            if let Some((atlas, path)) = atlas.zip(self.html.as_ref())
+                && let Err(Setback::Mistake(mistake)) = deliver(path, |emit| emit(&atlas.page(level, &account)))
+            {
+                return Err(mistake);
+            }
+            Ok(self.findings(level, &account))
+        })
+    }
+
+    fn findings(&self, level: &Level, account: &Account) -> Entry {
+        let output = if self.json {
+            let mut record = answers::census_json(level, account.census);
+            answers::extend(&mut record, account.json());
+            format!("{record}\n")
+        } else {
+            answers::census_text(account.game, level, account.census) + &account.text()
+        };
+        let mut removals = account.removals.iter().flatten();
+        let is_open = removals.any(|(_, removal)| matches!(removal, Removal::Answered(Answer::Unknown { .. })));
+        Entry::of(output, if is_open { Status::HitLimit } else { Status::Answered })
+    }
+
+    /// Counting takes far less memory than the graph, so it may succeed where that did not.
+    fn counts_only(
+        &self,
+        solver: &Solver,
+        level: &Level,
+        game: Game,
+        so_far: Census,
+        stop: Stop,
+    ) -> Result<Entry, Diagnostic> {
+        let census = if so_far.stop == Some(Stop::Memory) { solver.explore(game).result? } else { so_far };
+        let mut output = self.counts(level, game, &census).output;
+        if self.json {
+            let mut record = answers::census_json(level, &census);
+            let limit = answers::stop_name(census.stop.unwrap_or(stop));
+            let counted = census.stop.is_none();
+            answers::extend(
+                &mut record,
+                serde_json::json!({ "status": "unknown", "limit": limit, "counted": counted }),
+            );
+            output = format!("{record}\n");
+        } else if census.stop.is_none() {
+            output +=
+                &format!("  These counts are complete, but the analysis is not: {}\n", answers::stop_reason(stop));
+        }
+        Ok(Entry::of(output, Status::HitLimit))
+    }
+}
+
+fn check_outputs(outputs: &[&Path]) -> Result<(), Diagnostic> {
+    if itertools::Itertools::all_unique(&mut outputs.iter()) {
+        return Ok(());
+    }
+    Err(Diagnostic::new(Code::Usage, "two outputs would go to the same place").help("give each a file of its own"))
+}
+
+type Emit<'a> = &'a mut dyn FnMut(&str) -> Result<(), Setback>;
+
+/// Streams a document to a file or to standard output. A setback leaves the file as it was.
+fn deliver(path: &Path, produce: impl FnOnce(Emit) -> Result<(), Setback>) -> Result<(), Setback> {
+    let mut setback = None;
+    let fill = |writer: &mut dyn Write| {
+        let mut failure = None;
+        let produced = produce(&mut |text| {
+            failure = writer.write_all(text.as_bytes()).err();
+            if failure.is_some() { Err(Stop::Interrupted.into()) } else { Ok(()) }
+        });
+        setback = produced.err().filter(|_| failure.is_none());
+        match failure {
+            Some(error) => Err(error),
+            None if setback.is_some() => Err(io::ErrorKind::Other.into()),
+            None => writer.flush(),
+        }
+    };
+    let written = if is_standard_output(path) {
+        match fill(&mut io::BufWriter::new(io::stdout())) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(files::cannot_write(path, &error)),
+            _ => Ok(()),
+        }
+    } else {
+        files::replace(path, Durability::Cached, fill)
+    };
+    setback.map_or(written.map_err(Setback::Mistake), Err)
+}

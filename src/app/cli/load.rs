@@ -1,0 +1,234 @@
+//! From the command line to a spec and its levels.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::console::Console;
+use super::options::{Choice, Inputs};
+use super::{Failure, Outcome};
+use crate::language::bundled;
+use crate::language::levels::{self, Draft};
+use crate::language::spec::{Level, Purpose, Spec};
+use crate::puzzle::Start;
+use crate::puzzle::board::Setup;
+use crate::text::diagnostic::{Code, Diagnostic, listing, nearest, plural, quote};
+use crate::text::source::{Source, Text};
+
+pub struct Loaded {
+    pub spec: Spec,
+    pub levels: Vec<Level>,
+}
+
+pub fn is_standard_input(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn open(path: &Path) -> Result<Arc<Source>, Diagnostic> {
+    if is_standard_input(path) { Source::read("<stdin>", std::io::stdin().lock(), None) } else { Source::open(path) }
+}
+
+pub fn spec_source(path: &Path) -> Result<Arc<Source>, Diagnostic> {
+    let name = path.to_string_lossy();
+    if let Some(source) = bundled::source(&name).filter(|_| !path.is_file()) {
+        return Ok(source);
+    }
+    if is_standard_input(path) || path.exists() {
+        return open(path);
+    }
+    let mistake = Diagnostic::new(Code::UnknownSpec, format!("there is no file or bundled spec called `{name}`"));
+    let (stem, commands) = (name.trim_end_matches(".puz"), super::command_names());
+    let bundled = bundled::names().find(|known| *known == stem).or_else(|| nearest(stem, bundled::names()));
+    Err(match (bundled, nearest(&name, commands.iter().map(String::as_str))) {
+        _ if path.with_extension("puz").is_file() => {
+            mistake.help(format!("did you mean `{}`?", path.with_extension("puz").display()))
+        }
+        _ if commands.contains(&name.to_string()) => {
+            mistake.help(format!("the command comes before any option: `puz {name} …`"))
+        }
+        (Some(near), _) => mistake.help(format!("did you mean the bundled spec `{near}`?")),
+        (_, Some(command)) => mistake.help(format!("did you mean the command `puz {command}`?")),
+        _ => mistake.help("`puz list` shows the bundled specs, and `puz new NAME` starts one of your own"),
+    })
+}
+
+impl Inputs {
+    /// The spec, whatever errors it has.
+    pub fn read_spec(&self) -> Result<Spec, Diagnostic> {
+        let goal = self.choice.goal.as_ref().map(|goal| Source::new("--goal", goal));
+        let spec = Spec::load(&spec_source(&self.spec)?, goal.as_ref());
+        let is_spec = |path: &Path| {
+            path.extension().is_some_and(|own| own == "puz")
+                || !path.exists() && bundled::source(&path.to_string_lossy()).is_some()
+        };
+        match self.levels.iter().find(|path| spec.has_errors() && is_spec(path) && !is_spec(&self.spec)) {
+            Some(meant) => {
+                Err(Diagnostic::new(Code::Usage, format!("`{}` does not read as a spec", self.spec.display()))
+                    .help(format!("the spec comes first: `{} {}`", meant.display(), self.spec.display())))
+            }
+            None => Ok(spec),
+        }
+    }
+
+    pub fn has_own_levels(&self) -> bool {
+        self.levels.is_empty() && self.choice.board.is_none()
+    }
+
+    pub fn read_levels(&self, spec: &Spec, purpose: Purpose) -> Result<Vec<Level>, Diagnostic> {
+        let mut drafts = match &self.choice.board {
+            Some(board) => vec![Draft::of(Text::typed("--board", board).into())],
+            None if self.levels.is_empty() => spec.drafts(),
+            None => self.levels.iter().map(|path| drafts_in(spec, &open(path)?)).flatten_ok().try_collect()?,
+        };
+        let (starts, target) =
+            (self.choice.starts(spec)?, self.choice.target.as_ref().map(|text| Text::typed("--target", text)));
+        for draft in &mut drafts {
+            draft.starts.retain(|own| starts.iter().all(|start| start.counter != own.counter));
+            draft.starts.extend(starts.iter().cloned());
+            draft.target = target.clone().map(Into::into).or(draft.target.take());
+        }
+        let chosen = self.choice.select(&drafts)?;
+        let numbered = drafts.into_iter().zip(1..).filter(|(_, number)| chosen.contains(number));
+        Ok(numbered.map(|(draft, number)| spec.level(draft, number, purpose)).collect())
+    }
+
+    /// A spec that can run, and at least one level. The levels' own diagnostics are left to the caller.
+    pub fn load(&self, purpose: Purpose, console: &mut Console) -> Outcome<Loaded> {
+        self.load_levels(self.runnable_spec()?, purpose, console)
+    }
+
+    pub fn runnable_spec(&self) -> Outcome<Spec> {
+        let spec = self.read_spec()?;
+        if spec.has_errors() { Err(Failure::Mistakes(spec.all_diagnostics(&spec.own_levels()))) } else { Ok(spec) }
+    }
+
+    pub fn load_levels(&self, spec: Spec, purpose: Purpose, console: &mut Console) -> Outcome<Loaded> {
+        let mut levels = self.read_levels(&spec, purpose)?;
+        if levels.is_empty() {
+            let mistake = Diagnostic::new(Code::NoLevel, format!("`{}` has no level", spec.source.name));
+            return Err(mistake
+                .help("add a `level`, name a file of levels after the spec, or type one with `--board`")
+                .into());
+        }
+        let mut warnings = spec.diagnostics.clone();
+        if self.choice.level.is_none() && purpose == Purpose::Search {
+            warnings.extend(spec.warnings_beside(&levels));
+        }
+        if self.choice.deny_warnings {
+            warnings.extend(
+                levels.iter_mut().filter(|level| level.setup.is_some()).flat_map(|level| level.diagnostics.drain(..)),
+            );
+            if !warnings.is_empty() {
+                return Err(Failure::Mistakes(warnings));
+            }
+        }
+        console.report_all(&warnings);
+        Ok(Loaded { spec, levels })
+    }
+}
+
+impl Loaded {
+    /// For commands that work on one level: the first, which must have no error.
+    pub fn first(&self, console: &mut Console) -> Outcome<(&Level, &Setup)> {
+        let level = &self.levels[0];
+        let Some(setup) = &level.setup else { return Err(Failure::Mistakes(level.diagnostics.clone())) };
+        console.report_all(&level.diagnostics);
+        if self.levels.len() > 1 {
+            console.say(&format!("Using {} of {}; `--level` picks another.\n", level.title(), self.levels.len()));
+        }
+        Ok((level, setup))
+    }
+
+    pub fn require_goal(&self) -> Result<(), Diagnostic> {
+        self.spec.require_goal()
+    }
+}
+
+pub fn drafts_in(spec: &Spec, source: &Arc<Source>) -> Result<Vec<Draft>, Diagnostic> {
+    let drafts = levels::find(&spec.puzzle, source);
+    let is_just_the_end =
+        spec.puzzle.input.as_ref().and_then(|input| input.until.as_ref()).is_some_and(|end| source.text.trim() == end);
+    if !drafts.is_empty() && !is_just_the_end {
+        return Ok(drafts);
+    }
+    let mistake = Diagnostic::new(Code::NoLevel, format!("there is no level in `{}`", source.name));
+    let glyphs: Vec<String> = spec.puzzle.glyphs.all().take(12).map(|(glyph, _)| quote(glyph)).collect();
+    let first = source.lines().find(|line| !line.is_blank());
+    let mistake = first
+        .into_iter()
+        .fold(mistake, |mistake, line| mistake.at(&source.span(line.trim().range()), "read as a title"));
+    Err(match &spec.puzzle.input {
+        Some(input) => {
+            mistake.at(&input.span, "levels have this form").help("write them in that form, or as plain drawings")
+        }
+        None => mistake.help(format!("draw a level with the glyphs {}", listing(&glyphs, "and"))),
+    })
+}
+
+impl Choice {
+    pub fn starts(&self, spec: &Spec) -> Result<Vec<Start>, Diagnostic> {
+        let counters = &spec.puzzle.counters;
+        let start = |setting: &str| {
+            let source = Source::new("--with", setting.trim());
+            let span = source.span(0..source.text.len());
+            let parts = source
+                .text
+                .split_once('=')
+                .and_then(|(name, value)| Some((name.trim(), value.trim().parse::<i64>().ok()?)));
+            let (name, value) = parts.ok_or_else(|| {
+                Diagnostic::new(Code::Usage, "`--with` takes a counter and a number")
+                    .at(&span, "not of that form")
+                    .help("write it like `--with fuel=3`")
+            })?;
+            let names: Vec<&str> = counters.iter().map(|counter| counter.name.as_str()).collect();
+            let counter =
+                names.iter().position(|known| *known == crate::puzzle::Glyphs::normal(name)).ok_or_else(|| {
+                    Diagnostic::new(Code::UnknownName, format!("there is no counter called {}", quote(name)))
+                        .at(&source.span(0..name.len()), "not declared")
+                        .help(if names.is_empty() {
+                            "the spec has no counters".to_owned()
+                        } else {
+                            format!("the spec has {}", listing(&names, "and"))
+                        })
+                        .suggest(name, names.iter().copied())
+                })?;
+            counters[counter].check_start(value, &span).map(|()| Start { counter, value, span })
+        };
+        self.with.iter().flat_map(|settings| settings.split(',')).map(start).collect()
+    }
+
+    /// The numbers of the levels that `--level` picks.
+    fn select(&self, drafts: &[Draft]) -> Result<std::ops::RangeInclusive<usize>, Diagnostic> {
+        let Some(wish) = self.level.as_deref().map(str::trim) else { return Ok(1..=drafts.len()) };
+        let (first, last) = wish.split_once("..").unwrap_or((wish, wish));
+        let number =
+            |text: &str, default| if text.is_empty() { Some(default) } else { text.trim().parse::<usize>().ok() };
+        let range = number(first, 1).zip(number(last, drafts.len()));
+        if let Some((first, last)) = range.filter(|&(first, last)| 1 <= first && first <= last && last <= drafts.len())
+        {
+            return Ok(first..=last);
+        }
+        let names = || drafts.iter().zip(1..).filter_map(|(draft, number)| Some((draft.name.as_deref()?, number)));
+        let fold = |text: &str| crate::puzzle::Glyphs::normal(text).to_lowercase();
+        let named =
+            names().find(|(name, _)| *name == wish).or_else(|| names().find(|(name, _)| fold(name) == fold(wish)));
+        let in_part =
+            || names().filter(|(name, _)| range.is_none() && fold(name).contains(&fold(wish))).exactly_one().ok();
+        if let Some((_, number)) = named.or_else(in_part) {
+            return Ok(number..=number);
+        }
+        let mistake = Diagnostic::new(Code::NoLevel, format!("there is no level {}", quote(wish)));
+        Err(match nearest(wish, names().map(|(name, _)| name)).filter(|_| range.is_none()) {
+            _ if wish.split('-').map(|end| end.parse::<usize>().is_ok()).eq([true, true]) => {
+                mistake.help(format!("a range is written `{}`", wish.replace('-', "..")))
+            }
+            Some(near) => mistake.help(format!("did you mean `{near}`?")),
+            None => mistake.help(format!(
+                "there {} {}, numbered from 1",
+                if drafts.len() == 1 { "is" } else { "are" },
+                plural(drafts.len(), "level")
+            )),
+        })
+    }
+}

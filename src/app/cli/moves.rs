@@ -1,0 +1,69 @@
+//! `puz moves`.
+
+use clap::Args;
+use serde_json::json;
+
+use super::console::Console;
+use super::options::Inputs;
+use super::{Outcome, Status, apply};
+use crate::language::spec::Purpose;
+use crate::puzzle::rules;
+use crate::render::answers;
+use crate::text::diagnostic::plural;
+use crate::text::source::Source;
+
+/// List the legal moves, and the board that each leads to
+#[derive(Args)]
+#[command(after_help = "Examples:
+  puz moves klotski
+  puz moves sokoban pack.txt --level 4 --moves uurD")]
+pub struct Moves {
+    /// Play these first
+    #[arg(long, value_name = "MOVES")]
+    moves: Option<String>,
+
+    /// One JSON object a move
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+impl Moves {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        let loaded = self.inputs.load(Purpose::Moves, console)?;
+        let game = loaded.spec.game(loaded.first(console)?.1);
+        let requests = rules::requests(game.puzzle, &Source::new("--moves", self.moves.as_deref().unwrap_or("")));
+        let (state, _) = apply::play(game, &requests, None)?;
+        let outcomes = game.moves(&state)?;
+        if !self.json {
+            console.print(&format!(
+                "{} from:\n{}",
+                plural(outcomes.len(), "legal move"),
+                answers::indented(game, &state, 4)
+            ))?;
+        }
+        for rules::Outcome { play, state: next, cost } in &outcomes {
+            let (text, is_goal) = (game.text(play), game.is_goal(next)?);
+            if self.json {
+                let (board, counters) = (game.puzzle.draw(game.layout(), next), answers::counters_json(game, next));
+                console.print(&format!(
+                    "{}\n",
+                    json!({ "move": text, "cost": cost, "board": board, "counters": counters, "goal": is_goal })
+                ))?;
+                continue;
+            }
+            let remarks = [
+                game.subject(&state, play),
+                (!answers::counts_moves(game)).then(|| format!("cost {cost}")),
+                (*next == state).then(|| "changes nothing".to_owned()),
+                is_goal.then(|| "reaches the goal".to_owned()),
+            ];
+            let remarks = itertools::join(remarks.into_iter().flatten(), "; ");
+            let comment = if remarks.is_empty() { remarks } else { format!("  // {remarks}") };
+            console.print(&format!("\n{text}{comment}\n{}", answers::indented(game, next, 4)))?;
+        }
+        Ok(Status::Answered)
+    }
+}

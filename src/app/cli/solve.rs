@@ -1,0 +1,248 @@
+//! `puz solve`.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::batch::{Batch, Entry, Format};
+use super::console::Console;
+use super::files::{self, Durability};
+use super::load::Loaded;
+use super::options::{Bounds, Inputs};
+use super::{Outcome, Status};
+use crate::engine::solve::{Answer, Solution, Solver};
+use crate::host::Stop;
+use crate::language::spec::{Level, Purpose};
+use crate::puzzle::rules::Game;
+use crate::render::answers::{self, Style};
+use crate::render::picture::{self, Form};
+use crate::study::graph::{self, Horizon, Prospects, Setback, StateGraph};
+use crate::text::diagnostic::{Code, Diagnostic, grouped};
+
+/// Find an optimal solution for each level, or prove that there is none
+#[derive(Args)]
+#[command(after_help = "Examples:
+  puz solve king frames.txt --brief
+  puz solve string-swap --board aba_a --target _baaa --boards
+  puz solve sokoban pack.txt --level 3..7 --timeout 10s --short
+  puz solve klotski --all --limit 5
+  puz solve klotski --svg klotski.svg --animate")]
+pub struct Solve {
+    /// One line a level: the cost, -1 if unsolvable, ? if unknown
+    #[arg(long, conflicts_with = "json")]
+    brief: bool,
+
+    /// One JSON object a level; with --all, one a solution
+    #[arg(long)]
+    json: bool,
+
+    /// Show the board after each move
+    #[arg(long)]
+    boards: bool,
+
+    /// Print moves as letters, such as uurdl, where directions suffice
+    #[arg(long)]
+    short: bool,
+
+    /// Print every optimal solution, one a line
+    #[arg(long, conflicts_with_all = ["brief", "svg"])]
+    all: bool,
+
+    /// With --all: at most so many for each level
+    #[arg(long, value_name = "N", requires = "all", value_parser = clap::value_parser!(u64).range(1..))]
+    limit: Option<u64>,
+
+    /// Draw the solution of one level as a strip of boards
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
+
+    /// With --svg: draw one board that moves
+    #[arg(long, requires = "svg")]
+    animate: bool,
+
+    /// Say which shortcuts applied, and what ruled out the others
+    #[arg(long, short)]
+    verbose: bool,
+
+    #[command(flatten)]
+    inputs: Inputs,
+
+    #[command(flatten)]
+    bounds: Bounds,
+}
+
+pub(super) fn is_standard_output(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Narrows the work to the one level that is drawn, and refuses to draw over an input.
+pub(super) fn prepare_drawing(
+    inputs: &Inputs,
+    outputs: &[&Path],
+    loaded: &mut Loaded,
+    console: &mut Console,
+) -> Outcome<()> {
+    for output in outputs {
+        if inputs.levels.iter().chain([&inputs.spec]).any(|input| files::is_same_file(input, output)) {
+            let mistake = Diagnostic::new(Code::Usage, format!("`{}` is also an input", output.display()));
+            return Err(mistake.help("write to another file").into());
+        }
+        files::check_drawing_target(output)?;
+    }
+    if loaded.levels.len() > 1 {
+        console.say(&format!(
+            "Using {} of {}; `--level` picks another.\n",
+            loaded.levels[0].title(),
+            loaded.levels.len()
+        ));
+        loaded.levels.truncate(1);
+    }
+    Ok(())
+}
+
+impl Solve {
+    pub fn run(self, console: &mut Console) -> Outcome {
+        let mut loaded = self.inputs.load(Purpose::Search, console)?;
+        loaded.require_goal()?;
+        if let Some(path) = &self.svg {
+            prepare_drawing(&self.inputs, &[path], &mut loaded, console)?;
+        }
+        let (solver, format) = (self.bounds.solver(), self.format());
+        if self.all {
+            let list = |status: Status, level| Ok(status.max(self.list_level(&solver, &loaded, level, console)?));
+            return loaded.levels.iter().try_fold(Status::Answered, list);
+        }
+        let batch = Batch { loaded: &loaded, resources: &solver.resources, format, bound: "cost at least" };
+        batch.run(console, |level, game| {
+            Entry::from_report(solver.solve(game), level, format, self.verbose, |answer| {
+                self.entry(level, game, &answer)
+            })
+        })
+    }
+
+    fn format(&self) -> Format {
+        if self.json {
+            Format::Json
+        } else if self.brief {
+            Format::Brief
+        } else {
+            Format::Text
+        }
+    }
+
+    fn style(&self) -> Style {
+        Style { boards: self.boards, short: self.short }
+    }
+
+    fn entry(&self, level: &Level, game: Game, answer: &Answer) -> Entry {
+        let output = match (self.format(), answer) {
+            (Format::Text, _) => answers::answer_text(game, level, answer, self.style()),
+            (Format::Json, _) => format!("{}\n", answers::answer_json(game, level, answer, self.style())),
+            (Format::Brief, Answer::Solved(solution)) => format!("{}\n", solution.cost),
+            (Format::Brief, Answer::Unsolvable(_)) => "-1\n".to_owned(),
+            (Format::Brief, Answer::Unknown { .. }) => "?\n".to_owned(),
+        };
+        let entry =
+            Entry::of(output, if let Answer::Unknown { .. } = answer { Status::HitLimit } else { Status::Answered });
+        match (&self.svg, answer) {
+            (None, _) => entry,
+            (Some(path), Answer::Solved(solution)) => self.with_picture(entry, path, level, game, solution),
+            (Some(path), _) => Entry {
+                aside: format!("There is no solution to draw, so `{}` is not written.\n", path.display()),
+                ..entry
+            },
+        }
+    }
+
+    fn with_picture(&self, entry: Entry, path: &Path, level: &Level, game: Game, solution: &Solution) -> Entry {
+        let written =
+            match picture::solution(game, level, solution, if self.animate { Form::Animation } else { Form::Strip }) {
+                Ok(svg) if is_standard_output(path) => return Entry { aside: entry.output, output: svg, ..entry },
+                Ok(svg) => files::replace(path, Durability::Cached, |file| file.write_all(svg.as_bytes())),
+                Err(mistake) => Err(mistake),
+            };
+        match written {
+            Ok(()) => entry,
+            Err(mistake) => Entry { diagnostics: vec![mistake], status: Status::BadInput, ..entry },
+        }
+    }
+
+    /// Solutions are printed as they are found, so levels take their turns.
+    fn list_level(&self, solver: &Solver, loaded: &Loaded, level: &Level, console: &mut Console) -> Outcome {
+        let Some(setup) = &level.setup else {
+            return Entry::failed(level, self.format(), level.diagnostics.clone()).print(console);
+        };
+        console.report_all(&level.diagnostics);
+        let (game, mut optimal) = (loaded.spec.game(setup), None);
+        let entry = Entry::from_report(solver.solve(game), level, self.format(), self.verbose, |answer| match answer {
+            Answer::Solved(solution) => {
+                optimal = Some(solution);
+                Entry::default()
+            }
+            _ => self.entry(level, game, &answer),
+        });
+        let status = entry.print(console)?;
+        let Some(optimal) = optimal else { return Ok(status) };
+        let (shared, failure) = (RefCell::new(console), RefCell::new(None));
+        let print = |text: &str| {
+            let printed = shared.borrow_mut().print(text);
+            printed.map_err(|error| failure.replace(Some(error))).map_err(|_| Setback::Limit(Stop::Interrupted))
+        };
+        let report =
+            graph::study(solver, game, Horizon::Moves(optimal.moves.len()), |graph| self.list(graph, level, &print));
+        if let Some(failure) = failure.into_inner() {
+            return Err(failure);
+        }
+        let entry = Entry::from_report(report, level, self.format(), false, |study| {
+            study.result.map_or_else(|stop| self.unfinished_list(level, game, &optimal, stop), |()| Entry::default())
+        });
+        let console = shared.into_inner();
+        entry.print(console).and_then(|status| console.flush().map(|()| status))
+    }
+
+    fn list(
+        &self,
+        graph: &StateGraph,
+        level: &Level,
+        print: &dyn Fn(&str) -> Result<(), Setback>,
+    ) -> Result<(), Setback> {
+        let (game, prospects) = (graph.game, Prospects::new(graph)?);
+        let count = prospects.count_solutions()?;
+        for (number, solution) in (1..=self.limit.unwrap_or(u64::MAX)).zip(prospects.solutions()) {
+            let solution = solution?;
+            if self.json {
+                let mut record = answers::answer_json(game, level, &Answer::Solved(solution), self.style());
+                answers::extend(&mut record, serde_json::json!({ "solution": number, "solutions": count.to_string() }));
+                print(&format!("{record}\n"))?;
+                continue;
+            }
+            if number == 1 {
+                let noun = if count == 1_u8.into() { "solution" } else { "solutions" };
+                let shown = self.limit.filter(|&limit| count > limit.into());
+                let shown = shown.map_or(String::new(), |limit| format!("; showing {}", grouped(limit)));
+                let (heading, cost) = (answers::heading(level), answers::amount(game, solution.cost));
+                print(&format!("{heading}: {} optimal {noun} ({cost}){shown}\n", grouped(&count)))?;
+            }
+            print(&match self.style() {
+                style @ Style { boards: true, .. } => {
+                    format!("Solution {number}:\n{}", answers::listing(game, &solution, style))
+                }
+                Style { short: true, .. } => format!("  {}\n", answers::short(game, &solution)),
+                _ => format!("  {}\n", solution.texts(game).join("; ")),
+            })?;
+        }
+        Ok(())
+    }
+
+    fn unfinished_list(&self, level: &Level, game: Game, optimal: &Solution, stop: Stop) -> Entry {
+        let output = if self.json {
+            let unknown = Answer::Unknown { stop, lower_bound: optimal.cost };
+            format!("{}\n", answers::answer_json(game, level, &unknown, self.style()))
+        } else {
+            let (heading, summary) = (answers::heading(level), answers::summary(game, optimal));
+            format!("{heading}: {summary}, but not every solution is listed: {}\n", answers::stop_reason(stop))
+        };
+        Entry::of(output, Status::HitLimit)
+    }
+}

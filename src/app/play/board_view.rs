@@ -1,0 +1,240 @@
+//! The board in colour, or as much of it as the window holds.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Position, Rect};
+use ratatui::style::{Color, Style};
+use unicode_width::UnicodeWidthStr;
+
+use super::table::Table;
+use crate::puzzle::board::{Cell, Direction, Floor};
+use crate::puzzle::rules::Game;
+use crate::render::harmless;
+use crate::render::palette::{self, Palette};
+
+/// Where the rows, or the columns, of a board lie on the screen.
+#[derive(Clone, Copy, Default)]
+struct Axis {
+    cells: usize,
+    /// Characters for a cell, and between two.
+    size: usize,
+    gap: usize,
+    /// Characters in the window.
+    room: usize,
+    /// The first cell that is shown.
+    first: usize,
+}
+
+impl Axis {
+    fn pitch(self) -> usize {
+        (self.size + self.gap).max(1)
+    }
+
+    fn length(self) -> usize {
+        (self.cells * self.pitch()).saturating_sub(self.gap)
+    }
+
+    fn capacity(self) -> usize {
+        ((self.room + self.gap) / self.pitch()).max(1)
+    }
+
+    fn shown(self) -> Range<usize> {
+        self.first..self.cells.min(self.first + self.capacity())
+    }
+
+    fn scroll(&mut self, cells: isize) {
+        self.first = self.first.saturating_add_signed(cells).min(self.cells.saturating_sub(self.capacity()));
+    }
+
+    /// Scrolls as little as shows a cell and some of what is round it.
+    fn reveal(&mut self, cell: usize) {
+        let margin = 3.min((self.capacity() - 1) / 2);
+        self.first =
+            self.first.max((cell + margin + 1).saturating_sub(self.capacity())).min(cell.saturating_sub(margin));
+        self.scroll(0);
+    }
+
+    fn start_of(self, cell: usize) -> usize {
+        (cell - self.first) * self.pitch()
+    }
+
+    fn cell_at(self, offset: u16) -> Option<usize> {
+        Some(self.first + usize::from(offset) / self.pitch()).filter(|cell| self.shown().contains(cell))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Depth {
+    TrueColor,
+    Indexed,
+}
+
+impl Depth {
+    fn color(self, [red, green, blue]: palette::Color) -> Color {
+        const GREYS: u8 = 232;
+        let level = |value: u8| if value < 48 { 0 } else { (value.max(75) - 35) / 40 };
+        match self {
+            Depth::TrueColor => Color::Rgb(red, green, blue),
+            Depth::Indexed if red.abs_diff(green).max(red.abs_diff(blue)) < 20 => {
+                Color::Indexed(GREYS + (green / 10).min(23))
+            }
+            Depth::Indexed => Color::Indexed(16 + 36 * level(red) + 6 * level(green) + level(blue)),
+        }
+    }
+}
+
+pub struct BoardView {
+    area: Rect,
+    rows: Axis,
+    columns: Axis,
+    /// The cell that was last scrolled to. While it stays the same, the player may scroll away from it.
+    followed: Option<usize>,
+    depth: Depth,
+}
+
+/// Draws a string into the view, as far as it fits.
+struct Canvas<'a> {
+    buffer: &'a mut Buffer,
+    area: Rect,
+}
+
+impl Canvas<'_> {
+    fn put(&mut self, x: usize, y: usize, text: &str, style: Style) {
+        let Rect { width, height, .. } = self.area;
+        if x < width.into() && y < height.into() {
+            let room = usize::from(width) - x;
+            self.buffer.set_stringn(self.area.x + x as u16, self.area.y + y as u16, text, room, style);
+        }
+    }
+}
+
+impl BoardView {
+    pub fn new() -> BoardView {
+        let has_true_color = std::env::var("COLORTERM").is_ok_and(|kind| kind == "truecolor" || kind == "24bit");
+        let depth = if has_true_color { Depth::TrueColor } else { Depth::Indexed };
+        BoardView { area: Rect::ZERO, rows: Axis::default(), columns: Axis::default(), followed: None, depth }
+    }
+
+    pub fn scroll(&mut self, rows: isize, columns: isize) {
+        self.rows.scroll(rows);
+        self.columns.scroll(columns);
+    }
+
+    pub fn cell_at(&self, place: Position) -> Option<usize> {
+        let place = Some(place).filter(|&place| self.area.contains(place))?;
+        let (row, column) = (self.rows.cell_at(place.y - self.area.y)?, self.columns.cell_at(place.x - self.area.x)?);
+        Some(row * self.columns.cells + column)
+    }
+
+    /// Which part is shown, unless all is.
+    pub fn caption(&self) -> Option<String> {
+        let part = |(noun, axis): (&str, Axis)| {
+            let Range { start, end } = axis.shown();
+            (end - start < axis.cells).then(|| format!("{noun} {}–{end} of {}", start + 1, axis.cells))
+        };
+        let parts = [("rows", self.rows), ("columns", self.columns)].into_iter().filter_map(part).join(", ");
+        Some(parts).filter(|parts| !parts.is_empty())
+    }
+
+    /// Picks the roomiest spacing with which the board fits, and returns the width and height that it then takes.
+    pub fn fit(&mut self, game: Game, width: u16, height: u16) -> (u16, u16) {
+        let (puzzle, layout) = (game.puzzle, game.layout());
+        let lines = puzzle.glyphs.all().flat_map(|(glyph, _)| glyph.split('\n'));
+        let glyph = lines.map(|line| harmless(line).width()).max().unwrap_or(1).max(1);
+        // Gaps show where one piece ends and the next begins, and fences stand in them.
+        let needed_gap = usize::from(layout.has_fences());
+        let wanted_gap = usize::from(puzzle.glyphs.height > 1 || puzzle.kinds.iter().any(|kind| kind.rigid));
+        let axes = |(size, gap)| {
+            let size_down = puzzle.glyphs.height.max(1);
+            let rows = Axis { cells: layout.rows, size: size_down, gap, room: height.into(), ..self.rows };
+            (rows, Axis { cells: layout.columns, size, gap, room: width.into(), ..self.columns })
+        };
+        let roomy = [(glyph + 2, wanted_gap.max(needed_gap)), (glyph + 2, needed_gap)].map(axes);
+        let fitting =
+            roomy.into_iter().find(|(rows, columns)| rows.length() <= rows.room && columns.length() <= columns.room);
+        (self.rows, self.columns) = fitting.unwrap_or_else(|| axes((glyph.max(2 - needed_gap), needed_gap)));
+        self.scroll(0, 0);
+        (self.columns.length().min(width.into()) as u16, self.rows.length().min(height.into()) as u16)
+    }
+
+    pub fn draw(&mut self, buffer: &mut Buffer, area: Rect, table: &Table) {
+        let (game, state, highlighted) = (table.game(), table.history.state(), table.highlighted());
+        let chosen = highlighted.map_or(table.selected(), |choice| choice.handle());
+        let piece = chosen.map(|cell| state.piece_at(game.layout(), cell)).unwrap_or_default();
+        let targets = highlighted.map_or(&[][..], |choice| &choice.targets);
+        let first_to_move = || table.choices.handles().first().copied();
+        let interest = chosen.or_else(|| table.history.last_changes().next()).or_else(first_to_move);
+        if let Some(cell) = interest.filter(|_| interest != self.followed) {
+            let (row, column) = game.layout().place(cell);
+            self.rows.reveal(row);
+            self.columns.reveal(column);
+        }
+        (self.area, self.followed) = (area, interest);
+        let (mut canvas, palette) = (Canvas { buffer, area }, Palette::new(game.puzzle));
+        for (row, column) in self.rows.shown().cartesian_product(self.columns.shown()) {
+            let at = row * self.columns.cells + column;
+            let (cell, corner) = (state.cells[at], (self.columns.start_of(column), self.rows.start_of(row)));
+            let style = self.style(&palette, cell);
+            let (brackets, marked) = match (piece.binary_search(&at).is_ok(), targets.contains(&at)) {
+                (true, _) => (["[", "]"], style.reversed()),
+                (false, true) => (["(", ")"], style.underlined()),
+                (false, false) => ([" ", " "], style),
+            };
+            // Without room for brackets, the style alone has to mark it.
+            let (glyph, size) = (harmless(game.puzzle.glyphs.draw(cell)), self.columns.size);
+            for (nth, line) in glyph.split('\n').enumerate() {
+                let (text, style) = match size.saturating_sub(line.width()) {
+                    spare @ 2.. => (format!("{}{:3$}{line}{}", brackets[0], "", brackets[1], spare - 2), style),
+                    spare => (format!("{line}{:spare$}", ""), marked),
+                };
+                canvas.put(corner.0, corner.1 + nth, &text, style);
+            }
+            if self.rows.gap > 0 {
+                self.draw_gaps(&mut canvas, table, at, corner, style);
+            }
+        }
+    }
+
+    /// What lies to the right of a cell and below it: more of a rigid piece, a fence, or nothing.
+    fn draw_gaps(&self, canvas: &mut Canvas, table: &Table, at: usize, (x, y): (usize, usize), style: Style) {
+        use Direction::{Down, Right};
+        let (layout, cells) = (table.game().layout(), &table.history.state().cells);
+        let (width, height, fence) = (self.columns.size, self.rows.size, Style::new().bold());
+        let filling = |side, line| match (cells[at].is_linked(side), layout.is_fenced(at, side)) {
+            (true, _) => Some((" ", style)),
+            (false, is_fenced) => is_fenced.then_some((line, fence)),
+        };
+        if let Some((text, style)) = filling(Right, "┃") {
+            (y..y + height).for_each(|y| canvas.put(x + width, y, text, style));
+        }
+        if let Some((text, style)) = filling(Down, "━") {
+            canvas.put(x, y + height, &text.repeat(width), style);
+        }
+        let Some(across) = layout.offset(at, (1, 1)) else { return };
+        let arms = [(at, Right), (at, Down), (across, Direction::Left), (across, Direction::Up)];
+        if arms.iter().all(|&(cell, side)| cells[cell].is_linked(side)) {
+            canvas.put(x + width, y + height, " ", style);
+        } else if layout.has_fences() {
+            // Indexed by the fences that meet here: 1 from above, 2 from the left, 4 from below, 8 from the right.
+            const JOINTS: [&str; 16] = [" ", "╹", "╸", "┛", "╻", "┃", "┓", "┫", "╺", "┗", "━", "┻", "┏", "┣", "┳", "╋"];
+            let met = arms.iter().positions(|&(cell, side)| layout.is_fenced(cell, side));
+            canvas.put(x + width, y + height, JOINTS[met.map(|arm| 1 << arm).sum::<usize>()], fence);
+        }
+    }
+
+    fn style(&self, palette: &Palette, cell: Cell) -> Style {
+        let painted = |back, front| Style::new().bg(self.depth.color(back)).fg(self.depth.color(front));
+        if cell.is_void() {
+            return Style::new().dim();
+        }
+        let (piece, floor) = (palette.piece(cell.label()), palette.floor(cell.floor()));
+        match (cell.label().is_piece(), cell.floor() == Floor::PLAIN) {
+            (true, true) => painted(piece, palette::ink(piece)).bold(),
+            (true, false) => painted(piece, palette::ink(piece)).bold().underlined(),
+            (false, true) => painted([0x26; 3], [0x94; 3]),
+            (false, false) => painted(floor.map(|value| value / 2), [0xff; 3]),
+        }
+    }
+}

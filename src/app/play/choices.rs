@@ -1,0 +1,132 @@
+//! The legal moves of a position, and which of them an arrow or a click means.
+
+use itertools::Itertools;
+
+use super::history::changed_cells;
+use crate::puzzle::board::{Direction, Layout, Piece, State};
+use crate::puzzle::rules::{Game, Outcome};
+use crate::text::diagnostic::Diagnostic;
+
+pub struct Choice {
+    pub outcome: Outcome,
+    /// The cells of the piece that the move starts with; none for a move that names no place.
+    pub piece: Piece,
+    /// Where the piece ends, or else the other cells that the move names or changes.
+    pub targets: Vec<usize>,
+    /// The arrow that asks for it.
+    heading: Option<Direction>,
+    /// How far the piece goes, where the player chooses that.
+    distance: Option<usize>,
+}
+
+impl Choice {
+    fn new(layout: &Layout, state: &State, outcome: Outcome) -> Choice {
+        let named = outcome.play.first_cells().unwrap_or_default();
+        let changed = || changed_cells(state, &outcome.state);
+        // In `[. x]` the place that is named is a hole, but people point at the piece.
+        let holds_piece = |cell: &usize| state.cells[*cell].label().is_piece();
+        let grip =
+            named.first().map(|&first| named.iter().copied().chain(changed()).find(holds_piece).unwrap_or(first));
+        let piece = grip.map_or_else(Piece::new, |cell| state.piece_at(layout, cell));
+        let slide = grip.zip(outcome.play.picks.first().and_then(|pick| pick.to));
+        let targets = match slide {
+            Some((_, to)) => outcome.state.piece_at(layout, to).to_vec(),
+            None if piece.is_empty() => Vec::new(),
+            None => named.iter().copied().chain(changed()).filter(|cell| !piece.contains(cell)).unique().collect(),
+        };
+        let single_step = slide.and_then(|(from, to)| {
+            Direction::ORTHOGONAL.into_iter().find(|&direction| layout.step(from, direction) == Some(to))
+        });
+        let distance = slide.map(|(from, to)| {
+            let (from, to) = (layout.place(from), layout.place(to));
+            if single_step.is_some() { 0 } else { from.0.abs_diff(to.0) + from.1.abs_diff(to.1) }
+        });
+        Choice { heading: outcome.play.direction().or(single_step), outcome, piece, targets, distance }
+    }
+
+    /// Whether an arrow asks for it, though the move itself has no direction.
+    pub fn is_steered_by_its_steps(&self) -> bool {
+        self.heading.is_some() && self.outcome.play.facing.direction.is_none()
+    }
+
+    /// The first cell of its piece, by which pieces are told apart.
+    pub fn handle(&self) -> Option<usize> {
+        self.piece.first().copied()
+    }
+}
+
+/// What an arrow or a click comes to. The numbers are indices of choices.
+pub enum Meaning {
+    Nothing,
+    One(usize),
+    Several(Vec<usize>),
+    Piece(usize),
+}
+
+/// Moves that change nothing are left out.
+#[derive(Default)]
+pub struct Choices(pub Vec<Choice>);
+
+impl Choices {
+    pub fn of(game: Game, state: &State) -> Result<Choices, Diagnostic> {
+        let changing = game.moves(state)?.into_iter().filter(|outcome| outcome.state != *state);
+        let mut choices: Vec<Choice> = changing.map(|outcome| Choice::new(game.layout(), state, outcome)).collect();
+        choices.sort_by_key(Choice::handle);
+        Ok(Choices(choices))
+    }
+
+    pub fn matching(&self, is_wanted: impl Fn(&Choice) -> bool) -> Vec<usize> {
+        self.0.iter().positions(is_wanted).collect()
+    }
+
+    /// The pieces that can move, in reading order.
+    pub fn handles(&self) -> Vec<usize> {
+        self.0.iter().filter_map(Choice::handle).dedup().collect()
+    }
+
+    /// A piece that may go several distances goes the shortest, and further with each press.
+    pub fn by_arrow(&self, direction: Direction, selected: Option<usize>) -> Meaning {
+        let mut meant = self.matching(|choice| {
+            choice.heading == Some(direction) && selected.is_none_or(|handle| choice.handle() == Some(handle))
+        });
+        let way = |&index: &usize| (self.0[index].handle(), self.0[index].outcome.play.index);
+        let shortest = meant.iter().copied().into_grouping_map_by(way).min_by_key(|_, &index| self.0[index].distance);
+        meant.retain(|index| self.0[*index].distance == self.0[shortest[&way(index)]].distance);
+        self.settle(meant)
+    }
+
+    /// A target of the selected piece; or else a piece that can move; or else a target of any piece.
+    pub fn by_click(&self, cell: usize, selected: Option<usize>) -> Meaning {
+        let reaching = |handle: Option<usize>| {
+            let reaches = |choice: &Choice| {
+                handle.is_none_or(|handle| choice.handle() == Some(handle))
+                    && choice.targets.contains(&cell)
+                    && !choice.piece.contains(&cell)
+            };
+            let effort = |&index: &usize| (self.0[index].distance, self.0[index].targets.len());
+            let all = self.matching(reaches);
+            let is_one_piece = all.iter().map(|&index| self.0[index].handle()).all_equal();
+            if is_one_piece { all.into_iter().min_set_by_key(effort) } else { all }
+        };
+        let of_selected = selected.map_or(Vec::new(), |handle| reaching(Some(handle)));
+        let starting = self.matching(|choice| choice.piece.contains(&cell));
+        match (of_selected.is_empty(), starting.first().and_then(|&first| self.0[first].handle())) {
+            (false, _) => self.settle(of_selected),
+            (true, Some(handle)) => match self.settle(starting) {
+                Meaning::Several(_) => Meaning::Piece(handle),
+                only => only,
+            },
+            (true, None) => self.settle(reaching(None)),
+        }
+    }
+
+    /// Moves with one result are one move: the cheapest.
+    fn settle(&self, meant: Vec<usize>) -> Meaning {
+        let outcome = |index: usize| &self.0[index].outcome;
+        match meant.iter().copied().min_by_key(|&index| outcome(index).cost) {
+            None => Meaning::Nothing,
+            Some(best) if meant.iter().all(|&index| outcome(index).state == outcome(best).state) => Meaning::One(best),
+            Some(_) => Meaning::Several(meant),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The moves made so far, with undo and redo.
+
+use crate::puzzle::board::{Cell, State};
+use crate::puzzle::rules::{self, Game, Outcome, Play};
+use crate::text::source::Source;
+
+/// A move, and what the state on its other side has that the present one lacks. Boards can be too large to keep whole.
+struct Step {
+    play: Play,
+    text: String,
+    cost: u64,
+    cells: Vec<(usize, Cell)>,
+    counters: Vec<i64>,
+}
+
+impl Step {
+    /// Takes a state across the move, either way.
+    fn cross(&mut self, state: &mut State) {
+        self.cells.iter_mut().for_each(|(at, cell)| std::mem::swap(&mut state.cells[*at], cell));
+        std::mem::swap(&mut state.counters, &mut self.counters);
+    }
+}
+
+/// The cells that are drawn differently in two states.
+pub fn changed_cells<'a>(before: &'a State, after: &'a State) -> impl Iterator<Item = usize> + 'a {
+    let pairs = before.cells.iter().zip(&after.cells).enumerate();
+    pairs.filter(|(_, (old, new))| old != new || old.look() != new.look()).map(|(at, _)| at)
+}
+
+pub struct History {
+    state: State,
+    done: Vec<Step>,
+    undone: Vec<Step>,
+    /// Moves that the rules as reloaded do not allow. They are kept until the next move, in case a save mends that.
+    stranded: Vec<String>,
+}
+
+impl History {
+    /// Plays as many of the moves as are legal, reading them as `puz apply` does.
+    pub fn replay(game: Game, moves: &[String]) -> History {
+        let mut history =
+            History { state: game.setup.start.clone(), done: Vec::new(), undone: Vec::new(), stranded: Vec::new() };
+        for (text, number) in moves.iter().zip(1..) {
+            let requests = rules::requests(game.puzzle, &Source::new("moves", text));
+            let [request] = &requests[..] else { break };
+            let Ok(outcome) = game.resolve(&history.state, request, number) else { break };
+            history.push(game, &outcome);
+        }
+        history.stranded = moves[history.done.len()..].to_vec();
+        history
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn moves(&self) -> impl ExactSizeIterator<Item = &String> {
+        self.done.iter().map(|step| &step.text)
+    }
+
+    pub fn stranded(&self) -> &[String] {
+        &self.stranded
+    }
+
+    pub fn cost(&self) -> u64 {
+        self.done.iter().fold(0, |sum, step| sum.saturating_add(step.cost))
+    }
+
+    /// The cells that the last move changed.
+    pub fn last_changes(&self) -> impl Iterator<Item = usize> {
+        self.done.last().into_iter().flat_map(|step| step.cells.iter().map(|&(at, _)| at))
+    }
+
+    pub fn push(&mut self, game: Game, outcome: &Outcome) {
+        let Outcome { play, state, cost } = outcome;
+        let cells = changed_cells(&self.state, state).map(|at| (at, state.cells[at])).collect();
+        let counters = state.counters.clone();
+        self.undone = vec![Step { play: play.clone(), text: game.text(play), cost: *cost, cells, counters }];
+        self.stranded.clear();
+        self.redo();
+    }
+
+    /// Where a piece that has just slid slides on, and one move could have done both, that move stands for the two.
+    pub fn push_or_extend(&mut self, game: Game, outcome: &Outcome) {
+        match self.joined(game, outcome) {
+            Some(whole) => {
+                self.undo();
+                self.push(game, &whole);
+            }
+            None => self.push(game, outcome),
+        }
+    }
+
+    fn joined(&mut self, game: Game, next: &Outcome) -> Option<Outcome> {
+        let last = self.done.last()?;
+        let (origin, end) = (last.play.first_cells()?[0], last.play.picks[0].to?);
+        if next.play.first_cells()?[0] != end {
+            return None;
+        }
+        let cost = last.cost.saturating_add(next.cost);
+        self.undo();
+        let earlier = game.moves_near(&self.state, &[origin]);
+        self.redo();
+        let is_same = |whole: &Outcome| {
+            whole.play.first_cells() == Some(&[origin]) && whole.state == next.state && whole.cost <= cost
+        };
+        earlier.ok()?.into_iter().filter(is_same).min_by_key(|whole| whole.cost)
+    }
+
+    /// Whether there was a move to take back.
+    pub fn undo(&mut self) -> bool {
+        self.stranded.clear();
+        shift(&mut self.done, &mut self.undone, &mut self.state)
+    }
+
+    pub fn redo(&mut self) -> bool {
+        shift(&mut self.undone, &mut self.done, &mut self.state)
+    }
+}
+
+fn shift(from: &mut Vec<Step>, to: &mut Vec<Step>, state: &mut State) -> bool {
+    let Some(mut step) = from.pop() else { return false };
+    step.cross(state);
+    to.push(step);
+    true
+}

@@ -1,0 +1,326 @@
+//! Turns a puzzle and a level into a [`Model`].
+
+mod patterns;
+mod slides;
+mod terms;
+mod vocabulary;
+
+use foldhash::HashMap;
+
+use crate::engine::model::*;
+use crate::host::{Budget, Reservation};
+use crate::puzzle::board::Facing;
+use crate::puzzle::rules::Game;
+use crate::puzzle::{Carried, Move, Puzzle, Reach, Step};
+
+/// Why a level cannot be ground, to follow "because".
+pub type Refusal = &'static str;
+
+const TOO_MANY: Refusal = "it has too many ground moves";
+
+/// The model, and the memory that it and the tables made from it may take. A long slide with more ends than
+/// `most_slide_ends` in one direction is not listed, but walked while the move runs.
+pub fn ground(game: Game, most_slide_ends: usize, budget: &Budget) -> Result<(Model, Reservation), Refusal> {
+    let memory = budget.reserve(game.layout().cells().saturating_mul(256)).map_err(|_| TOO_MANY)?;
+    if game.layout().cells() > crate::text::limits::GROUND_MOVES {
+        return Err(TOO_MANY);
+    }
+    let (vocabulary, start, domains) = vocabulary::of(game)?;
+    let lookups = terms::Lookups::of(game.puzzle, &vocabulary);
+    let mut grounder = Grounder {
+        game,
+        puzzle: game.puzzle,
+        vocabulary,
+        domains,
+        lookups,
+        tables: vec![Vec::new()],
+        nodes: vec![Node::Finish(None), Node::RoundEnd],
+        continuations: HashMap::default(),
+        endings: HashMap::default(),
+        spent: game.layout().cells(),
+        most_slide_ends,
+        budget,
+        memory,
+    };
+    for one in &game.puzzle.moves {
+        for &facing in &one.facings {
+            grounder.add_move(one, facing)?;
+        }
+    }
+    let goal = if game.puzzle.goals.is_empty() { Term::FALSE } else { Term::all(grounder.tests(&game.puzzle.goals)?) };
+    let never = Term::any(grounder.tests(&game.puzzle.nevers)?);
+    let Grounder { vocabulary, domains, tables, nodes, memory, .. } = grounder;
+    let mut model = Model { vocabulary, start, domains, tables, nodes, goal, never };
+    model.prune();
+    model.split_terms();
+    Ok((model, memory))
+}
+
+const ROUND_END: NodeId = 1;
+
+/// What is known of a variable of the spec at the place being ground.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Bound {
+    /// It matched `edge`, or is of no further use.
+    Edge,
+    /// It is whatever a variable of the model holds in the state that this step sees.
+    Live(Var),
+    /// An earlier step bound it.
+    Known {
+        value: Value,
+        corner: (usize, usize),
+    },
+    Length(usize),
+}
+
+type Scope = Vec<Bound>;
+
+struct Grounder<'a> {
+    game: Game<'a>,
+    puzzle: &'a Puzzle,
+    vocabulary: Vocabulary,
+    domains: Vec<Values>,
+    lookups: terms::Lookups,
+    tables: Vec<Vec<Op>>,
+    nodes: Vec<Node>,
+    /// For the move at hand: the node for the steps from one on, by that step's address and the scope.
+    continuations: HashMap<(usize, Scope), NodeId>,
+    /// The node for `after`, by the way that the move faces and the node that follows.
+    endings: HashMap<(Facing, NodeId), NodeId>,
+    spent: usize,
+    most_slide_ends: usize,
+    budget: &'a Budget,
+    memory: Reservation,
+}
+
+/// The steps that remain of a move, or of a round of `repeat`.
+#[derive(Clone, Copy)]
+struct Rest<'a> {
+    of: &'a Move,
+    facing: Facing,
+    steps: &'a [Step],
+    is_round: bool,
+}
+
+impl<'a> Grounder<'a> {
+    fn spend(&mut self, ops: usize) -> Result<(), Refusal> {
+        const BYTES_EACH: usize = 400;
+        let is_due = (self.spent + ops) >> 12 != self.spent >> 12;
+        self.spent += ops;
+        if is_due {
+            self.budget.check().and_then(|()| self.memory.cover(self.spent * BYTES_EACH)).map_err(|_| TOO_MANY)?;
+        }
+        if self.spent > crate::text::limits::GROUND_MOVES { Err(TOO_MANY) } else { Ok(()) }
+    }
+
+    fn no_scope(&self) -> Scope {
+        vec![Bound::Edge; self.puzzle.variables]
+    }
+
+    fn node(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        self.nodes.len() - 1
+    }
+
+    fn table(&mut self, ops: Vec<Op>) -> TableId {
+        self.tables.push(ops);
+        self.tables.len() - 1
+    }
+
+    fn add_move(&mut self, one: &'a Move, facing: Facing) -> Result<(), Refusal> {
+        self.continuations.clear();
+        let (rest, scope) = (Rest { of: one, facing, steps: &one.steps, is_round: false }, self.no_scope());
+        let mut ops = std::mem::take(&mut self.tables[0]);
+        if let Step::Slide(_) | Step::Rule(_) = one.steps[0] {
+            self.choices(rest, &scope, true, &mut ops)?;
+        } else {
+            ops.push(Op {
+                cost: self.first_cost(one, &scope)?,
+                next: self.continuation(rest, &scope)?,
+                ..Op::default()
+            });
+        }
+        self.tables[0] = ops;
+        Ok(())
+    }
+
+    /// Whether the cost needs variables that later steps bind or see, and so is taken at the move's end.
+    fn is_costed_late(one: &Move) -> bool {
+        one.steps.len() > 1
+            && one.cost.as_ref().is_some_and(|(cost, _)| !matches!(cost, crate::puzzle::Number::Literal(_)))
+    }
+
+    fn first_cost(&mut self, one: &Move, scope: &Scope) -> Result<Cost, Refusal> {
+        match &one.cost {
+            Some((cost, _)) if !Self::is_costed_late(one) => Ok(self.number(cost, scope)?.into()),
+            _ => Ok(Cost::Fixed(1)),
+        }
+    }
+
+    /// Appends the ops of a slide or rule, each leading on to the steps after it.
+    fn choices(&mut self, rest: Rest<'a>, scope: &Scope, is_first: bool, into: &mut Vec<Op>) -> Result<(), Refusal> {
+        let later = Rest { steps: &rest.steps[1..], ..rest };
+        let mut usual_next = None;
+        let mut add = |grounder: &mut Self, mut op: Op, scope: &Scope, roam: Option<Roam>| {
+            if is_first {
+                op.cost = grounder.first_cost(rest.of, scope)?;
+            }
+            if rest.of.carried.is_empty() && roam.is_none() {
+                op.next = match usual_next {
+                    Some(next) => next,
+                    None => *usual_next.insert(grounder.continuation(later, &grounder.no_scope())?),
+                };
+                into.push(op);
+                return Ok(());
+            }
+            for (mut op, scope) in grounder.carry(op, scope, &rest.of.carried)? {
+                op.next = grounder.continuation(later, &scope)?;
+                if let Some(roam) = &roam {
+                    op.next = grounder.node(Node::Roam(roam.clone(), op.next));
+                }
+                into.push(op);
+            }
+            Ok(())
+        };
+        match &rest.steps[0] {
+            Step::Slide(slide) if slide.reach == Reach::AnyPath => {
+                let ways: Vec<_> = slide.facings.0.iter().map(|facing| facing.forward()).collect();
+                self.roams(slide, &ways, scope, &mut add)
+            }
+            Step::Slide(slide) => slide
+                .facings
+                .or(&rest.facing)
+                .iter()
+                .try_for_each(|facing| self.slides(slide, facing.forward(), scope, &mut add)),
+            Step::Rule(rule) => rule
+                .facings
+                .or(&rest.facing)
+                .iter()
+                .try_for_each(|&facing| self.rule(rule, facing, false, scope, &mut add)),
+            _ => unreachable!("only slides and rules have choices"),
+        }
+    }
+
+    /// One op for each way to fix the variables that later steps use, with the scope that those steps see.
+    fn carry(&mut self, op: Op, scope: &Scope, carried: &[Carried]) -> Result<Vec<(Op, Scope)>, Refusal> {
+        let mut cases = vec![(op, scope.clone())];
+        for (index, &bound) in scope.iter().enumerate() {
+            let variable = crate::puzzle::Variable(index);
+            let (content, place) =
+                (carried.contains(&Carried::Content(variable)), carried.contains(&Carried::Place(variable)));
+            match bound {
+                _ if !content && !place => cases.iter_mut().for_each(|case| case.1[index] = Bound::Edge),
+                Bound::Live(var) => {
+                    for (op, scope) in std::mem::take(&mut cases) {
+                        for value in op.allowed(var, &self.domains).iter() {
+                            self.spend(1)?;
+                            let (mut op, mut scope) = (op.clone(), scope.clone());
+                            op.require(var, Values::of(value), &self.domains);
+                            let corner = if place { self.corner(var as usize, value) } else { (0, 0) };
+                            scope[index] = Bound::Known { value: if content { value } else { EMPTY }, corner };
+                            cases.push((op, scope));
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(cases)
+    }
+
+    /// Row and column, from 1, of the corner of the piece that has a value in a cell.
+    fn corner(&self, cell: usize, value: Value) -> (usize, usize) {
+        let (row, column) = self.vocabulary.layout.place(cell);
+        let (down, right) = self.vocabulary.shape(value).map_or((0, 0), |shape| shape.inset(value));
+        ((row + 1).saturating_sub(down), (column + 1).saturating_sub(right))
+    }
+
+    fn continuation(&mut self, rest: Rest<'a>, scope: &Scope) -> Result<NodeId, Refusal> {
+        let Some(step) = rest.steps.first() else {
+            return if rest.is_round { Ok(ROUND_END) } else { self.ending(rest, scope) };
+        };
+        let key = (std::ptr::from_ref(step) as usize, scope.clone());
+        if let Some(&known) = self.continuations.get(&key) {
+            return Ok(known);
+        }
+        self.spend(1)?;
+        let later = Rest { steps: &rest.steps[1..], ..rest };
+        let node = match step {
+            Step::Slide(_) | Step::Rule(_) => {
+                let mut ops = Vec::new();
+                self.choices(rest, scope, false, &mut ops)?;
+                Node::Choose(self.table(ops))
+            }
+            Step::SlideAll(slide) => {
+                let next = self.continuation(later, scope)?;
+                let ways = slide.facings.or(&rest.facing).iter().map(|facing| {
+                    let shove = self.shove(slide, facing.forward(), scope)?;
+                    Ok(self.node(Node::Shove(shove, next)))
+                });
+                Node::Fork(ways.collect::<Result<_, Refusal>>()?)
+            }
+            Step::Repeat(steps) => Node::Repeat {
+                body: self.continuation(Rest { steps, is_round: true, ..rest }, scope)?,
+                next: self.continuation(later, scope)?,
+            },
+            Step::Forced(..) | Step::SettleSteps(..) => Node::Force(
+                self.forced(std::slice::from_ref(step), rest.facing, scope)?,
+                self.continuation(later, scope)?,
+            ),
+        };
+        let node = self.node(node);
+        self.continuations.insert(key, node);
+        Ok(node)
+    }
+
+    fn ending(&mut self, rest: Rest, scope: &Scope) -> Result<NodeId, Refusal> {
+        let mut finish = FINISH;
+        if let Some((cost, _)) = rest.of.cost.as_ref().filter(|_| Self::is_costed_late(rest.of)) {
+            let cost = Cost::from(self.number(cost, scope)?);
+            let known = self
+                .nodes
+                .iter()
+                .rev()
+                .take(256)
+                .position(|node| matches!(node, Node::Finish(Some(other)) if *other == cost));
+            finish = known.map_or(self.nodes.len(), |back| self.nodes.len() - 1 - back);
+            self.nodes.extend(known.is_none().then_some(Node::Finish(Some(cost))));
+        }
+        if self.puzzle.after.is_empty() {
+            return Ok(finish);
+        }
+        if let Some(&known) = self.endings.get(&(rest.facing, finish)) {
+            return Ok(known);
+        }
+        let after = self.forced(&self.puzzle.after, rest.facing, &self.no_scope())?;
+        let node = self.node(Node::Force(after, finish));
+        self.endings.insert((rest.facing, finish), node);
+        Ok(node)
+    }
+
+    fn forced(&mut self, steps: &[Step], facing: Facing, scope: &Scope) -> Result<Vec<Forced>, Refusal> {
+        let ground = |step: &Step| match step {
+            Step::Forced(forcing, rules, _) => {
+                let mut ops = Vec::new();
+                for rule in rules {
+                    for &facing in rule.facings.or(&facing) {
+                        self.rule(rule, facing, true, scope, &mut |_, op, _, _| {
+                            ops.push(op);
+                            Ok(())
+                        })?;
+                    }
+                }
+                Ok(Forced::Rules(*forcing, self.table(ops)))
+            }
+            Step::SettleSteps(steps, _) => self.forced(steps, facing, scope).map(Forced::Settle),
+            Step::SlideAll(slide) => {
+                self.shove(slide, slide.facings.or(&facing)[0].forward(), scope).map(Forced::Shove)
+            }
+            _ => unreachable!("the checker allows no choice here"),
+        };
+        steps.iter().map(ground).collect()
+    }
+}
+
+/// Takes an op, with the scope that it leaves and, for a piece that roams, what follows its lifting.
+type Emit<'e, 'a> = dyn FnMut(&mut Grounder<'a>, Op, &Scope, Option<Roam>) -> Result<(), Refusal> + 'e;

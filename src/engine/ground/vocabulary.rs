@@ -1,0 +1,150 @@
+//! Lists what can ever be on a level's board.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::Refusal;
+use crate::engine::model::*;
+use crate::puzzle::board::{Cell, Floor, Label};
+use crate::puzzle::rules::Game;
+use crate::puzzle::{FloorWrite, Number, Part, PieceWrite, Puzzle, Step, parts};
+
+const TOO_VARIED: Refusal = "more than 128 different things can be in its cells";
+
+type Outline = (Label, Vec<(isize, isize)>);
+
+/// The vocabulary, the start's values, and first, wide domains.
+pub fn of(game: Game) -> Result<(Vocabulary, Vec<u64>, Vec<Values>), Refusal> {
+    let (puzzle, layout, state) = (game.puzzle, game.layout(), &game.setup.start);
+    let writes = || puzzle.rules().flat_map(|rule| rule.right.iter().flatten());
+    let written: Vec<Label> = writes()
+        .filter_map(|write| if let PieceWrite::Label(label) = write.piece { Some(label) } else { None })
+        .collect();
+    let drawn = state.cells.iter().map(|cell| cell.label()).dedup();
+    let mut labels: BTreeSet<Label> =
+        drawn.chain(written.iter().copied()).filter(|&label| !puzzle.is_rigid(label)).collect();
+    labels.extend([Label::EMPTY, Label::EDGE]);
+    let computed = computed_labels(puzzle, &labels)?;
+    labels.extend(&computed);
+
+    let mut pieces: BTreeMap<Outline, Vec<_>> = BTreeMap::new();
+    for piece in state.pieces(layout, |label| puzzle.is_rigid(label)) {
+        let (top, left) = layout.place(piece[0]);
+        let offsets = piece
+            .iter()
+            .map(|&cell| layout.place(cell))
+            .map(|(row, column)| ((row - top) as isize, column as isize - left as isize));
+        pieces.entry((state.cells[piece[0]].label(), offsets.collect())).or_default().push(piece);
+    }
+    let written_floors: Vec<Option<Floor>> = writes()
+        .filter_map(|write| write.floor)
+        .map(|floor| if let FloorWrite::Floor(floor) = floor { Some(floor) } else { None })
+        .collect();
+    let floors: BTreeSet<Floor> =
+        state.cells.iter().map(|cell| cell.floor()).dedup().chain(written_floors.iter().flatten().copied()).collect();
+    if labels.len() + floors.len() + pieces.keys().map(|outline| outline.1.len()).sum::<usize>() >= Values::LIMIT {
+        return Err(TOO_VARIED);
+    }
+
+    let mut vocabulary = Vocabulary {
+        layout: layout.clone(),
+        contents: labels.iter().map(|&label| Content { cell: Cell::of(label), shape: None }).collect(),
+        shapes: Vec::new(),
+        floors: floors.into_iter().collect(),
+        counters: puzzle.counters.iter().map(|counter| (counter.low, counter.high)).collect(),
+        numbered: labels.iter().zip(0..).filter_map(|(&label, value)| Some((puzzle.number(label)?, value))).collect(),
+    };
+    let labels = Vec::from_iter(labels);
+    let mut start: Vec<u64> =
+        state.cells.iter().map(|cell| labels.binary_search(&cell.label()).unwrap_or(0) as u64).collect();
+    for ((_, offsets), pieces) in pieces {
+        let (first, shape) = (vocabulary.contents.len(), Some(vocabulary.shapes.len()));
+        vocabulary.contents.extend(pieces[0].iter().map(|&cell| Content { cell: state.cells[cell].content(), shape }));
+        vocabulary.shapes.push(Shape { first: first as Value, offsets });
+        pieces.iter().flat_map(|piece| piece.iter().zip(first..)).for_each(|(&cell, value)| start[cell] = value as u64);
+    }
+    let floor_value = |floor| vocabulary.contents.len() + vocabulary.floors.binary_search(&floor).unwrap_or(0);
+    start.extend(state.cells.iter().map(|cell| floor_value(cell.floor()) as u64));
+    start.extend(state.counters.iter().zip(&puzzle.counters).map(|(value, counter)| value.abs_diff(counter.low)));
+
+    let restless = vocabulary.contents_where(|label| {
+        label == Label::EMPTY
+            || label.is_piece() && (written.contains(&label) || computed.contains(&label) || is_touched(puzzle, label))
+    });
+    let every_floor = vocabulary.floors_where(|_| true);
+    let domain = |(var, &value): (Var, &u64)| match vocabulary.meaning(var) {
+        Meaning::Content(_) if restless.has(value as Value) => restless,
+        Meaning::Floor(cell) if !written_floors.is_empty() && !state.cells[cell].is_void() => every_floor,
+        Meaning::Counter(_) if vocabulary.wide(var).is_some() => Values::ALL,
+        Meaning::Counter(counter) => {
+            (0..=(puzzle.counters[counter].high - puzzle.counters[counter].low) as Value).collect()
+        }
+        _ => Values::of(value as Value),
+    };
+    let domains = (0..).zip(&start).map(domain).collect();
+    Ok((vocabulary, start, domains))
+}
+
+/// Whether any step might move, overwrite or copy a piece with this label.
+fn is_touched(puzzle: &Puzzle, label: Label) -> bool {
+    let mut items = puzzle.rules().flat_map(|rule| &rule.left).flat_map(|bracket| &bracket.items);
+    let slides =
+        |part| matches!(part, Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) if slide.class.contains(label));
+    items.any(|item| item.class.contains(label)) || puzzle.move_parts().any(slides)
+}
+
+/// The labels that `(…)` on a right side can make, starting from the given ones.
+fn computed_labels(puzzle: &Puzzle, given: &BTreeSet<Label>) -> Result<BTreeSet<Label>, Refusal> {
+    let writes = puzzle.rules().flat_map(|rule| rule.right.iter().flatten());
+    let formulas: Vec<&Number> = writes
+        .filter_map(|write| if let PieceWrite::Numbered(number) = &write.piece { Some(number) } else { None })
+        .collect();
+    let mut made = BTreeSet::new();
+    if !formulas.is_empty() && puzzle.numbered.iter().any(|&(_, label)| puzzle.is_rigid(label)) {
+        return Err("it computes the numbers of rigid pieces");
+    }
+    loop {
+        let numbers: Vec<i64> = given.iter().chain(&made).filter_map(|&label| puzzle.number(label)).unique().collect();
+        let before = made.len();
+        for formula in &formulas {
+            match results(formula, &numbers) {
+                Some(results) => made.extend(results.into_iter().filter_map(|number| puzzle.label_numbered(number))),
+                None => made.extend(puzzle.numbered.iter().map(|&(_, label)| label)),
+            }
+        }
+        if made.len() >= Values::LIMIT {
+            return Err(TOO_VARIED);
+        }
+        if made.len() == before {
+            return Ok(made);
+        }
+    }
+}
+
+/// All that a formula gives when each of its variables is one of the numbers; `None` if that is hard to tell.
+fn results(formula: &Number, numbers: &[i64]) -> Option<Vec<i64>> {
+    fn value(formula: &Number, of: &impl Fn(usize) -> i64) -> Option<i64> {
+        match formula {
+            Number::Literal(value) => Some(*value),
+            Number::Of(variable) => Some(of(variable.0)),
+            Number::Arithmetic(operator, pair, _) => operator.apply(value(&pair[0], of)?, value(&pair[1], of)?),
+            _ => None,
+        }
+    }
+    let mut variables = Vec::new();
+    for part in parts([Part::Number(formula)]) {
+        match part {
+            Part::Number(Number::Of(variable)) if !variables.contains(&variable.0) => variables.push(variable.0),
+            Part::Number(Number::Of(_) | Number::Literal(_) | Number::Arithmetic(..)) => {}
+            _ => return None,
+        }
+    }
+    let combinations = numbers.len().checked_pow(variables.len() as u32).filter(|&count| count <= 1 << 14)?;
+    let digit = |combination: usize, variable| {
+        numbers[combination
+            / numbers.len().pow(variables.iter().take_while(|&&other| other != variable).count() as u32)
+            % numbers.len()]
+    };
+    Some((0..combinations).filter_map(|combination| value(formula, &|variable| digit(combination, variable))).collect())
+}

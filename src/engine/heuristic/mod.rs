@@ -1,0 +1,3 @@
+//! Lower bounds on the price of reaching a goal.
+
+pub mod permutation;

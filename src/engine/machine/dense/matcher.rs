@@ -1,0 +1,179 @@
+//! Finds all ops whose tests hold, hundreds at a time.
+//!
+//! For each chunk of the state, a table gives the set of ops that its value allows. The ops that apply are the
+//! intersection of those sets: one lookup for each chunk, and no branch for any test.
+
+use std::collections::BTreeMap;
+
+use super::packing::Packing;
+use crate::engine::machine::program::Matching;
+use crate::engine::model::{Op, Var};
+use crate::search::Width;
+
+const LANES: usize = 4;
+pub const BLOCK_OPS: usize = LANES * 64;
+
+pub type OpSet = [u64; LANES];
+
+pub struct Matcher {
+    blocks: Vec<Block>,
+    rows: Vec<OpSet>,
+}
+
+/// Consecutive ops, and the chunks that any of them tests.
+struct Block {
+    ops: OpSet,
+    probes: Vec<Probe>,
+}
+
+struct Probe {
+    word: u32,
+    shift: u32,
+    mask: u32,
+    first_row: u32,
+}
+
+fn intersection(a: OpSet, b: &OpSet) -> OpSet {
+    std::array::from_fn(|lane| a[lane] & b[lane])
+}
+
+impl Matcher {
+    /// `None` if the tables would take more than the bytes left in `room`.
+    pub fn new(ops: &[Op], packing: &Packing, room: &mut usize) -> Option<Matcher> {
+        let mut matcher = Matcher { blocks: Vec::new(), rows: Vec::new() };
+        for ops in ops.chunks(BLOCK_OPS) {
+            let all: OpSet =
+                std::array::from_fn(|lane| ((1_u128 << ops.len().saturating_sub(lane * 64).min(64)) - 1) as u64);
+            // For each tested variable and each of its codes, the ops that it allows.
+            let mut allowing: BTreeMap<Var, Vec<OpSet>> = BTreeMap::new();
+            for (index, &(var, values)) in
+                ops.iter().enumerate().flat_map(|(index, op)| op.tests.iter().map(move |test| (index, test)))
+            {
+                let sets = allowing.entry(var).or_insert_with(|| vec![all; packing.values(var).len()]);
+                for (set, value) in sets.iter_mut().zip(packing.values(var).iter()) {
+                    set[index / 64] &= !(u64::from(!values.has(value)) << (index % 64));
+                }
+            }
+            let chunk_of = |var: &Var| packing.chunks.partition_point(|chunk| chunk.vars[0] <= *var) - 1;
+            let mut probes = Vec::new();
+            for chunk in itertools::Itertools::dedup(allowing.keys().map(chunk_of)).map(|index| &packing.chunks[index])
+            {
+                *room = room.checked_sub(size_of::<OpSet>() << chunk.bits)?;
+                let first = matcher.rows.len();
+                matcher.rows.push(all);
+                for var in &chunk.vars {
+                    let lower = matcher.rows.len() - first;
+                    let set = |code: usize| allowing.get(var).and_then(|sets| sets.get(code)).unwrap_or(&all);
+                    for code in 1..=packing.fields[*var as usize].mask as usize {
+                        matcher.rows.extend_from_within(first..first + lower);
+                        matcher.rows[first + code * lower..]
+                            .iter_mut()
+                            .for_each(|row| *row = intersection(*row, set(code)));
+                    }
+                    matcher.rows[first..first + lower].iter_mut().for_each(|row| *row = intersection(*row, set(0)));
+                }
+                probes.push(Probe {
+                    word: chunk.word,
+                    shift: chunk.shift,
+                    mask: (1 << chunk.bits) - 1,
+                    first_row: first as u32,
+                });
+            }
+            matcher.blocks.push(Block { ops: all, probes });
+        }
+        Some(matcher)
+    }
+
+    #[inline(always)]
+    fn applicable(&self, block: &Block, state: &[u64]) -> OpSet {
+        block.probes.iter().fold(block.ops, |set, probe| {
+            let word = if let [only] = state { *only } else { state[probe.word as usize] };
+            intersection(set, &self.rows[(probe.first_row + ((word >> probe.shift) as u32 & probe.mask)) as usize])
+        })
+    }
+
+    /// For each block, the ops whose tests hold, as bits.
+    #[inline]
+    pub fn sets(&self, state: &[u64]) -> impl Iterator<Item = OpSet> {
+        self.blocks.iter().map(move |block| self.applicable(block, state))
+    }
+
+    /// Hands over all ops whose tests hold in a batch of states, in passes that each take one op from every pending
+    /// word of ops. No branch depends on a state, since no processor could predict how many ops apply.
+    #[inline(always)]
+    pub fn in_passes(
+        &self,
+        width: impl Width,
+        states: &[u64],
+        scratch: &mut Scratch,
+        mut visit: impl FnMut(&[Pending]),
+    ) {
+        let Scratch { sets, pending, next } = scratch;
+        let room = (states.len() / width.words() + 1) * LANES;
+        [&mut *pending, &mut *next].into_iter().for_each(|list| list.resize(list.len().max(room), Pending::default()));
+        let (mut pending, mut next) = (&mut pending[..room], &mut next[..room]);
+        for (block, first_op) in self.blocks.iter().zip((0..).step_by(BLOCK_OPS)) {
+            // All lookups come first: after a store whose place depends on one, the next would have to wait for it.
+            sets.clear();
+            sets.extend(
+                states.chunks_exact(width.words()).map(|state| self.applicable(block, &state[..width.words()])),
+            );
+            let mut count = 0;
+            for (&set, source) in sets.iter().zip(0..) {
+                for (ops, lane) in set.into_iter().zip(0..) {
+                    pending[count] = Pending { ops, source, first_op: first_op + lane * 64 };
+                    count += usize::from(ops != 0);
+                }
+            }
+            while count > 0 {
+                visit(&pending[..count]);
+                let (groups, rest) = pending[..std::mem::take(&mut count)].as_chunks::<4>();
+                let mut keep = |one: Pending| {
+                    next[count] = Pending { ops: one.ops & (one.ops - 1), ..one };
+                    count += usize::from(one.ops & (one.ops - 1) != 0);
+                };
+                groups.iter().for_each(|&group| group.into_iter().for_each(&mut keep));
+                rest.iter().copied().for_each(keep);
+                std::mem::swap(&mut pending, &mut next);
+            }
+        }
+    }
+}
+
+impl Matching for Matcher {
+    #[inline(always)]
+    fn each<E>(&self, state: &[u64], mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
+        for (nth, block) in self.blocks.iter().enumerate() {
+            for (lane, mut bits) in self.applicable(block, state).into_iter().enumerate() {
+                while bits != 0 {
+                    visit(nth * BLOCK_OPS + lane * 64 + bits.trailing_zeros() as usize)?;
+                    bits &= bits - 1;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Working memory for [`Matcher::in_passes`].
+#[derive(Default)]
+pub struct Scratch {
+    sets: Vec<OpSet>,
+    pending: Vec<Pending>,
+    next: Vec<Pending>,
+}
+
+/// Some of the ops that apply in one state.
+#[derive(Clone, Copy, Default)]
+pub struct Pending {
+    ops: u64,
+    pub source: u32,
+    first_op: u32,
+}
+
+impl Pending {
+    #[inline(always)]
+    pub fn op(&self) -> usize {
+        (self.first_op + self.ops.trailing_zeros()) as usize
+    }
+}

@@ -1,0 +1,229 @@
+//! Runs a model on states that have a field for every variable. The usual machine.
+
+mod cascade;
+mod matcher;
+mod packing;
+mod processor;
+mod ranking;
+mod shove;
+mod table;
+
+use std::sync::OnceLock;
+
+use super::program::{Condition, Matching, Processor, Runner};
+use super::{Direction, Machine};
+use crate::engine::analysis::{Counts, Distances};
+use crate::engine::model::{Forced, Model, Op, Term, Value, Var};
+use crate::host::{Budget, Reservation, Stop};
+use crate::puzzle::Forcing;
+use crate::search::{Expander, Price, Ranking, Space, Successors, Width, with_width};
+use cascade::Cascade;
+use matcher::{Matcher, Scratch};
+use packing::Packing;
+use ranking::Ranks;
+use shove::Stretches;
+use table::Table;
+
+pub struct Dense<'a> {
+    model: &'a Model,
+    direction: Direction,
+    packing: Packing,
+    tables: Vec<Table>,
+    stretches: Vec<Stretches>,
+    is_flat: bool,
+    /// For each word: the bits that every goal fixes, and their values.
+    goal_bits: Vec<(usize, u64, u64)>,
+    goal_rest: Condition<Matcher>,
+    never: Option<Condition<Matcher>>,
+    distances: Option<&'a Distances>,
+    counts: Option<&'a Counts>,
+    ranks: OnceLock<Option<Ranks>>,
+    _memory: Reservation,
+}
+
+impl<'a> Dense<'a> {
+    /// With `reversed`, those ops stand for the model's moves. Without `counts`, states are not ranked.
+    /// `None` if the tables would be too large.
+    pub fn new(
+        model: &'a Model,
+        reversed: Option<&[Op]>,
+        counts: Option<&'a Counts>,
+        distances: Option<&'a Distances>,
+        budget: &Budget,
+    ) -> Option<Dense<'a>> {
+        const MOST_BYTES: usize = 256 << 20;
+        let packing = Packing::new(model);
+        let mut room = MOST_BYTES;
+        let mut memory = budget.resources.reservation();
+        let own = model.tables.iter().map(Vec::as_slice);
+        let tables = reversed.into_iter().chain(own.filter(|_| reversed.is_none())).map(|ops| {
+            let table = Table::new(ops, &packing, &mut room)?;
+            memory.cover(MOST_BYTES - room).ok().map(|()| table)
+        });
+        let mut tables: Vec<Table> = tables.collect::<Option<_>>()?;
+        for step in model.forced_steps().into_iter().filter(|_| reversed.is_none()) {
+            if let &Forced::Rules(Forcing::Settle, table) = step {
+                tables[table].cascade = Cascade::new(&model.tables[table], model, &packing);
+            }
+        }
+        let (goal_bits, goal_rest) = goal_test(model, &packing);
+        let mut condition = |term| Condition::new(term, model, &mut |ops| Matcher::new(ops, &packing, &mut room));
+        let goal_rest = condition(&goal_rest);
+        let never = (model.never != Term::FALSE).then(|| condition(&model.never));
+        let stretches = Stretches::of(model, &packing, &mut room);
+        memory.cover(MOST_BYTES - room).ok()?;
+        let direction = if reversed.is_some() { Direction::Backward } else { Direction::Forward };
+        let (is_flat, ranks) = (model.flat().is_some(), OnceLock::new());
+        Some(Dense {
+            model,
+            direction,
+            packing,
+            tables,
+            stretches,
+            is_flat,
+            goal_bits,
+            goal_rest,
+            never,
+            distances,
+            counts,
+            ranks,
+            _memory: memory,
+        })
+    }
+
+    #[inline]
+    fn is_goal(&self, state: &[u64]) -> Result<bool, Stop> {
+        if !self.goal_bits.iter().all(|&(word, mask, bits)| state[word] & mask == bits) {
+            return Ok(false);
+        }
+        self.goal_rest.holds(state, &|var| self.packing.get(state, var)).map_err(|_| Stop::Fault)
+    }
+
+    fn estimate(&self, state: &[u64]) -> Option<Price> {
+        let Some(distances) = self.distances else { return Some(Price::ZERO) };
+        let vars = self.packing.chunks.iter().flat_map(|chunk| &chunk.vars);
+        distances.estimate(vars.map(|&var| (var, self.packing.get(state, var) as Value)))
+    }
+
+    /// For moves that need no term evaluated, and a search that needs no prices.
+    fn expand_simple(&self, width: impl Width, states: &[u64], scratch: &mut Scratch, into: &mut Successors) {
+        let table = &self.tables[0];
+        table.matcher.in_passes(
+            width,
+            states,
+            scratch,
+            #[inline(always)]
+            |pass| {
+                let start = into.states.len();
+                into.sources.extend(pass.iter().map(|one| one.source));
+                into.states.resize(start + pass.len() * width.words(), 0);
+                for (one, after) in pass.iter().zip(into.states[start..].chunks_exact_mut(width.words())) {
+                    let before = width.nth(states, one.source as usize);
+                    table.begin(one.op(), width, before, after);
+                    if table.has_copies {
+                        table.actions[one.op()].copy(before, after);
+                    }
+                }
+            },
+        );
+    }
+
+    fn expand_flat(&self, width: impl Width, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
+        let table = &self.tables[0];
+        for (source, state) in states.chunks_exact(width.words()).enumerate() {
+            table.matcher.each(state, |op| {
+                let (action, start) = (&table.actions[op], into.states.len());
+                into.states.extend_from_slice(&state[..width.words()]);
+                let after = &mut into.states[start..];
+                table.begin(op, width, state, after);
+                let done = action.complete(state, after, &self.packing, &self.model.vocabulary);
+                match done.and_then(|()| self.conclude(&action.cost, state, after)) {
+                    Ok(cost) => into.close(source, Price::of_move(cost)),
+                    Err(halt) => {
+                        into.states.truncate(start);
+                        self.direction.excuse(halt)?;
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// Splits the goal into bits to compare and a term for the rest.
+fn goal_test(model: &Model, packing: &Packing) -> (Vec<(usize, u64, u64)>, Term) {
+    let (mut words, mut rest): (Vec<(usize, u64, u64)>, _) = (Vec::new(), Vec::new());
+    let mut pinned: Vec<Var> = Vec::new();
+    let harmless = model.goal.conjuncts().iter().take_while(|term| !term.may_fault()).count();
+    for (index, term) in model.goal.conjuncts().iter().enumerate() {
+        match *term {
+            Term::In(var, values)
+                if index < harmless
+                    && pinned.last() < Some(&var)
+                    && let Some(value) = values.only() =>
+            {
+                pinned.push(var);
+                let (word, mask, bits) = packing.bits(var, value.into());
+                match words.last_mut().filter(|last| last.0 == word) {
+                    Some(last) => *last = (word, last.1 | mask, last.2 | bits),
+                    None => words.push((word, mask, bits)),
+                }
+            }
+            _ => rest.push(term.clone()),
+        }
+    }
+    (words, Term::all(rest))
+}
+
+impl Space for Dense<'_> {
+    fn words(&self) -> usize {
+        self.packing.words
+    }
+
+    fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a> {
+        Box::new((Runner::new(self, budget), Scratch::default()))
+    }
+
+    fn ranking(&self, most: u64) -> Option<&dyn Ranking> {
+        let counts = self.counts.filter(|counts| counts.arrangements(self.model) <= most as f64)?;
+        let ranks = self.ranks.get_or_init(|| Ranks::new(self.model, &self.packing, counts)).as_ref()?;
+        Some(ranks)
+    }
+}
+
+impl Machine for Dense<'_> {
+    fn pack(&self, values: &[u64]) -> Vec<u64> {
+        self.packing.pack(values)
+    }
+
+    fn unpack(&self, state: &[u64]) -> Vec<u64> {
+        self.packing.unpack(state)
+    }
+}
+
+impl Expander for (Runner<'_, Dense<'_>>, Scratch) {
+    fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
+        let (runner, scratch) = self;
+        let dense = runner.processor;
+        if dense.is_flat && !dense.tables[0].has_terms && dense.never.is_none() && into.prices.is_none() {
+            with_width!(dense.packing.words, |width| dense.expand_simple(width, states, scratch, into));
+            return Ok(());
+        }
+        if dense.is_flat {
+            return with_width!(dense.packing.words, |width| dense.expand_flat(width, states, into));
+        }
+        states
+            .chunks_exact(dense.packing.words)
+            .enumerate()
+            .try_for_each(|(source, state)| runner.moves(state, source, into))
+    }
+
+    fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
+        self.0.processor.is_goal(state)
+    }
+
+    fn estimate(&mut self, state: &[u64]) -> Option<Price> {
+        self.0.processor.estimate(state)
+    }
+}

@@ -1,0 +1,151 @@
+//! Ops compiled to masks and shifts on packed states.
+
+use smallvec::SmallVec;
+
+use super::cascade::Cascade;
+use super::matcher::Matcher;
+use super::packing::Packing;
+use crate::engine::model::{Cost, Halt, Op, Source, Term, Var, Vocabulary};
+use crate::search::Width;
+
+/// Up to this many words, every op has a mask for each, which spares the loop over its patches.
+const MASKED_WORDS: usize = 3;
+
+pub struct Table {
+    pub matcher: Matcher,
+    pub actions: Vec<Action>,
+    /// For each op and word: the bits to keep and those to set.
+    masks: Vec<[u64; 2]>,
+    pub has_terms: bool,
+    pub has_copies: bool,
+    /// Only for a table that `settle` uses.
+    pub cascade: Option<Cascade>,
+}
+
+pub struct Action {
+    patches: SmallVec<[(usize, [u64; 2]); 1]>,
+    copies: SmallVec<[Shift; 1]>,
+    guard: Option<Box<Term>>,
+    computed: Vec<(Var, Term)>,
+    pub cost: Cost,
+}
+
+/// Copies all the fields that go from one word to another by the same distance.
+struct Shift {
+    from: u32,
+    to: u32,
+    rotation: u32,
+    mask: u64,
+}
+
+impl Table {
+    pub fn new(ops: &[Op], packing: &Packing, room: &mut usize) -> Option<Table> {
+        let actions: Vec<Action> = ops.iter().map(|op| Action::new(op, packing)).collect();
+        let mut masks = Vec::new();
+        if packing.words <= MASKED_WORDS {
+            masks = vec![[u64::MAX, 0]; actions.len() * packing.words];
+            for (action, masks) in actions.iter().zip(masks.chunks_mut(packing.words)) {
+                action.patches.iter().for_each(|&(word, patch)| masks[word] = patch);
+            }
+        }
+        let has_terms = ops.iter().any(|op| op.terms().next().is_some());
+        let has_copies = actions.iter().any(|action| !action.copies.is_empty());
+        Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, masks, has_terms, has_copies, cascade: None })
+    }
+
+    /// Writes the state with the op's constant writes made, and the fields of its other writes cleared.
+    #[inline(always)]
+    pub fn begin(&self, op: usize, width: impl Width, before: &[u64], after: &mut [u64]) {
+        if width.words() <= MASKED_WORDS {
+            let masks = &self.masks[op * width.words()..][..width.words()];
+            return (0..width.words()).for_each(|word| after[word] = before[word] & masks[word][0] | masks[word][1]);
+        }
+        after.copy_from_slice(before);
+        self.actions[op].patch(after);
+    }
+}
+
+impl Action {
+    fn new(op: &Op, packing: &Packing) -> Action {
+        let (patches, copies, computed) = Default::default();
+        let mut action = Action { patches, copies, guard: op.guard.clone(), computed, cost: op.cost.clone() };
+        for (var, source) in &op.writes {
+            let (word, mask, bits) =
+                packing.bits(*var, if let Source::Const(value) = source { (*value).into() } else { 0 });
+            let bits = if let Source::Const(_) = source { bits } else { 0 };
+            match action.patches.iter_mut().find(|patch| patch.0 == word) {
+                Some((_, [keep, set])) => (*keep, *set) = (*keep & !mask, *set | bits),
+                None => action.patches.push((word, [!mask, bits])),
+            }
+            match source {
+                Source::Const(_) => {}
+                Source::Computed(term) => action.computed.push((*var, (**term).clone())),
+                Source::Copy(from) => {
+                    let (from, to) = (packing.fields[*from as usize], packing.fields[*var as usize]);
+                    let key = (from.word, to.word, to.shift.wrapping_sub(from.shift) % u64::BITS);
+                    match action.copies.iter_mut().find(|shift| (shift.from, shift.to, shift.rotation) == key) {
+                        Some(shift) => shift.mask |= mask,
+                        None => action.copies.push(Shift { from: key.0, to: key.1, rotation: key.2, mask }),
+                    }
+                }
+            }
+        }
+        action
+    }
+
+    #[inline]
+    pub fn patch(&self, state: &mut [u64]) {
+        self.patches.iter().for_each(|&(word, [keep, set])| state[word] = state[word] & keep | set);
+    }
+
+    /// Copies the words that it writes, and returns the bits that differed.
+    #[inline]
+    pub fn carry(&self, from: &[u64], to: &mut [u64]) -> u64 {
+        self.patches
+            .iter()
+            .fold(0, |changed, &(word, _)| changed | std::mem::replace(&mut to[word], from[word]) ^ from[word])
+    }
+
+    #[inline(always)]
+    pub fn copy(&self, before: &[u64], after: &mut [u64]) {
+        for shift in &self.copies {
+            after[shift.to as usize] |= before[shift.from as usize].rotate_left(shift.rotation) & shift.mask;
+        }
+    }
+
+    /// Does what the masks could not.
+    #[inline(always)]
+    pub fn complete(
+        &self,
+        before: &[u64],
+        after: &mut [u64],
+        packing: &Packing,
+        vocabulary: &Vocabulary,
+    ) -> Result<(), Halt> {
+        self.copy(before, after);
+        if self.guard.is_none() && self.computed.is_empty() {
+            Ok(())
+        } else {
+            self.evaluate(before, after, packing, vocabulary)
+        }
+    }
+
+    fn evaluate(
+        &self,
+        before: &[u64],
+        after: &mut [u64],
+        packing: &Packing,
+        vocabulary: &Vocabulary,
+    ) -> Result<(), Halt> {
+        let read = |var| packing.get(before, var);
+        if let Some(guard) = &self.guard
+            && !guard.holds(&read)?
+        {
+            return Err(Halt::NoMatch);
+        }
+        for (var, term) in &self.computed {
+            packing.set(after, *var, vocabulary.value_for(*var, term.evaluate(&read)?).ok_or(Halt::NoMatch)?);
+        }
+        Ok(())
+    }
+}

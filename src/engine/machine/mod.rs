@@ -1,0 +1,158 @@
+//! For one level: what can change, how a state is packed, the tables of ground moves, and what is provable about them.
+//! It never knows text or output, and no puzzle by its name.
+
+mod dense;
+mod plain;
+mod program;
+pub mod sparse;
+
+pub use plain::Plain;
+
+use crate::engine::analysis::{Counts, Distances};
+use crate::engine::model::{Halt, Model, Op, Value};
+use crate::host::{Budget, Stop};
+use crate::puzzle::board::{Cell, Floor, State};
+use crate::search::Space;
+
+/// One difference between two states.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Change {
+    Content(usize, Cell),
+    Floor(usize, Floor),
+    Counter(usize, i64),
+}
+
+impl Change {
+    pub fn apply(self, state: &mut State) {
+        match self {
+            Change::Content(cell, content) => state.cells[cell] = state.cells[cell].holding(content),
+            Change::Floor(cell, floor) => state.cells[cell] = state.cells[cell].on(floor),
+            Change::Counter(counter, value) => state.counters[counter] = value,
+        }
+    }
+
+    pub fn is_made(self, state: &State) -> bool {
+        match self {
+            Change::Content(cell, content) => state.cells[cell] == state.cells[cell].holding(content),
+            Change::Floor(cell, floor) => state.cells[cell].floor() == floor,
+            Change::Counter(counter, value) => state.counters[counter] == value,
+        }
+    }
+
+    pub fn cell(self) -> Option<usize> {
+        match self {
+            Change::Content(cell, _) | Change::Floor(cell, _) => Some(cell),
+            Change::Counter(..) => None,
+        }
+    }
+}
+
+/// A space whose states are those of a model, given as a value for each variable.
+pub trait Machine: Space {
+    fn pack(&self, values: &[u64]) -> Vec<u64>;
+    fn unpack(&self, state: &[u64]) -> Vec<u64>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+impl Direction {
+    /// An error met backward may lie in a state that is never reached, so there it only rules out the move.
+    fn excuse(self, halt: Halt) -> Result<(), Stop> {
+        if halt == Halt::Fault && self == Direction::Forward { Err(Stop::Fault) } else { Ok(()) }
+    }
+}
+
+/// Steps cost more for each piece than single ops do, so leaving out the empty cells pays only with this much more room.
+const SCATTERED_ROOM: usize = 16;
+
+/// How a model is to be run.
+#[derive(Clone, Copy)]
+pub struct Build<'a> {
+    pub model: &'a Model,
+    pub counts: &'a Counts,
+    pub distances: Option<&'a Distances>,
+    pub may_rank: bool,
+    /// States are packed as the places of their pieces if there are this many changing cells for each, and 64 more.
+    pub cells_per_piece: Option<usize>,
+}
+
+/// A model's moves and, if they were asked for and can be undone, the same backward, on the same packing.
+pub struct Machines<'a> {
+    pub forward: Box<dyn Machine + 'a>,
+    pub backward: Option<Box<dyn Machine + 'a>>,
+    pub kind: MachineKind,
+}
+
+#[derive(Clone, Copy)]
+pub enum MachineKind {
+    Dense,
+    Sparse,
+    Scattered,
+}
+
+impl<'a> Build<'a> {
+    /// `None` if the tables would be too large.
+    pub fn machines(self, wants_backward: bool, budget: &Budget) -> Option<Machines<'a>> {
+        let model = self.model;
+        let reverse = |ops: &[Op]| ops.iter().map(|op| op.reversed(&model.domains)).collect::<Option<Vec<Op>>>();
+        let most_ops = model.tables[0].len() * 8 + (1 << 14);
+        if let Some((background, ops)) =
+            self.background().and_then(|background| Some((background, model.exact_moves(most_ops)?)))
+        {
+            let machine = |ops: &[Op], direction| {
+                let sparse = sparse::Sparse::new(
+                    model,
+                    (ops.iter(), direction),
+                    self.counts,
+                    (background, None),
+                    self.distances,
+                )?;
+                Some(Box::new(sparse) as Box<dyn Machine>)
+            };
+            if let Some(forward) = machine(&ops, Direction::Forward) {
+                let backward = wants_backward.then(|| machine(&reverse(&ops)?, Direction::Backward)).flatten();
+                return Some(Machines { forward, backward, kind: MachineKind::Sparse });
+            }
+        }
+        let scattered = |crowding| {
+            let forward = Box::new(sparse::Scattered::new(model, self.counts, crowding)?);
+            Some(Machines { forward, backward: None, kind: MachineKind::Scattered })
+        };
+        if model.flat().is_none()
+            && let Some(machines) = self.cells_per_piece.and_then(|cells| scattered(cells * SCATTERED_ROOM))
+        {
+            return Some(machines);
+        }
+        let machine = |reversed: Option<&[Op]>| {
+            let dense = dense::Dense::new(
+                model,
+                reversed,
+                Some(self.counts).filter(|_| self.may_rank),
+                self.distances,
+                budget,
+            )?;
+            Some(Box::new(dense) as Box<dyn Machine>)
+        };
+        let reversible = || model.split_moves(most_ops, |op| op.reversed(&model.domains).is_some());
+        let backward = wants_backward.then(|| machine(Some(&reverse(&reversible()?)?))).flatten();
+        match machine(None) {
+            Some(forward) => Some(Machines { forward, backward, kind: MachineKind::Dense }),
+            None => self.cells_per_piece.and_then(|_| scattered(0)),
+        }
+    }
+
+    /// The content that fills nearly all of the changing cells, and goes on doing so.
+    fn background(self) -> Option<Value> {
+        let contents = 0..self.model.vocabulary.contents.len() as Value;
+        let cells: usize = contents.clone().map(|value| self.counts.of(value)).sum();
+        let commonest = contents.max_by_key(|&value| self.counts.of(value))?;
+        let per_piece = self.cells_per_piece?;
+        let is_roomy = per_piece == 0
+            || cells >= (cells - self.counts.of(commonest)) * per_piece + 64 && !self.counts.may_fall.has(commonest);
+        is_roomy.then_some(commonest)
+    }
+}

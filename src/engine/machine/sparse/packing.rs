@@ -1,0 +1,196 @@
+//! Only what differs from the background: a rare value as positions, a common one as bits.
+
+use std::num::NonZeroU32;
+use std::ops::Range;
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use crate::engine::analysis::Counts;
+use crate::engine::model::{Model, Value, Values, Var};
+
+/// One value, and the variables that can have it.
+pub struct Group {
+    pub value: Value,
+    pub vars: Vec<Var>,
+    /// For each variable from the first on: its index, plus one.
+    indices: Vec<Option<NonZeroU32>>,
+    /// The number of its first variable among those of all groups.
+    pub first_slot: usize,
+    /// For the first cell of a rigid piece, the distance to each of its other cells, which are not stored.
+    pub later_parts: Vec<usize>,
+    pub storage: Storage,
+}
+
+pub enum Storage {
+    /// A bit for each variable, from this bit of the state on.
+    Bits(usize),
+    /// The indices of the variables that have it, ascending; each at a word and shift, under the mask.
+    Positions(Vec<(usize, u32)>, u64),
+}
+
+pub struct Packing {
+    pub words: usize,
+    /// For each variable, the value that is not stored.
+    pub background: Vec<Value>,
+    pub groups: Vec<Group>,
+    pub slots: usize,
+}
+
+/// Bits to keep and bits to set in one word.
+pub type Patch = (usize, u64, u64);
+
+impl Packing {
+    /// `token`, if given, is always stored as positions. `None` if a variable is too wide.
+    pub fn new(model: &Model, counts: &Counts, background: Value, token: Option<Value>) -> Option<Packing> {
+        let vocabulary = &model.vocabulary;
+        let cells = vocabulary.layout.cells() as Var;
+        let background: Vec<Value> =
+            (0..model.start.len() as Var).map(|var| model.background(var, background)).collect();
+        let (mut members, mut as_background) = (Vec::new(), Values::NONE);
+        for var in model.live_vars() {
+            if vocabulary.wide(var).is_some() {
+                return None;
+            }
+            let own = Values::of(background[var as usize]);
+            as_background = as_background | if vocabulary.is_counter(var) { Values::NONE } else { own };
+            let sort = if vocabulary.is_counter(var) { var } else { var / cells * cells };
+            members.extend((model.domains[var as usize] & !own).iter().map(|value| ((sort, value), var)));
+        }
+        if token.is_some_and(|token| as_background.has(token)) {
+            return None;
+        }
+        // A shove is analysed cell by cell, so only part of a rigid piece that it cannot move may count as changing.
+        let apart = model.shoves().iter().fold(as_background, |apart, shove| apart | shove.movers);
+        members.sort_by_key(|member| member.0);
+        let mut packing = Packing { words: 1, background, groups: Vec::new(), slots: 0 };
+        let mut used = 0;
+        for ((sort, value), vars) in &members.iter().chunk_by(|member| member.0) {
+            // A counter's value may have the same number as a piece.
+            let is_content = sort == 0 && cells > 0;
+            let (shape, is_token) =
+                (vocabulary.shape(value).filter(|_| is_content), is_content && token == Some(value));
+            let whole =
+                shape.filter(|shape| (0..shape.offsets.len()).all(|nth| !apart.has(shape.first + nth as Value)));
+            if whole.is_some_and(|shape| shape.first != value) && !is_token {
+                continue;
+            }
+            let vars: Vec<Var> = vars.map(|member| member.1).collect();
+            let (bits, count) = (vars.len().next_power_of_two().trailing_zeros().max(1) as usize, counts.of(value));
+            let is_countable = !vocabulary.is_counter(sort) && counts.conserved.has(value) && !as_background.has(value);
+            let storage = if is_token || is_countable && (count == 1 || count * bits * 2 < vars.len()) {
+                let fields = (0..count).map(|_| {
+                    used = if used % 64 + bits > 64 { usize::next_multiple_of(used, 64) } else { used } + bits;
+                    ((used - bits) / 64, ((used - bits) % 64) as u32)
+                });
+                Storage::Positions(fields.collect(), (1 << bits) - 1)
+            } else {
+                used += vars.len();
+                Storage::Bits(used - vars.len())
+            };
+            let distance =
+                |&(down, right): &(isize, isize)| (down * vocabulary.layout.columns as isize + right) as usize;
+            let later_parts = whole.iter().flat_map(|shape| &shape.offsets[1..]).map(distance).collect();
+            let first_slot = packing.slots;
+            packing.slots += vars.len();
+            let mut indices = vec![None; (vars[vars.len() - 1] - vars[0]) as usize + 1];
+            vars.iter().zip(1..).for_each(|(var, index)| indices[(var - vars[0]) as usize] = NonZeroU32::new(index));
+            packing.groups.push(Group { value, vars, indices, first_slot, later_parts, storage });
+        }
+        packing.words = used.div_ceil(64).max(1);
+        Some(packing)
+    }
+
+    /// The group and index at which it is stored that a variable has a value, unless that goes without saying.
+    pub fn find(&self, var: Var, value: Value) -> Option<(usize, usize)> {
+        if self.background[var as usize] == value {
+            return None;
+        }
+        let mut groups = self.groups.iter().enumerate().filter(|(_, group)| group.value == value);
+        groups.find_map(|(nth, group)| {
+            Some((nth, (*group.indices.get(var.checked_sub(group.vars[0])? as usize)?)?.get() as usize - 1))
+        })
+    }
+
+    pub fn pack(&self, values: &[u64]) -> Vec<u64> {
+        let mut state = vec![0; self.words];
+        for group in &self.groups {
+            let held = group.vars.iter().positions(|&var| values[var as usize] == u64::from(group.value));
+            group.patches(held, |(word, _, set)| state[word] |= set);
+        }
+        state
+    }
+
+    pub fn unpack(&self, state: &[u64]) -> Vec<u64> {
+        let mut values: Vec<u64> = self.background.iter().map(|&value| value.into()).collect();
+        for group in &self.groups {
+            group.each(state, |index| group.cells(index).for_each(|(var, value)| values[var] = value.into()));
+        }
+        values
+    }
+}
+
+impl Group {
+    /// Visits the index of each variable that has the value, ascending.
+    #[inline(always)]
+    pub fn each(&self, state: &[u64], mut visit: impl FnMut(usize)) {
+        match &self.storage {
+            Storage::Positions(fields, mask) => {
+                fields.iter().for_each(|&(word, shift)| visit((state[word] >> shift & mask) as usize))
+            }
+            &Storage::Bits(first) => {
+                let own: Range<usize> = first..first + self.vars.len();
+                for (word, &bits) in state.iter().enumerate().take(own.end.div_ceil(64)).skip(first / 64) {
+                    let mut bits = bits
+                        & u64::MAX << first.saturating_sub(word * 64)
+                        & u64::MAX >> ((word + 1) * 64).saturating_sub(own.end);
+                    while bits != 0 {
+                        visit(word * 64 + bits.trailing_zeros() as usize - first);
+                        bits &= bits - 1;
+                    }
+                }
+            }
+        }
+    }
+
+    /// The variables and values that one stored index stands for.
+    #[inline(always)]
+    pub fn cells(&self, index: usize) -> impl Iterator<Item = (usize, Value)> {
+        let first = self.vars[index] as usize;
+        let later = self
+            .later_parts
+            .iter()
+            .zip(self.value + 1..)
+            .map(move |(distance, value)| (first.wrapping_add(*distance), value));
+        std::iter::once((first, self.value)).chain(later)
+    }
+
+    /// Hands over what sets the given indices; for positions they must be all of them, ascending.
+    pub fn patches(&self, indices: impl Iterator<Item = usize>, take: impl FnMut(Patch)) {
+        match &self.storage {
+            Storage::Bits(first) => {
+                indices.map(|index| ((first + index) / 64, u64::MAX, 1 << ((first + index) % 64))).for_each(take)
+            }
+            Storage::Positions(fields, mask) => fields
+                .iter()
+                .zip(indices)
+                .map(|(&(word, shift), index)| (word, !(mask << shift), (index as u64) << shift))
+                .for_each(take),
+        }
+    }
+
+    /// Replaces some of the positions by others.
+    pub fn relocate(&self, state: &mut [u64], moves: &[(u32, u32)]) {
+        let Storage::Positions(fields, mask) = &self.storage else { return };
+        let mut positions: SmallVec<[u64; 16]> = SmallVec::new();
+        self.each(state, |index| {
+            positions
+                .push(moves.iter().find(|step| step.0 as usize == index).map_or(index as u64, |step| step.1.into()))
+        });
+        positions.sort_unstable();
+        fields
+            .iter()
+            .zip(positions)
+            .for_each(|(&(word, shift), index)| state[word] = state[word] & !(mask << shift) | index << shift);
+    }
+}

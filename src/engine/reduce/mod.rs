@@ -1,0 +1,3 @@
+//! Smaller graphs with the same optimum.
+
+pub mod walks;

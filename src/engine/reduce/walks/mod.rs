@@ -1,0 +1,318 @@
+//! Walk compression: search only over the moves that matter, each priced with the walks that must come before it.
+
+mod conditions;
+mod retreat;
+mod subsets;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use crate::engine::analysis::{Counts, Distances};
+use crate::engine::machine::sparse::{Board, Sparse};
+use crate::engine::machine::{Change, Direction};
+use crate::engine::model::{Lists, Model, Value, Var};
+use crate::host::{Budget, Stop};
+use crate::search::{Expander, Price, Space, Successors};
+pub use conditions::Obstacle;
+use conditions::{Division, MOST_TOKENS};
+pub use retreat::Retreat;
+pub use subsets::Subsets;
+
+/// A cost above a number of moves, so that sums and comparisons take one word.
+type Length = u64;
+const MOVE_BITS: u32 = 24;
+const FAR: Length = Length::MAX / 8;
+/// Marks a cell that is nearer to the second token of a pair. In a length it is the top bit too.
+const SECOND: Var = 1 << 31;
+
+pub struct Walks<'a> {
+    model: &'a Model,
+    division: Division<'a>,
+    sparse: Sparse<'a>,
+    /// By cell, where a token can step to, and the length of that step.
+    steps: Lists<(Var, Length)>,
+    /// The length of all steps, if they are equal and no cell has more than four.
+    even_step: Option<Length>,
+    /// Then each cell's steps, filled up with the cell itself.
+    fours: Vec<[Var; 4]>,
+    /// Every step changes its colour on a chessboard.
+    is_chequered: bool,
+    pub subsets: Option<Subsets>,
+}
+
+impl<'a> Walks<'a> {
+    pub fn new(model: &'a Model, counts: &Counts, distances: Option<&'a Distances>) -> Result<Walks<'a>, Obstacle> {
+        let division = conditions::divide(model, counts)?;
+        let roles = (division.background, Some(division.token));
+        let sparse = Sparse::new(model, (division.others(), Direction::Forward), counts, roles, distances);
+        let sparse = sparse.ok_or("a counter has too many values, or a walker can never leave its cell")?;
+        let cells = model.vocabulary.layout.cells();
+        let steps = Lists::new(
+            cells,
+            division.walks.iter().map(|&(from, to, cost)| (from as usize, (to, cost << MOVE_BITS | 1))),
+        );
+        let cost = itertools::Itertools::all_equal_value(&mut division.walks.iter().map(|walk| walk.2)).ok();
+        let is_simple =
+            |steps: &[_]| steps.len() <= 4 && (1..steps.len()).all(|nth| !steps[..nth].contains(&steps[nth]));
+        let even_step =
+            cost.map(|cost| cost << MOVE_BITS | 1).filter(|_| (0..cells).all(|cell| is_simple(steps.of(cell))));
+        let four = |cell: usize| std::array::from_fn(|nth| steps.of(cell).get(nth).map_or(cell as Var, |step| step.0));
+        let fours = (0..cells).map(four).collect();
+        let colour = |cell: Var| {
+            let (row, column) = model.vocabulary.layout.place(cell as usize);
+            (row + column) % 2
+        };
+        let is_chequered =
+            counts.of(division.token) == 2 && division.walks.iter().all(|&(from, to, _)| colour(from) != colour(to));
+        Ok(Walks { model, division, sparse, fours, is_chequered, steps, even_step, subsets: None })
+    }
+
+    pub fn token(&self) -> crate::puzzle::board::Cell {
+        self.model.vocabulary.contents[usize::from(self.division.token)].cell
+    }
+
+    pub fn start(&self) -> Vec<u64> {
+        self.sparse.packing.pack(&self.model.start)
+    }
+
+    fn walker(&self) -> Walker<'_> {
+        let cells = self.model.vocabulary.layout.cells();
+        let flood = || Flood { marks: vec![0; cells], lengths: vec![0; cells], parents: vec![0; cells] };
+        let floods = (0..self.division.tokens).map(|_| flood()).collect();
+        Walker {
+            walks: self,
+            board: self.sparse.board(),
+            ops: Vec::new(),
+            floods,
+            wanted: vec![0; cells],
+            round: 0,
+            pair_step: None,
+            queue: vec![0; cells + 1],
+        }
+    }
+
+    /// Every single move along a path of compressed ones.
+    pub fn route(&self, path: &[Vec<u64>]) -> Vec<Vec<Change>> {
+        let (mut walker, mut route) = (self.walker(), Vec::new());
+        let change = |var: Var, value: Value| self.model.change(var, value.into());
+        for pair in path.windows(2) {
+            walker.survey(&pair[0]);
+            let leads_there = |walker: &mut Walker, op| {
+                let mut after = Vec::new();
+                walker.board.apply(op, &pair[0], &mut after) == Ok(true) && after == pair[1]
+            };
+            let ops: Vec<u32> = walker.ops.clone().into_iter().filter(|&op| leads_there(&mut walker, op)).collect();
+            let op = ops.into_iter().min_by_key(|&op| walker.price(op).ok_or(())).expect("the search made this move");
+            walker.ops = vec![op];
+            walker.measure(None);
+            for (from, to) in walker.single_steps(op) {
+                route.push(vec![change(from, self.division.background), change(to, self.division.token)]);
+            }
+            let changes = self.division.ops[self.division.others[op as usize]].changes(&self.model.domains).flatten();
+            route.push(changes.map(|(var, _, new)| change(var, new)).collect());
+        }
+        route
+    }
+}
+
+impl Space for Walks<'_> {
+    fn words(&self) -> usize {
+        self.sparse.packing.words
+    }
+
+    fn expander<'a>(&'a self, _: &'a Budget) -> Box<dyn Expander + 'a> {
+        Box::new(self.walker())
+    }
+}
+
+/// One token's shortest walks. An entry counts if its mark is the present round.
+struct Flood {
+    marks: Vec<u32>,
+    lengths: Vec<Length>,
+    parents: Vec<Var>,
+}
+
+struct Walker<'a> {
+    walks: &'a Walks<'a>,
+    board: Board<'a>,
+    /// The moves that apply once the tokens are in place.
+    ops: Vec<u32>,
+    floods: Vec<Flood>,
+    wanted: Vec<u32>,
+    round: u32,
+    queue: Vec<Var>,
+    /// Two tokens side by side on a chessboard share the first flood: one is always nearer than the other by this step.
+    pair_step: Option<Length>,
+}
+
+/// For each token, the index of the pin that it goes to.
+type Assignment = [u8; MOST_TOKENS];
+
+impl Walker<'_> {
+    /// Finds the moves that could be made in a state, and how far the tokens are from the cells that those need.
+    fn survey(&mut self, state: &[u64]) {
+        self.board.load(state);
+        self.board.applicable(&mut self.ops);
+        self.measure(self.walks.even_step);
+    }
+
+    fn measure(&mut self, even_step: Option<Length>) {
+        if self.round == u32::MAX {
+            self.floods
+                .iter_mut()
+                .map(|flood| &mut flood.marks)
+                .chain([&mut self.wanted])
+                .for_each(|marks| marks.fill(0));
+            self.round = 0;
+        }
+        self.round += 1;
+        let pins = self.ops.iter().flat_map(|&op| self.walks.division.pins(op));
+        let wanted =
+            pins.filter(|&&pin| std::mem::replace(&mut self.wanted[pin as usize], self.round) != self.round).count();
+        let can_step = |from: Var, to: Var| self.walks.fours[from as usize].contains(&to);
+        self.pair_step = even_step.filter(|_| {
+            self.walks.is_chequered && matches!(self.board.tokens[..], [a, b] if can_step(a, b) && can_step(b, a))
+        });
+        match (self.pair_step, even_step) {
+            _ if wanted == 0 => {}
+            (Some(step), _) => self.flood(0..2, wanted, step),
+            (_, Some(step)) => (0..self.floods.len()).for_each(|token| self.flood(token..token + 1, wanted, step)),
+            _ => (0..self.floods.len()).for_each(|token| self.trace(token, wanted)),
+        }
+    }
+
+    /// Walks pass through other tokens: since they are alike, the one in the way goes on in its stead.
+    /// No branch depends on a cell, since no processor could predict it.
+    fn flood(&mut self, tokens: Range<usize>, mut wanted: usize, step: Length) {
+        let (Flood { marks, lengths, .. }, round) = (&mut self.floods[tokens.start], self.round);
+        let (marks, lengths, queue) = (&mut marks[..], &mut lengths[..], &mut self.queue[..]);
+        self.board.occupied().for_each(|var| marks.get_mut(var).into_iter().for_each(|mark| *mark = round));
+        let (mut done, mut end, mut layer_end, mut length) = (0, tokens.len(), tokens.len(), 0);
+        for (nth, &cell) in self.board.tokens[tokens].iter().enumerate() {
+            (queue[nth], marks[cell as usize]) = (cell | (nth as Var * SECOND), round);
+        }
+        while wanted > 0 && done < end {
+            let is_next_layer = done == layer_end;
+            (length, layer_end) =
+                std::hint::select_unpredictable(is_next_layer, (length + step, end), (length, layer_end));
+            let (cell, source) = ((queue[done] & !SECOND) as usize, queue[done] & SECOND);
+            lengths[cell] = length | Length::from(source) << 32;
+            wanted -= usize::from(self.wanted[cell] == round);
+            // All loads come first: after a store whose place depends on one, the next would have to wait for it.
+            let [a, b, c, d] = self.walks.fours[cell];
+            let look = |next: Var| (next, marks[next as usize] != round);
+            for &(next, is_new) in &[look(a), look(b), look(c), look(d)] {
+                (queue[end], marks[next as usize]) = (next | source, round);
+                end += usize::from(is_new);
+            }
+            done += 1;
+        }
+    }
+
+    /// Dijkstra's search, for any steps. It also notes the way to each cell.
+    fn trace(&mut self, token: usize, mut wanted: usize) {
+        let (Flood { marks, lengths, parents }, round) = (&mut self.floods[token], self.round);
+        let mut open = BinaryHeap::from([Reverse((0, self.board.tokens[token] as usize, 0))]);
+        while wanted > 0
+            && let Some(Reverse((length, cell, parent))) = open.pop()
+        {
+            if std::mem::replace(&mut marks[cell], round) != round {
+                (lengths[cell], parents[cell]) = (length, parent);
+                wanted -= usize::from(self.wanted[cell] == round);
+                let ways = self.walks.steps.of(cell).iter().map(|&(next, step)| (next as usize, step));
+                let free = ways.filter(|&(next, _)| {
+                    marks[next] != round && self.board.values[next] == self.walks.division.background
+                });
+                open.extend(free.map(|(next, step)| Reverse((length + step, next, cell as Var))));
+            }
+        }
+    }
+
+    #[inline]
+    fn length(&self, token: usize, pin: Var) -> Length {
+        let flood = &self.floods[if self.pair_step.is_some() { 0 } else { token }];
+        let length = flood.lengths[pin as usize];
+        match self.pair_step {
+            _ if flood.marks[pin as usize] != self.round => FAR,
+            Some(step) => (length << 1 >> 1) + if (length >> 63) as usize == token { 0 } else { step },
+            None => length,
+        }
+    }
+
+    /// The cheapest way to send the tokens from `token` on to the pins that are not `taken`.
+    fn matching(&self, pins: &[Var], token: usize, taken: u32) -> (Length, Assignment) {
+        let mut best = (if token == pins.len() { 0 } else { FAR }, Assignment::default());
+        for (nth, &pin) in pins.iter().enumerate().filter(|(nth, _)| taken >> nth & 1 == 0) {
+            let own = self.length(token, pin);
+            if own < best.0 {
+                let (rest, mut assignment) = self.matching(pins, token + 1, taken | 1 << nth);
+                assignment[token] = nth as u8;
+                best = best.min((own + rest, assignment));
+            }
+        }
+        best
+    }
+
+    #[inline]
+    fn price(&self, op: u32) -> Option<Price> {
+        let length = match *self.walks.division.pins(op) {
+            [pin] => self.length(0, pin),
+            [a, b] => (self.length(0, a) + self.length(1, b)).min(self.length(0, b) + self.length(1, a)),
+            ref pins => self.matching(pins, 0, 0).0,
+        };
+        let walked = Price { cost: length >> MOVE_BITS, moves: length & ((1 << MOVE_BITS) - 1) };
+        (length < FAR).then(|| walked + Price::of_move(self.walks.sparse.actions[op as usize].cost))
+    }
+
+    /// The steps of all the walks before an op, in an order in which none is blocked.
+    fn single_steps(&self, op: u32) -> Vec<(Var, Var)> {
+        let pins = self.walks.division.pins(op);
+        let assignment = self.matching(pins, 0, 0).1;
+        let mut left: Vec<(Var, Var)> = Vec::new();
+        for (token, flood) in self.floods.iter().enumerate() {
+            let mut cell = pins[usize::from(assignment[token])];
+            while cell != self.board.tokens[token] {
+                left.push((flood.parents[cell as usize], cell));
+                cell = flood.parents[cell as usize];
+            }
+        }
+        // Cheapest walks have no cycle between them, so some token always has a step into a free cell.
+        let (mut tokens, mut steps) = (self.board.tokens.clone(), Vec::new());
+        while let Some(next) = left.iter().rposition(|(from, to)| tokens.contains(from) && !tokens.contains(to)) {
+            let (from, to) = left.remove(next);
+            tokens.iter_mut().filter(|token| **token == from).for_each(|token| *token = to);
+            steps.push((from, to));
+        }
+        steps
+    }
+}
+
+impl Expander for Walker<'_> {
+    fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
+        let mut moves = Vec::new();
+        for (source, state) in states.chunks_exact(self.walks.words()).enumerate() {
+            self.survey(state);
+            moves.clear();
+            moves.extend(self.ops.iter().filter_map(|&op| Some((op, self.price(op)?))));
+            if let Some(subsets) = &self.walks.subsets {
+                subsets.drop_dead(&mut moves, &self.board.placed);
+            }
+            for &(op, price) in &moves {
+                if self.board.apply(op, state, &mut into.states)? {
+                    into.close(source, price);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
+        self.board.load(state);
+        self.board.is_goal()
+    }
+
+    fn estimate(&mut self, state: &[u64]) -> Option<Price> {
+        self.walks.sparse.estimate(state)
+    }
+}

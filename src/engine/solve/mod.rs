@@ -1,0 +1,118 @@
+//! Answers questions about a level: picks the searches, and proves what they find on the plain rules.
+
+mod fault;
+mod planner;
+mod proof;
+mod replay;
+mod space;
+mod tuning;
+
+use std::sync::{Arc, PoisonError, RwLock};
+
+pub use proof::Proof;
+pub use replay::Solution;
+pub use space::{LevelSpace, with_space};
+pub use tuning::{Shortcut, Tuning};
+
+use crate::engine::heuristic::permutation::Library;
+use crate::host::{Budget, Resources, Stop};
+use crate::puzzle::rules::Game;
+use crate::search::{self, Census};
+use crate::text::diagnostic::Diagnostic;
+
+/// Solves and explores levels, from any number of threads. They share its limits and its tables.
+pub struct Solver {
+    pub resources: Arc<Resources>,
+    pub tuning: Tuning,
+    library: Library,
+    /// Held for writing by a level that needs all the memory.
+    memory: RwLock<()>,
+}
+
+#[derive(Debug)]
+pub enum Answer {
+    Solved(Solution),
+    Unsolvable(Proof),
+    /// No solution costs less than the bound.
+    Unknown {
+        stop: Stop,
+        lower_bound: u64,
+    },
+}
+
+/// A result, or the error that the rules raise in some reachable state; and how it was found.
+#[derive(Debug)]
+pub struct Report<T> {
+    pub result: Result<T, Diagnostic>,
+    /// Which shortcuts applied, and what ruled out the others.
+    pub notes: Vec<String>,
+    pub states: u64,
+    pub time: std::time::Duration,
+}
+
+impl Solver {
+    pub fn new(resources: Arc<Resources>) -> Solver {
+        Solver { resources, tuning: Tuning::default(), library: Library::default(), memory: RwLock::new(()) }
+    }
+
+    pub fn solve(&self, game: Game) -> Report<Answer> {
+        let stop = |answer: &Answer| if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
+        self.run(stop, |budget, notes| {
+            let unknown = |stop| Answer::Unknown { stop, lower_bound: budget.progress.bound() };
+            let planner = planner::Planner { game, budget, tuning: &self.tuning, library: &self.library, notes };
+            match planner.solve() {
+                Ok(answer) => answer,
+                Err(Stop::Fault) => self.fault(game, budget).map_or_else(|stop| Ok(unknown(stop)), Err),
+                Err(stop) => Ok(unknown(stop)),
+            }
+        })
+    }
+
+    pub fn explore(&self, game: Game) -> Report<Census> {
+        self.run(
+            |census: &Census| census.stop,
+            |budget, notes| {
+                let count =
+                    |level: &LevelSpace| search::census(level.space(), &level.start, self.tuning.sharding(), budget);
+                let mut census = with_space(game, &self.tuning, budget, notes, count);
+                if census.stop == Some(Stop::Fault) {
+                    census.stop = Some(self.fault(game, budget).map_or_else(Ok, Err)?);
+                }
+                Ok(census)
+            },
+        )
+    }
+
+    /// The error behind a [`Stop::Fault`], with the moves that lead to it.
+    pub fn fault(&self, game: Game, budget: &Budget) -> Result<Diagnostic, Stop> {
+        fault::locate(game, &self.tuning, budget)
+    }
+
+    /// Does one level's work. If memory runs out while other levels hold some, it is done again once they are over,
+    /// so that the answer does not depend on the number of threads.
+    pub fn run<T>(
+        &self,
+        stop: impl Fn(&T) -> Option<Stop>,
+        work: impl Fn(&Budget, &mut Vec<String>) -> Result<T, Diagnostic>,
+    ) -> Report<T> {
+        let attempt = || {
+            let (budget, mut notes) = (self.resources.budget(), Vec::new());
+            let had_company = budget.has_company();
+            let result = work(&budget, &mut notes);
+            let is_crowded = (had_company || budget.has_company())
+                && result.as_ref().is_ok_and(|result| stop(result) == Some(Stop::Memory));
+            (
+                Report { result, notes, states: budget.progress.states(), time: budget.progress.started.elapsed() },
+                is_crowded,
+            )
+        };
+        let shared = self.memory.read().unwrap_or_else(PoisonError::into_inner);
+        let (report, is_crowded) = attempt();
+        drop(shared);
+        if !is_crowded {
+            return report;
+        }
+        let _alone = self.memory.write().unwrap_or_else(PoisonError::into_inner);
+        attempt().0
+    }
+}

@@ -1,0 +1,31 @@
+//! The specs that are built into the binary.
+
+use std::sync::Arc;
+
+use crate::text::source::Source;
+
+macro_rules! specs {
+    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../specs/", $name, ".puz")))),*] };
+}
+
+const SPECS: &[(&str, &str)] = specs! {
+    "atomix" "ball-sort" "bloxorz" "bridge" "chinese-rings" "gravity-blocks" "hanoi" "jugs"
+    "king" "klotski" "knights" "knights-tour" "lights-out" "loopover" "lunar-lockout" "marbles"
+    "merge-2048" "minotaur" "pancakes" "pegs-chains" "pegs-triangle" "ricochet" "river" "rush-hour"
+    "sliding-tiles" "sokoban" "string-swap" "teleports" "thin-ice" "tilt" "tilt-blocks" "tilt-code"
+    "toads-and-frogs" "topspin" "vexed"
+};
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    SPECS.iter().map(|&(name, _)| name)
+}
+
+pub fn source(name: &str) -> Option<Arc<Source>> {
+    SPECS.iter().find(|spec| spec.0 == name).map(|(_, text)| Source::new(format!("{name}.puz"), text))
+}
+
+/// The first line of a spec's opening comment.
+pub fn summary(name: &str) -> &'static str {
+    let lines = SPECS.iter().filter(|spec| spec.0 == name).flat_map(|(_, text)| text.lines());
+    lines.filter_map(|line| line.strip_prefix("// ")).next().unwrap_or_default()
+}

@@ -1,0 +1,256 @@
+//! Classes of pieces and of floors.
+
+use std::ops::Range;
+
+use fixedbitset::FixedBitSet;
+
+use super::names::Meaning;
+use super::{Checker, SymbolKind};
+use crate::language::syntax::tree::{self, Member, Word};
+use crate::puzzle::board::{Cell, Floor, Label};
+use crate::puzzle::{Class, FloorClass, Selection, Set, graphemes};
+use crate::text::diagnostic::{Code, Diagnostic, nearest, quote};
+use crate::text::limits;
+use crate::text::source::{Span, Text};
+
+/// A class before it is known to be wanted as pieces or as floors.
+#[derive(Clone)]
+pub(super) struct Members {
+    are_floors: bool,
+    bits: FixedBitSet,
+}
+
+impl Members {
+    pub fn range(are_floors: bool, range: Range<usize>) -> Members {
+        let mut bits = FixedBitSet::with_capacity(range.end);
+        bits.insert_range(range);
+        Members { are_floors, bits }
+    }
+
+    fn one(are_floors: bool, member: impl Into<usize>) -> Members {
+        let index = member.into();
+        Members::range(are_floors, index..index + 1)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    Pieces,
+    Floors,
+    Either,
+}
+
+impl Checker<'_> {
+    pub(super) fn class(&mut self, class: &tree::Class) -> Option<Class> {
+        self.members(class, Wanted::Pieces).map(|members| Set::from_bits(members.bits))
+    }
+
+    pub(super) fn floors(&mut self, class: &tree::Class) -> Option<FloorClass> {
+        self.members(class, Wanted::Floors).map(|members| Set::from_bits(members.bits))
+    }
+
+    pub(super) fn selection(&mut self, class: &tree::Class, floors: &Option<tree::Class>) -> Option<Selection> {
+        let span = class.span.to(&floors.as_ref().unwrap_or(class).span);
+        let (class, floors) = (self.class(class), self.maybe(floors, Self::floors));
+        Some(Selection { span, class: class?, floors: floors? })
+    }
+
+    /// The labels from `first` on: from 0 for everything, from 2 for every piece.
+    pub(super) fn labels_from(&self, first: usize) -> Class {
+        Set::from_bits(Members::range(false, first..self.puzzle.labels.len()).bits)
+    }
+
+    pub(super) fn every_floor(&self) -> FloorClass {
+        Set::from_bits(Members::range(true, 0..self.puzzle.floors.len()).bits)
+    }
+
+    pub(super) fn one_label(&mut self, class: &tree::Class) -> Option<Label> {
+        self.class(class)?.only().or_else(|| self.fail(not_one(&class.span, "x")))
+    }
+
+    pub(super) fn one_floor(&mut self, class: &tree::Class) -> Option<Floor> {
+        self.floors(class)?.only().or_else(|| self.fail(not_one(&class.span, "on f")))
+    }
+
+    pub(super) fn is_floor_name(&self, class: &tree::Class) -> bool {
+        let meaning = class.as_name().and_then(|name| self.names.declared.get(&name.text));
+        matches!(meaning, Some((_, Meaning::Class(Members { are_floors: true, .. }))))
+    }
+
+    fn members(&mut self, class: &tree::Class, wanted: Wanted) -> Option<Members> {
+        let members = self.each(&class.members, |checker, member| checker.member(member, wanted))?;
+        let are_floors = if wanted == Wanted::Either { members[0].are_floors } else { wanted == Wanted::Floors };
+        let size = if are_floors { self.puzzle.floors.len() } else { self.puzzle.labels.len() };
+        let mut bits = FixedBitSet::with_capacity(size);
+        for (member, written) in members.iter().zip(&class.members) {
+            if member.are_floors != are_floors {
+                return self.fail(wrong_sort(written.span(), member.are_floors));
+            }
+            bits.union_with(&member.bits);
+        }
+        if class.negated {
+            bits.toggle_range(..);
+            if !are_floors {
+                bits.remove(Label::EDGE.into());
+            }
+        }
+        Some(Members { are_floors, bits })
+    }
+
+    fn member(&mut self, member: &Member, wanted: Wanted) -> Option<Members> {
+        match member {
+            Member::Dot(_) => Some(Members::one(false, Label::EMPTY)),
+            Member::Name(name) => self.named_class(name, wanted),
+            Member::Glyph(text) => self.glyph_class(text),
+            Member::Number(number) => match self.puzzle.label_numbered(number.value) {
+                Some(label) if wanted != Wanted::Floors => Some(Members::one(false, label)),
+                _ => match self.puzzle.glyphs.read(&number.value.to_string()) {
+                    Some(cell) => self.cell_class(cell, &number.span),
+                    None if !self.can_read_drawings => None,
+                    None => self.fail(
+                        Diagnostic::new(Code::UnknownName, format!("no piece has the number {}", number.value))
+                            .at(&number.span, "not declared")
+                            .help("numbered pieces are declared like `piece Tile 1..15`"),
+                    ),
+                },
+            },
+        }
+    }
+
+    fn named_class(&mut self, name: &Word, wanted: Wanted) -> Option<Members> {
+        match name.text.as_str() {
+            "any" if wanted == Wanted::Floors => return Some(Members::range(true, 0..self.puzzle.floors.len())),
+            "any" => {
+                let mut members = Members::range(false, 0..self.puzzle.labels.len());
+                members.bits.remove(Label::EDGE.into());
+                return Some(members);
+            }
+            "edge" => return Some(Members::one(false, Label::EDGE)),
+            "plain" => return Some(Members::one(true, Floor::PLAIN)),
+            _ => self.resolve_group(name),
+        }
+        match self.meaning(name) {
+            Some(Meaning::Class(members)) => Some(members),
+            Some(Meaning::Broken) => None,
+            _ if wanted == Wanted::Floors => {
+                self.unknown(name, "floor", &[SymbolKind::Floor, SymbolKind::Group], &["plain"])
+            }
+            _ => self.unknown(
+                name,
+                "piece",
+                &[SymbolKind::Piece, SymbolKind::Group, SymbolKind::Floor],
+                &["any", "edge"],
+            ),
+        }
+    }
+
+    /// Works out what a group holds, if the name is one that is not resolved yet.
+    pub(super) fn resolve_group(&mut self, name: &Word) {
+        let Some((symbol, meaning)) = self.names.declared.get(&name.text).cloned() else { return };
+        let members = match meaning {
+            Meaning::Group(_) if self.names.group_depth == limits::NESTING => self.fail(
+                Diagnostic::new(Code::Limit, format!("groups are nested more than {} deep", limits::NESTING))
+                    .at(&name.span, "one too many")
+                    .help("list the members directly"),
+            ),
+            Meaning::Group(class) => {
+                self.names.declared.insert(name.text.clone(), (symbol, Meaning::Resolving));
+                self.names.group_depth += 1;
+                let members = self.members(class, Wanted::Either);
+                self.names.group_depth -= 1;
+                members
+            }
+            Meaning::Resolving => self.fail(
+                Diagnostic::new(Code::BadClass, format!("the group `{}` contains itself", name.text))
+                    .at(&name.span, "used here")
+                    .at(&self.names.symbols[symbol].span, "while it is declared here")
+                    .help("build a group from pieces, floors and other groups"),
+            ),
+            _ => return,
+        };
+        self.names.declared.insert(name.text.clone(), (symbol, members.map_or(Meaning::Broken, Meaning::Class)));
+    }
+
+    fn glyph_class(&mut self, text: &Text) -> Option<Members> {
+        let glyph = text.value();
+        if let Some(cell) = self.puzzle.glyphs.read(&glyph) {
+            return self.cell_class(cell, &text.span);
+        }
+        if !self.can_read_drawings {
+            return None;
+        }
+        let mistake = Diagnostic::new(Code::UnknownGlyph, format!("no piece or floor is drawn as {}", quote(&glyph)))
+            .at(&text.span, "unknown glyph");
+        let cells = || graphemes(&glyph).filter(|&cell| cell != "\n");
+        if cells().count() > 1 && cells().all(|cell| self.puzzle.glyphs.read(cell).is_some()) {
+            return self.fail(mistake.help("a pattern takes one glyph to a cell, with spaces between; a whole board is tested with `board == \"…\"`"));
+        }
+        let meant = match nearest(&glyph, self.puzzle.glyphs.all().map(|(text, _)| text)) {
+            _ if self.names.declared.contains_key(&glyph) => Some(glyph.clone()),
+            near => near.map(|near| format!("\"{near}\"")),
+        };
+        self.fail(match meant {
+            Some(meant) => mistake.help(format!("did you mean `{meant}`?")).fix(&text.span, meant),
+            None => mistake.help(format!("declare it, as in `piece Name {}`", text.span.text().lines().next()?)),
+        })
+    }
+
+    fn cell_class(&mut self, cell: Cell, span: &Span) -> Option<Members> {
+        let (piece, floor) = (self.puzzle.kind(cell.label()), self.puzzle.floor_kind(cell.floor()));
+        let mistake = match (piece, floor) {
+            (Some(piece), Some(floor)) => {
+                Diagnostic::new(Code::BadClass, format!("{} draws both a piece and a floor", quote(span.text())))
+                    .at(span, "not a class")
+                    .help(format!("write `{} on {}`", piece.name, floor.name))
+            }
+            (Some(piece), None) if piece.alike => {
+                Diagnostic::new(Code::BadClass, format!("one `{}` cannot be named alone", piece.name))
+                    .at(span, "this picks out one")
+                    .at(&piece.span, "but they are all `alike`")
+                    .help(format!("write `{}`, or make this glyph a kind of its own", piece.name))
+            }
+            (None, Some(_)) => {
+                return self.used(Members::one(true, cell.floor()), floor.map(|kind| kind.name.clone()), span);
+            }
+            _ => return self.used(Members::one(false, cell.label()), piece.map(|kind| kind.name.clone()), span),
+        };
+        self.fail(mistake)
+    }
+
+    /// Naming a label counts as using its kind.
+    fn used(&mut self, members: Members, kind: Option<String>, span: &Span) -> Option<Members> {
+        if let Some(text) = kind {
+            self.meaning(&Word { text, span: span.clone() });
+        }
+        Some(members)
+    }
+}
+
+fn wrong_sort(span: &Span, is_floor: bool) -> Diagnostic {
+    let name = span.text();
+    if is_floor {
+        Diagnostic::new(Code::BadClass, format!("{} is a floor, but a piece is needed here", quote(name)))
+            .at(span, "a floor")
+            .help(format!("a floor comes after `on`: `. on {name}` is that floor with nothing on it"))
+    } else {
+        Diagnostic::new(Code::BadClass, format!("{} is not a floor", quote(name)))
+            .at(span, "a floor is needed here")
+            .help("name a kind declared with `floor`, or `plain`")
+    }
+}
+
+fn not_one(span: &Span, variable: &str) -> Diagnostic {
+    Diagnostic::new(Code::BadClass, format!("{} does not say which label is meant", quote(span.text())))
+        .at(
+            span,
+            if span.text().contains('|') {
+                "one cell: `|` means \"or\", and spaces separate cells"
+            } else {
+                "exactly one is needed here"
+            },
+        )
+        .help(format!(
+            "name one glyph; or, to move what matched, write `{variable}:{}` on the left and `{variable}` here",
+            span.text()
+        ))
+}

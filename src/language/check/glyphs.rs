@@ -1,0 +1,146 @@
+//! Builds the table of glyphs.
+
+use foldhash::HashMap;
+
+use super::{Checker, duplicate};
+use crate::language::syntax::tree::{self, Body, Member, Statement};
+use crate::puzzle::board::Cell;
+use crate::puzzle::{Glyphs, graphemes};
+use crate::text::diagnostic::{Code, Diagnostic, quote};
+use crate::text::source::{Quoting, Span, Text};
+
+/// A glyph as declared.
+pub(super) struct Spelling {
+    pub text: String,
+    pub span: Span,
+    pub number: Option<i64>,
+    /// Whether an editor may have trimmed its lines.
+    pub is_block: bool,
+}
+
+impl Spelling {
+    pub fn of(text: &Text) -> Spelling {
+        let is_block = text.quoting == Quoting::Raw || text.rows.len() > 1;
+        let lines = text.rows.iter().map(|(row, _)| if text.quoting == Quoting::Raw { row.trim_end() } else { row });
+        Spelling { text: lines.collect::<Vec<_>>().join("\n"), span: text.span.clone(), number: None, is_block }
+    }
+
+    fn size(&self) -> (usize, usize) {
+        let widths = self.text.split('\n').map(|line| graphemes(line).count());
+        (self.text.split('\n').count(), widths.max().unwrap_or(0))
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn glyphs(&mut self, statements: &[Statement], spellings: Vec<(Spelling, Cell)>) {
+        let combinations: Vec<_> = statements
+            .iter()
+            .filter_map(|statement| match &statement.body {
+                Body::Glyph(text, meaning) => Some((Spelling::of(text), meaning)),
+                _ => None,
+            })
+            .collect();
+        let all = || spellings.iter().map(|pair| &pair.0).chain(combinations.iter().map(|pair| &pair.0));
+        let model = all().find(|spelling| !spelling.is_block).or_else(|| all().max_by_key(|block| block.size().1));
+        let widest_block = all().filter(|spelling| spelling.is_block).map(|block| block.size().1).max();
+        let (height, width) = match model.filter(|_| !self.puzzle.grid.words) {
+            Some(model) => (model.size().0, model.size().1.max(widest_block.filter(|_| model.is_block).unwrap_or(0))),
+            None => (1, 1),
+        };
+        self.puzzle.glyphs = Glyphs::new(height, width.max(1));
+        let model = model.map(|model| model.span.clone());
+        let mut table = Table { places: HashMap::default(), model, last_mistake: None };
+        let has_empty = spellings.iter().any(|(_, cell)| *cell == Cell::EMPTY);
+        for (spelling, cell) in &spellings {
+            self.add_glyph(spelling, *cell, &mut table);
+        }
+        let default = self.puzzle.glyphs.filled(".");
+        if !has_empty && !table.places.contains_key(&default) {
+            self.puzzle.glyphs.add(default.clone(), Cell::EMPTY);
+        }
+        for (spelling, meaning) in &combinations {
+            if let Some(cell) = self.combination(meaning) {
+                self.add_glyph(spelling, cell, &mut table);
+            }
+        }
+        if let Some(taken) = table.places.get(&default).filter(|_| !has_empty && self.can_read_drawings) {
+            self.report(
+                Diagnostic::new(Code::BadGlyph, "no glyph is left for an empty cell")
+                    .at(taken, "this takes `.`, the default")
+                    .help("add a line such as `empty \"_\"`"),
+            );
+        }
+    }
+
+    fn add_glyph(&mut self, spelling: &Spelling, cell: Cell, table: &mut Table) {
+        let Glyphs { height, width, .. } = self.puzzle.glyphs;
+        let pad = |line: &str| format!("{line}{}", " ".repeat(width.saturating_sub(graphemes(line).count())));
+        let text = match spelling.is_block && !self.puzzle.grid.words {
+            true => spelling.text.split('\n').map(pad).collect::<Vec<_>>().join("\n"),
+            false => spelling.text.clone(),
+        };
+        let bad = |message: &str, help: &str| {
+            Diagnostic::new(Code::BadGlyph, message).at(&spelling.span, "this one").help(help)
+        };
+        let size = (spelling.size().0, text.split('\n').map(|line| graphemes(line).count()).max().unwrap_or(0));
+        let key = Glyphs::normal(&text).into_owned();
+        let mistake = if text.is_empty() {
+            bad("a glyph cannot be empty", "put a character between the quotes")
+        } else if text.chars().any(|c| c.is_control() && c != '\n') {
+            bad("a glyph cannot hold a tab or a control character", "choose a visible character")
+        } else if self.puzzle.grid.words && text.contains(char::is_whitespace) {
+            bad("under `grid words`, a glyph cannot hold a space", "choose another glyph, or remove `grid words`")
+        } else if !self.puzzle.grid.words && size != (height, width) {
+            let mistake = bad("the glyphs differ in size", "make them the same size, or add `grid words`");
+            let other = table.model.as_ref().filter(|model| **model != spelling.span);
+            let mut mistake =
+                other.into_iter().fold(mistake, |mistake, model| mistake.at(model, describe((height, width))));
+            mistake.labels[0].text = format!("{} is {}", quote(&text), describe(size));
+            mistake
+        } else if self.puzzle.grid.fenced && height > 1 {
+            bad("under `grid fenced`, a glyph has one line", "use a shorter glyph")
+        } else if let Some(first) = table.places.get(&key) {
+            let message = format!("the glyph {} is declared twice", quote(&text));
+            duplicate(&message, &spelling.span, first, "give each piece and floor a glyph of its own")
+        } else {
+            table.places.insert(key, spelling.span.clone());
+            return self.puzzle.glyphs.add(text, cell);
+        };
+        // A range is one mistake, however many of its glyphs share it.
+        if table.last_mistake.replace(spelling.span.clone()).as_ref() != Some(&spelling.span) {
+            self.report(mistake);
+        }
+        self.can_read_drawings = false;
+    }
+
+    /// The cell that `glyph "…" = PIECE [on FLOOR]` stands for.
+    fn combination(&mut self, meaning: &tree::Selection) -> Option<Cell> {
+        let by_glyph = match &meaning.class.members[..] {
+            [Member::Glyph(text)] if !meaning.class.negated => self.puzzle.glyphs.read(&text.value()),
+            _ => None,
+        };
+        let content = match by_glyph {
+            Some(cell) => Some(cell),
+            None if meaning.floors.is_none() && self.is_floor_name(&meaning.class) => {
+                self.one_floor(&meaning.class).map(|floor| Cell::EMPTY.on(floor))
+            }
+            None => self.one_label(&meaning.class).map(Cell::of),
+        };
+        let floor = self.maybe(&meaning.floors, Self::one_floor);
+        let (content, floor) = (content?, floor?);
+        Some(floor.filter(|_| !content.is_void()).map_or(content, |floor| content.on(floor)))
+    }
+}
+
+/// Where each glyph so far was declared.
+struct Table {
+    places: HashMap<String, Span>,
+    /// The glyph whose size the others must have.
+    model: Option<Span>,
+    last_mistake: Option<Span>,
+}
+
+fn describe((height, width): (usize, usize)) -> String {
+    let wide = format!("{} wide", crate::text::diagnostic::plural(width, "character"));
+    if height == 1 { wide } else { format!("{height} lines high and {wide}") }
+}

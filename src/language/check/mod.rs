@@ -1,0 +1,127 @@
+//! Names, types and warnings: a tree becomes a [`Puzzle`]. It never knows boards or search.
+
+mod classes;
+mod colors;
+mod declarations;
+mod directions;
+mod expressions;
+mod glyphs;
+pub mod imports;
+mod inputs;
+mod names;
+mod patterns;
+mod steps;
+mod warnings;
+
+use std::sync::Arc;
+
+pub use colors::NAMED_COLORS;
+pub use names::{Symbol, SymbolKind};
+
+use crate::language::syntax::tree::{Body, Expr, Statement};
+use crate::puzzle::{Puzzle, Test};
+use crate::text::diagnostic::{Code, Diagnostic};
+use crate::text::source::{Source, Span};
+use names::{Names, Scope};
+
+/// What checking found. Statements with errors are left out of the puzzle.
+pub struct Checked {
+    pub puzzle: Puzzle,
+    pub diagnostics: Vec<Diagnostic>,
+    pub symbols: Vec<Symbol>,
+    /// Whether the glyphs and grid are all known, so that drawings can be read without echoing an error.
+    pub can_read_drawings: bool,
+}
+
+/// Checks a spec and those that it uses. `goal` replaces the spec's goals.
+pub fn check(source: &Arc<Source>, goal: Option<&Arc<Source>>) -> Checked {
+    let mut diagnostics = Vec::new();
+    let mut statements = imports::expand(source, &mut diagnostics);
+    if let Some(goal) = goal {
+        statements.retain(|statement| !matches!(statement.body, Body::Goal(_)));
+        match crate::language::syntax::parse_expression(goal) {
+            Ok(condition) => statements.push(Statement { span: condition.span.clone(), body: Body::Goal(condition) }),
+            Err(mistake) => diagnostics.push(mistake),
+        }
+    }
+    let mut checker = Checker {
+        main: Arc::clone(source),
+        puzzle: Puzzle::default(),
+        diagnostics,
+        names: Names::default(),
+        scope: Scope::default(),
+        can_read_drawings: true,
+    };
+    checker.declarations(&statements);
+    checker.moves(&statements);
+    checker.tests(&statements);
+    checker.inputs(&statements);
+    if !checker.diagnostics.iter().any(Diagnostic::is_error) {
+        checker.warn_of_rules();
+        if goal.is_none() {
+            checker.warn_of_unused_names();
+        }
+    }
+    let Checker { puzzle, diagnostics, names, can_read_drawings, .. } = checker;
+    Checked { puzzle, diagnostics, symbols: names.symbols, can_read_drawings }
+}
+
+/// Its methods return `None` for a part with a mistake, which they have reported or found to be an echo.
+struct Checker<'a> {
+    main: Arc<Source>,
+    puzzle: Puzzle,
+    diagnostics: Vec<Diagnostic>,
+    names: Names<'a>,
+    scope: Scope,
+    can_read_drawings: bool,
+}
+
+impl Checker<'_> {
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
+    fn fail<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
+        self.report(diagnostic);
+        None
+    }
+
+    /// Checks every item, even after one has failed.
+    fn each<T, U>(&mut self, items: &[T], mut check: impl FnMut(&mut Self, &T) -> Option<U>) -> Option<Vec<U>> {
+        let results: Vec<Option<U>> = items.iter().map(|item| check(self, item)).collect();
+        results.into_iter().collect()
+    }
+
+    /// Checks a part that may be absent.
+    fn maybe<T, U>(&mut self, part: &Option<T>, check: impl FnOnce(&mut Self, &T) -> Option<U>) -> Option<Option<U>> {
+        part.as_ref().map_or(Some(None), |part| check(self, part).map(Some))
+    }
+
+    fn is_own(&self, span: &Span) -> bool {
+        Arc::ptr_eq(&span.source, &self.main)
+    }
+
+    fn tests(&mut self, statements: &[Statement]) {
+        for statement in statements {
+            match &statement.body {
+                Body::Goal(condition) => self.test(condition, None, |puzzle| &mut puzzle.goals),
+                Body::Never(condition) => self.test(condition, None, |puzzle| &mut puzzle.nevers),
+                Body::Require(condition, message) => {
+                    self.test(condition, message.as_ref().map(|text| text.value()), |puzzle| &mut puzzle.requirements)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn test(&mut self, written: &Expr, message: Option<String>, list: fn(&mut Puzzle) -> &mut Vec<Test>) {
+        self.scope = Scope::default();
+        if let Some(condition) = self.condition(written) {
+            list(&mut self.puzzle).push(Test { span: written.span.clone(), condition, message });
+        }
+    }
+}
+
+fn duplicate(what: &str, again: &Span, first: &Span, help: &str) -> Diagnostic {
+    Diagnostic::new(Code::Duplicate, what).at(again, "again here").at(first, "first here").help(help)
+}

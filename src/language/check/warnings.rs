@@ -1,0 +1,293 @@
+//! Specs that run, but do not mean what they say. Those that show only beside a level are in `spec::warnings`.
+
+use super::directions::Inherited;
+use super::{Checker, SymbolKind};
+use crate::language::syntax::tree;
+use crate::puzzle::board::{Cell, Label};
+use crate::puzzle::*;
+use crate::text::diagnostic::{Code, Diagnostic};
+use crate::text::source::Span;
+
+impl Checker<'_> {
+    /// Only the spec at hand is warned of, not those that it uses.
+    fn warn(&mut self, warning: Diagnostic) {
+        if warning.span().is_some_and(|span| self.is_own(span)) {
+            self.report(warning);
+        }
+    }
+
+    pub(super) fn warn_of_variable(&mut self, symbol: usize) {
+        let symbols = &self.names.symbols;
+        let variable = &symbols[symbol];
+        let has_class = variable.declaration.text().contains(':');
+        let is_floor = variable.kind == SymbolKind::FloorVariable;
+        let kinds = [if is_floor { SymbolKind::Floor } else { SymbolKind::Piece }, SymbolKind::Group];
+        let mut declared = self.names.declared.values().map(|(symbol, _)| &symbols[*symbol]);
+        let namesake = declared
+            .find(|other| kinds.contains(&other.kind) && other.name.to_lowercase() == variable.name.to_lowercase());
+        let mut of_moves = self.names.move_variables.iter().map(|&symbol| &symbols[symbol]);
+        let warning = if let Some(kind) = namesake.filter(|_| !has_class) {
+            let anything = if is_floor { "any floor" } else { "any piece" };
+            Diagnostic::new(Code::VariableCase, format!("`{}` is a variable, and matches {anything}", variable.name))
+                .at(&variable.span, format!("not only `{}`", kind.name))
+                .at(&kind.span, format!("the {} has a capital", kind.kind.noun()))
+                .help(format!("write `{}` on both sides; or, to match {anything}, rename the variable", kind.name))
+                .fix(&variable.span, &kind.name)
+        } else if !has_class
+            && !is_floor
+            && ["empty", "void", "blank", "nothing", "none", "space"].contains(&&*variable.name)
+        {
+            Diagnostic::new(Code::VariableCase, format!("`{}` is a variable, and matches any piece", variable.name))
+                .at(&variable.span, "never an empty cell")
+                .help("an empty cell is `.`, and a cell off the board is `edge`")
+        } else if let Some(other) = of_moves.find(|other| other.name == variable.name).filter(|_| self.scope.is_after) {
+            Diagnostic::new(Code::AfterVariable, format!("this `{0}` is not the move's `{0}`", variable.name))
+                .at(&variable.span, "a new variable")
+                .at(&other.span, "`after` does not see this one")
+                .help("to mean the same piece, join the step to the move with `then`; otherwise rename it")
+        } else {
+            return;
+        };
+        self.warn(warning);
+    }
+
+    pub(super) fn warn_of_else_direction(&mut self, rules: &[tree::Rule], inherited: &[Inherited]) {
+        let Some(word) = rules[0].directions.first() else { return };
+        let is_the_same =
+            inherited.iter().all(|(facing, _)| facing.direction.is_some_and(|way| way.name() == word.text));
+        let is_turned = |rule: &&tree::Rule| rule.left.iter().any(|bracket| bracket.rows.iter().flatten().count() > 1);
+        for rule in rules[1..].iter().filter(|rule| rule.directions.is_empty() && !is_the_same).filter(is_turned) {
+            let start = rule.span.source.span(rule.span.start..rule.span.start);
+            self.warn(
+                Diagnostic::new(
+                    Code::ElseDirection,
+                    format!("this rule faces the way of the move, not `{}`", word.text),
+                )
+                .at(&rule.left[0].span, "no direction of its own")
+                .at(&word.span, "this is for the first rule only")
+                .help(format!("write `else {} […]`", word.text))
+                .fix(&start, format!("{} ", word.text)),
+            );
+        }
+    }
+
+    pub(super) fn warn_of_unused_names(&mut self) {
+        let has_glyph = |name: &str| {
+            let drawn = |cell: Cell| [self.puzzle.kind(cell.label()), self.puzzle.floor_kind(cell.floor())];
+            self.puzzle.glyphs.all().any(|(_, cell)| drawn(cell).into_iter().flatten().any(|kind| kind.name == name))
+        };
+        let unused = self.names.symbols.iter().filter(|symbol| symbol.uses.is_empty()).filter_map(|symbol| {
+            if symbol.kind == SymbolKind::Variable
+                && !symbol.declaration.text().contains(':')
+                && let Some(cell) = self.puzzle.glyphs.read(&symbol.name)
+            {
+                let meant = self.puzzle.floor_kind(cell.floor()).map_or(format!("\"{}\"", symbol.name), |floor| {
+                    format!("{} on {}", self.puzzle.kind(cell.label()).map_or(".", |kind| &kind.name), floor.name)
+                });
+                return Some(
+                    Diagnostic::new(
+                        Code::VariableCase,
+                        format!("`{}` is a variable, and matches any piece", symbol.name),
+                    )
+                    .at(&symbol.span, "not the glyph")
+                    .help(format!("write `{meant}`; or, to match any piece, rename the variable"))
+                    .fix(&symbol.span, meant),
+                );
+            }
+            let help = match symbol.kind {
+                SymbolKind::Move => return None,
+                // Walls and the like do their job by being drawn.
+                SymbolKind::Piece | SymbolKind::Floor if has_glyph(&symbol.name) => return None,
+                SymbolKind::Variable | SymbolKind::FloorVariable | SymbolKind::Run => {
+                    symbol.declaration.text().contains(':').then(|| format!("remove `{}:`", symbol.name))?
+                }
+                _ => "use it, or remove it".to_owned(),
+            };
+            Some(symbol.unused().help(help))
+        });
+        for warning in unused.collect::<Vec<_>>() {
+            self.warn(warning);
+        }
+    }
+
+    pub(super) fn warn_of_rules(&mut self) {
+        let puzzle = &self.puzzle;
+        let mut warnings = Vec::new();
+        for part in puzzle.move_parts() {
+            match part {
+                Part::Rule(rule) => warnings.extend(impossible(puzzle, rule)),
+                Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) => {
+                    warnings.extend(impossible_slide(puzzle, slide))
+                }
+                Part::Step(Step::Forced(_, rules, _)) => warnings.extend(rules.iter().filter_map(idle)),
+                _ => {}
+            }
+        }
+        // Beside other steps, a rule that changes nothing is a test; before `after`, it is a way to wait.
+        for one in puzzle.moves.iter().filter(|_| puzzle.after.is_empty()) {
+            if let [Step::Rule(rule)] = &one.steps[..] {
+                warnings.extend(idle(rule));
+            }
+        }
+        warnings.extend(puzzle.after.iter().filter_map(|step| stalling_counter(puzzle, step)));
+        for warning in warnings {
+            self.warn(warning);
+        }
+    }
+}
+
+fn never_matches(span: &Span, why: impl Into<String>, help: &str) -> Diagnostic {
+    Diagnostic::new(Code::NeverMatches, "this step can never be done").at(span, why).help(help)
+}
+
+fn impossible_slide(puzzle: &Puzzle, slide: &Slide) -> Option<Diagnostic> {
+    if !slide.class.iter().any(Label::is_piece) {
+        return Some(never_matches(
+            &slide.span,
+            "only pieces slide",
+            "slide the pieces; the empty cell then moves the other way",
+        ));
+    }
+    false_guard(puzzle, slide.guard.as_ref()?)
+}
+
+fn false_guard(puzzle: &Puzzle, guard: &Guard) -> Option<Diagnostic> {
+    let help = "check the condition against the ranges of its counters";
+    (truth(puzzle, &guard.condition) == Some(false)).then(|| never_matches(&guard.span, "this is never true", help))
+}
+
+fn impossible(puzzle: &Puzzle, rule: &Rule) -> Option<Diagnostic> {
+    let items = || rule.left.iter().flat_map(|bracket| &bracket.items);
+    for item in items().filter(|item| !item.optional && item.run.is_none_or(|run| run.least > 0)) {
+        let is_edge = item.class.only() == Some(Label::EDGE);
+        if item.class.is_empty() || item.floors.as_ref().is_some_and(|floors| floors.is_empty() || is_edge) {
+            return Some(never_matches(&item.span, "no cell is like this", "widen the class"));
+        }
+        let first = items().find(
+            |other| matches!((other.capture, item.capture), (Some(Capture::Bind(a)), Some(Capture::Same(b))) if a == b),
+        );
+        if let Some(first) = first.filter(|first| first.class.is_disjoint(&item.class)) {
+            let help = "one name means one label: give the two cells different names";
+            return Some(never_matches(&item.span, "this must have the same label", help).at(&first.span, "as this"));
+        }
+    }
+    let has_void = puzzle.glyphs.exact(Cell::VOID).is_some() || puzzle.grid.ragged;
+    for (bracket, writes) in rule.left.iter().zip(&rule.right) {
+        let last_needed = bracket.items.iter().rposition(|item| item.run.is_none() && !item.admits_edge());
+        let inner = bracket
+            .items
+            .get(bracket.anchor..last_needed.unwrap_or(0))
+            .filter(|_| !bracket.has_several_rows() && !has_void);
+        if let Some(edge) = inner.into_iter().flatten().find(|item| item.class.only() == Some(Label::EDGE)) {
+            return Some(never_matches(
+                &edge.span,
+                "the edge, between two cells of the board",
+                "put `edge` at an end of the pattern",
+            ));
+        }
+        let aligned =
+            bracket.items.iter().zip(writes).take_while(|(item, write)| item.run.is_none() && write.run.is_none());
+        for (item, write) in aligned.filter(|(item, _)| !item.admits_edge()) {
+            let PieceWrite::Label(label) = write.piece else { continue };
+            let is_fixed = puzzle.is_rigid(label) || item.class.iter().all(|old| puzzle.is_rigid(old));
+            if is_fixed && !item.class.contains(label) {
+                let why = "a rule cannot move, make or remove a rigid piece";
+                return Some(never_matches(&item.span, why, "move rigid pieces with `slide`"));
+            }
+        }
+    }
+    for (counter, value) in &rule.sets {
+        let counter = &puzzle.counters[*counter];
+        if range(puzzle, value).is_some_and(|(low, high)| high < counter.low || low > counter.high) {
+            let why = format!("`{}` would always leave its range", counter.name);
+            return Some(never_matches(&rule.span, why, "widen the range").at(&counter.span, "this range"));
+        }
+    }
+    false_guard(puzzle, rule.guard.as_ref()?)
+}
+
+fn idle(rule: &Rule) -> Option<Diagnostic> {
+    let keeps = |(index, (item, write)): (usize, (&Item, &Write))| {
+        let names = |capture, variable| matches!(capture, Some(Capture::Bind(x) | Capture::Same(x)) if x == variable);
+        let keeps_piece = match write.piece {
+            PieceWrite::Keep => true,
+            PieceWrite::Label(label) => item.class.only() == Some(label),
+            PieceWrite::Variable(variable) => names(item.capture, variable),
+            PieceWrite::RunForward => true,
+            PieceWrite::Numbered(_) | PieceWrite::RunReversed => false,
+        };
+        let keeps_floor = write.floor.is_none_or(|floor| match floor {
+            FloorWrite::Floor(floor) => item.floors.as_ref().is_some_and(|floors| floors.only() == Some(floor)),
+            FloorWrite::Variable(variable) => names(item.floor_capture, variable),
+        });
+        keeps_piece && keeps_floor && write.run == item.run.map(|_| index)
+    };
+    let keeps_cells =
+        rule.left.iter().zip(&rule.right).all(|(left, right)| left.items.iter().zip(right).enumerate().all(keeps));
+    let keeps_counters =
+        rule.sets.iter().all(|(counter, value)| matches!(value, Number::Counter(same) if same == counter));
+    (keeps_cells && keeps_counters).then(|| {
+        Diagnostic::new(Code::NoChange, "this rule never changes anything")
+            .at(&rule.span, "both sides are the same")
+            .help("on the right side, write the cells as they are after the move")
+    })
+}
+
+/// `after once set fuel = fuel - 1`, where nothing notices that the fuel is gone.
+fn stalling_counter(puzzle: &Puzzle, step: &Step) -> Option<Diagnostic> {
+    let Step::Forced(Forcing::Once, rules, _) = step else { return None };
+    let [rule @ Rule { guard: None, .. }] = &rules[..] else { return None };
+    let [(counter, Number::Arithmetic(Operator::Add | Operator::Subtract, pair, _))] = &rule.sets[..] else {
+        return None;
+    };
+    let is_own = |part: Part| matches!(part, Part::Number(Number::Counter(other)) if other == counter);
+    let reads = |root: Part| parts([root]).filter(|&part| is_own(part)).count();
+    let in_idle_tests = puzzle.all_parts().filter(|part| match part {
+        Part::Condition(test @ Condition::Compare(..)) => truth(puzzle, test).is_some(),
+        _ => false,
+    });
+    let idle_reads = in_idle_tests.map(reads).sum::<usize>() + 1;
+    let is_unnoticed = puzzle.all_parts().filter(|&part| is_own(part)).count() == idle_reads;
+    let Counter { name, span, .. } = &puzzle.counters[*counter];
+    (rule.left.is_empty() && is_own(Part::Number(&pair[0])) && is_unnoticed).then(|| {
+        Diagnostic::new(Code::NeverRunsOut, format!("`{name}` never runs out"))
+            .at(&rule.span, "at the end of the range this is skipped, and the move is legal all the same")
+            .at(span, "the range")
+            .help(format!("end each move with `then {}`: a step of a move must be possible", rule.span.text()))
+    })
+}
+
+/// The least and greatest value of a number, where that is plain to see.
+fn range(puzzle: &Puzzle, number: &Number) -> Option<(i64, i64)> {
+    match number {
+        Number::Literal(value) => Some((*value, *value)),
+        Number::Counter(counter) => Some((puzzle.counters[*counter].low, puzzle.counters[*counter].high)),
+        Number::Of(_) => Some((puzzle.numbered.first()?.0, puzzle.numbered.last()?.0)),
+        Number::Count(_) | Number::Length(_) | Number::FirstCorner(..) => Some((0, i64::MAX)),
+        Number::Corner(..) => Some((1, i64::MAX)),
+        Number::Arithmetic(operator, pair, _) => {
+            let (a, b) = (range(puzzle, &pair[0])?, range(puzzle, &pair[1])?);
+            match operator {
+                Operator::Add => Some((a.0.saturating_add(b.0), a.1.saturating_add(b.1))),
+                Operator::Subtract => Some((a.0.saturating_sub(b.1), a.1.saturating_sub(b.0))),
+                _ => None,
+            }
+        }
+        Number::Size(_) => None,
+    }
+}
+
+/// The value of a condition, if it is the same in every state.
+fn truth(puzzle: &Puzzle, condition: &Condition) -> Option<bool> {
+    match condition {
+        Condition::Not(inner) => truth(puzzle, inner).map(|value| !value),
+        Condition::And(sides) | Condition::Or(sides) => {
+            let decisive = matches!(condition, Condition::Or(_));
+            let values = [truth(puzzle, &sides[0]), truth(puzzle, &sides[1])];
+            if values.contains(&Some(decisive)) { Some(decisive) } else { values[0].and(values[1]) }
+        }
+        Condition::Same(a, b) => (a == b).then_some(true),
+        Condition::Compare(comparison, pair) => comparison.decide(range(puzzle, &pair[0])?, range(puzzle, &pair[1])?),
+        _ => None,
+    }
+}

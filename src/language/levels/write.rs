@@ -1,0 +1,74 @@
+//! Levels as text, in the form in which the spec reads them.
+
+use itertools::Itertools;
+
+use crate::puzzle::board::{Cell, Setup, State};
+use crate::puzzle::{Extent, InputItem, Puzzle, Role};
+
+/// Whether a level file can give a counter's start.
+pub fn holds_counter(puzzle: &Puzzle, index: usize) -> bool {
+    let mut items = puzzle.input.iter().flat_map(|input| &input.items);
+    items.any(|item| matches!(item, InputItem::Integer { counter: Some(counter), .. } if *counter == index))
+}
+
+fn drawing(puzzle: &Puzzle, setup: &Setup, role: Role) -> Vec<String> {
+    let Some(target) = setup.target.as_ref().filter(|_| role == Role::Target) else {
+        return puzzle.draw(&setup.layout, &setup.start);
+    };
+    let cells = target.cells.iter().map(|cell| cell.unwrap_or(Cell::ANY)).collect();
+    puzzle.draw(&setup.layout, &State { cells, counters: Vec::new() })
+}
+
+/// One level, ending in a line break. A word that `input` skips is written as `label`.
+pub fn write(puzzle: &Puzzle, setup: &Setup, label: u64) -> String {
+    let (rows, columns) = (setup.layout.rows, setup.layout.columns);
+    let fits = |extent: &Extent, size: usize| !matches!(*extent, Extent::Fixed(fixed) if fixed != size);
+    let has_its_size = |item: &InputItem| match item {
+        InputItem::Drawing { rows: height, columns: width, .. } => {
+            fits(height, rows) && width.iter().all(|width| fits(width, columns))
+        }
+        _ => true,
+    };
+    let Some(input) = puzzle.input.as_ref().filter(|input| input.items.iter().all(has_its_size)) else {
+        let roles = [Role::Board].into_iter().chain(puzzle.uses_target().then_some(Role::Target));
+        return roles.map(|role| drawing(puzzle, setup, role).join("\n") + "\n\n").collect();
+    };
+    let size_read_by = |index| {
+        input.items.iter().find_map(|item| match *item {
+            InputItem::Drawing { rows: Extent::Read(item), .. } if item == index => Some(rows),
+            InputItem::Drawing { columns: Some(Extent::Read(item)), .. } if item == index => Some(columns),
+            _ => None,
+        })
+    };
+    // Words that are skipped are the mark of a list with one level to a line.
+    let can_fold =
+        !puzzle.grid.fenced && !puzzle.grid.ragged && puzzle.glyphs.height == 1 && !super::cells::has_spaces(puzzle);
+    let is_folded = can_fold && input.items.iter().any(|item| matches!(item, InputItem::Skip));
+    let items = input.items.iter().enumerate().map(|(index, item)| match item {
+        InputItem::Skip => format!("{label} "),
+        InputItem::Integer { counter: Some(counter), .. } => format!("{} ", setup.start.counters[*counter]),
+        InputItem::Integer { .. } => format!("{} ", size_read_by(index).unwrap_or(0)),
+        InputItem::Drawing { role, columns: Some(_), .. } if is_folded => {
+            drawing(puzzle, setup, *role).join(if puzzle.grid.words { " " } else { "" }) + " "
+        }
+        InputItem::Drawing { role, .. } => format!("\0{}\0", drawing(puzzle, setup, *role).join("\n")),
+    });
+    // Between the marks are drawings, whose spaces count, and outside them are words.
+    let text: String = items.collect();
+    let parts = text.split('\0').enumerate().map(|(nth, part)| if nth % 2 == 0 { part.trim_end() } else { part });
+    parts.filter(|part| !part.is_empty()).join("\n") + "\n"
+}
+
+/// A whole file from the text of so many levels: with the count before them and the end line after, if `input` asks.
+pub fn framed(puzzle: &Puzzle, levels: &str, count: usize) -> String {
+    let input = puzzle.input.as_ref();
+    let head = input.filter(|input| input.counted).map(|_| format!("{count}\n"));
+    let tail = input.and_then(|input| input.until.as_ref()).map(|end| format!("{end}\n"));
+    head.unwrap_or_default() + levels + &tail.unwrap_or_default()
+}
+
+/// A line that names the level below it, behind a mark that no glyph starts with.
+pub fn comment(puzzle: &Puzzle, title: &str) -> String {
+    let is_free = |mark: &&str| puzzle.glyphs.all().all(|(glyph, _)| !glyph.starts_with(&mark[..1]));
+    [";", "//", "%"].into_iter().find(is_free).map_or(String::new(), |mark| format!("{mark} Level {title}\n\n"))
+}

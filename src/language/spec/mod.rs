@@ -1,0 +1,169 @@
+//! A spec that is ready to run, and its levels.
+
+mod warnings;
+
+use std::sync::Arc;
+
+use crate::language::check::{self, Symbol};
+use crate::language::levels::{self, Draft};
+use crate::puzzle::board::Setup;
+use crate::puzzle::rules::Game;
+use crate::puzzle::{Condition, Drawing, Part, Puzzle};
+use crate::text::diagnostic::{Code, Diagnostic};
+use crate::text::source::{Source, Span};
+
+pub struct Spec {
+    pub source: Arc<Source>,
+    pub puzzle: Puzzle,
+    pub symbols: Vec<Symbol>,
+    /// The errors and warnings of the spec itself, without those of its levels.
+    pub diagnostics: Vec<Diagnostic>,
+    can_read_drawings: bool,
+    is_goal_replaced: bool,
+}
+
+pub struct Level {
+    /// From 1.
+    pub number: usize,
+    pub draft: Draft,
+    /// `None` if the level has an error.
+    pub setup: Option<Setup>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Level {
+    /// `level 3` or `level 3, "name"`.
+    pub fn title(&self) -> String {
+        let name = self.draft.name.as_ref().filter(|name| **name != self.number.to_string());
+        format!("level {}{}", self.number, name.map_or(String::new(), |name| format!(", \"{name}\"")))
+    }
+}
+
+/// What a level is read for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Search,
+    /// Making moves needs no target, unless they look at it.
+    Moves,
+}
+
+impl Spec {
+    /// `goal` replaces the spec's goals.
+    pub fn load(source: &Arc<Source>, goal: Option<&Arc<Source>>) -> Spec {
+        let check::Checked { mut puzzle, mut diagnostics, symbols, mut can_read_drawings } = check::check(source, goal);
+        if can_read_drawings {
+            let read = |text: &crate::text::source::Text| {
+                levels::read_picture(&puzzle, &text.clone().into(), &mut diagnostics)
+            };
+            let pictures: Vec<_> = puzzle.picture_texts.iter().map(read).collect();
+            can_read_drawings = pictures.iter().all(Option::is_some);
+            puzzle.pictures = pictures.into_iter().flatten().collect();
+        }
+        sort(&mut diagnostics);
+        Spec {
+            source: Arc::clone(source),
+            puzzle,
+            symbols,
+            diagnostics,
+            can_read_drawings,
+            is_goal_replaced: goal.is_some(),
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    pub fn require_goal(&self) -> Result<(), Diagnostic> {
+        if !self.puzzle.goals.is_empty() {
+            return Ok(());
+        }
+        Err(Diagnostic::new(Code::NoGoal, format!("`{}` has no goal, so there is nothing to solve", self.source.name))
+            .help("count its states with `puz explore`, or give a goal with `--goal CONDITION`"))
+    }
+
+    pub fn game<'a>(&'a self, setup: &'a Setup) -> Game<'a> {
+        Game { puzzle: &self.puzzle, setup }
+    }
+
+    /// The spec's own levels; none if mistakes in the glyphs would only echo in them.
+    pub fn drafts(&self) -> Vec<Draft> {
+        self.puzzle.levels.iter().filter(|_| self.can_read_drawings).map(Draft::from).collect()
+    }
+
+    pub fn own_levels(&self) -> Vec<Level> {
+        self.drafts().into_iter().zip(1..).map(|(draft, number)| self.level(draft, number, Purpose::Search)).collect()
+    }
+
+    /// Everything that is wrong with the spec and its own levels, in the order of the text.
+    pub fn all_diagnostics(&self, levels: &[Level]) -> Vec<Diagnostic> {
+        let of_levels = levels.iter().flat_map(|level| &level.diagnostics);
+        let mut all: Vec<Diagnostic> = self.diagnostics.iter().chain(of_levels).cloned().collect();
+        all.extend(self.warnings_beside(levels));
+        sort(&mut all);
+        all
+    }
+
+    pub fn level(&self, draft: Draft, number: usize, purpose: Purpose) -> Level {
+        let mut diagnostics = Vec::new();
+        let mut setup = draft.read(&self.puzzle, &mut diagnostics);
+        if let Some(read) = &setup {
+            match self.check_start(&draft, read, purpose) {
+                Ok(()) => diagnostics.extend(self.unsettled_start(&draft, read)),
+                Err(mistake) => (_, setup) = (diagnostics.push(mistake), None),
+            }
+        }
+        Level { number, draft, setup, diagnostics }
+    }
+
+    fn check_start(&self, draft: &Draft, setup: &Setup, purpose: Purpose) -> Result<(), Diagnostic> {
+        let (game, puzzle) = (self.game(setup), &self.puzzle);
+        let board = || format!("the level starts as:\n{}", puzzle.sketch(&setup.layout, &setup.start));
+        if let Some(comparison) = self.needs_target(purpose).filter(|_| setup.target.is_none()) {
+            let help = match draft.board.as_ref().map(|board| board.text.quoting) {
+                Some(crate::text::source::Quoting::Typed) => "add `--target`",
+                _ if Arc::ptr_eq(&draft.span.source, &self.source) => "add `target \"…\"` after the drawing",
+                _ => "draw the target below the board, after a blank line",
+            };
+            return Err(Diagnostic::new(Code::BadTarget, "this level has no target")
+                .at(&draft.span, "no target")
+                .at(comparison, "but one is needed here")
+                .help(help));
+        }
+        if let Some(test) = game.first_with(false, &puzzle.requirements, &setup.start)? {
+            let message = test.message.clone().unwrap_or("this level does not meet a requirement".to_owned());
+            return Err(Diagnostic::new(Code::Requirement, message)
+                .at(&draft.span, "this level")
+                .at(&test.span, "fails this")
+                .note(board())
+                .help("change the level so that the requirement holds"));
+        }
+        match game.first_with(true, &puzzle.nevers, &setup.start)? {
+            Some(test) => {
+                Err(Diagnostic::new(Code::ForbiddenStart, "this level starts in a state that `never` forbids")
+                    .at(&draft.span, "this level")
+                    .at(&test.span, "this is true at its start")
+                    .note(board())
+                    .help("change the level, or the condition"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn needs_target(&self, purpose: Purpose) -> Option<&Span> {
+        fn target(part: Part<'_>) -> Option<&Span> {
+            match part {
+                Part::Condition(Condition::Shows(Drawing::Target, span)) => Some(span),
+                _ => None,
+            }
+        }
+        match purpose {
+            Purpose::Search => self.puzzle.all_parts().find_map(target),
+            Purpose::Moves => self.puzzle.move_parts().find_map(target),
+        }
+    }
+}
+
+fn sort(diagnostics: &mut [Diagnostic]) {
+    diagnostics.sort_by_cached_key(|diagnostic| diagnostic.span().map(|span| (span.source.name.clone(), span.start)));
+}

@@ -1,0 +1,119 @@
+//! Text to a tree with spans. It never knows what names mean.
+
+mod build;
+mod mistakes;
+mod split;
+mod strings;
+mod tokens;
+pub mod tree;
+
+use std::sync::Arc;
+
+use pest::Parser;
+
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::{Source, Span};
+use tree::{Body, Expr, Statement};
+
+#[derive(pest_derive::Parser)]
+#[grammar = "grammar/puz.pest"]
+struct Grammar;
+
+/// The words that start a statement.
+pub const STATEMENTS: [&str; 17] = [
+    "puzzle", "use", "grid", "piece", "floor", "empty", "void", "glyph", "group", "counter", "move", "after", "goal",
+    "never", "require", "input", "level",
+];
+
+pub const DIRECTIONS: [&str; 13] = [
+    "right",
+    "down",
+    "left",
+    "up",
+    "horizontal",
+    "vertical",
+    "orthogonal",
+    "down-right",
+    "down-left",
+    "up-left",
+    "up-right",
+    "diagonal",
+    "fixed",
+];
+
+/// What no variable or counter may be called, besides the directions. The list is closed for good.
+pub const RESERVED: [&str; 38] = [
+    "abs",
+    "all",
+    "and",
+    "any",
+    "at",
+    "board",
+    "column",
+    "columns",
+    "cost",
+    "count",
+    "each",
+    "edge",
+    "else",
+    "if",
+    "is",
+    "length",
+    "lengthwise",
+    "max",
+    "min",
+    "mirrored",
+    "no",
+    "not",
+    "on",
+    "once",
+    "or",
+    "plain",
+    "repeat",
+    "reverse",
+    "row",
+    "rows",
+    "set",
+    "settle",
+    "slide",
+    "some",
+    "sorted",
+    "target",
+    "then",
+    "until",
+];
+
+/// Parses each statement alone; those that fail come back as [`Body::Broken`].
+pub fn parse(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Statement> {
+    let spans = split::statements(source, diagnostics);
+    let parsed = spans.into_iter().map(|span| {
+        let body = statement(&span).unwrap_or_else(|mistake| {
+            diagnostics.push(mistake);
+            broken(&span)
+        });
+        Statement { span, body }
+    });
+    parsed.collect()
+}
+
+/// Parses a condition that stands alone, as on the command line.
+pub fn parse_expression(source: &Arc<Source>) -> Result<Expr, Diagnostic> {
+    let span = source.span(0..source.text.len());
+    build::lone_expression(&span, recognise(&span, Rule::lone_expression)?)
+}
+
+fn statement(span: &Span) -> Result<Body, Diagnostic> {
+    mistakes::check_keyword(span)?;
+    build::statement(span, recognise(span, Rule::statement)?)
+}
+
+fn recognise(span: &Span, rule: Rule) -> Result<pest::iterators::Pair<'_, Rule>, Diagnostic> {
+    tokens::check(span)?;
+    let mut pairs = Grammar::parse(rule, span.text()).map_err(|error| mistakes::explain(span, &error))?;
+    Ok(pairs.next().expect("a parse yields its top rule"))
+}
+
+fn broken(span: &Span) -> Body {
+    let mut words = tokens::scan(span.text()).map(|token| strings::composed(token.text));
+    Body::Broken { keyword: words.next().unwrap_or_default(), name: words.next() }
+}

@@ -1,0 +1,269 @@
+//! A spec as written: names are not resolved, and every part has its span.
+
+use crate::text::source::{Span, Text};
+
+/// A name or keyword, with its accents composed.
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Integer {
+    pub value: i64,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Statement {
+    pub span: Span,
+    pub body: Body,
+}
+
+#[derive(Debug)]
+pub enum Body {
+    Title(Text),
+    Use(Text),
+    Grid(Vec<Word>),
+    Piece(Kind),
+    Floor(Kind),
+    Empty(Vec<Text>),
+    Void(Vec<Text>),
+    Glyph(Text, Selection),
+    Group(Word, Class),
+    Counter(Counter),
+    Move(Move),
+    After(Vec<Step>),
+    Goal(Expr),
+    Never(Expr),
+    Require(Expr, Option<Text>),
+    Input(Input),
+    Level(Level),
+    /// A statement that did not parse, kept so that what it would have declared draws no further errors.
+    Broken {
+        keyword: String,
+        name: Option<String>,
+    },
+}
+
+#[derive(Debug)]
+pub struct Kind {
+    pub name: Word,
+    pub glyphs: Vec<Glyphs>,
+    pub alike: Option<Span>,
+    pub rigid: Option<Rigid>,
+    pub color: Option<Word>,
+}
+
+/// One glyph or number, or a range of them.
+#[derive(Debug)]
+pub struct Glyphs {
+    pub first: Member,
+    pub last: Option<Member>,
+}
+
+#[derive(Debug)]
+pub struct Rigid {
+    pub span: Span,
+    pub size: Option<(i64, i64)>,
+}
+
+#[derive(Debug)]
+pub struct Counter {
+    pub name: Word,
+    pub low: Integer,
+    pub high: Integer,
+    pub start: Option<Integer>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub span: Span,
+    pub negated: bool,
+    pub members: Vec<Member>,
+}
+
+impl Class {
+    /// The name, if the class is nothing more than one.
+    pub fn as_name(&self) -> Option<&Word> {
+        match &self.members[..] {
+            [Member::Name(word)] if !self.negated => Some(word),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Member {
+    Name(Word),
+    Glyph(Text),
+    Number(Integer),
+    Dot(Span),
+}
+
+impl Member {
+    pub fn span(&self) -> &Span {
+        match self {
+            Member::Name(Word { span, .. })
+            | Member::Glyph(Text { span, .. })
+            | Member::Number(Integer { span, .. })
+            | Member::Dot(span) => span,
+        }
+    }
+}
+
+/// `CLASS [on FLOORS]`.
+#[derive(Debug)]
+pub struct Selection {
+    pub class: Class,
+    pub floors: Option<Class>,
+}
+
+#[derive(Debug)]
+pub struct Move {
+    pub name: Word,
+    pub directions: Vec<Word>,
+    pub steps: Vec<Step>,
+    pub cost: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub enum Step {
+    Slide(Slide),
+    Rule(Rule),
+    /// `once`, `settle` or `each`, and its rules.
+    Forced(Word, Vec<Rule>),
+    /// `repeat (…)` or `settle (…)`.
+    Block(Word, Vec<Step>),
+}
+
+#[derive(Debug)]
+pub struct Slide {
+    pub span: Span,
+    pub directions: Vec<Word>,
+    pub all: Option<Span>,
+    pub binder: Option<Word>,
+    pub class: Class,
+    pub lengthwise: bool,
+    pub reaches: Vec<(Reach, Span)>,
+    pub guard: Option<Expr>,
+}
+
+/// How far a slide goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    OneCell,
+    AnyDistance,
+    AnyPath,
+    UntilBlocked,
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    pub span: Span,
+    pub directions: Vec<Word>,
+    pub left: Vec<Bracket>,
+    pub right: Vec<Bracket>,
+    pub sets: Vec<(Word, Expr)>,
+    pub guard: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct Bracket {
+    pub span: Span,
+    pub rows: Vec<Vec<Cell>>,
+}
+
+#[derive(Debug)]
+pub struct Cell {
+    pub span: Span,
+    pub binder: Option<Word>,
+    pub content: Content,
+    pub floor: Option<Floor>,
+    pub suffixes: Vec<(Suffix, Span)>,
+}
+
+#[derive(Debug)]
+pub enum Content {
+    Wildcard,
+    Class(Class),
+    Reversed(Word),
+    Computed(Expr),
+}
+
+#[derive(Debug)]
+pub struct Floor {
+    pub binder: Option<Word>,
+    pub class: Class,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Suffix {
+    Optional,
+    ZeroOrMore,
+    OneOrMore,
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub span: Span,
+    pub form: Box<Form>,
+}
+
+#[derive(Debug)]
+pub enum Form {
+    /// A name, number or glyph, or several joined by `|`.
+    Subject(Class),
+    At(Class, Expr, Expr),
+    Is(Class, Class),
+    Not(Expr),
+    Negate(Expr),
+    Binary(Word, Expr, Expr),
+    Parenthesised(Expr),
+    Call(Word, Vec<Expr>),
+    /// `count`, `some`, `no` or `all` of a class.
+    Tally(Word, Selection),
+    /// The same of a pattern.
+    Search(Word, Search),
+}
+
+#[derive(Debug)]
+pub struct Search {
+    pub directions: Vec<Word>,
+    pub brackets: Vec<Bracket>,
+    pub guard: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct Input {
+    pub items: Vec<InputItem>,
+    pub until: Option<Text>,
+}
+
+#[derive(Debug)]
+pub enum InputItem {
+    Name(Word),
+    Skip,
+    /// `board` or `target`, and its rows and columns.
+    Drawing(Word, Vec<Member>),
+}
+
+#[derive(Debug)]
+pub struct Level {
+    pub keyword: Span,
+    pub name: Option<Text>,
+    pub drawing: Option<Text>,
+    pub targets: Vec<Text>,
+    pub starts: Vec<(Word, Integer)>,
+    pub expectations: Vec<(Expectation, Span)>,
+}
+
+/// What `expect` claims about a level.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Expectation {
+    Cost(u64),
+    Unsolvable,
+    States(u64),
+    Solutions(num_bigint::BigUint),
+}

@@ -1,0 +1,144 @@
+//! The values of numbers and conditions.
+
+use std::ops::ControlFlow;
+
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::matching::Scan;
+use super::{Halt, Turn, Variables, matched};
+use crate::puzzle::board::{Label, Piece, State};
+use crate::puzzle::{Condition, Drawing, Guard, Number, Operator, Selection, Things};
+use crate::text::diagnostic::{Code, Diagnostic};
+use crate::text::source::Span;
+
+impl Turn<'_> {
+    pub(super) fn allows(
+        &self,
+        guard: &Option<Guard>,
+        state: &State,
+        variables: &mut Variables,
+    ) -> Result<bool, Diagnostic> {
+        let Some(guard) = guard else { return Ok(true) };
+        Ok(matched(self.condition(&guard.condition, state, variables))? == Some(true))
+    }
+
+    pub(super) fn number(&self, number: &Number, state: &State, variables: &mut Variables) -> Result<i64, Halt> {
+        Ok(match number {
+            Number::Literal(value) => *value,
+            Number::Counter(counter) => state.counters[*counter],
+            Number::Of(variable) => self.puzzle.number(variables[variable.0].cell.label()).ok_or(Halt::NoMatch)?,
+            Number::Size(axis) => axis.of((self.layout.rows, self.layout.columns)),
+            Number::Count(things) => self.count(things, usize::MAX, state, variables)? as i64,
+            Number::Corner(_, variable) if variables[variable.0].cell.is_void() => return Err(Halt::NoMatch),
+            Number::Corner(axis, variable) => axis.of(variables[variable.0].corner),
+            Number::FirstCorner(axis, class) => {
+                let first = state.pieces(self.layout, |label| class.contains(label)).next();
+                first.map_or(0, |piece| axis.of(self.layout.corner(&piece)) + 1)
+            }
+            Number::Length(run) => variables[run.0].length as i64,
+            Number::Arithmetic(operator, pair, span) => {
+                let (a, b) = (self.number(&pair[0], state, variables)?, self.number(&pair[1], state, variables)?);
+                operator.apply(a, b).ok_or_else(|| arithmetic_fault(*operator, a, b, span))?
+            }
+        })
+    }
+
+    pub(super) fn condition(
+        &self,
+        condition: &Condition,
+        state: &State,
+        variables: &mut Variables,
+    ) -> Result<bool, Halt> {
+        Ok(match condition {
+            Condition::Not(inner) => !self.condition(inner, state, variables)?,
+            Condition::And(sides) => {
+                self.condition(&sides[0], state, variables)? && self.condition(&sides[1], state, variables)?
+            }
+            Condition::Or(sides) => {
+                self.condition(&sides[0], state, variables)? || self.condition(&sides[1], state, variables)?
+            }
+            Condition::Compare(comparison, pair) => {
+                comparison.holds(self.number(&pair[0], state, variables)?, self.number(&pair[1], state, variables)?)
+            }
+            Condition::Same(a, b) => variables[a.0].cell.label() == variables[b.0].cell.label(),
+            Condition::Is(variable, class) => class.contains(variables[variable.0].cell.label()),
+            Condition::Exists(things) => self.count(things, 1, state, variables)? > 0,
+            Condition::AllOn(selection) => self.selected(selection, state).all(|piece| is_on(&piece, selection, state)),
+            Condition::At(selection, place) => {
+                let place = (self.number(&place[0], state, variables)?, self.number(&place[1], state, variables)?);
+                let mut corners = self.selected(selection, state).map(|piece| self.layout.corner(&piece));
+                corners.any(|(row, column)| (row as i64 + 1, column as i64 + 1) == place)
+            }
+            Condition::Shows(Drawing::Written(index), _) => self.puzzle.pictures[*index].shows(state),
+            Condition::Shows(Drawing::Target, _) => {
+                self.setup.target.as_ref().is_some_and(|target| target.shows(state))
+            }
+            Condition::Sorted => {
+                let rank = |label| {
+                    if label == Label::EMPTY { Some(i128::MAX) } else { self.puzzle.number(label).map(i128::from) }
+                };
+                state.cells.iter().filter_map(|cell| rank(cell.label())).is_sorted()
+            }
+        })
+    }
+
+    fn selected(&self, selection: &Selection, state: &State) -> impl Iterator<Item = Piece> {
+        state.pieces(self.layout, |label| selection.class.contains(label))
+    }
+
+    /// How many there are, counting no further than `enough`.
+    fn count(
+        &self,
+        things: &Things,
+        enough: usize,
+        state: &State,
+        variables: &mut Variables,
+    ) -> Result<usize, Diagnostic> {
+        let search = match things {
+            Things::Pieces(selection) => {
+                return Ok(self
+                    .selected(selection, state)
+                    .filter(|piece| is_on(piece, selection, state))
+                    .take(enough)
+                    .count());
+            }
+            Things::Matches(search) => search,
+        };
+        let mut covered: HashSet<Vec<usize>> = HashSet::default();
+        for &facing in &search.facings {
+            let flow = self.matches(
+                &search.brackets,
+                (facing, Scan::Reading(None)),
+                state,
+                variables,
+                &mut |places, variables| {
+                    let holds = search.guard.as_ref().map(|guard| self.condition(guard, state, variables));
+                    if matched(holds.unwrap_or(Ok(true)))? == Some(true) {
+                        covered.insert(places.iter().flat_map(|placement| placement.on_board()).sorted().collect());
+                    }
+                    Ok(if covered.len() < enough { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+                },
+            )?;
+            if flow.is_break() {
+                break;
+            }
+        }
+        Ok(covered.len())
+    }
+}
+
+fn is_on(piece: &[usize], selection: &Selection, state: &State) -> bool {
+    selection.floors.as_ref().is_none_or(|floors| piece.iter().all(|&cell| floors.contains(state.cells[cell].floor())))
+}
+
+fn arithmetic_fault(operator: Operator, a: i64, b: i64, span: &Span) -> Diagnostic {
+    if b == 0 && matches!(operator, Operator::Divide | Operator::Remainder) {
+        return Diagnostic::new(Code::Arithmetic, "division by zero")
+            .at(span, format!("divides {a} by 0"))
+            .help("test the divisor first, as in `n != 0 and 6 / n > 1`");
+    }
+    Diagnostic::new(Code::Arithmetic, "a number is too large")
+        .at(span, format!("with {a} and {b}, this overflows"))
+        .help("numbers have 64 bits; keep them small with `%` or `min`")
+}

@@ -1,0 +1,170 @@
+//! The steps that are no choice: `once`, `settle`, `each`, and all of `after`.
+
+use std::ops::ControlFlow;
+
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::matching::{Rewrite, Scan};
+use super::{Branch, Event, Game, Play, Turn, slides};
+use crate::puzzle::board::{Facing, State};
+use crate::puzzle::{Forcing, Rule, Step};
+use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
+use crate::text::limits;
+use crate::text::source::Span;
+
+/// Does one round of a `settle`, and tells what changed the state, if anything did.
+type Round<'r> = dyn Fn(&mut Branch) -> Result<Option<&'r Span>, Diagnostic> + 'r;
+
+impl Game<'_> {
+    /// What `after` would do in a state, were it to follow a move that faces the given way.
+    pub fn trace_after(&self, state: &State, facing: Facing) -> Result<Vec<Event>, Diagnostic> {
+        let turn = Turn { is_traced: true, ..Turn::new(*self) };
+        let play = Play { index: 0, facing, picks: Vec::new(), form: None };
+        let mut branch = Branch { state: state.clone(), variables: turn.no_variables(), play, events: Vec::new() };
+        turn.force_all(&self.puzzle.after, &mut branch)?;
+        Ok(branch.events)
+    }
+}
+
+impl Turn<'_> {
+    pub(super) fn force_all(&self, steps: &[Step], branch: &mut Branch) -> Result<(), Diagnostic> {
+        steps.iter().try_for_each(|step| self.force(step, branch))
+    }
+
+    pub(super) fn force(&self, step: &Step, branch: &mut Branch) -> Result<(), Diagnostic> {
+        match step {
+            Step::Forced(Forcing::Once, rules, _) => self.once(rules, branch).map(drop),
+            Step::Forced(Forcing::Settle, rules, keyword) => {
+                self.settle(keyword, branch, &|branch| self.once(rules, branch))
+            }
+            Step::Forced(Forcing::Each, rules, keyword) => self.each(rules, keyword, branch),
+            Step::SettleSteps(steps, keyword) => self.settle(keyword, branch, &|branch| {
+                let before = branch.state.clone();
+                self.force_all(steps, branch)?;
+                Ok((branch.state != before).then_some(keyword))
+            }),
+            Step::SlideAll(slide) => {
+                if !self.allows(&slide.guard, &branch.state, &mut branch.variables)? {
+                    return Ok(());
+                }
+                let (before, direction) = (branch.state.clone(), slide.facings.or(&branch.play.facing)[0].forward());
+                if !slides::slide_all(self.layout, &mut branch.state, slide, direction) {
+                    return Err(Diagnostic::new(Code::Endless, "this slide never stops")
+                        .at(&slide.span, format!("a piece goes {} round the board for ever", direction.name()))
+                        .note(format!("on this board:\n{}", self.puzzle.sketch(self.layout, &before)))
+                        .help("put something in its way, or remove `until blocked` or `grid wrap`"));
+                }
+                if branch.state != before {
+                    self.record(branch, &slide.span);
+                }
+                Ok(())
+            }
+            Step::Slide(_) | Step::Rule(_) | Step::Repeat(_) => unreachable!("the checker allows no choice here"),
+        }
+    }
+
+    /// Visits what each match of the rules would do, in the order of forced matches.
+    fn rewrites<'r>(
+        &self,
+        rules: &'r [Rule],
+        branch: &mut Branch,
+        mut visit: impl FnMut(&'r Rule, Rewrite, &State) -> ControlFlow<()>,
+    ) -> Result<(), Diagnostic> {
+        let Branch { state, variables, play, .. } = branch;
+        for rule in rules {
+            for &facing in rule.facings.or(&play.facing) {
+                let flow =
+                    self.matches(&rule.left, (facing, Scan::Forced), state, variables, &mut |places, variables| {
+                        let rewrite = self.rewrite(rule, places, state, variables)?;
+                        Ok(rewrite.map_or(ControlFlow::Continue(()), |rewrite| visit(rule, rewrite, state)))
+                    })?;
+                if flow.is_break() {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn once<'r>(&self, rules: &'r [Rule], branch: &mut Branch) -> Result<Option<&'r Span>, Diagnostic> {
+        let mut first = None;
+        self.rewrites(rules, branch, |rule, rewrite, state| {
+            if !rewrite.changes(state) {
+                return ControlFlow::Continue(());
+            }
+            first = Some((rule, rewrite));
+            ControlFlow::Break(())
+        })?;
+        let Some((rule, rewrite)) = first else { return Ok(None) };
+        rewrite.apply(&mut branch.state);
+        self.record(branch, &rule.span);
+        Ok(Some(&rule.span))
+    }
+
+    fn each(&self, rules: &[Rule], keyword: &Span, branch: &mut Branch) -> Result<(), Diagnostic> {
+        let (mut changed, mut all) = (HashSet::default(), Rewrite::default());
+        self.rewrites(rules, branch, |_, mut rewrite, state| {
+            rewrite.cells.retain(|&mut (cell, new)| state.cells[cell] != new);
+            if rewrite.cells.iter().all(|(cell, _)| !changed.contains(cell)) {
+                changed.extend(rewrite.cells.iter().map(|&(cell, _)| cell));
+                all.cells.extend(rewrite.cells);
+            }
+            ControlFlow::Continue(())
+        })?;
+        all.apply(&mut branch.state);
+        if !changed.is_empty() {
+            self.record(branch, &keyword.to(&rules[rules.len() - 1].span));
+        }
+        Ok(())
+    }
+
+    fn settle(&self, keyword: &Span, branch: &mut Branch, round: &Round) -> Result<(), Diagnostic> {
+        // Brent's method: a cycle comes back to the state that was marked at the last power of two.
+        let mut marked = branch.state.clone();
+        let work_before = self.work.get();
+        for rounds in 1..=limits::SETTLE_ROUNDS {
+            self.work.set(work_before);
+            if round(branch)?.is_none() {
+                return Ok(());
+            }
+            if branch.state == marked {
+                return Err(self.cycle(keyword, branch, round)?);
+            }
+            if rounds.is_power_of_two() {
+                marked.clone_from(&branch.state);
+            }
+        }
+        Err(Diagnostic::new(
+            Code::Endless,
+            format!("this `settle` is not done after {} rounds", grouped(limits::SETTLE_ROUNDS)),
+        )
+        .at(keyword, "still changing the state")
+        .help("compute the end result with `set` instead of counting up to it"))
+    }
+
+    /// Goes once round the cycle that the branch is on, to show it.
+    fn cycle(&self, keyword: &Span, branch: &mut Branch, round: &Round) -> Result<Diagnostic, Diagnostic> {
+        const SHOWN: usize = 4;
+        let first = branch.state.clone();
+        let (mut boards, mut fired, mut length) = (vec![self.puzzle.sketch(self.layout, &first)], Vec::new(), 0);
+        while length == 0 || branch.state != first {
+            self.work.set(0);
+            let span = round(branch)?;
+            fired.extend(span.filter(|span| *span != keyword && !fired.contains(span)));
+            length += 1;
+            if length < SHOWN && branch.state != first {
+                boards.push(self.puzzle.sketch(self.layout, &branch.state));
+            }
+        }
+        let mut fault = Diagnostic::new(Code::Endless, "this `settle` never ends");
+        for span in fired {
+            fault = fault.at(span, "fires again and again");
+        }
+        let rest = if length > SHOWN { "\nand so on, back to the first" } else { "\nand then the first again" };
+        Ok(fault
+            .at(keyword, format!("comes back to the same state every {}", plural(length, "round")))
+            .note(format!("the cycle is:\n{}{rest}", boards.iter().join("\nthen\n")))
+            .help("give the rule one direction, or a condition, so that it cannot undo what it did"))
+    }
+}

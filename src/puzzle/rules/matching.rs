@@ -1,0 +1,202 @@
+//! Finds where a pattern matches, and what a rule writes there.
+
+use std::ops::ControlFlow;
+
+use itertools::Either;
+use smallvec::SmallVec;
+
+use super::placement::{Placement, Placer};
+use super::{Binding, Reason, Turn, Variables, matched};
+use crate::puzzle::board::{Cell, Facing, State};
+use crate::puzzle::{Bracket, Capture, FloorWrite, PieceWrite, Rule, Variable};
+use crate::text::diagnostic::Diagnostic;
+
+/// Called with a placement for each bracket, and the variables as they bound them.
+pub type Visit<'v> = dyn FnMut(&[&Placement], &mut Variables) -> Result<ControlFlow<()>, Diagnostic> + 'v;
+
+/// What one match of a rule does.
+#[derive(Default)]
+pub struct Rewrite {
+    pub cells: SmallVec<[(usize, Cell); 4]>,
+    pub counters: SmallVec<[(usize, i64); 2]>,
+}
+
+impl Rewrite {
+    pub fn changes(&self, state: &State) -> bool {
+        self.cells.iter().any(|&(cell, new)| state.cells[cell] != new)
+            || self.counters.iter().any(|&(counter, new)| state.counters[counter] != new)
+    }
+
+    pub fn apply(&self, state: &mut State) {
+        self.cells.iter().for_each(|&(cell, new)| state.cells[cell] = new);
+        self.counters.iter().for_each(|&(counter, new)| state.counters[counter] = new);
+    }
+}
+
+/// Where to look for a pattern, and in which order.
+#[derive(Clone, Copy)]
+pub enum Scan<'a> {
+    /// In reading order; the first bracket only at the given cells, if any are given.
+    Reading(Option<&'a [usize]>),
+    Forced,
+}
+
+impl Turn<'_> {
+    pub(super) fn matches(
+        &self,
+        brackets: &[Bracket],
+        (facing, scan): (Facing, Scan),
+        state: &State,
+        variables: &mut Variables,
+        visit: &mut Visit,
+    ) -> Result<ControlFlow<()>, Diagnostic> {
+        let placer = Placer { layout: self.layout, state, facing };
+        let mut places: Vec<Vec<Placement>> = Vec::new();
+        for bracket in brackets {
+            let mut found = Vec::new();
+            let anchors = match scan {
+                Scan::Reading(Some(cells)) if places.is_empty() => Either::Left(cells.iter().copied()),
+                _ => Either::Right(0..state.cells.len()),
+            };
+            // Only runs can multiply the placements of one bracket.
+            let mut admits = |index: usize, cell: Option<usize>| {
+                let item = &bracket.items[index];
+                item.admits(cell.map_or(Cell::VOID, |cell| state.cells[cell]))
+                    && (item.run.is_none() || self.spend(1).is_ok())
+            };
+            anchors.for_each(|anchor| placer.place(bracket, anchor, &mut admits, &mut found));
+            self.spend(0)?;
+            if found.is_empty() {
+                return Ok(ControlFlow::Continue(()));
+            }
+            if let Scan::Forced = scan {
+                found.sort_by_cached_key(|placement| placement.order(facing));
+            }
+            places.push(found);
+        }
+        self.combine(brackets, &places, &mut Vec::new(), state, variables, visit)
+    }
+
+    fn combine<'p>(
+        &self,
+        brackets: &[Bracket],
+        places: &'p [Vec<Placement>],
+        chosen: &mut Vec<&'p Placement>,
+        state: &State,
+        variables: &mut Variables,
+        visit: &mut Visit,
+    ) -> Result<ControlFlow<()>, Diagnostic> {
+        let Some(bracket) = brackets.get(chosen.len()) else { return visit(chosen, variables) };
+        for placement in &places[chosen.len()] {
+            self.spend(usize::from(!chosen.is_empty()))?;
+            if chosen.iter().any(|other| other.overlaps(placement)) || !self.bind(bracket, placement, state, variables)
+            {
+                continue;
+            }
+            chosen.push(placement);
+            let flow = self.combine(brackets, places, chosen, state, variables, visit)?;
+            chosen.pop();
+            if flow.is_break() {
+                return Ok(flow);
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    pub(super) fn binding(&self, cell: usize, state: &State) -> Binding {
+        let (row, column) = self.layout.corner(&state.piece_at(self.layout, cell));
+        Binding { cell: state.cells[cell].unlinked(), corner: (row + 1, column + 1), length: 0 }
+    }
+
+    /// Binds the bracket's new variables; false if one that is bound already differs.
+    fn bind(&self, bracket: &Bracket, placement: &Placement, state: &State, variables: &mut Variables) -> bool {
+        bracket.items.iter().zip(placement.by_item()).all(|(item, cells)| {
+            if let Some(run) = item.run {
+                run.name.into_iter().for_each(|name| variables[name.0].length = cells.len());
+                return true;
+            }
+            let seen = cells[0].map_or(Cell::VOID, |cell| state.cells[cell]);
+            let mut capture = |capture, agree: fn(Cell, Cell) -> bool| match capture {
+                Some(Capture::Bind(variable)) => {
+                    variables[variable.0] = cells[0].map_or(Binding::EDGE, |cell| self.binding(cell, state));
+                    true
+                }
+                Some(Capture::Same(variable)) => {
+                    seen.is_void() && item.optional || agree(variables[variable.0].cell, seen)
+                }
+                None => true,
+            };
+            capture(item.capture, |a, b| a.label() == b.label())
+                && capture(item.floor_capture, |a, b| !a.is_void() && a.floor() == b.floor())
+        })
+    }
+
+    /// What a rule does where its left side matched, or why that is no match after all.
+    pub(super) fn rewrite(
+        &self,
+        rule: &Rule,
+        placements: &[&Placement],
+        state: &State,
+        variables: &mut Variables,
+    ) -> Result<Result<Rewrite, Reason>, Diagnostic> {
+        // What rules out a match without arithmetic comes first, so that a non-match raises no error.
+        let mut rewrite = Rewrite::default();
+        let writes = || placements.iter().zip(&rule.right).flat_map(|(placement, writes)| placement.by_write(writes));
+        // An `alike` piece that is written by its kind's name takes the look of one that was overwritten.
+        let overwritten = writes().filter(|(_, write, _)| !matches!(write.piece, PieceWrite::Keep));
+        let mut looks: SmallVec<[Cell; 4]> = overwritten.map(|(cell, ..)| state.cells[cell]).collect();
+        for (cell, write, source) in writes() {
+            let old = state.cells[cell];
+            let bound = |variable: Variable| Some(variables[variable.0].cell).filter(|cell| !cell.is_void());
+            let content = match write.piece {
+                PieceWrite::Keep => Some(old),
+                PieceWrite::Label(label) => {
+                    let same = looks.iter().position(|other| other.label() == label);
+                    Some(same.map_or(Cell::of(label), |same| looks.remove(same)))
+                }
+                PieceWrite::Variable(variable) => bound(variable),
+                PieceWrite::Numbered(_) => {
+                    Some(if self.puzzle.number(old.label()).is_some() { old } else { Cell::EMPTY })
+                }
+                PieceWrite::RunForward | PieceWrite::RunReversed => source.map(|source| state.cells[source]),
+            };
+            let floor = match write.floor {
+                None => Some(old.floor()),
+                Some(FloorWrite::Floor(floor)) => Some(floor),
+                Some(FloorWrite::Variable(variable)) => bound(variable).map(Cell::floor),
+            };
+            let Some((content, floor)) = content.zip(floor) else { return Ok(Err(Reason::NoNumber)) };
+            let Some(new) = self.replaced(old, content) else { return Ok(Err(Reason::Rigid)) };
+            rewrite.cells.push((cell, new.on(floor)));
+        }
+        if !self.allows(&rule.guard, state, variables)? {
+            return Ok(Err(Reason::Guard));
+        }
+        for (counter, value) in &rule.sets {
+            match matched(self.number(value, state, variables))? {
+                Some(value) if self.puzzle.counters[*counter].admits(value) => rewrite.counters.push((*counter, value)),
+                Some(_) => return Ok(Err(Reason::CounterRange(*counter))),
+                None => return Ok(Err(Reason::NoNumber)),
+            }
+        }
+        for ((cell, write, _), (_, new)) in writes().zip(&mut rewrite.cells) {
+            let PieceWrite::Numbered(number) = &write.piece else { continue };
+            let label =
+                matched(self.number(number, state, variables))?.and_then(|number| self.puzzle.label_numbered(number));
+            let Some(label) = label else { return Ok(Err(Reason::NoNumber)) };
+            let Some(content) = self.replaced(state.cells[cell], Cell::of(label)) else {
+                return Ok(Err(Reason::Rigid));
+            };
+            *new = new.holding(content);
+        }
+        Ok(Ok(rewrite))
+    }
+
+    /// What a cell holds once it is written, unless that would make, change or remove a rigid piece.
+    fn replaced(&self, old: Cell, new: Cell) -> Option<Cell> {
+        match self.puzzle.is_rigid(old.label()) || self.puzzle.is_rigid(new.label()) {
+            true => (old.label() == new.label()).then_some(old),
+            false => Some(new),
+        }
+    }
+}

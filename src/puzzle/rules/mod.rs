@@ -1,0 +1,267 @@
+//! The language, executed literally on a readable board. This is the meaning; `compile` is the speed.
+
+mod evaluate;
+mod forced;
+mod matching;
+mod notation;
+pub mod placement;
+mod play;
+pub mod slides;
+mod steps;
+
+use std::cell::{Cell as Shared, RefCell};
+
+use foldhash::HashMap;
+pub use notation::{Request, requests};
+pub use play::{Pick, Play};
+
+use crate::puzzle::board::{Cell, Layout, Setup, State};
+use crate::puzzle::{Condition, Puzzle, Test};
+use crate::text::diagnostic::{Code, Diagnostic, grouped};
+use crate::text::limits;
+use crate::text::source::Span;
+
+/// A puzzle and one of its levels.
+#[derive(Clone, Copy)]
+pub struct Game<'a> {
+    pub puzzle: &'a Puzzle,
+    pub setup: &'a Setup,
+}
+
+/// A legal move and where it leads.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub play: Play,
+    pub state: State,
+    pub cost: u64,
+}
+
+/// A step that was done or a forced rule that fired, and the state after it.
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub span: Span,
+    pub state: State,
+}
+
+/// Why one way to make a move came to nothing.
+#[derive(Clone, Debug)]
+pub struct Rejection {
+    /// The move, as far as it got.
+    pub play: Play,
+    pub span: Span,
+    pub reason: Reason,
+}
+
+/// In the order in which a move meets them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    NoPlace,
+    NeverStops,
+    Guard,
+    NoNumber,
+    CounterRange(usize),
+    Rigid,
+    Forbidden,
+}
+
+impl<'a> Game<'a> {
+    pub fn layout(&self) -> &'a Layout {
+        &self.setup.layout
+    }
+
+    pub fn moves(&self, state: &State) -> Result<Vec<Outcome>, Diagnostic> {
+        Turn::new(*self).outcomes(state)
+    }
+
+    /// The legal moves whose first step starts on one of the cells, and perhaps others.
+    pub fn moves_near(&self, state: &State, cells: &[usize]) -> Result<Vec<Outcome>, Diagnostic> {
+        // A move found twice would be taken for two forms of one name.
+        let mut cells = smallvec::SmallVec::<[usize; 8]>::from_slice(cells);
+        cells.sort_unstable();
+        cells.dedup();
+        Turn { near: Some(&cells), ..Turn::new(*self) }.outcomes(state)
+    }
+
+    /// Makes a move again that an earlier call found, and tells all that it does.
+    pub fn trace(&self, state: &State, play: &Play) -> Result<Vec<Event>, Diagnostic> {
+        let turn = Turn { near: play.first_cells(), is_traced: true, ..Turn::new(*self) };
+        let branches = turn.attempt(state, play.index, play.facing)?.into_iter().map(|(branch, _)| branch);
+        Ok(branches
+            .into_iter()
+            .find(|branch| branch.play.picks == play.picks)
+            .map_or(Vec::new(), |branch| branch.events))
+    }
+
+    /// The ways to move that fail in a state.
+    pub fn rejections(&self, state: &State) -> Result<Vec<Rejection>, Diagnostic> {
+        let turn = Turn { rejections: Some(RefCell::default()), ..Turn::new(*self) };
+        turn.outcomes(state)?;
+        Ok(turn.rejections.map(RefCell::into_inner).unwrap_or_default())
+    }
+
+    pub fn is_goal(&self, state: &State) -> Result<bool, Diagnostic> {
+        Ok(!self.puzzle.goals.is_empty() && self.first_with(false, &self.puzzle.goals, state)?.is_none())
+    }
+
+    /// The first of the tests that has the given value.
+    pub fn first_with(&self, value: bool, tests: &'a [Test], state: &State) -> Result<Option<&'a Test>, Diagnostic> {
+        for test in tests {
+            if self.holds(&test.condition, state).map_err(|fault| placed(fault, &test.span))? == value {
+                return Ok(Some(test));
+            }
+        }
+        Ok(None)
+    }
+
+    fn holds(&self, condition: &Condition, state: &State) -> Result<bool, Diagnostic> {
+        let turn = Turn::new(*self);
+        Ok(matched(turn.condition(condition, state, &mut turn.no_variables()))? == Some(true))
+    }
+}
+
+/// What a variable matched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Binding {
+    /// Void if it matched `edge`.
+    pub cell: Cell,
+    /// Row and column, from 1.
+    pub corner: (usize, usize),
+    pub length: usize,
+}
+
+impl Binding {
+    pub const EDGE: Binding = Binding { cell: Cell::VOID, corner: (0, 0), length: 0 };
+}
+
+type Variables = smallvec::SmallVec<[Binding; 4]>;
+
+/// Why an expression has no value.
+enum Halt {
+    NoMatch,
+    Fault(Diagnostic),
+}
+
+impl From<Diagnostic> for Halt {
+    fn from(fault: Diagnostic) -> Halt {
+        Halt::Fault(fault)
+    }
+}
+
+fn matched<T>(value: Result<T, Halt>) -> Result<Option<T>, Diagnostic> {
+    match value {
+        Ok(value) => Ok(Some(value)),
+        Err(Halt::NoMatch) => Ok(None),
+        Err(Halt::Fault(fault)) => Err(fault),
+    }
+}
+
+/// Gives a place to a fault that has none of its own.
+fn placed(fault: Diagnostic, span: &Span) -> Diagnostic {
+    if fault.span().is_some() { fault } else { fault.at(span, "here") }
+}
+
+/// A move in the making.
+#[derive(Clone)]
+struct Branch {
+    state: State,
+    variables: Variables,
+    play: Play,
+    events: Vec<Event>,
+}
+
+/// One question to the rules about one state.
+struct Turn<'a> {
+    puzzle: &'a Puzzle,
+    setup: &'a Setup,
+    layout: &'a Layout,
+    near: Option<&'a [usize]>,
+    is_traced: bool,
+    rejections: Option<RefCell<Vec<Rejection>>>,
+    work: Shared<usize>,
+}
+
+impl<'a> Turn<'a> {
+    fn new(Game { puzzle, setup }: Game<'a>) -> Turn<'a> {
+        Turn {
+            puzzle,
+            setup,
+            layout: &setup.layout,
+            near: None,
+            is_traced: false,
+            rejections: None,
+            work: Shared::new(0),
+        }
+    }
+
+    fn no_variables(&self) -> Variables {
+        smallvec::smallvec![Binding::EDGE; self.puzzle.variables]
+    }
+
+    fn outcomes(&self, state: &State) -> Result<Vec<Outcome>, Diagnostic> {
+        let mut outcomes = Vec::new();
+        for (index, one) in self.puzzle.moves.iter().enumerate() {
+            for &facing in &one.facings {
+                let named = Play { index, facing, picks: Vec::new(), form: None };
+                let done = self.attempt(state, index, facing).map_err(|mut fault| {
+                    fault.notes.insert(0, format!("the move is `{}`", named.text(self.puzzle, self.layout)));
+                    placed(fault, &one.span)
+                })?;
+                outcomes.extend(done.into_iter().map(|(Branch { play, state, .. }, cost)| Outcome {
+                    play,
+                    state,
+                    cost,
+                }));
+            }
+        }
+        self.tell_namesakes_apart(&mut outcomes);
+        Ok(outcomes)
+    }
+
+    /// Numbers the moves that share a name wherever they would otherwise be written alike.
+    fn tell_namesakes_apart(&self, outcomes: &mut [Outcome]) {
+        let moves = &self.puzzle.moves;
+        if outcomes.first().map(|first| first.play.index) == outcomes.last().map(|last| last.play.index) {
+            return;
+        }
+        let mut alike: HashMap<_, Vec<usize>> = HashMap::default();
+        for (at, Outcome { play, .. }) in
+            outcomes.iter().enumerate().filter(|(_, outcome)| moves[outcome.play.index].is_shared)
+        {
+            alike.entry(play.text(self.puzzle, self.layout)).or_default().push(at);
+        }
+        for at in alike.into_values().filter(|group| group.len() > 1).flatten() {
+            let index = outcomes[at].play.index;
+            outcomes[at].play.form = Some(moves[..=index].iter().filter(|one| one.name == moves[index].name).count());
+        }
+    }
+
+    /// Counts matches tried and boards copied, so that a move with too many ways ends in an error and not in a hang.
+    fn spend(&self, work: usize) -> Result<(), Diagnostic> {
+        self.work.set(self.work.get().saturating_add(work));
+        if self.work.get() <= limits::MATCHES + 4 * self.layout.cells() {
+            return Ok(());
+        }
+        Err(Diagnostic::new(
+            Code::Limit,
+            format!("this takes more than {} tries in one state", grouped(limits::MATCHES)),
+        )
+        .help("use fewer brackets and runs, narrower classes or a smaller board"))
+    }
+
+    fn fork(&self, branch: &Branch) -> Result<Branch, Diagnostic> {
+        self.spend(1 + self.layout.cells() / 64)?;
+        Ok(branch.clone())
+    }
+
+    fn reject(&self, play: impl FnOnce() -> Play, span: &Span, reason: Reason) {
+        if let Some(rejections) = &self.rejections {
+            rejections.borrow_mut().push(Rejection { play: play(), span: span.clone(), reason });
+        }
+    }
+
+    fn record(&self, branch: &mut Branch, span: &Span) {
+        if self.is_traced {
+            branch.events.push(Event { span: span.clone(), state: branch.state.clone() });
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! Reads the moves that a user typed or stored.
+
+use itertools::Itertools;
+
+use super::{Game, Outcome, Play, Reason};
+use crate::puzzle::board::{Direction, State};
+use crate::puzzle::{Glyphs, Puzzle};
+use crate::text::diagnostic::{Code, Diagnostic, listing, nearest, quote};
+use crate::text::source::{Line, Source, Span};
+
+/// One move as asked for, not yet matched with a legal one.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub span: Span,
+    wish: Wish,
+}
+
+#[derive(Clone, Debug)]
+enum Wish {
+    Direction(Direction),
+    Words(Vec<String>),
+}
+
+/// Cuts a list into single moves. A printed solution's heading, numbers and `//` comments are passed over.
+pub fn requests(puzzle: &Puzzle, source: &std::sync::Arc<Source>) -> Vec<Request> {
+    let is_name = |word: &str| puzzle.moves.iter().any(|one| one.name == Glyphs::normal(word));
+    let mut requests = Vec::new();
+    // Several solutions of `solve --all` would be played one after another, so their heading stays an error.
+    let has_one_line = || source.lines().filter(|line| !line.is_blank()).count() == 2;
+    let is_heading = |text: &str| {
+        text.starts_with("Level ")
+            && (text.contains(": solved ") || text.contains(" optimal solution") && has_one_line())
+    };
+    let lines =
+        source.lines().enumerate().filter(|(nth, line)| *nth > 0 || !is_heading(line.text)).map(|(_, line)| line);
+    let uncommented = lines.map(|line| line.slice(0..line.text.find("//").unwrap_or(line.text.len())));
+    for entry in uncommented.flat_map(|line| line.split(';')).map(unnumbered).filter(|entry| !entry.is_blank()) {
+        let parts: Vec<Line> =
+            entry.parts(entry.text.split([' ', '\t', ',']).filter(|part| !part.is_empty())).collect();
+        let by_words = |line: Line| Request { span: source.span(line.range()), wish: Wish::Words(words(line.text)) };
+        let directions: Option<Vec<_>> =
+            parts.iter().map(|&part| directions(part).filter(|_| !is_name(part.text))).collect();
+        match directions {
+            Some(directions) => requests.extend(directions.into_iter().flatten().map(|(part, direction)| Request {
+                span: source.span(part.range()),
+                wish: Wish::Direction(direction),
+            })),
+            None if parts.iter().all(|part| is_name(part.text))
+                && !parts.iter().skip(1).any(|part| part.text == "mirrored") =>
+            {
+                requests.extend(parts.into_iter().map(by_words))
+            }
+            None => requests.push(by_words(entry)),
+        }
+    }
+    requests
+}
+
+fn unnumbered(entry: Line) -> Line {
+    let entry = entry.trim();
+    let rest = entry.text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_numbered = rest.len() < entry.text.len() && rest.starts_with(". ");
+    if is_numbered { entry.slice(entry.text.len() - rest.len() + 2..entry.text.len()).trim() } else { entry }
+}
+
+/// A direction's name, or letters and digits run together.
+fn directions(word: Line<'_>) -> Option<Vec<(Line<'_>, Direction)>> {
+    if let Some(direction) = Direction::named(&word.text.to_lowercase()) {
+        return Some(vec![(word, direction)]);
+    }
+    let letters = word.text.bytes().enumerate().map(|(at, letter)| {
+        let direction = match letter.to_ascii_lowercase() {
+            b'u' | b'1' => Direction::Up,
+            b'd' | b'2' => Direction::Down,
+            b'l' | b'3' => Direction::Left,
+            b'r' | b'4' => Direction::Right,
+            _ => return None,
+        };
+        Some((word.slice(at..at + 1), direction))
+    });
+    letters.collect()
+}
+
+/// The words of a move, with each `row,column` as one.
+fn words(text: &str) -> Vec<String> {
+    let joined = Glyphs::normal(text).replace(['(', ')'], " ").split(',').map(str::trim).join(",");
+    joined.split_whitespace().map(str::to_owned).collect()
+}
+
+impl Request {
+    pub fn direction(&self) -> Option<Direction> {
+        match self.wish {
+            Wish::Direction(direction) => Some(direction),
+            Wish::Words(_) => None,
+        }
+    }
+
+    /// Whether it asks for the move with this name and direction, and says nothing more.
+    pub fn is_just(&self, name: &str, direction: Direction) -> bool {
+        match &self.wish {
+            Wish::Direction(own) => *own == direction,
+            Wish::Words(words) => *words == [name, direction.name()],
+        }
+    }
+
+    /// The first cell that it names.
+    fn first_cell(&self, game: &Game) -> Option<usize> {
+        let Wish::Words(words) = &self.wish else { return None };
+        let (row, column) = words.iter().find_map(|word| word.split_once(','))?;
+        let (row, column) = (row.parse::<usize>().ok()?.checked_sub(1)?, column.parse::<usize>().ok()?.checked_sub(1)?);
+        (row < game.layout().rows && column < game.layout().columns).then(|| row * game.layout().columns + column)
+    }
+}
+
+impl Game<'_> {
+    pub fn text(&self, play: &Play) -> String {
+        play.text(self.puzzle, self.layout())
+    }
+
+    /// The piece that a move starts with, for people to follow.
+    pub fn subject(&self, state: &State, play: &Play) -> Option<String> {
+        let cells = play.first_cells()?.iter().map(|&cell| state.cells[cell]).filter(|cell| cell.label().is_piece());
+        Some(cells.map(|cell| self.puzzle.describe(cell)).join(", ")).filter(|text| !text.is_empty())
+    }
+
+    /// The legal move that a request stands for. `number` counts the moves of the list, from 1.
+    pub fn resolve(&self, state: &State, request: &Request, number: usize) -> Result<Outcome, Diagnostic> {
+        let is_exact = |outcome: &Outcome| matches!(&request.wish, Wish::Words(asked) if *asked == words(&self.text(&outcome.play)));
+        if let Some(cell) = request.first_cell(self)
+            && let Some(outcome) = self.moves_near(state, &[cell])?.into_iter().find(is_exact)
+        {
+            return Ok(outcome);
+        }
+        let mut legal = self.moves(state)?;
+        if let Some(exact) = legal.iter().position(is_exact) {
+            return Ok(legal.swap_remove(exact));
+        }
+        let fitting: Vec<usize> = (0..legal.len()).filter(|&at| self.fits(state, &legal[at].play, request)).collect();
+        let changing: Vec<usize> = fitting.iter().copied().filter(|&at| legal[at].state != *state).collect();
+        let meant = if changing.is_empty() { fitting } else { changing };
+        let (mistake, offered) = match meant.iter().min_by_key(|&&at| legal[at].cost) {
+            Some(&best) if meant.iter().all(|&at| legal[at].state == legal[best].state) => {
+                return Ok(legal.swap_remove(best));
+            }
+            Some(_) => {
+                let message = format!("move {number}, {}, could mean several moves", quote(request.span.text()));
+                (Diagnostic::new(Code::IllegalMove, message).at(&request.span, "which one?"), meant)
+            }
+            None => (self.why_illegal(state, request, number)?, (0..legal.len()).collect()),
+        };
+        let offered: Vec<String> = offered.into_iter().map(|at| self.text(&legal[at].play)).collect();
+        Err(mistake
+            .note(format!("the board before it:\n{}", self.puzzle.sketch(self.layout(), state)))
+            .help(offer(&offered)))
+    }
+
+    /// Whether every word of the request is in the move's text, or names its piece.
+    fn fits(&self, state: &State, play: &Play, request: &Request) -> bool {
+        let asked = match &request.wish {
+            Wish::Direction(direction) => return play.direction() == Some(*direction),
+            Wish::Words(asked) => asked,
+        };
+        let own = words(&self.text(play));
+        let piece = words(&self.subject(state, play).unwrap_or_default().replace(',', " "));
+        let is_place = |word: &&String| word.contains(',');
+        let mut places = own.iter().filter(is_place);
+        asked.iter().filter(is_place).all(|place| places.any(|own| own == place))
+            && asked.iter().all(|word| own.iter().any(|own| own.eq_ignore_ascii_case(word)) || piece.contains(word))
+    }
+
+    fn why_illegal(&self, state: &State, request: &Request, number: usize) -> Result<Diagnostic, Diagnostic> {
+        let mistake =
+            Diagnostic::new(Code::IllegalMove, format!("move {number}, {}, is not legal", quote(request.span.text())));
+        if let Wish::Words(asked) = &request.wish
+            && let Some(end) = asked.iter().position(|word| word == "to")
+        {
+            let shorter = Request { wish: Wish::Words(asked[..end].to_vec()), ..request.clone() };
+            let is_meant =
+                |play: &Play| play.picks.iter().all(|pick| pick.to.is_none()) && self.fits(state, play, &shorter);
+            if self.moves(state)?.iter().any(|outcome| is_meant(&outcome.play)) {
+                return Ok(mistake.at(&request.span, "leave out `to`: the rules decide where this move ends"));
+            }
+        }
+        let leads_to_request = |play: &Play| match &request.wish {
+            Wish::Direction(direction) => play.direction().is_none_or(|own| own == *direction),
+            Wish::Words(asked) => asked.starts_with(&words(&self.text(play))) || self.fits(state, play, request),
+        };
+        let mut rejections = self.rejections(state)?;
+        rejections.retain(|rejection| leads_to_request(&rejection.play));
+        let furthest = rejections.iter().map(|rejection| (rejection.play.picks.len(), rejection.reason)).max();
+        rejections.retain(|rejection| Some((rejection.play.picks.len(), rejection.reason)) == furthest);
+        let Some((_, reason)) = furthest else {
+            let names: Vec<&str> = self.puzzle.moves.iter().map(|one| one.name.as_str()).collect();
+            let first = request.span.text().split_whitespace().next().unwrap_or("");
+            let why = match nearest(first, names.iter().copied().chain(Direction::ORTHOGONAL.map(Direction::name))) {
+                _ if names.contains(&first) || request.direction().is_some() => "no move goes that way".to_owned(),
+                Some(near) => format!("no such move; did you mean `{near}`?"),
+                None => "no such move".to_owned(),
+            };
+            return Ok(mistake.at(&request.span, why));
+        };
+        let why = match reason {
+            Reason::NoPlace => "nothing on the board fits this, or something is in the way".to_owned(),
+            Reason::NeverStops => "the piece would never stop".to_owned(),
+            Reason::Guard => "this condition is false".to_owned(),
+            Reason::NoNumber => "there is no piece or number for this".to_owned(),
+            Reason::CounterRange(counter) => format!("`{}` would leave its range", self.puzzle.counters[counter].name),
+            Reason::Rigid => "this would change a rigid piece".to_owned(),
+            Reason::Forbidden => "it would end where this `never` holds".to_owned(),
+        };
+        let spans = rejections.iter().map(|rejection| &rejection.span).dedup().take(3);
+        Ok(spans.fold(mistake.at(&request.span, "cannot be played"), |mistake, span| mistake.at(span, &why)))
+    }
+}
+
+fn offer(moves: &[String]) -> String {
+    let count = if moves.len() > 10 { 8 } else { moves.len() };
+    let mut shown: Vec<String> = moves.iter().take(count).map(|text| format!("`{text}`")).collect();
+    shown.extend((moves.len() > count).then(|| format!("one of {} more that `puz moves` lists", moves.len() - count)));
+    if moves.is_empty() {
+        "no move is legal here".to_owned()
+    } else {
+        format!("you can play {}", listing(&shown, "or"))
+    }
+}

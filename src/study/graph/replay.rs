@@ -1,0 +1,128 @@
+//! From numbered states back to boards and moves, by way of the plain rules.
+
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+
+use super::{Node, START, Setback, StateGraph};
+use crate::engine::machine::Change;
+use crate::engine::solve::Solution;
+use crate::puzzle::board::State;
+use crate::puzzle::rules::{Outcome, Play};
+use crate::text::diagnostic::{Code, Diagnostic};
+
+/// One state of a tour.
+pub struct Visit<'a> {
+    pub node: Node,
+    pub board: &'a State,
+    pub exits: Vec<Exit>,
+}
+
+pub struct Exit {
+    pub node: Node,
+    /// When the tour visits that state, from 0; `None` if it does not.
+    pub turn: Option<usize>,
+    pub play: Play,
+    pub cost: u64,
+}
+
+fn disagreement() -> Diagnostic {
+    Diagnostic::new(Code::Internal, "the state graph and the plain rules disagree")
+        .help("this is a fault in puz, not in your spec; please report it with the spec and the level")
+}
+
+impl StateGraph<'_> {
+    pub(super) fn difference(&self, from: Node, to: Node) -> Vec<Change> {
+        self.level.difference(self.states.store.get(from as usize), self.states.store.get(to as usize))
+    }
+
+    /// Another state's board, in which `alike` pieces that moved have lost their glyphs.
+    fn changed(&self, board: &State, from: Node, to: Node) -> State {
+        let mut changed = board.clone();
+        self.difference(from, to).into_iter().for_each(|change| change.apply(&mut changed));
+        changed
+    }
+
+    /// The cheapest move along an edge.
+    fn step(&self, board: &State, from: Node, to: Node) -> Result<Outcome, Setback> {
+        self.budget.check()?;
+        let (wanted, cost) = (self.changed(board, from, to), self.cost(from, to));
+        let pick = |legal: Vec<Outcome>| legal.into_iter().find(|one| one.cost == cost && one.state == wanted);
+        let touched: Vec<usize> = (0..board.cells.len()).filter(|&at| board.cells[at] != wanted.cells[at]).collect();
+        match pick(self.game.moves_near(board, &touched)?) {
+            Some(outcome) => Ok(outcome),
+            None => Ok(pick(self.game.moves(board)?).ok_or_else(disagreement)?),
+        }
+    }
+
+    /// The moves of a path from the start, and the board that they end in.
+    pub(super) fn walk(&self, path: &[Node]) -> Result<(Solution, State), Setback> {
+        let _memory = self.budget.reserve(path.len() * 4 * size_of::<Play>())?;
+        let (mut way, mut board) = (Solution::default(), self.game.setup.start.clone());
+        for pair in path.windows(2) {
+            let Outcome { play, state, cost } = self.step(&board, pair[0], pair[1])?;
+            way.cost = way.cost.saturating_add(cost);
+            way.moves.push((play, cost));
+            board = state;
+        }
+        Ok((way, board))
+    }
+
+    pub(super) fn solution(&self, path: &[Node]) -> Result<Solution, Setback> {
+        let (solution, end) = self.walk(path)?;
+        if self.game.is_goal(&end)? { Ok(solution) } else { Err(disagreement().into()) }
+    }
+
+    /// Only playing the moves tells which `alike` piece is which.
+    pub fn board(&self, node: Node) -> Result<State, Setback> {
+        let start = &self.game.setup.start;
+        if !self.game.puzzle.kinds.iter().any(|kind| kind.alike) {
+            return Ok(self.changed(start, START, node));
+        }
+        self.path_to(node)
+            .windows(2)
+            .try_fold(start.clone(), |board, pair| Ok(self.step(&board, pair[0], pair[1])?.state))
+    }
+
+    /// Visits at most so many states: the start, those on some paths from it, and then the nearest to these.
+    pub fn tour(
+        &self,
+        paths: &[&[Node]],
+        most: usize,
+        mut visit: impl FnMut(Visit) -> Result<(), Setback>,
+    ) -> Result<(), Setback> {
+        let start = &self.game.setup.start;
+        let mut turns = HashMap::from_iter([(START, 0)]);
+        let mut queue = VecDeque::from([(START, start.clone())]);
+        let mut memory = self.budget.resources.reservation();
+        let board_bytes = size_of_val(&start.cells[..]) + size_of_val(&start.counters[..]) + 2 * size_of::<State>();
+        let mut admit = |node: Node, board: &State, queue: &mut VecDeque<(Node, State)>| {
+            if turns.len() < most && !turns.contains_key(&node) {
+                memory.cover(turns.len() * 48 + queue.len() * board_bytes)?;
+                turns.insert(node, turns.len());
+                queue.push_back((node, board.clone()));
+            }
+            Ok::<_, Setback>(turns.get(&node).copied())
+        };
+        for path in paths {
+            let mut board = start.clone();
+            for pair in path.windows(2).take(most) {
+                board = self.step(&board, pair[0], pair[1])?.state;
+                admit(pair[1], &board, &mut queue)?;
+            }
+        }
+        while let Some((node, board)) = queue.pop_front() {
+            self.budget.check()?;
+            let (legal, mut exits) = (self.game.moves(&board)?, Vec::new());
+            for (next, cost) in self.exits(node) {
+                let wanted = self.changed(&board, node, next);
+                let outcome =
+                    legal.iter().find(|one| one.cost == cost && one.state == wanted).ok_or_else(disagreement)?;
+                let turn = admit(next, &outcome.state, &mut queue)?;
+                exits.push(Exit { node: next, turn, play: outcome.play.clone(), cost });
+            }
+            visit(Visit { node, board: &board, exits })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,150 @@
+//! Which moves and pieces a level uses, and which it can do without.
+
+use fixedbitset::FixedBitSet;
+use itertools::Itertools;
+
+use super::build::{Numbered, Parallels};
+use super::{Horizon, Node, START, StateGraph};
+use crate::engine::machine::Change;
+use crate::engine::solve::{Answer, Solver, Tuning, with_space};
+use crate::host::Stop;
+use crate::puzzle::board::{Cell, Label, Piece};
+use crate::puzzle::rules::Game;
+use crate::puzzle::{Number, Operator, Puzzle};
+use crate::search::Census;
+use crate::text::diagnostic::Diagnostic;
+
+/// What a move, or a piece of the start, is to a level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    /// The move changes no reachable state; the piece is in its place in all of them.
+    Never,
+    /// Used, in a level that has no solution.
+    Used,
+    /// Used, but some solution does without the move, or leaves the piece in its place.
+    Optional,
+    Needed,
+}
+
+impl Use {
+    fn of(is_used: bool, is_solvable: bool, solve_without: impl FnOnce() -> Result<bool, Stop>) -> Result<Use, Stop> {
+        Ok(match (is_used, is_solvable) {
+            (false, _) => Use::Never,
+            (true, false) => Use::Used,
+            (true, true) if solve_without()? => Use::Optional,
+            (true, true) => Use::Needed,
+        })
+    }
+}
+
+/// Makes each move cost the position of its name. The real cost is still computed, since that can rule a move out.
+fn tag_moves(puzzle: &mut Puzzle, names: &[String]) {
+    for one in &mut puzzle.moves {
+        let tag = Number::Literal(names.iter().take_while(|name| **name != one.name).count() as i64);
+        let combine = |operator, a, b| Number::Arithmetic(operator, Box::new([a, b]), one.span.clone());
+        let cost = match one.cost.take() {
+            None | Some((Number::Literal(_), _)) => tag,
+            Some((cost, _)) => combine(Operator::Add, combine(Operator::Min, cost, Number::Literal(0)), tag),
+        };
+        one.cost = Some((cost, one.span.clone()));
+    }
+}
+
+fn start_pieces(game: Game) -> Vec<Piece> {
+    game.setup.start.pieces(game.layout(), Label::is_piece).collect()
+}
+
+impl StateGraph<'_> {
+    fn is_solvable(&self) -> bool {
+        !self.states.goals.is_clear()
+    }
+
+    /// For each name of a move. `copy` gives the puzzle anew, to be altered.
+    ///
+    /// A compiled space does not tell which move made a successor, but it does tell the cost. So the graph is built
+    /// once more, with costs that name the moves.
+    pub(super) fn move_uses(&self, copy: &dyn Fn() -> Puzzle) -> Result<Vec<(String, Use)>, Stop> {
+        let names: Vec<String> = self.game.puzzle.moves.iter().map(|one| one.name.clone()).unique().collect();
+        if let [name] = &names[..] {
+            let only = Use::of(self.edges() > 0, self.is_solvable(), || Ok(self.is_goal(START)))?;
+            return Ok(vec![(name.clone(), only)]);
+        }
+        let mut puzzle = copy();
+        tag_moves(&mut puzzle, &names);
+        let game = Game { puzzle: &puzzle, ..self.game };
+        let tagged = with_space(game, &Tuning::default(), self.budget, &mut Vec::new(), |level| {
+            Numbered::build(level, Horizon::Whole, Parallels::EachCost, self.budget, &mut Census::default())
+        })?;
+        let used: FixedBitSet = (0..tagged.edges.edges()).map(|edge| tagged.costs.get(edge) as usize).collect();
+        let uses = names.into_iter().enumerate().map(|(own, name)| {
+            let solve_without = || tagged.reaches_goal(self.budget, |_, tag| tag as usize != own);
+            Ok((name, Use::of(used.contains(own), self.is_solvable(), solve_without)?))
+        });
+        uses.collect()
+    }
+
+    /// For each piece of the start, given by its first cell. `None` if there are too many cells to look at.
+    pub(super) fn piece_uses(&self) -> Result<Option<Vec<(usize, Use)>>, Stop> {
+        const MOST_CELLS_IN_ALL: usize = 1 << 31;
+        if self.states().saturating_mul(self.game.layout().cells()) > MOST_CELLS_IN_ALL {
+            return Ok(None);
+        }
+        let (pieces, start) = (start_pieces(self.game), &self.game.setup.start);
+        let mut owners = vec![None; start.cells.len()];
+        for (nth, piece) in pieces.iter().enumerate() {
+            piece.iter().for_each(|&cell| owners[cell] = Some(nth));
+        }
+        // For each piece, the states in which it is not in its place.
+        let mut away = vec![FixedBitSet::new(); pieces.len()];
+        let (mut memory, mut bytes) = (self.budget.resources.reservation(), 0);
+        for node in self.nodes() {
+            if node.is_multiple_of(64) {
+                self.budget.check()?;
+            }
+            for change in self.difference(START, node) {
+                if let Change::Content(cell, content) = change
+                    && let Some(owner) = owners[cell].filter(|_| content.content() != start.cells[cell].content())
+                {
+                    if away[owner].is_empty() {
+                        bytes += self.states() / 8;
+                        memory.cover(bytes)?;
+                        away[owner].grow(self.states());
+                    }
+                    away[owner].insert(node as usize);
+                }
+            }
+        }
+        let uses = pieces.iter().zip(&away).map(|(piece, away)| {
+            let solve_without = || self.states.reaches_goal(self.budget, |node: Node, _| !away.contains(node as usize));
+            Ok((piece[0], Use::of(!away.is_empty(), self.is_solvable(), solve_without)?))
+        });
+        uses.collect::<Result<_, _>>().map(Some)
+    }
+}
+
+/// What a level becomes when a piece is taken off its board.
+#[derive(Debug)]
+pub enum Removal {
+    Answered(Answer),
+    /// The start then breaks a `require` or a `never`, or the rules raise an error.
+    NoLevel,
+}
+
+/// For each piece of the start, given by its first cell. Each is a search of its own, with the limits of a level.
+pub fn removals(solver: &Solver, game: Game) -> Result<Vec<(usize, Removal)>, Diagnostic> {
+    let without = |piece: Piece| {
+        let mut setup = game.setup.clone();
+        piece.iter().for_each(|&cell| setup.start.cells[cell] = setup.start.cells[cell].holding(Cell::EMPTY));
+        let game = Game { setup: &setup, ..game };
+        let passes = |value, tests| matches!(game.first_with(value, tests, &setup.start), Ok(None));
+        if !passes(false, &game.puzzle.requirements) || !passes(true, &game.puzzle.nevers) {
+            return Ok((piece[0], Removal::NoLevel));
+        }
+        match solver.solve(game).result {
+            Ok(answer) => Ok((piece[0], Removal::Answered(answer))),
+            Err(fault) if fault.code == crate::text::diagnostic::Code::Internal => Err(fault),
+            Err(_) => Ok((piece[0], Removal::NoLevel)),
+        }
+    };
+    start_pieces(game).into_iter().map(without).collect()
+}
