@@ -25,6 +25,8 @@
 
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
+// Much of what the lower wings offer is used by the command alone.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod text;
 
@@ -46,11 +48,14 @@ mod api;
 
 mod app;
 
-#[cfg(test)]
+#[cfg(all(test, feature = "cli"))]
 mod properties;
 
 pub use api::{Answer, Counts, Error, Level, Move, Problem, Spec};
 /// The `puz` binary's whole work. It is no part of the library's stable face.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use app::cli::main as run_command_line;
 pub use host::Limits;
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub use host::clock::set_clock;

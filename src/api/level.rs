@@ -2,10 +2,10 @@
 
 use super::{Error, Spec};
 use crate::engine::solve::{self, Solver};
+use crate::host::threads::with_deep_stack;
 use crate::host::{Limits, Resources};
 use crate::puzzle::board::{Setup, State};
 use crate::puzzle::rules::{self, Game};
-use crate::text::limits::with_deep_stack;
 use crate::text::source::Source;
 
 /// A position of a puzzle: a level's start, or what moves have made of it.

@@ -9,9 +9,10 @@ use std::sync::Arc;
 pub use error::{Error, Problem};
 pub use level::{Answer, Counts, Level, Move};
 
+use crate::host::threads::with_deep_stack;
+use crate::host::{Disk, Files};
 use crate::language::levels::{self, Draft};
 use crate::language::spec::{self, Purpose};
-use crate::text::limits::with_deep_stack;
 use crate::text::source::Source;
 
 /// The rules of a puzzle, checked and ready to run. It is cheap to clone.
@@ -32,7 +33,7 @@ impl Spec {
 
     /// Reads a `.puz` file. Paths in `use` are relative to it.
     pub fn open(path: impl AsRef<Path>) -> Result<Spec, Error> {
-        Spec::load(&Source::open(path.as_ref())?)
+        Spec::load(&Disk.open(path.as_ref())?)
     }
 
     /// One of the specs that `puz list` shows.

@@ -3,11 +3,10 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use rayon::prelude::*;
-
-use super::Stop;
+use super::{Instant, Stop, memory, threads};
+use crate::text::diagnostic::{Code, Diagnostic};
 
 /// Bounds on a search. One that is reached gives "unknown", never a wrong answer.
 #[derive(Clone, Debug, Default)]
@@ -32,11 +31,20 @@ pub struct Resources {
     memory_used: AtomicU64,
     searches: AtomicUsize,
     watched: Mutex<Vec<Arc<Progress>>>,
-    pool: OnceLock<Option<rayon::ThreadPool>>,
+    observer: OnceLock<Observer>,
+    #[cfg(feature = "system")]
+    pub(super) pool: OnceLock<Option<rayon::ThreadPool>>,
 }
+
+/// Is told how a search goes, by the thread that does the work.
+pub type Observer = Box<dyn Fn(&Progress) + Send + Sync>;
+
+const REPORT_MILLISECONDS: u64 = 100;
 
 /// The program itself, stacks and small buffers, which no reservation covers.
 const UNCOUNTED_BYTES: u64 = 9 << 20;
+/// The same in address space, where the libraries and the first stack count in full.
+const MAPPED_BYTES: u64 = 32 << 20;
 /// Below this, the system is not even asked how much there is.
 const SURELY_AVAILABLE_BYTES: u64 = 16 << 20;
 
@@ -46,16 +54,35 @@ impl Resources {
     }
 
     pub fn interruptible(limits: Limits, interrupt: Arc<AtomicBool>) -> Arc<Resources> {
-        let threads =
-            limits.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)).max(1);
-        let (memory_limit, memory_used, searches, watched, pool) = Default::default();
-        Arc::new(Resources { limits, threads, interrupt, memory_limit, memory_used, searches, watched, pool })
+        Arc::new(Resources {
+            threads: threads::count(limits.threads),
+            limits,
+            interrupt,
+            memory_limit: OnceLock::new(),
+            memory_used: AtomicU64::new(0),
+            searches: AtomicUsize::new(0),
+            watched: Mutex::default(),
+            observer: OnceLock::new(),
+            #[cfg(feature = "system")]
+            pool: OnceLock::new(),
+        })
+    }
+
+    /// Has every search report ten times a second, which needs no second thread. Only the first call counts.
+    pub fn observe(&self, observer: Observer) {
+        self.observer.get_or_init(|| observer);
     }
 
     pub fn memory_limit(&self) -> u64 {
-        *self.memory_limit.get_or_init(|| match self.limits.max_memory {
-            Some(limit) => limit.saturating_sub(UNCOUNTED_BYTES).max(limit / 4),
-            None => available_memory() / 4 * 3,
+        *self.memory_limit.get_or_init(|| {
+            let wanted = match self.limits.max_memory {
+                Some(limit) => limit.saturating_sub(UNCOUNTED_BYTES).max(limit / 4),
+                None => memory::available() / 4 * 3,
+            };
+            // One thread for each level, as many in the pool, and the first.
+            let stacks = ((2 * self.threads + 1) * threads::stack_bytes()) as u64;
+            let addressable = memory::address_space().map(|bytes| bytes.saturating_sub(stacks + MAPPED_BYTES) / 4 * 3);
+            addressable.map_or(wanted, |bytes| wanted.min(bytes.max(1 << 20)))
         })
     }
 
@@ -80,13 +107,6 @@ impl Resources {
         Reservation { resources: Arc::clone(self), bytes: 0 }
     }
 
-    /// The threads to spread work over, unless there is only one.
-    pub fn pool(&self) -> Option<&rayon::ThreadPool> {
-        let builder =
-            || rayon::ThreadPoolBuilder::new().num_threads(self.threads).stack_size(crate::text::limits::STACK_BYTES);
-        self.pool.get_or_init(|| (self.threads > 1).then(|| builder().build().ok()).flatten()).as_ref()
-    }
-
     /// Starts the clock for one level.
     pub fn budget(self: &Arc<Resources>) -> Budget {
         self.searches.fetch_add(1, Relaxed);
@@ -94,26 +114,13 @@ impl Resources {
         let progress =
             Arc::new(Progress { states: AtomicU64::new(0), bound: AtomicU64::new(0), started: Instant::now() });
         self.watched().push(Arc::clone(&progress));
-        Budget { resources: Arc::clone(self), deadline, progress }
+        Budget { resources: Arc::clone(self), deadline, progress, reports: AtomicU64::new(0) }
     }
 
     /// The searches that are running, oldest first.
     pub fn watched(&self) -> MutexGuard<'_, Vec<Arc<Progress>>> {
         self.watched.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn available_memory() -> u64 {
-    const IF_UNKNOWN: u64 = 2 << 30;
-    let Ok(mut system) = sysinfo::System::new() else { return IF_UNKNOWN };
-    system.refresh_memory();
-    let cgroup = sysinfo::get_current_pid().ok().and_then(|pid| {
-        let own = sysinfo::ProcessesToUpdate::Some(&[pid]);
-        system.refresh_processes_specifics(own, false, sysinfo::ProcessRefreshKind::nothing());
-        system.process(pid)?.cgroup_limits()
-    });
-    let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0).unwrap_or(IF_UNKNOWN);
-    cgroup.map_or(machine, |limits| machine.min(limits.total_memory))
 }
 
 /// Memory that counts against the limit until this is dropped.
@@ -132,7 +139,7 @@ impl Reservation {
         };
         let before = resources.memory_used.fetch_update(Relaxed, Relaxed, change).map_err(|_| Stop::Memory)?;
         if resources.is_limit_in_sight(before - self.bytes + bytes) {
-            super::allocator::stop_hoarding();
+            memory::stop_hoarding();
         }
         self.bytes = bytes;
         Ok(())
@@ -174,14 +181,26 @@ pub struct Budget {
     pub resources: Arc<Resources>,
     pub progress: Arc<Progress>,
     deadline: Option<Instant>,
+    reports: AtomicU64,
 }
 
 impl Budget {
     pub fn check(&self) -> Result<(), Stop> {
+        if let Some(observer) = self.resources.observer.get() {
+            let due = self.progress.started.elapsed().as_millis() as u64 / REPORT_MILLISECONDS;
+            if self.reports.fetch_max(due, Relaxed) < due {
+                observer(&self.progress);
+            }
+        }
         if self.resources.is_interrupted() {
             return Err(Stop::Interrupted);
         }
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) { Err(Stop::Time) } else { Ok(()) }
+    }
+
+    /// The stop behind an error of the rules that ran within this budget.
+    pub fn cause(&self, error: &Diagnostic) -> Stop {
+        if error.code == Code::Stopped { self.check().err().unwrap_or(Stop::Memory) } else { Stop::Fault }
     }
 
     /// Counts states, and checks every limit but memory.
@@ -214,23 +233,9 @@ impl Budget {
         self.resources.searches.load(Relaxed) > 1
     }
 
-    /// The threads to spread work over, if other levels leave a core idle.
-    pub fn spare_cores(&self) -> Option<&rayon::ThreadPool> {
-        (self.resources.searches.load(Relaxed) < self.resources.threads).then(|| self.resources.pool()).flatten()
-    }
-
-    /// Works on every item, on spare cores if there are any.
-    pub fn for_each<T: Send>(
-        &self,
-        items: &mut [T],
-        work: &(dyn Fn(usize, &mut T) -> Result<(), Stop> + Sync),
-    ) -> Result<(), Stop> {
-        match Some(self).filter(|_| items.len() > 1).and_then(Budget::spare_cores) {
-            Some(pool) => {
-                pool.install(|| items.par_iter_mut().enumerate().try_for_each(|(index, item)| work(index, item)))
-            }
-            None => items.iter_mut().enumerate().try_for_each(|(index, item)| work(index, item)),
-        }
+    /// Whether other levels leave a core idle.
+    pub fn has_spare_cores(&self) -> bool {
+        self.resources.searches.load(Relaxed) < self.resources.threads
     }
 }
 

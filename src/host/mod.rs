@@ -1,9 +1,16 @@
 //! The one door to the system: clock, threads, memory and files. It never knows puzzles.
 
-mod allocator;
 mod budget;
+pub mod clock;
+mod files;
+mod memory;
+pub mod threads;
 
 pub use budget::{Budget, Limits, Reservation, Resources};
+pub use clock::Instant;
+pub use files::{Disk, Files};
+
+use crate::text::diagnostic::{Code, Diagnostic};
 
 /// Why a search ended without an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,4 +21,17 @@ pub enum Stop {
     Memory,
     States,
     Interrupted,
+}
+
+/// For work that has no "unknown" among its results.
+impl From<Stop> for Diagnostic {
+    fn from(stop: Stop) -> Diagnostic {
+        let (message, help) = match stop {
+            Stop::Time => ("time ran out", "allow more with `--timeout`"),
+            Stop::Memory => ("memory ran out", "allow more with `--max-memory`"),
+            Stop::States => ("there are too many states", "allow more with `--max-states`"),
+            _ => return Diagnostic::new(Code::Stopped, "interrupted"),
+        };
+        Diagnostic::new(Code::Stopped, message).help(help)
+    }
 }

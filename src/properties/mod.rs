@@ -19,7 +19,7 @@ fn for_seeds(usual: Range<u64>, mut property: impl FnMut(&mut Rng) + Send) {
         let (first, end) = range.split_once("..").expect("PUZ_SEEDS is like 0..1000");
         first.parse().unwrap()..end.parse().unwrap()
     });
-    crate::text::limits::with_deep_stack(|| {
+    crate::host::threads::with_deep_stack(|| {
         chosen.unwrap_or(usual).for_each(|seed| property(&mut Rng::with_seed(seed)))
     });
 }

@@ -3,8 +3,6 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use rayon::prelude::*;
-
 use crate::host::{Budget, Stop};
 
 /// A state that moves are made on and taken back from.
@@ -58,13 +56,7 @@ pub fn deepen(
         is_over.then(|| descent.end.take().unwrap_or_else(|| Ok(Iteration::Path(path()))))
     };
     let is_long = work.load(Relaxed) > 1 << 16;
-    let end = match Some(budget).filter(|_| is_long).and_then(Budget::spare_cores) {
-        // Small chunks, so that little is searched past the first solution.
-        Some(pool) => subtrees
-            .chunks(16 * pool.current_num_threads())
-            .find_map(|chunk| pool.install(|| chunk.par_iter().with_max_len(1).find_map_first(search))),
-        None => subtrees.iter().find_map(search),
-    };
+    let end = if is_long { budget.find_first(&subtrees, search) } else { subtrees.iter().find_map(search) };
     end.unwrap_or(Ok(Iteration::AtLeast(bound.saturating_add(excess.into_inner()))))
 }
 

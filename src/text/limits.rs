@@ -20,15 +20,3 @@ pub const MATCHES: usize = 4_000_000;
 pub const GROUND_MOVES: usize = 2_000_000;
 /// Stack for every thread that walks a tree as deep as the limits above allow.
 pub const STACK_BYTES: usize = 128 << 20;
-
-/// Runs on a thread with a stack of [`STACK_BYTES`].
-pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| spawn_deep(scope, work).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-}
-
-pub fn spawn_deep<'scope, T: Send + 'scope>(
-    scope: &'scope std::thread::Scope<'scope, '_>,
-    work: impl FnOnce() -> T + Send + 'scope,
-) -> std::thread::ScopedJoinHandle<'scope, T> {
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).expect("the system starts a thread")
-}

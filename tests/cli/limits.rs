@@ -13,6 +13,11 @@ const FAR: [&str; 5] = [
     "bbbbbbbbbbbbbbbbbbbb_aaaaaaaaaaaaaaaaaaaa",
 ];
 
+const WIDE_REPEAT: &str = r#"piece A "a"
+move m: repeat (orthogonal [A .] -> [. A])
+level: "aaaaaa\naaaa..\n......\n......\n......""#;
+const FOUR_RUNS: &str = "never count(right [any+ any+ any+ any+]) == 1";
+
 #[test]
 fn a_limit_gives_unknown_and_a_lower_bound() {
     for limit in [["--timeout", "0.2s"], ["--max-memory", "12M"], ["--max-states", "1000"]] {
@@ -43,6 +48,43 @@ fn the_whole_process_stays_within_the_memory_limit() {
         assert_eq!(child.wait().unwrap().code(), Some(3));
         assert!((16 << 10..=64 << 10).contains(&peak), "{command:?} took {peak} KiB");
     }
+}
+
+#[test]
+fn the_plain_rules_name_the_limit_that_stops_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write("wide.puz", WIDE_REPEAT);
+    sandbox.write("slow.puz", "counter k 0..900000\nmove m: settle set k = k + 1 then set k = 0\nlevel:");
+    sandbox.write("runs.puz", format!("piece A \"a\"\nmove m: slide A\n{FOUR_RUNS}\nlevel: \"{}a\"", ".".repeat(90)));
+    let many = "m right; ".repeat(500);
+    let calls: [(&[&str], &str); 4] = [
+        (&["moves", "wide.puz", "--max-memory", "12M"], "memory ran out"),
+        (&["apply", "wide.puz", "--moves", "m", "--max-memory", "12M"], "memory ran out"),
+        (&["apply", "slow.puz", "--moves", &many, "--timeout", "0.05s"], "time ran out"),
+        (&["check", "runs.puz", "--max-memory", "12M"], "memory ran out"),
+    ];
+    for (call, words) in calls {
+        let run = sandbox.puz(call);
+        assert!(run.status == 3 && run.stderr.contains(&format!("error[stopped]: {words}")), "{run:#?}");
+    }
+}
+
+#[test]
+fn a_move_that_is_named_in_full_is_made_without_listing_the_others() {
+    let named = "m down at 2,1 then down at 1,1 then stop after 2 rounds";
+    let run = Sandbox::new().write("a.puz", WIDE_REPEAT).puz(&["apply", "a.puz", "--moves", named, "--max-memory", "12M"]);
+    assert_eq!(run.words(), [".aaaaa", "aaaa..", "a.....", "......", "......"], "{run:#?}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_limit_on_address_space_is_a_limit_on_memory() {
+    let judged = |call: &[&str]| {
+        let output = Sandbox::new().command("sh").args(["-c", "ulimit -v 90000; exec \"$@\"", "sh", PUZ]).args(call).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    assert_eq!(judged(&["king", "--level", "1", "--brief", "--threads", "64"]), "11\n");
+    assert!(judged(&[&["explore", "--json"], &FAR[..]].concat()).contains("max-memory"));
 }
 
 #[test]

@@ -75,7 +75,7 @@ impl Apply {
             }
             (self.output, self.write) = (None, true);
         }
-        let spec = self.inputs.runnable_spec()?;
+        let spec = self.inputs.runnable_spec(self.bounds.limits())?;
         self.output.iter().try_for_each(|output| files::check_board_target(output, &spec.puzzle))?;
         if let Some(missing) = self.inputs.levels.iter().find(|path| !path.exists() && !load::is_standard_input(path))
             && self.moves.is_none()
@@ -103,6 +103,8 @@ impl Apply {
         let (level, setup) = loaded.first(console)?;
         let game = loaded.spec.game(setup);
         let requests = requests.map_or_else(|| self.requests(&loaded.spec, Some(game), console), Ok)?;
+        let budget = loaded.spec.resources.budget();
+        let game = game.within(&budget);
         let (state, cost) = play(game, &requests, Some(&mut *console).filter(|_| self.trace))?;
         let is_goal = (setup.target.is_some() || !game.puzzle.uses_target()) && game.is_goal(&state)?;
         let rows = game.puzzle.draw(game.layout(), &state);

@@ -10,7 +10,7 @@ use super::console::Console;
 use super::load::Loaded;
 use super::{Outcome, Status};
 use crate::engine::solve::Report;
-use crate::host::Resources;
+use crate::host::{Resources, threads};
 use crate::language::spec::Level;
 use crate::puzzle::rules::Game;
 use crate::render::{self, answers};
@@ -61,7 +61,8 @@ impl Entry {
                 format!("{record}\n")
             }
         };
-        Entry { diagnostics, ..Entry::of(output, Status::BadInput) }
+        let status = if Status::of(&diagnostics) == Status::HitLimit { Status::HitLimit } else { Status::BadInput };
+        Entry { diagnostics, ..Entry::of(output, status) }
     }
 
     pub fn from_report<T>(
@@ -113,15 +114,19 @@ impl Batch<'_> {
         let (levels, next) = (&self.loaded.levels, AtomicUsize::new(0));
         let (sender, receiver) = mpsc::channel();
         std::thread::scope(|scope| {
-            for sender in std::iter::repeat_n(sender, self.resources.threads.min(levels.len())) {
+            for (nth, sender) in std::iter::repeat_n(sender, self.resources.threads.min(levels.len())).enumerate() {
                 let (next, work, failed) = (&next, &work, &failed);
-                crate::text::limits::spawn_deep(scope, move || {
+                let work_off = move || {
                     let indices =
                         std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < levels.len());
                     indices
                         .into_iter()
                         .try_for_each(|index| sender.send((index, self.entry(&levels[index], work, failed))))
-                });
+                };
+                // Where the system starts no more threads, those that run do all the work.
+                if threads::builder().spawn_scoped(scope, work_off.clone()).is_err() && nth == 0 {
+                    let _ = work_off();
+                }
             }
             let (mut waiting, mut printed, mut status) = (BTreeMap::new(), 0, Status::Answered);
             let mut print_all = || loop {

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::console::Console;
-use super::options::Inputs;
+use super::options::{Allowance, Inputs};
 use super::{Outcome, Status};
 use crate::language::spec::Purpose;
 use crate::render;
@@ -21,6 +21,9 @@ pub struct Check {
 
     #[command(flatten)]
     inputs: Inputs,
+
+    #[command(flatten)]
+    allowance: Allowance,
 }
 
 impl Check {
@@ -43,12 +46,12 @@ impl Check {
                 None => format!("No errors or warnings in the spec and {}.\n", plural(levels, "level")),
             });
         }
-        Ok(if fails { Status::BadInput } else { Status::Answered })
+        Ok(if fails { Status::of(&diagnostics) } else { Status::Answered })
     }
 
     /// With the number of levels checked.
     fn diagnostics(&self) -> Result<(Vec<Diagnostic>, usize), Diagnostic> {
-        let spec = self.inputs.read_spec()?;
+        let spec = self.inputs.read_spec(self.allowance.limits())?;
         let mut levels =
             if spec.has_errors() || !self.inputs.has_own_levels() { spec.own_levels() } else { Vec::new() };
         let mut unread = None;

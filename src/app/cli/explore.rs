@@ -69,7 +69,7 @@ pub struct Explore {
 
 impl Explore {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let mut loaded = self.inputs.load(Purpose::Search, console)?;
+        let mut loaded = self.inputs.load(Purpose::Search, self.bounds.limits(), console)?;
         if self.removals {
             loaded.require_goal()?;
         }

@@ -56,7 +56,7 @@ pub struct Generate {
 
 impl Generate {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let loaded = self.inputs.load(Purpose::Search, console)?;
+        let loaded = self.inputs.load(Purpose::Search, self.bounds.limits(), console)?;
         loaded.require_goal()?;
         let diagnostics: Vec<Diagnostic> = loaded.levels.iter().flat_map(|level| level.diagnostics.clone()).collect();
         if diagnostics.iter().any(Diagnostic::is_error) {
@@ -70,7 +70,7 @@ impl Generate {
         }
         let resources = self.bounds.solver().resources;
         let (_running, ended) = mpsc::channel::<()>();
-        if let Some(timeout) = self.bounds.timeout {
+        if let Some(timeout) = self.bounds.limits().timeout {
             let interrupt = resources.interrupt.clone();
             std::thread::spawn(move || {
                 interrupt.store(ended.recv_timeout(timeout) == Err(mpsc::RecvTimeoutError::Timeout), Relaxed)
@@ -119,7 +119,7 @@ impl Generate {
         let (mut held, mut costs, mut shown) = (String::new(), Vec::new(), Instant::now());
         let mut has_ended = false;
         while costs.len() < self.count && !has_ended {
-            let round = if resources.is_interrupted() { Round::GaveUp } else { generator.round(resources.pool()) };
+            let round = if resources.is_interrupted() { Round::GaveUp } else { generator.round(resources) };
             let found = match round {
                 Round::Found(found) => Some(*found),
                 Round::Nothing => None,
@@ -159,7 +159,7 @@ impl Generate {
         if costs.len() == self.count {
             return Ok(Status::Answered);
         }
-        let why = match self.bounds.timeout {
+        let why = match self.bounds.limits().timeout {
             Some(timeout) if started.elapsed() + Duration::from_millis(50) >= timeout => "Time ran out",
             _ if resources.is_interrupted() => "Interrupted",
             _ if self.walls => "No more were in sight (try a lower `--min-cost` or a larger model)",

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::console::Console;
 use super::options::{Choice, Inputs};
 use super::{Failure, Outcome};
+use crate::host::{Disk, Files, Limits, Resources};
 use crate::language::bundled;
 use crate::language::levels::{self, Draft};
 use crate::language::spec::{Level, Purpose, Spec};
@@ -26,7 +27,7 @@ pub fn is_standard_input(path: &Path) -> bool {
 }
 
 fn open(path: &Path) -> Result<Arc<Source>, Diagnostic> {
-    if is_standard_input(path) { Source::read("<stdin>", std::io::stdin().lock(), None) } else { Source::open(path) }
+    if is_standard_input(path) { Source::read("<stdin>", std::io::stdin().lock(), None) } else { Disk.open(path) }
 }
 
 pub fn spec_source(path: &Path) -> Result<Arc<Source>, Diagnostic> {
@@ -55,9 +56,10 @@ pub fn spec_source(path: &Path) -> Result<Arc<Source>, Diagnostic> {
 
 impl Inputs {
     /// The spec, whatever errors it has.
-    pub fn read_spec(&self) -> Result<Spec, Diagnostic> {
+    pub fn read_spec(&self, limits: Limits) -> Result<Spec, Diagnostic> {
         let goal = self.choice.goal.as_ref().map(|goal| Source::new("--goal", goal));
-        let spec = Spec::load(&spec_source(&self.spec)?, goal.as_ref());
+        let mut spec = Spec::load(&spec_source(&self.spec)?, goal.as_ref());
+        spec.resources = Resources::new(limits);
         let is_spec = |path: &Path| {
             path.extension().is_some_and(|own| own == "puz")
                 || !path.exists() && bundled::source(&path.to_string_lossy()).is_some()
@@ -94,12 +96,12 @@ impl Inputs {
     }
 
     /// A spec that can run, and at least one level. The levels' own diagnostics are left to the caller.
-    pub fn load(&self, purpose: Purpose, console: &mut Console) -> Outcome<Loaded> {
-        self.load_levels(self.runnable_spec()?, purpose, console)
+    pub fn load(&self, purpose: Purpose, limits: Limits, console: &mut Console) -> Outcome<Loaded> {
+        self.load_levels(self.runnable_spec(limits)?, purpose, console)
     }
 
-    pub fn runnable_spec(&self) -> Outcome<Spec> {
-        let spec = self.read_spec()?;
+    pub fn runnable_spec(&self, limits: Limits) -> Outcome<Spec> {
+        let spec = self.read_spec(limits)?;
         if spec.has_errors() { Err(Failure::Mistakes(spec.all_diagnostics(&spec.own_levels()))) } else { Ok(spec) }
     }
 

@@ -22,7 +22,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::text::diagnostic::Diagnostic;
+use crate::text::diagnostic::{Code, Diagnostic};
 use console::Console;
 
 const EXAMPLES: &str = "\
@@ -71,6 +71,18 @@ enum Status {
     BadInput,
 }
 
+impl Status {
+    /// Of a command that these end. Warnings count only where there is no error.
+    fn of(mistakes: &[Diagnostic]) -> Status {
+        let status = |mistake: &Diagnostic| match mistake.code {
+            Code::Stopped => Status::HitLimit,
+            Code::IllegalMove => Status::Differs,
+            _ => Status::BadInput,
+        };
+        mistakes.iter().filter(|mistake| mistake.is_error()).map(status).max().unwrap_or(Status::BadInput)
+    }
+}
+
 /// What ends a command early.
 enum Failure {
     Mistakes(Vec<Diagnostic>),
@@ -88,7 +100,7 @@ type Outcome<T = Status> = Result<T, Failure>;
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let status = crate::text::limits::with_deep_stack(|| {
+    let status = crate::host::threads::with_deep_stack(|| {
         let mut console = Console::new();
         let outcome =
             Arguments::parse_from(with_default_command(std::env::args_os().collect())).command.run(&mut console);
@@ -97,8 +109,7 @@ pub fn main() -> ExitCode {
             Err(Failure::ClosedPipe) => Status::Answered,
             Err(Failure::Mistakes(mistakes)) => {
                 console.report_all(&mistakes);
-                let is_move = mistakes.iter().all(|mistake| mistake.code == crate::text::diagnostic::Code::IllegalMove);
-                if is_move { Status::Differs } else { Status::BadInput }
+                Status::of(&mistakes)
             }
         }
     });

@@ -4,12 +4,12 @@ use clap::Args;
 use serde_json::json;
 
 use super::console::Console;
-use super::options::Inputs;
+use super::options::{Allowance, Inputs};
 use super::{Outcome, Status, apply};
 use crate::language::spec::Purpose;
 use crate::puzzle::rules;
 use crate::render::answers;
-use crate::text::diagnostic::plural;
+use crate::text::diagnostic::{Diagnostic, plural};
 use crate::text::source::Source;
 
 /// List the legal moves, and the board that each leads to
@@ -28,12 +28,16 @@ pub struct Moves {
 
     #[command(flatten)]
     inputs: Inputs,
+
+    #[command(flatten)]
+    allowance: Allowance,
 }
 
 impl Moves {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let loaded = self.inputs.load(Purpose::Moves, console)?;
-        let game = loaded.spec.game(loaded.first(console)?.1);
+        let loaded = self.inputs.load(Purpose::Moves, self.allowance.limits(), console)?;
+        let budget = loaded.spec.resources.budget();
+        let game = loaded.spec.game(loaded.first(console)?.1).within(&budget);
         let requests = rules::requests(game.puzzle, &Source::new("--moves", self.moves.as_deref().unwrap_or("")));
         let (state, _) = apply::play(game, &requests, None)?;
         let outcomes = game.moves(&state)?;
@@ -45,6 +49,7 @@ impl Moves {
             ))?;
         }
         for rules::Outcome { play, state: next, cost } in &outcomes {
+            budget.check().map_err(Diagnostic::from)?;
             let (text, is_goal) = (game.text(play), game.is_goal(next)?);
             if self.json {
                 let (board, counters) = (game.puzzle.draw(game.layout(), next), answers::counters_json(game, next));

@@ -55,7 +55,7 @@ pub struct Choice {
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Limits")]
-pub struct Bounds {
+pub struct Allowance {
     /// Time for each level, such as 0.5s or 2m
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub timeout: Option<Duration>,
@@ -63,6 +63,20 @@ pub struct Bounds {
     /// Memory for the whole run, such as 500M or 2G [default: 3/4 of what is available]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub max_memory: Option<u64>,
+}
+
+impl Allowance {
+    pub fn limits(&self) -> Limits {
+        Limits { timeout: self.timeout, max_memory: self.max_memory, ..Limits::default() }
+    }
+}
+
+/// The limits of a command that searches.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Limits")]
+pub struct Bounds {
+    #[command(flatten)]
+    allowance: Allowance,
 
     /// States for each level
     #[arg(long, value_name = "N", value_parser = count)]
@@ -75,12 +89,7 @@ pub struct Bounds {
 
 impl Bounds {
     pub fn limits(&self) -> Limits {
-        Limits {
-            timeout: self.timeout,
-            max_states: self.max_states,
-            max_memory: self.max_memory,
-            threads: self.threads.map(usize::from),
-        }
+        Limits { max_states: self.max_states, threads: self.threads.map(usize::from), ..self.allowance.limits() }
     }
 
     pub fn solver(&self) -> Solver {

@@ -103,7 +103,7 @@ pub(super) fn prepare_drawing(
 
 impl Solve {
     pub fn run(self, console: &mut Console) -> Outcome {
-        let mut loaded = self.inputs.load(Purpose::Search, console)?;
+        let mut loaded = self.inputs.load(Purpose::Search, self.bounds.limits(), console)?;
         loaded.require_goal()?;
         if let Some(path) = &self.svg {
             prepare_drawing(&self.inputs, &[path], &mut loaded, console)?;

@@ -19,7 +19,6 @@ use crate::puzzle::Expectation;
 use crate::puzzle::rules::Game;
 use crate::render::answers::amount;
 use crate::text::diagnostic::Diagnostic;
-use crate::text::limits::STACK_BYTES;
 
 /// Small enough not to be felt while typing.
 const LIMITS: Limits =
@@ -110,7 +109,7 @@ impl Searcher {
     pub fn start(events: Sender<Event>) -> io::Result<Searcher> {
         let (sender, jobs) = mpsc::channel::<Job>();
         let work = move || jobs.into_iter().for_each(|job| job.run(&events));
-        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?;
+        crate::host::threads::builder().spawn(work)?;
         Ok(Searcher(sender))
     }
 

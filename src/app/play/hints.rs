@@ -11,7 +11,6 @@ use crate::puzzle::board::Setup;
 use crate::puzzle::rules::{Game, Play};
 use crate::render::answers::{amount, counts_moves, stop_reason};
 use crate::text::diagnostic::{Diagnostic, plural};
-use crate::text::limits::STACK_BYTES;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Grade {
@@ -56,7 +55,7 @@ impl Hints {
             let (pack, resources) = (Arc::clone(pack), Resources::new(limits.clone()));
             let (solver, (sender, result)) = (Solver::new(Arc::clone(&resources)), mpsc::channel());
             let search = move || drop(sender.send(solver.solve(pack.spec.game(&position)).result));
-            match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(search) {
+            match crate::host::threads::builder().spawn(search) {
                 Ok(_) => Knowledge::Searching(Search { resources, result }),
                 Err(_) => Knowledge::Found(Ok(Answer::Unknown { stop: Stop::Memory, lower_bound: 0 })),
             }

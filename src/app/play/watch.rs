@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use crate::host::{Disk, Files};
 use crate::language::syntax::tree::Body;
-use crate::text::source::Source;
 
 const PAUSE: Duration = Duration::from_millis(150);
 
@@ -57,7 +57,7 @@ fn used_by(spec: &Path) -> Vec<PathBuf> {
     let (mut files, mut open, mut read) = (Vec::new(), vec![spec.to_owned()], BTreeSet::new());
     while let Some(path) = open.pop() {
         let is_new = path.is_file() && path.canonicalize().is_ok_and(|whole| read.insert(whole));
-        if is_new && let Ok(source) = Source::open(&path) {
+        if is_new && let Ok(source) = Disk.open(&path) {
             for statement in crate::language::syntax::parse(&source, &mut Vec::new()) {
                 if let Body::Use(name) = statement.body {
                     open.push(path.with_file_name(name.value()));

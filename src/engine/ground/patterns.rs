@@ -42,7 +42,7 @@ impl<'a> Grounder<'a> {
                         && can_be(cell as Var, admitted[index].0)
                         && can_be(self.vocabulary.floor_var(cell), admitted[index].1)
                 };
-                placer.place(bracket, anchor, &mut admits, &mut placements);
+                placer.place(bracket, anchor, &mut admits, &mut |placement| placements.push(placement));
                 if tries >= 1 << 16 {
                     return Err(super::TOO_MANY);
                 }

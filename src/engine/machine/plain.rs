@@ -84,8 +84,7 @@ impl Expander for (&Plain<'_>, &Budget) {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
         let (plain, budget) = *self;
         for (source, state) in states.chunks_exact(plain.words()).enumerate() {
-            budget.check()?;
-            for outcome in plain.game.moves(&plain.unpack(state)).map_err(|_| Stop::Fault)? {
+            for outcome in plain.game.within(budget).moves(&plain.unpack(state)).map_err(|error| budget.cause(&error))? {
                 plain.pack(&outcome.state, &mut into.states);
                 into.close(source, Price::of_move(outcome.cost));
             }
@@ -94,6 +93,7 @@ impl Expander for (&Plain<'_>, &Budget) {
     }
 
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
-        self.0.game.is_goal(&self.0.unpack(state)).map_err(|_| Stop::Fault)
+        let (plain, budget) = *self;
+        plain.game.within(budget).is_goal(&plain.unpack(state)).map_err(|error| budget.cause(&error))
     }
 }

@@ -59,8 +59,10 @@ impl Solver {
         let stop = |answer: &Answer| if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
         self.run(stop, |budget, notes| {
             let unknown = |stop| Answer::Unknown { stop, lower_bound: budget.progress.bound() };
+            let game = game.within(budget);
             let planner = planner::Planner { game, budget, tuning: &self.tuning, library: &self.library, notes };
             match planner.solve() {
+                Ok(Err(error)) if budget.cause(&error) != Stop::Fault => Ok(unknown(budget.cause(&error))),
                 Ok(answer) => answer,
                 Err(Stop::Fault) => self.fault(game, budget).map_or_else(|stop| Ok(unknown(stop)), Err),
                 Err(stop) => Ok(unknown(stop)),
@@ -85,7 +87,11 @@ impl Solver {
 
     /// The error behind a [`Stop::Fault`], with the moves that lead to it.
     pub fn fault(&self, game: Game, budget: &Budget) -> Result<Diagnostic, Stop> {
-        fault::locate(game, &self.tuning, budget)
+        let error = fault::locate(game.within(budget), &self.tuning, budget)?;
+        match budget.cause(&error) {
+            Stop::Fault => Ok(error),
+            stop => Err(stop),
+        }
     }
 
     /// Does one level's work. If memory runs out while other levels hold some, it is done again once they are over,

@@ -23,11 +23,7 @@ impl Solution {
     /// The start, and then the state after each move.
     pub fn states(&self, game: Game) -> impl Iterator<Item = State> {
         let mut plays = self.moves.iter().map(|(play, _)| play);
-        std::iter::successors(Some(game.setup.start.clone()), move |state| {
-            let play = plays.next()?;
-            let outcomes = play.first_cells().map_or_else(|| game.moves(state), |cells| game.moves_near(state, cells));
-            outcomes.ok()?.into_iter().find(|outcome| outcome.play == *play).map(|outcome| outcome.state)
-        })
+        std::iter::successors(Some(game.setup.start.clone()), move |state| game.after(state, plays.next()?).ok()?)
     }
 }
 

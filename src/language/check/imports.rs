@@ -4,15 +4,16 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::host::Files;
 use crate::language::bundled;
 use crate::language::syntax::tree::{Body, Statement};
 use crate::text::diagnostic::{Code, Diagnostic, nearest, quote};
 use crate::text::limits;
 use crate::text::source::{Source, Text};
 
-pub fn expand(main: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Statement> {
-    let taken = HashSet::from([identity(main)]);
-    let mut expansion = Expansion { taken, statements: Vec::new(), inputs: Vec::new(), diagnostics };
+pub fn expand(main: &Arc<Source>, files: &dyn Files, diagnostics: &mut Vec<Diagnostic>) -> Vec<Statement> {
+    let taken = HashSet::from([identity(main, files)]);
+    let mut expansion = Expansion { files, taken, statements: Vec::new(), inputs: Vec::new(), diagnostics };
     expansion.take(main, 0);
     let Expansion { mut statements, inputs, .. } = expansion;
     // The `input` of the file nearest to the main one wins.
@@ -23,6 +24,7 @@ pub fn expand(main: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Stat
 }
 
 struct Expansion<'a> {
+    files: &'a dyn Files,
     taken: HashSet<PathBuf>,
     statements: Vec<Statement>,
     /// Each with the depth of its file.
@@ -41,12 +43,8 @@ pub fn beside(spec: Option<&Path>, name: &str) -> PathBuf {
 }
 
 /// Bundled specs go by their names, which no canonical path equals.
-fn identity(source: &Source) -> PathBuf {
-    source.path.as_deref().map_or_else(|| PathBuf::from(&source.name), canonical)
-}
-
-fn canonical(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| Path::new(".").join(path))
+fn identity(source: &Source, files: &dyn Files) -> PathBuf {
+    source.path.as_deref().map_or_else(|| PathBuf::from(&source.name), |path| files.identity(path))
 }
 
 impl Expansion<'_> {
@@ -79,15 +77,15 @@ impl Expansion<'_> {
         }
         let path = beside(text.span.source.path.as_deref(), &name);
         if !names_a_file(&name) {
-            let used = bundled::source(&name).ok_or_else(|| unknown(text, &name, &path))?;
-            return Ok(self.taken.insert(identity(&used)).then_some(used));
+            let used = bundled::source(&name).ok_or_else(|| unknown(text, &name, self.files.exists(&path.with_extension("puz"))))?;
+            return Ok(self.taken.insert(identity(&used, self.files)).then_some(used));
         }
-        if !self.taken.insert(canonical(&path)) {
+        if !self.taken.insert(self.files.identity(&path)) {
             return Ok(None);
         }
-        Source::open(&path).map(Some).map_err(|mistake| match name.strip_suffix(".puz").and_then(bundled::source) {
+        self.files.open(&path).map(Some).map_err(|mistake| match name.strip_suffix(".puz").and_then(bundled::source) {
             _ if mistake.span().is_some() => mistake,
-            Some(used) if !path.exists() => mistake.at(&text.span, "used here").help(format!(
+            Some(used) if !self.files.exists(&path) => mistake.at(&text.span, "used here").help(format!(
                 "for the bundled spec, leave out the extension: `use \"{}\"`",
                 used.name.trim_end_matches(".puz")
             )),
@@ -96,11 +94,11 @@ impl Expansion<'_> {
     }
 }
 
-fn unknown(text: &Text, name: &str, path: &Path) -> Diagnostic {
+fn unknown(text: &Text, name: &str, is_a_file_too: bool) -> Diagnostic {
     let mistake = Diagnostic::new(Code::UnknownSpec, format!("no bundled spec is called {}", quote(name)))
         .at(&text.span, "unknown spec");
     let meant = match nearest(name, bundled::names()) {
-        _ if path.with_extension("puz").is_file() => format!("\"{name}.puz\""),
+        _ if is_a_file_too => format!("\"{name}.puz\""),
         Some(near) => format!("\"{near}\""),
         None => return mistake.help("`puz list` shows the bundled specs; the path of your own file ends in `.puz`"),
     };

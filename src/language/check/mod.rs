@@ -18,6 +18,7 @@ use std::sync::Arc;
 pub use colors::NAMED_COLORS;
 pub use names::{Symbol, SymbolKind};
 
+use crate::host::Files;
 use crate::language::syntax::tree::{Body, Expr, Statement};
 use crate::puzzle::{Puzzle, Test};
 use crate::text::diagnostic::{Code, Diagnostic};
@@ -34,9 +35,9 @@ pub struct Checked {
 }
 
 /// Checks a spec and those that it uses. `goal` replaces the spec's goals.
-pub fn check(source: &Arc<Source>, goal: Option<&Arc<Source>>) -> Checked {
+pub fn check(source: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files) -> Checked {
     let mut diagnostics = Vec::new();
-    let mut statements = imports::expand(source, &mut diagnostics);
+    let mut statements = imports::expand(source, files, &mut diagnostics);
     if let Some(goal) = goal {
         statements.retain(|statement| !matches!(statement.body, Body::Goal(_)));
         match crate::language::syntax::parse_expression(goal) {

@@ -4,6 +4,7 @@ mod warnings;
 
 use std::sync::Arc;
 
+use crate::host::{Disk, Files, Limits, Resources};
 use crate::language::check::{self, Symbol};
 use crate::language::levels::{self, Draft};
 use crate::puzzle::board::Setup;
@@ -18,6 +19,8 @@ pub struct Spec {
     pub symbols: Vec<Symbol>,
     /// The errors and warnings of the spec itself, without those of its levels.
     pub diagnostics: Vec<Diagnostic>,
+    /// What checking the start of a level may take.
+    pub resources: Arc<Resources>,
     can_read_drawings: bool,
     is_goal_replaced: bool,
 }
@@ -50,7 +53,12 @@ pub enum Purpose {
 impl Spec {
     /// `goal` replaces the spec's goals.
     pub fn load(source: &Arc<Source>, goal: Option<&Arc<Source>>) -> Spec {
-        let check::Checked { mut puzzle, mut diagnostics, symbols, mut can_read_drawings } = check::check(source, goal);
+        Spec::load_with(source, goal, &Disk)
+    }
+
+    /// The same, with the files that it uses taken from elsewhere than the disk.
+    pub fn load_with(source: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files) -> Spec {
+        let check::Checked { mut puzzle, mut diagnostics, symbols, mut can_read_drawings } = check::check(source, goal, files);
         if can_read_drawings {
             let read = |text: &crate::text::source::Text| {
                 levels::read_picture(&puzzle, &text.clone().into(), &mut diagnostics)
@@ -65,6 +73,7 @@ impl Spec {
             puzzle,
             symbols,
             diagnostics,
+            resources: Resources::new(Limits::default()),
             can_read_drawings,
             is_goal_replaced: goal.is_some(),
         }
@@ -83,7 +92,7 @@ impl Spec {
     }
 
     pub fn game<'a>(&'a self, setup: &'a Setup) -> Game<'a> {
-        Game { puzzle: &self.puzzle, setup }
+        Game { puzzle: &self.puzzle, setup, budget: None }
     }
 
     /// The spec's own levels; none if mistakes in the glyphs would only echo in them.
@@ -108,16 +117,18 @@ impl Spec {
         let mut diagnostics = Vec::new();
         let mut setup = draft.read(&self.puzzle, &mut diagnostics);
         if let Some(read) = &setup {
-            match self.check_start(&draft, read, purpose) {
-                Ok(()) => diagnostics.extend(self.unsettled_start(&draft, read)),
+            let budget = self.resources.budget();
+            let game = self.game(read).within(&budget);
+            match self.check_start(&draft, game, purpose) {
+                Ok(()) => diagnostics.extend(self.unsettled_start(&draft, game)),
                 Err(mistake) => (_, setup) = (diagnostics.push(mistake), None),
             }
         }
         Level { number, draft, setup, diagnostics }
     }
 
-    fn check_start(&self, draft: &Draft, setup: &Setup, purpose: Purpose) -> Result<(), Diagnostic> {
-        let (game, puzzle) = (self.game(setup), &self.puzzle);
+    fn check_start(&self, draft: &Draft, game: Game, purpose: Purpose) -> Result<(), Diagnostic> {
+        let Game { puzzle, setup, .. } = game;
         let board = || format!("the level starts as:\n{}", puzzle.sketch(&setup.layout, &setup.start));
         if let Some(comparison) = self.needs_target(purpose).filter(|_| setup.target.is_none()) {
             let help = match draft.board.as_ref().map(|board| board.text.quoting) {

@@ -15,13 +15,14 @@ use crate::text::source::Span;
 
 impl Spec {
     /// A level that `after` would change, whichever way the first move faces.
-    pub(super) fn unsettled_start(&self, draft: &Draft, setup: &Setup) -> Option<Diagnostic> {
+    pub(super) fn unsettled_start(&self, draft: &Draft, game: rules::Game) -> Option<Diagnostic> {
+        let setup = game.setup;
         if self.puzzle.after.is_empty() || self.has_errors() {
             return None;
         }
         let facings = self.puzzle.moves.iter().flat_map(|one| &one.facings).unique();
         let changes = facings.map(|&facing| {
-            let events = self.game(setup).trace_after(&setup.start, facing).ok()?;
+            let events = game.trace_after(&setup.start, facing).ok()?;
             let end = events.last().filter(|last| last.state.cells != setup.start.cells)?.state.clone();
             Some((events.into_iter().find(|event| event.state.cells != setup.start.cells)?.span, end))
         });

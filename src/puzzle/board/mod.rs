@@ -36,6 +36,11 @@ impl std::hash::Hash for State {
 pub type Piece = SmallVec<[usize; 4]>;
 
 impl State {
+    /// What it holds on the heap.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.cells[..]) + size_of_val(&self.counters[..])
+    }
+
     /// The piece that covers a cell. An empty cell is a piece of one cell here.
     pub fn piece_at(&self, layout: &Layout, cell: usize) -> Piece {
         layout.connected(cell, |cell, direction| self.cells[cell].is_linked(direction))

@@ -97,6 +97,7 @@ impl Turn<'_> {
     ) -> Result<usize, Diagnostic> {
         let search = match things {
             Things::Pieces(selection) => {
+                self.effort.pass_over(state.cells.len())?;
                 return Ok(self
                     .selected(selection, state)
                     .filter(|piece| is_on(piece, selection, state))
@@ -106,6 +107,7 @@ impl Turn<'_> {
             Things::Matches(search) => search,
         };
         let mut covered: HashSet<Vec<usize>> = HashSet::default();
+        let mut held = self.effort.hold(0)?;
         for &facing in &search.facings {
             let flow = self.matches(
                 &search.brackets,
@@ -115,7 +117,9 @@ impl Turn<'_> {
                 &mut |places, variables| {
                     let holds = search.guard.as_ref().map(|guard| self.condition(guard, state, variables));
                     if matched(holds.unwrap_or(Ok(true)))? == Some(true) {
-                        covered.insert(places.iter().flat_map(|placement| placement.on_board()).sorted().collect());
+                        let cells = places.iter().flat_map(|placement| placement.on_board()).sorted().collect_vec();
+                        self.effort.hold_more(&mut held, 3 * size_of_val(&cells) + size_of_val(&cells[..]))?;
+                        covered.insert(cells);
                     }
                     Ok(if covered.len() < enough { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
                 },

@@ -17,11 +17,13 @@ use crate::text::source::Span;
 type Round<'r> = dyn Fn(&mut Branch) -> Result<Option<&'r Span>, Diagnostic> + 'r;
 
 impl Game<'_> {
-    /// What `after` would do in a state, were it to follow a move that faces the given way.
+    /// What `after` would do in a state, were it to follow a move that faces the given way. It is only for
+    /// advice, so it gives up early.
     pub fn trace_after(&self, state: &State, facing: Facing) -> Result<Vec<Event>, Diagnostic> {
-        let turn = Turn { is_traced: true, ..Turn::new(*self) };
+        let mut turn = Turn { is_traced: true, ..Turn::new(*self) };
+        turn.effort.most_cells = limits::MATCHES + 16 * state.cells.len();
         let play = Play { index: 0, facing, picks: Vec::new(), form: None };
-        let mut branch = Branch { state: state.clone(), variables: turn.no_variables(), play, events: Vec::new() };
+        let mut branch = turn.branch(state, &turn.no_variables(), play)?;
         turn.force_all(&self.puzzle.after, &mut branch)?;
         Ok(branch.events)
     }
@@ -48,6 +50,7 @@ impl Turn<'_> {
                 if !self.allows(&slide.guard, &branch.state, &mut branch.variables)? {
                     return Ok(());
                 }
+                self.effort.pass_over(branch.state.cells.len())?;
                 let (before, direction) = (branch.state.clone(), slide.facings.or(&branch.play.facing)[0].forward());
                 if !slides::slide_all(self.layout, &mut branch.state, slide, direction) {
                     return Err(Diagnostic::new(Code::Endless, "this slide never stops")
@@ -56,7 +59,7 @@ impl Turn<'_> {
                         .help("put something in its way, or remove `until blocked` or `grid wrap`"));
                 }
                 if branch.state != before {
-                    self.record(branch, &slide.span);
+                    self.record(branch, &slide.span)?;
                 }
                 Ok(())
             }
@@ -98,7 +101,7 @@ impl Turn<'_> {
         })?;
         let Some((rule, rewrite)) = first else { return Ok(None) };
         rewrite.apply(&mut branch.state);
-        self.record(branch, &rule.span);
+        self.record(branch, &rule.span)?;
         Ok(Some(&rule.span))
     }
 
@@ -114,7 +117,7 @@ impl Turn<'_> {
         })?;
         all.apply(&mut branch.state);
         if !changed.is_empty() {
-            self.record(branch, &keyword.to(&rules[rules.len() - 1].span));
+            self.record(branch, &keyword.to(&rules[rules.len() - 1].span))?;
         }
         Ok(())
     }
@@ -122,9 +125,10 @@ impl Turn<'_> {
     fn settle(&self, keyword: &Span, branch: &mut Branch, round: &Round) -> Result<(), Diagnostic> {
         // Brent's method: a cycle comes back to the state that was marked at the last power of two.
         let mut marked = branch.state.clone();
-        let work_before = self.work.get();
+        let work_before = self.effort.tries.get();
         for rounds in 1..=limits::SETTLE_ROUNDS {
-            self.work.set(work_before);
+            self.effort.tries.set(work_before);
+            self.effort.pass_over(1 + branch.state.cells.len() / 64)?;
             if round(branch)?.is_none() {
                 return Ok(());
             }
@@ -149,7 +153,7 @@ impl Turn<'_> {
         let first = branch.state.clone();
         let (mut boards, mut fired, mut length) = (vec![self.puzzle.sketch(self.layout, &first)], Vec::new(), 0);
         while length == 0 || branch.state != first {
-            self.work.set(0);
+            self.effort.tries.set(0);
             let span = round(branch)?;
             fired.extend(span.filter(|span| *span != keyword && !fired.contains(span)));
             length += 1;

@@ -1,5 +1,6 @@
 //! Finds where a pattern matches, and what a rule writes there.
 
+use std::cell::OnceCell;
 use std::ops::ControlFlow;
 
 use itertools::Either;
@@ -52,20 +53,30 @@ impl Turn<'_> {
     ) -> Result<ControlFlow<()>, Diagnostic> {
         let placer = Placer { layout: self.layout, state, facing };
         let mut places: Vec<Vec<Placement>> = Vec::new();
+        let mut held = self.effort.hold(0)?;
         for bracket in brackets {
             let mut found = Vec::new();
             let anchors = match scan {
                 Scan::Reading(Some(cells)) if places.is_empty() => Either::Left(cells.iter().copied()),
                 _ => Either::Right(0..state.cells.len()),
             };
+            self.effort.pass_over(anchors.len())?;
+            let overrun = OnceCell::new();
+            let goes_on = |asked: Result<(), Diagnostic>| asked.map_err(|fault| overrun.set(fault)).is_ok();
             // Only runs can multiply the placements of one bracket.
             let mut admits = |index: usize, cell: Option<usize>| {
                 let item = &bracket.items[index];
                 item.admits(cell.map_or(Cell::VOID, |cell| state.cells[cell]))
-                    && (item.run.is_none() || self.spend(1).is_ok())
+                    && overrun.get().is_none()
+                    && (item.run.is_none() || goes_on(self.effort.spend(1)))
             };
-            anchors.for_each(|anchor| placer.place(bracket, anchor, &mut admits, &mut found));
-            self.spend(0)?;
+            let mut keep = |placement: Placement| {
+                if goes_on(self.effort.hold_more(&mut held, placement.bytes())) {
+                    found.push(placement);
+                }
+            };
+            anchors.for_each(|anchor| placer.place(bracket, anchor, &mut admits, &mut keep));
+            overrun.into_inner().map_or(Ok(()), Err)?;
             if found.is_empty() {
                 return Ok(ControlFlow::Continue(()));
             }
@@ -88,7 +99,7 @@ impl Turn<'_> {
     ) -> Result<ControlFlow<()>, Diagnostic> {
         let Some(bracket) = brackets.get(chosen.len()) else { return visit(chosen, variables) };
         for placement in &places[chosen.len()] {
-            self.spend(usize::from(!chosen.is_empty()))?;
+            self.effort.spend(usize::from(!chosen.is_empty()))?;
             if chosen.iter().any(|other| other.overlaps(placement)) || !self.bind(bracket, placement, state, variables)
             {
                 continue;

@@ -1,5 +1,6 @@
 //! The language, executed literally on a readable board. This is the meaning; `compile` is the speed.
 
+mod effort;
 mod evaluate;
 mod forced;
 mod matching;
@@ -9,16 +10,17 @@ mod play;
 pub mod slides;
 mod steps;
 
-use std::cell::{Cell as Shared, RefCell};
+use std::cell::RefCell;
 
+use effort::{Effort, Held};
 use foldhash::HashMap;
 pub use notation::{Request, requests};
 pub use play::{Pick, Play};
 
+use crate::host::Budget;
 use crate::puzzle::board::{Cell, Layout, Setup, State};
 use crate::puzzle::{Condition, Puzzle, Test};
-use crate::text::diagnostic::{Code, Diagnostic, grouped};
-use crate::text::limits;
+use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
 
 /// A puzzle and one of its levels.
@@ -26,6 +28,8 @@ use crate::text::source::Span;
 pub struct Game<'a> {
     pub puzzle: &'a Puzzle,
     pub setup: &'a Setup,
+    /// Asked as the rules run. A limit that is reached comes back as an error, which [`Budget::cause`] reads.
+    pub budget: Option<&'a Budget>,
 }
 
 /// A legal move and where it leads.
@@ -65,6 +69,10 @@ pub enum Reason {
 }
 
 impl<'a> Game<'a> {
+    pub fn within(self, budget: &'a Budget) -> Game<'a> {
+        Game { budget: Some(budget), ..self }
+    }
+
     pub fn layout(&self) -> &'a Layout {
         &self.setup.layout
     }
@@ -84,19 +92,27 @@ impl<'a> Game<'a> {
 
     /// Makes a move again that an earlier call found, and tells all that it does.
     pub fn trace(&self, state: &State, play: &Play) -> Result<Vec<Event>, Diagnostic> {
-        let turn = Turn { near: play.first_cells(), is_traced: true, ..Turn::new(*self) };
-        let branches = turn.attempt(state, play.index, play.facing)?.into_iter().map(|(branch, _)| branch);
-        Ok(branches
-            .into_iter()
-            .find(|branch| branch.play.picks == play.picks)
-            .map_or(Vec::new(), |branch| branch.events))
+        Ok(self.again(state, play, true)?.map_or(Vec::new(), |branch| branch.events))
+    }
+
+    /// The state after a move that an earlier call found.
+    pub fn after(&self, state: &State, play: &Play) -> Result<Option<State>, Diagnostic> {
+        Ok(self.again(state, play, false)?.map(|branch| branch.state))
+    }
+
+    fn again(&self, state: &State, play: &Play, is_traced: bool) -> Result<Option<Branch>, Diagnostic> {
+        let is_wanted = |begun: &Play| play.picks.starts_with(&begun.picks);
+        let turn = Turn { near: play.first_cells(), is_wanted: &is_wanted, is_traced, ..Turn::new(*self) };
+        turn.effort.check()?;
+        let mut branches = turn.attempt(state, play.index, play.facing)?.into_iter().map(|(branch, _)| branch);
+        Ok(branches.find(|branch| branch.play.picks == play.picks))
     }
 
     /// The ways to move that fail in a state.
     pub fn rejections(&self, state: &State) -> Result<Vec<Rejection>, Diagnostic> {
-        let turn = Turn { rejections: Some(RefCell::default()), ..Turn::new(*self) };
+        let turn = Turn { keeps_rejections: true, ..Turn::new(*self) };
         turn.outcomes(state)?;
-        Ok(turn.rejections.map(RefCell::into_inner).unwrap_or_default())
+        Ok(turn.rejections.take().into_iter().map(|(rejection, _)| rejection).collect())
     }
 
     pub fn is_goal(&self, state: &State) -> Result<bool, Diagnostic> {
@@ -161,12 +177,12 @@ fn placed(fault: Diagnostic, span: &Span) -> Diagnostic {
 }
 
 /// A move in the making.
-#[derive(Clone)]
 struct Branch {
     state: State,
     variables: Variables,
     play: Play,
     events: Vec<Event>,
+    held: Held,
 }
 
 /// One question to the rules about one state.
@@ -175,21 +191,28 @@ struct Turn<'a> {
     setup: &'a Setup,
     layout: &'a Layout,
     near: Option<&'a [usize]>,
+    /// Whether a move that begins so is of interest. The others are not followed to their ends.
+    is_wanted: &'a dyn Fn(&Play) -> bool,
     is_traced: bool,
-    rejections: Option<RefCell<Vec<Rejection>>>,
-    work: Shared<usize>,
+    keeps_rejections: bool,
+    rejections: RefCell<Vec<(Rejection, Held)>>,
+    budget: Option<&'a Budget>,
+    effort: Effort<'a>,
 }
 
 impl<'a> Turn<'a> {
-    fn new(Game { puzzle, setup }: Game<'a>) -> Turn<'a> {
+    fn new(Game { puzzle, setup, budget }: Game<'a>) -> Turn<'a> {
         Turn {
             puzzle,
             setup,
             layout: &setup.layout,
             near: None,
+            is_wanted: &|_| true,
             is_traced: false,
-            rejections: None,
-            work: Shared::new(0),
+            keeps_rejections: false,
+            rejections: RefCell::default(),
+            budget,
+            effort: Effort::new(budget, setup.layout.cells()),
         }
     }
 
@@ -198,21 +221,23 @@ impl<'a> Turn<'a> {
     }
 
     fn outcomes(&self, state: &State) -> Result<Vec<Outcome>, Diagnostic> {
-        let mut outcomes = Vec::new();
+        self.effort.check()?;
+        let mut legal = Vec::new();
         for (index, one) in self.puzzle.moves.iter().enumerate() {
             for &facing in &one.facings {
                 let named = Play { index, facing, picks: Vec::new(), form: None };
+                if !(self.is_wanted)(&named) {
+                    continue;
+                }
                 let done = self.attempt(state, index, facing).map_err(|mut fault| {
                     fault.notes.insert(0, format!("the move is `{}`", named.text(self.puzzle, self.layout)));
                     placed(fault, &one.span)
                 })?;
-                outcomes.extend(done.into_iter().map(|(Branch { play, state, .. }, cost)| Outcome {
-                    play,
-                    state,
-                    cost,
-                }));
+                legal.extend(done);
             }
         }
+        let mut outcomes: Vec<Outcome> =
+            legal.into_iter().map(|(Branch { play, state, .. }, cost)| Outcome { play, state, cost }).collect();
         self.tell_namesakes_apart(&mut outcomes);
         Ok(outcomes)
     }
@@ -235,33 +260,39 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// Counts matches tried and boards copied, so that a move with too many ways ends in an error and not in a hang.
-    fn spend(&self, work: usize) -> Result<(), Diagnostic> {
-        self.work.set(self.work.get().saturating_add(work));
-        if self.work.get() <= limits::MATCHES + 4 * self.layout.cells() {
-            return Ok(());
+    fn branch(&self, state: &State, variables: &Variables, play: Play) -> Result<Branch, Diagnostic> {
+        self.effort.spend(1 + state.cells.len() / 64)?;
+        // Lists of branches grow by doubling.
+        let held = self.effort.hold(2 * size_of::<Branch>() + state.bytes() + play.bytes())?;
+        Ok(Branch { state: state.clone(), variables: variables.clone(), play, events: Vec::new(), held })
+    }
+
+    fn fork(&self, from: &Branch) -> Result<Branch, Diagnostic> {
+        let mut branch = self.branch(&from.state, &from.variables, from.play.clone())?;
+        self.inherit_events(&mut branch, from).map(|()| branch)
+    }
+
+    fn inherit_events(&self, branch: &mut Branch, from: &Branch) -> Result<(), Diagnostic> {
+        self.effort.hold_more(&mut branch.held, from.events.len() * from.state.bytes())?;
+        branch.events.splice(0..0, from.events.iter().cloned());
+        Ok(())
+    }
+
+    fn reject(&self, play: impl FnOnce() -> Play, span: &Span, reason: Reason) -> Result<(), Diagnostic> {
+        if self.keeps_rejections {
+            let rejection = Rejection { play: play(), span: span.clone(), reason };
+            let held = self.effort.hold(2 * size_of::<Rejection>() + rejection.play.bytes())?;
+            self.rejections.borrow_mut().push((rejection, held));
         }
-        Err(Diagnostic::new(
-            Code::Limit,
-            format!("this takes more than {} tries in one state", grouped(limits::MATCHES)),
-        )
-        .help("use fewer brackets and runs, narrower classes or a smaller board"))
+        Ok(())
     }
 
-    fn fork(&self, branch: &Branch) -> Result<Branch, Diagnostic> {
-        self.spend(1 + self.layout.cells() / 64)?;
-        Ok(branch.clone())
-    }
-
-    fn reject(&self, play: impl FnOnce() -> Play, span: &Span, reason: Reason) {
-        if let Some(rejections) = &self.rejections {
-            rejections.borrow_mut().push(Rejection { play: play(), span: span.clone(), reason });
-        }
-    }
-
-    fn record(&self, branch: &mut Branch, span: &Span) {
+    fn record(&self, branch: &mut Branch, span: &Span) -> Result<(), Diagnostic> {
         if self.is_traced {
+            self.effort.pass_over(branch.state.cells.len())?;
+            self.effort.hold_more(&mut branch.held, 2 * size_of::<Event>() + branch.state.bytes())?;
             branch.events.push(Event { span: span.clone(), state: branch.state.clone() });
         }
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Game, Outcome, Play, Reason};
+use super::{Game, Outcome, Play, Reason, Turn};
 use crate::puzzle::board::{Direction, State};
 use crate::puzzle::{Glyphs, Puzzle};
 use crate::text::diagnostic::{Code, Diagnostic, listing, nearest, quote};
@@ -125,16 +125,10 @@ impl Game<'_> {
 
     /// The legal move that a request stands for. `number` counts the moves of the list, from 1.
     pub fn resolve(&self, state: &State, request: &Request, number: usize) -> Result<Outcome, Diagnostic> {
-        let is_exact = |outcome: &Outcome| matches!(&request.wish, Wish::Words(asked) if *asked == words(&self.text(&outcome.play)));
-        if let Some(cell) = request.first_cell(self)
-            && let Some(outcome) = self.moves_near(state, &[cell])?.into_iter().find(is_exact)
-        {
+        if let Some(outcome) = self.named(state, request)? {
             return Ok(outcome);
         }
         let mut legal = self.moves(state)?;
-        if let Some(exact) = legal.iter().position(is_exact) {
-            return Ok(legal.swap_remove(exact));
-        }
         let fitting: Vec<usize> = (0..legal.len()).filter(|&at| self.fits(state, &legal[at].play, request)).collect();
         let changing: Vec<usize> = fitting.iter().copied().filter(|&at| legal[at].state != *state).collect();
         let meant = if changing.is_empty() { fitting } else { changing };
@@ -152,6 +146,15 @@ impl Game<'_> {
         Err(mistake
             .note(format!("the board before it:\n{}", self.puzzle.sketch(self.layout(), state)))
             .help(offer(&offered)))
+    }
+
+    /// The move whose whole text the request is. No other move is followed further than it reads the same.
+    fn named(&self, state: &State, request: &Request) -> Result<Option<Outcome>, Diagnostic> {
+        let Wish::Words(asked) = &request.wish else { return Ok(None) };
+        let is_wanted = |begun: &Play| asked.starts_with(&words(&self.text(begun)));
+        let first_cell = request.first_cell(self).map(|cell| [cell]);
+        let turn = Turn { near: first_cell.as_ref().map(|cell| &cell[..]), is_wanted: &is_wanted, ..Turn::new(*self) };
+        Ok(turn.outcomes(state)?.into_iter().find(|outcome| *asked == words(&self.text(&outcome.play))))
     }
 
     /// Whether every word of the request is in the move's text, or names its piece.

@@ -18,6 +18,11 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// What it takes in a list that grows by doubling.
+    pub fn bytes(&self) -> usize {
+        2 * size_of::<Placement>() + if self.cells.spilled() { size_of_val(&self.cells[..]) } else { 0 }
+    }
+
     /// The cells under each item in turn.
     pub fn by_item(&self) -> impl Iterator<Item = &[Option<usize>]> {
         self.lengths.iter().scan(&self.cells[..], |rest, &length| rest.split_off(..length))
@@ -58,13 +63,13 @@ pub struct Placer<'a> {
 }
 
 impl Placer<'_> {
-    /// Adds the placements that have their anchor on a cell and whose every cell is admitted by its item's index.
+    /// Finds the placements that have their anchor on a cell and whose every cell is admitted by its item's index.
     pub fn place(
         &self,
         bracket: &Bracket,
         anchor: usize,
         admits: &mut impl FnMut(usize, Option<usize>) -> bool,
-        found: &mut Vec<Placement>,
+        found: &mut dyn FnMut(Placement),
     ) {
         if self.state.cells[anchor].is_void() || !admits(bracket.anchor, Some(anchor)) {
             return;
@@ -87,7 +92,7 @@ impl Placer<'_> {
             }
             cells.push(cell);
         }
-        found.push(Placement {
+        found(Placement {
             anchor,
             origin: self.origin(anchor, -top, -left),
             cells,
@@ -131,7 +136,7 @@ struct Row<'a> {
     bracket: &'a Bracket,
     anchor: usize,
     lengths: SmallVec<[usize; 6]>,
-    found: &'a mut Vec<Placement>,
+    found: &'a mut dyn FnMut(Placement),
 }
 
 impl Row<'_> {
@@ -146,7 +151,7 @@ impl Row<'_> {
         if laid == items.len() {
             let cells = (-(behind as isize)..ahead as isize).map(|along| placer.spot(self.anchor, 0, along)).collect();
             let origin = placer.origin(self.anchor, 0, -(behind as isize));
-            return self.found.push(Placement { anchor: self.anchor, origin, cells, lengths: self.lengths.clone() });
+            return (self.found)(Placement { anchor: self.anchor, origin, cells, lengths: self.lengths.clone() });
         }
         let is_ahead = self.bracket.anchor + laid < items.len();
         let index = if is_ahead { self.bracket.anchor + laid } else { items.len() - 1 - laid };

@@ -33,9 +33,12 @@ pub struct Pick {
 
 impl Play {
     pub fn with(&self, pick: Pick) -> Play {
-        let mut play = self.clone();
-        play.picks.push(pick);
-        play
+        Play { picks: self.picks.iter().cloned().chain([pick]).collect(), ..*self }
+    }
+
+    /// What it holds on the heap.
+    pub fn bytes(&self) -> usize {
+        self.picks.capacity() * size_of::<Pick>()
     }
 
     /// The way that the move goes: its own direction, or else that of its first step to have one.

@@ -30,18 +30,15 @@ impl Turn<'_> {
         let first = match &one.steps[0] {
             Step::Slide(slide) => self.slide(slide, state, &self.no_variables(), &play, self.near)?,
             Step::Rule(rule) => self.rule(rule, state, &self.no_variables(), &play, self.near)?,
-            step => self.step(
-                step,
-                Branch { state: state.clone(), variables: self.no_variables(), play, events: Vec::new() },
-            )?,
+            step => self.step(step, self.branch(state, &self.no_variables(), play)?)?,
         };
         let mut legal = Vec::new();
         for mut branch in self.steps(&one.steps[1..], first)? {
             let mut variables = std::mem::replace(&mut branch.variables, self.no_variables());
             self.force_all(&self.puzzle.after, &mut branch)?;
-            let game = Game { puzzle: self.puzzle, setup: self.setup };
+            let game = Game { puzzle: self.puzzle, setup: self.setup, budget: self.budget };
             if let Some(never) = game.first_with(true, &self.puzzle.nevers, &branch.state)? {
-                self.reject(|| branch.play, &never.span, Reason::Forbidden);
+                self.reject(|| branch.play, &never.span, Reason::Forbidden)?;
                 continue;
             }
             let Some((cost, span)) = &one.cost else {
@@ -50,7 +47,7 @@ impl Turn<'_> {
             };
             match matched(self.number(cost, state, &mut variables))? {
                 Some(cost) => legal.push((branch, u64::try_from(cost).map_err(|_| negative_cost(span, cost))?)),
-                None => self.reject(|| branch.play, span, Reason::NoNumber),
+                None => self.reject(|| branch.play, span, Reason::NoNumber)?,
             }
         }
         Ok(legal)
@@ -72,14 +69,9 @@ impl Turn<'_> {
             Step::Forced(..) | Step::SettleSteps(..) => return self.force(step, &mut from).map(|()| vec![from]),
         };
         for branch in &mut branches {
-            branch.events.splice(0..0, from.events.iter().cloned());
+            self.inherit_events(branch, &from)?;
         }
         Ok(branches)
-    }
-
-    fn branch(&self, state: &State, variables: &super::Variables, play: Play) -> Result<Branch, Diagnostic> {
-        self.spend(1 + state.cells.len() / 64)?;
-        Ok(Branch { state: state.clone(), variables: variables.clone(), play, events: Vec::new() })
     }
 
     fn slide(
@@ -98,6 +90,7 @@ impl Turn<'_> {
             }
             None => state.pieces(self.layout, slides).collect(),
         };
+        self.effort.pass_over(near.map_or(state.cells.len(), <[_]>::len))?;
         let facings = slide.facings.or(&play.facing);
         let ways: smallvec::SmallVec<[Direction; 8]> = facings.iter().map(|facing| facing.forward()).collect();
         let is_path = slide.reach == Reach::AnyPath;
@@ -106,9 +99,10 @@ impl Turn<'_> {
             let facing = (!is_path && !slide.facings.0.is_empty()).then_some(Facing::toward(ways[0]));
             let pick = |to| play.with(Pick { facing, at: smallvec::smallvec![piece[0]], to, ..Pick::default() });
             let Some(ends) = slides::destinations(self.layout, state, slide, piece, ways) else {
-                self.reject(|| pick(None), &slide.span, Reason::NeverStops);
+                self.reject(|| pick(None), &slide.span, Reason::NeverStops)?;
                 continue;
             };
+            self.effort.pass_over(piece.len() * (1 + ends.len()))?;
             if ends.is_empty() {
                 continue;
             }
@@ -127,18 +121,22 @@ impl Turn<'_> {
                     || pick(None),
                     slide.guard.as_ref().map_or(&slide.span, |guard| &guard.span),
                     Reason::Guard,
-                );
+                )?;
                 continue;
             }
             for end in ends {
                 let to = matches!(slide.reach, Reach::AnyDistance | Reach::AnyPath).then_some(end[0]);
-                let mut branch = self.branch(state, &variables, pick(to))?;
+                let play = pick(to);
+                if !(self.is_wanted)(&play) {
+                    continue;
+                }
+                let mut branch = self.branch(state, &variables, play)?;
                 slides::relocate(&mut branch.state, &[(piece.clone(), end)]);
-                self.record(&mut branch, &slide.span);
+                self.record(&mut branch, &slide.span)?;
                 branches.push(branch);
             }
         }
-        self.reject(|| play.clone(), &slide.span, Reason::NoPlace);
+        self.reject(|| play.clone(), &slide.span, Reason::NoPlace)?;
         Ok(branches)
     }
 
@@ -147,17 +145,20 @@ impl Turn<'_> {
         for &facing in slide.facings.or(&from.play.facing) {
             let mut branch = self.fork(from)?;
             branch.play.picks.push(picked(&slide.facings, facing));
+            if !(self.is_wanted)(&branch.play) {
+                continue;
+            }
             if !self.allows(&slide.guard, &branch.state, &mut branch.variables)? {
                 self.reject(
                     || branch.play,
                     slide.guard.as_ref().map_or(&slide.span, |guard| &guard.span),
                     Reason::Guard,
-                );
+                )?;
             } else if slides::slide_all(self.layout, &mut branch.state, slide, facing.forward()) {
-                self.record(&mut branch, &slide.span);
+                self.record(&mut branch, &slide.span)?;
                 branches.push(branch);
             } else {
-                self.reject(|| branch.play, &slide.span, Reason::NeverStops);
+                self.reject(|| branch.play, &slide.span, Reason::NeverStops)?;
             }
         }
         Ok(branches)
@@ -182,28 +183,32 @@ impl Turn<'_> {
                     run_lengths: items.filter(|(item, _)| item.run.is_some()).map(|(_, &length)| length).collect(),
                     ..picked(&rule.facings, facing)
                 });
+                if !(self.is_wanted)(&play) {
+                    return Ok(ControlFlow::Continue(()));
+                }
                 match self.rewrite(rule, places, state, variables)? {
                     Ok(rewrite) => {
                         let mut branch = self.branch(state, variables, play)?;
                         rewrite.apply(&mut branch.state);
-                        self.record(&mut branch, &rule.span);
+                        self.record(&mut branch, &rule.span)?;
                         branches.push(branch);
                     }
                     Err(reason) => {
                         let guard = rule.guard.as_ref().filter(|_| reason == Reason::Guard);
-                        self.reject(|| play, guard.map_or(&rule.span, |guard| &guard.span), reason);
+                        self.reject(|| play, guard.map_or(&rule.span, |guard| &guard.span), reason)?;
                     }
                 }
                 Ok(ControlFlow::Continue(()))
             })?;
         }
-        self.reject(|| play.clone(), &rule.span, Reason::NoPlace);
+        self.reject(|| play.clone(), &rule.span, Reason::NoPlace)?;
         Ok(branches)
     }
 
     /// Each state that one or more rounds reach, by the fewest rounds.
     fn repeat(&self, steps: &[Step], from: Branch) -> Branches {
         let mut seen: HashSet<State> = HashSet::default();
+        let mut held = self.effort.hold(0)?;
         let (mut done, mut latest) = (Vec::new(), vec![from]);
         for rounds in 1.. {
             latest = self.steps(steps, latest)?;
@@ -212,10 +217,13 @@ impl Turn<'_> {
                 break;
             }
             for branch in &latest {
-                self.spend(branch.play.picks.len())?;
+                self.effort.hold_more(&mut held, 2 * size_of::<State>() + branch.state.bytes())?;
+                self.effort.spend(branch.play.picks.len())?;
                 let mut ended = self.fork(branch)?;
-                ended.play.picks.push(Pick { rounds: Some(rounds), ..Pick::default() });
-                done.push(ended);
+                ended.play = branch.play.with(Pick { rounds: Some(rounds), ..Pick::default() });
+                if (self.is_wanted)(&ended.play) {
+                    done.push(ended);
+                }
             }
         }
         Ok(done)

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use foldhash::HashSet;
-use rayon::prelude::*;
 
 use crate::host::Resources;
 use crate::language::spec::Spec;
@@ -147,7 +146,7 @@ impl<'a> Generator<'a> {
         Climb { model, setup: self.models[model].setup.clone(), cost: 0, shakes, flat_rounds: 0 }
     }
 
-    pub fn round(&mut self, pool: Option<&rayon::ThreadPool>) -> Round {
+    pub fn round(&mut self, resources: &crate::host::Resources) -> Round {
         self.idle_rounds += 1;
         if self.idle_rounds > MOST_IDLE_ROUNDS {
             return Round::GaveUp;
@@ -160,10 +159,7 @@ impl<'a> Generator<'a> {
             Some(Ok(found)) => found,
             _ => self.judge.as_it_is(setup).filter(|found| !self.taken.contains(&Identity::of(&found.setup))),
         };
-        let mut judged: Vec<Candidate> = match pool {
-            Some(pool) => pool.install(|| brood.par_iter().with_max_len(1).filter_map(judge).collect()),
-            None => brood.iter().filter_map(judge).collect(),
-        };
+        let mut judged: Vec<Candidate> = resources.map(&brood, judge).into_iter().flatten().collect();
         let is_novel = |found: &Candidate| found.family.is_none_or(|family| !self.families.contains(&family));
         self.familiar_rounds = if judged.iter().any(is_novel) { 0 } else { self.familiar_rounds + 1 };
         judged.retain(|found| is_novel(found) || self.familiar_rounds > MOST_FAMILIAR_ROUNDS);

@@ -37,6 +37,7 @@ codes! {
         Encoding = "encoding",
         Crossword = "crossword",
         Limit = "limit",
+        Stopped = "stopped",
         Syntax = "syntax",
         UnknownStatement = "unknown-statement",
         Indentation = "indentation",

@@ -3,10 +3,9 @@
 mod encoding;
 
 use std::fmt;
-use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 pub use encoding::Encoding;
@@ -32,15 +31,6 @@ impl Source {
         let text = text.trim_start_matches('\u{feff}');
         let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
         Arc::new(Source { name: name.into(), text, path, line_starts: OnceLock::new() })
-    }
-
-    pub fn open(path: &Path) -> Result<Arc<Source>, Diagnostic> {
-        let name = path.display().to_string();
-        let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
-        if file.metadata().is_ok_and(|facts| facts.len() > limits::FILE_BYTES) {
-            return Err(too_long(&name));
-        }
-        Source::read(&name, file, Some(path.to_owned()))
     }
 
     pub fn read(name: &str, reader: impl Read, path: Option<PathBuf>) -> Result<Arc<Source>, Diagnostic> {
@@ -80,12 +70,12 @@ impl Source {
     }
 }
 
-fn unreadable(name: &str, error: &std::io::Error) -> Diagnostic {
+pub fn unreadable(name: &str, error: &std::io::Error) -> Diagnostic {
     Diagnostic::new(Code::File, format!("cannot read `{name}`: {}", crate::text::diagnostic::reason(error)))
         .help("check the path, and that it is a file that you may read")
 }
 
-fn too_long(name: &str) -> Diagnostic {
+pub fn too_long(name: &str) -> Diagnostic {
     Diagnostic::new(Code::Limit, format!("`{name}` is larger than {} MiB", limits::FILE_BYTES >> 20))
         .help("split it into several files")
 }
