@@ -1,7 +1,7 @@
 //! What the library's users can ask of a level.
 
-use super::{Error, Spec};
-use crate::engine::solve::{self, Solver};
+use super::{Error, Search, Spec};
+use crate::engine::solve::Solver;
 use crate::host::threads::with_deep_stack;
 use crate::host::{Limits, Resources};
 use crate::puzzle::board::{Setup, State};
@@ -69,7 +69,7 @@ pub struct Counts {
 }
 
 impl Level {
-    fn game(&self) -> Game<'_> {
+    pub(super) fn game(&self) -> Game<'_> {
         self.spec.0.game(&self.setup)
     }
 
@@ -124,13 +124,12 @@ impl Level {
 
     /// Finds an optimal solution, or proves that there is none. It is an error if the spec has no goal.
     pub fn solve(&self, limits: &Limits) -> Result<Answer, Error> {
-        self.spec.0.require_goal()?;
-        let (game, solver) = (self.game(), Solver::new(Resources::new(limits.clone())));
-        Ok(match with_deep_stack(|| solver.solve(game).result)? {
-            solve::Answer::Solved(solution) => Answer::Solved { cost: solution.cost, moves: solution.texts(game) },
-            solve::Answer::Unsolvable(proof) => Answer::Unsolvable { reason: proof.sentence(game) },
-            solve::Answer::Unknown { lower_bound, .. } => Answer::Unknown { lower_bound },
-        })
+        self.search(limits).run()
+    }
+
+    /// Prepares the same search, so that it can be watched and cancelled while it runs.
+    pub fn search(&self, limits: &Limits) -> Search {
+        Search::new(self.clone(), limits)
     }
 
     /// Counts the states that can be reached.

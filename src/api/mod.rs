@@ -1,13 +1,17 @@
 //! The public library: a thin, stable face on the private parts.
 
 mod error;
+mod graph;
 mod level;
+mod search;
 
 use std::path::Path;
 use std::sync::Arc;
 
 pub use error::{Error, Problem};
+pub use graph::{Edge, Node, StateGraph};
 pub use level::{Answer, Counts, Level, Move};
+pub use search::{Progress, Search};
 
 use crate::host::threads::with_deep_stack;
 use crate::host::{Disk, Files};
@@ -43,7 +47,7 @@ impl Spec {
 
     fn load(source: &Arc<Source>) -> Result<Spec, Error> {
         let spec = with_deep_stack(|| spec::Spec::load(source, None));
-        if spec.has_errors() { Err(Error(spec.diagnostics)) } else { Ok(Spec(Arc::new(spec))) }
+        if spec.has_errors() { Err(Error::new(spec.diagnostics)) } else { Ok(Spec(Arc::new(spec))) }
     }
 
     /// The spec's own levels. A bad one spoils only itself.
@@ -65,7 +69,7 @@ impl Spec {
     fn read(&self, drafts: Vec<Draft>) -> Vec<Result<Level, Error>> {
         let read = |(draft, number)| {
             let spec::Level { draft, setup, diagnostics, .. } = self.0.level(draft, number, Purpose::Search);
-            Ok(Level { spec: self.clone(), name: draft.name, setup: setup.ok_or(Error(diagnostics))? })
+            Ok(Level { spec: self.clone(), name: draft.name, setup: setup.ok_or_else(|| Error::new(diagnostics))? })
         };
         with_deep_stack(|| drafts.into_iter().zip(1..).map(read).collect())
     }

@@ -6,7 +6,7 @@ mod files;
 mod memory;
 pub mod threads;
 
-pub use budget::{Budget, Limits, Reservation, Resources};
+pub use budget::{Budget, Limits, Progress, Reservation, Resources};
 pub use clock::Instant;
 pub use files::{Disk, Files};
 

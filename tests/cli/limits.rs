@@ -72,7 +72,8 @@ fn the_plain_rules_name_the_limit_that_stops_them() {
 #[test]
 fn a_move_that_is_named_in_full_is_made_without_listing_the_others() {
     let named = "m down at 2,1 then down at 1,1 then stop after 2 rounds";
-    let run = Sandbox::new().write("a.puz", WIDE_REPEAT).puz(&["apply", "a.puz", "--moves", named, "--max-memory", "12M"]);
+    let run =
+        Sandbox::new().write("a.puz", WIDE_REPEAT).puz(&["apply", "a.puz", "--moves", named, "--max-memory", "12M"]);
     assert_eq!(run.words(), [".aaaaa", "aaaa..", "a.....", "......", "......"], "{run:#?}");
 }
 
@@ -80,7 +81,8 @@ fn a_move_that_is_named_in_full_is_made_without_listing_the_others() {
 #[cfg(target_os = "linux")]
 fn a_limit_on_address_space_is_a_limit_on_memory() {
     let judged = |call: &[&str]| {
-        let output = Sandbox::new().command("sh").args(["-c", "ulimit -v 90000; exec \"$@\"", "sh", PUZ]).args(call).output();
+        let output =
+            Sandbox::new().command("sh").args(["-c", "ulimit -v 90000; exec \"$@\"", "sh", PUZ]).args(call).output();
         String::from_utf8(output.unwrap().stdout).unwrap()
     };
     assert_eq!(judged(&["king", "--level", "1", "--brief", "--threads", "64"]), "11\n");

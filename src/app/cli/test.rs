@@ -80,7 +80,11 @@ impl Test {
 
     fn test_spec(&self, path: &Path, solver: &Solver, tally: &Tally, console: &mut Console) -> Outcome {
         let choice = Choice { level: self.level.clone(), deny_warnings: self.deny_warnings, ..Choice::default() };
-        let loaded = Inputs { spec: path.to_owned(), levels: Vec::new(), choice }.load(Purpose::Search, self.bounds.limits(), console)?;
+        let loaded = Inputs { spec: path.to_owned(), levels: Vec::new(), choice }.load(
+            Purpose::Search,
+            self.bounds.limits(),
+            console,
+        )?;
         if !self.json && self.specs.len() > 1 {
             console.print(&format!("{}\n", path.display()))?;
         }

@@ -84,7 +84,9 @@ impl Expander for (&Plain<'_>, &Budget) {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
         let (plain, budget) = *self;
         for (source, state) in states.chunks_exact(plain.words()).enumerate() {
-            for outcome in plain.game.within(budget).moves(&plain.unpack(state)).map_err(|error| budget.cause(&error))? {
+            for outcome in
+                plain.game.within(budget).moves(&plain.unpack(state)).map_err(|error| budget.cause(&error))?
+            {
                 plain.pack(&outcome.state, &mut into.states);
                 into.close(source, Price::of_move(outcome.cost));
             }

@@ -77,7 +77,8 @@ impl Expansion<'_> {
         }
         let path = beside(text.span.source.path.as_deref(), &name);
         if !names_a_file(&name) {
-            let used = bundled::source(&name).ok_or_else(|| unknown(text, &name, self.files.exists(&path.with_extension("puz"))))?;
+            let used = bundled::source(&name)
+                .ok_or_else(|| unknown(text, &name, self.files.exists(&path.with_extension("puz"))))?;
             return Ok(self.taken.insert(identity(&used, self.files)).then_some(used));
         }
         if !self.taken.insert(self.files.identity(&path)) {

@@ -58,7 +58,8 @@ impl Spec {
 
     /// The same, with the files that it uses taken from elsewhere than the disk.
     pub fn load_with(source: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files) -> Spec {
-        let check::Checked { mut puzzle, mut diagnostics, symbols, mut can_read_drawings } = check::check(source, goal, files);
+        let check::Checked { mut puzzle, mut diagnostics, symbols, mut can_read_drawings } =
+            check::check(source, goal, files);
         if can_read_drawings {
             let read = |text: &crate::text::source::Text| {
                 levels::read_picture(&puzzle, &text.clone().into(), &mut diagnostics)

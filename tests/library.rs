@@ -1,0 +1,56 @@
+//! The public library, beyond the examples in its documentation.
+
+use std::ops::ControlFlow;
+use std::sync::mpsc;
+
+use puz::miette::{Diagnostic, NarratableReportHandler};
+use puz::{Answer, Level, Limits, Spec};
+
+/// Far too large to solve.
+fn endless() -> Level {
+    let (a, b) = ("a".repeat(20), "b".repeat(20));
+    Spec::bundled("string-swap").unwrap().read_levels(&format!("{a}_{b}\n{b}_{a}")).remove(0).unwrap()
+}
+
+#[test]
+fn a_search_reports_to_its_own_thread_and_is_cancelled_from_there() {
+    let (sender, reports) = mpsc::channel();
+    let search = endless().search(&Limits::default()).on_progress(move |progress| {
+        sender.send(progress).unwrap();
+        if progress.states > 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    let Answer::Unknown { lower_bound, .. } = search.run().unwrap() else { panic!("it was cancelled") };
+    assert!((1..=lower_bound).contains(&reports.try_iter().last().unwrap().lower_bound));
+}
+
+#[test]
+fn another_thread_watches_and_cancels_a_search() {
+    let search = endless().search(&Limits::default());
+    assert_eq!(search.progress(), None);
+    let answer = std::thread::scope(|scope| {
+        let running = scope.spawn(|| search.run());
+        while search.progress().is_none_or(|progress| progress.lower_bound < 5) {
+            std::thread::yield_now();
+        }
+        search.cancel();
+        running.join().unwrap()
+    });
+    assert!(matches!(answer, Ok(Answer::Unknown { lower_bound: 5.., .. })), "{answer:?}");
+}
+
+#[test]
+fn a_graph_beyond_the_limits_is_an_error() {
+    let mut limits = Limits::default();
+    limits.max_states = Some(100);
+    assert_eq!(endless().graph(&limits).unwrap_err().problems()[0].code, "stopped");
+}
+
+#[test]
+fn miette_is_given_every_mistake_with_its_place() {
+    let error = Spec::parse("piece Hero \"@\"\nmove a: slide Heor\nmove b: slide Box").err().unwrap();
+    assert_eq!(error.help().unwrap().to_string(), "did you mean `Hero`?");
+    let mut report = String::new();
+    let second = error.related().unwrap().find(|other| other.to_string().contains("`Box`")).unwrap();
+    NarratableReportHandler::new().render_report(&mut report, second).unwrap();
+    assert!(report.contains("label at line 3, columns 15 to 17"), "{report}");
+}

@@ -1,0 +1,76 @@
+//! The map of the code: each wing imports only from those above it, and only `host` and `app` touch the system.
+
+use std::path::{Path, PathBuf};
+
+fn source_folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
+}
+
+/// In the order of `lib.rs`.
+fn wings() -> Vec<String> {
+    let root = std::fs::read_to_string(source_folder().join("lib.rs")).unwrap();
+    root.lines().filter_map(|line| Some(line.strip_prefix("mod ")?.strip_suffix(';')?.to_owned())).collect()
+}
+
+/// Each file of a wing, without its comments and its tests.
+fn code_in(folder: &Path) -> Vec<(PathBuf, String)> {
+    let mut files = Vec::new();
+    for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            files.extend(code_in(&path));
+        } else if path.extension().is_some_and(|own| own == "rs") && !path.ends_with("tests.rs") {
+            let text = std::fs::read_to_string(&path).unwrap();
+            let lines = text.lines().take_while(|line| *line != "mod tests {");
+            files
+                .push((path, lines.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n")));
+        }
+    }
+    assert!(!files.is_empty(), "{folder:?}");
+    files
+}
+
+fn mentions(wing: &str, forbidden: &[String]) -> Vec<String> {
+    let mut found = Vec::new();
+    for (path, code) in code_in(&source_folder().join(wing)) {
+        let mentioned = forbidden.iter().filter(|name| code.contains(*name));
+        found.extend(mentioned.map(|name| format!("{} has `{name}`", path.display())));
+    }
+    found
+}
+
+#[test]
+fn each_wing_imports_only_from_those_above_it() {
+    let (wings, mut found) = (wings(), Vec::new());
+    let entries = std::fs::read_dir(source_folder()).unwrap();
+    let folders = entries.filter(|entry| entry.as_ref().unwrap().path().is_dir()).count();
+    assert!(folders == wings.len() && folders <= 12, "{folders} folders, and the wings {wings:?}");
+    for (nth, wing) in wings.iter().enumerate() {
+        let unknown: &[&str] = match &wing[..] {
+            "search" => &["puzzle", "language"],
+            "engine" => &["language"],
+            _ => &[],
+        };
+        let below = wings[nth + 1..].iter().map(String::as_str).chain(unknown.iter().copied());
+        // A group would hide what it imports.
+        let forbidden: Vec<String> = below.chain(["{"]).map(|other| format!("crate::{other}")).collect();
+        found.extend(mentions(wing, &forbidden));
+    }
+    assert_eq!(found, [""; 0]);
+}
+
+#[test]
+fn the_system_is_reached_only_through_host() {
+    let system = [
+        "std::fs",
+        "std::net",
+        "std::env",
+        "std::process",
+        "std::thread",
+        "rayon",
+        "time::Instant",
+        "{Duration, Instant}",
+    ];
+    let (forbidden, wings) = (system.map(str::to_owned), wings());
+    let inner = wings.iter().filter(|wing| !["host", "app", "properties"].contains(&&wing[..]));
+    assert_eq!(inner.flat_map(|wing| mentions(wing, &forbidden)).collect::<Vec<_>>(), [""; 0]);
+}
