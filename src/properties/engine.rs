@@ -211,32 +211,48 @@ fn pegs_and_lights_agree_with_plain_search() {
     check(150, 3000, families::toggles, &["depth first: yes", "Parity: count"]);
 }
 
+/// Tries each table of dead subsets alone, and returns how many of them a solution survived.
+fn try_tables(text: &str, random: &mut Rng) -> usize {
+    let spec = Spec::load(&Source::new("boxes.puz", text), None);
+    let Some(setup) = spec.own_levels().remove(0).setup else { return 0 };
+    let budget = Resources::new(Limits::default()).budget();
+    let (model, _memory) = ground(spec.game(&setup), usize::MAX, &budget).unwrap();
+    let counts = Counts::new(&model);
+    let Ok(mut walks) = Walks::new(&model, &counts, None) else { return 0 };
+    let price = |walks: &Walks| match best_first(walks, &walks.start(), Order::Cheapest, u64::MAX, &budget) {
+        Ok(Finding::Path(_, price)) => Some(price),
+        _ => None,
+    };
+    let (wanted, mut tables) = (price(&walks), 0);
+    let sizes = 2..=walks.subset_pieces(&counts).unwrap_or(0);
+    for (size, most_words) in sizes.flat_map(|size| [(size, 0), (size, 1 << 20)]) {
+        let mut retreat = walks.retreat(size, &Goal::new(&model, &counts), most_words, &budget).unwrap();
+        while !retreat.advance(&mut random.u64(1..20), &budget).unwrap() {}
+        walks.subsets = Some(retreat.into_table());
+        assert_eq!(price(&walks), wanted);
+        tables += usize::from(wanted.is_some());
+    }
+    tables
+}
+
 /// The planner uses a table for part of the pieces only on the way to a better one, so here each is tried alone.
 #[test]
 fn tables_of_dead_subsets_lose_no_solution() {
     let mut tables = 0;
-    for_seeds(0..600, |random| {
-        let spec = Spec::load(&Source::new("boxes.puz", &families::boxes(random)), None);
-        let Some(setup) = spec.own_levels().remove(0).setup else { return };
-        let budget = Resources::new(Limits::default()).budget();
-        let (model, _memory) = ground(spec.game(&setup), usize::MAX, &budget).unwrap();
-        let counts = Counts::new(&model);
-        let Ok(mut walks) = Walks::new(&model, &counts, None) else { return };
-        let price = |walks: &Walks| match best_first(walks, &walks.start(), Order::Cheapest, u64::MAX, &budget) {
-            Ok(Finding::Path(_, price)) => Some(price),
-            _ => None,
-        };
-        let wanted = price(&walks);
-        let sizes = 2..=walks.subset_pieces(&counts).unwrap_or(0);
-        for (size, most_words) in sizes.flat_map(|size| [(size, 0), (size, 1 << 20)]) {
-            let mut retreat = walks.retreat(size, &Goal::new(&model, &counts), most_words, &budget).unwrap();
-            while !retreat.advance(&mut random.u64(1..20), &budget).unwrap() {}
-            walks.subsets = Some(retreat.into_table());
-            assert_eq!(price(&walks), wanted);
-            tables += usize::from(wanted.is_some());
-        }
-    });
+    for_seeds(0..600, |random| tables += try_tables(&families::boxes(random), random));
     assert!(tables > 20, "{tables}");
+}
+
+#[test]
+fn a_forgotten_box_still_takes_the_walker_across_mud() {
+    for text in [
+        include_str!("../../tests/specs/shortcuts/walks-mud.puz"),
+        include_str!("../../tests/specs/shortcuts/walks-mud-one-way.puz"),
+    ] {
+        // The boxes that start at home only make the search long.
+        let text = text.replace("...*....*....", "-------------").replace(".*....*....*.", "-------------");
+        assert_eq!(try_tables(&text, &mut Rng::with_seed(0)), 4);
+    }
 }
 
 /// What a search does once memory has run out, from one end and from both.

@@ -73,7 +73,11 @@ impl Walks<'_> {
         let (walker, piece) =
             if groups[0].value == self.division.token { (&groups[0], &groups[1]) } else { (&groups[1], &groups[0]) };
         let in_walker = |var: &Var| walker.vars.binary_search(var).ok();
-        let steps = self.division.walks.iter().filter_map(|(from, to, _)| in_walker(to).zip(in_walker(from)));
+        let walks = self.division.walks.iter().filter_map(|(from, to, _)| in_walker(to).zip(in_walker(from)));
+        // The push of a forgotten piece still takes the walker along, perhaps to where no walk leads.
+        let forgets =
+            size < piece.vars.iter().filter(|&&var| self.model.start[var as usize] == u64::from(piece.value)).count();
+        let steps = walks.chain(pushes.iter().filter(|_| forgets).map(|push| (push.walker.1, push.walker.0)));
         let words = steps.map(|(to, from)| (to, (from / 64, 1 << (from % 64)))).sorted().coalesce(|a, b| {
             if (a.0, a.1.0) == (b.0, b.1.0) { Ok((a.0, (a.1.0, a.1.1 | b.1.1))) } else { Err((a, b)) }
         });
