@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
+pub mod editing;
 #[cfg(feature = "cli")]
 mod lsp;
 #[cfg(feature = "cli")]

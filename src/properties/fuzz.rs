@@ -60,7 +60,7 @@ fn assert_presentable(diagnostics: &[Diagnostic], input: &str) {
             "{text}\nfrom {input:?}"
         );
         assert_eq!(diagnostic::json(mistake)["line"].is_null(), mistake.labels.is_empty());
-        assert!(mistake.fix.as_ref().is_none_or(|fix| fix.span.text().len() < input.len() + 1));
+        assert!(mistake.fix.iter().all(|edit| edit.span.text() != edit.replacement), "{text}\nfrom {input:?}");
     }
 }
 

@@ -15,6 +15,10 @@ pub struct Lsp {
     /// Changes nothing; some editors always pass it
     #[arg(long, hide = true)]
     stdio: bool,
+
+    /// End when the editor's process does
+    #[arg(long = "clientProcessId", value_name = "PID")]
+    editor: Option<u32>,
 }
 
 impl Lsp {
@@ -22,7 +26,7 @@ impl Lsp {
         if io::IsTerminal::is_terminal(&io::stdin()) {
             console.say("Waiting for an editor's messages; Ctrl-C ends this.\n");
         }
-        Ok(match lsp::serve(BufReader::new(io::stdin()), console.writer()).map_err(output_failure)? {
+        Ok(match lsp::serve(BufReader::new(io::stdin()), console.writer(), self.editor).map_err(output_failure)? {
             Ending::Orderly => Status::Answered,
             // The protocol asks for status 1 here.
             Ending::WithoutShutdown => Status::Differs,

@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use gen_lsp_types::{InlayHint, Label, Position, Range, Tooltip};
 
 use super::Event;
-use super::analysis::Analysis;
-use super::places::{Position, Range};
+use super::workspace::Checked;
+use crate::app::editing::Analysis;
 use crate::engine::solve::{Answer, Solver};
 use crate::host::{Limits, Resources};
 use crate::language::spec::Level;
@@ -60,30 +60,36 @@ impl Cost {
     }
 }
 
-/// The levels in a range that can be searched, as indices.
-fn searchable(analysis: &Analysis, range: Range) -> impl Iterator<Item = usize> {
-    let can_run = !analysis.spec.has_errors() && !analysis.spec.puzzle.goals.is_empty();
-    let is_wanted = move |level: &Level| {
-        let line = analysis.source().line_of(level.draft.span.start);
-        can_run && level.setup.is_some() && (range.start.line..=range.end.line).contains(&line)
-    };
-    (0..analysis.levels.len()).filter(move |&index| is_wanted(&analysis.levels[index]))
+/// The levels that can be searched and whose hints stand in a range: at the end of the level's first line.
+fn searchable(file: &Checked, range: Range) -> impl Iterator<Item = (usize, Position)> {
+    let Analysis { spec, levels, .. } = &file.analysis;
+    let can_run = !spec.has_errors() && !spec.puzzle.goals.is_empty();
+    let places = levels.iter().enumerate().filter(move |(_, level)| can_run && level.setup.is_some());
+    let line_end = |offset| file.positions.position(spec.source.line_range(spec.source.line_of(offset)).end);
+    let places = places.map(move |(index, level)| (index, line_end(level.draft.span.start)));
+    places.filter(move |(_, position)| (range.start..=range.end).contains(position))
 }
 
-pub fn unsearched(analysis: &Analysis, range: Range) -> Vec<usize> {
-    searchable(analysis, range).filter(|&index| analysis.costs[index].get().is_none()).collect()
+pub fn are_known(file: &Checked, range: Range) -> bool {
+    searchable(file, range).all(|(index, _)| file.costs[index].get().is_some())
 }
 
-/// The hints that are known so far, each at the end of its level's first line.
-pub fn hints(analysis: &Analysis, range: Range) -> Value {
-    let source = analysis.source();
-    let hint = |index: usize| {
-        let cost = analysis.costs[index].get()?;
-        let end = source.line_range(source.line_of(analysis.levels[index].draft.span.start)).end;
-        let position = Position::of(source, end);
-        Some(json!({ "position": position, "label": cost.label, "tooltip": cost.explanation, "paddingLeft": true }))
+/// The hints that are known so far.
+pub fn hints(file: &Checked, range: Range) -> Vec<InlayHint> {
+    let hint = |(index, position): (usize, Position)| {
+        let cost = file.costs[index].get()?;
+        Some(InlayHint {
+            position,
+            label: Label::String(cost.label.clone()),
+            tooltip: Some(Tooltip::String(cost.explanation.clone())),
+            padding_left: Some(true),
+            padding_right: None,
+            kind: None,
+            text_edits: None,
+            data: None,
+        })
     };
-    searchable(analysis, range).filter_map(hint).collect()
+    searchable(file, range).filter_map(hint).collect()
 }
 
 /// The searches that were ordered with it end when it is dropped.
@@ -97,8 +103,8 @@ impl Drop for Ticket {
 }
 
 struct Job {
-    analysis: Arc<Analysis>,
-    levels: Vec<usize>,
+    file: Arc<Checked>,
+    range: Range,
     cancelled: Arc<AtomicBool>,
 }
 
@@ -113,20 +119,22 @@ impl Searcher {
         Ok(Searcher(sender))
     }
 
-    pub fn order(&self, analysis: &Arc<Analysis>, levels: Vec<usize>, ticket: &Ticket) {
+    pub fn order(&self, file: &Arc<Checked>, range: Range) -> Ticket {
+        let ticket = Ticket::default();
         // The thread lives as long as this sender.
-        let _ = self.0.send(Job { analysis: Arc::clone(analysis), levels, cancelled: Arc::clone(&ticket.0) });
+        let _ = self.0.send(Job { file: Arc::clone(file), range, cancelled: Arc::clone(&ticket.0) });
+        ticket
     }
 }
 
 impl Job {
     fn run(self, events: &Sender<Event>) {
         let solver = Solver::new(Resources::interruptible(LIMITS, Arc::clone(&self.cancelled)));
-        for &index in &self.levels {
-            let (level, slot) = (&self.analysis.levels[index], &self.analysis.costs[index]);
+        for (index, _) in searchable(&self.file, self.range) {
+            let (level, slot) = (&self.file.analysis.levels[index], &self.file.costs[index]);
             let is_open = slot.get().is_none() && !self.cancelled.load(Relaxed);
             let Some(setup) = level.setup.as_ref().filter(|_| is_open) else { continue };
-            let game = self.analysis.spec.game(setup);
+            let game = self.file.analysis.spec.game(setup);
             let cost = catch_unwind(AssertUnwindSafe(|| Cost::new(game, level, solver.solve(game).result)));
             if !self.cancelled.load(Relaxed) {
                 slot.get_or_init(|| cost.unwrap_or_else(|_| Cost::open("unknown".to_owned())));

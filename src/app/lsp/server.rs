@@ -1,67 +1,60 @@
-//! The open files, and which part answers which message.
+//! The server's life, and which part answers which message.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use lsp_server::{ErrorCode, Notification, Request, RequestId, ResponseError};
+use gen_lsp_types::{self as lsp, LspNotificationMethod as Note, LspRequestMethod as Method, Range, Uri};
+use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::analysis::Analysis;
+use super::client::{self, Abilities};
 use super::costs::{self, Searcher, Ticket};
-use super::places::{Position, Range};
-use super::transport::{self, error};
-use super::{Ending, completion, diagnostics, navigation};
-
-type Reply<T = Value> = Result<T, ResponseError>;
+use super::language::{self, Answers};
+use super::transport::Refusal;
+use super::workspace::{Address, Checked, Workspace};
+use super::{Ending, Reply, error};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Starting,
-    Running(HintDelivery),
+    Running,
     ShutDown,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum HintDelivery {
-    /// A request gets what is known, and the editor is told to ask again as more is found.
-    Refreshed,
-    /// The editor cannot be told, so its request waits for the searches.
-    Awaited,
-}
-
-#[derive(Default)]
-struct Document {
-    text: String,
-    version: Value,
-    /// Made when first needed.
-    analysis: Option<Arc<Analysis>>,
-    published: Option<Vec<Value>>,
-    ticket: Ticket,
-}
-
-/// A request for inlay hints that waits for its searches.
-struct Waiting {
+/// A request for inlay hints whose searches are not done. They end when this is dropped.
+struct Order {
     id: RequestId,
-    analysis: Arc<Analysis>,
+    file: Arc<Checked>,
     range: Range,
+    delivery: Delivery,
     _ticket: Ticket,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Delivery {
+    /// The request got what was known, and the editor is told to ask again as more is found.
+    Refreshed,
+    Awaited,
 }
 
 pub struct Server<'a> {
     output: &'a mut dyn Write,
-    searcher: Searcher,
     phase: Phase,
-    documents: BTreeMap<String, Document>,
-    waiting: Vec<Waiting>,
-    refreshes: u64,
-}
-
-fn field<T: DeserializeOwned>(params: &Value, pointer: &str) -> Reply<T> {
-    T::deserialize(params.pointer(pointer).unwrap_or(&Value::Null))
-        .map_err(|fault| error(ErrorCode::InvalidParams, format!("{pointer}: {fault}")))
+    abilities: Abilities,
+    /// The id of the editor's process.
+    editor: Option<u32>,
+    workspace: Workspace,
+    /// The last diagnostics sent for each file, since its text last changed.
+    published: BTreeMap<Address, Vec<lsp::Diagnostic>>,
+    /// Something has happened that may change the diagnostics.
+    has_news: bool,
+    searcher: Searcher,
+    orders: Vec<Order>,
+    are_costs_stale: bool,
+    refreshes: i32,
 }
 
 /// A fault in puz spoils one answer, and not the editor's whole connection.
@@ -70,207 +63,241 @@ fn guarded<T>(work: impl FnOnce() -> Reply<T>) -> Reply<T> {
         .unwrap_or_else(|_| Err(error(ErrorCode::InternalError, "a fault in puz; please report it with the spec")))
 }
 
-impl Document {
-    fn analysis(&mut self, uri: &str) -> Arc<Analysis> {
-        Arc::clone(self.analysis.get_or_insert_with(|| Arc::new(Analysis::new(uri, &self.text))))
+/// Parameters as their type. Fields that the protocol requires, but that puz can do without, may be left out.
+fn typed<T: DeserializeOwned>(mut params: Value) -> Reply<T> {
+    let needless = [
+        ("/textDocument", "languageId", json!("puz")),
+        ("/textDocument", "version", json!(0)),
+        ("", "context", json!({})),
+        ("/context", "includeDeclaration", json!(false)),
+        ("/context", "diagnostics", json!([])),
+        ("/context", "triggerKind", json!(1)),
+    ];
+    for (owner, field, default) in needless {
+        if let Some(Value::Object(fields)) = params.pointer_mut(owner)
+            && fields.get(field).is_none_or(Value::is_null)
+        {
+            fields.insert(field.to_owned(), default);
+        }
     }
+    serde_json::from_value(params).map_err(|fault| error(ErrorCode::InvalidParams, fault))
+}
+
+fn handle<R: lsp::Request>(params: Value, answer: impl FnOnce(R::Params) -> Reply<R::Result>) -> Reply<Value> {
+    Ok(json!(answer(typed(params)?)?))
 }
 
 impl<'a> Server<'a> {
-    pub fn new(output: &'a mut dyn Write, searcher: Searcher) -> Server<'a> {
-        let (documents, waiting) = Default::default();
-        Server { output, searcher, phase: Phase::Starting, documents, waiting, refreshes: 0 }
+    pub fn new(output: &'a mut dyn Write, searcher: Searcher, editor: Option<u32>) -> Server<'a> {
+        Server {
+            output,
+            phase: Phase::Starting,
+            abilities: Abilities::default(),
+            editor,
+            workspace: Workspace::default(),
+            published: BTreeMap::new(),
+            has_news: false,
+            searcher,
+            orders: Vec::new(),
+            are_costs_stale: false,
+            refreshes: 0,
+        }
     }
 
     pub fn ending(&self) -> Ending {
         if self.phase == Phase::ShutDown { Ending::Orderly } else { Ending::WithoutShutdown }
     }
 
-    pub fn refuse_unreadable(&mut self, error: &ResponseError) -> io::Result<()> {
-        transport::write(self.output, json!({ "id": null, "error": error }))
+    pub fn has_lost_its_editor(&self) -> bool {
+        self.editor.is_some_and(client::has_ended)
     }
 
-    fn reply(&mut self, id: &RequestId, reply: Reply) -> io::Result<()> {
-        let message = match reply {
-            Ok(result) => json!({ "id": id, "result": result }),
-            Err(error) => json!({ "id": id, "error": error }),
+    pub fn refuse(&mut self, refusal: &Refusal) -> io::Result<()> {
+        refusal.write(self.output)
+    }
+
+    fn send(&mut self, message: impl Into<Message>) -> io::Result<()> {
+        message.into().write(&mut self.output)
+    }
+
+    fn reply(&mut self, id: RequestId, response_result: Reply<Value>) -> io::Result<()> {
+        self.send(Response { id, response_result })
+    }
+
+    fn notify<N: lsp::Notification>(&mut self, params: N::Params) -> io::Result<()> {
+        self.send(Notification::new(N::METHOD.into(), params))
+    }
+
+    pub fn respond(&mut self, Request { id, method, params }: Request) -> io::Result<()> {
+        let reply = match (self.phase, Method::from(method.as_str())) {
+            (Phase::Starting, Method::Initialize) => Ok(json!(self.initialize(&params))),
+            (Phase::Starting, _) => Err(error(ErrorCode::ServerNotInitialized, "send `initialize` first")),
+            (Phase::ShutDown, _) => Err(error(ErrorCode::InvalidRequest, "the server is shut down")),
+            (Phase::Running, Method::Initialize) => Err(error(ErrorCode::InvalidRequest, "the server runs already")),
+            (Phase::Running, Method::Shutdown) => {
+                self.give_up(ErrorCode::RequestFailed, |_, _| true)?;
+                (self.phase, self.workspace, self.are_costs_stale) = (Phase::ShutDown, Workspace::default(), false);
+                Ok(Value::Null)
+            }
+            (Phase::Running, Method::TextDocumentInlayHint) => {
+                match guarded(|| self.inlay_hints(&id, typed(params)?)).transpose() {
+                    Some(hints) => hints.map(|hints| json!(hints)),
+                    None => return Ok(()),
+                }
+            }
+            (Phase::Running, method) => guarded(|| self.answer(&method, params)),
         };
-        transport::write(self.output, message)
+        self.reply(id, reply)
     }
 
-    fn notify(&mut self, method: &str, params: Value) -> io::Result<()> {
-        transport::write(self.output, json!({ "method": method, "params": params }))
+    fn initialize(&mut self, params: &Value) -> lsp::InitializeResult {
+        self.phase = Phase::Running;
+        self.abilities = Abilities::declared(&params["capabilities"]);
+        self.editor = self.editor.or(params["processId"].as_u64().and_then(|id| id.try_into().ok()));
+        let info = lsp::ServerInfo { name: "puz".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
+        lsp::InitializeResult { capabilities: language::capabilities(), server_info: Some(info) }
     }
 
-    fn log(&mut self, error: &ResponseError) -> io::Result<()> {
-        self.notify("window/logMessage", json!({ "type": 1, "message": error.message }))
+    fn about(&self, file: Arc<Checked>) -> Answers<'_> {
+        Answers { workspace: &self.workspace, abilities: self.abilities, file }
     }
 
-    pub fn respond(&mut self, request: Request) -> io::Result<()> {
-        if request.method == "shutdown" {
-            self.give_up(ErrorCode::RequestCanceled, |_| true)?;
+    fn answer(&self, method: &Method, params: Value) -> Reply<Value> {
+        let about = |document: lsp::TextDocumentIdentifier| Ok(self.about(self.workspace.checked(&document.uri)?));
+        match method {
+            Method::TextDocumentHover => handle::<lsp::HoverRequest>(params, |params| {
+                let at = params.text_document_position_params;
+                Ok(about(at.text_document)?.hover(at.position))
+            }),
+            Method::TextDocumentDefinition => handle::<lsp::DefinitionRequest>(params, |params| {
+                let at = params.text_document_position_params;
+                Ok(about(at.text_document)?.definition(at.position))
+            }),
+            Method::TextDocumentReferences => handle::<lsp::ReferencesRequest>(params, |params| {
+                let at = params.text_document_position_params;
+                Ok(about(at.text_document)?.references(at.position, params.context))
+            }),
+            Method::TextDocumentCompletion => handle::<lsp::CompletionRequest>(params, |params| {
+                let at = params.text_document_position_params;
+                Ok(Some(about(at.text_document)?.completion(at.position)))
+            }),
+            Method::TextDocumentCodeAction => handle::<lsp::CodeActionRequest>(params, |params| {
+                Ok(Some(about(params.text_document)?.quick_fixes(params.range, params.context.only.as_deref())))
+            }),
+            Method::TextDocumentSemanticTokensFull => handle::<lsp::SemanticTokensRequest>(params, |params| {
+                Ok(Some(about(params.text_document)?.semantic_tokens()))
+            }),
+            _ => Err(error(ErrorCode::MethodNotFound, format!("puz does not answer `{method}`"))),
         }
-        guarded(|| self.answer(&request)).transpose().map_or(Ok(()), |reply| self.reply(&request.id, reply))
     }
 
     /// `None` if the answer comes later.
-    fn answer(&mut self, Request { id, method, params }: &Request) -> Reply<Option<Value>> {
-        let delivery = match (self.phase, method.as_str()) {
-            (Phase::Starting, "initialize") => return Ok(Some(self.initialize(params))),
-            (Phase::Starting, _) => return Err(error(ErrorCode::ServerNotInitialized, "send `initialize` first")),
-            (Phase::ShutDown, _) => return Err(error(ErrorCode::InvalidRequest, "the server is shut down")),
-            (Phase::Running(delivery), _) => delivery,
-        };
-        let mut at_cursor = |answer: &dyn Fn(&Analysis, usize) -> Option<Value>| {
-            let analysis = self.analysis(params)?;
-            Ok(answer(&analysis, field::<Position>(params, "/position")?.offset(analysis.source())).into())
-        };
-        let result = match method.as_str() {
-            "textDocument/hover" => at_cursor(&navigation::hover),
-            "textDocument/definition" => at_cursor(&navigation::definition),
-            "textDocument/references" => at_cursor(&|analysis, offset| {
-                navigation::references(analysis, offset, params["context"]["includeDeclaration"] == true)
-            }),
-            "textDocument/completion" => at_cursor(&|analysis, offset| Some(completion::complete(analysis, offset))),
-            "textDocument/codeAction" => {
-                Ok(diagnostics::quick_fixes(&*self.analysis(params)?, field(params, "/range")?))
-            }
-            "textDocument/inlayHint" => return self.inlay_hints(id, params, delivery),
-            "shutdown" => {
-                self.phase = Phase::ShutDown;
-                self.documents.clear();
-                Ok(Value::Null)
-            }
-            "initialize" => Err(error(ErrorCode::InvalidRequest, "the server is running already")),
-            _ => Err(error(ErrorCode::MethodNotFound, format!("puz does not answer `{method}`"))),
-        };
-        result.map(Some)
-    }
-
-    fn initialize(&mut self, params: &Value) -> Value {
-        const WHOLE_TEXT: u8 = 1;
-        let can_refresh = params["capabilities"]["workspace"]["inlayHint"]["refreshSupport"] == true;
-        self.phase = Phase::Running(if can_refresh { HintDelivery::Refreshed } else { HintDelivery::Awaited });
-        json!({
-            "serverInfo": { "name": "puz", "version": env!("CARGO_PKG_VERSION") },
-            "capabilities": {
-                "positionEncoding": "utf-16",
-                "textDocumentSync": { "openClose": true, "change": WHOLE_TEXT, "save": true },
-                "hoverProvider": true,
-                "definitionProvider": true,
-                "referencesProvider": true,
-                "completionProvider": { "triggerCharacters": ["\""] },
-                "codeActionProvider": { "codeActionKinds": ["quickfix"] },
-                "inlayHintProvider": true,
-            },
-        })
-    }
-
-    fn document(&mut self, uri: &str) -> Reply<&mut Document> {
-        self.documents.get_mut(uri).ok_or_else(|| error(ErrorCode::InvalidParams, format!("`{uri}` is not open")))
-    }
-
-    fn analysis(&mut self, params: &Value) -> Reply<Arc<Analysis>> {
-        let uri: String = field(params, "/textDocument/uri")?;
-        Ok(self.document(&uri)?.analysis(&uri))
-    }
-
-    fn inlay_hints(&mut self, id: &RequestId, params: &Value, delivery: HintDelivery) -> Reply<Option<Value>> {
-        let (analysis, range) = (self.analysis(params)?, field(params, "/range")?);
-        let levels = costs::unsearched(&analysis, range);
-        match delivery {
-            _ if levels.is_empty() => {}
-            HintDelivery::Refreshed => self.searcher.order(&analysis, levels, &self.documents[&analysis.uri].ticket),
-            HintDelivery::Awaited => {
-                let ticket = Ticket::default();
-                self.searcher.order(&analysis, levels, &ticket);
-                self.waiting.push(Waiting { id: id.clone(), analysis, range, _ticket: ticket });
-                return Ok(None);
-            }
+    fn inlay_hints(&mut self, id: &RequestId, params: lsp::InlayHintParams) -> Reply<Option<Vec<lsp::InlayHint>>> {
+        let (file, range) = (self.workspace.checked(&params.text_document.uri)?, params.range);
+        let hints = costs::hints(&file, range);
+        if costs::are_known(&file, range) {
+            return Ok(Some(hints));
         }
-        Ok(Some(costs::hints(&analysis, range)))
+        // Nothing is kept of a file that is not open, so asking again would not help.
+        let can_refresh = self.abilities.refresh && self.workspace.is_current(&file);
+        let delivery = if can_refresh { Delivery::Refreshed } else { Delivery::Awaited };
+        let ticket = self.searcher.order(&file, range);
+        self.orders.push(Order { id: id.clone(), file, range, delivery, _ticket: ticket });
+        Ok(can_refresh.then_some(hints))
     }
 
     pub fn announce_costs(&mut self) -> io::Result<()> {
-        let is_ready = |waiting: &mut Waiting| costs::unsearched(&waiting.analysis, waiting.range).is_empty();
-        for ready in self.waiting.extract_if(.., is_ready).collect::<Vec<_>>() {
-            self.reply(&ready.id, Ok(costs::hints(&ready.analysis, ready.range)))?;
-        }
-        self.refresh_hints()
+        (self.has_news, self.are_costs_stale) = (true, self.phase == Phase::Running);
+        let done: Vec<Order> = self.orders.extract_if(.., |order| costs::are_known(&order.file, order.range)).collect();
+        let mut awaited = done.into_iter().filter(|order| order.delivery == Delivery::Awaited);
+        awaited.try_for_each(|order| self.reply(order.id, Ok(json!(costs::hints(&order.file, order.range)))))
     }
 
-    fn refresh_hints(&mut self) -> io::Result<()> {
-        if self.phase != Phase::Running(HintDelivery::Refreshed) {
+    /// One request for all the costs that have changed since the last.
+    pub fn refresh_costs(&mut self) -> io::Result<()> {
+        if !std::mem::take(&mut self.are_costs_stale) || !self.abilities.refresh {
             return Ok(());
         }
         self.refreshes += 1;
-        transport::write(self.output, json!({ "id": self.refreshes, "method": "workspace/inlayHint/refresh" }))
+        self.send(Request::new(self.refreshes.into(), Method::WorkspaceInlayHintRefresh.into(), ()))
     }
 
-    fn give_up(&mut self, code: ErrorCode, is_meant: impl Fn(&Waiting) -> bool) -> io::Result<()> {
-        let given_up: Vec<Waiting> = self.waiting.extract_if(.., |waiting| is_meant(waiting)).collect();
-        given_up.into_iter().try_for_each(|waiting| self.reply(&waiting.id, Err(error(code, "the search was ended"))))
+    fn give_up(&mut self, code: ErrorCode, is_meant: impl Fn(&Order, &Workspace) -> bool) -> io::Result<()> {
+        let ended: Vec<Order> = self.orders.extract_if(.., |order| is_meant(order, &self.workspace)).collect();
+        let mut awaited = ended.into_iter().filter(|order| order.delivery == Delivery::Awaited);
+        awaited.try_for_each(|order| self.reply(order.id, Err(error(code, "the search was ended"))))
     }
 
     pub fn take_note(&mut self, Notification { method, params }: Notification) -> io::Result<()> {
-        let uri = params["textDocument"]["uri"].as_str();
-        match (self.phase, method.as_str(), uri) {
-            (Phase::Starting | Phase::ShutDown, ..) => Ok(()),
-            (_, "$/cancelRequest", _) => {
-                self.give_up(ErrorCode::RequestCanceled, |waiting| json!(waiting.id) == params["id"])
-            }
-            (_, "textDocument/didOpen", Some(uri)) => self.set_text(uri, &params, &params["textDocument"]),
-            (_, "textDocument/didChange", Some(uri)) => {
-                let last = params["contentChanges"].as_array().and_then(|changes| changes.last());
-                self.set_text(uri, &params, last.filter(|change| change["range"].is_null()).unwrap_or(&Value::Null))
-            }
-            (_, "textDocument/didSave", Some(uri)) => self.check_users_again(uri),
-            (_, "textDocument/didClose", Some(uri)) => {
-                self.forget_analysis(uri)?;
-                self.documents.remove(uri);
-                self.notify("textDocument/publishDiagnostics", json!({ "uri": uri, "diagnostics": [] }))
-            }
-            _ => Ok(()),
+        match Note::from(method.as_str()) {
+            _ if self.phase != Phase::Running => Ok(()),
+            Note::CancelRequest => self.give_up(ErrorCode::RequestCanceled, |order, _| json!(order.id) == params["id"]),
+            note => match self.changed_files(&note, params) {
+                Ok(changed) => changed.into_iter().try_for_each(|uri| self.take_change(&note, uri)),
+                Err(fault) => self.notify::<lsp::LogMessageNotification>(lsp::LogMessageParams {
+                    kind: lsp::MessageType::Error,
+                    message: format!("{method}: {}", fault.message),
+                }),
+            },
         }
     }
 
-    fn set_text(&mut self, uri: &str, params: &Value, content: &Value) -> io::Result<()> {
-        let Some(text) = content["text"].as_str() else {
-            return self.log(&error(ErrorCode::InvalidParams, format!("the whole text of `{uri}` is missing")));
+    /// The files that a notification is about, with their new texts taken in.
+    fn changed_files(&mut self, note: &Note, params: Value) -> Reply<Vec<Uri>> {
+        let (uri, version, text) = match note {
+            Note::TextDocumentDidOpen => {
+                let document = typed::<lsp::DidOpenTextDocumentParams>(params)?.text_document;
+                (document.uri, document.version, document.text)
+            }
+            Note::TextDocumentDidChange => {
+                use lsp::TextDocumentContentChangeEvent::TextDocumentContentChangeWholeDocument as Whole;
+                let lsp::DidChangeTextDocumentParams { text_document, mut content_changes } = typed(params)?;
+                let Some(Whole(whole)) = content_changes.pop() else {
+                    return Err(error(ErrorCode::InvalidParams, "the whole text is missing"));
+                };
+                (text_document.text_document_identifier.uri, text_document.version, whole.text)
+            }
+            Note::TextDocumentDidSave | Note::TextDocumentDidClose => {
+                return Ok(vec![typed::<lsp::DidCloseTextDocumentParams>(params)?.text_document.uri]);
+            }
+            Note::WorkspaceDidChangeWatchedFiles => {
+                let changes = typed::<lsp::DidChangeWatchedFilesParams>(params)?.changes;
+                return Ok(changes.into_iter().map(|change| change.uri).collect());
+            }
+            _ => return Ok(Vec::new()),
         };
-        let version = params["textDocument"]["version"].clone();
-        self.documents.insert(uri.to_owned(), Document { text: text.to_owned(), version, ..Document::default() });
-        self.forget_analysis(uri)
+        self.published.remove(&Address::of(&uri));
+        self.workspace.set_text(uri.clone(), version, text);
+        Ok(vec![uri])
     }
 
-    fn forget_analysis(&mut self, uri: &str) -> io::Result<()> {
-        if let Some(document) = self.documents.get_mut(uri) {
-            (document.analysis, document.ticket) = (None, Ticket::default());
+    fn take_change(&mut self, note: &Note, uri: Uri) -> io::Result<()> {
+        self.has_news = true;
+        self.are_costs_stale |= self.workspace.forget_users_of(&uri);
+        if *note == Note::TextDocumentDidClose {
+            let uri = self.workspace.close(&uri).map_or(uri, |document| document.uri);
+            let params = lsp::PublishDiagnosticsParams { uri, version: None, diagnostics: Vec::new() };
+            self.notify::<lsp::PublishDiagnosticsNotification>(params)?;
         }
-        self.give_up(ErrorCode::ContentModified, |waiting| waiting.analysis.uri == uri)
-    }
-
-    /// `use` reads from the disk, so a save can change what any other file with a `use` means.
-    fn check_users_again(&mut self, saved: &str) -> io::Result<()> {
-        let analyses = self.documents.values().filter_map(|document| document.analysis.clone());
-        let users: Vec<_> = analyses.filter(|other| other.uri != saved && other.uses().next().is_some()).collect();
-        users.iter().try_for_each(|user| self.forget_analysis(&user.uri))?;
-        if users.is_empty() { Ok(()) } else { self.refresh_hints() }
+        self.give_up(ErrorCode::ContentModified, |order, workspace| !workspace.is_current(&order.file))
     }
 
     /// Sends the diagnostics of each file whose text or diagnostics have changed.
     pub fn publish(&mut self) -> io::Result<()> {
+        if !std::mem::take(&mut self.has_news) {
+            return Ok(());
+        }
         let mut news = Vec::new();
-        for (uri, document) in &mut self.documents {
-            let found = guarded(|| Ok(diagnostics::all(&document.analysis(uri)))).unwrap_or_else(|fault| {
-                let start = Position { line: 0, character: 0 };
-                vec![json!({ "range": Range { start, end: start }, "severity": 1, "message": fault.message })]
+        for document in self.workspace.documents() {
+            let found = guarded(|| Ok(self.about(self.workspace.check(document)).diagnostics()));
+            let diagnostics = found.unwrap_or_else(|fault| {
+                vec![lsp::Diagnostic { message: lsp::Message::String(fault.message), ..Default::default() }]
             });
-            if document.published.as_ref() != Some(&found) {
-                news.push(json!({ "uri": uri, "version": document.version, "diagnostics": found }));
-                document.published = Some(found);
+            if self.published.insert(Address::of(&document.uri), diagnostics.clone()).as_ref() != Some(&diagnostics) {
+                let (uri, version) = (document.uri.clone(), Some(document.version));
+                news.push(lsp::PublishDiagnosticsParams { uri, version, diagnostics });
             }
         }
-        news.into_iter().try_for_each(|params| self.notify("textDocument/publishDiagnostics", params))
+        news.into_iter().try_for_each(|params| self.notify::<lsp::PublishDiagnosticsNotification>(params))
     }
 }

@@ -136,7 +136,7 @@ impl<'a> Checker<'a> {
             self.report(if better == name.text {
                 mistake.help(format!("put a lower-case letter first: `n{better}`"))
             } else {
-                mistake.help(format!("write `{better}`")).fix(&name.span, &better)
+                mistake.rewrite(&name.span, &better)
             });
             self.names.excused.extend([better, name.text.clone()]);
             return;

@@ -4,7 +4,7 @@ mod build;
 mod mistakes;
 mod split;
 mod strings;
-mod tokens;
+pub mod tokens;
 pub mod tree;
 
 use std::sync::Arc;

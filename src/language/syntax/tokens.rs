@@ -54,7 +54,7 @@ pub fn scan(text: &str) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
-fn is_word_part(c: char) -> bool {
+pub fn is_word_part(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || !(c.is_ascii() || c.is_whitespace() || CURLY_QUOTES.contains(&c))
 }
 

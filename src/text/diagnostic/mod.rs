@@ -23,7 +23,8 @@ pub struct Details {
     /// Context that is no place in a file, such as a board. May have several lines.
     pub notes: Vec<String>,
     pub help: Option<String>,
-    pub fix: Option<Fix>,
+    /// The edits that together very likely mend the mistake; none if the hint leaves a choice. They do not overlap.
+    pub fix: Vec<Edit>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,17 +33,16 @@ pub struct Label {
     pub text: String,
 }
 
-/// An edit that very likely mends the mistake.
 #[derive(Clone, Debug)]
-pub struct Fix {
+pub struct Edit {
     pub span: Span,
     pub replacement: String,
 }
 
 impl Diagnostic {
     pub fn new(code: Code, message: impl Into<String>) -> Diagnostic {
-        let message = message.into();
-        Diagnostic(Box::new(Details { code, message, labels: Vec::new(), notes: Vec::new(), help: None, fix: None }))
+        let (labels, notes, help, fix) = Default::default();
+        Diagnostic(Box::new(Details { code, message: message.into(), labels, notes, help, fix }))
     }
 
     pub fn at(mut self, span: &Span, text: impl Into<String>) -> Diagnostic {
@@ -55,14 +55,23 @@ impl Diagnostic {
         self
     }
 
+    /// Replaces the hint, and drops the fix that went with it.
     pub fn help(mut self, help: impl Into<String>) -> Diagnostic {
+        self.0.fix.clear();
         self.0.help = Some(help.into());
         self
     }
 
+    /// Adds an edit to the fix that the hint describes.
     pub fn fix(mut self, span: &Span, replacement: impl Into<String>) -> Diagnostic {
-        self.0.fix = Some(Fix { span: span.clone(), replacement: replacement.into() });
+        self.0.fix.push(Edit { span: span.clone(), replacement: replacement.into() });
         self
+    }
+
+    /// The hint "write this", and the fix that does so.
+    pub fn rewrite(self, span: &Span, replacement: impl AsRef<str>) -> Diagnostic {
+        let replacement = replacement.as_ref();
+        self.help(format!("write `{}`", replacement.trim())).fix(span, replacement)
     }
 
     /// Replaces the hint by the candidate nearest to `word`, if one is near, as a fix at the first label.

@@ -1,9 +1,6 @@
-//! The words of the language, and the word at the cursor.
+//! The words of the language, as an editor explains them.
 
-use std::sync::Arc;
-
-use crate::language::syntax::{DIRECTIONS, STATEMENTS};
-use crate::text::source::{Source, Span};
+use crate::language::syntax::{DIRECTIONS, RESERVED};
 
 /// A sentence on a word of the language.
 pub fn meaning(word: &str) -> Option<&'static str> {
@@ -25,6 +22,16 @@ pub fn meaning(word: &str) -> Option<&'static str> {
         "require" => "A level whose start fails this is an error.",
         "input" => "The form of level files, as in `input h w board(h, w)`.",
         "level" => "A start: `level [\"name\"]: \"drawing\" [target \"drawing\"] [expect COST]`.",
+        "table" => "A finite function, as in `table door: \"a\"..\"z\" -> \"A\"..\"Z\"`, called as `door(k)`.",
+        "let" => "A name for an expression, as in `let in_hall(x) = row(x) == 2`.",
+        "step" => "A name for steps, as in `step fall: down slide all Rock until blocked`.",
+        "start" => "Forced steps that run once on each level, before the first move.",
+        "joined" => "Pieces that match, as in `joined [x x]`, are one body. `joined(x, y)` tests for that.",
+        "allow" => "Silences warnings by their codes, as in `allow unused`.",
+        "facing" => "The direction of the rule, slide or pattern that is being matched.",
+        "to" => "Names a sliding piece where it ends, for `row`, `column` and `length`.",
+        "pushing" => "A slide shoves the bodies of this class that are in its way.",
+        "bodies" => "How many bodies have a piece of the class.",
         "ragged" => "Short rows are filled up with void.",
         "words" => "Cells are separated by spaces, so glyphs may differ in length.",
         "fenced" => "Cells are drawn with `-` and `|` between them for thin fences.",
@@ -44,14 +51,14 @@ pub fn meaning(word: &str) -> Option<&'static str> {
         "path" => "`any path`: any chain of steps, as one move.",
         "until" => "`until blocked`: as far as it goes. In `input`: the line that ends the file.",
         "blocked" => "`until blocked`: as far as it goes.",
-        "then" => "Another step of the same move.",
+        "then" => "Another step of the same move. In `(if C then A else B)`: the value where C holds.",
         "repeat" => "Its steps one or more times, as the player likes, within one move.",
         "once" => "Applies the first match that changes the state, if there is one.",
         "settle" => "Applies its rules or steps again and again, until nothing changes.",
         "each" => "Finds all matches first, and then makes their changes.",
-        "else" => "Another rule of a forced step. After `require`: the message.",
+        "else" => "Another rule of a forced step. After `require`: the message. In a table or `if`: the other value.",
         "set" => "Changes counters. A value out of range means no match.",
-        "if" => "A condition, tested in the state before the step.",
+        "if" => "A condition, tested in the state before the step. `(if C then A else B)` is a value.",
         "cost" => "What the move costs; 1 unless given.",
         "any" => "A piece or an empty cell. After a slide: `any distance` or `any path`.",
         "edge" => "Off the board, or void.",
@@ -74,7 +81,7 @@ pub fn meaning(word: &str) -> Option<&'static str> {
         "column" => "The column, from 1, of a variable or of the first piece of a class.",
         "rows" => "The height of the board.",
         "columns" => "The width of the board.",
-        "length" => "The number of cells in a run.",
+        "length" => "The cells in a run, or those that a slide travelled to the end that `to` names.",
         "min" => "The least of its numbers.",
         "max" => "The greatest of its numbers.",
         "abs" => "A number without its sign.",
@@ -89,82 +96,25 @@ pub fn meaning(word: &str) -> Option<&'static str> {
     })
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Setting {
-    Code,
-    String,
-    Comment,
-}
-
-/// A place in a text that may be half typed, so that no parse of it can be relied on.
-pub struct Cursor {
-    pub setting: Setting,
-    /// The word around it, which may be empty.
-    pub word: Span,
-    /// From the start of its statement to the start of the word.
-    pub before: Span,
-}
-
-impl Cursor {
-    pub fn new(source: &Arc<Source>, offset: usize) -> Cursor {
-        let text = &source.text;
-        let (setting, statement) = scan(&text[..offset]);
-        let around = |is_part: fn(char) -> bool| {
-            let rest = text[offset..].trim_start_matches(is_part);
-            source.span(text[..offset].trim_end_matches(is_part).len()..text.len() - rest.len())
-        };
-        // Elsewhere a hyphen is a minus, or half an arrow.
-        let hyphenated = around(|c| is_word_part(c) || c == '-');
-        let is_direction = ["up-", "down-"].iter().any(|start| hyphenated.text().starts_with(start));
-        let word = if is_direction || setting == Setting::String { hyphenated } else { around(is_word_part) };
-        Cursor { setting, before: source.span(statement.min(word.start)..word.start), word }
+/// Whether a word is the language's own, after another in a statement that starts with `keyword`. Those that are not
+/// reserved are names elsewhere.
+pub fn is_keyword(word: &str, keyword: &str, previous: &str) -> bool {
+    match word {
+        "ragged" | "words" | "fenced" | "wrap" => keyword == "grid",
+        "alike" | "rigid" | "color" => matches!(keyword, "piece" | "floor"),
+        "with" | "expect" | "unsolvable" | "states" | "solutions" => keyword == "level",
+        "counted" => previous == "input",
+        "distance" | "path" => previous == "any",
+        "blocked" => previous == "until",
+        "facing" | "to" | "pushing" | "bodies" | "joined" => previous != "counter",
+        _ => RESERVED.contains(&word),
     }
-
-    /// The word that starts its statement, unless the cursor is on that.
-    pub fn keyword(&self) -> Option<&str> {
-        self.before.text().split(|c| !is_word_part(c)).find(|word| !word.is_empty())
-    }
-}
-
-fn is_word_part(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || !(c.is_ascii() || c.is_whitespace())
-}
-
-/// What a text ends in, and where its last statement starts.
-fn scan(text: &str) -> (Setting, usize) {
-    const BLOCK_QUOTES: &str = "\"\"\"";
-    let (mut setting, mut statement, mut start, mut is_block) = (Setting::Code, 0, 0, false);
-    let mut margin = usize::MAX;
-    for line in text.split('\n') {
-        let mut rest = line.trim_start();
-        let indent = line.len() - rest.len();
-        let is_last = start + line.len() == text.len();
-        if is_block {
-            is_block = !rest.starts_with(BLOCK_QUOTES);
-            rest = rest.strip_prefix(BLOCK_QUOTES).unwrap_or("");
-        } else if indent <= margin && (is_last || STATEMENTS.iter().any(|keyword| rest.starts_with(keyword))) {
-            (margin, statement) = (indent, start);
-        }
-        setting = if is_block { Setting::String } else { Setting::Code };
-        let mut characters = rest.char_indices();
-        while let Some((at, character)) = characters.next() {
-            match (setting, character) {
-                (Setting::Code, '/') if rest[at..].starts_with("//") => setting = Setting::Comment,
-                (Setting::Code, '"') => (setting, is_block) = (Setting::String, rest[at..].starts_with(BLOCK_QUOTES)),
-                (Setting::String, '"') if !is_block => setting = Setting::Code,
-                (Setting::String, '\\') => drop(characters.next()),
-                _ => {}
-            }
-        }
-        start += line.len() + 1;
-    }
-    (setting, statement)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::language::syntax::RESERVED;
+    use crate::language::syntax::STATEMENTS;
 
     #[test]
     fn every_word_is_explained_and_highlighted() {

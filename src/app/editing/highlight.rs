@@ -1,0 +1,101 @@
+//! The colours of a spec's text. They come from its tokens alone, so they are cheap and survive any mistake.
+
+use std::ops::Range;
+
+use super::cursor::indent;
+use super::vocabulary;
+use crate::language::syntax::tokens::{self, Kind, Token};
+use crate::language::syntax::{DIRECTIONS, STATEMENTS};
+
+/// What a stretch of text, or a word that is offered, is to the language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Keyword,
+    Direction,
+    /// A piece, a floor or a group.
+    Class,
+    /// Counters too.
+    Variable,
+    /// A move, a table, a step, or whatever is called.
+    Function,
+    Color,
+    Number,
+    String,
+    Operator,
+    Comment,
+}
+
+/// In the order of the text. Only a block string has several lines; brackets and commas have no role.
+pub fn highlight(text: &str) -> Vec<(Range<usize>, Role)> {
+    let tokens: Vec<Token> = tokens::scan(text).collect();
+    let margin = tokens.first().and_then(|first| indent(text, first.start)).unwrap_or(0);
+    let (mut stretches, mut keyword, mut done) = (Vec::new(), "", 0);
+    for (index, token) in tokens.iter().enumerate() {
+        stretches.extend(comments(text, done..token.start));
+        done = token.end();
+        let previous = index.checked_sub(1).map_or("", |index| tokens[index].text);
+        let is_hyphenated = text[..token.start].ends_with('-') || token.text == "-";
+        let role = match (token.kind, stretches.last()) {
+            // The rest of `up-left`, or of a move's name.
+            (_, Some((last, role @ (Role::Direction | Role::Function))))
+                if is_hyphenated && last.end == token.start =>
+            {
+                *role
+            }
+            (Kind::String | Kind::UnclosedString, _) => Role::String,
+            (Kind::Sign, _) if "[](),:".contains(token.text) => continue,
+            (Kind::Sign, _) => Role::Operator,
+            _ if STATEMENTS.contains(&token.text) && indent(text, token.start).is_some_and(|own| own <= margin) => {
+                keyword = token.text;
+                Role::Keyword
+            }
+            _ => word_role(keyword, previous, token.text, text[done..].starts_with('(')),
+        };
+        stretches.push((token.start..done, role));
+    }
+    stretches.extend(comments(text, done..text.len()));
+    stretches
+}
+
+fn word_role(keyword: &str, previous: &str, word: &str, is_called: bool) -> Role {
+    match keyword {
+        _ if word.starts_with(|c: char| c.is_ascii_digit()) => Role::Number,
+        "move" | "table" | "let" | "step" if previous == keyword => Role::Function,
+        "piece" | "floor" if previous == "color" => Role::Color,
+        "allow" => Role::String,
+        _ if DIRECTIONS.contains(&word) => Role::Direction,
+        _ if word == "_" || vocabulary::is_keyword(word, keyword, previous) => Role::Keyword,
+        _ if is_called => Role::Function,
+        _ if word.starts_with(char::is_lowercase) => Role::Variable,
+        _ => Role::Class,
+    }
+}
+
+/// The comments in the gap between two tokens.
+fn comments(text: &str, gap: Range<usize>) -> impl Iterator<Item = (Range<usize>, Role)> {
+    let mut start = gap.start;
+    text[gap].split('\n').filter_map(move |line| {
+        let comment = line.find("//").map(|at| (start + at..start + line.len(), Role::Comment));
+        start += line.len() + 1;
+        comment
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Role::*;
+    use super::*;
+
+    #[test]
+    fn a_word_is_coloured_for_its_place() {
+        let text = "// a\nmove go-on up-left: slide Box any path if path > 2 // b\nlevel: \"//\" expect 1";
+        let found: Vec<_> = highlight(text).into_iter().map(|(range, role)| (&text[range], role)).collect();
+        let roles = |word| found.iter().filter(|(text, _)| *text == word).map(|(_, role)| *role).collect::<Vec<_>>();
+        assert_eq!(roles("path"), [Keyword, Variable]);
+        assert_eq!(roles("-"), [Function, Direction]);
+        assert_eq!(
+            ["// a", "on", "Box", "2", "// b", "\"//\"", "expect"].map(roles).concat(),
+            [Comment, Function, Class, Number, Comment, String, Keyword]
+        );
+    }
+}
