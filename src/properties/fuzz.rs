@@ -59,7 +59,10 @@ fn assert_presentable(diagnostics: &[Diagnostic], input: &str) {
                 )),
             "{text}\nfrom {input:?}"
         );
-        assert_eq!(diagnostic::json(mistake)["line"].is_null(), mistake.labels.is_empty());
+        assert_eq!(
+            serde_json::json!(crate::render::json::Report::new(mistake))["line"].is_null(),
+            mistake.labels.is_empty()
+        );
         assert!(mistake.fix.iter().all(|edit| edit.span.text() != edit.replacement), "{text}\nfrom {input:?}");
     }
 }

@@ -1,9 +1,8 @@
-//! The results of `solve` and `explore`, for people and as JSON.
+//! The results of `solve` and `explore`, in words.
 
 use std::fmt::Write;
 
 use itertools::Itertools;
-use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::wrapped;
@@ -25,17 +24,6 @@ pub struct Style {
 
 pub fn heading(level: &Level) -> String {
     level.title().replacen("level", "Level", 1)
-}
-
-/// The fields that every level's record starts with.
-pub fn record(level: &Level, status: &str) -> Value {
-    json!({ "level": level.number, "name": level.draft.name, "status": status })
-}
-
-pub fn extend(record: &mut Value, more: Value) {
-    if let (Value::Object(record), Value::Object(more)) = (record, more) {
-        record.extend(more);
-    }
 }
 
 /// What ended a search, and the option that sets it.
@@ -190,37 +178,6 @@ pub fn short(game: Game, solution: &Solution) -> String {
     runs.map(|word| word.map_or_else(|text| text, |run| if is_taken(&run) { spelt_out(&run) } else { run })).join("; ")
 }
 
-pub fn solution_json(game: Game, solution: &Solution, style: Style) -> Value {
-    let mut fields = json!({ "cost": solution.cost, "moves": solution.texts(game) });
-    if style.short {
-        fields["short"] = short(game, solution).into();
-    }
-    if style.boards {
-        fields["boards"] = solution.states(game).map(|state| game.puzzle.draw(game.layout(), &state)).collect();
-        if !game.puzzle.counters.is_empty() {
-            fields["counters"] = solution.states(game).map(|state| counters_json(game, &state)).collect();
-        }
-    }
-    fields
-}
-
-pub fn counters_json(game: Game, state: &State) -> Value {
-    game.puzzle.counters.iter().map(|counter| counter.name.clone()).zip(state.counters.iter().copied()).collect()
-}
-
-pub fn answer_json(game: Game, level: &Level, answer: &Answer, style: Style) -> Value {
-    let (status, fields) = match answer {
-        Answer::Solved(solution) => ("solved", solution_json(game, solution, style)),
-        Answer::Unsolvable(proof) => ("unsolvable", json!({ "reason": proof.sentence(game) })),
-        Answer::Unknown { stop, lower_bound } => {
-            ("unknown", json!({ "lower_bound": lower_bound, "limit": stop_name(*stop) }))
-        }
-    };
-    let mut record = record(level, status);
-    extend(&mut record, fields);
-    record
-}
-
 pub fn census_text(game: Game, level: &Level, census: &Census) -> String {
     let (states, depth) = (plural(census.states, "state"), plural(census.layers.len().saturating_sub(1), "move"));
     let goals = match census.goals {
@@ -243,13 +200,4 @@ pub fn layers_text(census: &Census) -> String {
     const SHOWN: usize = 200;
     let rest = if census.layers.len() > SHOWN { " … (--json has them all)" } else { "" };
     wrapped(&format!("States at 0, 1, 2… moves: {}{rest}", census.layers.iter().take(SHOWN).join(" ")), "  ")
-}
-
-pub fn census_json(level: &Level, census: &Census) -> Value {
-    let mut record = record(level, if census.stop.is_some() { "unknown" } else { "complete" });
-    extend(&mut record, json!({ "states": census.states, "layers": census.layers, "goals": census.goals }));
-    if let Some(stop) = census.stop {
-        record["limit"] = stop_name(stop).into();
-    }
-    record
 }

@@ -1,4 +1,4 @@
-//! A diagnostic for the terminal, and as JSON.
+//! A diagnostic for the terminal.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
@@ -9,7 +9,6 @@ use miette::{
     GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan,
     SpanContents,
 };
-use serde_json::{Value, json};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
@@ -24,19 +23,6 @@ pub enum Colors {
 
 pub fn severity(diagnostic: &Diagnostic) -> &'static str {
     if diagnostic.is_error() { "error" } else { "warning" }
-}
-
-pub fn json(diagnostic: &Diagnostic) -> Value {
-    let position = diagnostic.span().map(|span| span.position());
-    json!({
-        "severity": severity(diagnostic),
-        "code": diagnostic.code.name(),
-        "message": diagnostic.message,
-        "file": diagnostic.span().map(|span| &span.source.name),
-        "line": position.map(|position| position.0),
-        "column": position.map(|position| position.1),
-        "help": diagnostic.help,
-    })
 }
 
 pub fn text(diagnostic: &Diagnostic, colors: Colors) -> String {

@@ -1,9 +1,8 @@
-//! What `explore --graph` found, for people and as JSON.
+//! What `explore --graph` found, in words.
 
 use std::cmp::Ordering;
 
 use itertools::Itertools;
-use serde_json::{Value, json};
 
 use super::answers::{amount, indented, stop_name};
 use super::wrapped;
@@ -55,15 +54,6 @@ fn some_of(names: Vec<String>, conjunction: &str) -> String {
     let more = names.len().checked_sub(LISTED).filter(|&more| more > 1);
     let shown = names.iter().take(if more.is_some() { LISTED } else { usize::MAX }).cloned();
     listing(&shown.chain(more.map(|more| format!("{} more", grouped(more)))).collect_vec(), conjunction)
-}
-
-fn use_name(own: Use) -> &'static str {
-    match own {
-        Use::Never => "never",
-        Use::Used => "used",
-        Use::Optional => "optional",
-        Use::Needed => "needed",
-    }
 }
 
 /// One clause for each kind of use, headed by its words.
@@ -285,53 +275,5 @@ impl Account<'_> {
         });
         let key = if self.findings.dead() > 0 { " (░ dead)" } else { "" };
         format!("  Layers       States by moves from the start{key}:\n{}", rows.collect::<String>())
-    }
-
-    /// The fields beyond the counts.
-    pub fn json(&self) -> Value {
-        let (game, findings, solvable) = (self.game, self.findings, self.findings.solvable.as_ref());
-        let mut fields = json!({
-            "edges": findings.edges,
-            "components": findings.components,
-            "largest_component": findings.largest_component,
-            "start_returns": findings.start_returns,
-        });
-        if self.has_goal() {
-            let loss = solvable.and_then(|solvable| solvable.earliest_loss.as_ref());
-            let of_goal = json!({
-                "dead": findings.dead(),
-                "hardest": solvable.map(|solvable| solvable.hardest.price.cost),
-                "solutions": solvable.map_or("0".to_owned(), |solvable| solvable.solutions.to_string()),
-                "cost": solvable.map(|solvable| solvable.price.cost),
-                "dead_layers": findings.dead_layers,
-                "earliest_loss": loss.map(|loss| loss.way.texts(game)),
-                "hardest_board": solvable.map(|solvable| game.puzzle.draw(game.layout(), &solvable.hardest.board)),
-                "hardest_level": self.hardest_level,
-                "bottlenecks": solvable.map(|solvable| &solvable.bottlenecks),
-            });
-            super::answers::extend(&mut fields, of_goal);
-        }
-        fields["move_uses"] =
-            findings.moves.iter().map(|(name, own)| json!({ "move": name, "use": use_name(*own) })).collect();
-        let piece = |cell, more| {
-            let mut record = json!({ "piece": self.piece_name(cell), "at": self.place(cell) });
-            super::answers::extend(&mut record, more);
-            record
-        };
-        let used = |&(cell, own): &(usize, Use)| piece(cell, json!({ "use": use_name(own) }));
-        fields["piece_uses"] = findings.pieces.as_ref().map(|pieces| pieces.iter().map(used).collect_vec()).into();
-        if let Some(removals) = &self.removals {
-            fields["removals"] = removals.iter().map(|(cell, removal)| piece(*cell, removal_json(removal))).collect();
-        }
-        fields
-    }
-}
-
-fn removal_json(removal: &Removal) -> Value {
-    match removal {
-        Removal::Answered(Answer::Solved(solution)) => json!({ "status": "solved", "cost": solution.cost }),
-        Removal::Answered(Answer::Unsolvable(_)) => json!({ "status": "unsolvable" }),
-        Removal::Answered(Answer::Unknown { .. }) => json!({ "status": "unknown" }),
-        Removal::NoLevel => json!({ "status": "error" }),
     }
 }

@@ -5,6 +5,7 @@ pub mod diagnostic;
 pub mod explanation;
 pub mod export;
 pub mod findings;
+pub mod json;
 mod markup;
 pub mod page;
 pub mod palette;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use clap::Args;
 use itertools::Itertools;
-use serde_json::json;
 
 use super::console::{Console, output_failure};
 use super::files::{self, Durability};
@@ -19,7 +18,7 @@ use crate::language::levels::{self, Draft};
 use crate::language::spec::{Level, Purpose, Spec};
 use crate::puzzle::board::State;
 use crate::puzzle::rules::{self, Game, Request};
-use crate::render::answers;
+use crate::render::{answers, json};
 use crate::text::diagnostic::{Code, Diagnostic, plural};
 use crate::text::source::{Source, Text};
 
@@ -113,12 +112,8 @@ impl Apply {
         } else if let Some(path) = &self.output {
             save(game, &rows, &state, path, console)?;
         } else if self.json {
-            let mut record = answers::record(level, "applied");
-            answers::extend(
-                &mut record,
-                json!({ "cost": cost, "board": rows, "counters": answers::counters_json(game, &state), "goal": is_goal }),
-            );
-            console.print(&format!("{record}\n"))?;
+            let reached = json::Reached { cost, position: json::Position::new(game, &state), goal: is_goal };
+            console.print(&json::line(&json::Record::new(level, json::Status::Applied, reached)))?;
         } else {
             let rows = if rows.is_empty() { game.puzzle.draw_state(game.layout(), &state) } else { rows };
             rows.iter().try_for_each(|row| console.print(row).and_then(|()| console.print("\n")))?;

@@ -13,7 +13,7 @@ use crate::engine::solve::Report;
 use crate::host::{Resources, threads};
 use crate::language::spec::Level;
 use crate::puzzle::rules::Game;
-use crate::render::{self, answers};
+use crate::render::{self, answers, json};
 use crate::text::diagnostic::{Diagnostic, grouped, plural};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,25 +40,18 @@ impl Entry {
 
     /// A level with an error still has its line.
     pub fn failed(level: &Level, format: Format, diagnostics: Vec<Diagnostic>) -> Entry {
-        Entry::failed_with(level, format, diagnostics, serde_json::json!({}))
+        Entry::failed_in(None, level, format, diagnostics)
     }
 
-    /// The same, with more fields for its JSON record.
-    pub fn failed_with(
-        level: &Level,
-        format: Format,
-        diagnostics: Vec<Diagnostic>,
-        fields: serde_json::Value,
-    ) -> Entry {
+    /// The same, for a command whose JSON names the spec.
+    pub fn failed_in(spec: Option<&str>, level: &Level, format: Format, diagnostics: Vec<Diagnostic>) -> Entry {
         let error = diagnostics.iter().find(|mistake| mistake.is_error());
         let output = match format {
             Format::Text => format!("{}: error\n", answers::heading(level)),
             Format::Brief => "?\n".to_owned(),
             Format::Json => {
-                let mut record = answers::record(level, "error");
-                answers::extend(&mut record, fields);
-                record["error"] = error.map(render::diagnostic::json).into();
-                format!("{record}\n")
+                let failure = json::Failure { spec, error: error.map(json::Report::new) };
+                json::line(&json::Record::new(level, json::Status::Error, failure))
             }
         };
         let status = if Status::of(&diagnostics) == Status::HitLimit { Status::HitLimit } else { Status::BadInput };

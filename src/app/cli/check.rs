@@ -6,7 +6,7 @@ use super::console::Console;
 use super::options::{Allowance, Inputs};
 use super::{Outcome, Status};
 use crate::language::spec::Purpose;
-use crate::render;
+use crate::render::json;
 use crate::text::diagnostic::{Diagnostic, plural};
 
 /// Report errors and warnings, without searching
@@ -35,9 +35,7 @@ impl Check {
             diagnostics.retain(|mistake| {
                 mistake.code != crate::text::diagnostic::Code::LetterCase || console.is_news(mistake)
             });
-            diagnostics
-                .iter()
-                .try_for_each(|mistake| console.print(&format!("{}\n", render::diagnostic::json(mistake))))?;
+            diagnostics.iter().try_for_each(|mistake| console.print(&json::line(&json::Report::new(mistake))))?;
         } else {
             console.report_all(&diagnostics);
             let found = format!("{}, {}", plural(errors, "error"), plural(diagnostics.len() - errors, "warning"));

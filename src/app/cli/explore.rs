@@ -18,7 +18,7 @@ use crate::puzzle::rules::Game;
 use crate::render::export::Notation;
 use crate::render::findings::Account;
 use crate::render::page::Atlas;
-use crate::render::{answers, picture, statement};
+use crate::render::{answers, json, picture, statement};
 use crate::search::Census;
 use crate::study::graph::{self, Findings, Horizon, Prospects, Removal, Setback, Study};
 use crate::text::diagnostic::{Code, Diagnostic};
@@ -117,7 +117,7 @@ impl Explore {
 
     fn counts(&self, level: &Level, game: Game, census: &Census) -> Entry {
         let output = if self.json {
-            format!("{}\n", answers::census_json(level, census))
+            json::line(&json::census(level, census))
         } else {
             answers::census_text(game, level, census) + &answers::layers_text(census)
         };
@@ -161,9 +161,7 @@ impl Explore {
 
     fn findings(&self, level: &Level, account: &Account) -> Entry {
         let output = if self.json {
-            let mut record = answers::census_json(level, account.census);
-            answers::extend(&mut record, account.json());
-            format!("{record}\n")
+            json::line(&json::findings(level, account))
         } else {
             answers::census_text(account.game, level, account.census) + &account.text()
         };
@@ -184,14 +182,7 @@ impl Explore {
         let census = if so_far.stop == Some(Stop::Memory) { solver.explore(game).result? } else { so_far };
         let mut output = self.counts(level, game, &census).output;
         if self.json {
-            let mut record = answers::census_json(level, &census);
-            let limit = answers::stop_name(census.stop.unwrap_or(stop));
-            let counted = census.stop.is_none();
-            answers::extend(
-                &mut record,
-                serde_json::json!({ "status": "unknown", "limit": limit, "counted": counted }),
-            );
-            output = format!("{record}\n");
+            output = json::line(&json::unanalysed(level, &census, stop));
         } else if census.stop.is_none() {
             output +=
                 &format!("  These counts are complete, but the analysis is not: {}\n", answers::stop_reason(stop));

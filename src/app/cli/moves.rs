@@ -1,14 +1,13 @@
 //! `puz moves`.
 
 use clap::Args;
-use serde_json::json;
 
 use super::console::Console;
 use super::options::{Allowance, Inputs};
 use super::{Outcome, Status, apply};
 use crate::language::spec::Purpose;
 use crate::puzzle::rules;
-use crate::render::answers;
+use crate::render::{answers, json};
 use crate::text::diagnostic::{Diagnostic, plural};
 use crate::text::source::Source;
 
@@ -52,11 +51,8 @@ impl Moves {
             budget.check().map_err(Diagnostic::from)?;
             let (text, is_goal) = (game.text(play), game.is_goal(next)?);
             if self.json {
-                let (board, counters) = (game.puzzle.draw(game.layout(), next), answers::counters_json(game, next));
-                console.print(&format!(
-                    "{}\n",
-                    json!({ "move": text, "cost": cost, "board": board, "counters": counters, "goal": is_goal })
-                ))?;
+                let reached = json::Reached { cost: *cost, position: json::Position::new(game, next), goal: is_goal };
+                console.print(&json::line(&json::Move { text, reached }))?;
                 continue;
             }
             let remarks = [

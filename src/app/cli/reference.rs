@@ -2,11 +2,11 @@
 
 use clap::{Args, CommandFactory};
 use itertools::Itertools;
-use serde_json::json;
 
 use super::console::Console;
 use super::{Outcome, Status};
 use crate::language::bundled;
+use crate::render::json;
 use crate::text::diagnostic::{Code, Diagnostic, nearest, quote};
 
 /// Show the bundled specs
@@ -22,7 +22,7 @@ impl List {
         let width = bundled::names().map(str::len).max().unwrap_or(0);
         for (name, summary) in bundled::names().map(|name| (name, bundled::summary(name))) {
             console.print(&if self.json {
-                format!("{}\n", json!({ "name": name, "summary": summary }))
+                json::line(&json::Bundled { name, summary })
             } else {
                 format!("{name:width$}  {summary}\n")
             })?;

@@ -16,6 +16,7 @@ use crate::host::Stop;
 use crate::language::spec::{Level, Purpose};
 use crate::puzzle::rules::Game;
 use crate::render::answers::{self, Style};
+use crate::render::json;
 use crate::render::picture::{self, Form};
 use crate::study::graph::{self, Horizon, Prospects, Setback, StateGraph};
 use crate::text::diagnostic::{Code, Diagnostic, grouped};
@@ -138,7 +139,7 @@ impl Solve {
     fn entry(&self, level: &Level, game: Game, answer: &Answer) -> Entry {
         let output = match (self.format(), answer) {
             (Format::Text, _) => answers::answer_text(game, level, answer, self.style()),
-            (Format::Json, _) => format!("{}\n", answers::answer_json(game, level, answer, self.style())),
+            (Format::Json, _) => json::line(&json::answer(game, level, answer, self.style())),
             (Format::Brief, Answer::Solved(solution)) => format!("{}\n", solution.cost),
             (Format::Brief, Answer::Unsolvable(_)) => "-1\n".to_owned(),
             (Format::Brief, Answer::Unknown { .. }) => "?\n".to_owned(),
@@ -212,9 +213,9 @@ impl Solve {
         for (number, solution) in (1..=self.limit.unwrap_or(u64::MAX)).zip(prospects.solutions()) {
             let solution = solution?;
             if self.json {
-                let mut record = answers::answer_json(game, level, &Answer::Solved(solution), self.style());
-                answers::extend(&mut record, serde_json::json!({ "solution": number, "solutions": count.to_string() }));
-                print(&format!("{record}\n"))?;
+                let solved = json::Solved::new(game, &solution, self.style());
+                let fields = json::OneOfAll { solved, solution: number, solutions: count.to_string() };
+                print(&json::line(&json::Record::new(level, json::Status::Solved, fields)))?;
                 continue;
             }
             if number == 1 {
@@ -238,7 +239,7 @@ impl Solve {
     fn unfinished_list(&self, level: &Level, game: Game, optimal: &Solution, stop: Stop) -> Entry {
         let output = if self.json {
             let unknown = Answer::Unknown { stop, lower_bound: optimal.cost };
-            format!("{}\n", answers::answer_json(game, level, &unknown, self.style()))
+            json::line(&json::answer(game, level, &unknown, self.style()))
         } else {
             let (heading, summary) = (answers::heading(level), answers::summary(game, optimal));
             format!("{heading}: {summary}, but not every solution is listed: {}\n", answers::stop_reason(stop))

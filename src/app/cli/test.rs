@@ -6,7 +6,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use clap::Args;
 use itertools::Itertools;
-use serde_json::{Value, json};
 
 use super::batch::{Batch, Entry, Format};
 use super::console::Console;
@@ -17,7 +16,7 @@ use crate::engine::solve::{Answer, Solution, Solver};
 use crate::language::spec::{Level, Purpose};
 use crate::puzzle::Expectation;
 use crate::puzzle::rules::Game;
-use crate::render::{self, answers};
+use crate::render::{answers, json};
 use crate::study::graph::{self, Horizon, Prospects, Setback};
 use crate::text::diagnostic::{Code, Diagnostic, plural};
 use crate::text::source::Span;
@@ -90,9 +89,7 @@ impl Test {
         }
         let format = if self.json { Format::Json } else { Format::Text };
         let batch = Batch { loaded: &loaded, resources: &solver.resources, format, bound: "at least" };
-        let failed = |level: &Level, mistakes| {
-            Entry::failed_with(level, format, mistakes, json!({ "spec": path.to_string_lossy() }))
-        };
+        let failed = |level: &Level, mistakes| Entry::failed_in(Some(&path.to_string_lossy()), level, format, mistakes);
         let work = |level: &Level, game: Game| match compare(solver, &loaded, level, game) {
             Ok(comparisons) => {
                 tally.all.fetch_add(comparisons.len(), Relaxed);
@@ -109,28 +106,23 @@ impl Test {
         console.report_all(mistakes);
         if self.json {
             let error = mistakes.iter().find(|mistake| mistake.is_error()).or(mistakes.first());
-            let error = error.map(render::diagnostic::json);
-            console.print(&format!(
-                "{}\n",
-                json!({ "spec": path.to_string_lossy(), "status": "error", "error": error })
-            ))?;
+            let (spec, error) = (&path.to_string_lossy(), error.map(json::Report::new));
+            console.print(&json::line(&json::BadSpec { spec, status: json::Status::Error, error }))?;
         }
         Ok(Status::BadInput)
     }
 
     fn entry(&self, path: &Path, level: &Level, comparisons: &[Comparison]) -> Entry {
         let status = comparisons.iter().map(Comparison::status).max();
-        let verdict = match status {
-            None => "untested",
-            Some(Status::Answered) => "passed",
-            Some(Status::HitLimit) => "unknown",
-            Some(_) => "failed",
+        let (verdict, json_status) = match status {
+            None => ("untested", json::Status::Untested),
+            Some(Status::Answered) => ("passed", json::Status::Passed),
+            Some(Status::HitLimit) => ("unknown", json::Status::Unknown),
+            Some(_) => ("failed", json::Status::Failed),
         };
         let output = if self.json {
-            let mut record = answers::record(level, verdict);
-            record["spec"] = path.to_string_lossy().into();
-            record["expectations"] = comparisons.iter().map(Comparison::json).collect();
-            format!("{record}\n")
+            let (spec, expectations) = (&path.to_string_lossy(), comparisons.iter().map(Comparison::json).collect());
+            json::line(&json::Record::new(level, json_status, json::Tested { spec, expectations }))
         } else {
             let details = if status.is_none() {
                 "it has no `expect`".to_owned()
@@ -215,14 +207,15 @@ impl Comparison<'_> {
         }
     }
 
-    fn json(&self) -> Value {
+    fn json(&self) -> json::Expectation {
         let (line, column) = self.span.position();
-        let found = self.found.as_ref().ok().map(written);
-        let mut record = json!({ "expected": written(self.expected), "found": found, "line": line, "column": column });
-        if let Err(stop) = self.found {
-            record["limit"] = answers::stop_name(stop).into();
+        json::Expectation {
+            expected: written(self.expected),
+            found: self.found.as_ref().ok().map(written),
+            line,
+            column,
+            limit: self.found.as_ref().err().copied().map(answers::stop_name),
         }
-        record
     }
 
     fn difference(&self, level: &Level) -> Option<Diagnostic> {

@@ -1,0 +1,417 @@
+//! What each command prints with `--json`. Scripts rely on these fields: add, but never rename.
+
+use itertools::Itertools;
+use serde::{Serialize, Serializer};
+
+use super::answers::{Style, short, stop_name};
+use super::diagnostic::severity;
+use super::findings::Account;
+use crate::engine::solve::{Answer, Solution};
+use crate::host::Stop;
+use crate::language::spec::Level;
+use crate::puzzle::board::{Cell, Floor, State};
+use crate::puzzle::rules::Game;
+use crate::search::Census;
+use crate::study::graph::{Removal, Use};
+use crate::text::diagnostic::Diagnostic;
+
+/// One object, on a line of its own.
+pub fn line(record: &impl Serialize) -> String {
+    serde_json::to_string(record).expect("every key is a string") + "\n"
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Solved,
+    Unsolvable,
+    Unknown,
+    Error,
+    Complete,
+    Applied,
+    Passed,
+    Failed,
+    Untested,
+}
+
+impl Status {
+    fn of(answer: &Answer) -> Status {
+        match answer {
+            Answer::Solved(_) => Status::Solved,
+            Answer::Unsolvable(_) => Status::Unsolvable,
+            Answer::Unknown { .. } => Status::Unknown,
+        }
+    }
+}
+
+/// What a command has to say of one level.
+#[derive(Serialize)]
+pub struct Record<'a, T> {
+    level: usize,
+    name: Option<&'a str>,
+    status: Status,
+    #[serde(flatten)]
+    pub fields: T,
+}
+
+impl<'a, T> Record<'a, T> {
+    pub fn new(level: &'a Level, status: Status, fields: T) -> Record<'a, T> {
+        Record { level: level.number, name: level.draft.name.as_deref(), status, fields }
+    }
+}
+
+/// A diagnostic.
+#[derive(Serialize)]
+pub struct Report<'a> {
+    severity: &'static str,
+    code: &'static str,
+    message: &'a str,
+    file: Option<&'a str>,
+    line: Option<usize>,
+    column: Option<usize>,
+    help: Option<&'a str>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(diagnostic: &'a Diagnostic) -> Report<'a> {
+        let (line, column) = diagnostic.span().map(|span| span.position()).unzip();
+        Report {
+            severity: severity(diagnostic),
+            code: diagnostic.code.name(),
+            message: &diagnostic.message,
+            file: diagnostic.span().map(|span| span.source.name.as_str()),
+            line,
+            column,
+            help: diagnostic.help.as_deref(),
+        }
+    }
+}
+
+/// A level with an error.
+#[derive(Serialize)]
+pub struct Failure<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spec: Option<&'a str>,
+    pub error: Option<Report<'a>>,
+}
+
+/// Row and column, from 1.
+type Place = [usize; 2];
+
+fn place(game: Game, cell: usize) -> Place {
+    let (row, column) = game.layout().place(cell);
+    [row + 1, column + 1]
+}
+
+/// An object with each counter's value, in the order of the spec.
+struct Counters<'a>(Vec<(&'a str, i64)>);
+
+impl Serialize for Counters<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().copied())
+    }
+}
+
+/// A floor that the drawing does not show, since a piece stands on it.
+#[derive(Serialize)]
+struct HiddenFloor<'a> {
+    at: Place,
+    floor: Option<&'a str>,
+    glyph: Option<&'a str>,
+}
+
+/// The cells of one rigid piece, which the drawing does not tell from a neighbour with the same glyph.
+type Outline = Vec<Place>;
+
+/// A whole state. The last two fields are there if the spec has floors, and rigid pieces.
+#[derive(Serialize)]
+pub struct Position<'a> {
+    board: Vec<String>,
+    counters: Counters<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hidden_floors: Option<Vec<HiddenFloor<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outlines: Option<Vec<Outline>>,
+}
+
+impl<'a> Position<'a> {
+    pub fn new(game: Game<'a>, state: &State) -> Position<'a> {
+        let puzzle = game.puzzle;
+        let is_hiding = |cell: &Cell| cell.floor() != Floor::PLAIN && puzzle.glyphs.exact(*cell).is_none();
+        let hidden_floor = |cell: usize| {
+            let floor = state.cells[cell].floor();
+            HiddenFloor {
+                at: place(game, cell),
+                floor: puzzle.floor_kind(floor).map(|kind| kind.name.as_str()),
+                glyph: puzzle.glyphs.exact(Cell::EMPTY.on(floor)),
+            }
+        };
+        let outlines = || {
+            let pieces = state.pieces(game.layout(), |label| puzzle.is_rigid(label));
+            pieces.map(|piece| piece.iter().map(|&cell| place(game, cell)).collect()).collect()
+        };
+        let names = puzzle.counters.iter().map(|counter| counter.name.as_str());
+        Position {
+            board: puzzle.draw(game.layout(), state),
+            counters: Counters(names.zip(state.counters.iter().copied()).collect()),
+            hidden_floors: (puzzle.floors.len() > 1)
+                .then(|| state.cells.iter().positions(is_hiding).map(hidden_floor).collect()),
+            outlines: puzzle.kinds.iter().any(|kind| kind.rigid).then(outlines),
+        }
+    }
+}
+
+/// The states of a solution, as one list for each field of a [`Position`].
+#[derive(Default, Serialize)]
+struct Positions<'a> {
+    boards: Vec<Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    counters: Vec<Counters<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hidden_floors: Vec<Vec<HiddenFloor<'a>>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    outlines: Vec<Vec<Outline>>,
+}
+
+impl<'a> Positions<'a> {
+    fn new(game: Game<'a>, solution: &Solution) -> Positions<'a> {
+        let mut all = Positions::default();
+        for state in solution.states(game) {
+            let Position { board, counters, hidden_floors, outlines } = Position::new(game, &state);
+            all.boards.push(board);
+            if !counters.0.is_empty() {
+                all.counters.push(counters);
+            }
+            all.hidden_floors.extend(hidden_floors);
+            all.outlines.extend(outlines);
+        }
+        all
+    }
+}
+
+#[derive(Serialize)]
+pub struct Solved<'a> {
+    cost: u64,
+    moves: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    short: Option<String>,
+    #[serde(flatten)]
+    positions: Option<Positions<'a>>,
+}
+
+impl<'a> Solved<'a> {
+    pub fn new(game: Game<'a>, solution: &Solution, style: Style) -> Solved<'a> {
+        Solved {
+            cost: solution.cost,
+            moves: solution.texts(game),
+            short: style.short.then(|| short(game, solution)),
+            positions: style.boards.then(|| Positions::new(game, solution)),
+        }
+    }
+}
+
+/// `solve`.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Verdict<'a> {
+    Solved(Solved<'a>),
+    Unsolvable { reason: String },
+    Unknown { lower_bound: u64, limit: &'static str },
+}
+
+pub fn answer<'a>(game: Game<'a>, level: &'a Level, answer: &Answer, style: Style) -> Record<'a, Verdict<'a>> {
+    let verdict = match answer {
+        Answer::Solved(solution) => Verdict::Solved(Solved::new(game, solution, style)),
+        Answer::Unsolvable(proof) => Verdict::Unsolvable { reason: proof.sentence(game) },
+        Answer::Unknown { stop, lower_bound } => {
+            Verdict::Unknown { lower_bound: *lower_bound, limit: stop_name(*stop) }
+        }
+    };
+    Record::new(level, Status::of(answer), verdict)
+}
+
+/// `solve --all`.
+#[derive(Serialize)]
+pub struct OneOfAll<'a> {
+    #[serde(flatten)]
+    pub solved: Solved<'a>,
+    pub solution: u64,
+    /// In digits, since it may be too large for a reader's numbers.
+    pub solutions: String,
+}
+
+/// `apply`, and with [`Move`], `moves`.
+#[derive(Serialize)]
+pub struct Reached<'a> {
+    pub cost: u64,
+    #[serde(flatten)]
+    pub position: Position<'a>,
+    pub goal: bool,
+}
+
+#[derive(Serialize)]
+pub struct Move<'a> {
+    #[serde(rename = "move")]
+    pub text: String,
+    #[serde(flatten)]
+    pub reached: Reached<'a>,
+}
+
+/// `test`.
+#[derive(Serialize)]
+pub struct Tested<'a> {
+    pub spec: &'a str,
+    pub expectations: Vec<Expectation>,
+}
+
+#[derive(Serialize)]
+pub struct Expectation {
+    pub expected: String,
+    pub found: Option<String>,
+    pub line: usize,
+    pub column: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<&'static str>,
+}
+
+/// `test`, of a spec that does not load.
+#[derive(Serialize)]
+pub struct BadSpec<'a> {
+    pub spec: &'a str,
+    pub status: Status,
+    pub error: Option<Report<'a>>,
+}
+
+/// `list`.
+#[derive(Serialize)]
+pub struct Bundled<'a> {
+    pub name: &'a str,
+    pub summary: &'a str,
+}
+
+/// `explore`.
+#[derive(Serialize)]
+pub struct Explored<'a> {
+    states: u64,
+    layers: &'a [u64],
+    goals: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limit: Option<&'static str>,
+    /// Where a limit cut the analysis short: whether the counts are complete all the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    counted: Option<bool>,
+    #[serde(flatten)]
+    graph: Option<Graph<'a>>,
+}
+
+pub fn census<'a>(level: &'a Level, census: &'a Census) -> Record<'a, Explored<'a>> {
+    let (states, layers, goals, limit) = (census.states, &census.layers, census.goals, census.stop.map(stop_name));
+    let status = if limit.is_some() { Status::Unknown } else { Status::Complete };
+    Record::new(level, status, Explored { states, layers, goals, limit, counted: None, graph: None })
+}
+
+/// The counts of a graph whose analysis met a limit.
+pub fn unanalysed<'a>(level: &'a Level, counts: &'a Census, stop: Stop) -> Record<'a, Explored<'a>> {
+    let (limit, counted) = (Some(stop_name(counts.stop.unwrap_or(stop))), Some(counts.stop.is_none()));
+    Record::new(level, Status::Unknown, Explored { limit, counted, ..census(level, counts).fields })
+}
+
+/// `explore --graph`.
+#[derive(Serialize)]
+struct Graph<'a> {
+    edges: usize,
+    components: usize,
+    largest_component: usize,
+    start_returns: bool,
+    #[serde(flatten)]
+    of_goal: Option<GoalFindings<'a>>,
+    move_uses: Vec<MoveUse<'a>>,
+    piece_uses: Option<Vec<PieceUse>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    removals: Option<Vec<WithoutPiece>>,
+}
+
+#[derive(Serialize)]
+struct GoalFindings<'a> {
+    dead: u64,
+    hardest: Option<u64>,
+    solutions: String,
+    cost: Option<u64>,
+    dead_layers: &'a [u64],
+    earliest_loss: Option<Vec<String>>,
+    hardest_board: Option<Vec<String>>,
+    hardest_level: Option<&'a str>,
+    bottlenecks: Option<&'a [usize]>,
+}
+
+#[derive(Serialize)]
+struct MoveUse<'a> {
+    #[serde(rename = "move")]
+    name: &'a str,
+    #[serde(rename = "use")]
+    usage: &'static str,
+}
+
+#[derive(Serialize)]
+struct PieceUse {
+    piece: String,
+    at: Place,
+    #[serde(rename = "use")]
+    usage: &'static str,
+}
+
+#[derive(Serialize)]
+struct WithoutPiece {
+    piece: String,
+    at: Place,
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost: Option<u64>,
+}
+
+fn use_name(usage: Use) -> &'static str {
+    match usage {
+        Use::Never => "never",
+        Use::Used => "used",
+        Use::Optional => "optional",
+        Use::Needed => "needed",
+    }
+}
+
+pub fn findings<'a>(level: &'a Level, account: &'a Account) -> Record<'a, Explored<'a>> {
+    let (game, findings, solvable) = (account.game, account.findings, account.findings.solvable.as_ref());
+    let of_goal = || GoalFindings {
+        dead: findings.dead(),
+        hardest: solvable.map(|solvable| solvable.hardest.price.cost),
+        solutions: solvable.map_or("0".to_owned(), |solvable| solvable.solutions.to_string()),
+        cost: solvable.map(|solvable| solvable.price.cost),
+        dead_layers: &findings.dead_layers,
+        earliest_loss: solvable.and_then(|solvable| solvable.earliest_loss.as_ref()).map(|loss| loss.way.texts(game)),
+        hardest_board: solvable.map(|solvable| game.puzzle.draw(game.layout(), &solvable.hardest.board)),
+        hardest_level: account.hardest_level.as_deref(),
+        bottlenecks: solvable.map(|solvable| &solvable.bottlenecks[..]),
+    };
+    let piece = |cell: usize| game.puzzle.describe(game.setup.start.cells[cell]);
+    let piece_use =
+        |&(cell, usage): &(usize, Use)| PieceUse { piece: piece(cell), at: place(game, cell), usage: use_name(usage) };
+    let without_piece = |(cell, removal): &(usize, Removal)| {
+        let (status, cost) = match removal {
+            Removal::Answered(Answer::Solved(solution)) => (Status::Solved, Some(solution.cost)),
+            Removal::Answered(answer) => (Status::of(answer), None),
+            Removal::NoLevel => (Status::Error, None),
+        };
+        WithoutPiece { piece: piece(*cell), at: place(game, *cell), status, cost }
+    };
+    let mut record = census(level, account.census);
+    record.fields.graph = Some(Graph {
+        edges: findings.edges,
+        components: findings.components,
+        largest_component: findings.largest_component,
+        start_returns: findings.start_returns,
+        of_goal: (!game.puzzle.goals.is_empty()).then(of_goal),
+        move_uses: findings.moves.iter().map(|(name, usage)| MoveUse { name, usage: use_name(*usage) }).collect(),
+        piece_uses: findings.pieces.as_ref().map(|pieces| pieces.iter().map(piece_use).collect()),
+        removals: account.removals.as_ref().map(|removals| removals.iter().map(without_piece).collect()),
+    });
+    record
+}
