@@ -7,3 +7,4 @@ pub mod machine;
 pub mod model;
 pub mod reduce;
 pub mod solve;
+mod survey;

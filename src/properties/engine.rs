@@ -18,7 +18,8 @@ use crate::search::{BreadthFirst, Finding, Order, Successors, best_first};
 use crate::text::diagnostic::Code;
 use crate::text::source::Source;
 
-const SHORTCUTS: [Shortcut; 9] = [
+const SHORTCUTS: [Shortcut; 10] = [
+    Shortcut::Fusing,
     Shortcut::WalkedSlides,
     Shortcut::Positions,
     Shortcut::Ranking,
@@ -216,7 +217,7 @@ fn try_tables(text: &str, random: &mut Rng) -> usize {
     let spec = Spec::load(&Source::new("boxes.puz", text), None);
     let Some(setup) = spec.own_levels().remove(0).setup else { return 0 };
     let budget = Resources::new(Limits::default()).budget();
-    let (model, _memory) = ground(spec.game(&setup), usize::MAX, &budget).unwrap();
+    let (model, _memory) = ground(spec.game(&setup), Default::default(), &budget).unwrap();
     let counts = Counts::new(&model);
     let Ok(mut walks) = Walks::new(&model, &counts, None) else { return 0 };
     let price = |walks: &Walks| match best_first(walks, &walks.start(), Order::Cheapest, u64::MAX, &budget) {

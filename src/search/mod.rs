@@ -76,6 +76,8 @@ pub struct Successors {
     pub sources: Vec<u32>,
     /// Filled only if it is there.
     pub prices: Option<Vec<Price>>,
+    /// Likewise, and only beside prices: the space's own number for the move that made each.
+    pub origins: Option<Vec<u32>>,
 }
 
 impl Successors {
@@ -87,6 +89,7 @@ impl Successors {
         self.states.clear();
         self.sources.clear();
         self.prices.iter_mut().for_each(Vec::clear);
+        self.origins.iter_mut().for_each(Vec::clear);
     }
 
     /// Completes the successor whose words were just appended.
@@ -95,6 +98,15 @@ impl Successors {
         self.sources.push(source as u32);
         if let Some(prices) = &mut self.prices {
             prices.push(price);
+        }
+    }
+
+    /// The same, for a space that can name its moves.
+    #[inline]
+    pub fn close_named(&mut self, source: usize, price: Price, origin: u32) {
+        self.close(source, price);
+        if let Some(origins) = &mut self.origins {
+            origins.push(origin);
         }
     }
 

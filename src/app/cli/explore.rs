@@ -129,13 +129,12 @@ impl Explore {
             return Entry::failed(level, self.format(), vec![mistake]);
         }
         let goal = self.inputs.choice.goal.as_ref().map(|goal| Source::new("--goal", goal));
-        let copy = || Spec::load(&spec.source, goal.as_ref()).puzzle;
         let report = graph::study(solver, game, Horizon::Whole, |graph| {
             let prospects = Prospects::new(graph)?;
             for (notation, path) in self.exports() {
                 deliver(path, |emit| notation.export(&prospects, &picture::title(game, level), emit))?;
             }
-            let findings = self.wants_findings().then(|| Findings::new(&prospects, &copy)).transpose()?;
+            let findings = self.wants_findings().then(|| Findings::new(&prospects)).transpose()?;
             let atlas = self.html.as_ref().and(findings.as_ref()).map(|findings| Atlas::new(&prospects, findings));
             Ok((atlas.transpose()?, findings))
         });

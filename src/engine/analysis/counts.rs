@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::engine::model::{Model, Node, Op, Source, Value, Values, Var};
+use crate::engine::model::{Model, Op, Source, Value, Values, Var};
 
 pub struct Counts {
     /// At the start, among the variables that can change.
@@ -60,8 +60,7 @@ impl Counts {
             present = present | model.domains[var as usize];
         }
         let (mut may_rise, mut may_fall, mut steady) = (Values::NONE, Values::NONE, None::<Vec<_>>);
-        // A piece that is lifted to roam is always put down again, and a shove only moves pieces.
-        for op in model.ops().filter(|op| !matches!(model.nodes[op.next], Node::Roam(..))) {
+        for op in model.counted_ops() {
             if plainly_conserves(model, op) {
                 steady = Some(Vec::new());
                 continue;
@@ -85,6 +84,11 @@ impl Counts {
 
     pub fn of(&self, value: Value) -> usize {
         self.start[usize::from(value)]
+    }
+
+    /// The values that no two cells ever hold at once.
+    pub fn unique(&self) -> Values {
+        (!self.may_rise).iter().filter(|&value| self.of(value) == 1).collect()
     }
 
     /// A quick upper bound on the number of states with the start's counts.

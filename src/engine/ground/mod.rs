@@ -1,60 +1,143 @@
 //! Turns a puzzle and a level into a [`Model`].
 
 mod patterns;
+mod places;
 mod slides;
 mod terms;
 mod vocabulary;
 
 use foldhash::HashMap;
 
+use crate::engine::analysis::Counts;
 use crate::engine::model::*;
-use crate::host::{Budget, Reservation};
+use crate::engine::survey::Survey;
+use crate::host::{Budget, Reservation, Stop};
 use crate::puzzle::board::Facing;
 use crate::puzzle::rules::Game;
 use crate::puzzle::{Carried, Move, Puzzle, Reach, Step};
+use crate::text::limits;
+use places::Places;
 
-/// Why a level cannot be ground, to follow "because".
-pub type Refusal = &'static str;
+/// Why a level was not compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// A limit of the run was reached.
+    Stopped(Stop),
+    /// It takes more work than was allowed this time.
+    Allowance,
+    TooManyMoves,
+    /// More things can be in its cells than a set of values holds.
+    TooManyValues,
+    /// A rule may compute or copy a rigid piece, which only its outline can tell to be no change.
+    WritesRigid,
+    TablesTooLarge,
+}
 
-const TOO_MANY: Refusal = "it has too many ground moves";
-
-/// The model, and the memory that it and the tables made from it may take. A long slide with more ends than
-/// `most_slide_ends` in one direction is not listed, but walked while the move runs.
-pub fn ground(game: Game, most_slide_ends: usize, budget: &Budget) -> Result<(Model, Reservation), Refusal> {
-    let memory = budget.reserve(game.layout().cells().saturating_mul(256)).map_err(|_| TOO_MANY)?;
-    if game.layout().cells() > crate::text::limits::GROUND_MOVES {
-        return Err(TOO_MANY);
+impl From<Stop> for Refusal {
+    fn from(stop: Stop) -> Refusal {
+        Refusal::Stopped(stop)
     }
-    let (vocabulary, start, domains) = vocabulary::of(game)?;
-    let lookups = terms::Lookups::of(game.puzzle, &vocabulary);
+}
+
+/// How far grounding goes.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// The most work, counted in ground moves.
+    pub allowance: usize,
+    /// A long slide with more ends than this in one direction is not listed, but walked while the move runs.
+    pub most_slide_ends: usize,
+    /// Whether moves of several steps become single ops where they can.
+    pub fuses: bool,
+}
+
+impl Default for Effort {
+    fn default() -> Effort {
+        Effort { allowance: usize::MAX, most_slide_ends: 1 << 15, fuses: true }
+    }
+}
+
+/// Cells at which a pattern is tried for the work of making one op.
+const TRIES_PER_OP: usize = 8;
+
+/// The model, and the memory that it and the tables made from it may take.
+pub fn ground(game: Game, effort: Effort, budget: &Budget) -> Result<(Model, Reservation), Refusal> {
+    let (puzzle, cells) = (game.puzzle, game.layout().cells());
+    let ways: usize = puzzle.moves.iter().map(|one| one.facings.len()).sum();
+    effort.covers(cells)?;
+    if cells + cells * ways / TRIES_PER_OP > effort.allowance {
+        return Err(Refusal::Allowance);
+    }
+    let memory = budget.reserve(cells * 256)?;
+    let survey = Survey::of(puzzle);
+    let (vocabulary, start, domains) = vocabulary::of(game, &survey)?;
     let mut grounder = Grounder {
         game,
-        puzzle: game.puzzle,
+        puzzle,
+        lookups: terms::Lookups::of(puzzle, &vocabulary),
+        places: Places::new(game, &survey, &vocabulary),
         vocabulary,
         domains,
-        lookups,
         tables: vec![Vec::new()],
         nodes: vec![Node::Finish(None), Node::RoundEnd],
         continuations: HashMap::default(),
         endings: HashMap::default(),
-        spent: game.layout().cells(),
-        most_slide_ends,
+        spent: cells,
+        effort,
         budget,
         memory,
     };
-    for one in &game.puzzle.moves {
+    for (origin, one) in (0..).zip(&puzzle.moves) {
+        let first = grounder.tables[0].len();
         for &facing in &one.facings {
             grounder.add_move(one, facing)?;
         }
+        grounder.tables[0][first..].iter_mut().for_each(|op| op.origin = origin);
     }
-    let goal = if game.puzzle.goals.is_empty() { Term::FALSE } else { Term::all(grounder.tests(&game.puzzle.goals)?) };
-    let never = Term::any(grounder.tests(&game.puzzle.nevers)?);
-    let Grounder { vocabulary, domains, tables, nodes, memory, .. } = grounder;
-    let mut model = Model { vocabulary, start, domains, tables, nodes, goal, never };
+    let mut model = Model {
+        vocabulary: grounder.vocabulary.clone(),
+        start,
+        domains: std::mem::take(&mut grounder.domains),
+        tables: std::mem::take(&mut grounder.tables),
+        nodes: std::mem::take(&mut grounder.nodes),
+        goal: Term::FALSE,
+        never: Term::FALSE,
+    };
     model.prune();
+    budget.check()?;
+
+    // Conditions on whole states come after the moves, since they need only be laid where pieces can really get.
+    grounder.domains.clone_from(&model.domains);
+    grounder.places.forget();
+    let allowed = |var: Var| model.domains[var as usize];
+    if !puzzle.goals.is_empty() {
+        model.goal = Term::all(grounder.tests(&puzzle.goals)?).simplified(&allowed);
+    }
+    model.never = Term::any(grounder.tests(&puzzle.nevers)?).simplified(&allowed);
+    budget.check()?;
+
     model.split_terms();
-    Ok((model, memory))
+    if effort.fuses && model.flat().is_none() {
+        budget.check()?;
+        model.fuse(Counts::new(&model).unique());
+    }
+    budget.check()?;
+    model.heed_never();
+    grounder.memory.cover(model.tables.iter().map(Vec::len).sum::<usize>() * BYTES_PER_OP)?;
+    Ok((model, grounder.memory))
 }
+
+impl Effort {
+    fn covers(&self, ops: usize) -> Result<(), Refusal> {
+        match ops {
+            _ if ops > limits::GROUND_MOVES => Err(Refusal::TooManyMoves),
+            _ if ops > self.allowance => Err(Refusal::Allowance),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// With what the machines make of it.
+const BYTES_PER_OP: usize = 400;
 
 const ROUND_END: NodeId = 1;
 
@@ -81,6 +164,7 @@ struct Grounder<'a> {
     vocabulary: Vocabulary,
     domains: Vec<Values>,
     lookups: terms::Lookups,
+    places: Places,
     tables: Vec<Vec<Op>>,
     nodes: Vec<Node>,
     /// For the move at hand: the node for the steps from one on, by that step's address and the scope.
@@ -88,7 +172,7 @@ struct Grounder<'a> {
     /// The node for `after`, by the way that the move faces and the node that follows.
     endings: HashMap<(Facing, NodeId), NodeId>,
     spent: usize,
-    most_slide_ends: usize,
+    effort: Effort,
     budget: &'a Budget,
     memory: Reservation,
 }
@@ -104,13 +188,14 @@ struct Rest<'a> {
 
 impl<'a> Grounder<'a> {
     fn spend(&mut self, ops: usize) -> Result<(), Refusal> {
-        const BYTES_EACH: usize = 400;
         let is_due = (self.spent + ops) >> 12 != self.spent >> 12;
         self.spent += ops;
+        self.effort.covers(self.spent)?;
         if is_due {
-            self.budget.check().and_then(|()| self.memory.cover(self.spent * BYTES_EACH)).map_err(|_| TOO_MANY)?;
+            self.budget.check()?;
+            self.memory.cover(self.spent * BYTES_PER_OP)?;
         }
-        if self.spent > crate::text::limits::GROUND_MOVES { Err(TOO_MANY) } else { Ok(()) }
+        Ok(())
     }
 
     fn no_scope(&self) -> Scope {

@@ -32,6 +32,7 @@ impl<'a> Grounder<'a> {
             let admitted: Vec<_> =
                 bracket.items.iter().map(|item| (self.values_of(&item.class), floors(item))).collect();
             let mut placements = Vec::new();
+            self.spend(placer.layout.cells() / (4 * super::TRIES_PER_OP))?;
             for anchor in 0..placer.layout.cells() {
                 let (before, mut tries) = (placements.len(), 0);
                 let mut admits = |index: usize, cell: Option<usize>| {
@@ -44,7 +45,7 @@ impl<'a> Grounder<'a> {
                 };
                 placer.place(bracket, anchor, &mut admits, &mut |placement| placements.push(placement));
                 if tries >= 1 << 16 {
-                    return Err(super::TOO_MANY);
+                    return Err(Refusal::TooManyMoves);
                 }
                 self.spend(
                     tries / 16 + placements[before..].iter().map(|placement| placement.cells.len() / 8).sum::<usize>(),
@@ -56,9 +57,7 @@ impl<'a> Grounder<'a> {
             laid.push(Laid { bracket, admitted, placements });
         }
         let ways = laid.iter().fold(1_usize, |ways, one| ways.saturating_mul(one.placements.len()));
-        if ways > crate::text::limits::GROUND_MOVES {
-            return Err(super::TOO_MANY);
-        }
+        self.effort.covers(ways)?;
         self.combine(&laid, &mut Vec::new(), Op::default(), &mut scope.clone(), visit)
     }
 
@@ -126,7 +125,10 @@ impl<'a> Grounder<'a> {
     ) -> Result<(), Refusal> {
         let rigid = self.vocabulary.contents_where(|label| self.puzzle.is_rigid(label));
         self.matches(&rule.left, facing, is_forced, scope, &mut |grounder, mut op, placements, scope| {
-            let guard = grounder.guard(&rule.guard, scope)?;
+            let guard = grounder.knowing(&op, |grounder| grounder.guard(&rule.guard, scope))?;
+            if guard == Term::FALSE {
+                return Ok(());
+            }
             op.add_guard(guard);
             for (counter, value) in &rule.sets {
                 op.writes.push((
@@ -186,7 +188,7 @@ impl<'a> Grounder<'a> {
                 return Ok(op.require(var, self.vocabulary.contents_where(|other| other == label), &self.domains));
             }
             Source::Copy(from) if can_be_rigid(from) && can_be_rigid(var) => {
-                return Err("a rule may copy one rigid piece onto another");
+                return Err(Refusal::WritesRigid);
             }
             Source::Copy(from) if op.require(from, !rigid, &self.domains).is_none() => return Ok(None),
             _ => {}

@@ -63,13 +63,13 @@ impl<'a> Grounder<'a> {
             Some(Capture::Same(variable)) => op.add_guard(self.same(scope[variable.0], Bound::Live(piece[0] as Var))),
             None => {}
         }
-        self.guard(&slide.guard, scope)
+        self.knowing(op, |grounder| grounder.guard(&slide.guard, scope))
     }
 
     /// Whether a long slide has more pairs of start and end than are worth an op each.
     fn has_too_many_ends(&self, slide: &Slide, direction: Direction) -> bool {
         let (layout, movers) = (self.game.layout(), self.movers(slide).len());
-        let most = self.most_slide_ends / movers.max(1);
+        let most = self.effort.most_slide_ends / movers.max(1);
         let step = |cell: &usize| layout.step(*cell, direction).filter(|&to| self.domains[to].has(EMPTY));
         let line = |from| std::iter::successors(step(&from), step).take_while(move |&to| to != from);
         let starts = (0..layout.cells()).filter(|&cell| self.domains[cell].has(EMPTY));

@@ -45,12 +45,6 @@ impl Lookups {
     }
 }
 
-/// A place where a piece may stand: the test that it does, and its cells.
-struct Standing {
-    is_there: Term,
-    cells: crate::puzzle::board::Piece,
-}
-
 impl Grounder<'_> {
     pub(super) fn tests(&mut self, tests: &[Test]) -> Result<Vec<Term>, Refusal> {
         tests.iter().map(|test| Ok(self.condition(&test.condition, &self.no_scope())?.matched())).collect()
@@ -68,7 +62,7 @@ impl Grounder<'_> {
         self.vocabulary.floors_where(|floor| floors.contains(floor))
     }
 
-    fn within(&self, var: Var, values: Values) -> Term {
+    pub(super) fn within(&self, var: Var, values: Values) -> Term {
         Term::within((var, self.domains[var as usize]), values)
     }
 
@@ -179,24 +173,6 @@ impl Grounder<'_> {
         })
     }
 
-    /// The places where a piece of the class may stand, in reading order.
-    fn standing(&mut self, class: &Class) -> Result<Vec<Standing>, Refusal> {
-        let (vocabulary, values) = (&self.vocabulary, self.values_of(class));
-        let singles: Values =
-            values.iter().filter(|&value| value != VOID && vocabulary.shape(value).is_none()).collect();
-        let shapes: Vec<&Shape> = vocabulary.shapes.iter().filter(|shape| values.has(shape.first)).collect();
-        let places = (0..vocabulary.layout.cells()).flat_map(|cell| {
-            let rigid = shapes
-                .iter()
-                .filter_map(move |shape| Some((Values::of(shape.first), shape.at(&vocabulary.layout, cell)?)));
-            rigid.chain([(singles, smallvec::smallvec![cell])])
-        });
-        let places = places.map(|(values, cells)| Standing { is_there: self.within(cells[0] as Var, values), cells });
-        let places: Vec<Standing> = places.filter(|place| place.is_there != Term::FALSE).collect();
-        self.spend(places.len() / 4 + 1)?;
-        Ok(places)
-    }
-
     fn is_on(&self, cells: &[usize], floors: &Option<FloorClass>) -> Term {
         let Some(floors) = floors.as_ref().map(|floors| self.floor_values_of(floors)) else { return Term::TRUE };
         Term::all(cells.iter().map(|&cell| self.within(self.vocabulary.floor_var(cell), floors)))
@@ -244,7 +220,10 @@ impl Grounder<'_> {
         let mut found = Vec::new();
         for &facing in &search.facings {
             self.matches(&search.brackets, facing, false, scope, &mut |grounder, op, placements, scope| {
-                let guard = search.guard.as_ref().map_or(Ok(Term::TRUE), |guard| grounder.condition(guard, scope))?;
+                let guard = grounder.knowing(&op, |grounder| search.guard.as_ref().map_or(Ok(Term::TRUE), |guard| grounder.condition(guard, scope)))?;
+                if guard == Term::FALSE {
+                    return Ok(());
+                }
                 let tests = op.tests.iter().map(|&(var, values)| Term::In(var, values));
                 let cells = placements.iter().flat_map(|placement| placement.on_board()).sorted().collect();
                 let guard = guard.matched().simplified(&|var| op.allowed(var, &grounder.domains));

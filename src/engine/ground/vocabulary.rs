@@ -6,16 +6,15 @@ use itertools::Itertools;
 
 use super::Refusal;
 use crate::engine::model::*;
+use crate::engine::survey::Survey;
 use crate::puzzle::board::{Cell, Floor, Label};
 use crate::puzzle::rules::Game;
-use crate::puzzle::{FloorWrite, Number, Part, PieceWrite, Puzzle, Step, parts};
-
-const TOO_VARIED: Refusal = "more than 128 different things can be in its cells";
+use crate::puzzle::{FloorWrite, Number, Part, PieceWrite, Puzzle, parts};
 
 type Outline = (Label, Vec<(isize, isize)>);
 
 /// The vocabulary, the start's values, and first, wide domains.
-pub fn of(game: Game) -> Result<(Vocabulary, Vec<u64>, Vec<Values>), Refusal> {
+pub fn of(game: Game, survey: &Survey) -> Result<(Vocabulary, Vec<u64>, Vec<Values>), Refusal> {
     let (puzzle, layout, state) = (game.puzzle, game.layout(), &game.setup.start);
     let writes = || puzzle.rules().flat_map(|rule| rule.right.iter().flatten());
     let written: Vec<Label> = writes()
@@ -25,8 +24,7 @@ pub fn of(game: Game) -> Result<(Vocabulary, Vec<u64>, Vec<Values>), Refusal> {
     let mut labels: BTreeSet<Label> =
         drawn.chain(written.iter().copied()).filter(|&label| !puzzle.is_rigid(label)).collect();
     labels.extend([Label::EMPTY, Label::EDGE]);
-    let computed = computed_labels(puzzle, &labels)?;
-    labels.extend(&computed);
+    labels.extend(computed_labels(puzzle, &labels)?);
 
     let mut pieces: BTreeMap<Outline, Vec<_>> = BTreeMap::new();
     for piece in state.pieces(layout, |label| puzzle.is_rigid(label)) {
@@ -44,7 +42,7 @@ pub fn of(game: Game) -> Result<(Vocabulary, Vec<u64>, Vec<Values>), Refusal> {
     let floors: BTreeSet<Floor> =
         state.cells.iter().map(|cell| cell.floor()).dedup().chain(written_floors.iter().flatten().copied()).collect();
     if labels.len() + floors.len() + pieces.keys().map(|outline| outline.1.len()).sum::<usize>() >= Values::LIMIT {
-        return Err(TOO_VARIED);
+        return Err(Refusal::TooManyValues);
     }
 
     let mut vocabulary = Vocabulary {
@@ -68,30 +66,29 @@ pub fn of(game: Game) -> Result<(Vocabulary, Vec<u64>, Vec<Values>), Refusal> {
     start.extend(state.cells.iter().map(|cell| floor_value(cell.floor()) as u64));
     start.extend(state.counters.iter().zip(&puzzle.counters).map(|(value, counter)| value.abs_diff(counter.low)));
 
-    let restless = vocabulary.contents_where(|label| {
-        label == Label::EMPTY
-            || label.is_piece() && (written.contains(&label) || computed.contains(&label) || is_touched(puzzle, label))
+    let later_contents = |value| {
+        let later: BTreeSet<Label> = survey.labels_after(vocabulary.label(value)).collect();
+        vocabulary.contents_where(|label| later.contains(&label))
+    };
+    let later_floors = |&floor| {
+        let later: BTreeSet<Floor> = survey.floors_after(floor).collect();
+        vocabulary.floors_where(|floor| later.contains(&floor))
+    };
+    let contents = (0..vocabulary.contents.len() as Value).map(|value| match later_contents(value) {
+        later if later.has(EMPTY) || vocabulary.shape(value).is_none() => later,
+        _ => Values::of(value),
     });
-    let every_floor = vocabulary.floors_where(|_| true);
+    let later: Vec<Values> = contents.chain(vocabulary.floors.iter().map(later_floors)).collect();
     let domain = |(var, &value): (Var, &u64)| match vocabulary.meaning(var) {
-        Meaning::Content(_) if restless.has(value as Value) => restless,
-        Meaning::Floor(cell) if !written_floors.is_empty() && !state.cells[cell].is_void() => every_floor,
+        Meaning::Floor(cell) if state.cells[cell].is_void() => Values::of(value as Value),
+        Meaning::Content(_) | Meaning::Floor(_) => later[value as usize],
         Meaning::Counter(_) if vocabulary.wide(var).is_some() => Values::ALL,
         Meaning::Counter(counter) => {
             (0..=(puzzle.counters[counter].high - puzzle.counters[counter].low) as Value).collect()
         }
-        _ => Values::of(value as Value),
     };
     let domains = (0..).zip(&start).map(domain).collect();
     Ok((vocabulary, start, domains))
-}
-
-/// Whether any step might move, overwrite or copy a piece with this label.
-fn is_touched(puzzle: &Puzzle, label: Label) -> bool {
-    let mut items = puzzle.rules().flat_map(|rule| &rule.left).flat_map(|bracket| &bracket.items);
-    let slides =
-        |part| matches!(part, Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) if slide.class.contains(label));
-    items.any(|item| item.class.contains(label)) || puzzle.move_parts().any(slides)
 }
 
 /// The labels that `(…)` on a right side can make, starting from the given ones.
@@ -102,7 +99,7 @@ fn computed_labels(puzzle: &Puzzle, given: &BTreeSet<Label>) -> Result<BTreeSet<
         .collect();
     let mut made = BTreeSet::new();
     if !formulas.is_empty() && puzzle.numbered.iter().any(|&(_, label)| puzzle.is_rigid(label)) {
-        return Err("it computes the numbers of rigid pieces");
+        return Err(Refusal::WritesRigid);
     }
     loop {
         let numbers: Vec<i64> = given.iter().chain(&made).filter_map(|&label| puzzle.number(label)).unique().collect();
@@ -114,7 +111,7 @@ fn computed_labels(puzzle: &Puzzle, given: &BTreeSet<Label>) -> Result<BTreeSet<
             }
         }
         if made.len() >= Values::LIMIT {
-            return Err(TOO_VARIED);
+            return Err(Refusal::TooManyValues);
         }
         if made.len() == before {
             return Ok(made);

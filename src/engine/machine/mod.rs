@@ -9,6 +9,7 @@ pub mod sparse;
 pub use plain::Plain;
 
 use crate::engine::analysis::{Counts, Distances};
+use crate::engine::ground::Refusal;
 use crate::engine::model::{Halt, Model, Op, Value};
 use crate::host::{Budget, Stop};
 use crate::puzzle::board::{Cell, Floor, State};
@@ -95,8 +96,7 @@ pub enum MachineKind {
 }
 
 impl<'a> Build<'a> {
-    /// `None` if the tables would be too large.
-    pub fn machines(self, wants_backward: bool, budget: &Budget) -> Option<Machines<'a>> {
+    pub fn machines(self, wants_backward: bool, budget: &Budget) -> Result<Machines<'a>, Refusal> {
         let model = self.model;
         let reverse = |ops: &[Op]| ops.iter().map(|op| op.reversed(&model.domains)).collect::<Option<Vec<Op>>>();
         let most_ops = model.tables[0].len() * 8 + (1 << 14);
@@ -115,7 +115,7 @@ impl<'a> Build<'a> {
             };
             if let Some(forward) = machine(&ops, Direction::Forward) {
                 let backward = wants_backward.then(|| machine(&reverse(&ops)?, Direction::Backward)).flatten();
-                return Some(Machines { forward, backward, kind: MachineKind::Sparse });
+                return Ok(Machines { forward, backward, kind: MachineKind::Sparse });
             }
         }
         let scattered = |crowding| {
@@ -125,7 +125,7 @@ impl<'a> Build<'a> {
         if model.flat().is_none()
             && let Some(machines) = self.cells_per_piece.and_then(|cells| scattered(cells * SCATTERED_ROOM))
         {
-            return Some(machines);
+            return Ok(machines);
         }
         let machine = |reversed: Option<&[Op]>| {
             let dense = dense::Dense::new(
@@ -135,13 +135,13 @@ impl<'a> Build<'a> {
                 self.distances,
                 budget,
             )?;
-            Some(Box::new(dense) as Box<dyn Machine>)
+            Ok(Box::new(dense) as Box<dyn Machine>)
         };
         let reversible = || model.split_moves(most_ops, |op| op.reversed(&model.domains).is_some());
-        let backward = wants_backward.then(|| machine(Some(&reverse(&reversible()?)?))).flatten();
+        let backward = wants_backward.then(|| machine(Some(&reverse(&reversible()?)?)).ok()).flatten();
         match machine(None) {
-            Some(forward) => Some(Machines { forward, backward, kind: MachineKind::Dense }),
-            None => self.cells_per_piece.and_then(|_| scattered(0)),
+            Ok(forward) => Ok(Machines { forward, backward, kind: MachineKind::Dense }),
+            Err(refusal) => self.cells_per_piece.and_then(|_| scattered(0)).ok_or(refusal),
         }
     }
 

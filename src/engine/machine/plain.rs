@@ -88,7 +88,7 @@ impl Expander for (&Plain<'_>, &Budget) {
                 plain.game.within(budget).moves(&plain.unpack(state)).map_err(|error| budget.cause(&error))?
             {
                 plain.pack(&outcome.state, &mut into.states);
-                into.close(source, Price::of_move(outcome.cost));
+                into.close_named(source, Price::of_move(outcome.cost), outcome.play.index as u32);
             }
         }
         Ok(())

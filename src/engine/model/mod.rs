@@ -1,5 +1,7 @@
 //! One level's rules, ground: every pattern is laid at every place where it can ever match.
 
+mod effects;
+mod fusion;
 mod lists;
 mod op;
 mod reach;
@@ -7,6 +9,7 @@ mod slides;
 mod term;
 mod values;
 
+pub use effects::Effect;
 pub use lists::Lists;
 pub use op::{Cost, Op, Source};
 pub use slides::{Roam, RoamMap, Shove};
@@ -113,8 +116,7 @@ impl Model {
 
     /// The cost of every move, if they are all the same.
     pub fn uniform_cost(&self) -> Option<u64> {
-        let at_end =
-            self.nodes.iter().filter_map(|node| if let Node::Finish(cost) = node { cost.as_ref() } else { None });
+        let at_end = self.effects().filter_map(|effect| if let Effect::Costs(cost) = effect { Some(cost) } else { None });
         let mut costs = self.tables[0].iter().map(|op| op.cost.fixed()).chain(at_end.map(Cost::fixed));
         let first = costs.next().unwrap_or(Some(1))?;
         costs.all(|cost| cost == Some(first)).then_some(first)

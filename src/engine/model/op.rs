@@ -14,6 +14,8 @@ pub struct Op {
     /// Only the first step of a move has one, and then it may be overruled at the move's end.
     pub cost: Cost,
     pub next: NodeId,
+    /// For a first step, the index of its move in the spec.
+    pub origin: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +49,7 @@ impl Cost {
 
 impl Default for Op {
     fn default() -> Op {
-        Op { tests: SmallVec::new(), guard: None, writes: SmallVec::new(), cost: Cost::Fixed(1), next: super::FINISH }
+        Op { tests: SmallVec::new(), guard: None, writes: SmallVec::new(), cost: Cost::Fixed(1), next: super::FINISH, origin: 0 }
     }
 }
 
@@ -253,6 +255,7 @@ impl Op {
             writes,
             cost: Cost::Fixed(self.cost.fixed()?),
             next: self.next,
+            origin: self.origin,
         })
     }
 }

@@ -1,6 +1,8 @@
 //! Finds the values that each variable can reach, supposing that a variable keeps every value it ever had.
 
-use super::{EMPTY, Model, Op, Source, Value, Values, Var};
+use foldhash::{HashMap, HashSet};
+
+use super::{EMPTY, Effect, Model, Op, Roam, Source, Term, Value, Values, Var};
 
 impl Model {
     /// Narrows the domains, and drops or simplifies whatever that decides.
@@ -81,35 +83,57 @@ impl Model {
         }
     }
 
-    /// Ops that spread at least the values that shoves and roaming pieces do.
-    fn stand_ins(&self) -> Vec<Op> {
-        let layout = &self.vocabulary.layout;
-        let mut ops = Vec::new();
-        let mut shoves: Vec<_> = self.shoves().into_iter().map(|shove| (shove.direction, shove.movers)).collect();
-        shoves.sort_by_key(|shove| shove.0);
-        shoves.dedup();
-        for (direction, movers) in shoves {
-            for (from, to) in
-                (0..layout.cells()).filter_map(|from| Some((from as Var, layout.step(from, direction)? as Var)))
-            {
-                let tests = [(from, movers), (to, movers | Values::of(EMPTY))].into();
-                ops.push(Op {
-                    tests,
-                    writes: [(from, Source::Const(EMPTY)), (to, Source::Copy(from))].into(),
-                    ..Op::default()
-                });
+    /// Drops from a flat model what puts a value where `never` forbids it outright.
+    pub fn heed_never(&mut self) {
+        let mut forbidden: HashMap<Var, Values> = HashMap::default();
+        for term in self.never.disjuncts() {
+            if let &Term::In(var, values) = term {
+                let known = forbidden.entry(var).or_default();
+                *known = *known | values;
             }
         }
-        for roam in self.roams() {
-            let parts = |place| roam.map.cells(place).map(|cell| cell as Var).zip(roam.parts.iter().copied());
-            for to in roam.map.beside(roam.from) {
-                let held = parts(roam.from).map(|(cell, part)| (cell, Values::of(part)));
-                let entered = parts(to).filter(|&(cell, _)| parts(roam.from).all(|own| own.0 != cell));
-                let free = entered.map(|(cell, _)| (cell, Values::of(EMPTY)));
-                let put = parts(to).map(|(cell, part)| (cell, Source::Const(part)));
-                ops.push(Op { tests: held.chain(free).collect(), writes: put.collect(), ..Op::default() });
+        if forbidden.is_empty() || self.flat().is_none() || self.never.may_fault() {
+            return;
+        }
+        self.tables[0].retain_mut(|op| {
+            let (may_fault, writes) = (op.terms().any(Term::may_fault), op.writes.clone());
+            let is_legal = |(var, source): &(Var, Source)| match (source, forbidden.get(var)) {
+                (Source::Const(value), Some(values)) => !values.has(*value),
+                (&Source::Copy(from), Some(&values)) => op.require(from, !values, &self.domains).is_some(),
+                _ => true,
+            };
+            may_fault || writes.iter().all(is_legal)
+        });
+        self.prune();
+    }
+
+    /// Ops that spread at least the values that the steps without ops do.
+    fn stand_ins(&self) -> Vec<Op> {
+        let (mut ops, mut carried) = (Vec::new(), HashSet::default());
+        for effect in self.effects() {
+            match effect {
+                Effect::Carries { movers, direction } if carried.insert((movers, direction)) => {
+                    let layout = &self.vocabulary.layout;
+                    let step = |from| Some((from as Var, layout.step(from, direction)? as Var));
+                    ops.extend((0..layout.cells()).filter_map(step).map(|(from, to)| Op {
+                        tests: [(from, movers), (to, movers | Values::of(EMPTY))].into(),
+                        writes: [(from, Source::Const(EMPTY)), (to, Source::Copy(from))].into(),
+                        ..Op::default()
+                    }));
+                }
+                Effect::PutsDown(roam) => ops.extend(roam.map.beside(roam.from).map(|to| roaming_step(roam, to))),
+                Effect::Carries { .. } | Effect::Applies(_) | Effect::Reads(_) | Effect::Costs(_) | Effect::LeadsTo(_) => {}
             }
         }
         ops
     }
+}
+
+fn roaming_step(roam: &Roam, to: usize) -> Op {
+    let parts = |place| roam.map.cells(place).map(|cell| cell as Var).zip(roam.parts.iter().copied());
+    let held = parts(roam.from).map(|(cell, part)| (cell, Values::of(part)));
+    let entered = parts(to).filter(|&(cell, _)| parts(roam.from).all(|own| own.0 != cell));
+    let free = entered.map(|(cell, _)| (cell, Values::of(EMPTY)));
+    let put = parts(to).map(|(cell, part)| (cell, Source::Const(part)));
+    Op { tests: held.chain(free).collect(), writes: put.collect(), ..Op::default() }
 }

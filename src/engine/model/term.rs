@@ -170,6 +170,15 @@ impl Term {
         }
     }
 
+    /// Conditions of which each is enough for it to hold, unless it raises an error.
+    pub fn disjuncts(&self) -> Vec<&Term> {
+        match self {
+            Term::Any(terms) if !self.may_miss() => terms.iter().flat_map(Term::disjuncts).collect(),
+            Term::Matched(inner) => inner.disjuncts(),
+            _ => vec![self],
+        }
+    }
+
     /// The same term, errors included, for states in which each variable has one of the `allowed` values.
     pub fn simplified(&self, allowed: &impl Fn(Var) -> Values) -> Term {
         self.rewritten(&|var| (var, allowed(var)))

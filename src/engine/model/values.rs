@@ -121,7 +121,7 @@ impl Shape {
 }
 
 /// The variables and values of one level.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Vocabulary {
     pub layout: Layout,
     pub contents: Vec<Content>,
@@ -157,6 +157,14 @@ impl Vocabulary {
             (var, cells) if var < cells => Meaning::Content(var),
             (var, cells) if var < 2 * cells => Meaning::Floor(var - cells),
             (var, cells) => Meaning::Counter(var - 2 * cells),
+        }
+    }
+
+    /// The cell whose content or floor a variable is.
+    pub fn cell(&self, var: Var) -> Option<usize> {
+        match self.meaning(var) {
+            Meaning::Content(cell) | Meaning::Floor(cell) => Some(cell),
+            Meaning::Counter(_) => None,
         }
     }
 

@@ -83,7 +83,7 @@ impl Planner<'_> {
         let goals =
             facts.goal_states.as_ref().filter(|_| move_cost.is_some() && self.tuning.allows(Shortcut::Backward));
         let build = Build { distances: facts.distances.as_ref(), ..space::build(&model, &facts.counts, self.tuning) };
-        let machines = build.machines(goals.is_some(), self.budget);
+        let machines = build.machines(goals.is_some(), self.budget).ok();
         self.note(space::packing_note(machines.as_ref()));
         let Some(machines) = machines else { return self.plainly() };
         let level = LevelSpace::compiled(&model, &*machines.forward);

@@ -58,7 +58,7 @@ pub(super) fn ground(
 ) -> Option<(Model, Reservation)> {
     let ground = tuning
         .allows(Shortcut::Compiling)
-        .then(|| crate::engine::ground::ground(game, tuning.most_slide_ends(), budget))?;
+        .then(|| crate::engine::ground::ground(game, tuning.effort(), budget))?;
     match &ground {
         Ok((model, _)) => {
             notes.push(format!("compiled: {}", plural(model.ops().count(), "ground move")));
@@ -66,7 +66,7 @@ pub(super) fn ground(
                 notes.push("long slides: too many to list, so each is walked as a step of its own".to_owned());
             }
         }
-        Err(reason) => notes.push(format!("not compiled, because {reason}: it runs on the plain rules, which is slow")),
+        Err(reason) => notes.push(format!("not compiled, because {reason:?}: it runs on the plain rules, which is slow")),
     }
     ground.ok()
 }
@@ -104,7 +104,7 @@ pub fn with_space<T>(
 ) -> T {
     let Some((model, _memory)) = ground(game, tuning, budget, notes) else { return work(&LevelSpace::plain(game)) };
     let counts = Counts::new(&model);
-    let machines = build(&model, &counts, tuning).machines(false, budget);
+    let machines = build(&model, &counts, tuning).machines(false, budget).ok();
     notes.push(packing_note(machines.as_ref()));
     match &machines {
         Some(machines) => work(&LevelSpace::compiled(&model, &*machines.forward)),

@@ -1,5 +1,6 @@
 //! Switches for the shortcuts. Users get the default; the tests try each alone, on levels far too small to need it.
 
+use crate::engine::ground::Effort;
 use crate::search::Sharding;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -7,6 +8,7 @@ pub enum Shortcut {
     Compiling,
     Positions,
     WalkedSlides,
+    Fusing,
     Ranking,
     Invariants,
     DeadStates,
@@ -37,8 +39,10 @@ impl Tuning {
         Sharding(self.patience(1 << 16).max(3))
     }
 
-    pub fn most_slide_ends(&self) -> usize {
-        if self.allows(Shortcut::WalkedSlides) { self.patience(1 << 15) as usize } else { usize::MAX }
+    pub fn effort(&self) -> Effort {
+        let usual = Effort::default();
+        let most_slide_ends = if self.allows(Shortcut::WalkedSlides) { self.patience(usual.most_slide_ends as u64) as usize } else { usize::MAX };
+        Effort { most_slide_ends, fuses: self.allows(Shortcut::Fusing), ..usual }
     }
 
     pub fn cells_per_piece(&self) -> Option<usize> {

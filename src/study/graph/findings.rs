@@ -4,7 +4,6 @@ use num_bigint::BigUint;
 
 use super::{Node, Prospects, START, Setback, Use};
 use crate::engine::solve::Solution;
-use crate::puzzle::Puzzle;
 use crate::puzzle::board::State;
 use crate::search::Price;
 
@@ -47,8 +46,7 @@ pub struct Loss {
 }
 
 impl Findings {
-    /// `copy` gives the level's puzzle anew.
-    pub fn new(prospects: &Prospects, copy: &dyn Fn() -> Puzzle) -> Result<Findings, Setback> {
+    pub fn new(prospects: &Prospects) -> Result<Findings, Setback> {
         let graph = prospects.graph;
         let sizes = graph.states.edges.component_sizes(&graph.backward, graph.budget)?;
         let mut dead_layers = vec![0; graph.states.layer_ends.len()];
@@ -62,7 +60,7 @@ impl Findings {
             start_returns: !graph.backward.of(START).is_empty(),
             dead_layers,
             solvable: Solvable::new(prospects)?,
-            moves: graph.move_uses(copy)?,
+            moves: graph.move_uses()?,
             pieces: graph.piece_uses()?,
         })
     }

@@ -2,6 +2,7 @@
 
 mod adjacency;
 mod build;
+mod column;
 mod findings;
 mod optimal;
 mod paths;
@@ -22,7 +23,7 @@ use crate::puzzle::rules::Game;
 use crate::search::Census;
 use crate::text::diagnostic::Diagnostic;
 use adjacency::Adjacency;
-use build::{Numbered, Parallels};
+use build::Numbered;
 
 /// A state's number. States are numbered breadth first, so a smaller number is never further from the start.
 pub type Node = u32;
@@ -73,7 +74,7 @@ pub fn study<T>(
     solver.run(stop, |budget, notes| {
         let mut census = Census::default();
         let result = with_space(game, &solver.tuning, budget, notes, |level| {
-            let states = Numbered::build(level, horizon, Parallels::Cheapest, budget, &mut census)?;
+            let states = Numbered::build(level, &usage::name_numbers(game.puzzle), horizon, budget, &mut census)?;
             let backward = states.edges.reversed(budget)?;
             work(&StateGraph { game, level, budget, states, backward })
         });

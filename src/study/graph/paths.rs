@@ -9,8 +9,8 @@ use crate::host::{Budget, Stop};
 const NOWHERE: Node = Node::MAX;
 
 impl Numbered {
-    /// Whether a goal can be reached by the edges that are allowed, each given as its target and cost.
-    pub fn reaches_goal(&self, budget: &Budget, is_allowed: impl Fn(Node, u64) -> bool) -> Result<bool, Stop> {
+    /// Whether a goal can be reached by the edges that are allowed, each given as its target and index.
+    pub fn reaches_goal(&self, budget: &Budget, is_allowed: impl Fn(Node, usize) -> bool) -> Result<bool, Stop> {
         let _memory = budget.reserve(self.store.len() * size_of::<Node>())?;
         let (mut seen, mut pace) = (FixedBitSet::with_capacity(self.store.len()), Pace::new(budget));
         let mut open = vec![START];
@@ -21,7 +21,8 @@ impl Numbered {
             if self.goals.contains(node as usize) {
                 return Ok(true);
             }
-            let exits = self.exits(node).filter(|&(next, cost)| is_allowed(next, cost) && !seen.put(next as usize));
+            let exits = self.edges.of(node).iter().copied().zip(self.edges.range(node));
+            let exits = exits.filter(|&(next, edge)| is_allowed(next, edge) && !seen.put(next as usize));
             open.extend(exits.map(|(next, _)| next));
         }
         Ok(false)

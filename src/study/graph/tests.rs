@@ -28,8 +28,13 @@ const COSTS: [&str; 7] = ["", "", "", " cost 0", " cost 2", " cost 300", " cost 
 const GOALS: [&str; 4] = ["Hero at (2, 4)", "Hero at (2, 4) and fuel == 0", "Box at (2, 1)", "column(Hero) == 3"];
 
 fn random_spec(random: &mut fastrand::Rng) -> String {
+    // Most of the other moves need something beside the hero, and would leave it standing.
+    let first = random.choice([0, 0, 5, 11]).unwrap();
     let moves = (0..random.usize(1..=4))
-        .map(|_| format!("move {}{}\n", random.choice(MOVES).unwrap(), random.choice(COSTS).unwrap()))
+        .map(|nth| {
+            let index = if nth == 0 { first } else { random.usize(..MOVES.len()) };
+            format!("move {}{}\n", MOVES[index], random.choice(COSTS).unwrap())
+        })
         .join("");
     let mut parts = random.choice([["H", "a", "b", "#", ".", "."], ["H", "a", ".", ".", ".", "#"]]).unwrap();
     random.shuffle(&mut parts);
@@ -194,6 +199,7 @@ fn check_solutions(naive: &Naive, findings: &Findings, game: Game, solver: &Solv
 fn findings_agree_with_brute_force() {
     let solver = Solver::new(Resources::new(Limits::default()));
     let (mut random, mut met) = (fastrand::Rng::with_seed(6), BTreeSet::new());
+    let (mut with_moves, mut with_long_solutions) = (0, 0);
     for _ in 0..300 {
         let source = Source::new("random.puz", &random_spec(&mut random));
         // Shown if the test fails.
@@ -202,7 +208,7 @@ fn findings_agree_with_brute_force() {
         assert!(!spec.has_errors(), "{:?}", spec.diagnostics);
         let setup = spec.own_levels().remove(0).setup.unwrap();
         let game = spec.game(&setup);
-        let find = |graph: &StateGraph| Findings::new(&Prospects::new(graph)?, &|| Spec::load(&source, None).puzzle);
+        let find = |graph: &StateGraph| Findings::new(&Prospects::new(graph)?);
         let Study { census, result } = study(&solver, game, Horizon::Whole, find).result.unwrap();
         if census.states > 150 {
             continue;
@@ -214,11 +220,14 @@ fn findings_agree_with_brute_force() {
 
         met.extend(findings.moves.iter().map(|one| format!("move {:?}", one.1)));
         met.extend(findings.pieces.iter().flatten().map(|one| format!("piece {:?}", one.1)));
+        with_moves += usize::from(findings.edges > 0);
         if let Some(solvable) = findings.solvable {
+            with_long_solutions += usize::from(solvable.price.moves >= 2);
             met.extend((!solvable.bottlenecks.is_empty()).then(|| "bottleneck".to_owned()));
             met.extend(solvable.earliest_loss.map(|_| "loss".to_owned()));
             met.extend((solvable.solutions > 1_u8.into()).then(|| "several solutions".to_owned()));
         }
     }
+    assert!(with_moves >= 180 && with_long_solutions >= 40, "{with_moves} have a move, {with_long_solutions} need two");
     assert_eq!(met.len(), 4 + 4 + 3, "the puzzles show only {met:?}");
 }

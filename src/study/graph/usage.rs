@@ -1,17 +1,16 @@
 //! Which moves and pieces a level uses, and which it can do without.
 
 use fixedbitset::FixedBitSet;
+use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::build::{Numbered, Parallels};
-use super::{Horizon, Node, START, StateGraph};
+use super::{Node, START, StateGraph};
 use crate::engine::machine::Change;
-use crate::engine::solve::{Answer, Solver, Tuning, with_space};
+use crate::engine::solve::{Answer, Solver};
 use crate::host::Stop;
 use crate::puzzle::board::{Cell, Label, Piece};
 use crate::puzzle::rules::Game;
-use crate::puzzle::{Number, Operator, Puzzle};
-use crate::search::Census;
+use crate::puzzle::Puzzle;
 use crate::text::diagnostic::Diagnostic;
 
 /// What a move, or a piece of the start, is to a level.
@@ -37,17 +36,14 @@ impl Use {
     }
 }
 
-/// Makes each move cost the position of its name. The real cost is still computed, since that can rule a move out.
-fn tag_moves(puzzle: &mut Puzzle, names: &[String]) {
-    for one in &mut puzzle.moves {
-        let tag = Number::Literal(names.iter().take_while(|name| **name != one.name).count() as i64);
-        let combine = |operator, a, b| Number::Arithmetic(operator, Box::new([a, b]), one.span.clone());
-        let cost = match one.cost.take() {
-            None | Some((Number::Literal(_), _)) => tag,
-            Some((cost, _)) => combine(Operator::Add, combine(Operator::Min, cost, Number::Literal(0)), tag),
-        };
-        one.cost = Some((cost, one.span.clone()));
-    }
+fn names(puzzle: &Puzzle) -> impl Iterator<Item = &String> {
+    puzzle.moves.iter().map(|one| &one.name).unique()
+}
+
+/// For each move, the place of its name among the names, from 1.
+pub(super) fn name_numbers(puzzle: &Puzzle) -> Vec<u64> {
+    let numbers: HashMap<&String, u64> = names(puzzle).zip(1..).collect();
+    puzzle.moves.iter().map(|one| numbers[&one.name]).collect()
 }
 
 fn start_pieces(game: Game) -> Vec<Piece> {
@@ -59,26 +55,12 @@ impl StateGraph<'_> {
         !self.states.goals.is_clear()
     }
 
-    /// For each name of a move. `copy` gives the puzzle anew, to be altered.
-    ///
-    /// A compiled space does not tell which move made a successor, but it does tell the cost. So the graph is built
-    /// once more, with costs that name the moves.
-    pub(super) fn move_uses(&self, copy: &dyn Fn() -> Puzzle) -> Result<Vec<(String, Use)>, Stop> {
-        let names: Vec<String> = self.game.puzzle.moves.iter().map(|one| one.name.clone()).unique().collect();
-        if let [name] = &names[..] {
-            let only = Use::of(self.edges() > 0, self.is_solvable(), || Ok(self.is_goal(START)))?;
-            return Ok(vec![(name.clone(), only)]);
-        }
-        let mut puzzle = copy();
-        tag_moves(&mut puzzle, &names);
-        let game = Game { puzzle: &puzzle, ..self.game };
-        let tagged = with_space(game, &Tuning::default(), self.budget, &mut Vec::new(), |level| {
-            Numbered::build(level, Horizon::Whole, Parallels::EachCost, self.budget, &mut Census::default())
-        })?;
-        let used: FixedBitSet = (0..tagged.edges.edges()).map(|edge| tagged.costs.get(edge) as usize).collect();
-        let uses = names.into_iter().enumerate().map(|(own, name)| {
-            let solve_without = || tagged.reaches_goal(self.budget, |_, tag| tag as usize != own);
-            Ok((name, Use::of(used.contains(own), self.is_solvable(), solve_without)?))
+    /// For each name of a move.
+    pub(super) fn move_uses(&self) -> Result<Vec<(String, Use)>, Stop> {
+        let states = &self.states;
+        let uses = names(self.game.puzzle).zip(1..).map(|(name, own)| {
+            let solve_without = || states.reaches_goal(self.budget, |_, edge| states.names.get(edge) != own);
+            Ok((name.clone(), Use::of(states.used_names.contains(own as usize), self.is_solvable(), solve_without)?))
         });
         uses.collect()
     }

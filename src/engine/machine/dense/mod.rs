@@ -13,6 +13,7 @@ use std::sync::OnceLock;
 use super::program::{Condition, Matching, Processor, Runner};
 use super::{Direction, Machine};
 use crate::engine::analysis::{Counts, Distances};
+use crate::engine::ground::Refusal;
 use crate::engine::model::{Forced, Model, Op, Term, Value, Var};
 use crate::host::{Budget, Reservation, Stop};
 use crate::puzzle::Forcing;
@@ -43,24 +44,25 @@ pub struct Dense<'a> {
 
 impl<'a> Dense<'a> {
     /// With `reversed`, those ops stand for the model's moves. Without `counts`, states are not ranked.
-    /// `None` if the tables would be too large.
     pub fn new(
         model: &'a Model,
         reversed: Option<&[Op]>,
         counts: Option<&'a Counts>,
         distances: Option<&'a Distances>,
         budget: &Budget,
-    ) -> Option<Dense<'a>> {
+    ) -> Result<Dense<'a>, Refusal> {
         const MOST_BYTES: usize = 256 << 20;
         let packing = Packing::new(model);
         let mut room = MOST_BYTES;
         let mut memory = budget.resources.reservation();
         let own = model.tables.iter().map(Vec::as_slice);
         let tables = reversed.into_iter().chain(own.filter(|_| reversed.is_none())).map(|ops| {
-            let table = Table::new(ops, &packing, &mut room)?;
-            memory.cover(MOST_BYTES - room).ok().map(|()| table)
+            budget.check()?;
+            let table = Table::new(ops, &packing, &mut room).ok_or(Refusal::TablesTooLarge)?;
+            memory.cover(MOST_BYTES - room)?;
+            Ok(table)
         });
-        let mut tables: Vec<Table> = tables.collect::<Option<_>>()?;
+        let mut tables: Vec<Table> = tables.collect::<Result<_, Refusal>>()?;
         for step in model.forced_steps().into_iter().filter(|_| reversed.is_none()) {
             if let &Forced::Rules(Forcing::Settle, table) = step {
                 tables[table].cascade = Cascade::new(&model.tables[table], model, &packing);
@@ -71,10 +73,10 @@ impl<'a> Dense<'a> {
         let goal_rest = condition(&goal_rest);
         let never = (model.never != Term::FALSE).then(|| condition(&model.never));
         let stretches = Stretches::of(model, &packing, &mut room);
-        memory.cover(MOST_BYTES - room).ok()?;
+        memory.cover(MOST_BYTES - room)?;
         let direction = if reversed.is_some() { Direction::Backward } else { Direction::Forward };
         let (is_flat, ranks) = (model.flat().is_some(), OnceLock::new());
-        Some(Dense {
+        Ok(Dense {
             model,
             direction,
             packing,
@@ -138,7 +140,7 @@ impl<'a> Dense<'a> {
                 table.begin(op, width, state, after);
                 let done = action.complete(state, after, &self.packing, &self.model.vocabulary);
                 match done.and_then(|()| self.conclude(&action.cost, state, after)) {
-                    Ok(cost) => into.close(source, Price::of_move(cost)),
+                    Ok(cost) => into.close_named(source, Price::of_move(cost), action.origin),
                     Err(halt) => {
                         into.states.truncate(start);
                         self.direction.excuse(halt)?;

@@ -28,6 +28,7 @@ pub struct Action {
     guard: Option<Box<Term>>,
     computed: Vec<(Var, Term)>,
     pub cost: Cost,
+    pub origin: u32,
 }
 
 /// Copies all the fields that go from one word to another by the same distance.
@@ -68,7 +69,7 @@ impl Table {
 impl Action {
     fn new(op: &Op, packing: &Packing) -> Action {
         let (patches, copies, computed) = Default::default();
-        let mut action = Action { patches, copies, guard: op.guard.clone(), computed, cost: op.cost.clone() };
+        let mut action = Action { patches, copies, guard: op.guard.clone(), computed, cost: op.cost.clone(), origin: op.origin };
         for (var, source) in &op.writes {
             let (word, mask, bits) =
                 packing.bits(*var, if let Source::Const(value) = source { (*value).into() } else { 0 });

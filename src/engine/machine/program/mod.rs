@@ -5,7 +5,7 @@ mod condition;
 use foldhash::HashSet;
 use smallvec::SmallVec;
 
-use crate::engine::model::{Cost, EMPTY, Forced, Halt, Meaning, Model, Node, NodeId, Roam, Shove, TableId, Term, Var};
+use crate::engine::model::{Cost, EMPTY, Forced, Halt, Meaning, Model, Node, NodeId, Op, Roam, Shove, TableId, Term, Var};
 use crate::host::{Budget, Stop};
 use crate::puzzle::Forcing;
 use crate::search::{Price, Successors, Width};
@@ -79,7 +79,7 @@ pub struct Runner<'a, P: Processor> {
 struct Ongoing<'m> {
     before: &'m [u64],
     source: usize,
-    cost: &'m Cost,
+    first: &'m Op,
     into: &'m mut Successors,
     first_successor: usize,
     /// The states in which rounds of the innermost `repeat` have ended.
@@ -120,7 +120,7 @@ impl<'a, P: Processor> Runner<'a, P> {
                 &mut Ongoing {
                     before: state,
                     source,
-                    cost: &action.cost,
+                    first: action,
                     into,
                     first_successor,
                     round_ends: Vec::new(),
@@ -143,10 +143,10 @@ impl<'a, P: Processor> Runner<'a, P> {
                     return Err(Stop::Fault);
                 }
                 if let Some(cost) =
-                    unless_missed(processor.conclude(cost.as_ref().unwrap_or(ongoing.cost), ongoing.before, &state))?
+                    unless_missed(processor.conclude(cost.as_ref().unwrap_or(&ongoing.first.cost), ongoing.before, &state))?
                 {
                     processor.store(&state, &mut ongoing.into.states);
-                    ongoing.into.close(ongoing.source, Price::of_move(cost));
+                    ongoing.into.close_named(ongoing.source, Price::of_move(cost), ongoing.first.origin);
                 }
                 Ok(())
             }

@@ -43,6 +43,7 @@ pub struct Action {
     patches: SmallVec<[Patch; 1]>,
     relocations: Vec<Relocation>,
     pub cost: u64,
+    origin: u32,
 }
 
 impl Action {
@@ -100,7 +101,7 @@ impl<'a> Sparse<'a> {
         let anchor = pinned.iter().filter(|place| !is_token(place)).min_by_key(|&&(group, index)| {
             (op.write_to(groups[group].vars[index]).is_none(), counts.of(groups[group].value))
         });
-        let mut action = Action { cost: op.cost.fixed()?, ..Action::default() };
+        let mut action = Action { cost: op.cost.fixed()?, origin: op.origin, ..Action::default() };
         for &(var, values) in &op.tests {
             let mut known = anchor.into_iter().flat_map(|&(group, index)| groups[group].cells(index));
             if !known.any(|(own, value)| own == var as usize && values.has(value)) {
@@ -254,7 +255,8 @@ impl Expander for (Board<'_>, Vec<u32>) {
             board.applicable(ops);
             for &op in ops.iter() {
                 if board.apply(op, state, &mut into.states)? {
-                    into.close(source, Price::of_move(board.sparse.actions[op as usize].cost));
+                    let action = &board.sparse.actions[op as usize];
+                    into.close_named(source, Price::of_move(action.cost), action.origin);
                 }
             }
         }

@@ -61,7 +61,7 @@ impl Packing {
             return None;
         }
         // A shove is analysed cell by cell, so only part of a rigid piece that it cannot move may count as changing.
-        let apart = model.shoves().iter().fold(as_background, |apart, shove| apart | shove.movers);
+        let apart = as_background | model.carried();
         members.sort_by_key(|member| member.0);
         let mut packing = Packing { words: 1, background, groups: Vec::new(), slots: 0 };
         let mut used = 0;

@@ -1,0 +1,89 @@
+//! What each part of a move can read and change. It is stated here once, and every analysis reads it from here.
+
+use super::{Cost, Forced, Model, Node, NodeId, Op, Roam, Shove, TableId, Term, Values};
+use crate::puzzle::board::Direction;
+
+/// One thing that a part of a move may do. Analyses match on it without a wildcard, so that none can miss a new one.
+#[derive(Clone, Copy, Debug)]
+pub enum Effect<'a> {
+    /// Applies ops of a table, which state their own tests and writes.
+    Applies(TableId),
+    /// Evaluates a term, and changes nothing by that.
+    Reads(&'a Term),
+    /// Moves whole pieces with these values one way, cell by cell, into cells that are empty or that they leave.
+    /// It may read the content of any cell, and neither makes nor removes a piece.
+    Carries { movers: Values, direction: Direction },
+    /// Puts the piece that the op before it lifted on cells that are empty. It may read the content of any cell.
+    PutsDown(&'a Roam),
+    /// Sets the move's cost.
+    Costs(&'a Cost),
+    /// Goes on with another node.
+    LeadsTo(NodeId),
+}
+
+impl Node {
+    pub fn effects(&self) -> Vec<Effect<'_>> {
+        use Effect::*;
+        let then = |mut effects: Vec<_>, next: &NodeId| {
+            effects.push(LeadsTo(*next));
+            effects
+        };
+        match self {
+            Node::Finish(cost) => cost.iter().map(Costs).collect(),
+            Node::Choose(table) => vec![Applies(*table)],
+            Node::Fork(ways) => ways.iter().copied().map(LeadsTo).collect(),
+            Node::Force(steps, next) => then(steps.iter().flat_map(Forced::effects).collect(), next),
+            Node::Shove(shove, next) => then(shove.effects(), next),
+            Node::Roam(roam, next) => then(vec![Reads(&roam.guard), PutsDown(roam)], next),
+            Node::Repeat { body, next } => then(vec![LeadsTo(*body)], next),
+            Node::RoundEnd => Vec::new(),
+        }
+    }
+}
+
+impl Forced {
+    pub fn effects(&self) -> Vec<Effect<'_>> {
+        match self {
+            Forced::Rules(_, table) => vec![Effect::Applies(*table)],
+            Forced::Shove(shove) => shove.effects(),
+            Forced::Settle(steps) => steps.iter().flat_map(Forced::effects).collect(),
+        }
+    }
+}
+
+impl Shove {
+    fn effects(&self) -> Vec<Effect<'_>> {
+        let Shove { guard, direction, movers, until_blocked: _ } = self;
+        vec![Effect::Reads(guard), Effect::Carries { movers: *movers, direction: *direction }]
+    }
+}
+
+impl Model {
+    /// All that any move may do.
+    pub fn effects(&self) -> impl Iterator<Item = Effect<'_>> {
+        std::iter::once(Effect::Applies(0)).chain(self.nodes.iter().flat_map(Node::effects))
+    }
+
+    /// The values that are moved otherwise than by ops, cell by cell.
+    pub fn carried(&self) -> Values {
+        self.effects().fold(Values::NONE, |carried, effect| match effect {
+            Effect::Carries { movers, .. } => carried | movers,
+            Effect::Applies(_) | Effect::Reads(_) | Effect::PutsDown(_) | Effect::Costs(_) | Effect::LeadsTo(_) => {
+                carried
+            }
+        })
+    }
+
+    /// The ops that may change how many there are of some value.
+    pub fn counted_ops(&self) -> impl Iterator<Item = &Op> {
+        let puts_down = |node: &Node| node.effects().iter().any(|effect| matches!(effect, Effect::PutsDown(_)));
+        let restores: Vec<bool> = self.nodes.iter().map(puts_down).collect();
+        let ops = self.effects().flat_map(|effect| match effect {
+            Effect::Applies(table) => &self.tables[table][..],
+            Effect::Carries { .. } | Effect::PutsDown(_) => &[],
+            Effect::Reads(_) | Effect::Costs(_) | Effect::LeadsTo(_) => &[],
+        });
+        // An op that lifts a piece removes it only until it is put down.
+        ops.filter(move |op| !restores[op.next])
+    }
+}

@@ -1,0 +1,309 @@
+//! Turns moves of several steps into single ops, where that takes few enough: most shortcuts need them so.
+//!
+//! A move is run on a *case*: an op whose tests say what is known of the state before the move, and whose writes say
+//! what has become of it. Where a forced step needs to know more, the case is split in two and each half is run anew.
+
+use smallvec::SmallVec;
+
+use super::{FINISH, Forced, Model, Node, NodeId, Op, Source, Term, Value, Values, Var};
+use crate::puzzle::Forcing;
+
+/// Ops looked at, for each op of the model.
+const WORK_PER_OP: usize = 512;
+/// Cases of one forced step, and rounds of one `settle`.
+const MOST_CASES: usize = 64;
+/// These stand in a term for variables that were written, until what is known of them has been folded in.
+const COMPUTED: Var = Var::MAX - 1;
+const CONSTANT: Var = Var::MAX;
+
+enum Doubt {
+    /// It matters whether a variable had one of these values before the move.
+    Whether(Var, Values),
+    /// Single ops cannot say it, or too many would be needed.
+    Unfit,
+}
+
+struct Fusion<'a> {
+    model: &'a Model,
+    /// The values that no two cells ever hold at once.
+    unique: Values,
+    fused: Vec<Op>,
+    most_ops: usize,
+    work_left: usize,
+}
+
+impl Model {
+    /// Makes the model flat if it can. Of each of the `unique` values, there is never more than one in the cells
+    /// that can change.
+    pub fn fuse(&mut self, unique: Values) {
+        let ops = self.ops().count();
+        let (most_ops, work_left) = ((ops * 4).max(2048), (ops * WORK_PER_OP).min(1 << 23));
+        let mut fusion = Fusion { model: self, unique, fused: Vec::new(), most_ops, work_left };
+        if self.flat().is_some() || self.tables[0].iter().try_for_each(|op| fusion.run(op.clone(), op.next)).is_err() {
+            return;
+        }
+        let fused = vec![fusion.fused];
+        let is_swap = |op: &&Op| op.tests.len() == 2 && op.writes.len() == 2 && op.is_exact(&self.domains);
+        let walks = self.tables[0].iter().filter(is_swap).filter(|op| matches!(self.nodes[op.next], Node::Force(..))).count();
+        let kept = (self.domains.clone(), self.goal.clone(), self.never.clone());
+        let program = (std::mem::replace(&mut self.tables, fused), std::mem::replace(&mut self.nodes, vec![Node::Finish(None)]));
+        self.prune();
+        // Walks that forced steps cut into cases could no longer be left out of a search.
+        if self.tables[0].iter().filter(|op| op.tests.len() == 2 && op.writes.len() == 2).count() * 2 < walks {
+            ((self.tables, self.nodes), (self.domains, self.goal, self.never)) = (program, kept);
+        } else {
+            self.split_terms();
+        }
+    }
+}
+
+impl Fusion<'_> {
+    fn spend(&mut self, work: usize) -> Result<(), Doubt> {
+        self.work_left = self.work_left.checked_sub(work).ok_or(Doubt::Unfit)?;
+        Ok(())
+    }
+
+    fn run(&mut self, mut case: Op, node: NodeId) -> Result<(), Doubt> {
+        let model = self.model;
+        // An error must still be met where a later step fails, so it cannot wait for that step's tests.
+        if node != FINISH && case.terms().any(Term::may_fault) || self.fused.len() > self.most_ops {
+            return Err(Doubt::Unfit);
+        }
+        match &model.nodes[node] {
+            Node::Finish(cost) => {
+                case.cost = cost.clone().unwrap_or(case.cost);
+                self.fused.push(Op { next: FINISH, ..case });
+                Ok(())
+            }
+            Node::Choose(table) => {
+                self.spend(model.tables[*table].len())?;
+                for op in &model.tables[*table] {
+                    if let Some(longer) = self.followed_by(&case, op)? {
+                        self.run(longer, op.next)?;
+                    }
+                }
+                Ok(())
+            }
+            Node::Fork(ways) => ways.iter().try_for_each(|&way| self.run(case.clone(), way)),
+            Node::Force(steps, next) => {
+                let mut open = vec![case];
+                for _ in 0..2 * MOST_CASES {
+                    let Some(case) = open.pop() else { return Ok(()) };
+                    let mut forced = case.clone();
+                    match self.force(steps, &mut forced) {
+                        Ok(_) => self.run(forced, *next)?,
+                        Err(Doubt::Whether(var, values)) => open.extend([!values, values].into_iter().filter_map(|half| {
+                            let mut case = case.clone();
+                            case.require(var, half & self.before(&case, var), &model.domains).map(|()| case)
+                        })),
+                        Err(Doubt::Unfit) => break,
+                    }
+                }
+                Err(Doubt::Unfit)
+            }
+            Node::Shove(..) | Node::Roam(..) | Node::Repeat { .. } | Node::RoundEnd => Err(Doubt::Unfit),
+        }
+    }
+
+    /// The values that a variable can have had before the move.
+    fn before(&self, case: &Op, var: Var) -> Values {
+        let is_cell = |var: Var| var < self.model.vocabulary.floor_var(0) && self.model.domains[var as usize].only().is_none();
+        let elsewhere = case.tests.iter().filter(|test| is_cell(var) && is_cell(test.0) && test.0 != var);
+        let taken: Values = elsewhere.filter_map(|test| test.1.only()).collect();
+        case.allowed(var, &self.model.domains) & !(taken & self.unique)
+    }
+
+    /// What a variable holds now, in terms of the state before the move.
+    fn source(&self, case: &Op, var: Var) -> Source {
+        match case.write_to(var).cloned().unwrap_or(Source::Copy(var)) {
+            Source::Copy(from) if let Some(value) = self.before(case, from).only() => Source::Const(value),
+            source => source,
+        }
+    }
+
+    fn may_pass(&self, case: &Op, op: &Op) -> bool {
+        op.tests.iter().all(|&(var, values)| match case.write_to(var).unwrap_or(&Source::Copy(var)) {
+            Source::Const(value) => values.has(*value),
+            Source::Copy(from) => !(self.before(case, *from) & values).is_empty(),
+            Source::Computed(_) => true,
+        })
+    }
+
+    /// A term on the present state, as one on the state before the move.
+    fn regressed(&self, case: &Op, term: &Term) -> Result<Term, Doubt> {
+        let term = term.rewritten(&|var| match case.write_to(var) {
+            None => (var, self.before(case, var)),
+            Some(Source::Copy(from)) => (*from, self.before(case, *from)),
+            Some(Source::Const(value)) => (CONSTANT, Values::of(*value)),
+            Some(Source::Computed(_)) => (COMPUTED, self.model.domains[var as usize]),
+        });
+        if term.every_read(&mut |var, _| var < COMPUTED) && !term.may_fault() { Ok(term) } else { Err(Doubt::Unfit) }
+    }
+
+    /// An op's writes, in terms of the state before the move.
+    fn writes(&self, case: &Op, op: &Op) -> Result<SmallVec<[(Var, Source); 4]>, Doubt> {
+        let regressed = |(var, source): &(Var, Source)| {
+            let source = match source {
+                Source::Const(_) => source.clone(),
+                Source::Copy(from) => self.source(case, *from),
+                Source::Computed(term) => Source::Computed(Box::new(self.regressed(case, term)?)),
+            };
+            Ok((*var, source))
+        };
+        op.writes.iter().map(regressed).collect()
+    }
+
+    /// `None` if the op cannot follow.
+    fn followed_by(&self, case: &Op, op: &Op) -> Result<Option<Op>, Doubt> {
+        if !self.may_pass(case, op) {
+            return Ok(None);
+        }
+        let (domains, mut longer) = (&self.model.domains, case.clone());
+        for &(var, values) in &op.tests {
+            let from = match self.source(case, var) {
+                Source::Const(_) => continue,
+                Source::Copy(from) => from,
+                Source::Computed(_) => return Err(Doubt::Unfit),
+            };
+            if longer.require(from, values, domains).is_none() {
+                return Ok(None);
+            }
+        }
+        if longer.tests.iter().any(|test| self.before(&longer, test.0).is_empty()) {
+            return Ok(None);
+        }
+        if let Some(guard) = &op.guard {
+            longer.add_guard(self.regressed(&longer, guard)?);
+        }
+        for (var, source) in self.writes(&longer, op)? {
+            overwrite(&mut longer, var, source)?;
+        }
+        Ok(longer.simplify(domains, &self.model.vocabulary).map(|()| longer))
+    }
+
+    /// The one value that a variable had before the move.
+    fn known(&self, case: &Op, var: Var) -> Result<Value, Doubt> {
+        let values = self.before(case, var);
+        match (values.only(), values.iter().next()) {
+            (Some(value), _) => Ok(value),
+            (None, Some(first)) if self.model.vocabulary.wide(var).is_none() => Err(Doubt::Whether(var, Values::of(first))),
+            _ => Err(Doubt::Unfit),
+        }
+    }
+
+    fn is_within(&self, case: &Op, var: Var, values: Values) -> Result<bool, Doubt> {
+        match self.source(case, var) {
+            Source::Const(value) => Ok(values.has(value)),
+            Source::Copy(from) if self.before(case, from).is_within(values) => Ok(true),
+            Source::Copy(from) if (self.before(case, from) & values).is_empty() => Ok(false),
+            Source::Copy(from) => Err(Doubt::Whether(from, values)),
+            Source::Computed(_) => Err(Doubt::Unfit),
+        }
+    }
+
+    /// The number that a regressed term comes to, or `None` for no match.
+    fn decided(&self, case: &Op, term: &Term) -> Result<Option<i64>, Doubt> {
+        if let Some(&Term::In(var, values)) = term.conjuncts().first() {
+            return Err(Doubt::Whether(var, values));
+        }
+        let mut doubt = None;
+        term.every_read(&mut |var, _| {
+            doubt = self.known(case, var).err();
+            doubt.is_none()
+        });
+        doubt.map_or_else(|| Ok(term.evaluate(&|var| self.known(case, var).map_or(0, u64::from)).ok()), Err)
+    }
+
+    /// The values that a forced op changes; none if it does not apply.
+    fn changes(&self, case: &Op, op: &Op) -> Result<SmallVec<[(Var, Value); 4]>, Doubt> {
+        let mut changes = SmallVec::new();
+        if !self.may_pass(case, op) {
+            return Ok(changes);
+        }
+        for &(var, values) in &op.tests {
+            if !self.is_within(case, var, values)? {
+                return Ok(changes);
+            }
+        }
+        if let Some(guard) = &op.guard
+            && self.decided(case, &self.regressed(case, guard)?)?.unwrap_or(0) == 0
+        {
+            return Ok(changes);
+        }
+        for (var, source) in self.writes(case, op)? {
+            let value = match source {
+                _ if self.model.vocabulary.wide(var).is_some() => return Err(Doubt::Unfit),
+                Source::Const(value) => value,
+                Source::Copy(from) => self.known(case, from)?,
+                Source::Computed(term) => {
+                    match self.decided(case, &term)?.and_then(|number| self.model.vocabulary.value_for(var, number)) {
+                        Some(value) => value as Value,
+                        None => return Ok(SmallVec::new()),
+                    }
+                }
+            };
+            if !self.is_within(case, var, Values::of(value))? {
+                changes.push((var, value));
+            }
+        }
+        Ok(changes)
+    }
+
+    /// Whether any op fired.
+    fn force(&mut self, steps: &[Forced], case: &mut Op) -> Result<bool, Doubt> {
+        let (model, mut has_fired) = (self.model, false);
+        for step in steps {
+            has_fired |= match step {
+                Forced::Rules(Forcing::Once, table) => self.once(&model.tables[*table], case)?,
+                Forced::Rules(Forcing::Each, table) => self.each(&model.tables[*table], case)?,
+                Forced::Rules(Forcing::Settle, table) => settle(|| self.once(&model.tables[*table], case))?,
+                Forced::Settle(steps) => settle(|| self.force(steps, case))?,
+                Forced::Shove(_) => return Err(Doubt::Unfit),
+            };
+        }
+        Ok(has_fired)
+    }
+
+    fn once(&mut self, ops: &[Op], case: &mut Op) -> Result<bool, Doubt> {
+        self.spend(ops.len() + 1)?;
+        for op in ops {
+            let changes = self.changes(case, op)?;
+            if !changes.is_empty() {
+                return changes.into_iter().try_for_each(|(var, new)| overwrite(case, var, Source::Const(new))).map(|()| true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn each(&mut self, ops: &[Op], case: &mut Op) -> Result<bool, Doubt> {
+        self.spend(ops.len() + 1)?;
+        let cell = |var: Var| self.model.vocabulary.cell(var);
+        let mut all: Vec<(Var, Value)> = Vec::new();
+        for op in ops {
+            let changes = self.changes(case, op)?;
+            if !changes.iter().any(|own| all.iter().any(|other| cell(own.0) == cell(other.0))) {
+                all.extend(changes);
+            }
+        }
+        all.iter().try_for_each(|&(var, new)| overwrite(case, var, Source::Const(new))).map(|()| !all.is_empty())
+    }
+}
+
+fn settle(mut round: impl FnMut() -> Result<bool, Doubt>) -> Result<bool, Doubt> {
+    for rounds in 0..MOST_CASES {
+        if !round()? {
+            return Ok(rounds > 0);
+        }
+    }
+    Err(Doubt::Unfit)
+}
+
+fn overwrite(case: &mut Op, var: Var, source: Source) -> Result<(), Doubt> {
+    match case.writes.iter_mut().find(|write| write.0 == var) {
+        // It may have no match, which would be lost.
+        Some((_, Source::Computed(_))) => return Err(Doubt::Unfit),
+        Some(write) => write.1 = source,
+        None => case.writes.push((var, source)),
+    }
+    Ok(())
+}
