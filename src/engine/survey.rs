@@ -32,7 +32,9 @@ impl Replacements {
 
     fn closure(&self, first: usize) -> FixedBitSet {
         let mut reached = only(first);
-        while let Some((_, new)) = self.0.iter().find(|(old, new)| !old.is_disjoint(&reached) && !new.is_subset(&reached)) {
+        while let Some((_, new)) =
+            self.0.iter().find(|(old, new)| !old.is_disjoint(&reached) && !new.is_subset(&reached))
+        {
             reached.union_with(new);
         }
         reached
@@ -104,7 +106,10 @@ impl<'a> Survey<'a> {
     /// Rules neither make, change nor remove rigid pieces and void.
     fn writable(&self, wanted: impl Fn(Label) -> bool) -> FixedBitSet {
         let labels = (0..self.puzzle.labels.len()).map(|label| Label(label as u16));
-        labels.filter(|&label| wanted(label) && label != Label::EDGE && !self.puzzle.is_rigid(label)).map(usize::from).collect()
+        labels
+            .filter(|&label| wanted(label) && label != Label::EDGE && !self.puzzle.is_rigid(label))
+            .map(usize::from)
+            .collect()
     }
 
     fn held(&self, items: &[Item]) -> FixedBitSet {
@@ -139,12 +144,19 @@ impl<'a> Survey<'a> {
         made.retain(|(write, run, _)| take(&mut lifted, |item| is_carried(item, write, *run)).is_none());
         for (_, run, mut new) in made {
             new.remove_range(..usize::from(Label::EDGE).min(new.len()));
-            let is_piece = |item: &Item| run.is_none() && item.run.is_none() && !item.optional && item.class.iter().all(Label::is_piece);
+            let is_piece = |item: &Item| {
+                run.is_none() && item.run.is_none() && !item.optional && item.class.iter().all(Label::is_piece)
+            };
             let kind = |label: usize| self.puzzle.labels[label].kind;
             let Some(some) = new.minimum() else { continue };
-            let used = take(&mut lifted, |item| is_piece(item) && item.class.iter().all(|old| new.contains(old.into())))
-                .or_else(|| take(&mut lifted, |item| is_piece(item) && item.class.iter().any(|old| kind(old.into()) == kind(some))))
-                .or_else(|| take(&mut lifted, is_piece));
+            let used =
+                take(&mut lifted, |item| is_piece(item) && item.class.iter().all(|old| new.contains(old.into())))
+                    .or_else(|| {
+                        take(&mut lifted, |item| {
+                            is_piece(item) && item.class.iter().any(|old| kind(old.into()) == kind(some))
+                        })
+                    })
+                    .or_else(|| take(&mut lifted, is_piece));
             match used {
                 Some(item) => {
                     for label in new.ones().chain(item.class.iter().map(usize::from)) {
@@ -163,7 +175,11 @@ impl<'a> Survey<'a> {
             PieceWrite::Keep => None,
             PieceWrite::Label(label) if own.is_some_and(|own| own.class.only() == Some(*label)) => None,
             PieceWrite::Label(label) => Some(self.writable(|other| other == *label)),
-            PieceWrite::Variable(variable) if own.and_then(|own| own.capture).map(Capture::variable) == Some(*variable) => None,
+            PieceWrite::Variable(variable)
+                if own.and_then(|own| own.capture).map(Capture::variable) == Some(*variable) =>
+            {
+                None
+            }
             PieceWrite::Variable(variable) => Some(self.variables[variable.0].clone()),
             PieceWrite::Numbered(_) => Some(self.writable(|label| self.puzzle.number(label).is_some())),
             PieceWrite::RunForward | PieceWrite::RunReversed => {
@@ -179,7 +195,8 @@ impl<'a> Survey<'a> {
             Some(FloorWrite::Floor(floor)) => only(floor),
             Some(FloorWrite::Variable(_)) => floors.clone().collect(),
         };
-        let admits = |item: &Item, floor: usize| item.floors.as_ref().is_none_or(|own| own.contains(Floor(floor as u16)));
+        let admits =
+            |item: &Item, floor: usize| item.floors.as_ref().is_none_or(|own| own.contains(Floor(floor as u16)));
         self.floors.add(floors.filter(|&floor| under.iter().any(|item| admits(item, floor))).collect(), new);
     }
 }
@@ -194,7 +211,8 @@ fn is_aligned(bracket: &Bracket, writes: &[Write]) -> bool {
 fn is_carried(item: &Item, write: &Write, run: Option<&Item>) -> bool {
     match write.piece {
         PieceWrite::Variable(variable) if run.is_none() && item.run.is_none() => {
-            item.capture == Some(Capture::Bind(variable)) || item.capture == Some(Capture::Same(variable)) && !item.optional
+            item.capture == Some(Capture::Bind(variable))
+                || item.capture == Some(Capture::Same(variable)) && !item.optional
         }
         PieceWrite::Label(label) if item.class.only() == Some(label) && !item.optional => {
             run.map_or(item.run.is_none(), |run| std::ptr::eq(run, item))

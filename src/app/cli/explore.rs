@@ -22,7 +22,6 @@ use crate::render::{answers, json, picture, statement};
 use crate::search::Census;
 use crate::study::graph::{self, Findings, Horizon, Prospects, Removal, Setback, Study};
 use crate::text::diagnostic::{Code, Diagnostic};
-use crate::text::source::Source;
 
 /// Count the states that each level can reach, or analyse and draw their graph
 #[derive(Args)]
@@ -128,7 +127,6 @@ impl Explore {
         if let Some(Err(mistake)) = self.html.as_ref().map(|_| picture::check_size(game, 1)) {
             return Entry::failed(level, self.format(), vec![mistake]);
         }
-        let goal = self.inputs.choice.goal.as_ref().map(|goal| Source::new("--goal", goal));
         let report = graph::study(solver, game, Horizon::Whole, |graph| {
             let prospects = Prospects::new(graph)?;
             for (notation, path) in self.exports() {

@@ -30,7 +30,12 @@ impl Places {
     pub fn new(game: Game, survey: &Survey, vocabulary: &Vocabulary) -> Places {
         let families = survey.bounded_families();
         let mut sizes = vec![0; families.len()];
-        game.setup.start.cells.iter().filter_map(|cell| families[usize::from(cell.label())]).for_each(|family| sizes[family] += 1);
+        game.setup
+            .start
+            .cells
+            .iter()
+            .filter_map(|cell| families[usize::from(cell.label())])
+            .for_each(|family| sizes[family] += 1);
         let members = |family| vocabulary.contents_where(|label| families[usize::from(label)] == Some(family));
         let loners = sizes.into_iter().positions(|size| size == 1).map(members).collect();
         Places { loners, pins: Vec::new(), known: HashMap::default() }
@@ -47,7 +52,9 @@ impl Grounder<'_> {
     pub(super) fn knowing<T>(&mut self, op: &Op, ground: impl FnOnce(&mut Self) -> T) -> T {
         let Places { loners, pins, .. } = &mut self.places;
         let (outer, cells) = (pins.len(), self.vocabulary.floor_var(0));
-        pins.extend(op.tests.iter().filter(|test| test.0 < cells && loners.iter().any(|&loner| test.1.is_within(loner))));
+        pins.extend(
+            op.tests.iter().filter(|test| test.0 < cells && loners.iter().any(|&loner| test.1.is_within(loner))),
+        );
         let term = ground(self);
         self.places.pins.truncate(outer);
         term
@@ -56,7 +63,8 @@ impl Grounder<'_> {
     /// The places where a piece of the class may stand, in reading order.
     pub(super) fn standing(&mut self, class: &Class) -> Result<Vec<Standing>, Refusal> {
         let values = self.values_of(class);
-        let is_same_piece = |pin: &&(Var, Values)| self.places.loners.iter().any(|&loner| (values | pin.1).is_within(loner));
+        let is_same_piece =
+            |pin: &&(Var, Values)| self.places.loners.iter().any(|&loner| (values | pin.1).is_within(loner));
         if let Some(&pin) = self.places.pins.iter().find(is_same_piece) {
             return Ok(vec![Standing { is_there: Term::within(pin, values), cells: smallvec![pin.0 as usize] }]);
         }
@@ -70,10 +78,13 @@ impl Grounder<'_> {
 
     fn everywhere(&self, values: Values) -> Vec<Standing> {
         let vocabulary = &self.vocabulary;
-        let singles: Values = values.iter().filter(|&value| value != VOID && vocabulary.shape(value).is_none()).collect();
+        let singles: Values =
+            values.iter().filter(|&value| value != VOID && vocabulary.shape(value).is_none()).collect();
         let shapes: Vec<&Shape> = vocabulary.shapes.iter().filter(|shape| values.has(shape.first)).collect();
         let places = (0..vocabulary.layout.cells()).flat_map(|cell| {
-            let rigid = shapes.iter().filter_map(move |shape| Some((Values::of(shape.first), shape.at(&vocabulary.layout, cell)?)));
+            let rigid = shapes
+                .iter()
+                .filter_map(move |shape| Some((Values::of(shape.first), shape.at(&vocabulary.layout, cell)?)));
             rigid.chain([(singles, smallvec![cell])])
         });
         let places = places.map(|(values, cells)| Standing { is_there: self.within(cells[0] as Var, values), cells });

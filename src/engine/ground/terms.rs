@@ -220,7 +220,9 @@ impl Grounder<'_> {
         let mut found = Vec::new();
         for &facing in &search.facings {
             self.matches(&search.brackets, facing, false, scope, &mut |grounder, op, placements, scope| {
-                let guard = grounder.knowing(&op, |grounder| search.guard.as_ref().map_or(Ok(Term::TRUE), |guard| grounder.condition(guard, scope)))?;
+                let guard = grounder.knowing(&op, |grounder| {
+                    search.guard.as_ref().map_or(Ok(Term::TRUE), |guard| grounder.condition(guard, scope))
+                })?;
                 if guard == Term::FALSE {
                     return Ok(());
                 }

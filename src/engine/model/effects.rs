@@ -9,6 +9,7 @@ pub enum Effect<'a> {
     /// Applies ops of a table, which state their own tests and writes.
     Applies(TableId),
     /// Evaluates a term, and changes nothing by that.
+    #[allow(dead_code)]
     Reads(&'a Term),
     /// Moves whole pieces with these values one way, cell by cell, into cells that are empty or that they leave.
     /// It may read the content of any cell, and neither makes nor removes a piece.
@@ -61,7 +62,26 @@ impl Shove {
 impl Model {
     /// All that any move may do.
     pub fn effects(&self) -> impl Iterator<Item = Effect<'_>> {
-        std::iter::once(Effect::Applies(0)).chain(self.nodes.iter().flat_map(Node::effects))
+        self.effects_after(Effect::Applies(0))
+    }
+
+    /// An effect, and all that may follow it within a move.
+    pub fn effects_after<'a>(&'a self, first: Effect<'a>) -> impl Iterator<Item = Effect<'a>> {
+        let (mut open, mut is_seen) = (vec![first], vec![false; self.nodes.len()]);
+        std::iter::from_fn(move || {
+            let effect = open.pop()?;
+            let mut visit = |node: NodeId| {
+                if !std::mem::replace(&mut is_seen[node], true) {
+                    open.extend(self.nodes[node].effects());
+                }
+            };
+            match effect {
+                Effect::Applies(table) => self.tables[table].iter().for_each(|op| visit(op.next)),
+                Effect::LeadsTo(node) => visit(node),
+                Effect::Reads(_) | Effect::Carries { .. } | Effect::PutsDown(_) | Effect::Costs(_) => {}
+            }
+            Some(effect)
+        })
     }
 
     /// The values that are moved otherwise than by ops, cell by cell.

@@ -44,9 +44,11 @@ impl Model {
         }
         let fused = vec![fusion.fused];
         let is_swap = |op: &&Op| op.tests.len() == 2 && op.writes.len() == 2 && op.is_exact(&self.domains);
-        let walks = self.tables[0].iter().filter(is_swap).filter(|op| matches!(self.nodes[op.next], Node::Force(..))).count();
+        let walks =
+            self.tables[0].iter().filter(is_swap).filter(|op| matches!(self.nodes[op.next], Node::Force(..))).count();
         let kept = (self.domains.clone(), self.goal.clone(), self.never.clone());
-        let program = (std::mem::replace(&mut self.tables, fused), std::mem::replace(&mut self.nodes, vec![Node::Finish(None)]));
+        let program =
+            (std::mem::replace(&mut self.tables, fused), std::mem::replace(&mut self.nodes, vec![Node::Finish(None)]));
         self.prune();
         // Walks that forced steps cut into cases could no longer be left out of a search.
         if self.tables[0].iter().filter(|op| op.tests.len() == 2 && op.writes.len() == 2).count() * 2 < walks {
@@ -92,10 +94,12 @@ impl Fusion<'_> {
                     let mut forced = case.clone();
                     match self.force(steps, &mut forced) {
                         Ok(_) => self.run(forced, *next)?,
-                        Err(Doubt::Whether(var, values)) => open.extend([!values, values].into_iter().filter_map(|half| {
-                            let mut case = case.clone();
-                            case.require(var, half & self.before(&case, var), &model.domains).map(|()| case)
-                        })),
+                        Err(Doubt::Whether(var, values)) => {
+                            open.extend([!values, values].into_iter().filter_map(|half| {
+                                let mut case = case.clone();
+                                case.require(var, half & self.before(&case, var), &model.domains).map(|()| case)
+                            }))
+                        }
                         Err(Doubt::Unfit) => break,
                     }
                 }
@@ -107,7 +111,8 @@ impl Fusion<'_> {
 
     /// The values that a variable can have had before the move.
     fn before(&self, case: &Op, var: Var) -> Values {
-        let is_cell = |var: Var| var < self.model.vocabulary.floor_var(0) && self.model.domains[var as usize].only().is_none();
+        let is_cell =
+            |var: Var| var < self.model.vocabulary.floor_var(0) && self.model.domains[var as usize].only().is_none();
         let elsewhere = case.tests.iter().filter(|test| is_cell(var) && is_cell(test.0) && test.0 != var);
         let taken: Values = elsewhere.filter_map(|test| test.1.only()).collect();
         case.allowed(var, &self.model.domains) & !(taken & self.unique)
@@ -186,7 +191,9 @@ impl Fusion<'_> {
         let values = self.before(case, var);
         match (values.only(), values.iter().next()) {
             (Some(value), _) => Ok(value),
-            (None, Some(first)) if self.model.vocabulary.wide(var).is_none() => Err(Doubt::Whether(var, Values::of(first))),
+            (None, Some(first)) if self.model.vocabulary.wide(var).is_none() => {
+                Err(Doubt::Whether(var, Values::of(first)))
+            }
             _ => Err(Doubt::Unfit),
         }
     }
@@ -269,7 +276,10 @@ impl Fusion<'_> {
         for op in ops {
             let changes = self.changes(case, op)?;
             if !changes.is_empty() {
-                return changes.into_iter().try_for_each(|(var, new)| overwrite(case, var, Source::Const(new))).map(|()| true);
+                return changes
+                    .into_iter()
+                    .try_for_each(|(var, new)| overwrite(case, var, Source::Const(new)))
+                    .map(|()| true);
             }
         }
         Ok(false)

@@ -116,7 +116,8 @@ impl Model {
 
     /// The cost of every move, if they are all the same.
     pub fn uniform_cost(&self) -> Option<u64> {
-        let at_end = self.effects().filter_map(|effect| if let Effect::Costs(cost) = effect { Some(cost) } else { None });
+        let at_end =
+            self.effects().filter_map(|effect| if let Effect::Costs(cost) = effect { Some(cost) } else { None });
         let mut costs = self.tables[0].iter().map(|op| op.cost.fixed()).chain(at_end.map(Cost::fixed));
         let first = costs.next().unwrap_or(Some(1))?;
         costs.all(|cost| cost == Some(first)).then_some(first)

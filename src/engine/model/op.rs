@@ -49,7 +49,14 @@ impl Cost {
 
 impl Default for Op {
     fn default() -> Op {
-        Op { tests: SmallVec::new(), guard: None, writes: SmallVec::new(), cost: Cost::Fixed(1), next: super::FINISH, origin: 0 }
+        Op {
+            tests: SmallVec::new(),
+            guard: None,
+            writes: SmallVec::new(),
+            cost: Cost::Fixed(1),
+            next: super::FINISH,
+            origin: 0,
+        }
     }
 }
 

@@ -122,7 +122,11 @@ impl Model {
                     }));
                 }
                 Effect::PutsDown(roam) => ops.extend(roam.map.beside(roam.from).map(|to| roaming_step(roam, to))),
-                Effect::Carries { .. } | Effect::Applies(_) | Effect::Reads(_) | Effect::Costs(_) | Effect::LeadsTo(_) => {}
+                Effect::Carries { .. }
+                | Effect::Applies(_)
+                | Effect::Reads(_)
+                | Effect::Costs(_)
+                | Effect::LeadsTo(_) => {}
             }
         }
         ops

@@ -56,9 +56,8 @@ pub(super) fn ground(
     budget: &Budget,
     notes: &mut Vec<String>,
 ) -> Option<(Model, Reservation)> {
-    let ground = tuning
-        .allows(Shortcut::Compiling)
-        .then(|| crate::engine::ground::ground(game, tuning.effort(), budget))?;
+    let ground =
+        tuning.allows(Shortcut::Compiling).then(|| crate::engine::ground::ground(game, tuning.effort(), budget))?;
     match &ground {
         Ok((model, _)) => {
             notes.push(format!("compiled: {}", plural(model.ops().count(), "ground move")));
@@ -66,7 +65,9 @@ pub(super) fn ground(
                 notes.push("long slides: too many to list, so each is walked as a step of its own".to_owned());
             }
         }
-        Err(reason) => notes.push(format!("not compiled, because {reason:?}: it runs on the plain rules, which is slow")),
+        Err(reason) => {
+            notes.push(format!("not compiled, because {reason:?}: it runs on the plain rules, which is slow"))
+        }
     }
     ground.ok()
 }

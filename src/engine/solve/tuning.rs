@@ -41,7 +41,11 @@ impl Tuning {
 
     pub fn effort(&self) -> Effort {
         let usual = Effort::default();
-        let most_slide_ends = if self.allows(Shortcut::WalkedSlides) { self.patience(usual.most_slide_ends as u64) as usize } else { usize::MAX };
+        let most_slide_ends = if self.allows(Shortcut::WalkedSlides) {
+            self.patience(usual.most_slide_ends as u64) as usize
+        } else {
+            usize::MAX
+        };
         Effort { most_slide_ends, fuses: self.allows(Shortcut::Fusing), ..usual }
     }
 

@@ -73,16 +73,11 @@ impl Numbered {
         self.edges.of(node).iter().copied().zip(self.edges.range(node).map(|edge| self.costs.get(edge)))
     }
 
-    fn fill(
-        &mut self,
-        level: &LevelSpace,
-        names: &[u64],
-        horizon: Horizon,
-        budget: &Budget,
-    ) -> Result<(), Stop> {
+    fn fill(&mut self, level: &LevelSpace, names: &[u64], horizon: Horizon, budget: &Budget) -> Result<(), Stop> {
         let (words, mut expander) = (level.space().words(), level.space().expander(budget));
         let batch_size = budget.stride((1024 / words).max(1));
-        let (mut successors, mut numbers, mut goals) = (Successors { origins: Some(Vec::new()), ..Successors::priced() }, Vec::new(), Vec::new());
+        let (mut successors, mut numbers, mut goals) =
+            (Successors { origins: Some(Vec::new()), ..Successors::priced() }, Vec::new(), Vec::new());
         let (mut judged, mut layer_memory) = (0, budget.resources.reservation());
         self.store.number_all(&level.start, &mut numbers)?;
         loop {
@@ -149,4 +144,3 @@ impl Numbered {
         Ok(())
     }
 }
-

@@ -8,9 +8,9 @@ use super::{Node, START, StateGraph};
 use crate::engine::machine::Change;
 use crate::engine::solve::{Answer, Solver};
 use crate::host::Stop;
+use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Label, Piece};
 use crate::puzzle::rules::Game;
-use crate::puzzle::Puzzle;
 use crate::text::diagnostic::Diagnostic;
 
 /// What a move, or a piece of the start, is to a level.

@@ -69,7 +69,8 @@ impl Table {
 impl Action {
     fn new(op: &Op, packing: &Packing) -> Action {
         let (patches, copies, computed) = Default::default();
-        let mut action = Action { patches, copies, guard: op.guard.clone(), computed, cost: op.cost.clone(), origin: op.origin };
+        let mut action =
+            Action { patches, copies, guard: op.guard.clone(), computed, cost: op.cost.clone(), origin: op.origin };
         for (var, source) in &op.writes {
             let (word, mask, bits) =
                 packing.bits(*var, if let Source::Const(value) = source { (*value).into() } else { 0 });

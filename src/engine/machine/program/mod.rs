@@ -5,7 +5,9 @@ mod condition;
 use foldhash::HashSet;
 use smallvec::SmallVec;
 
-use crate::engine::model::{Cost, EMPTY, Forced, Halt, Meaning, Model, Node, NodeId, Op, Roam, Shove, TableId, Term, Var};
+use crate::engine::model::{
+    Cost, EMPTY, Forced, Halt, Meaning, Model, Node, NodeId, Op, Roam, Shove, TableId, Term, Var,
+};
 use crate::host::{Budget, Stop};
 use crate::puzzle::Forcing;
 use crate::search::{Price, Successors, Width};
@@ -117,14 +119,7 @@ impl<'a, P: Processor> Runner<'a, P> {
             self.run(
                 action.next,
                 after,
-                &mut Ongoing {
-                    before: state,
-                    source,
-                    first: action,
-                    into,
-                    first_successor,
-                    round_ends: Vec::new(),
-                },
+                &mut Ongoing { before: state, source, first: action, into, first_successor, round_ends: Vec::new() },
             )
         })
     }
@@ -142,9 +137,11 @@ impl<'a, P: Processor> Runner<'a, P> {
                 if ongoing.into.sources.len() - ongoing.first_successor > limits::MATCHES {
                     return Err(Stop::Fault);
                 }
-                if let Some(cost) =
-                    unless_missed(processor.conclude(cost.as_ref().unwrap_or(&ongoing.first.cost), ongoing.before, &state))?
-                {
+                if let Some(cost) = unless_missed(processor.conclude(
+                    cost.as_ref().unwrap_or(&ongoing.first.cost),
+                    ongoing.before,
+                    &state,
+                ))? {
                     processor.store(&state, &mut ongoing.into.states);
                     ongoing.into.close_named(ongoing.source, Price::of_move(cost), ongoing.first.origin);
                 }
