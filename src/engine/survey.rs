@@ -94,11 +94,15 @@ impl<'a> Survey<'a> {
     }
 
     fn slide(&mut self, slide: &Slide) {
-        let Slide { class, capture, span: _, facings: _, lengthwise: _, reach: _, guard: _ } = slide;
-        let movers: FixedBitSet = class.iter().filter(|label| label.is_piece()).map(usize::from).collect();
+        let Slide { class, capture, end, pushing: _, span: _, facings: _, lengthwise: _, reach: _, facing: _, guard: _ } = slide;
+        let mut movers: FixedBitSet = class.iter().filter(|label| label.is_piece()).map(usize::from).collect();
+        if let Some(variable) = end {
+            self.variables[variable.0] = movers.clone();
+        }
         if let Some(Capture::Bind(variable)) = capture {
             self.variables[variable.0] = movers.clone();
         }
+        movers.extend((0..self.puzzle.labels.len()).filter(|&label| self.puzzle.may_drag(slide, Label(label as u16))));
         self.contents.add(movers.clone(), only(Label::EMPTY));
         self.contents.add(only(Label::EMPTY), movers);
     }
@@ -182,6 +186,11 @@ impl<'a> Survey<'a> {
             }
             PieceWrite::Variable(variable) => Some(self.variables[variable.0].clone()),
             PieceWrite::Numbered(_) => Some(self.writable(|label| self.puzzle.number(label).is_some())),
+            PieceWrite::Computed(index) if index.copies_a_label() => Some(self.writable(|_| true)),
+            PieceWrite::Computed(index) => {
+                let results: FixedBitSet = index.constants().map(|label| label as usize).collect();
+                Some(self.writable(|label| results.contains(label.into())))
+            }
             PieceWrite::RunForward | PieceWrite::RunReversed => {
                 Some(self.held(write.run.map_or(&bracket.items[..], |run| &bracket.items[run..=run])))
             }
@@ -193,7 +202,8 @@ impl<'a> Survey<'a> {
         let new = match write.floor {
             None => return,
             Some(FloorWrite::Floor(floor)) => only(floor),
-            Some(FloorWrite::Variable(_)) => floors.clone().collect(),
+            Some(FloorWrite::Computed(ref index)) if !index.copies_a_label() => index.constants().map(|floor| floor as usize).collect(),
+            Some(FloorWrite::Variable(_) | FloorWrite::Computed(_)) => floors.clone().collect(),
         };
         let admits =
             |item: &Item, floor: usize| item.floors.as_ref().is_none_or(|own| own.contains(Floor(floor as u16)));

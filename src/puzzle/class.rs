@@ -21,6 +21,10 @@ impl<T: Into<usize>> Set<T> {
         Set { bits, members: PhantomData }
     }
 
+    pub fn into_bits(self) -> FixedBitSet {
+        self.bits
+    }
+
     pub fn contains(&self, member: T) -> bool {
         self.bits.contains(member.into())
     }

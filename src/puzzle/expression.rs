@@ -1,14 +1,21 @@
 //! Numbers and conditions. The two never mix, so they are two types.
+//!
+//! A label or a direction is worked out as a number too: its index. The checker has kept indices and true numbers
+//! apart, and has put a table between them wherever one stands for the other.
 
-use super::{Bracket, Class, FloorClass};
-use crate::puzzle::board::Facing;
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+
+use super::{Bracket, Class, FloorClass, Table};
+use crate::puzzle::board::{Cell, Facing};
 use crate::text::source::Span;
 
 /// A variable, numbered within its statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variable(pub usize);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Number {
     Literal(i64),
     Counter(usize),
@@ -18,9 +25,87 @@ pub enum Number {
     Count(Things),
     Corner(Axis, Variable),
     FirstCorner(Axis, Class),
+    /// The cells in a run, or those that a slide has travelled.
     Length(Variable),
-    /// `-x` is `0 - x`, and `abs(x)` is the distance from 0.
-    Arithmetic(Operator, Box<[Number; 2]>, Span),
+    /// Worked out from left to right. `-x` is `0 - x`, and `abs(x)` is the distance from 0.
+    Arithmetic(Box<Number>, Vec<Operation>),
+    /// The index of the label that a variable matched.
+    Label(Layer, Variable),
+    /// The index of the direction that a rule, slide or pattern has put into the variable.
+    Facing(Variable),
+    Lookup(Arc<Table>, Vec<Number>),
+    /// The first if the condition holds. The other is not worked out.
+    If(Box<Condition>, Box<[Number; 2]>),
+    Bodies(Class),
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub operator: Operator,
+    pub operand: Number,
+    pub span: Span,
+}
+
+impl Number {
+    /// Folds constants, but leaves an overflow to the moment that it is reached, since that may never come.
+    pub fn then(self, operator: Operator, operand: Number, span: &Span) -> Number {
+        if let (Number::Literal(a), Number::Literal(b)) = (&self, &operand)
+            && let Some(folded) = operator.apply(*a, *b)
+        {
+            return Number::Literal(folded);
+        }
+        let (first, mut operations) = match self {
+            Number::Arithmetic(first, operations) => (first, operations),
+            first => (Box::new(first), Vec::new()),
+        };
+        operations.push(Operation { operator, operand, span: span.clone() });
+        Number::Arithmetic(first, operations)
+    }
+
+    /// For the index of a label: all that it can be, besides the label of a variable.
+    pub fn constants(&self) -> Box<dyn Iterator<Item = i64> + '_> {
+        match self {
+            Number::Literal(index) => Box::new(std::iter::once(*index)),
+            Number::Lookup(table, _) => Box::new(table.results()),
+            Number::If(_, pair) => Box::new(pair.iter().flat_map(Number::constants)),
+            _ => Box::new(std::iter::empty()),
+        }
+    }
+
+    /// For the index of a label: whether it can be the label of a variable.
+    pub fn copies_a_label(&self) -> bool {
+        match self {
+            Number::If(_, pair) => pair.iter().any(Number::copies_a_label),
+            _ => matches!(self, Number::Label(..)),
+        }
+    }
+
+    /// Folds constant keys.
+    pub fn lookup(table: &Arc<Table>, keys: Vec<Number>) -> Number {
+        let constants = keys.iter().map(|key| if let Number::Literal(key) = key { Some(*key) } else { None });
+        let folded = constants.collect::<Option<Vec<i64>>>().and_then(|key| table.get(&key));
+        folded.map_or_else(|| Number::Lookup(Arc::clone(table), keys), Number::Literal)
+    }
+}
+
+/// Which of a cell's two labels is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    Piece,
+    Floor,
+}
+
+impl Layer {
+    /// The index that a floor variable has where it matched `edge`.
+    pub const NO_FLOOR: i64 = -1;
+
+    pub fn index(self, cell: Cell) -> i64 {
+        match self {
+            Layer::Piece => cell.label().0.into(),
+            Layer::Floor if cell.is_void() => Layer::NO_FLOOR,
+            Layer::Floor => cell.floor().0.into(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,11 +149,13 @@ impl Operator {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Condition {
     Not(Box<Condition>),
-    And(Box<[Condition; 2]>),
-    Or(Box<[Condition; 2]>),
+    And(Vec<Condition>),
+    Or(Vec<Condition>),
+    /// A condition, and the one that counts if it holds, and the one that counts if not.
+    If(Box<[Condition; 3]>),
     Compare(Comparison, Box<[Number; 2]>),
     Same(Variable, Variable),
     Is(Variable, Class),
@@ -77,6 +164,11 @@ pub enum Condition {
     At(Selection, Box<[Number; 2]>),
     Shows(Drawing, Span),
     Sorted,
+    /// The index of a label or direction is in the set.
+    Among(Box<Number>, FixedBitSet),
+    Joined(Variable, Variable),
+    /// True, unless working the number out comes to no match or an error. A `let` does that to its arguments first.
+    HasValue(Box<Number>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,22 +209,26 @@ pub enum Drawing {
 }
 
 /// What `count`, `some` and `no` look for.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Things {
     Pieces(Selection),
     Matches(Box<Search>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Selection {
     pub span: Span,
     pub class: Class,
     pub floors: Option<FloorClass>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Search {
     pub facings: Vec<Facing>,
+    /// For `facing […]`: the variable that holds the only one of `facings` to be tried.
+    pub only: Option<Variable>,
+    /// The variable that holds the way it faces, if its guard asks.
+    pub facing: Option<Variable>,
     pub brackets: Vec<Bracket>,
     pub guard: Option<Condition>,
 }

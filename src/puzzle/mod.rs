@@ -8,15 +8,16 @@ mod glyphs;
 pub mod rules;
 mod scenery;
 mod steps;
+mod table;
 mod visit;
 
 pub use class::{Class, FloorClass, Set};
 pub use expression::*;
 pub use glyphs::{Glyphs, graphemes};
 pub use steps::*;
+pub use table::Table;
 pub use visit::{Part, parts};
 
-pub use crate::language::syntax::tree::{Expectation, Reach};
 use crate::puzzle::board::{Cell, Floor, Label, Picture};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::{Span, Text};
@@ -36,6 +37,10 @@ pub struct Puzzle {
     pub counters: Vec<Counter>,
     pub moves: Vec<Move>,
     pub after: Vec<Step>,
+    /// What runs once on each level.
+    pub start: Vec<Step>,
+    /// The patterns of two cells that `joined` makes one body.
+    pub joints: Vec<Search>,
     pub goals: Vec<Test>,
     pub nevers: Vec<Test>,
     pub requirements: Vec<Test>,
@@ -44,6 +49,8 @@ pub struct Puzzle {
     pub pictures: Vec<Picture>,
     pub input: Option<Input>,
     pub levels: Vec<WrittenLevel>,
+    /// The warnings that `allow` silences.
+    pub allowed: Vec<Code>,
     /// The most variables that any statement has.
     pub variables: usize,
 }
@@ -65,8 +72,10 @@ pub struct Kind {
     pub rigid: bool,
     /// Rows and columns that a rigid piece must fill.
     pub size: Option<(usize, usize)>,
-    /// Red, green and blue.
-    pub color: Option<[u8; 3]>,
+    /// Red, green and blue for each glyph, or for a kind without one. Empty if no colour is given.
+    pub colors: Vec<[u8; 3]>,
+    /// The index of its first label.
+    pub first: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -149,6 +158,15 @@ pub struct WrittenLevel {
     pub expectations: Vec<(Expectation, Span)>,
 }
 
+/// What `expect` claims about a level.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Expectation {
+    Cost(u64),
+    Unsolvable,
+    States(u64),
+    Solutions(num_bigint::BigUint),
+}
+
 /// A counter's start, where it differs from the declared one.
 #[derive(Clone, Debug)]
 pub struct Start {
@@ -164,6 +182,22 @@ impl Puzzle {
 
     pub fn floor_kind(&self, floor: Floor) -> Option<&Kind> {
         self.floors[usize::from(floor)].kind.map(|kind| &self.kinds[kind])
+    }
+
+    /// The declared colour of what stands in a cell.
+    pub fn color(&self, cell: Cell) -> Option<[u8; 3]> {
+        let kind = self.kind(cell.label())?;
+        kind.colors.get(usize::from(cell.label()) - kind.first + usize::from(cell.look())).copied()
+    }
+
+    pub fn floor_color(&self, floor: Floor) -> Option<[u8; 3]> {
+        let kind = self.floor_kind(floor)?;
+        kind.colors.get(usize::from(floor) - kind.first).copied()
+    }
+
+    /// Whether `allow` silences a warning.
+    pub fn allows(&self, diagnostic: &Diagnostic) -> bool {
+        self.allowed.contains(&diagnostic.code)
     }
 
     pub fn is_rigid(&self, label: Label) -> bool {

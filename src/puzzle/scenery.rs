@@ -20,6 +20,16 @@ impl Puzzle {
         })
     }
 
+    /// Whether a slide may move a piece that it did not pick: by pushing it, or as part of a body.
+    pub fn may_drag(&self, slide: &Slide, label: Label) -> bool {
+        let mut joined = self.joints.iter().flat_map(|joint| &joint.brackets[0].items).map(|item| (item.capture, &item.class));
+        let is_joined = joined.any(|(capture, class)| {
+            // A bare repeat of the first cell's variable admits any piece, but joins only what that cell does.
+            class.contains(label) && !matches!(capture, Some(Capture::Same(_)))
+        });
+        label.is_piece() && (is_joined || slide.pushing.as_ref().is_some_and(|class| class.contains(label)))
+    }
+
     /// `is_excused` says of a cell's two sides whether to pass over them.
     fn is_left_alone(&self, label: Label, is_excused: impl Fn(&Rule, &Item, &Write) -> bool) -> bool {
         let is_touched = |rule: &Rule, bracket: &Bracket, writes: &[Write]| {
@@ -38,7 +48,7 @@ impl Puzzle {
         };
         !self.move_parts().any(|part| match part {
             Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) => {
-                slide.class.contains(label) && self.may_equal(slide.capture, label)
+                slide.class.contains(label) && self.may_equal(slide.capture, label) || self.may_drag(slide, label)
             }
             Part::Rule(rule) => rule.left.iter().zip(&rule.right).any(|(left, right)| is_touched(rule, left, right)),
             _ => false,

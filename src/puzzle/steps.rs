@@ -1,6 +1,6 @@
 //! Moves and their steps.
 
-use super::{Class, Condition, FloorClass, Number, Reach, Variable};
+use super::{Class, Condition, FloorClass, Number, Variable};
 use crate::puzzle::board::{Cell, Facing, Floor, Label};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
@@ -14,6 +14,8 @@ pub struct Move {
     pub is_shared: bool,
     pub steps: Vec<Step>,
     pub cost: Option<(Number, Span)>,
+    /// The variable that holds the way it faces, if its cost asks.
+    pub facing: Option<Variable>,
     /// The variables that are used outside the step that binds them.
     pub carried: Vec<Carried>,
 }
@@ -21,7 +23,11 @@ pub struct Move {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Carried {
     Content(Variable),
+    /// Its corner.
     Place(Variable),
+    /// The very cell that it matched.
+    Cell(Variable),
+    Length(Variable),
 }
 
 #[derive(Debug)]
@@ -65,7 +71,21 @@ pub struct Slide {
     pub capture: Option<Capture>,
     pub lengthwise: bool,
     pub reach: Reach,
+    pub pushing: Option<Class>,
+    /// The variable after `to`.
+    pub end: Option<Variable>,
+    /// The variable that holds the way it goes, if its guard asks.
+    pub facing: Option<Variable>,
     pub guard: Option<Guard>,
+}
+
+/// How far a slide goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    OneCell,
+    AnyDistance,
+    AnyPath,
+    UntilBlocked,
 }
 
 #[derive(Debug)]
@@ -76,10 +96,12 @@ pub struct Rule {
     /// The right side, bracket by bracket.
     pub right: Vec<Vec<Write>>,
     pub sets: Vec<(usize, Number)>,
+    /// The variable that holds the way it faces, if an expression in it asks.
+    pub facing: Option<Variable>,
     pub guard: Option<Guard>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Bracket {
     pub columns: usize,
     /// Row by row.
@@ -95,7 +117,7 @@ impl Bracket {
 }
 
 /// A cell, or a run of cells, on the left side.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Item {
     pub span: Span,
     pub class: Class,
@@ -149,20 +171,36 @@ pub struct Write {
     pub run: Option<usize>,
 }
 
+impl Write {
+    /// What has to be worked out for it.
+    pub fn numbers(&self) -> impl Iterator<Item = &Number> {
+        let piece = match &self.piece {
+            PieceWrite::Numbered(number) | PieceWrite::Computed(number) => Some(number),
+            _ => None,
+        };
+        let floor = if let Some(FloorWrite::Computed(index)) = &self.floor { Some(index) } else { None };
+        piece.into_iter().chain(floor)
+    }
+}
+
 #[derive(Debug)]
 pub enum PieceWrite {
     Keep,
     Label(Label),
     Variable(Variable),
     Numbered(Number),
+    /// The label with this index.
+    Computed(Number),
     RunForward,
     RunReversed,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub enum FloorWrite {
     Floor(Floor),
     Variable(Variable),
+    /// The floor with this index.
+    Computed(Number),
 }
 
 /// The same mistake, whether the checker finds it or a move does.

@@ -30,39 +30,85 @@ impl<'a> Part<'a> {
             Part::Step(Step::Forced(_, rules, _)) => rules.iter().map(Part::Rule).collect(),
             Part::Step(Step::Repeat(steps) | Step::SettleSteps(steps, _)) => steps.iter().map(Part::Step).collect(),
             Part::Rule(rule) => {
-                let computed = rule.right.iter().flatten().filter_map(|write| match &write.piece {
-                    PieceWrite::Numbered(number) => Some(number),
-                    _ => None,
-                });
+                let computed = rule.right.iter().flatten().flat_map(Write::numbers);
                 let numbers = rule.sets.iter().map(|(_, number)| number).chain(computed);
                 guard(&rule.guard).chain(numbers.map(Part::Number)).collect()
             }
-            Part::Condition(Condition::Not(inner)) => vec![Part::Condition(inner)],
-            Part::Condition(Condition::And(sides) | Condition::Or(sides)) => {
-                sides.iter().map(Part::Condition).collect()
+            Part::Condition(condition) => condition.children(),
+            Part::Number(number) => number.children(),
+        }
+    }
+}
+
+impl Condition {
+    fn children(&self) -> Vec<Part<'_>> {
+        match self {
+            Condition::Not(inner) => vec![Part::Condition(inner)],
+            Condition::And(sides) | Condition::Or(sides) => sides.iter().map(Part::Condition).collect(),
+            Condition::If(three) => three.iter().map(Part::Condition).collect(),
+            Condition::Compare(_, pair) | Condition::At(_, pair) => pair.iter().map(Part::Number).collect(),
+            Condition::Exists(things) => things.children(),
+            Condition::Among(number, _) | Condition::HasValue(number) => vec![Part::Number(number)],
+            Condition::Same(..)
+            | Condition::Is(..)
+            | Condition::AllOn(_)
+            | Condition::Shows(..)
+            | Condition::Sorted
+            | Condition::Joined(..) => Vec::new(),
+        }
+    }
+}
+
+impl Number {
+    fn children(&self) -> Vec<Part<'_>> {
+        match self {
+            Number::Count(things) => things.children(),
+            Number::Arithmetic(first, operations) => {
+                let operands = operations.iter().map(|operation| &operation.operand);
+                [&**first].into_iter().chain(operands).map(Part::Number).collect()
             }
-            Part::Condition(Condition::Compare(_, pair) | Condition::At(_, pair))
-            | Part::Number(Number::Arithmetic(_, pair, _)) => pair.iter().map(Part::Number).collect(),
-            Part::Condition(Condition::Exists(Things::Matches(search)))
-            | Part::Number(Number::Count(Things::Matches(search))) => {
-                search.guard.iter().map(Part::Condition).collect()
-            }
-            Part::Condition(_) | Part::Number(_) => Vec::new(),
+            Number::Lookup(_, keys) => keys.iter().map(Part::Number).collect(),
+            Number::If(condition, pair) => vec![Part::Condition(condition), Part::Number(&pair[0]), Part::Number(&pair[1])],
+            Number::Literal(_)
+            | Number::Counter(_)
+            | Number::Of(_)
+            | Number::Size(_)
+            | Number::Corner(..)
+            | Number::FirstCorner(..)
+            | Number::Length(_)
+            | Number::Label(..)
+            | Number::Facing(_)
+            | Number::Bodies(_) => Vec::new(),
+        }
+    }
+}
+
+impl Things {
+    fn children(&self) -> Vec<Part<'_>> {
+        match self {
+            Things::Pieces(_) => Vec::new(),
+            Things::Matches(search) => search.guard.iter().map(Part::Condition).collect(),
         }
     }
 }
 
 impl Puzzle {
-    /// Everything in the moves, `after` and `never`: what playing needs.
+    /// Everything in the moves, `after`, `joined` and `never`: what playing needs.
     pub fn move_parts(&self) -> impl Iterator<Item = Part<'_>> {
         let steps = self.moves.iter().flat_map(|one| &one.steps).chain(&self.after).map(Part::Step);
         let costs = self.moves.iter().filter_map(|one| one.cost.as_ref()).map(|(cost, _)| Part::Number(cost));
-        parts(steps.chain(costs).chain(self.nevers.iter().map(|test| Part::Condition(&test.condition))))
+        let joints = self.joints.iter().flat_map(|joint| &joint.guard);
+        let conditions = joints.chain(self.nevers.iter().map(|test| &test.condition));
+        parts(steps.chain(costs).chain(conditions.map(Part::Condition)))
+    }
+
+    pub fn start_parts(&self) -> impl Iterator<Item = Part<'_>> {
+        parts(self.start.iter().map(Part::Step))
     }
 
     pub fn all_parts(&self) -> impl Iterator<Item = Part<'_>> {
         let tests = self.goals.iter().chain(&self.requirements).map(|test| Part::Condition(&test.condition));
-        self.move_parts().chain(parts(tests))
+        self.move_parts().chain(self.start_parts()).chain(parts(tests))
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {

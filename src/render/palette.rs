@@ -1,7 +1,7 @@
 //! The colours of pieces and floors, for pictures and for play.
 
 use crate::puzzle::Puzzle;
-use crate::puzzle::board::{Floor, Label};
+use crate::puzzle::board::{Cell, Floor, Label};
 
 /// Red, green and blue.
 pub type Color = [u8; 3];
@@ -29,15 +29,14 @@ impl Palette {
         let mut pieces = vec![SCENERY; puzzle.labels.len()];
         let labels: Vec<Label> = (2..puzzle.labels.len()).map(|label| Label(label as u16)).collect();
         for kind in labels.chunk_by(|&a, &b| puzzle.labels[usize::from(a)].kind == puzzle.labels[usize::from(b)].kind) {
-            let declared = puzzle.kind(kind[0]).and_then(|kind| kind.color);
-            let own = declared.or_else(|| puzzle.is_scenery(kind[0]).then_some(SCENERY));
+            let own = puzzle.color(Cell::of(kind[0])).or_else(|| puzzle.is_scenery(kind[0]).then_some(SCENERY));
             // A few labels get a colour each; many, such as numbered tiles, share one.
             let shared = own.or_else(|| if kind.len() > 5 { unused.next() } else { None });
             for &label in kind {
-                pieces[usize::from(label)] = shared.or_else(|| unused.next()).unwrap_or(SCENERY);
+                pieces[usize::from(label)] = puzzle.color(Cell::of(label)).or(shared).or_else(|| unused.next()).unwrap_or(SCENERY);
             }
         }
-        let floor = |floor| puzzle.floor_kind(Floor(floor as u16)).and_then(|kind| kind.color);
+        let floor = |floor| puzzle.floor_color(Floor(floor as u16));
         let floors = (0..puzzle.floors.len()).map(|index| match index {
             0 => SCENERY,
             _ => floor(index).or_else(|| unused.next()).unwrap_or(SCENERY),

@@ -1,9 +1,13 @@
 //! The sizes past which input is refused. `docs/language.md` lists them for users.
 
-/// Brackets and parentheses inside each other.
+/// Brackets, parentheses and the uses of definitions inside each other.
 pub const NESTING: usize = 256;
-/// Words and signs in one statement, which bounds the depth of every expression tree.
+/// Words and signs in one statement, and likewise in the definitions that it uses, once they are written out.
 pub const STATEMENT_TOKENS: usize = 20_000;
+/// Words and signs of all the definitions that a spec uses, once they are written out.
+pub const WRITTEN_OUT_TOKENS: usize = 1_000_000;
+/// Members of all the ranges in a spec's tables.
+pub const TABLE_RANGES: u64 = 1_000_000;
 /// Piece labels in a spec, and likewise floor labels.
 pub const LABELS: usize = 65_000;
 /// Files in one chain of `use`.

@@ -34,6 +34,7 @@ impl<'a> Plan<'a> {
     pub fn new(puzzle: &'a Puzzle, requests: &[Request]) -> Option<Plan<'a>> {
         let grid = puzzle.grid;
         let has_more_rules = !puzzle.after.is_empty() || !puzzle.nevers.is_empty() || !puzzle.requirements.is_empty();
+        let has_more_rules = has_more_rules || !puzzle.start.is_empty() || !puzzle.joints.is_empty();
         if has_more_rules || grid.wrap || grid.fenced || grid.words || puzzle.kinds.iter().any(|kind| kind.rigid) {
             return None;
         }

@@ -14,7 +14,7 @@ use crate::engine::survey::Survey;
 use crate::host::{Budget, Reservation, Stop};
 use crate::puzzle::board::Facing;
 use crate::puzzle::rules::Game;
-use crate::puzzle::{Carried, Move, Puzzle, Reach, Step};
+use crate::puzzle::{Carried, FloorWrite, Move, Part, PieceWrite, Puzzle, Reach, Step};
 use crate::text::limits;
 use places::Places;
 
@@ -31,6 +31,8 @@ pub enum Refusal {
     /// A rule may compute or copy a rigid piece, which only its outline can tell to be no change.
     WritesRigid,
     TablesTooLarge,
+    /// It has a construct that cannot be ground.
+    Construct,
 }
 
 impl From<Stop> for Refusal {
@@ -66,6 +68,16 @@ pub fn ground(game: Game, effort: Effort, budget: &Budget) -> Result<(Model, Res
     effort.covers(cells)?;
     if cells + cells * ways / TRIES_PER_OP > effort.allowance {
         return Err(Refusal::Allowance);
+    }
+    let is_beyond = |part| match part {
+        Part::Step(Step::Slide(slide)) => slide.pushing.is_some() || slide.end.is_some(),
+        Part::Rule(rule) => rule.right.iter().flatten().any(|write| {
+            matches!(write.piece, PieceWrite::Computed(_)) || matches!(write.floor, Some(FloorWrite::Computed(_)))
+        }),
+        _ => false,
+    };
+    if !game.puzzle.joints.is_empty() || game.puzzle.move_parts().any(is_beyond) {
+        return Err(Refusal::Construct);
     }
     let memory = budget.reserve(cells * 256)?;
     let survey = Survey::of(puzzle);
@@ -294,6 +306,8 @@ impl<'a> Grounder<'a> {
             let (content, place) =
                 (carried.contains(&Carried::Content(variable)), carried.contains(&Carried::Place(variable)));
             match bound {
+                Bound::Length(_) if carried.contains(&Carried::Length(variable)) => {}
+                Bound::Live(var) if place && var as usize >= self.game.layout().cells() => return Err(Refusal::Construct),
                 _ if !content && !place => cases.iter_mut().for_each(|case| case.1[index] = Bound::Edge),
                 Bound::Live(var) => {
                     for (op, scope) in std::mem::take(&mut cases) {

@@ -168,6 +168,7 @@ impl<'a> Grounder<'a> {
             }
             PieceWrite::Variable(variable) => of_variable(scope[variable.0]),
             PieceWrite::Numbered(number) => Some(Source::Computed(Box::new(self.number(number, scope)?))),
+            PieceWrite::Computed(_) => return Err(Refusal::Construct),
             PieceWrite::RunForward | PieceWrite::RunReversed => run_source.map(|from| Source::Copy(from as Var)),
         };
         let floor_var = self.vocabulary.floor_var(cell);
@@ -176,6 +177,7 @@ impl<'a> Grounder<'a> {
             Some(FloorWrite::Floor(floor)) => {
                 self.vocabulary.floors_where(|other| other == floor).only().map(Source::Const)
             }
+            Some(FloorWrite::Computed(_)) => return Err(Refusal::Construct),
             Some(FloorWrite::Variable(variable)) => of_variable(scope[variable.0]),
         };
         let Some((content, floor)) = content.zip(floor) else { return Ok(None) };

@@ -109,6 +109,7 @@ impl Grounder<'_> {
             }
             Number::Corner(axis, variable) => match scope[variable.0] {
                 Bound::Known { corner, .. } => Term::Const(axis.of(corner)),
+                Bound::Live(var) if var as usize >= layout.cells() => return Err(Refusal::Construct),
                 Bound::Live(var) => {
                     let inset = self.lookup(Bound::Live(var), &self.lookups.inset[*axis as usize]);
                     let own = Term::Const(axis.of(layout.place(var as usize)) + 1);
@@ -129,7 +130,15 @@ impl Grounder<'_> {
             Number::Length(run) => {
                 Term::Const(if let Bound::Length(length) = scope[run.0] { length as i64 } else { 0 })
             }
-            Number::Arithmetic(operator, pair, _) => Term::arithmetic(*operator, self.pair(pair, scope)?),
+            Number::Arithmetic(first, operations) => {
+                self.spend(operations.len())?;
+                operations.iter().try_fold(self.number(first, scope)?, |term, operation| {
+                    self.number(&operation.operand, scope).map(|operand| Term::arithmetic(operation.operator, [term, operand]))
+                })?
+            }
+            Number::Label(..) | Number::Facing(_) | Number::Lookup(..) | Number::If(..) | Number::Bodies(_) => {
+                return Err(Refusal::Construct);
+            }
         })
     }
 
@@ -138,11 +147,18 @@ impl Grounder<'_> {
         Ok([self.number(&pair[0], scope)?, self.number(&pair[1], scope)?])
     }
 
+    fn conditions(&mut self, conditions: &[Condition], scope: &Scope) -> Result<Vec<Term>, Refusal> {
+        conditions.iter().map(|condition| self.condition(condition, scope)).collect()
+    }
+
     fn condition(&mut self, condition: &Condition, scope: &Scope) -> Ground {
         Ok(match condition {
             Condition::Not(inner) => self.condition(inner, scope)?.negated(),
-            Condition::And(sides) => Term::all([self.condition(&sides[0], scope)?, self.condition(&sides[1], scope)?]),
-            Condition::Or(sides) => Term::any([self.condition(&sides[0], scope)?, self.condition(&sides[1], scope)?]),
+            Condition::And(sides) => Term::all(self.conditions(sides, scope)?),
+            Condition::Or(sides) => Term::any(self.conditions(sides, scope)?),
+            Condition::If(_) | Condition::Among(..) | Condition::Joined(..) | Condition::HasValue(_) => {
+                return Err(Refusal::Construct);
+            }
             Condition::Compare(comparison, pair) => Term::compare(*comparison, self.pair(pair, scope)?),
             Condition::Same(a, b) => self.same(scope[a.0], scope[b.0]),
             Condition::Is(variable, class) => match scope[variable.0] {
@@ -217,6 +233,9 @@ impl Grounder<'_> {
 
     /// Each possible match of a pattern, in the order of the plain rules: its cells, and that it is one.
     fn search(&mut self, search: &Search, scope: &Scope) -> Result<Vec<(Vec<usize>, Term)>, Refusal> {
+        if search.only.is_some() {
+            return Err(Refusal::Construct);
+        }
         let mut found = Vec::new();
         for &facing in &search.facings {
             self.matches(&search.brackets, facing, false, scope, &mut |grounder, op, placements, scope| {

@@ -36,8 +36,8 @@ pub fn of(game: Game, survey: &Survey) -> Result<(Vocabulary, Vec<u64>, Vec<Valu
         pieces.entry((state.cells[piece[0]].label(), offsets.collect())).or_default().push(piece);
     }
     let written_floors: Vec<Option<Floor>> = writes()
-        .filter_map(|write| write.floor)
-        .map(|floor| if let FloorWrite::Floor(floor) = floor { Some(floor) } else { None })
+        .filter_map(|write| write.floor.as_ref())
+        .map(|floor| if let FloorWrite::Floor(floor) = *floor { Some(floor) } else { None })
         .collect();
     let floors: BTreeSet<Floor> =
         state.cells.iter().map(|cell| cell.floor()).dedup().chain(written_floors.iter().flatten().copied()).collect();
@@ -125,7 +125,9 @@ fn results(formula: &Number, numbers: &[i64]) -> Option<Vec<i64>> {
         match formula {
             Number::Literal(value) => Some(*value),
             Number::Of(variable) => Some(of(variable.0)),
-            Number::Arithmetic(operator, pair, _) => operator.apply(value(&pair[0], of)?, value(&pair[1], of)?),
+            Number::Arithmetic(first, operations) => {
+                operations.iter().try_fold(value(first, of)?, |a, next| next.operator.apply(a, value(&next.operand, of)?))
+            }
             _ => None,
         }
     }

@@ -8,7 +8,7 @@ use super::names::Meaning;
 use super::{Checker, SymbolKind};
 use crate::language::syntax::tree::{self, Member, Word};
 use crate::puzzle::board::{Cell, Floor, Label};
-use crate::puzzle::{Class, FloorClass, Selection, Set, graphemes};
+use crate::puzzle::{Class, FloorClass, Layer, Selection, Set, graphemes};
 use crate::text::diagnostic::{Code, Diagnostic, nearest, quote};
 use crate::text::limits;
 use crate::text::source::{Span, Text};
@@ -72,6 +72,37 @@ impl Checker<'_> {
         self.floors(class)?.only().or_else(|| self.fail(not_one(&class.span, "on f")))
     }
 
+    /// The one label, of a piece or of a floor, that a glyph or a name stands for.
+    pub(super) fn sole_label(&mut self, member: &Member) -> Option<(Layer, i64)> {
+        let members = self.member(member, Wanted::Either)?;
+        self.sole_member(&members, member.span())
+    }
+
+    /// The same for a glyph within a range.
+    pub(super) fn glyph_label(&mut self, glyph: &str, range: &Span) -> Option<(Layer, i64)> {
+        let members = match self.puzzle.glyphs.read(glyph) {
+            Some(cell) => self.cell_class(cell, range)?,
+            None if !self.can_read_drawings => return None,
+            None => self.fail(
+                Diagnostic::new(Code::UnknownGlyph, format!("no piece or floor is drawn as {}", quote(glyph)))
+                    .at(range, "it is in this range")
+                    .help("narrow the range, or declare the glyph"),
+            )?,
+        };
+        self.sole_member(&members, range)
+    }
+
+    fn sole_member(&mut self, members: &Members, span: &Span) -> Option<(Layer, i64)> {
+        let (label, help) = match itertools::Itertools::exactly_one(members.bits.ones()) {
+            Ok(floor) if members.are_floors => return Some((Layer::Floor, floor as i64)),
+            Ok(label) if label != usize::from(Label::EDGE) => return Some((Layer::Piece, label as i64)),
+            Ok(_) => ("off the board", "leave it out: `else` gives the result for every key that is missing"),
+            Err(_) => ("several labels", "name one glyph, or a range of them such as `\"a\"..\"z\"`"),
+        };
+        let message = format!("a table holds single labels, and {} is none", quote(span.text()));
+        self.fail(Diagnostic::new(Code::BadTable, message).at(span, label).help(help))
+    }
+
     pub(super) fn is_floor_name(&self, class: &tree::Class) -> bool {
         let meaning = class.as_name().and_then(|name| self.names.declared.get(&name.text));
         matches!(meaning, Some((_, Meaning::Class(Members { are_floors: true, .. }))))
@@ -107,6 +138,11 @@ impl Checker<'_> {
                 _ => match self.puzzle.glyphs.read(&number.value.to_string()) {
                     Some(cell) => self.cell_class(cell, &number.span),
                     None if !self.can_read_drawings => None,
+                    None if wanted == Wanted::Floors => self.fail(
+                        Diagnostic::new(Code::UnknownName, format!("no floor has the number {}", number.value))
+                            .at(&number.span, "not declared")
+                            .help("numbered floors are declared like `floor Heat 1..9`"),
+                    ),
                     None => self.fail(
                         Diagnostic::new(Code::UnknownName, format!("no piece has the number {}", number.value))
                             .at(&number.span, "not declared")

@@ -8,7 +8,7 @@ use crate::language::syntax::STATEMENTS;
 use crate::language::syntax::tree::{self, Body, Member, Statement, Word};
 use crate::puzzle::board::{Cell, Floor, Label};
 use crate::puzzle::{Counter, Glyphs, Kind, LabelFacts};
-use crate::text::diagnostic::{Code, Diagnostic, grouped, quote};
+use crate::text::diagnostic::{Code, Diagnostic, Severity, grouped, quote};
 use crate::text::limits;
 use crate::text::source::{Span, Text};
 
@@ -18,6 +18,7 @@ impl<'a> Checker<'a> {
         self.puzzle.floors = vec![LabelFacts::default()];
         let mut spellings = Vec::new();
         let (mut title, mut options): (Option<&Span>, Vec<&Word>) = (None, Vec::new());
+        let (mut allowed, mut joint): (Vec<&Word>, _) = (Vec::new(), None);
         let errors = self.diagnostics.len();
         for Statement { span, body } in statements {
             match body {
@@ -32,6 +33,8 @@ impl<'a> Checker<'a> {
                 Body::Void(texts) => spellings.extend(texts.iter().map(|text| (Spelling::of(text), Cell::VOID))),
                 Body::Group(name, class) => self.declare(name, SymbolKind::Group, span, Meaning::Group(class)),
                 Body::Counter(counter) => self.declare_counter(counter, span),
+                Body::Allow(codes) => allowed.extend(codes),
+                Body::Joined(_) => joint = Some(span),
                 Body::Broken { keyword, name } => self.excuse(keyword, name.as_deref()),
                 _ => {}
             }
@@ -40,6 +43,8 @@ impl<'a> Checker<'a> {
         self.grid(&options);
         self.glyphs(statements, spellings);
         self.can_read_drawings &= self.diagnostics.len() == errors;
+        allowed.into_iter().for_each(|code| self.allow(code));
+        self.check_joint_grid(joint, &options);
         for statement in statements {
             if let Body::Group(name, _) = &statement.body {
                 self.resolve_group(name);
@@ -51,8 +56,10 @@ impl<'a> Checker<'a> {
         let meant = crate::text::diagnostic::nearest(keyword, STATEMENTS).filter(|_| !STATEMENTS.contains(&keyword));
         let keyword = meant.unwrap_or(keyword);
         self.names.all_excused |= keyword == "use";
-        if !["puzzle", "move", "after", "goal", "never", "require", "input", "level"].contains(&keyword) {
-            self.can_read_drawings &= ["group", "counter"].contains(&keyword);
+        const NAMELESS: [&str; 11] =
+            ["puzzle", "allow", "joined", "move", "after", "start", "goal", "never", "require", "input", "level"];
+        if !NAMELESS.contains(&keyword) {
+            self.can_read_drawings &= ["group", "counter", "table", "let", "step"].contains(&keyword);
             self.names.excused.extend(name.map(str::to_owned));
         }
     }
@@ -74,6 +81,33 @@ impl<'a> Checker<'a> {
                 );
             }
         }
+    }
+
+    fn check_joint_grid(&mut self, joint: Option<&Span>, options: &[&Word]) {
+        let option = options.iter().find(|word| ["wrap", "fenced"].contains(&word.text.as_str()));
+        if let Some((joint, option)) = joint.zip(option) {
+            self.report(
+                Diagnostic::new(Code::GridConflict, format!("under `grid {}`, pieces cannot be joined", option.text))
+                    .at(joint, "joins pieces")
+                    .at(&option.span, "not with this")
+                    .help("remove one of the two"),
+            );
+        }
+    }
+
+    fn allow(&mut self, word: &Word) {
+        let is_warning = |code: &Code| code.severity() == Severity::Warning;
+        let mistake = match Code::ALL.iter().copied().find(|code| code.name() == word.text) {
+            Some(code) if is_warning(&code) => return self.puzzle.allowed.push(code),
+            Some(_) => Diagnostic::new(Code::BadOption, format!("`{}` is an error, and cannot be allowed", word.text))
+                .at(&word.span, "not a warning")
+                .help(format!("`puz explain {}` tells how to mend it", word.text)),
+            None => Diagnostic::new(Code::UnknownName, format!("there is no warning called {}", quote(&word.text)))
+                .at(&word.span, "unknown code")
+                .help("the code stands in the warning's first line, as in `warning[unused]`")
+                .suggest(&word.text, Code::ALL.iter().copied().filter(is_warning).map(Code::name)),
+        };
+        self.report(mistake);
     }
 
     fn declare_counter(&mut self, counter: &tree::Counter, statement: &Span) {
@@ -112,8 +146,14 @@ impl<'a> Checker<'a> {
                     .help("give rows and columns, as in `rigid 2x2`"),
             );
         }
-        let color = kind.color.as_ref().and_then(|word| self.color(word));
         let alike = kind.alike.is_some() && !is_floor;
+        let first = if is_floor { self.puzzle.floors.len() } else { self.puzzle.labels.len() };
+        let (mut own, mut ends) = (Vec::new(), vec![0]);
+        for glyphs in &kind.glyphs {
+            own.extend(self.expand(glyphs, limits::LABELS.saturating_sub(first + own.len())).unwrap_or_default());
+            ends.push(own.len());
+        }
+        let colors = self.colors(&kind.colors, &ends);
         let index = self.puzzle.kinds.len();
         self.puzzle.kinds.push(Kind {
             name: kind.name.text.clone(),
@@ -121,21 +161,17 @@ impl<'a> Checker<'a> {
             alike,
             rigid: kind.rigid.is_some(),
             size: size.map(|((rows, columns), _)| (rows as usize, columns as usize)),
-            color,
+            colors,
+            first,
         });
 
-        let first = if is_floor { self.puzzle.floors.len() } else { self.puzzle.labels.len() };
-        let mut own = Vec::new();
-        for glyphs in &kind.glyphs {
-            own.extend(self.expand(glyphs, limits::LABELS.saturating_sub(first + own.len())).unwrap_or_default());
-        }
         let count = if alike { 1 } else { own.len().max(1) };
         if first + count > usize::from(u16::MAX) {
             return self.report(too_many_labels(&kind.name.span));
         }
         let facts = (0..count).map(|nth| LabelFacts {
             kind: Some(index),
-            number: own.get(nth).and_then(|spelling| spelling.number).filter(|_| !alike && !is_floor),
+            number: own.get(nth).and_then(|spelling| spelling.number).filter(|_| !alike),
         });
         if is_floor {
             self.puzzle.floors.extend(facts);
@@ -153,6 +189,20 @@ impl<'a> Checker<'a> {
         self.declare(&kind.name, sort, statement, Meaning::Class(members));
     }
 
+    /// A colour for each glyph. `ends` tells how many glyphs are declared by none, one, two… of the written ranges.
+    fn colors(&mut self, written: &[(usize, Word)], ends: &[usize]) -> Vec<[u8; 3]> {
+        let mut colors = Vec::new();
+        for (nth, (before, word)) in written.iter().enumerate() {
+            let color = self.color(word).unwrap_or_default();
+            match written.get(nth + 1) {
+                Some((next, _)) if next == before => {}
+                Some(_) => colors.resize(ends[*before], color),
+                None => colors.resize(ends[ends.len() - 1].max(1), color),
+            }
+        }
+        colors
+    }
+
     fn color(&mut self, word: &Word) -> Option<[u8; 3]> {
         colors::parse(&word.text).or_else(|| {
             self.fail(
@@ -165,9 +215,9 @@ impl<'a> Checker<'a> {
     }
 
     /// The glyphs of a range, if there is room for so many.
-    fn expand(&mut self, glyphs: &tree::Glyphs, room: usize) -> Option<Vec<Spelling>> {
+    pub(super) fn expand(&mut self, glyphs: &tree::Glyphs, room: usize) -> Option<Vec<Spelling>> {
         let last = glyphs.last.as_ref().unwrap_or(&glyphs.first);
-        let span = glyphs.first.span().to(last.span());
+        let span = glyphs.span();
         let code_point = |text: &Text| {
             let composed = Glyphs::normal(&text.value()).into_owned();
             itertools::Itertools::exactly_one(composed.chars()).ok().map(|c| i64::from(u32::from(c)))
@@ -201,7 +251,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn backwards(range: &Span) -> Diagnostic {
+pub(super) fn backwards(range: &Span) -> Diagnostic {
     Diagnostic::new(Code::BadRange, "this range runs backwards").at(range, "high to low").help("put the low end first")
 }
 

@@ -5,28 +5,60 @@ use itertools::Itertools;
 use super::Checker;
 use crate::language::syntax::tree::Word;
 use crate::puzzle::board::{Direction, Facing};
-use crate::puzzle::{Bracket, OwnFacings};
+use crate::puzzle::{Bracket, OwnFacings, Variable};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
 
 /// A facing that a step may inherit, and the word or name that is the reason for it.
 pub(super) type Inherited = (Facing, Span);
 
+/// What `facing` stands for within a rule, slide, pattern or cost.
+#[derive(Default)]
+pub(super) struct Heading {
+    pub ways: Vec<Inherited>,
+    /// Made when `facing` is first used.
+    variable: Option<Variable>,
+}
+
+/// The directions that a word stands for: none for `fixed` and `mirrored`.
+pub(super) fn named(word: &Word) -> Vec<Direction> {
+    match word.text.as_str() {
+        "horizontal" => vec![Direction::Right, Direction::Left],
+        "vertical" => vec![Direction::Down, Direction::Up],
+        "orthogonal" => Direction::ORTHOGONAL.into(),
+        "diagonal" => Direction::DIAGONAL.into(),
+        name => Direction::named(name).into_iter().collect(),
+    }
+}
+
 impl Checker<'_> {
+    /// Checks a part that faces one of the given ways, and tells the variable that must hold which, if it asks.
+    pub(super) fn headed<T>(&mut self, ways: Vec<Inherited>, check: impl FnOnce(&mut Self) -> T) -> (T, Option<Variable>) {
+        let outer = self.scope.heading.replace(Heading { ways, variable: None });
+        let checked = check(self);
+        (checked, std::mem::replace(&mut self.scope.heading, outer).and_then(|own| own.variable))
+    }
+
+    /// The variable that the word `facing` stands for.
+    pub(super) fn facing(&mut self, word: &Span) -> Option<Variable> {
+        let mistake = Diagnostic::new(Code::BadDirection, "nothing faces a direction here").at(word, "which way?");
+        let Some(heading) = &self.scope.heading else {
+            return self.fail(mistake.help("name the direction, as in `some(right [Box edge])`; `facing` belongs inside a rule, slide, pattern or cost"));
+        };
+        if let Some((_, reason)) = heading.ways.iter().find(|(facing, _)| facing.direction.is_none()) {
+            let help = "give the rule or slide directions of its own, as in `orthogonal [Box .]`";
+            return self.fail(mistake.at(reason, "this has no direction").help(help));
+        }
+        let variable = heading.variable.unwrap_or_else(|| self.fresh_variable());
+        self.scope.heading.as_mut()?.variable = Some(variable);
+        Some(variable)
+    }
+
     /// The facings that direction words stand for: all four orthogonal ones if they name none.
     pub(super) fn facings(&mut self, words: &[Word]) -> Vec<Facing> {
-        use Direction::*;
         let mut directions: Vec<Option<Direction>> = Vec::new();
-        for word in words {
-            let named: &[Direction] = match word.text.as_str() {
-                "mirrored" => continue,
-                "fixed" => &[],
-                "horizontal" => &[Right, Left],
-                "vertical" => &[Down, Up],
-                "orthogonal" => &Direction::ORTHOGONAL,
-                "diagonal" => &Direction::DIAGONAL,
-                name => &[Direction::named(name).expect("the grammar knows no other direction")],
-            };
+        for word in words.iter().filter(|word| word.text != "mirrored") {
+            let named = named(word);
             if self.puzzle.grid.fenced && named.iter().any(|direction| direction.is_diagonal()) {
                 self.report(
                     Diagnostic::new(Code::GridConflict, "a fenced grid has no diagonals")

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::names::is_lower_case;
+use super::names::Meaning;
 use super::{Checker, duplicate};
 use crate::language::syntax::tree::{self, Body, Member, Statement};
 use crate::puzzle::{Expectation, Extent, Input, InputItem, Role, Start, WrittenLevel};
@@ -53,7 +53,7 @@ impl Checker<'_> {
                     );
                 }
                 tree::InputItem::Name(name) => {
-                    let is_counter = is_lower_case(&name.text) && self.names.declared.contains_key(&name.text);
+                    let is_counter = matches!(self.names.declared.get(&name.text), Some((_, Meaning::Counter(_))));
                     InputItem::Integer {
                         name: name.text.clone(),
                         counter: is_counter.then(|| self.counter(name)).flatten(),

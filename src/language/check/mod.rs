@@ -3,27 +3,35 @@
 mod classes;
 mod colors;
 mod declarations;
+mod definitions;
 mod directions;
 mod expressions;
+mod functions;
 mod glyphs;
 pub mod imports;
 mod inputs;
 mod names;
 mod patterns;
+mod slides;
 mod steps;
+mod tables;
+mod values;
+mod variables;
 mod warnings;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 pub use colors::NAMED_COLORS;
 pub use names::{Symbol, SymbolKind};
 
 use crate::host::Files;
 use crate::language::syntax::tree::{Body, Expr, Statement};
-use crate::puzzle::{Puzzle, Test};
+use crate::puzzle::{Bracket, Puzzle, Test};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::{Source, Span};
-use names::{Names, Scope};
+use names::Names;
+use variables::Scope;
 
 /// What checking found. Statements with errors are left out of the puzzle.
 pub struct Checked {
@@ -51,9 +59,13 @@ pub fn check(source: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files
         diagnostics,
         names: Names::default(),
         scope: Scope::default(),
+        expansion: definitions::Expansion::default(),
+        numbering: None,
         can_read_drawings: true,
     };
     checker.declarations(&statements);
+    checker.definitions(&statements);
+    checker.joints(&statements);
     checker.moves(&statements);
     checker.tests(&statements);
     checker.inputs(&statements);
@@ -63,8 +75,20 @@ pub fn check(source: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files
             checker.warn_of_unused_names();
         }
     }
-    let Checker { puzzle, diagnostics, names, can_read_drawings, .. } = checker;
+    let Checker { puzzle, diagnostics, mut names, can_read_drawings, .. } = checker;
+    // A definition is checked anew wherever it is used, but what is said of it is said once.
+    let diagnostics = diagnostics.into_iter().unique_by(|one| (one.code, one.message.clone(), one.span().map(place))).collect();
+    for symbol in &mut names.symbols {
+        symbol.uses = symbol.uses.drain(..).unique_by(place).collect();
+    }
     Checked { puzzle, diagnostics, symbols: names.symbols, can_read_drawings }
+}
+
+/// What tells spans apart.
+type Place = (*const Source, usize, usize);
+
+fn place(span: &Span) -> Place {
+    (Arc::as_ptr(&span.source), span.start, span.end)
 }
 
 /// Its methods return `None` for a part with a mistake, which they have reported or found to be an echo.
@@ -74,12 +98,15 @@ struct Checker<'a> {
     diagnostics: Vec<Diagnostic>,
     names: Names<'a>,
     scope: Scope,
+    expansion: definitions::Expansion,
+    /// Made when it is first needed.
+    numbering: Option<values::Numbering>,
     can_read_drawings: bool,
 }
 
 impl Checker<'_> {
     fn report(&mut self, diagnostic: Diagnostic) {
-        self.diagnostics.push(diagnostic);
+        self.diagnostics.push(self.expansion.blame(diagnostic));
     }
 
     fn fail<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
@@ -112,6 +139,26 @@ impl Checker<'_> {
                 }
                 _ => {}
             }
+        }
+    }
+
+    fn joints(&mut self, statements: &[Statement]) {
+        for statement in statements {
+            let Body::Joined(written) = &statement.body else { continue };
+            self.scope = Scope { joint: Some(statement.span.clone()), ..Scope::default() };
+            let Some(joint) = self.search(written) else { continue };
+            let is_pair = |bracket: &Bracket| {
+                (bracket.items.len(), bracket.columns) == (2, 2) && bracket.items.iter().all(|item| item.run.is_none())
+            };
+            if matches!(&joint.brackets[..], [bracket] if is_pair(bracket)) {
+                self.puzzle.joints.push(joint);
+                continue;
+            }
+            self.report(
+                Diagnostic::new(Code::BadJoint, "`joined` takes one bracket of two cells")
+                    .at(&written.brackets[0].span.to(&written.brackets[written.brackets.len() - 1].span), "not two cells side by side")
+                    .help("write it like `joined [Jelly Jelly]`; pieces that are joined through others are one body too"),
+            );
         }
     }
 

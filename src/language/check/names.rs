@@ -1,14 +1,16 @@
-//! Declared names, and the variables in scope.
+//! Declared names.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 
 use super::classes::Members;
-use super::{Checker, duplicate};
+use super::definitions::Definition;
+use super::tables::Function;
+use super::{Checker, Place, duplicate};
 use crate::language::syntax::tree::{Class, Word};
 use crate::language::syntax::{DIRECTIONS, RESERVED};
-use crate::puzzle::{Capture, Carried, Variable};
 use crate::text::diagnostic::{Code, Diagnostic, quote};
 use crate::text::source::Span;
 
@@ -37,6 +39,10 @@ pub enum SymbolKind {
     Floor,
     Group,
     Counter,
+    Table,
+    Let,
+    Step,
+    Parameter,
     Move,
     Variable,
     FloorVariable,
@@ -50,6 +56,10 @@ impl SymbolKind {
             SymbolKind::Floor => "floor",
             SymbolKind::Group => "group",
             SymbolKind::Counter => "counter",
+            SymbolKind::Table => "table",
+            SymbolKind::Let => "definition",
+            SymbolKind::Step => "step",
+            SymbolKind::Parameter => "parameter",
             SymbolKind::Move => "move",
             SymbolKind::Variable => "variable",
             SymbolKind::FloorVariable => "floor variable",
@@ -65,6 +75,8 @@ pub(super) enum Meaning<'a> {
     Group(&'a Class),
     Resolving,
     Counter(usize),
+    Table(Rc<Function>),
+    Definition(Definition<'a>),
     Broken,
 }
 
@@ -78,26 +90,12 @@ pub(super) struct Names<'a> {
     /// A `use` failed, so any name might have been declared.
     pub all_excused: bool,
     pub group_depth: usize,
+    /// Of the ranges in tables.
+    pub range_members: u64,
     /// The symbols of the variables that moves bind.
     pub move_variables: Vec<usize>,
-}
-
-/// The variables of one statement.
-#[derive(Default)]
-pub(super) struct Scope {
-    pub visible: Vec<Bound>,
-    pub count: usize,
-    /// Counts the steps, to tell which variables are carried from one to another.
-    pub step: usize,
-    pub carried: Vec<Carried>,
-    pub is_after: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Bound {
-    pub variable: Variable,
-    pub symbol: usize,
-    step: usize,
+    /// The symbols of variables and parameters. One inside a definition has one symbol, however often that is used.
+    pub locals: HashMap<Place, usize>,
 }
 
 pub(super) fn is_lower_case(name: &str) -> bool {
@@ -124,10 +122,13 @@ impl<'a> Checker<'a> {
     pub(super) fn declare(&mut self, name: &Word, kind: SymbolKind, statement: &Span, meaning: Meaning<'a>) {
         if let Some(&(first, _)) = self.names.declared.get(&name.text) {
             let message = format!("{} is declared twice", quote(&name.text));
-            let help = "rename one of them; one `piece` or `floor` statement can list several glyphs";
+            let help = match kind {
+                SymbolKind::Table | SymbolKind::Let | SymbolKind::Step => "rename one of them",
+                _ => "rename one of them; one `piece` or `floor` statement can list several glyphs",
+            };
             return self.report(duplicate(&message, &name.span, &self.names.symbols[first].span, help));
         }
-        let wants_lower = kind == SymbolKind::Counter;
+        let wants_lower = !matches!(kind, SymbolKind::Piece | SymbolKind::Floor | SymbolKind::Group);
         if is_lower_case(&name.text) != wants_lower {
             let case = if wants_lower { "a lower-case letter" } else { "a capital" };
             let better = recased(&name.text, !wants_lower);
@@ -142,13 +143,13 @@ impl<'a> Checker<'a> {
             return;
         }
         if wants_lower {
-            self.check_not_reserved(name, "counter");
+            self.check_not_reserved(name, kind.noun());
         }
         let symbol = self.add_symbol(name, kind, statement);
         self.names.declared.insert(name.text.clone(), (symbol, meaning));
     }
 
-    fn check_not_reserved(&mut self, name: &Word, noun: &str) {
+    pub(super) fn check_not_reserved(&mut self, name: &Word, noun: &str) {
         if is_reserved(&name.text) {
             let what = if RESERVED.contains(&name.text.as_str()) { "a word of the language" } else { "a direction" };
             self.report(
@@ -195,10 +196,16 @@ impl<'a> Checker<'a> {
                 .help("join this step to the move with `then`"),
             _ => {
                 let help = match kinds.first() {
+                    Some(SymbolKind::Counter | SymbolKind::Variable | SymbolKind::FloorVariable | SymbolKind::Run)
+                        if let Some(within) = &self.scope.within_let =>
+                    {
+                        format!("a `let` sees no variable but its parameters: write `let {within}({})`", name.text)
+                    }
+                    Some(SymbolKind::Step) => format!("define it, as in `step {}: …`", name.text),
                     Some(SymbolKind::Piece) => format!("declare it, as in `piece {} \"x\"`", recased(&name.text, true)),
                     Some(SymbolKind::Floor) => format!("declare it, as in `floor {} \"x\"`", recased(&name.text, true)),
                     Some(SymbolKind::Counter) if name.text == "distance" => {
-                        "to count the cells of a slide, write it with a run: `[Car way:.+] -> [way Car] cost length(way)`"
+                        "to count the cells of a slide, name its end: `slide Car any distance to q cost length(q)`"
                             .to_owned()
                     }
                     Some(SymbolKind::Counter) => format!("declare it, as in `counter {} 0..9`", name.text),
@@ -211,89 +218,5 @@ impl<'a> Checker<'a> {
         };
         self.names.excused.insert(name.text.clone());
         self.fail(mistake)
-    }
-
-    pub(super) fn bound(&self, name: &str) -> Option<(Bound, SymbolKind)> {
-        let bound = self.scope.visible.iter().find(|bound| self.names.symbols[bound.symbol].name == name)?;
-        Some((*bound, self.names.symbols[bound.symbol].kind))
-    }
-
-    /// A variable that must be bound, and of the given kind. `usage` says what of it is needed.
-    pub(super) fn variable(
-        &mut self,
-        name: &Word,
-        kind: SymbolKind,
-        usage: fn(Variable) -> Carried,
-    ) -> Option<Variable> {
-        let Some((bound, found)) = self.bound(&name.text) else {
-            return self.unknown(name, kind.noun(), &[kind, SymbolKind::Piece], &[]);
-        };
-        let symbol = &mut self.names.symbols[bound.symbol];
-        symbol.uses.push(name.span.clone());
-        if found != kind {
-            let (code, help) = match found {
-                SymbolKind::Run => (Code::BadRun, "a run stands once on each side, and otherwise only in `length(…)`"),
-                SymbolKind::FloorVariable => {
-                    (Code::TypeMismatch, "a floor variable stands only after `on`, in brackets")
-                }
-                _ if kind == SymbolKind::Run => (Code::BadRun, "a run is named like `r:any+`"),
-                _ => (Code::TypeMismatch, "give the floor a name of its own, as in `on f`"),
-            };
-            let mistake =
-                Diagnostic::new(code, format!("`{}` is a {}, not a {}", name.text, found.noun(), kind.noun()))
-                    .at(&name.span, format!("used as a {} here", kind.noun()))
-                    .at(&symbol.span, "named here")
-                    .help(help);
-            return self.fail(mistake);
-        }
-        if bound.step != self.scope.step && !self.scope.carried.contains(&usage(bound.variable)) {
-            self.scope.carried.push(usage(bound.variable));
-        }
-        Some(bound.variable)
-    }
-
-    /// A name on the left side: it binds a variable, or repeats one.
-    pub(super) fn capture(&mut self, name: &Word, kind: SymbolKind, cell: &Span) -> Option<Capture> {
-        if let Some((bound, found)) = self.bound(&name.text) {
-            if (kind, found) == (SymbolKind::Run, SymbolKind::Run) {
-                let mistake = Diagnostic::new(Code::BadRun, format!("the run `{}` is named twice", name.text))
-                    .at(&name.span, "again here")
-                    .at(&self.names.symbols[bound.symbol].span, "first here")
-                    .help("give each run its own name; runs cannot be compared");
-                return self.fail(mistake);
-            }
-            return self.variable(name, kind, Carried::Content).map(Capture::Same);
-        }
-        if !is_lower_case(&name.text) {
-            self.report(
-                Diagnostic::new(Code::BadName, "the name of a variable starts with a lower-case letter")
-                    .at(&name.span, "capitals are for pieces and floors")
-                    .help("write it like `x:Box`"),
-            );
-        } else if let Some(&(counter, _)) = self.names.declared.get(&name.text) {
-            self.report(
-                Diagnostic::new(Code::BadName, format!("`{}` is both a counter and a variable", name.text))
-                    .at(&name.span, "a variable here")
-                    .at(&self.names.symbols[counter].span, "a counter here")
-                    .help("rename the variable"),
-            );
-        } else {
-            self.check_not_reserved(name, "variable");
-        }
-        let variable = Variable(self.scope.count);
-        self.scope.count += 1;
-        self.puzzle.variables = self.puzzle.variables.max(self.scope.count);
-        let symbol = self.add_symbol(name, kind, cell);
-        self.warn_of_variable(symbol);
-        self.scope.visible.push(Bound { variable, symbol, step: self.scope.step });
-        Some(Capture::Bind(variable))
-    }
-
-    /// Checks a part whose variables do not outlive it.
-    pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.scope.visible.len();
-        let checked = check(self);
-        self.scope.visible.truncate(outer);
-        checked
     }
 }

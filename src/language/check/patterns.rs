@@ -1,10 +1,14 @@
 //! The two sides of a rule.
 
+use itertools::Itertools;
+
+use super::expressions::as_name;
 use super::names::{is_lower_case, is_reserved};
+use super::values::{LabelValue, Value};
 use super::{Checker, SymbolKind};
-use crate::language::syntax::tree::{self, Content, Suffix, Word};
+use crate::language::syntax::tree::{self, Content, Expr, FloorContent, Suffix, Word};
 use crate::puzzle::board::Label;
-use crate::puzzle::{Bracket, Capture, Carried, FloorWrite, Item, PieceWrite, Run, Write};
+use crate::puzzle::{Bracket, Capture, Carried, FloorWrite, Item, Layer, PieceWrite, Run, Write};
 use crate::text::diagnostic::{Code, Diagnostic, plural};
 use crate::text::source::Span;
 
@@ -87,17 +91,21 @@ impl Checker<'_> {
         let kind = if repeated.is_some() { SymbolKind::Run } else { SymbolKind::Variable };
         let capture = self.maybe(&name, |checker, name| checker.capture(name, kind, &cell.span));
         let floor = self.maybe(&cell.floor, |checker, floor| {
-            let bare = as_variable(&floor.class).filter(|_| floor.binder.is_none());
-            let floors = if bare.is_some() { Some(checker.every_floor()) } else { checker.floors(&floor.class) };
+            let FloorContent::Class(class) = &floor.content else {
+                let help = "name the floor and test it, as in `[. on f] … if f == 2`; a class needs no parentheses";
+                return checker.fail(misplaced(&floor.span, "a floor is computed only on the right side", help));
+            };
+            let bare = as_variable(class).filter(|_| floor.binder.is_none());
+            let floors = if bare.is_some() { Some(checker.every_floor()) } else { checker.floors(class) };
             let name = floor.binder.as_ref().or(bare);
-            let span = name.map_or(floor.class.span.clone(), |name| name.span.to(&floor.class.span));
+            let span = name.map_or(floor.span.clone(), |name| name.span.to(&floor.span));
             let capture = checker.maybe(&name, |checker, name| checker.capture(name, SymbolKind::FloorVariable, &span));
             Some((floors?, capture?))
         });
         let (class, capture) = (class?, capture?);
         let (floors, floor_capture) = floor?.map_or((None, None), |(floors, capture)| (Some(floors), capture));
         // A `?` before `on` is overruled by it, since only cells on the board have floors.
-        let floor_start = cell.floor.as_ref().map_or(0, |floor| floor.class.span.start);
+        let floor_start = cell.floor.as_ref().map_or(0, |floor| floor.span.start);
         let optional =
             cell.suffixes.iter().any(|(suffix, span)| *suffix == Suffix::Optional && span.start > floor_start);
         let span = cell.span.clone();
@@ -151,16 +159,16 @@ impl Checker<'_> {
         let (mut writes, left) = (writes?, left?);
         let mut runs: Vec<usize> = (0..left.items.len()).filter(|&index| left.items[index].run.is_some()).collect();
         let singles = left.items.len() - runs.len();
-        for ((write, name), cell) in writes.iter_mut().zip(&cells) {
-            if name.is_none() && repetition(cell).is_none() {
-                continue;
-            }
-            let found = runs.iter().position(|&index| left.items[index].run.is_some_and(|run| run.name == *name));
+        // Runs that come back by name are taken first, and starred cells are paired with the rest.
+        let stretches = writes.iter_mut().zip(&cells).filter(|((_, name), cell)| name.is_some() || repetition(cell).is_some());
+        for ((write, name), cell) in stretches.sorted_by_key(|((_, name), _)| name.is_none()) {
+            let is_meant = |run: Run| name.is_none() || run.name == *name;
+            let found = runs.iter().position(|&index| left.items[index].run.is_some_and(is_meant));
             let Some(found) = found else {
                 let (message, help) = match name {
                     Some(_) => ("a run appears once on the right, in its own bracket", "remove this one"),
                     None => (
-                        "this starred cell has no unnamed run to take its length from",
+                        "this starred cell has no run to take its length from",
                         "remove the star, or add a run such as `.*` on the left",
                     ),
                 };
@@ -171,7 +179,7 @@ impl Checker<'_> {
         if let Some(&missing) = runs.first() {
             let run = &left.items[missing];
             let help = match run.run.and_then(|run| run.name) {
-                Some(_) => "write its name where its pieces should go",
+                Some(_) => "write its name where its pieces should go, or a starred cell such as `.*` in its stead",
                 None => "write `_*` to keep its cells, or a starred piece such as `.*` to fill them",
             };
             return self.fail(
@@ -209,15 +217,21 @@ impl Checker<'_> {
         }
         let piece = match &cell.content {
             Content::Wildcard => Some((PieceWrite::Keep, None)),
-            Content::Computed(number) => self.number(number).map(|number| (PieceWrite::Numbered(number), None)),
+            Content::Computed(expr) => self.computed_piece(expr).map(|piece| (piece, None)),
             Content::Reversed(name) => {
                 self.variable(name, SymbolKind::Run, Carried::Content).map(|run| (PieceWrite::RunReversed, Some(run)))
             }
             Content::Class(class) => self.written_class(class),
         };
-        let floor = self.maybe(&cell.floor, |checker, floor| match as_variable(&floor.class) {
-            Some(name) => checker.variable(name, SymbolKind::FloorVariable, Carried::Content).map(FloorWrite::Variable),
-            None => checker.one_floor(&floor.class).map(FloorWrite::Floor),
+        let floor = self.maybe(&cell.floor, |checker, floor| match &floor.content {
+            FloorContent::Computed(expr) => checker.floor_index(expr).map(FloorWrite::Computed),
+            FloorContent::Class(class) => match as_variable(class) {
+                Some(name) => {
+                    checker.check_not_computed(name, "floor")?;
+                    checker.variable(name, SymbolKind::FloorVariable, Carried::Content).map(FloorWrite::Variable)
+                }
+                None => checker.one_floor(class).map(FloorWrite::Floor),
+            },
         });
         let ((piece, name), floor) = (piece?, floor?);
         Some((Write { piece, floor, run: None }, name))
@@ -228,16 +242,35 @@ impl Checker<'_> {
             let label = self.one_label(class)?;
             return Some((if label == Label::EDGE { PieceWrite::Keep } else { PieceWrite::Label(label) }, None));
         };
-        match self.bound(&name.text) {
-            Some((_, SymbolKind::Run)) => {
-                self.variable(name, SymbolKind::Run, Carried::Content).map(|run| (PieceWrite::RunForward, Some(run)))
-            }
-            None if self.names.declared.contains_key(&name.text) && !is_reserved(&name.text) => self.fail(
-                Diagnostic::new(Code::TypeMismatch, format!("the counter `{}` is a number, not a piece", name.text))
-                    .at(&name.span, "a piece is needed here")
-                    .help(format!("write `({})` for the piece with that number", name.text)),
-            ),
-            _ => self.variable(name, SymbolKind::Variable, Carried::Content).map(|x| (PieceWrite::Variable(x), None)),
+        if self.matched(&name.text).is_some_and(|matched| matched.kind == SymbolKind::Run) {
+            return self.variable(name, SymbolKind::Run, Carried::Content).map(|run| (PieceWrite::RunForward, Some(run)));
         }
+        self.check_not_computed(name, "piece")?;
+        self.variable(name, SymbolKind::Variable, Carried::Content).map(|x| (PieceWrite::Variable(x), None))
+    }
+
+    fn computed_piece(&mut self, expr: &Expr) -> Option<PieceWrite> {
+        let is_variable = as_name(expr).is_some_and(|name| self.bound(&name.text).is_some());
+        match self.value(expr)? {
+            Value::Label(LabelValue { layer: Layer::Piece, index, .. }) if !is_variable => Some(PieceWrite::Computed(index)),
+            value => self.as_number(value, &expr.span).map(PieceWrite::Numbered),
+        }
+    }
+
+    /// Refuses the name of a counter or a definition that stands on the right without parentheses.
+    fn check_not_computed(&mut self, name: &Word, noun: &str) -> Option<()> {
+        let is_declared = self.bound(&name.text).is_none() && !is_reserved(&name.text);
+        let Some(&(symbol, _)) = self.names.declared.get(&name.text).filter(|_| is_declared) else { return Some(()) };
+        let (message, help) = match self.names.symbols[symbol].kind {
+            SymbolKind::Counter => (
+                format!("the counter `{}` is a number, not a {noun}", name.text),
+                format!("write `({})` for the {noun} with that number", name.text),
+            ),
+            kind => (
+                format!("the {} `{}` is not a {noun}", kind.noun(), name.text),
+                format!("what is worked out stands in parentheses, as in `({}(x))`", name.text),
+            ),
+        };
+        self.fail(Diagnostic::new(Code::TypeMismatch, message).at(&name.span, format!("a {noun} is needed here")).help(help))
     }
 }

@@ -1,93 +1,90 @@
-//! Moves, `after`, and their steps.
+//! Moves, `after`, `start`, and their steps.
 
 use itertools::Itertools;
 
 use super::directions::Inherited;
-use super::names::{Scope, is_lower_case, is_reserved};
+use super::variables::Scope;
 use super::{Checker, SymbolKind, duplicate};
 use crate::language::syntax::DIRECTIONS;
 use crate::language::syntax::tree::{self, Body, Expr, Statement, Word};
 use crate::puzzle::board::Facing;
-use crate::puzzle::{Forcing, Guard, Move, Number, OwnFacings, Reach, Rule, Slide, Step};
+use crate::puzzle::{Forcing, Guard, Move, Number, Rule, Step};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
 
 /// Where a step stands.
-#[derive(Clone, Copy)]
-struct Context<'a> {
-    inherited: &'a [Inherited],
+#[derive(Clone, Copy, Default)]
+pub(super) struct Context<'a> {
+    pub inherited: &'a [Inherited],
     /// The directions after the move's name, which an `any path` slide walks in.
-    move_directions: &'a [Word],
-    /// The `after` or `settle` that allows no choice here.
-    forced_by: Option<&'a Span>,
+    pub move_directions: &'a [Word],
+    /// The `after`, `start` or `settle` that allows no choice here.
+    pub forced_by: Option<&'a Span>,
 }
 
-fn slides(steps: &[tree::Step]) -> Vec<&tree::Slide> {
-    let inner = steps.iter().map(|step| match step {
-        tree::Step::Slide(slide) => vec![slide],
-        tree::Step::Block(_, steps) => slides(steps),
-        _ => Vec::new(),
-    });
-    inner.flatten().collect()
-}
-
-/// Whether it makes a difference to any of the steps which way the move faces.
-fn face_the_move(steps: &[tree::Step]) -> bool {
-    let is_turned = |rule: &tree::Rule| {
-        let mut cells = rule.left.iter().map(|bracket| bracket.rows.iter().flatten());
-        cells.any(|cells| cells.clone().count() > 1 || cells.clone().any(|cell| !cell.suffixes.is_empty()))
-    };
-    steps.iter().any(|step| match step {
-        tree::Step::Slide(slide) => slide.directions.is_empty(),
-        tree::Step::Rule(rule) => rule.directions.is_empty() && is_turned(rule),
-        tree::Step::Forced(_, rules) => rules.iter().any(|rule| rule.directions.is_empty() && !rule.left.is_empty()),
-        tree::Step::Block(_, steps) => face_the_move(steps),
-    })
+/// Whether it makes a difference to a rule's left side which way it faces.
+fn is_turned(rule: &tree::Rule) -> bool {
+    let mut cells = rule.left.iter().map(|bracket| bracket.rows.iter().flatten());
+    cells.any(|cells| cells.clone().count() > 1 || cells.clone().any(|cell| !cell.suffixes.is_empty()))
 }
 
 impl Checker<'_> {
     pub(super) fn moves(&mut self, statements: &[Statement]) {
-        let afters = statements.iter().filter_map(|statement| match &statement.body {
-            Body::After(steps) => {
-                Some((statement.span.source.span(statement.span.start..statement.span.start + 5), steps))
-            }
-            _ => None,
-        });
-        let after_faces_the_move = afters.clone().any(|(_, steps)| face_the_move(steps));
-        let mut all_facings = Vec::new();
+        let (mut all_facings, mut indifferent) = (Vec::new(), Vec::new());
         for statement in statements {
-            if let Body::Move(written) = &statement.body {
-                self.add_symbol(&written.name, SymbolKind::Move, &statement.span);
-                let facings = self.move_facings(written, after_faces_the_move);
-                let checked = self.one_move(written, &facings);
-                self.puzzle.moves.extend(checked);
-                all_facings.extend(facings);
+            let Body::Move(written) = &statement.body else { continue };
+            self.add_symbol(&written.name, SymbolKind::Move, &statement.span);
+            let facings = self.move_facings(written);
+            if let Some(checked) = self.one_move(written, &facings) {
+                if written.directions.is_empty() && !self.scope.faces_the_move {
+                    indifferent.push(self.puzzle.moves.len());
+                }
+                self.puzzle.moves.push(checked);
             }
+            all_facings.extend(facings);
         }
         let uses = self.puzzle.moves.iter().map(|one| one.name.clone()).counts();
         for one in &mut self.puzzle.moves {
             one.is_shared = uses[&one.name] > 1;
         }
-        for (keyword, steps) in afters {
-            self.scope = Scope { is_after: true, ..Scope::default() };
-            let context = Context { inherited: &all_facings, move_directions: &[], forced_by: Some(&keyword) };
-            let checked = self.steps(steps, context);
-            self.puzzle.after.extend(checked.into_iter().flatten());
+        for statement in statements {
+            match &statement.body {
+                Body::After(keyword, steps) => {
+                    self.scope = Scope { is_after: true, ..Scope::default() };
+                    let checked = self.forced_steps(keyword, steps, &all_facings);
+                    self.puzzle.after.extend(checked);
+                    if self.scope.faces_the_move {
+                        indifferent.clear();
+                    }
+                }
+                Body::Start(keyword, steps) => {
+                    self.scope = Scope::default();
+                    let checked = self.forced_steps(keyword, steps, &[(Facing::AS_WRITTEN, keyword.clone())]);
+                    self.puzzle.start.extend(checked);
+                }
+                _ => {}
+            }
+        }
+        // A move that is the same whichever way it faces is one move, and is written without a direction.
+        for index in indifferent {
+            self.puzzle.moves[index].facings = vec![Facing::AS_WRITTEN];
         }
     }
 
-    fn move_facings(&mut self, written: &tree::Move, after_faces_the_move: bool) -> Vec<Inherited> {
-        let reaches = slides(&written.steps).into_iter().flat_map(|slide| &slide.reaches);
-        let path = reaches.into_iter().find(|(reach, _)| *reach == Reach::AnyPath);
+    fn forced_steps(&mut self, keyword: &Span, steps: &[tree::Step], inherited: &[Inherited]) -> Vec<Step> {
+        self.steps(steps, Context { inherited, move_directions: &[], forced_by: Some(keyword) }).unwrap_or_default()
+    }
+
+    fn move_facings(&mut self, written: &tree::Move) -> Vec<Inherited> {
+        let path = self.any_path(&written.steps);
         let mut facings = self.facings(&written.directions);
-        let is_irrelevant = written.directions.is_empty() && !face_the_move(&written.steps) && !after_faces_the_move;
-        if path.is_some() || is_irrelevant {
+        if path.is_some() {
             let is_mirrored = facings.iter().any(|facing| facing.mirrored);
             facings = vec![Facing::AS_WRITTEN];
             facings.extend(is_mirrored.then_some(Facing { direction: None, mirrored: true }));
         }
         let reason = match (path, &written.directions[..]) {
-            (Some((_, span)), _) => span.clone(),
+            (Some(span), _) => span,
             (None, []) => written.name.span.clone(),
             (None, words) => words[0].span.to(&words[words.len() - 1].span),
         };
@@ -109,8 +106,9 @@ impl Checker<'_> {
         let context = Context { inherited: facings, move_directions: &written.directions, forced_by: None };
         let steps = self.steps(&written.steps, context);
         // With one step, the cost sees the state in which its variables were bound, so nothing is carried to it.
-        self.scope.step += usize::from(written.steps.len() > 1);
-        let cost = self.maybe(&written.cost, Self::cost);
+        self.scope.step += usize::from(steps.as_ref().is_some_and(|steps| steps.len() > 1));
+        let (cost, facing) = self.headed(facings.to_vec(), |checker| checker.maybe(&written.cost, Self::cost));
+        self.scope.faces_the_move |= facing.is_some();
         let visible = self.scope.visible.iter().map(|bound| bound.symbol);
         self.names.move_variables.extend(visible.filter(|&symbol| symbol >= first_symbol));
         Some(Move {
@@ -120,6 +118,7 @@ impl Checker<'_> {
             is_shared: false,
             steps: steps?,
             cost: cost?,
+            facing,
             carried: std::mem::take(&mut self.scope.carried),
         })
     }
@@ -131,11 +130,12 @@ impl Checker<'_> {
         }
     }
 
-    fn steps(&mut self, steps: &[tree::Step], context: Context) -> Option<Vec<Step>> {
-        self.each(steps, |checker, step| checker.step(step, context))
+    /// With those that they name written out.
+    pub(super) fn steps(&mut self, steps: &[tree::Step], context: Context) -> Option<Vec<Step>> {
+        Some(self.each(steps, |checker, step| checker.step(step, context))?.into_iter().flatten().collect())
     }
 
-    fn step(&mut self, step: &tree::Step, context: Context) -> Option<Step> {
+    fn step(&mut self, step: &tree::Step, context: Context) -> Option<Vec<Step>> {
         self.scope.step += 1;
         let choice = match step {
             tree::Step::Slide(slide) if slide.all.is_none() => {
@@ -153,19 +153,20 @@ impl Checker<'_> {
         if let Some((forcer, (span, label, help))) = context.forced_by.zip(choice) {
             self.report(no_choice(span, label, forcer).help(help));
         }
-        match step {
-            tree::Step::Slide(slide) if slide.all.is_some() => self.slide(slide, context).map(Step::SlideAll),
-            tree::Step::Slide(slide) => self.slide(slide, context).map(Step::Slide),
-            tree::Step::Rule(rule) => self.rule(rule, context).map(Step::Rule),
-            tree::Step::Forced(word, rules) => self.forced(word, rules, context),
+        Some(vec![match step {
+            tree::Step::Named(name) => return self.named_steps(name, context),
+            tree::Step::Slide(slide) if slide.all.is_some() => Step::SlideAll(self.slide(slide, context)?),
+            tree::Step::Slide(slide) => Step::Slide(self.slide(slide, context)?),
+            tree::Step::Rule(rule) => Step::Rule(self.rule(rule, context)?),
+            tree::Step::Forced(word, rules) => self.forced(word, rules, context)?,
             tree::Step::Block(word, steps) if word.text == "repeat" => {
-                self.scoped(|checker| checker.steps(steps, context)).map(Step::Repeat)
+                Step::Repeat(self.nested(&word.span, |checker| checker.scoped(|checker| checker.steps(steps, context)))?)
             }
             tree::Step::Block(word, steps) => {
-                let steps = self.steps(steps, Context { forced_by: Some(&word.span), ..context })?;
-                Some(Step::SettleSteps(steps, word.span.clone()))
+                let context = Context { forced_by: Some(&word.span), ..context };
+                Step::SettleSteps(self.nested(&word.span, |checker| checker.steps(steps, context))?, word.span.clone())
             }
-        }
+        }])
     }
 
     fn forced(&mut self, word: &Word, rules: &[tree::Rule], context: Context) -> Option<Step> {
@@ -182,66 +183,14 @@ impl Checker<'_> {
                     .help("use `settle`, or set the counter in a step of its own"),
             );
         }
+        // Even a single cell is matched in an order that depends on the direction.
+        self.scope.faces_the_move |= rules.iter().any(|rule| rule.directions.is_empty() && !rule.left.is_empty());
         self.warn_of_else_direction(rules, context.inherited);
         let rules = self.each(rules, |checker, rule| checker.scoped(|checker| checker.rule(rule, context)))?;
         Some(Step::Forced(forcing, rules, word.span.clone()))
     }
 
-    fn slide(&mut self, written: &tree::Slide, context: Context) -> Option<Slide> {
-        let (reach, reach_span) = written.reaches.first().cloned().unwrap_or((Reach::OneCell, written.span.clone()));
-        if let Some((_, second)) = written.reaches.get(1) {
-            self.report(duplicate("this slide says twice how far it goes", second, &reach_span, "keep one"));
-        }
-        let is_path = reach == Reach::AnyPath;
-        let mut facings = self.own_facings(&written.directions);
-        if is_path && written.directions.is_empty() {
-            facings = OwnFacings(self.facings(context.move_directions));
-        }
-        facings.0.retain(|facing| !facing.mirrored);
-        let words =
-            if written.directions.is_empty() && is_path { context.move_directions } else { &written.directions };
-        let inherited = if is_path { &[] } else { context.inherited };
-        let faces = self.check_slide_facings(&written.span, &Self::effective(&facings, words, inherited));
-        if let Some(all) = &written.all {
-            self.check_slide_all(written, all, reach, &reach_span);
-        }
-        if let Some(forcer) = context.forced_by.filter(|_| facings.0.len() > 1 && written.all.is_some()) {
-            self.report(no_choice(&written.directions[0].span, CHOICE, forcer).help("name one direction"));
-        }
-        // A bare variable is any piece, as in a pattern.
-        let bare = written.class.as_name().filter(|name| is_lower_case(&name.text) && !is_reserved(&name.text));
-        let bare = bare.filter(|name| written.binder.is_none() && self.bound(&name.text).is_some());
-        let class = if bare.is_some() { Some(self.labels_from(2)) } else { self.class(&written.class) };
-        let binder = written.binder.as_ref().or(bare).filter(|_| written.all.is_none());
-        let cell = binder.map_or(written.span.clone(), |name| name.span.to(&written.class.span));
-        let capture = self.maybe(&binder, |checker, name| checker.capture(name, SymbolKind::Variable, &cell));
-        let guard = self.maybe(&written.guard, Self::guard);
-        faces?;
-        let (span, lengthwise) = (written.span.clone(), written.lengthwise);
-        Some(Slide { span, facings, class: class?, capture: capture?, lengthwise, reach, guard: guard? })
-    }
-
-    fn check_slide_all(&mut self, written: &tree::Slide, all: &Span, reach: Reach, reach_span: &Span) {
-        if let Some(name) = &written.binder {
-            self.names.excused.insert(name.text.clone());
-            self.report(
-                Diagnostic::new(Code::BadStep, "`slide all` cannot name its piece")
-                    .at(&name.span, "one name")
-                    .at(all, "for many pieces")
-                    .help("narrow the class instead, or remove `all`"),
-            );
-        }
-        if matches!(reach, Reach::AnyDistance | Reach::AnyPath) {
-            self.report(
-                Diagnostic::new(Code::BadStep, "`slide all` goes one cell, or `until blocked`")
-                    .at(reach_span, "only for one piece")
-                    .at(all, "but all slide here")
-                    .help("to let the player choose how far, write `repeat (slide all …)`"),
-            );
-        }
-    }
-
-    fn guard(&mut self, written: &Expr) -> Option<Guard> {
+    pub(super) fn guard(&mut self, written: &Expr) -> Option<Guard> {
         Some(Guard { span: written.span.clone(), condition: self.condition(written)? })
     }
 
@@ -250,7 +199,15 @@ impl Checker<'_> {
         let left = self.left_side(&written.left);
         let effective = Self::effective(&facings, &written.directions, context.inherited);
         let faces = left.as_ref().and_then(|left| self.check_pattern_facings(left, &effective));
-        let right = self.right_side(written, left.as_deref());
+        let ((right, sets, guard), facing) = self.headed(effective, |checker| {
+            (checker.right_side(written, left.as_deref()), checker.sets(written), checker.maybe(&written.guard, Self::guard))
+        });
+        self.scope.faces_the_move |= written.directions.is_empty() && (facing.is_some() || is_turned(written));
+        faces?;
+        Some(Rule { span: written.span.clone(), facings, left: left?, right: right?, sets: sets?, facing, guard: guard? })
+    }
+
+    fn sets(&mut self, written: &tree::Rule) -> Option<Vec<(usize, Number)>> {
         for (index, (name, _)) in written.sets.iter().enumerate() {
             if let Some((first, _)) = written.sets[..index].iter().find(|(other, _)| other.text == name.text) {
                 let message = format!("this rule sets `{}` twice", name.text);
@@ -262,19 +219,16 @@ impl Checker<'_> {
                 ));
             }
         }
-        let sets = self.each(&written.sets, |checker, (name, value)| {
+        self.each(&written.sets, |checker, (name, value)| {
             let (counter, value) = (checker.counter(name), checker.number(value));
             Some((counter?, value?))
-        });
-        let guard = self.maybe(&written.guard, Self::guard);
-        faces?;
-        Some(Rule { span: written.span.clone(), facings, left: left?, right: right?, sets: sets?, guard: guard? })
+        })
     }
 }
 
-const CHOICE: &str = "the player would have to choose here";
+pub(super) const CHOICE: &str = "the player would have to choose here";
 
-fn no_choice(step: &Span, label: &str, forcer: &Span) -> Diagnostic {
+pub(super) fn no_choice(step: &Span, label: &str, forcer: &Span) -> Diagnostic {
     Diagnostic::new(Code::BadStep, format!("`{}` takes only steps that leave no choice", forcer.text()))
         .at(step, label)
         .at(forcer, "but this happens by itself")

@@ -214,9 +214,10 @@ fn idle(rule: &Rule) -> Option<Diagnostic> {
             PieceWrite::Label(label) => item.class.only() == Some(label),
             PieceWrite::Variable(variable) => names(item.capture, variable),
             PieceWrite::RunForward => true,
-            PieceWrite::Numbered(_) | PieceWrite::RunReversed => false,
+            PieceWrite::Numbered(_) | PieceWrite::Computed(_) | PieceWrite::RunReversed => false,
         };
-        let keeps_floor = write.floor.is_none_or(|floor| match floor {
+        let keeps_floor = write.floor.as_ref().is_none_or(|floor| match *floor {
+            FloorWrite::Computed(_) => false,
             FloorWrite::Floor(floor) => item.floors.as_ref().is_some_and(|floors| floors.only() == Some(floor)),
             FloorWrite::Variable(variable) => names(item.floor_capture, variable),
         });
@@ -237,9 +238,8 @@ fn idle(rule: &Rule) -> Option<Diagnostic> {
 fn stalling_counter(puzzle: &Puzzle, step: &Step) -> Option<Diagnostic> {
     let Step::Forced(Forcing::Once, rules, _) = step else { return None };
     let [rule @ Rule { guard: None, .. }] = &rules[..] else { return None };
-    let [(counter, Number::Arithmetic(Operator::Add | Operator::Subtract, pair, _))] = &rule.sets[..] else {
-        return None;
-    };
+    let [(counter, Number::Arithmetic(first, operations))] = &rule.sets[..] else { return None };
+    let [Operation { operator: Operator::Add | Operator::Subtract, .. }] = operations[..] else { return None };
     let is_own = |part: Part| matches!(part, Part::Number(Number::Counter(other)) if other == counter);
     let reads = |root: Part| parts([root]).filter(|&part| is_own(part)).count();
     let in_idle_tests = puzzle.all_parts().filter(|part| match part {
@@ -249,7 +249,7 @@ fn stalling_counter(puzzle: &Puzzle, step: &Step) -> Option<Diagnostic> {
     let idle_reads = in_idle_tests.map(reads).sum::<usize>() + 1;
     let is_unnoticed = puzzle.all_parts().filter(|&part| is_own(part)).count() == idle_reads;
     let Counter { name, span, .. } = &puzzle.counters[*counter];
-    (rule.left.is_empty() && is_own(Part::Number(&pair[0])) && is_unnoticed).then(|| {
+    (rule.left.is_empty() && is_own(Part::Number(first)) && is_unnoticed).then(|| {
         Diagnostic::new(Code::NeverRunsOut, format!("`{name}` never runs out"))
             .at(&rule.span, "at the end of the range this is skipped, and the move is legal all the same")
             .at(span, "the range")
@@ -265,15 +265,15 @@ fn range(puzzle: &Puzzle, number: &Number) -> Option<(i64, i64)> {
         Number::Of(_) => Some((puzzle.numbered.first()?.0, puzzle.numbered.last()?.0)),
         Number::Count(_) | Number::Length(_) | Number::FirstCorner(..) => Some((0, i64::MAX)),
         Number::Corner(..) => Some((1, i64::MAX)),
-        Number::Arithmetic(operator, pair, _) => {
-            let (a, b) = (range(puzzle, &pair[0])?, range(puzzle, &pair[1])?);
-            match operator {
+        Number::Arithmetic(first, operations) => operations.iter().try_fold(range(puzzle, first)?, |a, operation| {
+            let b = range(puzzle, &operation.operand)?;
+            match operation.operator {
                 Operator::Add => Some((a.0.saturating_add(b.0), a.1.saturating_add(b.1))),
                 Operator::Subtract => Some((a.0.saturating_sub(b.1), a.1.saturating_sub(b.0))),
                 _ => None,
             }
-        }
-        Number::Size(_) => None,
+        }),
+        _ => None,
     }
 }
 
@@ -283,8 +283,8 @@ fn truth(puzzle: &Puzzle, condition: &Condition) -> Option<bool> {
         Condition::Not(inner) => truth(puzzle, inner).map(|value| !value),
         Condition::And(sides) | Condition::Or(sides) => {
             let decisive = matches!(condition, Condition::Or(_));
-            let values = [truth(puzzle, &sides[0]), truth(puzzle, &sides[1])];
-            if values.contains(&Some(decisive)) { Some(decisive) } else { values[0].and(values[1]) }
+            let values = sides.iter().map(|side| truth(puzzle, side)).collect::<Vec<_>>();
+            if values.contains(&Some(decisive)) { Some(decisive) } else { values.into_iter().reduce(Option::and)? }
         }
         Condition::Same(a, b) => (a == b).then_some(true),
         Condition::Compare(comparison, pair) => comparison.decide(range(puzzle, &pair[0])?, range(puzzle, &pair[1])?),

@@ -4,7 +4,7 @@ mod warnings;
 
 use std::sync::Arc;
 
-use crate::host::{Disk, Files, Limits, Resources};
+use crate::host::{Budget, Disk, Files, Limits, Resources};
 use crate::language::check::{self, Symbol};
 use crate::language::levels::{self, Draft};
 use crate::puzzle::board::Setup;
@@ -68,6 +68,7 @@ impl Spec {
             can_read_drawings = pictures.iter().all(Option::is_some);
             puzzle.pictures = pictures.into_iter().flatten().collect();
         }
+        diagnostics.retain(|diagnostic| !puzzle.allows(diagnostic));
         sort(&mut diagnostics);
         Spec {
             source: Arc::clone(source),
@@ -116,21 +117,41 @@ impl Spec {
 
     pub fn level(&self, draft: Draft, number: usize, purpose: Purpose) -> Level {
         let mut diagnostics = Vec::new();
-        let mut setup = draft.read(&self.puzzle, &mut diagnostics);
-        if let Some(read) = &setup {
+        let setup = draft.read(&self.puzzle, &mut diagnostics).and_then(|drawn| {
             let budget = self.resources.budget();
-            let game = self.game(read).within(&budget);
-            match self.check_start(&draft, game, purpose) {
-                Ok(()) => diagnostics.extend(self.unsettled_start(&draft, game)),
-                Err(mistake) => (_, setup) = (diagnostics.push(mistake), None),
-            }
-        }
+            let setup = self.started(&draft, drawn, purpose, &budget).map_err(|mistake| diagnostics.push(mistake)).ok()?;
+            diagnostics.extend(self.unsettled_start(&draft, self.game(&setup).within(&budget)));
+            Some(setup)
+        });
+        diagnostics.retain(|diagnostic| !self.puzzle.allows(diagnostic));
         Level { number, draft, setup, diagnostics }
     }
 
-    fn check_start(&self, draft: &Draft, game: Game, purpose: Purpose) -> Result<(), Diagnostic> {
+    /// A level once `start` has run. `require` sees it as it was drawn, and `never` as it then is.
+    fn started(&self, draft: &Draft, mut setup: Setup, purpose: Purpose, budget: &Budget) -> Result<Setup, Diagnostic> {
+        self.check_drawing(draft, self.game(&setup).within(budget), purpose)?;
+        if !self.puzzle.start.is_empty() {
+            let started = self.game(&setup).within(budget).started(&setup.start);
+            setup.start = started.map_err(|fault| fault.at(&draft.span, "when `start` runs on this level"))?;
+        }
+        match self.game(&setup).within(budget).first_with(true, &self.puzzle.nevers, &setup.start)? {
+            Some(test) => {
+                Err(Diagnostic::new(Code::ForbiddenStart, "this level starts in a state that `never` forbids")
+                    .at(&draft.span, "this level")
+                    .at(&test.span, "this is true at its start")
+                    .note(self.start_note(&setup))
+                    .help("change the level, or the condition"))
+            }
+            None => Ok(setup),
+        }
+    }
+
+    fn start_note(&self, setup: &Setup) -> String {
+        format!("the level starts as:\n{}", self.puzzle.sketch(&setup.layout, &setup.start))
+    }
+
+    fn check_drawing(&self, draft: &Draft, game: Game, purpose: Purpose) -> Result<(), Diagnostic> {
         let Game { puzzle, setup, .. } = game;
-        let board = || format!("the level starts as:\n{}", puzzle.sketch(&setup.layout, &setup.start));
         if let Some(comparison) = self.needs_target(purpose).filter(|_| setup.target.is_none()) {
             let help = match draft.board.as_ref().map(|board| board.text.quoting) {
                 Some(crate::text::source::Quoting::Typed) => "add `--target`",
@@ -147,19 +168,10 @@ impl Spec {
             return Err(Diagnostic::new(Code::Requirement, message)
                 .at(&draft.span, "this level")
                 .at(&test.span, "fails this")
-                .note(board())
+                .note(self.start_note(setup))
                 .help("change the level so that the requirement holds"));
         }
-        match game.first_with(true, &puzzle.nevers, &setup.start)? {
-            Some(test) => {
-                Err(Diagnostic::new(Code::ForbiddenStart, "this level starts in a state that `never` forbids")
-                    .at(&draft.span, "this level")
-                    .at(&test.span, "this is true at its start")
-                    .note(board())
-                    .help("change the level, or the condition"))
-            }
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     fn needs_target(&self, purpose: Purpose) -> Option<&Span> {
@@ -171,7 +183,7 @@ impl Spec {
         }
         match purpose {
             Purpose::Search => self.puzzle.all_parts().find_map(target),
-            Purpose::Moves => self.puzzle.move_parts().find_map(target),
+            Purpose::Moves => self.puzzle.move_parts().chain(self.puzzle.start_parts()).find_map(target),
         }
     }
 }

@@ -75,6 +75,7 @@ impl Spec {
                     symbol.unused().help("no rule names it and no level draws it: use it, or remove it")
                 }));
         }
+        warnings.retain(|warning| !self.puzzle.allows(warning));
         warnings
     }
 
@@ -171,10 +172,13 @@ impl Supply {
             match write.piece {
                 PieceWrite::Label(label) => supply.labels.extend([label]),
                 PieceWrite::Numbered(_) => supply.labels.extend(puzzle.numbered.iter().map(|&(_, label)| label)),
+                PieceWrite::Computed(ref index) => supply.labels.extend(index.constants().map(|index| Label(index as u16))),
                 _ => {}
             }
-            if let Some(FloorWrite::Floor(floor)) = write.floor {
-                supply.floors.insert(floor);
+            match &write.floor {
+                Some(FloorWrite::Floor(floor)) => supply.floors.extend([*floor]),
+                Some(FloorWrite::Computed(index)) => supply.floors.extend(index.constants().map(|index| Floor(index as u16))),
+                _ => {}
             }
         }
         supply

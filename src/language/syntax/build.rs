@@ -1,12 +1,15 @@
 //! The parser's pairs to a tree.
 
 use std::iter::Peekable;
+use std::sync::LazyLock;
 
 use pest::iterators::{Pair, Pairs};
+use pest::pratt_parser::{Assoc, Op, PrattParser};
 
 use super::Rule as R;
 use super::strings::{self, composed};
 use super::tree::*;
+use crate::puzzle::{Expectation, Reach};
 use crate::text::diagnostic::{Code, Diagnostic, quote};
 use crate::text::source::{Span, Text};
 
@@ -19,6 +22,7 @@ pub fn statement(within: &Span, pair: Pair<R>) -> Built<Body> {
     Ok(match keyword.rule() {
         R::kw_puzzle => Body::Title(parts.next().text()?),
         R::kw_use => Body::Use(parts.next().text()?),
+        R::kw_allow => Body::Allow(parts.all(R::move_name, |code| Ok(code.word()))?),
         R::kw_grid => Body::Grid(parts.all(R::grid_option, |option| Ok(option.word()))?),
         R::kw_piece => Body::Piece(kind(parts)?),
         R::kw_floor => Body::Floor(kind(parts)?),
@@ -32,13 +36,26 @@ pub fn statement(within: &Span, pair: Pair<R>) -> Built<Body> {
             high: parts.next().integer()?,
             start: parts.maybe(R::signed, Node::integer)?,
         }),
+        R::kw_joined => Body::Joined(search(parts.next().parts())?),
+        R::kw_table => Body::Table(Table {
+            name: parts.next().word(),
+            entries: parts.all(R::entry, |entry| entry.parts().all(R::entry_item, glyphs))?,
+            otherwise: parts.maybe(R::entry_item, glyphs)?,
+        }),
+        R::kw_let => Body::Let(Let {
+            name: parts.next().word(),
+            parameters: parts.all(R::name, |name| Ok(name.word()))?,
+            body: expression(parts.next())?,
+        }),
+        R::kw_step => Body::Step(parts.next().word(), parts.all(R::step, step)?),
         R::kw_move => Body::Move(Move {
             name: parts.next().word(),
             directions: directions(&mut parts),
             steps: parts.all(R::step, step)?,
             cost: parts.maybe(R::expression, expression)?,
         }),
-        R::kw_after => Body::After(parts.all(R::step, step)?),
+        R::kw_after => Body::After(keyword.span(), parts.all(R::step, step)?),
+        R::kw_start => Body::Start(keyword.span(), parts.all(R::step, step)?),
         R::kw_goal => Body::Goal(expression(parts.next())?),
         R::kw_never => Body::Never(expression(parts.next())?),
         R::kw_require => Body::Require(expression(parts.next())?, parts.maybe(R::string, Node::text)?),
@@ -102,7 +119,7 @@ struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     fn peek(&mut self) -> Option<R> {
-        const JOINTS: [R; 19] = [
+        const JOINTS: [R; 22] = [
             R::arrow,
             R::assign,
             R::bar,
@@ -118,7 +135,10 @@ impl<'a> Parts<'a> {
             R::kw_else,
             R::kw_cost,
             R::kw_if,
+            R::kw_is,
             R::kw_on,
+            R::kw_pushing,
+            R::kw_to,
             R::kw_set,
             R::kw_slide,
             R::kw_until,
@@ -150,12 +170,12 @@ impl<'a> Parts<'a> {
 
     fn members(&mut self) -> Built<Vec<Member>> {
         let mut members = Vec::new();
-        while let Some(rule @ (R::name | R::string | R::integer | R::dot)) = self.peek() {
+        while let Some(rule @ (R::name | R::direction | R::string | R::integer | R::signed | R::dot)) = self.peek() {
             let node = self.next();
             members.push(match rule {
-                R::name => Member::Name(node.word()),
+                R::name | R::direction => Member::Name(node.word()),
                 R::string => Member::Glyph(node.text()?),
-                R::integer => Member::Number(node.integer()?),
+                R::integer | R::signed => Member::Number(node.integer()?),
                 _ => Member::Dot(node.span()),
             });
         }
@@ -168,14 +188,11 @@ impl<'a> Parts<'a> {
 }
 
 fn kind(mut parts: Parts) -> Built<Kind> {
-    let mut kind = Kind { name: parts.next().word(), glyphs: Vec::new(), alike: None, rigid: None, color: None };
+    let mut kind = Kind { name: parts.next().word(), glyphs: Vec::new(), alike: None, rigid: None, colors: Vec::new() };
     while let Some(node) = parts.any() {
         let mut inner = node.parts();
         match node.rule() {
-            R::glyphs => {
-                let mut ends = inner.members()?.into_iter();
-                kind.glyphs.extend(ends.next().map(|first| Glyphs { first, last: ends.next() }));
-            }
+            R::glyphs => kind.glyphs.push(glyphs(node)?),
             R::kw_alike => kind.alike = Some(node.span()),
             R::rigid => {
                 inner.next();
@@ -185,14 +202,20 @@ fn kind(mut parts: Parts) -> Built<Kind> {
             _ => {
                 inner.next();
                 let color = inner.next();
-                kind.color = Some(match color.rule() {
+                let word = match color.rule() {
                     R::name => color.word(),
                     _ => Word { span: color.span(), text: color.text()?.value() },
-                });
+                };
+                kind.colors.push((kind.glyphs.len(), word));
             }
         }
     }
     Ok(kind)
+}
+
+fn glyphs(node: Node) -> Built<Glyphs> {
+    let mut ends = node.parts().members()?;
+    Ok(Glyphs { first: ends.remove(0), last: ends.pop() })
 }
 
 fn class(node: Node) -> Built<Class> {
@@ -216,6 +239,7 @@ fn step(node: Node) -> Built<Step> {
     Ok(match node.rule() {
         R::block => Step::Block(parts.next().word(), parts.all(R::step, step)?),
         R::forced => Step::Forced(parts.next().word(), parts.all(R::rewrite, rule)?),
+        R::step_name => Step::Named(node.word()),
         R::slide => Step::Slide(slide(node)?),
         _ => Step::Rule(rule(node)?),
     })
@@ -231,6 +255,8 @@ fn slide(node: Node) -> Built<Slide> {
         class: class(parts.next())?,
         lengthwise: false,
         reaches: Vec::new(),
+        pushings: Vec::new(),
+        ends: Vec::new(),
         guard: None,
     };
     while let Some(part) = parts.any() {
@@ -244,6 +270,8 @@ fn slide(node: Node) -> Built<Slide> {
                 };
                 slide.reaches.push((reach, part.span()));
             }
+            R::pushing => slide.pushings.push((class(part.parts().next())?, part.span())),
+            R::ending => slide.ends.push((part.parts().next().word(), part.span())),
             _ => slide.guard = Some(expression(part)?),
         }
     }
@@ -287,65 +315,101 @@ fn cell(node: Node) -> Built<Cell> {
             inner.next();
             Content::Reversed(inner.next().word())
         }
-        R::computed => Content::Computed(expression(inner.next())?),
+        R::computed => Content::Computed(primary(content)?),
         _ => Content::Class(class(content)?),
     };
     let mut suffixes = parts.all(R::suffix, suffix)?;
     let floor = parts.maybe(R::floor, |floor| {
         let mut parts = floor.parts();
-        Ok(Floor { binder: parts.binder(), class: class(parts.next())? })
+        let (binder, content) = (parts.binder(), parts.next());
+        let span = content.span();
+        let content = match content.rule() {
+            R::computed => FloorContent::Computed(primary(content)?),
+            _ => FloorContent::Class(class(content)?),
+        };
+        Ok(Floor { span, binder, content })
     })?;
     suffixes.extend(parts.all(R::suffix, suffix)?);
     Ok(Cell { span: node.span(), binder, content, floor, suffixes })
 }
 
-fn expression(node: Node) -> Built<Expr> {
-    climb(&mut node.parts(), Precedence::Or)
+/// From the loosest to the tightest.
+static PRECEDENCE: LazyLock<PrattParser<R>> = LazyLock::new(|| {
+    PrattParser::new()
+        .op(Op::infix(R::or, Assoc::Left))
+        .op(Op::infix(R::and, Assoc::Left))
+        .op(Op::prefix(R::negation))
+        .op(Op::infix(R::comparison, Assoc::Left))
+        .op(Op::infix(R::additive, Assoc::Left))
+        .op(Op::infix(R::multiplicative, Assoc::Left))
+        .op(Op::prefix(R::sign))
+        .op(Op::postfix(R::membership))
+});
+
+/// An operand, with the class of its operators if it is a chain that more of that class would extend.
+struct Operand {
+    expr: Expr,
+    operators: Option<R>,
 }
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Precedence {
-    Or,
-    And,
-    Comparison,
-    Sum,
-    Product,
-    Sign,
-}
-
-/// Reads operands joined by operators that bind at least as tightly as `least`.
-fn climb(parts: &mut Parts, least: Precedence) -> Built<Expr> {
-    let first = parts.next();
-    let mut left = match first.rule() {
-        R::kw_not => prefixed(first.span(), climb(parts, Precedence::Comparison)?, Form::Not),
-        R::minus => prefixed(first.span(), climb(parts, Precedence::Sign)?, Form::Negate),
-        _ => primary(first)?,
-    };
-    while let Some(operator) = parts.pairs.peek() {
-        let (own, tighter) = match operator.as_str() {
-            "or" | "||" => (Precedence::Or, Precedence::And),
-            "and" | "&&" => (Precedence::And, Precedence::Comparison),
-            "+" | "-" => (Precedence::Sum, Precedence::Product),
-            "*" | "/" | "%" => (Precedence::Product, Precedence::Sign),
-            _ => (Precedence::Comparison, Precedence::Sum),
-        };
-        if own < least {
-            break;
-        }
-        let (operator, right) = (parts.next().word(), climb(parts, tighter)?);
-        left = Expr { span: left.span.to(&right.span), form: Box::new(Form::Binary(operator, left, right)) };
+impl Operand {
+    fn new(span: Span, form: Form) -> Operand {
+        Operand { expr: Expr { span, form: Box::new(form) }, operators: None }
     }
-    Ok(left)
 }
 
-fn prefixed(prefix: Span, operand: Expr, form: fn(Expr) -> Form) -> Expr {
-    Expr { span: prefix.to(&operand.span), form: Box::new(form(operand)) }
+fn expression(node: Node) -> Built<Expr> {
+    let within = node.within;
+    let parsed: Built<Operand> = PRECEDENCE
+        .map_primary(|pair| Ok(Operand { expr: primary(Node { within, pair })?, operators: None }))
+        .map_prefix(|pair, operand| Ok(prefixed(Node { within, pair }, operand?)))
+        .map_postfix(|operand, pair| membership(operand?.expr, Node { within, pair }))
+        .map_infix(|left, pair, right| Ok(chained(left?, Node { within, pair }, right?.expr)))
+        .parse(node.pair.into_inner());
+    Ok(parsed?.expr)
+}
+
+/// Any number of `not`s or signs says no more than one or two do.
+fn prefixed(prefixes: Node, operand: Operand) -> Operand {
+    let form = if prefixes.rule() == R::negation { Form::Not } else { Form::Negate };
+    let span = prefixes.span().to(&operand.expr.span);
+    let once = Operand::new(span.clone(), form(operand.expr));
+    if prefixes.pair.into_inner().len() % 2 == 1 { once } else { Operand::new(span, form(once.expr)) }
+}
+
+fn membership(subject: Expr, node: Node) -> Built<Operand> {
+    let (span, set) = (subject.span.to(&node.span()), node.parts().next());
+    if set.rule() == R::class {
+        return Ok(Operand::new(span, Form::Is(subject, class(set)?)));
+    }
+    let mut parts = set.parts();
+    let negated = parts.take(R::kw_not).is_some();
+    let directions = parts.all(R::direction, |direction| Ok(direction.word()))?;
+    Ok(Operand::new(span, Form::Bears(subject, Bearing { negated, directions })))
+}
+
+fn chained(mut left: Operand, operator: Node, right: Expr) -> Operand {
+    let (span, operators) = (left.expr.span.to(&right.span), Some(operator.rule()));
+    match &mut *left.expr.form {
+        Form::Chain(_, links) if left.operators == operators => {
+            links.push((operator.word(), right));
+            left.expr.span = span;
+            left
+        }
+        _ => Operand { operators, ..Operand::new(span, Form::Chain(left.expr, vec![(operator.word(), right)])) },
+    }
 }
 
 fn primary(node: Node) -> Built<Expr> {
     let mut parts = node.parts();
     let form = match node.rule() {
-        R::computed => Form::Parenthesised(expression(parts.next())?),
+        R::computed => match parts.next() {
+            inner if inner.rule() == R::expression => Form::Parenthesised(expression(inner)?),
+            conditional => {
+                let mut parts = conditional.parts();
+                Form::If(expression(parts.next())?, expression(parts.next())?, expression(parts.next())?)
+            }
+        },
         R::call => Form::Call(parts.next().word(), parts.all(R::expression, expression)?),
         R::tally => match (parts.next().word(), parts.next()) {
             (name, argument) if argument.rule() == R::selection => Form::Tally(name, selection(argument)?),
@@ -355,9 +419,8 @@ fn primary(node: Node) -> Built<Expr> {
             let members = parts.members()?;
             let span = members[0].span().to(members[members.len() - 1].span());
             let subject = Class { span, negated: false, members };
-            match parts.any().map(|word| word.rule()) {
-                Some(R::kw_at) => Form::At(subject, expression(parts.next())?, expression(parts.next())?),
-                Some(_) => Form::Is(subject, class(parts.next())?),
+            match parts.take(R::kw_at) {
+                Some(_) => Form::At(subject, expression(parts.next())?, expression(parts.next())?),
                 None => Form::Subject(subject),
             }
         }
@@ -367,6 +430,7 @@ fn primary(node: Node) -> Built<Expr> {
 
 fn search(mut parts: Parts) -> Built<Search> {
     Ok(Search {
+        facing: parts.take(R::kw_facing).map(|word| word.span()),
         directions: directions(&mut parts),
         brackets: pattern(parts.next())?,
         guard: parts.maybe(R::expression, expression)?,

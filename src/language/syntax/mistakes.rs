@@ -119,7 +119,7 @@ fn habit(keyword: &str, previous: &str, found: Token, expected: &[Rule]) -> Opti
         _ if keyword == "level" && previous == ":" => {
             say("a drawing stands in quotes: `\"@..\\n...\"`, or between two lines of `\"\"\"`")
         }
-        "on" if expected.contains(&Rule::operator) => {
+        "on" if expected.contains(&Rule::comparison) => {
             say("say how many are on the floor: `some(Player on Exit)`, `all(Box on Store)` or `no(…)`")
         }
         "!" => replace("not "),
@@ -172,6 +172,7 @@ fn describe(rule: Rule) -> Option<String> {
         Rule::rewrite => "a rule",
         Rule::pattern | Rule::bracket | Rule::open_bracket | Rule::search => "a pattern in brackets",
         Rule::cell | Rule::row => "a cell",
+        Rule::entry | Rule::entry_item => "a label, a number or a direction",
         Rule::class | Rule::selection => "a piece or a floor",
         Rule::expression | Rule::subject => "a number or a condition",
         Rule::grid_option => "`ragged`, `words`, `fenced` or `wrap`",
@@ -200,7 +201,9 @@ fn keywords(rule: Rule) -> Vec<String> {
         Rule::step | Rule::rewrite => [&DIRECTIONS[..], &["slide", "once", "settle", "each", "repeat", "set"]].concat(),
         Rule::grid_option => vec!["ragged", "words", "fenced", "wrap"],
         Rule::reach => vec!["any", "until"],
-        Rule::operator => vec!["and", "or"],
+        Rule::and | Rule::or => vec!["and", "or"],
+        Rule::membership => vec!["is"],
+        Rule::pushing => vec!["pushing"],
         _ => return keyword(rule).into_iter().collect(),
     };
     words.into_iter().map(str::to_owned).collect()
@@ -220,6 +223,12 @@ fn form(keyword: &str) -> String {
         "counter" => "counter fuel 0..9 = 3",
         "move" => "move push: [Player Box .] -> [. Player Box]` or `move walk: slide Player",
         "after" => "after down slide all Rock until blocked",
+        "start" => "start down slide all Rock until blocked",
+        "allow" => "allow unused",
+        "joined" => "joined [x:Jelly x]",
+        "table" => r#"table price: "a" -> 1, "b".."d" -> 5 else 0"#,
+        "let" => "let in_hall(x) = row(x) == 2",
+        "step" => "step fall: down slide all Rock until blocked",
         "cost" => "move push: slide Box cost 2",
         "never" => "never no(Player)",
         "require" => r#"require count(King) == 1 else "one king, please""#,

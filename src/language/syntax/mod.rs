@@ -1,6 +1,7 @@
 //! Text to a tree with spans. It never knows what names mean.
 
 mod build;
+mod keywords;
 mod mistakes;
 mod split;
 mod strings;
@@ -9,6 +10,7 @@ pub mod tree;
 
 use std::sync::Arc;
 
+pub use keywords::{DIRECTIONS, RESERVED, STATEMENTS, meaning};
 use pest::Parser;
 
 use crate::text::diagnostic::Diagnostic;
@@ -18,70 +20,6 @@ use tree::{Body, Expr, Statement};
 #[derive(pest_derive::Parser)]
 #[grammar = "grammar/puz.pest"]
 struct Grammar;
-
-/// The words that start a statement.
-pub const STATEMENTS: [&str; 17] = [
-    "puzzle", "use", "grid", "piece", "floor", "empty", "void", "glyph", "group", "counter", "move", "after", "goal",
-    "never", "require", "input", "level",
-];
-
-pub const DIRECTIONS: [&str; 13] = [
-    "right",
-    "down",
-    "left",
-    "up",
-    "horizontal",
-    "vertical",
-    "orthogonal",
-    "down-right",
-    "down-left",
-    "up-left",
-    "up-right",
-    "diagonal",
-    "fixed",
-];
-
-/// What no variable or counter may be called, besides the directions. The list is closed for good.
-pub const RESERVED: [&str; 38] = [
-    "abs",
-    "all",
-    "and",
-    "any",
-    "at",
-    "board",
-    "column",
-    "columns",
-    "cost",
-    "count",
-    "each",
-    "edge",
-    "else",
-    "if",
-    "is",
-    "length",
-    "lengthwise",
-    "max",
-    "min",
-    "mirrored",
-    "no",
-    "not",
-    "on",
-    "once",
-    "or",
-    "plain",
-    "repeat",
-    "reverse",
-    "row",
-    "rows",
-    "set",
-    "settle",
-    "slide",
-    "some",
-    "sorted",
-    "target",
-    "then",
-    "until",
-];
 
 /// Parses each statement alone; those that fail come back as [`Body::Broken`].
 pub fn parse(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Statement> {
@@ -100,6 +38,11 @@ pub fn parse(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Sta
 pub fn parse_expression(source: &Arc<Source>) -> Result<Expr, Diagnostic> {
     let span = source.span(0..source.text.len());
     build::lone_expression(&span, recognise(&span, Rule::lone_expression)?)
+}
+
+/// The words and signs in a part of a spec.
+pub fn size(span: &Span) -> usize {
+    tokens::scan(span.text()).count()
 }
 
 fn statement(span: &Span) -> Result<Body, Diagnostic> {

@@ -1,5 +1,6 @@
 //! A spec as written: names are not resolved, and every part has its span.
 
+use crate::puzzle::{Expectation, Reach};
 use crate::text::source::{Span, Text};
 
 /// A name or keyword, with its accents composed.
@@ -25,6 +26,7 @@ pub struct Statement {
 pub enum Body {
     Title(Text),
     Use(Text),
+    Allow(Vec<Word>),
     Grid(Vec<Word>),
     Piece(Kind),
     Floor(Kind),
@@ -33,8 +35,14 @@ pub enum Body {
     Glyph(Text, Selection),
     Group(Word, Class),
     Counter(Counter),
+    Joined(Search),
+    Table(Table),
+    Let(Let),
+    Step(Word, Vec<Step>),
     Move(Move),
-    After(Vec<Step>),
+    /// With the keyword, like `Start`.
+    After(Span, Vec<Step>),
+    Start(Span, Vec<Step>),
     Goal(Expr),
     Never(Expr),
     Require(Expr, Option<Text>),
@@ -53,14 +61,36 @@ pub struct Kind {
     pub glyphs: Vec<Glyphs>,
     pub alike: Option<Span>,
     pub rigid: Option<Rigid>,
-    pub color: Option<Word>,
+    /// Each with how many of `glyphs` stand before it.
+    pub colors: Vec<(usize, Word)>,
 }
 
-/// One glyph or number, or a range of them.
+/// One glyph or number, or a range of them. In a table, a name too.
 #[derive(Debug)]
 pub struct Glyphs {
     pub first: Member,
     pub last: Option<Member>,
+}
+
+impl Glyphs {
+    pub fn span(&self) -> Span {
+        self.first.span().to(self.last.as_ref().unwrap_or(&self.first).span())
+    }
+}
+
+#[derive(Debug)]
+pub struct Table {
+    pub name: Word,
+    /// The parts of each key, and last its result.
+    pub entries: Vec<Vec<Glyphs>>,
+    pub otherwise: Option<Glyphs>,
+}
+
+#[derive(Debug)]
+pub struct Let {
+    pub name: Word,
+    pub parameters: Vec<Word>,
+    pub body: Expr,
 }
 
 #[derive(Debug)]
@@ -136,6 +166,7 @@ pub enum Step {
     Forced(Word, Vec<Rule>),
     /// `repeat (…)` or `settle (…)`.
     Block(Word, Vec<Step>),
+    Named(Word),
 }
 
 #[derive(Debug)]
@@ -147,16 +178,10 @@ pub struct Slide {
     pub class: Class,
     pub lengthwise: bool,
     pub reaches: Vec<(Reach, Span)>,
+    /// Each with its whole clause. More than one is a mistake, as for `reaches` and `ends`.
+    pub pushings: Vec<(Class, Span)>,
+    pub ends: Vec<(Word, Span)>,
     pub guard: Option<Expr>,
-}
-
-/// How far a slide goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
-    OneCell,
-    AnyDistance,
-    AnyPath,
-    UntilBlocked,
 }
 
 #[derive(Debug)]
@@ -194,8 +219,15 @@ pub enum Content {
 
 #[derive(Debug)]
 pub struct Floor {
+    pub span: Span,
     pub binder: Option<Word>,
-    pub class: Class,
+    pub content: FloorContent,
+}
+
+#[derive(Debug)]
+pub enum FloorContent {
+    Class(Class),
+    Computed(Expr),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -216,10 +248,14 @@ pub enum Form {
     /// A name, number or glyph, or several joined by `|`.
     Subject(Class),
     At(Class, Expr, Expr),
-    Is(Class, Class),
+    Is(Expr, Class),
+    /// `facing is up`.
+    Bears(Expr, Bearing),
     Not(Expr),
     Negate(Expr),
-    Binary(Word, Expr, Expr),
+    /// Operands joined by operators of one precedence. However many they are, the tree gets no deeper.
+    Chain(Expr, Vec<(Word, Expr)>),
+    If(Expr, Expr, Expr),
     Parenthesised(Expr),
     Call(Word, Vec<Expr>),
     /// `count`, `some`, `no` or `all` of a class.
@@ -229,7 +265,15 @@ pub enum Form {
 }
 
 #[derive(Debug)]
+pub struct Bearing {
+    pub negated: bool,
+    pub directions: Vec<Word>,
+}
+
+#[derive(Debug)]
 pub struct Search {
+    /// The word `facing`, where it stands for the directions.
+    pub facing: Option<Span>,
     pub directions: Vec<Word>,
     pub brackets: Vec<Bracket>,
     pub guard: Option<Expr>,
@@ -257,13 +301,4 @@ pub struct Level {
     pub targets: Vec<Text>,
     pub starts: Vec<(Word, Integer)>,
     pub expectations: Vec<(Expectation, Span)>,
-}
-
-/// What `expect` claims about a level.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Expectation {
-    Cost(u64),
-    Unsolvable,
-    States(u64),
-    Solutions(num_bigint::BigUint),
 }

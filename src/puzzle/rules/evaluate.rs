@@ -4,11 +4,13 @@ use std::ops::ControlFlow;
 
 use foldhash::HashSet;
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::matching::Scan;
-use super::{Halt, Turn, Variables, matched};
-use crate::puzzle::board::{Label, Piece, State};
-use crate::puzzle::{Condition, Drawing, Guard, Number, Operator, Selection, Things};
+use super::placement::Placement;
+use super::{Halt, Turn, Variables, face, matched};
+use crate::puzzle::board::{Facing, Label, Piece, State};
+use crate::puzzle::{Condition, Drawing, Guard, Number, Operation, Operator, Search, Selection, Things};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
 
@@ -37,9 +39,28 @@ impl Turn<'_> {
                 first.map_or(0, |piece| axis.of(self.layout.corner(&piece)) + 1)
             }
             Number::Length(run) => variables[run.0].length as i64,
-            Number::Arithmetic(operator, pair, span) => {
-                let (a, b) = (self.number(&pair[0], state, variables)?, self.number(&pair[1], state, variables)?);
-                operator.apply(a, b).ok_or_else(|| arithmetic_fault(*operator, a, b, span))?
+            Number::Arithmetic(first, operations) => {
+                let mut a = self.number(first, state, variables)?;
+                for Operation { operator, operand, span } in operations {
+                    let b = self.number(operand, state, variables)?;
+                    a = operator.apply(a, b).ok_or_else(|| arithmetic_fault(*operator, a, b, span))?;
+                }
+                a
+            }
+            Number::Label(layer, variable) => layer.index(variables[variable.0].cell),
+            Number::Facing(variable) => variables[variable.0].direction.ok_or(Halt::NoMatch)? as i64,
+            Number::Lookup(table, keys) => {
+                let key: SmallVec<[i64; 4]> = keys.iter().map(|key| self.number(key, state, variables)).try_collect()?;
+                table.get(&key).ok_or(Halt::NoMatch)?
+            }
+            Number::If(condition, pair) => {
+                let chosen = if self.condition(condition, state, variables)? { &pair[0] } else { &pair[1] };
+                self.number(chosen, state, variables)?
+            }
+            Number::Bodies(class) => {
+                let bodies = self.bodies(state)?;
+                let has_piece = |body: &&Piece| body.iter().any(|&cell| class.contains(state.cells[cell].label()));
+                bodies.all().iter().filter(has_piece).count() as i64
             }
         })
     }
@@ -52,11 +73,11 @@ impl Turn<'_> {
     ) -> Result<bool, Halt> {
         Ok(match condition {
             Condition::Not(inner) => !self.condition(inner, state, variables)?,
-            Condition::And(sides) => {
-                self.condition(&sides[0], state, variables)? && self.condition(&sides[1], state, variables)?
-            }
-            Condition::Or(sides) => {
-                self.condition(&sides[0], state, variables)? || self.condition(&sides[1], state, variables)?
+            Condition::And(sides) => !self.any_is(false, sides, state, variables)?,
+            Condition::Or(sides) => self.any_is(true, sides, state, variables)?,
+            Condition::If(three) => {
+                let chosen = if self.condition(&three[0], state, variables)? { &three[1] } else { &three[2] };
+                self.condition(chosen, state, variables)?
             }
             Condition::Compare(comparison, pair) => {
                 comparison.holds(self.number(&pair[0], state, variables)?, self.number(&pair[1], state, variables)?)
@@ -80,7 +101,27 @@ impl Turn<'_> {
                 };
                 state.cells.iter().filter_map(|cell| rank(cell.label())).is_sorted()
             }
+            Condition::Among(index, set) => {
+                usize::try_from(self.number(index, state, variables)?).is_ok_and(|index| set.contains(index))
+            }
+            Condition::Joined(a, b) => {
+                let bodies = self.bodies(state)?;
+                let [a, b] = [a, b].map(|variable| variables[variable.0]).map(|binding| {
+                    if binding.cell.is_void() { None } else { bodies.owner(binding.at) }
+                });
+                a.is_some() && a == b
+            }
+            Condition::HasValue(number) => self.number(number, state, variables).map(|_| true)?,
         })
+    }
+
+    fn any_is(&self, value: bool, sides: &[Condition], state: &State, variables: &mut Variables) -> Result<bool, Halt> {
+        for side in sides {
+            if self.condition(side, state, variables)? == value {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn selected(&self, selection: &Selection, state: &State) -> impl Iterator<Item = Piece> {
@@ -108,27 +149,37 @@ impl Turn<'_> {
         };
         let mut covered: HashSet<Vec<usize>> = HashSet::default();
         let mut held = self.effort.hold(0)?;
-        for &facing in &search.facings {
-            let flow = self.matches(
-                &search.brackets,
-                (facing, Scan::Reading(None)),
-                state,
-                variables,
-                &mut |places, variables| {
-                    let holds = search.guard.as_ref().map(|guard| self.condition(guard, state, variables));
-                    if matched(holds.unwrap_or(Ok(true)))? == Some(true) {
-                        let cells = places.iter().flat_map(|placement| placement.on_board()).sorted().collect_vec();
-                        self.effort.hold_more(&mut held, 3 * size_of_val(&cells) + size_of_val(&cells[..]))?;
-                        covered.insert(cells);
-                    }
-                    Ok(if covered.len() < enough { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
-                },
-            )?;
+        self.search(search, state, variables, |places| {
+            let cells = places.iter().flat_map(|placement| placement.on_board()).sorted().collect_vec();
+            self.effort.hold_more(&mut held, 3 * size_of_val(&cells) + size_of_val(&cells[..]))?;
+            covered.insert(cells);
+            Ok(if covered.len() < enough { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        })?;
+        Ok(covered.len())
+    }
+
+    /// Visits the matches of a pattern that meet its condition.
+    pub(super) fn search(
+        &self,
+        search: &Search,
+        state: &State,
+        variables: &mut Variables,
+        mut visit: impl FnMut(&[&Placement]) -> Result<ControlFlow<()>, Diagnostic>,
+    ) -> Result<(), Diagnostic> {
+        let only = search.only.and_then(|variable| variables[variable.0].direction).map(Facing::toward);
+        for &facing in search.facings.iter().filter(|&&facing| only.is_none_or(|only| only == facing)) {
+            face(variables, search.facing, facing.direction);
+            let scan = (facing, Scan::Reading(None));
+            let flow = self.matches(&search.brackets, scan, state, variables, &mut |places, variables| {
+                let holds = search.guard.as_ref().map(|guard| self.condition(guard, state, variables));
+                let holds = matched(holds.unwrap_or(Ok(true)))? == Some(true);
+                if holds { visit(places) } else { Ok(ControlFlow::Continue(())) }
+            })?;
             if flow.is_break() {
                 break;
             }
         }
-        Ok(covered.len())
+        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::matching::{Rewrite, Scan};
-use super::{Branch, Event, Game, Play, Turn, slides};
+use super::{Branch, Event, Game, Play, Turn, face};
 use crate::puzzle::board::{Facing, State};
 use crate::puzzle::{Forcing, Rule, Step};
 use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
@@ -22,14 +22,24 @@ impl Game<'_> {
     pub fn trace_after(&self, state: &State, facing: Facing) -> Result<Vec<Event>, Diagnostic> {
         let mut turn = Turn { is_traced: true, ..Turn::new(*self) };
         turn.effort.most_cells = limits::MATCHES + 16 * state.cells.len();
-        let play = Play { index: 0, facing, picks: Vec::new(), form: None };
-        let mut branch = turn.branch(state, &turn.no_variables(), play)?;
-        turn.force_all(&self.puzzle.after, &mut branch)?;
-        Ok(branch.events)
+        Ok(turn.force_alone(&self.puzzle.after, state, facing)?.events)
+    }
+
+    /// What `start` makes of a level as it was drawn.
+    pub fn started(&self, drawn: &State) -> Result<State, Diagnostic> {
+        Ok(Turn::new(*self).force_alone(&self.puzzle.start, drawn, Facing::AS_WRITTEN)?.state)
     }
 }
 
 impl Turn<'_> {
+    /// Does forced steps that are part of no move.
+    fn force_alone(&self, steps: &[Step], state: &State, facing: Facing) -> Result<Branch, Diagnostic> {
+        let play = Play { index: 0, facing, picks: Vec::new(), form: None };
+        let mut branch = self.branch(state, &self.no_variables(), play)?;
+        self.force_all(steps, &mut branch)?;
+        Ok(branch)
+    }
+
     pub(super) fn force_all(&self, steps: &[Step], branch: &mut Branch) -> Result<(), Diagnostic> {
         steps.iter().try_for_each(|step| self.force(step, branch))
     }
@@ -47,12 +57,14 @@ impl Turn<'_> {
                 Ok((branch.state != before).then_some(keyword))
             }),
             Step::SlideAll(slide) => {
+                let direction = slide.facings.or(&branch.play.facing)[0].forward();
+                face(&mut branch.variables, slide.facing, Some(direction));
                 if !self.allows(&slide.guard, &branch.state, &mut branch.variables)? {
                     return Ok(());
                 }
                 self.effort.pass_over(branch.state.cells.len())?;
-                let (before, direction) = (branch.state.clone(), slide.facings.or(&branch.play.facing)[0].forward());
-                if !slides::slide_all(self.layout, &mut branch.state, slide, direction) {
+                let before = branch.state.clone();
+                if !self.shove(slide, direction, &mut branch.state)? {
                     return Err(Diagnostic::new(Code::Endless, "this slide never stops")
                         .at(&slide.span, format!("a piece goes {} round the board for ever", direction.name()))
                         .note(format!("on this board:\n{}", self.puzzle.sketch(self.layout, &before)))
@@ -77,6 +89,7 @@ impl Turn<'_> {
         let Branch { state, variables, play, .. } = branch;
         for rule in rules {
             for &facing in rule.facings.or(&play.facing) {
+                face(variables, rule.facing, facing.direction);
                 let flow =
                     self.matches(&rule.left, (facing, Scan::Forced), state, variables, &mut |places, variables| {
                         let rewrite = self.rewrite(rule, places, state, variables)?;

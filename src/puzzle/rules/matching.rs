@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::placement::{Placement, Placer};
 use super::{Binding, Reason, Turn, Variables, matched};
-use crate::puzzle::board::{Cell, Facing, State};
-use crate::puzzle::{Bracket, Capture, FloorWrite, PieceWrite, Rule, Variable};
+use crate::puzzle::board::{Cell, Facing, Floor, Label, State};
+use crate::puzzle::{Bracket, Capture, FloorWrite, Layer, PieceWrite, Rule, Variable};
 use crate::text::diagnostic::Diagnostic;
 
 /// Called with a placement for each bracket, and the variables as they bound them.
@@ -114,9 +114,10 @@ impl Turn<'_> {
         Ok(ControlFlow::Continue(()))
     }
 
-    pub(super) fn binding(&self, cell: usize, state: &State) -> Binding {
-        let (row, column) = self.layout.corner(&state.piece_at(self.layout, cell));
-        Binding { cell: state.cells[cell].unlinked(), corner: (row + 1, column + 1), length: 0 }
+    /// What a variable matches in a cell, given the cells of the piece or floor that it names.
+    pub(super) fn binding(&self, at: usize, whole: &[usize], state: &State) -> Binding {
+        let (row, column) = self.layout.corner(whole);
+        Binding { cell: state.cells[at].unlinked(), at, corner: (row + 1, column + 1), ..Binding::EDGE }
     }
 
     /// Binds the bracket's new variables; false if one that is bound already differs.
@@ -127,18 +128,20 @@ impl Turn<'_> {
                 return true;
             }
             let seen = cells[0].map_or(Cell::VOID, |cell| state.cells[cell]);
-            let mut capture = |capture, agree: fn(Cell, Cell) -> bool| match capture {
+            let mut capture = |capture, layer: Layer| match capture {
                 Some(Capture::Bind(variable)) => {
-                    variables[variable.0] = cells[0].map_or(Binding::EDGE, |cell| self.binding(cell, state));
+                    variables[variable.0] = cells[0].map_or(Binding::EDGE, |cell| match layer {
+                        Layer::Piece => self.binding(cell, &state.piece_at(self.layout, cell), state),
+                        Layer::Floor => self.binding(cell, &[cell], state),
+                    });
                     true
                 }
                 Some(Capture::Same(variable)) => {
-                    seen.is_void() && item.optional || agree(variables[variable.0].cell, seen)
+                    seen.is_void() && item.optional || layer.index(variables[variable.0].cell) == layer.index(seen)
                 }
                 None => true,
             };
-            capture(item.capture, |a, b| a.label() == b.label())
-                && capture(item.floor_capture, |a, b| !a.is_void() && a.floor() == b.floor())
+            capture(item.capture, Layer::Piece) && capture(item.floor_capture, Layer::Floor)
         })
     }
 
@@ -156,15 +159,16 @@ impl Turn<'_> {
         // An `alike` piece that is written by its kind's name takes the look of one that was overwritten.
         let overwritten = writes().filter(|(_, write, _)| !matches!(write.piece, PieceWrite::Keep));
         let mut looks: SmallVec<[Cell; 4]> = overwritten.map(|(cell, ..)| state.cells[cell]).collect();
+        let mut looking = |label| {
+            let same = looks.iter().position(|other| other.label() == label);
+            same.map_or(Cell::of(label), |same| looks.remove(same))
+        };
         for (cell, write, source) in writes() {
             let old = state.cells[cell];
             let bound = |variable: Variable| Some(variables[variable.0].cell).filter(|cell| !cell.is_void());
             let content = match write.piece {
-                PieceWrite::Keep => Some(old),
-                PieceWrite::Label(label) => {
-                    let same = looks.iter().position(|other| other.label() == label);
-                    Some(same.map_or(Cell::of(label), |same| looks.remove(same)))
-                }
+                PieceWrite::Keep | PieceWrite::Computed(_) => Some(old),
+                PieceWrite::Label(label) => Some(looking(label)),
                 PieceWrite::Variable(variable) => bound(variable),
                 PieceWrite::Numbered(_) => {
                     Some(if self.puzzle.number(old.label()).is_some() { old } else { Cell::EMPTY })
@@ -172,7 +176,7 @@ impl Turn<'_> {
                 PieceWrite::RunForward | PieceWrite::RunReversed => source.map(|source| state.cells[source]),
             };
             let floor = match write.floor {
-                None => Some(old.floor()),
+                None | Some(FloorWrite::Computed(_)) => Some(old.floor()),
                 Some(FloorWrite::Floor(floor)) => Some(floor),
                 Some(FloorWrite::Variable(variable)) => bound(variable).map(Cell::floor),
             };
@@ -191,14 +195,25 @@ impl Turn<'_> {
             }
         }
         for ((cell, write, _), (_, new)) in writes().zip(&mut rewrite.cells) {
-            let PieceWrite::Numbered(number) = &write.piece else { continue };
-            let label =
-                matched(self.number(number, state, variables))?.and_then(|number| self.puzzle.label_numbered(number));
-            let Some(label) = label else { return Ok(Err(Reason::NoNumber)) };
-            let Some(content) = self.replaced(state.cells[cell], Cell::of(label)) else {
-                return Ok(Err(Reason::Rigid));
+            let mut value = |number| matched(self.number(number, state, variables));
+            let label = match &write.piece {
+                PieceWrite::Numbered(number) => Some(value(number)?.and_then(|number| self.puzzle.label_numbered(number))),
+                PieceWrite::Computed(index) => Some(value(index)?.map(|index| Label(index as u16))),
+                _ => None,
             };
-            *new = new.holding(content);
+            if let Some(label) = label {
+                let Some(label) = label.filter(|&label| label != Label::EDGE) else { return Ok(Err(Reason::NoNumber)) };
+                let Some(content) = self.replaced(state.cells[cell], looking(label)) else {
+                    return Ok(Err(Reason::Rigid));
+                };
+                *new = new.holding(content);
+            }
+            if let Some(FloorWrite::Computed(index)) = &write.floor {
+                let Some(index) = value(index)?.filter(|&index| index != Layer::NO_FLOOR) else {
+                    return Ok(Err(Reason::NoNumber));
+                };
+                *new = new.on(Floor(index as u16));
+            }
         }
         Ok(Ok(rewrite))
     }

@@ -1,5 +1,6 @@
 //! The language, executed literally on a readable board. This is the meaning; `compile` is the speed.
 
+pub mod bodies;
 mod effort;
 mod evaluate;
 mod forced;
@@ -11,6 +12,7 @@ pub mod slides;
 mod steps;
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use effort::{Effort, Held};
 use foldhash::HashMap;
@@ -18,8 +20,8 @@ pub use notation::{Request, requests};
 pub use play::{Pick, Play};
 
 use crate::host::Budget;
-use crate::puzzle::board::{Cell, Layout, Setup, State};
-use crate::puzzle::{Condition, Puzzle, Test};
+use crate::puzzle::board::{Cell, Direction, Layout, Setup, State};
+use crate::puzzle::{Condition, Puzzle, Test, Variable};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
 
@@ -140,16 +142,27 @@ impl<'a> Game<'a> {
 pub struct Binding {
     /// Void if it matched `edge`.
     pub cell: Cell,
+    /// Where the cell is.
+    pub at: usize,
     /// Row and column, from 1.
     pub corner: (usize, usize),
     pub length: usize,
+    /// Only for a variable that stands for `facing`.
+    pub direction: Option<Direction>,
 }
 
 impl Binding {
-    pub const EDGE: Binding = Binding { cell: Cell::VOID, corner: (0, 0), length: 0 };
+    pub const EDGE: Binding = Binding { cell: Cell::VOID, at: 0, corner: (0, 0), length: 0, direction: None };
 }
 
 type Variables = smallvec::SmallVec<[Binding; 4]>;
+
+/// Tells the expressions of a rule, slide, pattern or cost which way it faces, if they ask.
+fn face(variables: &mut Variables, facing: Option<Variable>, direction: Option<Direction>) {
+    if let Some(variable) = facing {
+        variables[variable.0].direction = direction;
+    }
+}
 
 /// Why an expression has no value.
 enum Halt {
@@ -198,6 +211,8 @@ struct Turn<'a> {
     rejections: RefCell<Vec<(Rejection, Held)>>,
     budget: Option<&'a Budget>,
     effort: Effort<'a>,
+    /// Those of the state that was last asked about.
+    bodies: RefCell<Option<(State, Rc<bodies::Bodies>)>>,
 }
 
 impl<'a> Turn<'a> {
@@ -213,6 +228,7 @@ impl<'a> Turn<'a> {
             rejections: RefCell::default(),
             budget,
             effort: Effort::new(budget, setup.layout.cells()),
+            bodies: RefCell::default(),
         }
     }
 

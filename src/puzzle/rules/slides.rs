@@ -1,9 +1,12 @@
 //! Where pieces can slide.
 
 use foldhash::HashSet;
+use itertools::Itertools;
+use smallvec::{SmallVec, smallvec};
 
+use super::bodies::Bodies;
 use crate::puzzle::board::{Cell, Direction, Layout, Piece, State};
-use crate::puzzle::{Reach, Slide};
+use crate::puzzle::{Class, Reach, Slide};
 
 /// A piece's cells after one step, unless the rim or a fence stops it or it would lie across a fence.
 pub fn stepped(layout: &Layout, piece: &[usize], direction: Direction) -> Option<Piece> {
@@ -28,33 +31,85 @@ pub fn may_go(layout: &Layout, slide: &Slide, piece: &[usize], direction: Direct
     (height <= width || right == 0) && (width <= height || down == 0)
 }
 
-/// The places where one piece can end. `None` if it would never stop.
-pub(super) fn destinations(
+/// One way for a slide to end.
+pub(super) struct End {
+    /// Where the piece that was picked then is.
+    pub piece: Piece,
+    /// The cells that it has travelled.
+    pub length: usize,
+    /// Each body that moves, from where to where.
+    pub moves: SmallVec<[(Piece, Piece); 1]>,
+}
+
+/// The ways in which the slide of a piece can end. `None` if it would never stop.
+pub(super) fn ends(
+    layout: &Layout,
+    state: &State,
+    bodies: Option<&Bodies>,
+    slide: &Slide,
+    piece: &Piece,
+    ways: &[Direction],
+) -> Option<Vec<End>> {
+    let owner = bodies.and_then(|bodies| Some((bodies, bodies.owner(piece[0])?)));
+    let body = owner.map_or(piece, |(bodies, owner)| &bodies.all()[owner]);
+    let end = |length, moves: SmallVec<[(Piece, Piece); 1]>| {
+        let own = moves[0].0.iter().zip(&moves[0].1).filter(|(from, _)| piece.binary_search(from).is_ok());
+        End { piece: own.map(|(_, &to)| to).collect(), length, moves }
+    };
+    let Some(((before, owner), pushed)) = owner.zip(slide.pushing.as_ref()) else {
+        let places = destinations(layout, state, slide, body, ways)?.into_iter();
+        return Some(places.map(|(length, place)| end(length, smallvec![(body.clone(), place)])).collect());
+    };
+    let (mut now, mut moved, mut ends) = (before.clone(), vec![owner], Vec::new());
+    let (is_void, gives_way) =
+        (|cell: usize| state.cells[cell].is_void(), |other: usize| has(pushed, &before.all()[other], state));
+    for length in (1..).take_while(|_| may_go(layout, slide, body, ways[0])) {
+        let Some(moving) = now.push(layout, (owner, ways[0]), is_void, gives_way) else { break };
+        moved = moved.into_iter().chain(moving).unique().collect();
+        if slide.reach == Reach::UntilBlocked {
+            ends.clear();
+        }
+        ends.push(end(length, moved.iter().map(|&one| (before.all()[one].clone(), now.all()[one].clone())).collect()));
+        if slide.reach == Reach::OneCell {
+            break;
+        }
+    }
+    Some(ends)
+}
+
+fn has(class: &Class, body: &[usize], state: &State) -> bool {
+    body.iter().any(|&cell| class.contains(state.cells[cell].label()))
+}
+
+/// The places where a body that pushes nothing can end, each after its distance. `None` if it would never stop.
+fn destinations(
     layout: &Layout,
     state: &State,
     slide: &Slide,
     piece: &Piece,
     ways: &[Direction],
-) -> Option<Vec<Piece>> {
+) -> Option<Vec<(usize, Piece)>> {
     let is_free = |cell: &usize| state.cells[*cell].content() == Cell::EMPTY || piece.binary_search(cell).is_ok();
     let step = |from: &Piece, way: Direction| {
         stepped(layout, from, way).filter(|moved| may_go(layout, slide, piece, way) && moved.iter().all(is_free))
     };
     if slide.reach == Reach::AnyPath {
-        let (mut places, mut seen) = (vec![piece.clone()], HashSet::from_iter([piece[0]]));
+        let (mut places, mut seen) = (vec![(0, piece.clone())], HashSet::from_iter([piece[0]]));
         let mut visited = 0;
-        while let Some(from) = places.get(visited).cloned() {
-            places.extend(ways.iter().filter_map(|&way| step(&from, way)).filter(|moved| seen.insert(moved[0])));
+        while let Some((length, from)) = places.get(visited).cloned() {
+            let new = ways.iter().filter_map(|&way| step(&from, way)).filter(|moved| seen.insert(moved[0]));
+            places.extend(new.map(|moved| (length + 1, moved)));
             visited += 1;
         }
         return Some(places.split_off(1));
     }
     let line =
         std::iter::successors(step(piece, ways[0]), |from| step(from, ways[0])).take_while(|moved| moved != piece);
+    let line = (1..).zip(line);
     match slide.reach {
         Reach::OneCell => Some(line.take(1).collect()),
         Reach::UntilBlocked => match line.last() {
-            Some(last) if step(&last, ways[0]).is_some() => None,
+            Some((_, last)) if step(&last, ways[0]).is_some() => None,
             last => Some(last.into_iter().collect()),
         },
         _ => Some(line.collect()),
@@ -70,16 +125,26 @@ pub(super) fn relocate(state: &mut State, moves: &[(Piece, Piece)]) {
 }
 
 /// `slide all`. False if it would never stop.
-pub(super) fn slide_all(layout: &Layout, state: &mut State, slide: &Slide, direction: Direction) -> bool {
-    if slide.reach == Reach::OneCell {
-        step_all(layout, state, slide, direction);
-        return true;
-    }
-    if !layout.wrap && state.cells.iter().all(|&cell| cell == cell.unlinked()) {
+pub(super) fn slide_all(
+    layout: &Layout,
+    state: &mut State,
+    bodies: Option<&Bodies>,
+    slide: &Slide,
+    direction: Direction,
+) -> bool {
+    let are_single = || bodies.is_none() && state.cells.iter().all(|&cell| cell == cell.unlinked());
+    if slide.reach == Reach::UntilBlocked && !layout.wrap && are_single() {
         compact(layout, state, slide, direction);
         return true;
     }
-    comes_to_rest(state, layout.cells(), |state| step_all(layout, state, slide, direction))
+    let mut movers: Vec<Piece> = match bodies {
+        Some(bodies) => bodies.all().iter().filter(|body| has(&slide.class, body, state)).cloned().collect(),
+        None => state.pieces(layout, |label| label.is_piece() && slide.class.contains(label)).collect(),
+    };
+    movers.retain(|mover| may_go(layout, slide, mover, direction));
+    comes_to_rest(state, layout.cells(), |state| {
+        step_all(layout, state, &mut movers, direction) && slide.reach == Reach::UntilBlocked
+    })
 }
 
 /// Takes the steps of a shove until one moves nothing. False if none ever does.
@@ -102,12 +167,10 @@ pub fn comes_to_rest<S: Clone + PartialEq>(state: &mut S, cells: usize, mut step
     false
 }
 
-/// Moves the largest set of pieces that can take one step together. False if that set is empty.
-fn step_all(layout: &Layout, state: &mut State, slide: &Slide, direction: Direction) -> bool {
-    let pieces = state.pieces(layout, |label| label.is_piece() && slide.class.contains(label));
-    let willing = pieces.filter(|piece| may_go(layout, slide, piece, direction));
+/// Moves the largest set of pieces that can take one step together, and keeps only those as `movers`.
+fn step_all(layout: &Layout, state: &mut State, movers: &mut Vec<Piece>, direction: Direction) -> bool {
     let mut moves: Vec<(Piece, Piece)> =
-        willing.filter_map(|piece| Some((piece.clone(), stepped(layout, &piece, direction)?))).collect();
+        movers.drain(..).filter_map(|from| stepped(layout, &from, direction).map(|to| (from, to))).collect();
     let mut is_clear: Vec<bool> = state.cells.iter().map(|cell| cell.content() == Cell::EMPTY).collect();
     moves.iter().flat_map(|(from, _)| from).for_each(|&cell| is_clear[cell] = true);
     loop {
@@ -124,7 +187,9 @@ fn step_all(layout: &Layout, state: &mut State, slide: &Slide, direction: Direct
         moves.reverse();
     }
     relocate(state, &moves);
-    !moves.is_empty()
+    // What is held up rests, in the end, against something that never moves.
+    movers.extend(moves.into_iter().map(|(_, to)| to));
+    !movers.is_empty()
 }
 
 /// The same as stepping until nothing moves, for pieces of one cell, in time that grows only with the board.

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::matching::Scan;
-use super::{Branch, Game, Pick, Play, Reason, Turn, matched, slides};
+use super::{Binding, Branch, Game, Pick, Play, Reason, Turn, face, matched, slides};
 use crate::puzzle::board::{Direction, Facing, Piece, State};
 use crate::puzzle::{Capture, OwnFacings, Reach, Rule, Slide, Step, negative_cost};
 use crate::text::diagnostic::Diagnostic;
@@ -45,6 +45,7 @@ impl Turn<'_> {
                 legal.push((branch, 1));
                 continue;
             };
+            face(&mut variables, one.facing, facing.direction);
             match matched(self.number(cost, state, &mut variables))? {
                 Some(cost) => legal.push((branch, u64::try_from(cost).map_err(|_| negative_cost(span, cost))?)),
                 None => self.reject(|| branch.play, span, Reason::NoNumber)?,
@@ -94,21 +95,24 @@ impl Turn<'_> {
         let facings = slide.facings.or(&play.facing);
         let ways: smallvec::SmallVec<[Direction; 8]> = facings.iter().map(|facing| facing.forward()).collect();
         let is_path = slide.reach == Reach::AnyPath;
+        let bodies = self.bodies_for(slide, state)?;
+        let guard_span = slide.guard.as_ref().map_or(&slide.span, |guard| &guard.span);
         let mut branches = Vec::new();
         for (ways, piece) in ways.chunks(if is_path { ways.len() } else { 1 }).cartesian_product(&pieces) {
             let facing = (!is_path && !slide.facings.0.is_empty()).then_some(Facing::toward(ways[0]));
             let pick = |to| play.with(Pick { facing, at: smallvec::smallvec![piece[0]], to, ..Pick::default() });
-            let Some(ends) = slides::destinations(self.layout, state, slide, piece, ways) else {
+            let Some(ends) = slides::ends(self.layout, state, bodies.as_deref(), slide, piece, ways) else {
                 self.reject(|| pick(None), &slide.span, Reason::NeverStops)?;
                 continue;
             };
-            self.effort.pass_over(piece.len() * (1 + ends.len()))?;
+            self.effort.pass_over(piece.len() + ends.iter().flat_map(|end| &end.moves).map(|(from, _)| from.len()).sum::<usize>())?;
             if ends.is_empty() {
                 continue;
             }
             let mut variables = variables.clone();
+            face(&mut variables, slide.facing, Some(ways[0]));
             match slide.capture {
-                Some(Capture::Bind(variable)) => variables[variable.0] = self.binding(piece[0], state),
+                Some(Capture::Bind(variable)) => variables[variable.0] = self.binding(piece[0], piece, state),
                 Some(Capture::Same(variable))
                     if variables[variable.0].cell.label() != state.cells[piece[0]].label() =>
                 {
@@ -116,22 +120,26 @@ impl Turn<'_> {
                 }
                 _ => {}
             }
-            if !self.allows(&slide.guard, state, &mut variables)? {
-                self.reject(
-                    || pick(None),
-                    slide.guard.as_ref().map_or(&slide.span, |guard| &guard.span),
-                    Reason::Guard,
-                )?;
+            if slide.end.is_none() && !self.allows(&slide.guard, state, &mut variables)? {
+                self.reject(|| pick(None), guard_span, Reason::Guard)?;
                 continue;
             }
             for end in ends {
-                let to = matches!(slide.reach, Reach::AnyDistance | Reach::AnyPath).then_some(end[0]);
+                let to = matches!(slide.reach, Reach::AnyDistance | Reach::AnyPath).then_some(end.piece[0]);
                 let play = pick(to);
                 if !(self.is_wanted)(&play) {
                     continue;
                 }
+                if let Some(variable) = slide.end {
+                    let (cell, length) = (state.cells[piece[0]].unlinked(), end.length);
+                    variables[variable.0] = Binding { cell, length, ..self.binding(end.piece[0], &end.piece, state) };
+                    if !self.allows(&slide.guard, state, &mut variables)? {
+                        self.reject(|| play, guard_span, Reason::Guard)?;
+                        continue;
+                    }
+                }
                 let mut branch = self.branch(state, &variables, play)?;
-                slides::relocate(&mut branch.state, &[(piece.clone(), end)]);
+                slides::relocate(&mut branch.state, &end.moves);
                 self.record(&mut branch, &slide.span)?;
                 branches.push(branch);
             }
@@ -148,13 +156,14 @@ impl Turn<'_> {
             if !(self.is_wanted)(&branch.play) {
                 continue;
             }
+            face(&mut branch.variables, slide.facing, facing.direction);
             if !self.allows(&slide.guard, &branch.state, &mut branch.variables)? {
                 self.reject(
                     || branch.play,
                     slide.guard.as_ref().map_or(&slide.span, |guard| &guard.span),
                     Reason::Guard,
                 )?;
-            } else if slides::slide_all(self.layout, &mut branch.state, slide, facing.forward()) {
+            } else if self.shove(slide, facing.forward(), &mut branch.state)? {
                 self.record(&mut branch, &slide.span)?;
                 branches.push(branch);
             } else {
@@ -162,6 +171,12 @@ impl Turn<'_> {
             }
         }
         Ok(branches)
+    }
+
+    /// Does a `slide all`. False if it would never stop.
+    pub(super) fn shove(&self, slide: &Slide, direction: Direction, state: &mut State) -> Result<bool, Diagnostic> {
+        let bodies = self.bodies_for(slide, state)?;
+        Ok(slides::slide_all(self.layout, state, bodies.as_deref(), slide, direction))
     }
 
     fn rule(
@@ -175,7 +190,9 @@ impl Turn<'_> {
         let mut branches = Vec::new();
         for &facing in rule.facings.or(&play.facing) {
             let scan = (facing, Scan::Reading(near));
-            let _ = self.matches(&rule.left, scan, state, &mut variables.clone(), &mut |places, variables| {
+            let mut variables = variables.clone();
+            face(&mut variables, rule.facing, facing.direction);
+            let _ = self.matches(&rule.left, scan, state, &mut variables, &mut |places, variables| {
                 let items =
                     rule.left.iter().zip(places).flat_map(|(bracket, place)| bracket.items.iter().zip(&place.lengths));
                 let play = play.with(Pick {
