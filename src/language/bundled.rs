@@ -9,11 +9,12 @@ macro_rules! specs {
 }
 
 const SPECS: &[(&str, &str)] = specs! {
-    "atomix" "ball-sort" "bloxorz" "bridge" "chinese-rings" "gravity-blocks" "hanoi" "jugs"
-    "king" "klotski" "knights" "knights-tour" "lights-out" "loopover" "lunar-lockout" "marbles"
-    "merge-2048" "minotaur" "pancakes" "pegs-chains" "pegs-triangle" "ricochet" "river" "rush-hour"
-    "sliding-tiles" "sokoban" "string-swap" "teleports" "thin-ice" "tilt" "tilt-blocks" "tilt-code"
-    "toads-and-frogs" "topspin" "vexed"
+    "amphipods" "atomix" "ball-sort" "bloxorz" "bridge" "chinese-rings" "crucible" "gravity-blocks" "hanoi"
+    "interlock" "jugs" "keys-and-doors" "king" "klotski" "knights" "knights-tour" "lasers" "lights-out"
+    "loopover" "lunar-lockout" "marbles" "merge-2048" "minotaur" "netslide" "pancakes" "pegs-chains"
+    "pegs-triangle" "ricochet" "river" "rush-hour" "sliding-tiles" "snakes" "sokoban" "sokoban-pushes"
+    "string-swap" "teleports" "thin-ice" "tilt" "tilt-blocks" "tilt-code" "tip-over" "toads-and-frogs"
+    "topspin" "vexed"
 };
 
 pub fn names() -> impl Iterator<Item = &'static str> {

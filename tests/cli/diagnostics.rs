@@ -136,7 +136,7 @@ fn natural_slips_get_a_hint_that_fits() {
         ("move shove: slide Box cost 1.5", "numbers are whole"),
         ("move shove cost 2: slide Box", "`cost` goes at the end"),
         ("move shove: slide Box cost if some(Box) then 2 else 1", "a `move` for each cost"),
-        ("move shove: slide Box any distance cost distance", "write it with a run"),
+        ("move shove: slide Box any distance cost distance", "name its end"),
         ("counter n 0..3\nmove eat: [Hero Box] -> [. Hero] if n < 1 set n = n + 1", "`set` goes before `if`"),
         ("counter n 0..3\nafter set n = n + 1", "end each move with `then set"),
         ("goal Hero at Mark", "`some(Hero on Mark)`"),
