@@ -94,7 +94,18 @@ impl<'a> Survey<'a> {
     }
 
     fn slide(&mut self, slide: &Slide) {
-        let Slide { class, capture, end, pushing: _, span: _, facings: _, lengthwise: _, reach: _, facing: _, guard: _ } = slide;
+        let Slide {
+            class,
+            capture,
+            end,
+            pushing: _,
+            span: _,
+            facings: _,
+            lengthwise: _,
+            reach: _,
+            facing: _,
+            guard: _,
+        } = slide;
         let mut movers: FixedBitSet = class.iter().filter(|label| label.is_piece()).map(usize::from).collect();
         if let Some(variable) = end {
             self.variables[variable.0] = movers.clone();
@@ -202,7 +213,9 @@ impl<'a> Survey<'a> {
         let new = match write.floor {
             None => return,
             Some(FloorWrite::Floor(floor)) => only(floor),
-            Some(FloorWrite::Computed(ref index)) if !index.copies_a_label() => index.constants().map(|floor| floor as usize).collect(),
+            Some(FloorWrite::Computed(ref index)) if !index.copies_a_label() => {
+                index.constants().map(|floor| floor as usize).collect()
+            }
             Some(FloorWrite::Variable(_) | FloorWrite::Computed(_)) => floors.clone().collect(),
         };
         let admits =

@@ -22,7 +22,8 @@ impl Puzzle {
 
     /// Whether a slide may move a piece that it did not pick: by pushing it, or as part of a body.
     pub fn may_drag(&self, slide: &Slide, label: Label) -> bool {
-        let mut joined = self.joints.iter().flat_map(|joint| &joint.brackets[0].items).map(|item| (item.capture, &item.class));
+        let mut joined =
+            self.joints.iter().flat_map(|joint| &joint.brackets[0].items).map(|item| (item.capture, &item.class));
         let is_joined = joined.any(|(capture, class)| {
             // A bare repeat of the first cell's variable admits any piece, but joins only what that cell does.
             class.contains(label) && !matches!(capture, Some(Capture::Same(_)))

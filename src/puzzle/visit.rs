@@ -68,7 +68,9 @@ impl Number {
                 [&**first].into_iter().chain(operands).map(Part::Number).collect()
             }
             Number::Lookup(_, keys) => keys.iter().map(Part::Number).collect(),
-            Number::If(condition, pair) => vec![Part::Condition(condition), Part::Number(&pair[0]), Part::Number(&pair[1])],
+            Number::If(condition, pair) => {
+                vec![Part::Condition(condition), Part::Number(&pair[0]), Part::Number(&pair[1])]
+            }
             Number::Literal(_)
             | Number::Counter(_)
             | Number::Of(_)

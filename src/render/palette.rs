@@ -33,7 +33,8 @@ impl Palette {
             // A few labels get a colour each; many, such as numbered tiles, share one.
             let shared = own.or_else(|| if kind.len() > 5 { unused.next() } else { None });
             for &label in kind {
-                pieces[usize::from(label)] = puzzle.color(Cell::of(label)).or(shared).or_else(|| unused.next()).unwrap_or(SCENERY);
+                pieces[usize::from(label)] =
+                    puzzle.color(Cell::of(label)).or(shared).or_else(|| unused.next()).unwrap_or(SCENERY);
             }
         }
         let floor = |floor| puzzle.floor_color(Floor(floor as u16));

@@ -307,7 +307,9 @@ impl<'a> Grounder<'a> {
                 (carried.contains(&Carried::Content(variable)), carried.contains(&Carried::Place(variable)));
             match bound {
                 Bound::Length(_) if carried.contains(&Carried::Length(variable)) => {}
-                Bound::Live(var) if place && var as usize >= self.game.layout().cells() => return Err(Refusal::Construct),
+                Bound::Live(var) if place && var as usize >= self.game.layout().cells() => {
+                    return Err(Refusal::Construct);
+                }
                 _ if !content && !place => cases.iter_mut().for_each(|case| case.1[index] = Bound::Edge),
                 Bound::Live(var) => {
                     for (op, scope) in std::mem::take(&mut cases) {

@@ -133,7 +133,8 @@ impl Grounder<'_> {
             Number::Arithmetic(first, operations) => {
                 self.spend(operations.len())?;
                 operations.iter().try_fold(self.number(first, scope)?, |term, operation| {
-                    self.number(&operation.operand, scope).map(|operand| Term::arithmetic(operation.operator, [term, operand]))
+                    self.number(&operation.operand, scope)
+                        .map(|operand| Term::arithmetic(operation.operator, [term, operand]))
                 })?
             }
             Number::Label(..) | Number::Facing(_) | Number::Lookup(..) | Number::If(..) | Number::Bodies(_) => {

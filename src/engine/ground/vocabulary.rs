@@ -125,9 +125,9 @@ fn results(formula: &Number, numbers: &[i64]) -> Option<Vec<i64>> {
         match formula {
             Number::Literal(value) => Some(*value),
             Number::Of(variable) => Some(of(variable.0)),
-            Number::Arithmetic(first, operations) => {
-                operations.iter().try_fold(value(first, of)?, |a, next| next.operator.apply(a, value(&next.operand, of)?))
-            }
+            Number::Arithmetic(first, operations) => operations
+                .iter()
+                .try_fold(value(first, of)?, |a, next| next.operator.apply(a, value(&next.operand, of)?)),
             _ => None,
         }
     }

@@ -12,8 +12,8 @@ use super::steps::Context;
 use super::values::Value;
 use super::variables::{Bound, Held, Scope};
 use super::{Checker, SymbolKind, duplicate};
-use crate::language::syntax::tree::{self, Body, Expr, Statement, Word};
 use crate::language::syntax::size;
+use crate::language::syntax::tree::{self, Body, Expr, Statement, Word};
 use crate::puzzle::{Condition, Number, Reach, Step};
 use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
 use crate::text::limits;
@@ -78,7 +78,8 @@ impl<'a> Checker<'a> {
         for Statement { span, body } in statements {
             let (name, kind, body) = match body {
                 Body::Table(table) => {
-                    let meaning = self.table(table).map_or(Meaning::Broken, |function| Meaning::Table(Rc::new(function)));
+                    let meaning =
+                        self.table(table).map_or(Meaning::Broken, |function| Meaning::Table(Rc::new(function)));
                     self.declare(&table.name, SymbolKind::Table, span, meaning);
                     continue;
                 }
@@ -103,7 +104,9 @@ impl<'a> Checker<'a> {
                     Diagnostic::new(Code::Recursive, format!("`{name}` refers to itself"))
                         .at(site, "used here")
                         .at(&definition.name.span, "while it is defined here")
-                        .help("a definition is written out where it is used; to go on and on, write `repeat` or `settle`"),
+                        .help(
+                            "a definition is written out where it is used; to go on and on, write `repeat` or `settle`",
+                        ),
                 );
                 return Verdict::Broken;
             }
@@ -131,7 +134,11 @@ impl<'a> Checker<'a> {
     }
 
     fn let_alone(&mut self, written: &tree::Let) {
-        self.scope = Scope { heading: Some(Heading::default()), within_let: Some(written.name.text.clone()), ..Scope::default() };
+        self.scope = Scope {
+            heading: Some(Heading::default()),
+            within_let: Some(written.name.text.clone()),
+            ..Scope::default()
+        };
         for name in &written.parameters {
             if let Some(first) = self.bound(&name.text).map(|bound| &self.names.symbols[bound.symbol].span) {
                 let message = format!("two parameters are called `{}`", name.text);
@@ -190,7 +197,8 @@ impl<'a> Checker<'a> {
             {
                 worked_out.push(first);
             }
-            parameters.push(Bound { symbol: self.local_symbol(parameter, SymbolKind::Parameter, &parameter.span), holds });
+            parameters
+                .push(Bound { symbol: self.local_symbol(parameter, SymbolKind::Parameter, &parameter.span), holds });
         }
         let value = self.expanded(definition, whole, parameters, |checker| checker.value(&written.body))?;
         Some(value.after(worked_out))
@@ -244,7 +252,10 @@ impl<'a> Checker<'a> {
         if depth <= limits::NESTING {
             return Some(());
         }
-        self.over_limit(format!("with its definitions written out, this is nested more than {} deep", limits::NESTING), span)
+        self.over_limit(
+            format!("with its definitions written out, this is nested more than {} deep", limits::NESTING),
+            span,
+        )
     }
 
     /// Counts a part of so many words and signs, and of such a depth, that is written out here.
@@ -257,7 +268,8 @@ impl<'a> Checker<'a> {
             _ if self.expansion.written_out > limits::WRITTEN_OUT_TOKENS => ("spec", limits::WRITTEN_OUT_TOKENS),
             _ => return self.reach(depth, span),
         };
-        let message = format!("written out, the definitions in this {whose} have more than {} words and signs", grouped(limit));
+        let message =
+            format!("written out, the definitions in this {whose} have more than {} words and signs", grouped(limit));
         self.over_limit(message, span)
     }
 

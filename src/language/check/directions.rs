@@ -33,7 +33,11 @@ pub(super) fn named(word: &Word) -> Vec<Direction> {
 
 impl Checker<'_> {
     /// Checks a part that faces one of the given ways, and tells the variable that must hold which, if it asks.
-    pub(super) fn headed<T>(&mut self, ways: Vec<Inherited>, check: impl FnOnce(&mut Self) -> T) -> (T, Option<Variable>) {
+    pub(super) fn headed<T>(
+        &mut self,
+        ways: Vec<Inherited>,
+        check: impl FnOnce(&mut Self) -> T,
+    ) -> (T, Option<Variable>) {
         let outer = self.scope.heading.replace(Heading { ways, variable: None });
         let checked = check(self);
         (checked, std::mem::replace(&mut self.scope.heading, outer).and_then(|own| own.variable))

@@ -71,9 +71,12 @@ impl Checker<'_> {
             Form::If(test, yes, no) => self.nested(span, |checker| checker.conditional(test, yes, no)),
             Form::Subject(class) => self.subject(class),
             Form::Not(inner) => Some(negated_if(true, self.condition(inner)?)),
-            Form::Negate(inner) => Some(Value::Number(Number::Literal(0).then(Operator::Subtract, self.number(inner)?, span))),
+            Form::Negate(inner) => {
+                Some(Value::Number(Number::Literal(0).then(Operator::Subtract, self.number(inner)?, span)))
+            }
             Form::At(class, row, column) => {
-                let (selection, place) = (self.selection(class, &None), self.nested(span, |checker| checker.numbers(row, column)));
+                let (selection, place) =
+                    (self.selection(class, &None), self.nested(span, |checker| checker.numbers(row, column)));
                 Some(Value::Condition(Condition::At(selection?, place?)))
             }
             Form::Is(subject, class) => self.membership(subject, class).map(Value::Condition),
@@ -107,8 +110,12 @@ impl Checker<'_> {
             Value::Label(LabelValue { layer: Layer::Piece, index, .. }) => {
                 Condition::Among(Box::new(index), self.class(class)?.into_bits())
             }
-            Value::Label(LabelValue { index, .. }) => Condition::Among(Box::new(index), self.floors(class)?.into_bits()),
-            value => return self.fail(not_a_label.at(&subject.span, value.noun()).help("numbers are compared with `==`")),
+            Value::Label(LabelValue { index, .. }) => {
+                Condition::Among(Box::new(index), self.floors(class)?.into_bits())
+            }
+            value => {
+                return self.fail(not_a_label.at(&subject.span, value.noun()).help("numbers are compared with `==`"));
+            }
         })
     }
 
@@ -159,7 +166,11 @@ impl Checker<'_> {
             }
             Some(Held::Match(_)) => {
                 let (layer, variable) = self.cell_variable(name, Carried::Content)?;
-                return Some(Value::Label(LabelValue { layer, index: Number::Label(layer, variable), numberless: None }));
+                return Some(Value::Label(LabelValue {
+                    layer,
+                    index: Number::Label(layer, variable),
+                    numberless: None,
+                }));
             }
             None => {}
         }
@@ -220,7 +231,9 @@ impl Checker<'_> {
                 let mut numbers = self.each(&operands, |checker, operand| checker.number(operand))?.into_iter();
                 let first = numbers.next()?;
                 let steps = links.iter().zip(numbers);
-                Some(Value::Number(steps.fold(first, |a, ((sign, _), b)| a.then(arithmetic(&sign.text), b, &sign.span))))
+                Some(Value::Number(
+                    steps.fold(first, |a, ((sign, _), b)| a.then(arithmetic(&sign.text), b, &sign.span)),
+                ))
             }
         }
     }

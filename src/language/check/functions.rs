@@ -19,7 +19,9 @@ const FUNCTIONS: [&str; 12] =
 fn as_class(argument: &Expr) -> Option<tree::Class> {
     match &*argument.form {
         Form::Subject(class) => Some(class.clone()),
-        Form::Not(inner) if let Form::Subject(class) = &*inner.form => Some(tree::Class { negated: true, ..class.clone() }),
+        Form::Not(inner) if let Form::Subject(class) = &*inner.form => {
+            Some(tree::Class { negated: true, ..class.clone() })
+        }
         _ => None,
     }
 }
@@ -157,7 +159,10 @@ impl Checker<'_> {
         let only = self.maybe(&written.facing, Self::facing);
         let ways = match (&written.facing, &self.scope.heading) {
             (Some(_), Some(outer)) => {
-                let directed = outer.ways.iter().filter_map(|(way, reason)| Some((Facing::toward(way.direction?), reason.clone())));
+                let directed = outer
+                    .ways
+                    .iter()
+                    .filter_map(|(way, reason)| Some((Facing::toward(way.direction?), reason.clone())));
                 directed.unique_by(|(facing, _)| *facing).collect()
             }
             _ => {
@@ -172,7 +177,8 @@ impl Checker<'_> {
             let facings = ways.iter().map(|(facing, _)| *facing).collect();
             let (guard, facing) = checker.headed(ways, |checker| checker.maybe(&written.guard, Self::condition));
             let (brackets, guard, ()) = (brackets?, guard?, faces?);
-            let mut tests = repeats.into_iter().map(|repeat| repeats_label(&brackets, repeat)).chain(guard).collect_vec();
+            let mut tests =
+                repeats.into_iter().map(|repeat| repeats_label(&brackets, repeat)).chain(guard).collect_vec();
             let guard = if tests.len() > 1 { Some(Condition::And(tests)) } else { tests.pop() };
             Some(Search { facings, only: only?, facing, brackets, guard })
         })

@@ -21,8 +21,8 @@ mod warnings;
 
 use std::sync::Arc;
 
-use itertools::Itertools;
 pub use colors::NAMED_COLORS;
+use itertools::Itertools;
 pub use names::{Symbol, SymbolKind};
 
 use crate::host::Files;
@@ -77,7 +77,8 @@ pub fn check(source: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files
     }
     let Checker { puzzle, diagnostics, mut names, can_read_drawings, .. } = checker;
     // A definition is checked anew wherever it is used, but what is said of it is said once.
-    let diagnostics = diagnostics.into_iter().unique_by(|one| (one.code, one.message.clone(), one.span().map(place))).collect();
+    let diagnostics =
+        diagnostics.into_iter().unique_by(|one| (one.code, one.message.clone(), one.span().map(place))).collect();
     for symbol in &mut names.symbols {
         symbol.uses = symbol.uses.drain(..).unique_by(place).collect();
     }
@@ -156,8 +157,13 @@ impl Checker<'_> {
             }
             self.report(
                 Diagnostic::new(Code::BadJoint, "`joined` takes one bracket of two cells")
-                    .at(&written.brackets[0].span.to(&written.brackets[written.brackets.len() - 1].span), "not two cells side by side")
-                    .help("write it like `joined [Jelly Jelly]`; pieces that are joined through others are one body too"),
+                    .at(
+                        &written.brackets[0].span.to(&written.brackets[written.brackets.len() - 1].span),
+                        "not two cells side by side",
+                    )
+                    .help(
+                        "write it like `joined [Jelly Jelly]`; pieces that are joined through others are one body too",
+                    ),
             );
         }
     }

@@ -160,7 +160,8 @@ impl Checker<'_> {
         let mut runs: Vec<usize> = (0..left.items.len()).filter(|&index| left.items[index].run.is_some()).collect();
         let singles = left.items.len() - runs.len();
         // Runs that come back by name are taken first, and starred cells are paired with the rest.
-        let stretches = writes.iter_mut().zip(&cells).filter(|((_, name), cell)| name.is_some() || repetition(cell).is_some());
+        let stretches =
+            writes.iter_mut().zip(&cells).filter(|((_, name), cell)| name.is_some() || repetition(cell).is_some());
         for ((write, name), cell) in stretches.sorted_by_key(|((_, name), _)| name.is_none()) {
             let is_meant = |run: Run| name.is_none() || run.name == *name;
             let found = runs.iter().position(|&index| left.items[index].run.is_some_and(is_meant));
@@ -243,7 +244,9 @@ impl Checker<'_> {
             return Some((if label == Label::EDGE { PieceWrite::Keep } else { PieceWrite::Label(label) }, None));
         };
         if self.matched(&name.text).is_some_and(|matched| matched.kind == SymbolKind::Run) {
-            return self.variable(name, SymbolKind::Run, Carried::Content).map(|run| (PieceWrite::RunForward, Some(run)));
+            return self
+                .variable(name, SymbolKind::Run, Carried::Content)
+                .map(|run| (PieceWrite::RunForward, Some(run)));
         }
         self.check_not_computed(name, "piece")?;
         self.variable(name, SymbolKind::Variable, Carried::Content).map(|x| (PieceWrite::Variable(x), None))
@@ -252,7 +255,9 @@ impl Checker<'_> {
     fn computed_piece(&mut self, expr: &Expr) -> Option<PieceWrite> {
         let is_variable = as_name(expr).is_some_and(|name| self.bound(&name.text).is_some());
         match self.value(expr)? {
-            Value::Label(LabelValue { layer: Layer::Piece, index, .. }) if !is_variable => Some(PieceWrite::Computed(index)),
+            Value::Label(LabelValue { layer: Layer::Piece, index, .. }) if !is_variable => {
+                Some(PieceWrite::Computed(index))
+            }
             value => self.as_number(value, &expr.span).map(PieceWrite::Numbered),
         }
     }
@@ -271,6 +276,8 @@ impl Checker<'_> {
                 format!("what is worked out stands in parentheses, as in `({}(x))`", name.text),
             ),
         };
-        self.fail(Diagnostic::new(Code::TypeMismatch, message).at(&name.span, format!("a {noun} is needed here")).help(help))
+        self.fail(
+            Diagnostic::new(Code::TypeMismatch, message).at(&name.span, format!("a {noun} is needed here")).help(help),
+        )
     }
 }

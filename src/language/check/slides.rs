@@ -39,7 +39,8 @@ impl Checker<'_> {
         let cell = binder.map_or(written.span.clone(), |name| name.span.to(&written.class.span));
         let capture = self.maybe(&binder, |checker, name| checker.capture(name, SymbolKind::Variable, &cell));
         let pushing = self.at_most_one(&written.pushings, "what it pushes");
-        let pushing = self.maybe(&pushing, |checker, (class, clause)| checker.pushed(class, clause, is_path.then_some(&reach_span)));
+        let pushing = self
+            .maybe(&pushing, |checker, (class, clause)| checker.pushed(class, clause, is_path.then_some(&reach_span)));
         let end = self.at_most_one(&written.ends, "where it ends");
         let end = self.maybe(&end, |checker, (name, clause)| checker.end(name, clause));
         // A path faces no one way, unless it has only one to go.
@@ -105,8 +106,13 @@ impl Checker<'_> {
                     .help("narrow the class instead, or remove `all`"),
             );
         }
-        let pushings = written.pushings.iter().map(|(_, clause)| (clause, "pushing", "add what it pushes to the class that slides"));
-        for (clause, word, help) in pushings.chain(written.ends.iter().map(|(_, clause)| (clause, "to", "remove it, or remove `all`"))) {
+        let pushings = written
+            .pushings
+            .iter()
+            .map(|(_, clause)| (clause, "pushing", "add what it pushes to the class that slides"));
+        for (clause, word, help) in
+            pushings.chain(written.ends.iter().map(|(_, clause)| (clause, "to", "remove it, or remove `all`")))
+        {
             self.report(
                 Diagnostic::new(Code::BadStep, format!("`slide all` does not go with `{word}`"))
                     .at(clause, "only for one piece")

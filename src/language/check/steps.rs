@@ -159,9 +159,9 @@ impl Checker<'_> {
             tree::Step::Slide(slide) => Step::Slide(self.slide(slide, context)?),
             tree::Step::Rule(rule) => Step::Rule(self.rule(rule, context)?),
             tree::Step::Forced(word, rules) => self.forced(word, rules, context)?,
-            tree::Step::Block(word, steps) if word.text == "repeat" => {
-                Step::Repeat(self.nested(&word.span, |checker| checker.scoped(|checker| checker.steps(steps, context)))?)
-            }
+            tree::Step::Block(word, steps) if word.text == "repeat" => Step::Repeat(
+                self.nested(&word.span, |checker| checker.scoped(|checker| checker.steps(steps, context)))?,
+            ),
             tree::Step::Block(word, steps) => {
                 let context = Context { forced_by: Some(&word.span), ..context };
                 Step::SettleSteps(self.nested(&word.span, |checker| checker.steps(steps, context))?, word.span.clone())
@@ -200,11 +200,23 @@ impl Checker<'_> {
         let effective = Self::effective(&facings, &written.directions, context.inherited);
         let faces = left.as_ref().and_then(|left| self.check_pattern_facings(left, &effective));
         let ((right, sets, guard), facing) = self.headed(effective, |checker| {
-            (checker.right_side(written, left.as_deref()), checker.sets(written), checker.maybe(&written.guard, Self::guard))
+            (
+                checker.right_side(written, left.as_deref()),
+                checker.sets(written),
+                checker.maybe(&written.guard, Self::guard),
+            )
         });
         self.scope.faces_the_move |= written.directions.is_empty() && (facing.is_some() || is_turned(written));
         faces?;
-        Some(Rule { span: written.span.clone(), facings, left: left?, right: right?, sets: sets?, facing, guard: guard? })
+        Some(Rule {
+            span: written.span.clone(),
+            facings,
+            left: left?,
+            right: right?,
+            sets: sets?,
+            facing,
+            guard: guard?,
+        })
     }
 
     fn sets(&mut self, written: &tree::Rule) -> Option<Vec<(usize, Number)>> {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use super::Checker;
 use super::declarations::backwards;
 use super::definitions::wrong_arguments;
 use super::expressions::as_name;
 use super::values::{self, LabelValue, Value};
-use super::Checker;
-use crate::language::syntax::tree::{self, Expr, Glyphs, Member, Word};
 use crate::language::syntax::DIRECTIONS;
+use crate::language::syntax::tree::{self, Expr, Glyphs, Member, Word};
 use crate::puzzle::board::Direction;
 use crate::puzzle::{Layer, Number, Table};
 use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
@@ -62,14 +62,16 @@ impl Checker<'_> {
         let (result, keys) = entries[0].split_last()?;
         if result.sort == Sort::Direction {
             let help = "give each direction a number, as in `table way: right -> 1, down -> 2`";
-            return self.fail(bad_table("a direction can be a key, but not a result", &result.span, "a direction").help(help));
+            return self
+                .fail(bad_table("a direction can be a key, but not a result", &result.span, "a direction").help(help));
         }
         let (mut table, mut places) = (Table::default(), HashMap::<_, Span>::default());
         for entry in &entries {
             self.check_entry(entry, &entries[0])?;
             let span = entry[0].span.to(&entry[keys.len() - 1].span);
             for nth in 0..entry.iter().map(|item| item.members.len()).max()? {
-                let mut key: SmallVec<_> = entry.iter().map(|item| item.members[if item.is_range { nth } else { 0 }]).collect();
+                let mut key: SmallVec<_> =
+                    entry.iter().map(|item| item.members[if item.is_range { nth } else { 0 }]).collect();
                 let result = key.pop()?;
                 if let Some(first) = places.insert(key.clone(), span.clone()) {
                     return self.fail(repeated_key(&span, &first));
@@ -166,9 +168,12 @@ impl Checker<'_> {
             false => Some(()),
             true if was_over => None,
             true => self.fail(
-                Diagnostic::new(Code::Limit, format!("the ranges in tables have more than {} members", grouped(limits::TABLE_RANGES)))
-                    .at(span, "the limit is passed here")
-                    .help("give the commonest result with `else`, or work it out in a `let`"),
+                Diagnostic::new(
+                    Code::Limit,
+                    format!("the ranges in tables have more than {} members", grouped(limits::TABLE_RANGES)),
+                )
+                .at(span, "the limit is passed here")
+                .help("give the commonest result with `else`, or work it out in a `let`"),
             ),
         }
     }
@@ -190,7 +195,9 @@ impl Checker<'_> {
         let found = match wanted {
             Sort::Direction if is_facing => return self.facing(&argument.span).map(Number::Facing),
             Sort::Number => return self.number(argument),
-            Sort::Direction if as_name(argument).is_some_and(|name| DIRECTIONS.contains(&name.text.as_str())) => "not `facing`",
+            Sort::Direction if as_name(argument).is_some_and(|name| DIRECTIONS.contains(&name.text.as_str())) => {
+                "not `facing`"
+            }
             _ => match self.value(argument)? {
                 Value::Label(label) if Sort::Label(label.layer) == *wanted => return Some(label.index),
                 value => value.noun(),
@@ -216,7 +223,8 @@ fn bad_table(message: &str, span: &Span, label: &str) -> Diagnostic {
 
 fn repeated_key(again: &Span, first: &Span) -> Diagnostic {
     if again == first {
-        return bad_table("this key has several results", again, "one key").help("write a range of keys, or one result");
+        return bad_table("this key has several results", again, "one key")
+            .help("write a range of keys, or one result");
     }
     super::duplicate("this table has a key twice", again, first, "give each key one entry; `else` takes all the rest")
 }

@@ -41,7 +41,8 @@ impl Value {
 
     /// The same, worked out after some conditions that hold unless they come to no match or an error.
     pub fn after(self, mut first: Vec<Condition>) -> Value {
-        let guarded = |first, number| Number::If(Box::new(Condition::And(first)), Box::new([number, Number::Literal(0)]));
+        let guarded =
+            |first, number| Number::If(Box::new(Condition::And(first)), Box::new([number, Number::Literal(0)]));
         match self {
             _ if first.is_empty() => self,
             Value::Number(number) => Value::Number(guarded(first, number)),
@@ -118,12 +119,15 @@ impl Checker<'_> {
         let (test, a, b) = (self.condition(test), self.value(yes), self.value(no));
         let choose = |a, b| Some(Number::If(Box::new(test.clone()?), Box::new([a, b])));
         match (a?, b?) {
-            (Value::Condition(a), Value::Condition(b)) => Some(Value::Condition(Condition::If(Box::new([test?, a, b])))),
+            (Value::Condition(a), Value::Condition(b)) => {
+                Some(Value::Condition(Condition::If(Box::new([test?, a, b]))))
+            }
             (Value::Label(a), Value::Label(b)) if a.layer == b.layer => {
                 let numberless = a.numberless.filter(|_| b.numberless.is_some());
                 Some(Value::Label(LabelValue { layer: a.layer, index: choose(a.index, b.index)?, numberless }))
             }
-            (a @ (Value::Number(_) | Value::Label(_)), b @ Value::Number(_)) | (a @ Value::Number(_), b @ Value::Label(_)) => {
+            (a @ (Value::Number(_) | Value::Label(_)), b @ Value::Number(_))
+            | (a @ Value::Number(_), b @ Value::Label(_)) => {
                 let (a, b) = (self.as_number(a, &yes.span), self.as_number(b, &no.span));
                 choose(a?, b?).map(Value::Number)
             }

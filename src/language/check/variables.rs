@@ -99,14 +99,17 @@ impl Checker<'_> {
         if matched.kind != kind {
             let (code, help) = match matched.kind {
                 SymbolKind::Run => (Code::BadRun, "a run stands once on each side, and otherwise only in `length(…)`"),
-                _ if kind == SymbolKind::Run => (Code::BadRun, "name a run, like `r:any+`, or a slide's end, like `to q`"),
+                _ if kind == SymbolKind::Run => {
+                    (Code::BadRun, "name a run, like `r:any+`, or a slide's end, like `to q`")
+                }
                 SymbolKind::FloorVariable => (Code::TypeMismatch, "in brackets, a floor variable stands after `on`"),
                 _ => (Code::TypeMismatch, "give the floor a name of its own, as in `on f`"),
             };
             let message = format!("`{}` is a {}, not a {}", name.text, matched.kind.noun(), kind.noun());
             let named = &self.names.symbols[self.bound(&name.text)?.symbol].span;
-            let mistake =
-                Diagnostic::new(code, message).at(&name.span, format!("used as a {} here", kind.noun())).at(named, "named here");
+            let mistake = Diagnostic::new(code, message)
+                .at(&name.span, format!("used as a {} here", kind.noun()))
+                .at(named, "named here");
             return self.fail(mistake.help(help));
         }
         if matched.step != self.scope.step && !self.scope.carried.contains(&usage(matched.variable)) {

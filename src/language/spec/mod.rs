@@ -119,7 +119,8 @@ impl Spec {
         let mut diagnostics = Vec::new();
         let setup = draft.read(&self.puzzle, &mut diagnostics).and_then(|drawn| {
             let budget = self.resources.budget();
-            let setup = self.started(&draft, drawn, purpose, &budget).map_err(|mistake| diagnostics.push(mistake)).ok()?;
+            let setup =
+                self.started(&draft, drawn, purpose, &budget).map_err(|mistake| diagnostics.push(mistake)).ok()?;
             diagnostics.extend(self.unsettled_start(&draft, self.game(&setup).within(&budget)));
             Some(setup)
         });

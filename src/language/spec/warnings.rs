@@ -172,12 +172,16 @@ impl Supply {
             match write.piece {
                 PieceWrite::Label(label) => supply.labels.extend([label]),
                 PieceWrite::Numbered(_) => supply.labels.extend(puzzle.numbered.iter().map(|&(_, label)| label)),
-                PieceWrite::Computed(ref index) => supply.labels.extend(index.constants().map(|index| Label(index as u16))),
+                PieceWrite::Computed(ref index) => {
+                    supply.labels.extend(index.constants().map(|index| Label(index as u16)))
+                }
                 _ => {}
             }
             match &write.floor {
                 Some(FloorWrite::Floor(floor)) => supply.floors.extend([*floor]),
-                Some(FloorWrite::Computed(index)) => supply.floors.extend(index.constants().map(|index| Floor(index as u16))),
+                Some(FloorWrite::Computed(index)) => {
+                    supply.floors.extend(index.constants().map(|index| Floor(index as u16)))
+                }
                 _ => {}
             }
         }

@@ -62,7 +62,11 @@ const KEYWORDS: &[(&str, Role, &str)] = &[
     ("diagonal", Direction, "The four diagonal directions."),
     ("fixed", Direction, "No direction: patterns are read as written."),
     ("abs", Reserved, "A number without its sign."),
-    ("all", Reserved, "`all(CLASS on FLOORS)`: every such piece is on such a floor. `slide all`: all that can move do."),
+    (
+        "all",
+        Reserved,
+        "`all(CLASS on FLOORS)`: every such piece is on such a floor. `slide all`: all that can move do.",
+    ),
     ("and", Reserved, "Both conditions hold."),
     ("any", Reserved, "A piece or an empty cell. After a slide: `any distance` or `any path`."),
     ("at", Reserved, "Some piece of the class has its top left corner at `(row, column)`, counted from 1."),

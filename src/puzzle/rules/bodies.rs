@@ -22,7 +22,11 @@ pub struct Bodies {
 
 impl Bodies {
     /// `links` are pairs of cells that are in one body, if both hold a piece.
-    pub fn new(cells: usize, has_piece: impl Fn(usize) -> bool, links: impl IntoIterator<Item = (usize, usize)>) -> Bodies {
+    pub fn new(
+        cells: usize,
+        has_piece: impl Fn(usize) -> bool,
+        links: impl IntoIterator<Item = (usize, usize)>,
+    ) -> Bodies {
         let mut sets = UnionFind::<usize>::new(cells);
         for (a, b) in links.into_iter().filter(|&(a, b)| has_piece(a) && has_piece(b)) {
             sets.union(a, b);
@@ -85,7 +89,8 @@ impl Turn<'_> {
         self.effort.pass_over(state.cells.len())?;
         let sides = (0..state.cells.len()).cartesian_product([Direction::Right, Direction::Down]);
         let rigid = sides.filter(|&(cell, side)| state.cells[cell].is_linked(side));
-        let mut links: Vec<_> = rigid.filter_map(|(cell, side)| Some((cell, self.layout.offset(cell, side.delta())?))).collect();
+        let mut links: Vec<_> =
+            rigid.filter_map(|(cell, side)| Some((cell, self.layout.offset(cell, side.delta())?))).collect();
         for joint in &self.puzzle.joints {
             self.search(joint, state, &mut self.no_variables(), |places| {
                 links.extend(places[0].on_board().collect_tuple::<(_, _)>());

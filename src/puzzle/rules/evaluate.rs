@@ -50,7 +50,8 @@ impl Turn<'_> {
             Number::Label(layer, variable) => layer.index(variables[variable.0].cell),
             Number::Facing(variable) => variables[variable.0].direction.ok_or(Halt::NoMatch)? as i64,
             Number::Lookup(table, keys) => {
-                let key: SmallVec<[i64; 4]> = keys.iter().map(|key| self.number(key, state, variables)).try_collect()?;
+                let key: SmallVec<[i64; 4]> =
+                    keys.iter().map(|key| self.number(key, state, variables)).try_collect()?;
                 table.get(&key).ok_or(Halt::NoMatch)?
             }
             Number::If(condition, pair) => {
@@ -106,9 +107,9 @@ impl Turn<'_> {
             }
             Condition::Joined(a, b) => {
                 let bodies = self.bodies(state)?;
-                let [a, b] = [a, b].map(|variable| variables[variable.0]).map(|binding| {
-                    if binding.cell.is_void() { None } else { bodies.owner(binding.at) }
-                });
+                let [a, b] = [a, b]
+                    .map(|variable| variables[variable.0])
+                    .map(|binding| if binding.cell.is_void() { None } else { bodies.owner(binding.at) });
                 a.is_some() && a == b
             }
             Condition::HasValue(number) => self.number(number, state, variables).map(|_| true)?,

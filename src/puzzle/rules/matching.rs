@@ -197,7 +197,9 @@ impl Turn<'_> {
         for ((cell, write, _), (_, new)) in writes().zip(&mut rewrite.cells) {
             let mut value = |number| matched(self.number(number, state, variables));
             let label = match &write.piece {
-                PieceWrite::Numbered(number) => Some(value(number)?.and_then(|number| self.puzzle.label_numbered(number))),
+                PieceWrite::Numbered(number) => {
+                    Some(value(number)?.and_then(|number| self.puzzle.label_numbered(number)))
+                }
                 PieceWrite::Computed(index) => Some(value(index)?.map(|index| Label(index as u16))),
                 _ => None,
             };

@@ -105,7 +105,9 @@ impl Turn<'_> {
                 self.reject(|| pick(None), &slide.span, Reason::NeverStops)?;
                 continue;
             };
-            self.effort.pass_over(piece.len() + ends.iter().flat_map(|end| &end.moves).map(|(from, _)| from.len()).sum::<usize>())?;
+            self.effort.pass_over(
+                piece.len() + ends.iter().flat_map(|end| &end.moves).map(|(from, _)| from.len()).sum::<usize>(),
+            )?;
             if ends.is_empty() {
                 continue;
             }
