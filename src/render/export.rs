@@ -32,7 +32,7 @@ impl Notation {
         mut emit: impl FnMut(&str) -> Result<(), Setback>,
     ) -> Result<(), Setback> {
         emit(&self.opening(title))?;
-        prospects.graph.tour(&[], usize::MAX, |visit| match self {
+        prospects.graph.tour(&[], usize::MAX, |_| Vec::new(), |visit| match self {
             Notation::Dot => emit(&dot_state(prospects, &visit)),
             Notation::GraphMl => emit(&graphml_state(prospects, &visit)),
         })?;

@@ -97,6 +97,22 @@ fn pictures_show_each_move_with_rigid_pieces_whole() {
 }
 
 #[test]
+fn a_goal_by_position_is_marked_and_stated() {
+    let sandbox = Sandbox::new();
+    let mark = |goal: &str| {
+        let rules = "piece K \"X\" rigid\nmove go: slide K lengthwise\nlevel: \"XX..\\n....\"";
+        sandbox.write("a.puz", format!("{rules}\ngoal {goal}\n"));
+        let (picture, page) = (written(&sandbox, "solve", "--svg", &[]), written(&sandbox, "explore", "--html", &[]));
+        assert!(picture.contains("href=\"#goal\"") && page.contains(&format!("Goal: <code>{goal}</code>")));
+        let marks = picture.split("<g id=\"goal\">").nth(1).unwrap().lines().next().unwrap();
+        marks.split(" d=\"").nth(1).map(|path| path.split('"').next().unwrap().to_owned())
+    };
+    assert_eq!(mark("K at (1, columns - 1)").unwrap(), "M80 0h40M80 40h40M80 0v40M120 0h40M120 40h40M160 0v40");
+    assert_eq!(mark("some(right [K edge])").unwrap(), "M120 0h40M120 40h40M120 0v40M160 0v40");
+    assert_eq!(mark("not K at (1, 1)"), None);
+}
+
+#[test]
 fn nothing_is_written_over_an_input_or_without_an_answer() {
     let sandbox = corridor();
     for arguments in [

@@ -126,8 +126,8 @@ fn arrows_undo_redo_and_levels_and_the_moves_replay() {
     let Some(window) = Window::open(PUSH, &[]) else { return };
     window.press("Up", "No move goes up");
     window.press("Right Right", "Solved in 2 moves");
-    window.press("u", "│ .  @  $  .  . │");
-    window.press("r", "│ @  $  .  .  . │");
+    window.press("u", "│ .  @  $ ‹.› . │");
+    window.press("r", "│ @  $  . ‹.› . │");
     window.press("y y", "Solved in 2 moves");
     window.press("n Down", "1 move · Level 2");
     window.press("p", "2 moves · Level 1");
@@ -178,7 +178,7 @@ fn a_save_keeps_the_game_through_errors_and_changed_rules() {
     window.0.write("game.puz", PUSH.replace("move push:", "move push left:"));
     window.wait_for("`push right at 1,1` is no longer legal");
     window.0.write("rules.puz", PUSH).write("game.puz", "use \"rules.puz\"\nlevel \"one\": \"@$....\"");
-    window.wait_for("│ .  .  @  $  .  . │");
+    window.wait_for("│ .  .  @ ‹$› .  . │");
     window.0.write("rules.puz", PUSH.replace("(1, 4)", "(1, 5) // further"));
     window.wait_for("Goal: Box at (1, 5)");
     window.press("Right", "Solved in 3 moves");

@@ -8,7 +8,7 @@ use ratatui::layout::{Position, Rect};
 use ratatui::style::{Color, Style};
 use unicode_width::UnicodeWidthStr;
 
-use super::table::Table;
+use crate::app::game::Table;
 use crate::puzzle::board::{Cell, Direction, Floor};
 use crate::puzzle::rules::Game;
 use crate::render::harmless;
@@ -173,13 +173,16 @@ impl BoardView {
         }
         (self.area, self.followed) = (area, interest);
         let (mut canvas, palette) = (Canvas { buffer, area }, Palette::new(game.puzzle));
+        let destinations = game.destinations();
         for (row, column) in self.rows.shown().cartesian_product(self.columns.shown()) {
             let at = row * self.columns.cells + column;
             let (cell, corner) = (state.cells[at], (self.columns.start_of(column), self.rows.start_of(row)));
-            let style = self.style(&palette, cell);
+            let destination = destinations.iter().find(|destination| destination.cells.binary_search(&at).is_ok());
+            let style = self.style(&palette, cell, destination.map(|destination| palette.piece(destination.label)));
             let (brackets, marked) = match (piece.binary_search(&at).is_ok(), targets.contains(&at)) {
                 (true, _) => (["[", "]"], style.reversed()),
                 (false, true) => (["(", ")"], style.underlined()),
+                (false, false) if destination.is_some() => (["‹", "›"], style),
                 (false, false) => ([" ", " "], style),
             };
             // Without room for brackets, the style alone has to mark it.
@@ -224,13 +227,14 @@ impl BoardView {
         }
     }
 
-    fn style(&self, palette: &Palette, cell: Cell) -> Style {
+    /// A cell where the goal wants a piece looks like a floor in that piece's colour.
+    fn style(&self, palette: &Palette, cell: Cell, wanted: Option<palette::Color>) -> Style {
         let painted = |back, front| Style::new().bg(self.depth.color(back)).fg(self.depth.color(front));
         if cell.is_void() {
             return Style::new().dim();
         }
-        let (piece, floor) = (palette.piece(cell.label()), palette.floor(cell.floor()));
-        match (cell.label().is_piece(), cell.floor() == Floor::PLAIN) {
+        let (piece, floor) = (palette.piece(cell.label()), wanted.unwrap_or(palette.floor(cell.floor())));
+        match (cell.label().is_piece(), cell.floor() == Floor::PLAIN && wanted.is_none()) {
             (true, true) => painted(piece, palette::ink(piece)).bold(),
             (true, false) => painted(piece, palette::ink(piece)).bold().underlined(),
             (false, true) => painted([0x26; 3], [0x94; 3]),

@@ -7,7 +7,7 @@ use ratatui::layout::Position;
 
 use super::player::Command;
 use super::screen::Screen;
-use super::table::{Action, Turn};
+use crate::app::game::{Action, Turn};
 use crate::puzzle::board::Direction;
 
 pub const KEYS: [(&str, &str); 14] = [

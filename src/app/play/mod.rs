@@ -1,13 +1,10 @@
 //! The game in the terminal. Input becomes a command, the player obeys it, and the screen shows the player.
 
 mod board_view;
-mod choices;
-mod hints;
-mod history;
+mod hint_search;
 mod input;
 mod player;
 mod screen;
-mod table;
 mod terminal;
 mod watch;
 
@@ -15,10 +12,10 @@ use std::io;
 use std::time::Duration;
 
 pub use player::Player;
-pub use table::Pack;
 pub use terminal::Output;
 pub use watch::Watch;
 
+pub use crate::app::game::Pack;
 use crate::text::diagnostic::Diagnostic;
 use input::Input;
 use screen::Screen;
@@ -51,7 +48,7 @@ pub fn run(
             player.reload(reload());
             is_outdated = true;
         }
-        if player.table.hints.poll() || is_outdated {
+        if player.poll_hint() || is_outdated {
             terminal.draw(|frame| screen.draw(frame, player))?;
         }
         let event = terminal.next_event(TICK)?;

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::table::{Action, Pack, Table, Turn};
+use super::hint_search::HintSearch;
+use crate::app::game::{Action, Pack, Table, Turn};
 use crate::host::Limits;
-use crate::render::answers::{counts_moves, heading};
-use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
+use crate::render::answers::heading;
+use crate::text::diagnostic::{Code, Diagnostic, plural};
 
 #[derive(Clone, Copy)]
 pub enum Command {
@@ -30,6 +31,7 @@ pub struct Player {
     pub(super) errors: Vec<Diagnostic>,
     /// By the level's number.
     visits: BTreeMap<usize, Visit>,
+    pub(super) search: Option<HintSearch>,
     limits: Limits,
 }
 
@@ -38,14 +40,27 @@ impl Player {
     pub fn new(pack: Pack, limits: Limits) -> Option<Player> {
         let pack = Arc::new(pack);
         let table = (0..pack.levels.len()).find_map(|index| Table::new(&pack, index, &[]))?;
-        Some(Player { table, remark: None, errors: Vec::new(), visits: BTreeMap::new(), limits })
+        Some(Player { table, remark: None, errors: Vec::new(), visits: BTreeMap::new(), search: None, limits })
     }
 
     pub(super) fn obey(&mut self, command: Command) {
         self.remark = match command {
-            Command::Act(action) => self.table.act(action, &self.limits).err(),
+            Command::Act(action) => self.table.act(action).err(),
             Command::ChangeLevel(turn) => self.change_level(turn).err(),
         };
+    }
+
+    /// Starts, collects or ends the search for a hint. Returns whether there may be something new to show.
+    pub(super) fn poll_hint(&mut self) -> bool {
+        if !self.table.hints.is_waiting() {
+            self.search = None;
+            return false;
+        }
+        let search = self.search.get_or_insert_with(|| HintSearch::start(&self.table, &self.limits));
+        if let Some(prospect) = search.result() {
+            self.table.hints.learn(prospect);
+        }
+        true
     }
 
     fn change_level(&mut self, turn: Turn) -> Result<(), String> {
@@ -98,16 +113,9 @@ impl Player {
         Table::new(pack, index, &moves).ok_or_else(|| pack.levels[index].diagnostics.clone())
     }
 
-    /// `5 moves`, and the cost where that is not the same.
-    pub(super) fn tally(&self) -> String {
-        let history = &self.table.history;
-        let moves = plural(history.moves().len(), "move");
-        if counts_moves(self.table.game()) { moves } else { format!("{moves}, cost {}", grouped(history.cost())) }
-    }
-
     fn summary(&self) -> String {
         let outcome = if self.table.is_solved { "solved in" } else { "left after" };
-        format!("{}: {outcome} {}", heading(self.table.level()), self.tally())
+        format!("{}: {outcome} {}", heading(self.table.level()), self.table.tally())
     }
 
     /// The present level's moves, as `puz apply` reads them; `None` if there are none.

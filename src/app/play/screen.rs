@@ -9,9 +9,10 @@ use ratatui::widgets::{Block, BorderType, Paragraph, Wrap};
 use unicode_width::UnicodeWidthStr;
 
 use super::board_view::BoardView;
+use super::hint_search::HintSearch;
 use super::input::KEYS;
 use super::player::Player;
-use super::table::{Focus, Table};
+use crate::app::game::{Focus, Hint, Table};
 use crate::puzzle::Puzzle;
 use crate::puzzle::board::Picture;
 use crate::render::answers::{counts_moves, heading};
@@ -65,7 +66,7 @@ impl Screen {
         let source = &table.pack.spec.source;
         let title = table.game().puzzle.title.as_ref().unwrap_or(&source.name);
         let place = format!("{} ({} of {})", heading(table.level()), table.index + 1, table.pack.levels.len());
-        frame.render_widget(safe(&format!("{title} · {} · {place}", player.tally())).bold(), top);
+        frame.render_widget(safe(&format!("{title} · {} · {place}", table.tally())).bold(), top);
         let side = self.draw_board(frame, middle, table);
         self.draw_side(frame, side, table);
         frame.render_widget(errors, error_area);
@@ -182,9 +183,9 @@ fn status(player: &Player) -> Line<'static> {
     if table.is_solved {
         let has_next = table.pack.levels[table.index + 1..].iter().any(|level| level.setup.is_some());
         let next = if has_next { "n for the next level" } else { "q to quit" };
-        return safe(&format!("Solved in {}! Press {next}.", player.tally())).green().bold();
+        return safe(&format!("Solved in {}! Press {next}.", table.tally())).green().bold();
     }
-    match (table.hints.sentence(table.game()), &table.focus) {
+    match (hint(player), &table.focus) {
         (Some(hint), Focus::All) => safe(&hint).cyan(),
         _ if table.choices.0.is_empty() => safe("No move is left. Press u to undo, or r to restart.").yellow(),
         (_, Focus::Rivals(_)) => {
@@ -195,6 +196,19 @@ fn status(player: &Player) -> Line<'static> {
         _ if table.arrows_steer_list() => safe("Pick a move with ↑ ↓ and Enter, by its number, or with the mouse."),
         _ => safe("Move with the arrows. Tab or a click selects a piece."),
     }
+}
+
+fn hint(player: &Player) -> Option<String> {
+    Some(match player.table.hints.hint(player.table.game())? {
+        Hint::Searching => {
+            let states = player.search.as_ref().map_or(0, HintSearch::states);
+            format!("Searching… {}. You can play on.", plural(states, "state"))
+        }
+        Hint::Winnable(text) => text + " Press h to see how soon.",
+        Hint::Distance(text) => text + " Press h for the next move.",
+        Hint::NextMove(text) => text + " Enter plays it.",
+        Hint::Final(text) => text,
+    })
 }
 
 /// The first error of a failed reload, or else the one that the rules raise in this position.

@@ -2,6 +2,7 @@
 
 pub mod bodies;
 mod effort;
+mod destinations;
 mod evaluate;
 mod forced;
 mod matching;
@@ -16,6 +17,7 @@ use std::rc::Rc;
 
 use effort::{Effort, Held};
 use foldhash::HashMap;
+pub use destinations::Destination;
 pub use notation::{Request, requests};
 pub use play::{Pick, Play};
 

@@ -11,6 +11,7 @@ function boardPicture(state, transform) {
   const group = svgElement("g", { transform });
   group.append(svgElement("use", { href: "#board" }));
   for (const { sprite, x, y } of state.spots()) group.append(svgElement("use", { href: `#s${sprite}`, x, y }));
+  group.append(svgElement("use", { href: "#goal" }));
   return group;
 }
 
@@ -20,7 +21,7 @@ class BoardView {
     svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
     this.layers = [0, 1, 2].map(() => svgElement("g", {}));
     this.shown = new Map();
-    svg.append(svgElement("use", { href: "#board" }), ...this.layers);
+    svg.append(svgElement("use", { href: "#board" }), ...this.layers, svgElement("use", { href: "#goal" }));
   }
 
   show(state) {

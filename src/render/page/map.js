@@ -20,7 +20,7 @@ class GraphMap {
 
   listen() {
     const { holder } = this;
-    let drag = null;
+    let [drag, pinch] = [null, null];
     holder.addEventListener("wheel", (event) => {
       event.preventDefault();
       this.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.003)), event.offsetX, event.offsetY);
@@ -30,11 +30,25 @@ class GraphMap {
       this.canvas.setPointerCapture(event.pointerId);
     });
     holder.addEventListener("pointermove", (event) => {
-      if (!drag || !event.buttons) return;
+      if (!drag || !event.buttons || pinch) return;
       const [right, down] = [event.clientX - drag.x, event.clientY - drag.y];
       drag = { x: event.clientX, y: event.clientY, distance: drag.distance + Math.hypot(right, down) };
       this.look({ ...this.view, left: this.view.left + right, top: this.view.top + down });
     });
+    // One finger is left to scroll the page. Two zoom and move the graph.
+    const onTouch = (event) => {
+      const [earlier, [one, other]] = [pinch, event.targetTouches];
+      pinch = null;
+      if (!other) return void (earlier && (drag = null));
+      if (event.cancelable) event.preventDefault();
+      const box = holder.getBoundingClientRect();
+      const [x, y] = [(one.clientX + other.clientX) / 2 - box.left, (one.clientY + other.clientY) / 2 - box.top];
+      pinch = { x, y, span: Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1 };
+      if (!earlier) return;
+      this.zoom(pinch.span / earlier.span, earlier.x, earlier.y);
+      this.look({ ...this.view, left: this.view.left + x - earlier.x, top: this.view.top + y - earlier.y });
+    };
+    for (const type of ["touchstart", "touchmove", "touchend", "touchcancel"]) holder.addEventListener(type, onTouch, { passive: false });
     holder.addEventListener("click", (event) => {
       const box = holder.getBoundingClientRect();
       if (!(drag?.distance > 4)) this.pick(event.clientX - box.left, event.clientY - box.top);

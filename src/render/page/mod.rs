@@ -10,6 +10,7 @@ use super::answers::{amount, counts_moves};
 use super::findings::Account;
 use super::markup::{script_json, xml};
 use super::picture::{self, Lettering, Spot, Sprites};
+use crate::puzzle::rules::Game;
 use crate::study::graph::{Findings, Node, Prospects, Setback, Visit};
 use crate::text::diagnostic::{grouped, plural};
 
@@ -62,7 +63,9 @@ impl Atlas {
         let mut sprites = Sprites::new(game, Lettering::LabelsOnly);
         let (mut spots, mut texts) = (Numbering::<Spot>(HashMap::default()), Numbering::<String>(HashMap::default()));
         let (mut states, mut turns) = (Vec::new(), HashMap::<Node, usize>::default());
-        graph.tour(&paths, most, |Visit { node, board, exits }| {
+        // Whatever state is shown, so is an optimal way from it to a goal.
+        let onward = |node| prospects.best_successors(node).collect();
+        graph.tour(&paths, most, onward, |Visit { node, board, exits }| {
             let best = prospects.best_successors(node).collect_vec();
             let exits = exits.into_iter().map(|exit| {
                 let merit = match exit.node {
@@ -113,6 +116,7 @@ impl Atlas {
             include_str!("page.html"),
             title = xml(&picture::title(account.game, level)),
             style = include_str!("page.css"),
+            goal = goal(account.game),
             figures = figures(account),
             notice = self.notice(account),
             remarks = remarks.collect::<String>(),
@@ -141,6 +145,14 @@ impl Atlas {
             grouped(self.shown)
         )
     }
+}
+
+fn goal(game: Game) -> String {
+    if game.puzzle.goals.is_empty() {
+        return String::new();
+    }
+    let mark = if game.destinations().is_empty() { "" } else { ", marked by the dashed line" };
+    format!("<p class=\"goal-text\">Goal: <code>{}</code>{mark}</p>", xml(&picture::goal(game)))
 }
 
 /// The numbers beside the title.

@@ -133,6 +133,9 @@ for (const kind of ["goal", "dead"]) document.querySelector(`.legend .${kind}`).
 document.querySelector(".legend .bottleneck").hidden = data.bottlenecks.length === 0;
 byId("position").oninput = (event) => player.go(Number(event.target.value));
 
+// Space presses the control that has the focus, so one that was clicked gives it up. `detail` is 0 for a key.
+document.addEventListener("click", (event) => event.detail > 0 && event.target.closest?.("button, summary")?.blur());
+
 document.addEventListener("keydown", (event) => {
   const pressesControl = event.key === " " && event.target.matches?.("button, summary");
   if (event.ctrlKey || event.metaKey || event.altKey || pressesControl) return;

@@ -36,7 +36,8 @@ pub fn draw(film: &Film) -> String {
     body.extend(cast(film).iter().sorted_by_key(|actor| actor.first.layer).map(|actor| clock.actor(actor)));
     let _ = writeln!(
         body,
-        "</g>\n<g transform=\"translate(0 {})\"><rect width=\"{width}\" height=\"4\" rx=\"2\" fill=\"#e0e4ea\"/>\
+        "<use href=\"#goal\"/></g>\n<g transform=\"translate(0 {})\">\
+         <rect width=\"{width}\" height=\"4\" rx=\"2\" fill=\"#e0e4ea\"/>\
          <rect width=\"0\" height=\"4\" rx=\"2\" fill=\"#0072b2\"><animate attributeName=\"width\" \
          values=\"0;0;{width};{width}\" keyTimes=\"0;{};{};1\" {}/></rect>",
         height + 14,

@@ -6,6 +6,7 @@ mod strip;
 
 pub use sprites::{Lettering, Spot, Sprites};
 
+use itertools::Itertools;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
@@ -45,6 +46,11 @@ pub fn title(game: Game, level: &Level) -> String {
         (Some(puzzle), None) => format!("{puzzle}: {}", level.title()),
         (None, _) => answers::heading(level),
     }
+}
+
+/// The goals as they are written, on one line. Empty if there are none.
+pub fn goal(game: Game) -> String {
+    game.puzzle.goals.iter().map(|goal| goal.span.text().split_whitespace().join(" ")).join(" and ")
 }
 
 /// Refuses what no viewer could open.

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::{text_line, text_width};
 use crate::puzzle::LabelFacts;
 use crate::puzzle::board::{Cell, Direction, Floor, Label, State};
-use crate::puzzle::rules::Game;
+use crate::puzzle::rules::{Destination, Game};
 use crate::render::markup::xml;
 use crate::render::palette::{self, Color, Palette};
 
@@ -69,7 +69,7 @@ pub struct Sprites<'a> {
     known: HashMap<Motif, (Layer, usize)>,
     /// For each sprite, the cells that it takes up.
     footprints: Vec<Vec<Offset>>,
-    drawings: String,
+    drawings: Vec<String>,
 }
 
 impl<'a> Sprites<'a> {
@@ -80,7 +80,7 @@ impl<'a> Sprites<'a> {
             lettering,
             known: HashMap::default(),
             footprints: Vec::new(),
-            drawings: String::new(),
+            drawings: Vec::new(),
         }
     }
 
@@ -126,9 +126,15 @@ impl<'a> Sprites<'a> {
         self.footprints[spot.sprite].iter().any(|(row, column)| (spot.x + column * CELL, spot.y + row * CELL) == (x, y))
     }
 
-    /// The empty board as `#board`, and every sprite so far.
+    /// The backdrop, and every sprite so far.
     pub fn definitions(&self) -> String {
-        format!("<g id=\"board\">{}</g>\n{}", self.empty_board(), self.drawings)
+        let sprites = self.drawings.iter().enumerate().map(|(sprite, drawing)| format!("<g id=\"s{sprite}\">{drawing}</g>\n"));
+        self.backdrop() + &sprites.collect::<String>()
+    }
+
+    /// The empty board as `#board`, and as `#goal` what goes on top of the pieces.
+    pub fn backdrop(&self) -> String {
+        format!("<g id=\"board\">{}</g>\n<g id=\"goal\">{}</g>\n", self.empty_board(), self.goal_marks())
     }
 
     fn sprite(&mut self, motif: Motif) -> (Layer, usize) {
@@ -141,7 +147,7 @@ impl<'a> Sprites<'a> {
             Motif::Piece { label, look, cells } => self.piece(Cell::of(*label).looking(*look), cells),
         };
         let sprite = self.known.len();
-        let _ = writeln!(self.drawings, "<g id=\"s{sprite}\">{drawing}</g>");
+        self.drawings.push(drawing);
         self.footprints.push(if let Motif::Piece { cells, .. } = &motif { cells.clone() } else { Vec::new() });
         self.known.insert(motif, (layer, sprite));
         (layer, sprite)
@@ -162,13 +168,28 @@ impl<'a> Sprites<'a> {
             }
         }
         // A board that wraps has no wall round it.
-        let frame = if layout.wrap { "#c9ced8" } else { FRAME };
+        let (rim, frame) = if layout.wrap { ("seam", "#c9ced8") } else { ("rim", FRAME) };
         format!(
-            "<path d=\"{squares}\" stroke=\"{frame}\" stroke-width=\"{}\" stroke-linejoin=\"round\"/>\
-             <path d=\"{squares}\" fill=\"#f7f8fa\" stroke=\"#e0e4ea\"/>\
-             <path d=\"{fences}\" stroke=\"{FRAME}\" stroke-width=\"5\" stroke-linecap=\"round\"/>",
+            "<path class=\"{rim}\" d=\"{squares}\" stroke=\"{frame}\" stroke-width=\"{}\" stroke-linejoin=\"round\"/>\
+             <path class=\"squares\" d=\"{squares}\" fill=\"#f7f8fa\" stroke=\"#e0e4ea\"/>\
+             <path class=\"fences\" d=\"{fences}\" stroke=\"{FRAME}\" stroke-width=\"5\" stroke-linecap=\"round\"/>",
             2 * RIM
         )
+    }
+
+    /// A dashed line round each place where the goal wants a piece, in that piece's colour.
+    fn goal_marks(&self) -> String {
+        let layout = self.game.layout();
+        let marks = self.game.destinations().into_iter().map(|Destination { label, cells }| {
+            let places = cells.iter().map(|&cell| layout.place(cell)).collect_vec();
+            let (border, color) = (border(&places), hex(self.palette.piece(label)));
+            format!(
+                "<g transform=\"translate({RIM} {RIM})\" fill=\"none\" stroke-linecap=\"round\">\
+                 <path d=\"{border}\" stroke=\"#fff\" stroke-width=\"5.5\"/>\
+                 <path d=\"{border}\" stroke=\"{color}\" stroke-width=\"3.5\" stroke-dasharray=\"4 8\"/></g>"
+            )
+        });
+        marks.collect()
     }
 
     fn floor(&self, floor: Floor) -> String {
@@ -263,6 +284,25 @@ fn outline(cells: &[Offset]) -> String {
         path.extend(
             (right && below && has(row + 1, column + 1)).then(|| block(x + CELL / 2, y + CELL / 2, CELL, CELL)),
         );
+    }
+    path
+}
+
+/// One path along the sides of cells that face away from the others.
+fn border(cells: &[Offset]) -> String {
+    let has = |row: usize, column: usize| cells.binary_search(&(row, column)).is_ok();
+    let mut path = String::new();
+    for &(row, column) in cells {
+        let (x, y) = (column * CELL, row * CELL);
+        let sides = [
+            (has(row.wrapping_sub(1), column), x, y, 'h'),
+            (has(row + 1, column), x, y + CELL, 'h'),
+            (has(row, column.wrapping_sub(1)), x, y, 'v'),
+            (has(row, column + 1), x + CELL, y, 'v'),
+        ];
+        for (_, x, y, along) in sides.into_iter().filter(|&(is_inner, ..)| !is_inner) {
+            let _ = write!(path, "M{x} {y}{along}{CELL}");
+        }
     }
     path
 }

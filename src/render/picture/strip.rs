@@ -23,7 +23,8 @@ pub fn draw(film: &Film) -> String {
     for (frame, caption) in captions.iter().enumerate() {
         let _ = writeln!(
             body,
-            "<g transform=\"translate({} {})\"><g transform=\"scale({scale:.4})\"><use href=\"#board\"/>{}</g>\
+            "<g transform=\"translate({} {})\"><g transform=\"scale({scale:.4})\"><use href=\"#board\"/>{}\
+             <use href=\"#goal\"/></g>\
              <text y=\"{}\" font-size=\"{CAPTION_SIZE}\" fill=\"{QUIET_INK}\">{}</text></g>",
             frame % columns * (panel_width + GAP),
             frame / columns * (panel_height + GAP),

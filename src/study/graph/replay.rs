@@ -85,10 +85,12 @@ impl StateGraph<'_> {
     }
 
     /// Visits at most so many states: the start, those on some paths from it, and then the nearest to these.
+    /// Off the first path, a state comes only together with one of those that `onward` names for it, and so on.
     pub fn tour(
         &self,
         paths: &[&[Node]],
         most: usize,
+        onward: impl Fn(Node) -> Vec<Node>,
         mut visit: impl FnMut(Visit) -> Result<(), Setback>,
     ) -> Result<(), Setback> {
         let start = &self.game.setup.start;
@@ -96,19 +98,33 @@ impl StateGraph<'_> {
         let mut queue = VecDeque::from([(START, start.clone())]);
         let mut memory = self.budget.resources.reservation();
         let board_bytes = size_of_val(&start.cells[..]) + size_of_val(&start.counters[..]) + 2 * size_of::<State>();
-        let mut admit = |node: Node, board: &State, queue: &mut VecDeque<(Node, State)>| {
-            if turns.len() < most && !turns.contains_key(&node) {
-                memory.cover(turns.len() * 48 + queue.len() * board_bytes)?;
-                turns.insert(node, turns.len());
-                queue.push_back((node, board.clone()));
+        let mut admit = |node: Node, board: &State, is_alone: bool, queue: &mut VecDeque<(Node, State)>| {
+            let room = most - turns.len();
+            if room > 0 && !turns.contains_key(&node) {
+                let next = |&node: &Node| {
+                    let ways = if is_alone { Vec::new() } else { onward(node) };
+                    ways.first().copied().filter(|_| !ways.iter().any(|way| turns.contains_key(way)))
+                };
+                let chain: Vec<Node> = std::iter::successors(Some(node), next).take(room.saturating_add(1)).collect();
+                let mut board = board.clone();
+                for (nth, &link) in chain.iter().enumerate().filter(|_| chain.len() <= room) {
+                    if nth > 0 {
+                        board = self.step(&board, chain[nth - 1], link)?.state;
+                    }
+                    memory.cover(turns.len() * 48 + queue.len() * board_bytes)?;
+                    turns.insert(link, turns.len());
+                    queue.push_back((link, board.clone()));
+                }
             }
             Ok::<_, Setback>(turns.get(&node).copied())
         };
-        for path in paths {
+        for (nth, path) in paths.iter().enumerate() {
             let mut board = start.clone();
-            for pair in path.windows(2).take(most) {
+            for pair in path.windows(2) {
                 board = self.step(&board, pair[0], pair[1])?.state;
-                admit(pair[1], &board, &mut queue)?;
+                if admit(pair[1], &board, nth == 0, &mut queue)?.is_none() {
+                    break;
+                }
             }
         }
         while let Some((node, board)) = queue.pop_front() {
@@ -118,7 +134,7 @@ impl StateGraph<'_> {
                 let wanted = self.changed(&board, node, next);
                 let outcome =
                     legal.iter().find(|one| one.cost == cost && one.state == wanted).ok_or_else(disagreement)?;
-                let turn = admit(next, &outcome.state, &mut queue)?;
+                let turn = admit(next, &outcome.state, false, &mut queue)?;
                 exits.push(Exit { node: next, turn, play: outcome.play.clone(), cost });
             }
             visit(Visit { node, board: &board, exits })?;

@@ -231,3 +231,22 @@ fn findings_agree_with_brute_force() {
     assert!(with_moves >= 180 && with_long_solutions >= 40, "{with_moves} have a move, {with_long_solutions} need two");
     assert_eq!(met.len(), 4 + 4 + 3, "the puzzles show only {met:?}");
 }
+
+#[test]
+fn a_tour_that_is_cut_short_keeps_a_way_to_the_goal_from_every_state() {
+    let text = "grid words\npiece Tile 1..5\nmove go: slide Tile\ngoal sorted\nlevel: \"4 5 .\\n1 2 3\"";
+    let spec = Spec::load(&Source::new("tiles", text), None);
+    let setup = spec.own_levels().remove(0).setup.unwrap();
+    let report = study(&Solver::new(Resources::new(Limits::default())), spec.game(&setup), Horizon::Whole, |graph| {
+        let (prospects, mut shown) = (Prospects::new(graph)?, Vec::new());
+        let onward = |node| prospects.best_successors(node).collect_vec();
+        let path = std::iter::successors(Some(START), |&node| onward(node).first().copied()).collect_vec();
+        graph.tour(&[&path], 100, onward, |visit| {
+            shown.push(visit.node);
+            Ok(())
+        })?;
+        let goes_on = |node| graph.is_goal(node) || onward(node).iter().any(|next| shown.contains(next));
+        Ok((shown.len(), shown.iter().filter(|&&node| !goes_on(node)).count()))
+    });
+    assert_eq!(report.result.unwrap().result.unwrap(), (100, 0));
+}

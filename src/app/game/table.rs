@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::choices::{Choice, Choices, Meaning};
 use super::hints::Hints;
 use super::history::{History, changed_cells};
-use crate::host::Limits;
 use crate::language::spec::{Level, Spec};
 use crate::puzzle::board::{Direction, Setup};
 use crate::puzzle::rules::Game;
-use crate::text::diagnostic::Diagnostic;
+use crate::render::answers::counts_moves;
+use crate::text::diagnostic::{Diagnostic, grouped, plural};
 
 /// A spec without errors, and its levels, which may have some.
 pub struct Pack {
@@ -103,6 +103,17 @@ impl Table {
         &self.pack.levels[self.index]
     }
 
+    /// The level as if it started where the game stands.
+    pub fn position(&self) -> Setup {
+        Setup { start: self.history.state().clone(), ..self.setup.clone() }
+    }
+
+    /// `5 moves`, and the cost where that is not the same.
+    pub fn tally(&self) -> String {
+        let moves = plural(self.history.moves().len(), "move");
+        if counts_moves(self.game()) { moves } else { format!("{moves}, cost {}", grouped(self.history.cost())) }
+    }
+
     /// The indices of the choices in the list.
     pub fn listed(&self) -> Vec<usize> {
         match &self.focus {
@@ -116,7 +127,7 @@ impl Table {
     pub fn highlighted_line(&self) -> Option<usize> {
         self.line.or_else(|| {
             let hinted = self.hints.next_move()?;
-            self.listed().iter().position(|&index| self.choices.0[index].outcome.play == *hinted)
+            self.listed().iter().position(|&index| self.game().text(&self.choices.0[index].outcome.play) == hinted)
         })
     }
 
@@ -129,7 +140,7 @@ impl Table {
     }
 
     /// Fails with a remark for the player, if it does nothing.
-    pub fn act(&mut self, action: Action, limits: &Limits) -> Result<(), String> {
+    pub fn act(&mut self, action: Action) -> Result<(), String> {
         match action {
             Action::Arrow(direction) => return self.arrow(direction),
             Action::Click(cell) => {
@@ -154,8 +165,7 @@ impl Table {
             }
             Action::Hint if self.is_solved => {}
             Action::Hint => {
-                let position = Setup { start: self.history.state().clone(), ..self.setup.clone() };
-                self.hints.ask(&self.pack, position, limits);
+                self.hints.ask();
                 self.set_focus(Focus::All);
             }
         }
@@ -221,7 +231,7 @@ impl Table {
             // A piece that slides cell by cell is likely to go on.
             Focus::Rivals(_) => choice.outcome.play.picks.first().is_some_and(|pick| pick.to.is_some()),
         });
-        self.hints.follow(&choice.outcome.play);
+        self.hints.follow(&self.game().text(&choice.outcome.play));
         self.history.push_or_extend(self.pack.spec.game(&self.setup), &choice.outcome);
         self.survey();
         let moved = landing.and_then(|cell| self.choices.0.iter().find(|next| next.piece.contains(&cell))?.handle());

@@ -1,0 +1,9 @@
+//! A level in play, for the terminal and the browser alike. It knows no keys, screens or threads.
+
+mod choices;
+mod hints;
+mod history;
+mod table;
+
+pub use hints::{Hint, Prospect};
+pub use table::{Action, Focus, Pack, Table, Turn};

@@ -1,0 +1,44 @@
+//! The search for a hint, on a thread beside the game.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, Receiver};
+
+use crate::app::game::{Prospect, Table};
+use crate::engine::solve::Solver;
+use crate::host::{Limits, Resources};
+use crate::text::diagnostic::reason;
+use crate::text::limits::STACK_BYTES;
+
+/// Dropping it ends the search.
+pub struct HintSearch {
+    resources: Arc<Resources>,
+    result: Receiver<Prospect>,
+}
+
+impl HintSearch {
+    pub fn start(table: &Table, limits: &Limits) -> HintSearch {
+        let (pack, position, resources) = (Arc::clone(&table.pack), table.position(), Resources::new(limits.clone()));
+        let (solver, (sender, result)) = (Solver::new(Arc::clone(&resources)), mpsc::channel());
+        let finder = sender.clone();
+        let search = move || drop(finder.send(Prospect::search(&solver, pack.spec.game(&position))));
+        if let Err(error) = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(search) {
+            let _ = sender.send(Prospect::Unknown(reason(&error)));
+        }
+        HintSearch { resources, result }
+    }
+
+    pub fn result(&self) -> Option<Prospect> {
+        self.result.try_recv().ok()
+    }
+
+    pub fn states(&self) -> u64 {
+        self.resources.watched().iter().map(|progress| progress.states()).sum()
+    }
+}
+
+impl Drop for HintSearch {
+    fn drop(&mut self) {
+        self.resources.interrupt.store(true, Relaxed);
+    }
+}
