@@ -16,7 +16,7 @@ fn wings() -> Vec<String> {
 fn code_in(folder: &Path) -> Vec<(PathBuf, String)> {
     let mut files = Vec::new();
     for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        if path.is_dir() {
+        if path.is_dir() && !path.ends_with("node_modules") {
             files.extend(code_in(&path));
         } else if path.extension().is_some_and(|own| own == "rs") && !path.ends_with("tests.rs") {
             let text = std::fs::read_to_string(&path).unwrap();
@@ -25,13 +25,13 @@ fn code_in(folder: &Path) -> Vec<(PathBuf, String)> {
                 .push((path, lines.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n")));
         }
     }
-    assert!(!files.is_empty(), "{folder:?}");
     files
 }
 
 fn mentions(wing: &str, forbidden: &[String]) -> Vec<String> {
-    let mut found = Vec::new();
-    for (path, code) in code_in(&source_folder().join(wing)) {
+    let (files, mut found) = (code_in(&source_folder().join(wing)), Vec::new());
+    assert!(!files.is_empty(), "{wing}");
+    for (path, code) in files {
         let mentioned = forbidden.iter().filter(|name| code.contains(*name));
         found.extend(mentioned.map(|name| format!("{} has `{name}`", path.display())));
     }

@@ -65,7 +65,7 @@ fn copy(graph: &graph::StateGraph, solver: &Solver) -> Result<StateGraph, Setbac
     for _ in 0..graph.states() {
         copy.add_node(Node { board: Vec::new(), is_goal: false, depth: 0 });
     }
-    graph.tour(&[], usize::MAX, |Visit { node, board, exits }| {
+    graph.tour(&[], usize::MAX, |_| Vec::new(), |Visit { node, board, exits }| {
         let (index, board) = (NodeIndex::from(node), game.puzzle.draw_state(game.layout(), board));
         bytes += board.iter().map(|line| STRING_BYTES + line.capacity()).sum::<usize>();
         copy[index] = Node { board, is_goal: graph.is_goal(node), depth: graph.depth(node) };

@@ -32,10 +32,15 @@ impl Notation {
         mut emit: impl FnMut(&str) -> Result<(), Setback>,
     ) -> Result<(), Setback> {
         emit(&self.opening(title))?;
-        prospects.graph.tour(&[], usize::MAX, |_| Vec::new(), |visit| match self {
-            Notation::Dot => emit(&dot_state(prospects, &visit)),
-            Notation::GraphMl => emit(&graphml_state(prospects, &visit)),
-        })?;
+        prospects.graph.tour(
+            &[],
+            usize::MAX,
+            |_| Vec::new(),
+            |visit| match self {
+                Notation::Dot => emit(&dot_state(prospects, &visit)),
+                Notation::GraphMl => emit(&graphml_state(prospects, &visit)),
+            },
+        )?;
         emit(if self == Notation::Dot { "}\n" } else { "</graph>\n</graphml>\n" })
     }
 

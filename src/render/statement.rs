@@ -43,7 +43,8 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }
 
-fn literal(lines: &[String]) -> String {
+/// A drawing as it is written in a spec.
+pub fn literal(lines: &[String]) -> String {
     if lines.len() == 1 || lines.iter().any(|line| line.trim().is_empty() || line.contains("\"\"\"")) {
         return quoted(&lines.join("\n"));
     }

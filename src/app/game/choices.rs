@@ -1,4 +1,4 @@
-//! The legal moves of a position, and which of them an arrow or a click means.
+//! The legal moves of a position, and which of them an arrow, a click or a drag means.
 
 use itertools::Itertools;
 
@@ -117,6 +117,36 @@ impl Choices {
                 only => only,
             },
             (true, None) => self.settle(reaching(None)),
+        }
+    }
+
+    /// The moves that leave the piece on one cell shifted by just as much as takes that cell to another.
+    pub fn by_carry(&self, layout: &Layout, state: &State, from: usize, to: usize) -> Meaning {
+        let carries = |choice: &Choice| {
+            let (old, new) = (layout.place(from), layout.place(to));
+            let shift = (new.0 as isize - old.0 as isize, new.1 as isize - old.1 as isize);
+            let arrives = |&cell: &usize| {
+                let end = layout.offset(cell, shift);
+                end.is_some_and(|end| choice.outcome.state.cells[end].content() == state.cells[cell].content())
+            };
+            state.cells[from].label().is_piece() && choice.piece.iter().all(arrives)
+        };
+        match self.settle(self.matching(|own| own.piece.contains(&from) && own.targets.contains(&to) && carries(own))) {
+            Meaning::Several(_) => Meaning::Nothing,
+            only => only,
+        }
+    }
+
+    /// From a piece that can move, a click on where it ends or else an arrow for that piece. From elsewhere, an arrow.
+    pub fn by_swipe(&self, from: Option<usize>, to: Option<usize>, way: Direction, selected: Option<usize>) -> Meaning {
+        let held = from.and_then(|from| self.0.iter().find(|choice| choice.piece.contains(&from))?.handle());
+        let is_target = |to: &usize| {
+            let mut own = self.0.iter().filter(|choice| held.is_some() && choice.handle() == held);
+            own.any(|choice| choice.targets.contains(to) && !choice.piece.contains(to))
+        };
+        match to.filter(is_target) {
+            Some(to) => self.by_click(to, held),
+            None => self.by_arrow(way, held.or(selected)),
         }
     }
 

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::solve::{Answer, Solver};
 use crate::puzzle::rules::Game;
-use crate::render::answers::{amount, counts_moves, stop_reason};
-use crate::text::diagnostic::plural;
+use crate::render::answers::{amount, counts_moves};
+use crate::text::diagnostic::{Diagnostic, plural};
 
 /// What a search found out about a position. It is plain data, so that it can come from another worker.
 #[derive(Serialize, Deserialize)]
@@ -26,7 +26,7 @@ impl Prospect {
             Ok(Answer::Unsolvable(_)) => Prospect::Lost,
             Ok(Answer::Unknown { stop, lower_bound }) => Prospect::Unknown(format!(
                 "{}. A win, if there is one, takes at least {}",
-                stop_reason(stop),
+                Diagnostic::from(stop).message,
                 amount(game, lower_bound)
             )),
             Err(fault) => Prospect::Unknown(format!("the rules fail further on ({})", fault.message)),

@@ -58,6 +58,11 @@ impl History {
         self.done.iter().map(|step| &step.text)
     }
 
+    /// The move that redo would make.
+    pub fn next_play(&self) -> Option<&Play> {
+        self.undone.last().map(|step| &step.play)
+    }
+
     pub fn stranded(&self) -> &[String] {
         &self.stranded
     }

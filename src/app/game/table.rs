@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use serde::Deserialize;
+
 use super::choices::{Choice, Choices, Meaning};
 use super::hints::Hints;
 use super::history::{History, changed_cells};
 use crate::language::spec::{Level, Spec};
 use crate::puzzle::board::{Direction, Setup};
-use crate::puzzle::rules::Game;
+use crate::puzzle::rules::{Game, Play};
 use crate::render::answers::counts_moves;
 use crate::text::diagnostic::{Diagnostic, grouped, plural};
 
@@ -17,7 +19,8 @@ pub struct Pack {
     pub levels: Vec<Level>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Turn {
     Forward,
     Back,
@@ -34,10 +37,19 @@ impl Turn {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Action {
     Arrow(Direction),
     Click(usize),
+    /// A drag on its way: the piece on one cell goes just as far as the pointer has gone, to the other.
+    Carry(usize, usize),
+    /// A whole drag that carried nothing, which may start and end off the board.
+    Swipe {
+        from: Option<usize>,
+        to: Option<usize>,
+        direction: Direction,
+    },
     CyclePiece(Turn),
     CycleMove(Turn),
     /// A line of the list, from 0.
@@ -73,6 +85,8 @@ pub struct Table {
     /// A line of the list.
     line: Option<usize>,
     pub hints: Hints,
+    /// The move that the last action made or made again.
+    pub played: Option<Play>,
 }
 
 impl Table {
@@ -90,6 +104,7 @@ impl Table {
             focus: Focus::All,
             line: None,
             hints: Hints::default(),
+            played: None,
         };
         table.survey();
         Some(table)
@@ -141,10 +156,19 @@ impl Table {
 
     /// Fails with a remark for the player, if it does nothing.
     pub fn act(&mut self, action: Action) -> Result<(), String> {
+        self.played = None;
         match action {
             Action::Arrow(direction) => return self.arrow(direction),
             Action::Click(cell) => {
                 return self.pursue(self.choices.by_click(cell, self.selected())).ok_or("No move is there.".to_owned());
+            }
+            Action::Carry(from, to) => {
+                let meaning = self.choices.by_carry(self.game().layout(), self.history.state(), from, to);
+                return self.pursue(meaning).ok_or("No move goes there.".to_owned());
+            }
+            Action::Swipe { from, to, direction } => {
+                let meaning = self.choices.by_swipe(from, to, direction, self.selected());
+                return self.pursue(meaning).ok_or(format!("No move goes {} there.", direction.name()));
             }
             Action::CyclePiece(turn) => self.cycle_piece(turn),
             Action::CycleMove(turn) => self.cycle_move(turn),
@@ -155,11 +179,11 @@ impl Table {
             },
             Action::Deselect => self.set_focus(Focus::All),
             Action::Undo => return self.travel(History::undo).ok_or("There is nothing to undo.".to_owned()),
-            Action::Redo => return self.travel(History::redo).ok_or("There is nothing to redo.".to_owned()),
-            Action::Restart => {
-                let rewind = |history: &mut History| std::iter::from_fn(|| history.undo().then_some(())).count() > 0;
-                return self.travel(rewind).ok_or("This is the start.".to_owned());
+            Action::Redo => {
+                self.played = self.history.next_play().cloned();
+                return self.travel(History::redo).ok_or("There is nothing to redo.".to_owned());
             }
+            Action::Restart => return self.go_to(0).ok_or("This is the start.".to_owned()),
             Action::Hint if self.pack.spec.puzzle.goals.is_empty() => {
                 return Err("This puzzle has no goal, so there are no hints.".to_owned());
             }
@@ -170,6 +194,16 @@ impl Table {
             }
         }
         Ok(())
+    }
+
+    /// Undoes or redoes until so many moves are made. `None` if that changes nothing.
+    pub fn go_to(&mut self, position: usize) -> Option<()> {
+        self.travel(|history| {
+            let before = history.moves().len();
+            while history.moves().len() > position && history.undo() {}
+            while history.moves().len() < position && history.redo() {}
+            history.moves().len() != before
+        })
     }
 
     /// Up and down are free to steer the list in a puzzle whose moves never go those ways.
@@ -188,7 +222,7 @@ impl Table {
             (Meaning::Several(again), Focus::Rivals(rivals)) if again == *rivals => self.cycle_move(Turn::Forward),
             (meaning, focus) => {
                 let remark = match focus {
-                    Focus::Piece(_) => format!("That piece cannot go {}. Tab picks another.", direction.name()),
+                    Focus::Piece(_) => format!("That piece cannot go {}. Pick another.", direction.name()),
                     _ => format!("No move goes {}.", direction.name()),
                 };
                 self.pursue(meaning).ok_or(remark)?;
@@ -236,6 +270,7 @@ impl Table {
         self.survey();
         let moved = landing.and_then(|cell| self.choices.0.iter().find(|next| next.piece.contains(&cell))?.handle());
         self.focus = moved.map_or(Focus::All, Focus::Piece);
+        self.played = Some(choice.outcome.play);
     }
 
     /// A cell that the move's piece covers afterwards, so that the selection can go with it.

@@ -6,9 +6,8 @@ use std::sync::mpsc::{self, Receiver};
 
 use crate::app::game::{Prospect, Table};
 use crate::engine::solve::Solver;
-use crate::host::{Limits, Resources};
+use crate::host::{Limits, Resources, threads};
 use crate::text::diagnostic::reason;
-use crate::text::limits::STACK_BYTES;
 
 /// Dropping it ends the search.
 pub struct HintSearch {
@@ -22,7 +21,7 @@ impl HintSearch {
         let (solver, (sender, result)) = (Solver::new(Arc::clone(&resources)), mpsc::channel());
         let finder = sender.clone();
         let search = move || drop(finder.send(Prospect::search(&solver, pack.spec.game(&position))));
-        if let Err(error) = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(search) {
+        if let Err(error) = threads::builder().spawn(search) {
             let _ = sender.send(Prospect::Unknown(reason(&error)));
         }
         HintSearch { resources, result }

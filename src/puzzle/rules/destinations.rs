@@ -50,7 +50,8 @@ impl Game<'_> {
 
     /// A row or column, from 0, that is the same in every state.
     fn fixed_index(&self, number: &Number) -> Option<usize> {
-        let is_fixed = |part| matches!(part, Part::Number(Number::Literal(_) | Number::Size(_) | Number::Arithmetic(..)));
+        let is_fixed =
+            |part| matches!(part, Part::Number(Number::Literal(_) | Number::Size(_) | Number::Arithmetic(..)));
         if !parts([Part::Number(number)]).all(is_fixed) {
             return None;
         }
@@ -78,9 +79,8 @@ impl Game<'_> {
         );
         let lanes = cells.iter().positions(|cell| cell.label() == label).map(lane).collect_vec();
         let is_last = |cell| layout.step(cell, side).is_none_or(|next| cells[next] == Cell::VOID);
-        let is_wanted = |&cell: &usize| {
-            !cells[cell].is_void() && is_last(cell) && (!keeps_lane || lanes.contains(&lane(cell)))
-        };
+        let is_wanted =
+            |&cell: &usize| !cells[cell].is_void() && is_last(cell) && (!keeps_lane || lanes.contains(&lane(cell)));
         Some(Destination { label, cells: (0..cells.len()).filter(is_wanted).collect() })
     }
 }

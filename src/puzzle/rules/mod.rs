@@ -1,8 +1,8 @@
 //! The language, executed literally on a readable board. This is the meaning; `compile` is the speed.
 
 pub mod bodies;
-mod effort;
 mod destinations;
+mod effort;
 mod evaluate;
 mod forced;
 mod matching;
@@ -15,9 +15,9 @@ mod steps;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub use destinations::Destination;
 use effort::{Effort, Held};
 use foldhash::HashMap;
-pub use destinations::Destination;
 pub use notation::{Request, requests};
 pub use play::{Pick, Play};
 

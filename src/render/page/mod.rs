@@ -152,7 +152,7 @@ fn goal(game: Game) -> String {
         return String::new();
     }
     let mark = if game.destinations().is_empty() { "" } else { ", marked by the dashed line" };
-    format!("<p class=\"goal-text\">Goal: <code>{}</code>{mark}</p>", xml(&picture::goal(game)))
+    format!("<p class=\"goal-text\">Goal: <code>{}</code>{mark}</p>", xml(&picture::goal(game.puzzle)))
 }
 
 /// The numbers beside the title.

@@ -14,6 +14,7 @@ use super::answers;
 use super::markup::xml;
 use crate::engine::solve::Solution;
 use crate::language::spec::Level;
+use crate::puzzle::Puzzle;
 use crate::puzzle::rules::Game;
 use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
 
@@ -49,8 +50,8 @@ pub fn title(game: Game, level: &Level) -> String {
 }
 
 /// The goals as they are written, on one line. Empty if there are none.
-pub fn goal(game: Game) -> String {
-    game.puzzle.goals.iter().map(|goal| goal.span.text().split_whitespace().join(" ")).join(" and ")
+pub fn goal(puzzle: &Puzzle) -> String {
+    puzzle.goals.iter().map(|goal| goal.span.text().split_whitespace().join(" ")).join(" and ")
 }
 
 /// Refuses what no viewer could open.

@@ -87,7 +87,7 @@ impl<'a> Sprites<'a> {
     /// The width and height of a board with its counters.
     pub fn size(&self) -> (usize, usize) {
         let (width, height) = self.grid_size();
-        let counters = &self.game.puzzle.counters;
+        let counters = &self.game.puzzle.counters[..self.game.setup.start.counters.len()];
         let gauges = counters.iter().map(|counter| (text_width(&counter.name, 13) + 70).clamp(130, 260));
         (gauges.fold(width.max(1), usize::max), (height + counters.len() * GAUGE_HEIGHT).max(1))
     }
@@ -99,7 +99,7 @@ impl<'a> Sprites<'a> {
 
     /// All that lies on the board in a state, in the order in which to draw it.
     pub fn spots(&mut self, state: &State) -> Vec<Spot> {
-        let (game, layout) = (self.game, self.game.layout());
+        let layout = self.game.layout();
         let at = |(row, column): Offset| (RIM + column * CELL, RIM + row * CELL);
         let floors = state.cells.iter().enumerate().filter(|(_, cell)| cell.floor() != Floor::PLAIN);
         let floors = floors.map(|(index, cell)| (Motif::Floor(cell.floor()), at(layout.place(index))));
@@ -111,7 +111,7 @@ impl<'a> Sprites<'a> {
             (Motif::Piece { label: first.label(), look, cells: cells.collect() }, at((top, left)))
         });
         let below = self.grid_size().1;
-        let gauges = (0..game.puzzle.counters.len()).map(|counter| {
+        let gauges = (0..state.counters.len()).map(|counter| {
             (Motif::Gauge { counter, value: state.counters[counter] }, (0, below + counter * GAUGE_HEIGHT))
         });
         let spots = floors.chain(pieces).chain(gauges).map(|(motif, (x, y))| {
@@ -128,13 +128,32 @@ impl<'a> Sprites<'a> {
 
     /// The backdrop, and every sprite so far.
     pub fn definitions(&self) -> String {
-        let sprites = self.drawings.iter().enumerate().map(|(sprite, drawing)| format!("<g id=\"s{sprite}\">{drawing}</g>\n"));
+        let sprites =
+            self.drawings.iter().enumerate().map(|(sprite, drawing)| format!("<g id=\"s{sprite}\">{drawing}</g>\n"));
         self.backdrop() + &sprites.collect::<String>()
     }
 
     /// The empty board as `#board`, and as `#goal` what goes on top of the pieces.
     pub fn backdrop(&self) -> String {
         format!("<g id=\"board\">{}</g>\n<g id=\"goal\">{}</g>\n", self.empty_board(), self.goal_marks())
+    }
+
+    /// By the sprites' numbers.
+    pub fn into_drawings(self) -> Vec<String> {
+        self.drawings
+    }
+
+    /// One state as an `svg` element that refers to nothing else.
+    pub fn still(mut self, state: &State) -> String {
+        let (spots, (width, height)) = (self.spots(state), self.size());
+        let placed = |spot: &Spot| {
+            format!("<g transform=\"translate({} {})\">{}</g>", spot.x, spot.y, self.drawings[spot.sprite])
+        };
+        format!(
+            "<svg viewBox=\"0 0 {width} {height}\">{}{}</svg>",
+            self.empty_board(),
+            spots.iter().map(placed).join("")
+        )
     }
 
     fn sprite(&mut self, motif: Motif) -> (Layer, usize) {
@@ -208,6 +227,9 @@ impl<'a> Sprites<'a> {
 
     fn piece(&self, piece: Cell, cells: &[Offset]) -> (Layer, String) {
         let (puzzle, label) = (self.game.puzzle, piece.label());
+        if piece == Cell::ANY {
+            return (Layer::Ground, self.letters("?", middle(cells), [0x94, 0x9c, 0xad]));
+        }
         let color = self.palette.piece(label);
         if puzzle.is_scenery(label) && !has_siblings(&puzzle.labels, label.into()) {
             let blocks =
@@ -232,6 +254,14 @@ impl<'a> Sprites<'a> {
     fn letters(&self, glyph: &str, (x, y): (usize, usize), ink: Color) -> String {
         if self.game.puzzle.glyphs.height > 1 {
             return String::new();
+        }
+        // By a custom as old as Rogue, this is the player.
+        if glyph == "@" {
+            return format!(
+                "<path transform=\"translate({x} {y})\" d=\"M-6-7v4M6-7v4M-7 4q7 7 14 0\" fill=\"none\" stroke=\"{}\" \
+                 stroke-width=\"3\" stroke-linecap=\"round\"/>",
+                hex(ink)
+            );
         }
         let size = (44 / glyph.trim().width().max(1)).clamp(4, 18);
         format!(

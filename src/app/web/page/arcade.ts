@@ -1,0 +1,31 @@
+// A game by itself, as an exported file and a shared link show it.
+
+import { box, type Child, element, fill } from "./dom.ts";
+import type { Engine } from "./engine.ts";
+import { Game } from "./game.ts";
+import { PlayPane } from "./play.ts";
+import type { Work } from "./protocol.ts";
+import { SavedProgress } from "./storage.ts";
+
+/** Returns whether the work has anything to play. */
+export async function showArcade(root: HTMLElement, engine: Engine, work: Work, footer: Child): Promise<boolean> {
+  const { game: cover } = await engine.load(work);
+  if (!cover?.levels.some((level) => level.isPlayable)) return false;
+  const saved = new SavedProgress(work);
+  const game = new Game(engine, saved.progress);
+  const pane = new PlayPane(game);
+  game.onLevel = (): void => pane.refresh();
+  game.onOptimum = (): void => pane.showVictory();
+  pane.onProgress = (): void => saved.save();
+  game.header.addEventListener("click", (event) => {
+    if (event.detail > 0 && !(event.target instanceof HTMLSelectElement)) pane.focus();
+  });
+  document.title = cover.title ?? "A puzzle";
+  fill(
+    root,
+    element("main", { className: "arcade" }, box("card", game.header, pane.element), element("footer", {}, footer)),
+  );
+  game.update(cover);
+  pane.focus();
+  return true;
+}

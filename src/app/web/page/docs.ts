@@ -1,0 +1,43 @@
+// The pane with the manual, which `bundle.ts` has turned into HTML.
+
+import pages from "docs";
+import { box, button, element, fill } from "./dom.ts";
+import type { Pane } from "./game.ts";
+
+export class DocsPane implements Pane {
+  private readonly contents = box("contents");
+  private readonly article = element("article", { tabIndex: 0 });
+  readonly element = element("section", { className: "pane docs" }, this.contents, this.article);
+
+  constructor(private readonly onTry: (spec: string) => void) {
+    fill(this.contents, ...pages.map(({ name, title }) => button(title, () => this.open(name), { name })));
+    // The address's fragment is for shared links.
+    this.article.onclick = (event): void => {
+      const [page, anchor] = (event.target as Element).closest("a")?.dataset.to?.split("#") ?? [];
+      if (page === undefined) return;
+      event.preventDefault();
+      this.open(page, anchor);
+    };
+  }
+
+  open(name: string, anchor = ""): void {
+    this.article.innerHTML = pages.find((page) => page.name === name)?.html ?? "";
+    for (const tab of this.contents.querySelectorAll("button")) tab.ariaPressed = String(tab.name === name);
+    for (const example of this.article.querySelectorAll("pre.runnable")) {
+      const spec = `${example.textContent}\n`;
+      example.before(button("Try it", () => this.onTry(spec), { className: "try" }));
+    }
+    this.article.scrollTop = 0;
+    this.article.querySelector(`[data-anchor="${CSS.escape(anchor)}"]`)?.scrollIntoView();
+  }
+
+  refresh(): void {
+    if (this.article.childElementCount === 0) this.open("playground");
+  }
+
+  leave(): void {}
+
+  focus(): void {
+    this.article.focus();
+  }
+}

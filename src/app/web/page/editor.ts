@@ -1,0 +1,174 @@
+// One text in CodeMirror. All that it knows of the language it is told by the library.
+
+import { autocompletion, type CompletionContext, type CompletionResult } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap, isolateHistory, undo } from "@codemirror/commands";
+import { bracketMatching } from "@codemirror/language";
+import { type Diagnostic, lintKeymap, setDiagnostics } from "@codemirror/lint";
+import { searchKeymap } from "@codemirror/search";
+import { EditorState, type Extension, StateEffect, StateField, Transaction } from "@codemirror/state";
+import {
+  Decoration,
+  type DecorationSet,
+  drawSelection,
+  EditorView,
+  highlightActiveLine,
+  highlightSpecialChars,
+  hoverTooltip,
+  keymap,
+  lineNumbers,
+  type Tooltip,
+} from "@codemirror/view";
+import { box, element, withCode } from "./dom.ts";
+import type { Ask, Markup, Place, Problem, Reply } from "./protocol.ts";
+
+const setColors = StateEffect.define<DecorationSet>();
+
+/** Until new colours arrive, the old ones move with the text. */
+const colors = StateField.define<DecorationSet>({
+  create: () => Decoration.none,
+  update: (old, change) => change.effects.find((effect) => effect.is(setColors))?.value ?? old.map(change.changes),
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+/** Asks about a place in the text as it is now. */
+export type Advisor = <A extends Extract<Ask, "complete" | "hover">>(ask: A, offset: number) => Promise<Reply<A>>;
+
+function advice(advise: Advisor): Extension {
+  const complete = async (context: CompletionContext): Promise<CompletionResult | null> => {
+    const { place, offers } = await advise("complete", context.pos);
+    if (place.from === context.pos && !context.explicit) return null;
+    const options = offers.map(({ text, detail }) => ({ label: text, detail: detail?.replaceAll("`", "") }));
+    return { from: place.from, options, validFor: /^[\p{L}\p{N}_]*$/u };
+  };
+  const hover = async (_: EditorView, offset: number): Promise<Tooltip | null> => {
+    const found = await advise("hover", offset);
+    if (!found) return null;
+    const dom = box("meaning", ...withCode(found.summary), found.excerpt && element("pre", {}, found.excerpt));
+    return { pos: found.place.from, end: found.place.to, above: true, create: () => ({ dom }) };
+  };
+  return [
+    autocompletion({ override: [complete], icons: false }),
+    hoverTooltip(hover),
+    EditorState.languageData.of(() => [{ commentTokens: { line: "//" } }]),
+    bracketMatching(),
+  ];
+}
+
+export class Editor {
+  private readonly view = new EditorView();
+  private readonly extensions: Extension;
+  /** Those of the text as it is; none while they are out of date. */
+  private problems: Problem[] = [];
+
+  constructor(label: string, onEdit: () => void, advise?: Advisor) {
+    this.extensions = [
+      lineNumbers(),
+      history(),
+      drawSelection(),
+      highlightActiveLine(),
+      highlightSpecialChars(),
+      colors,
+      advise ? advice(advise) : [],
+      // Tab is not bound, so that it leaves the editor.
+      keymap.of([
+        { key: "Mod-.", run: () => this.fixHere() },
+        ...defaultKeymap,
+        ...historyKeymap,
+        ...searchKeymap,
+        ...lintKeymap,
+      ]),
+      EditorView.contentAttributes.of({ "aria-label": label }),
+      EditorView.updateListener.of(({ docChanged }) => {
+        if (!docChanged) return;
+        this.problems = [];
+        onEdit();
+      }),
+    ];
+    this.reset("");
+  }
+
+  get element(): HTMLElement {
+    return this.view.dom;
+  }
+
+  get text(): string {
+    return this.view.state.doc.toString();
+  }
+
+  /** Starts on another text, with no history. */
+  reset(doc: string): void {
+    this.view.setState(EditorState.create({ doc, extensions: this.extensions }));
+  }
+
+  /** Changes only the part that differs, so that the cursor and the colours stay. */
+  replace(text: string, startsGroup: boolean): void {
+    const old = this.text;
+    if (old === text) return;
+    let [from, tail] = [0, 0];
+    while (old[from] === text[from]) from++;
+    while (from + tail < Math.min(old.length, text.length) && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
+    const changes = { from, to: old.length - tail, insert: text.slice(from, text.length - tail) };
+    // The history takes all that continues a composition for one step.
+    const annotations = startsGroup ? isolateHistory.of("before") : Transaction.userEvent.of("input.type.compose");
+    this.view.dispatch({
+      changes,
+      annotations,
+      effects: EditorView.scrollIntoView(from, { y: "nearest", yMargin: 80 }),
+    });
+  }
+
+  undo(): void {
+    undo(this.view);
+  }
+
+  show(markup: Markup): void {
+    const stretches = markup.colors.map(([place, role]) => ({ ...this.within(place), role }));
+    const marks = stretches
+      .filter(({ from, to }) => from < to)
+      .map(({ from, to, role }) => Decoration.mark({ class: `role-${role}` }).range(from, to));
+    const diagnostic = (problem: Problem): Diagnostic => ({
+      ...this.within(problem.place),
+      severity: problem.isError ? "error" : "warning",
+      message: problem.message,
+      actions: problem.fix ? [{ name: problem.fix.title, apply: () => this.fix(problem) }] : [],
+    });
+    this.problems = markup.problems;
+    this.view.dispatch(setDiagnostics(this.view.state, markup.problems.map(diagnostic)), {
+      effects: setColors.of(Decoration.set(marks, true)),
+    });
+  }
+
+  lineOf(place: Place): number {
+    return this.view.state.doc.lineAt(this.within(place).from).number;
+  }
+
+  select(place: Place): void {
+    const { from, to } = this.within(place);
+    this.view.dispatch({ selection: { anchor: from, head: to }, scrollIntoView: true });
+    this.focus();
+  }
+
+  focus(): void {
+    this.view.focus();
+  }
+
+  fix(problem: Problem): void {
+    if (!problem.fix || !this.problems.includes(problem)) return;
+    this.view.dispatch({ changes: problem.fix.edits.map(([place, insert]) => ({ ...this.within(place), insert })) });
+    this.focus();
+  }
+
+  /** The fix on the cursor's line, or else the first. */
+  private fixHere(): boolean {
+    const line = this.lineOf(this.view.state.selection.main);
+    const fixable = this.problems.filter((problem) => problem.fix);
+    const problem = fixable.find(({ place }) => this.lineOf(place) === line) ?? fixable[0];
+    if (problem) this.fix(problem);
+    return true;
+  }
+
+  private within({ from, to }: Place): Place {
+    const { length } = this.view.state.doc;
+    return { from: Math.min(from, length), to: Math.min(to, length) };
+  }
+}

@@ -1,0 +1,154 @@
+// What the page asks of the library, and what it gets back. The Rust files one folder up say what each field means.
+
+export interface Work {
+  spec: string;
+  levels: string | null;
+}
+
+export type File = keyof Work;
+
+export interface Place {
+  from: number;
+  to: number;
+}
+
+export interface Problem {
+  place: Place;
+  isError: boolean;
+  code: string;
+  message: string;
+  fix: { title: string; edits: [Place, string][] } | null;
+}
+
+export interface Markup {
+  colors: [Place, string][];
+  problems: Problem[];
+}
+
+export interface Cover {
+  title: string | null;
+  story: string;
+  goal: string;
+  levels: { name: string | null; isPlayable: boolean }[];
+}
+
+export interface Outline extends Record<File, Markup> {
+  game: Cover | null;
+}
+
+export interface Example {
+  name: string;
+  title: string | null;
+  summary: string;
+  spec: string;
+  picture: string | null;
+}
+
+export interface Scene {
+  rows: number;
+  columns: number;
+  size: [number, number];
+  backdrop: string;
+  sprites: string[];
+  frames: [sprite: number, x: number, y: number, layer: number][][];
+  text: string;
+}
+
+export type Hint = { kind: "searching" } | { kind: "winnable" | "distance" | "nextMove" | "final"; text: string };
+
+export interface View {
+  scene: Scene;
+  target: string | null;
+  moves: string[];
+  stranded: string[];
+  cost: number;
+  tally: string;
+  isSolved: boolean;
+  canRedo: boolean;
+  piece: number[];
+  targets: number[];
+  listed: [text: string, remark: string][];
+  highlighted: number | null;
+  isAsking: boolean;
+  hint: Hint | null;
+  remark: string | null;
+  fault: string | null;
+}
+
+export type Direction = "up" | "down" | "left" | "right";
+type Turn = "forward" | "back";
+
+export type Action =
+  | "playHighlighted"
+  | "deselect"
+  | "undo"
+  | "redo"
+  | "restart"
+  | "hint"
+  | { arrow: Direction }
+  | { click: number }
+  | { carry: [from: number, to: number] }
+  | { swipe: { from: number | null; to: number | null; direction: Direction } }
+  | { cyclePiece: Turn }
+  | { cycleMove: Turn }
+  | { playListed: number };
+
+export type Side = "start" | "target";
+
+export interface Canvas {
+  scene: Scene;
+  brushes: { name: string; picture: string }[];
+  hasTarget: boolean;
+  hasFences: boolean;
+  mistake: string | null;
+}
+
+export type Change =
+  | "add"
+  | { stroke: { brush: number; cells: number[] } }
+  | { fence: [cell: number, side: Direction] }
+  | { resize: "taller" | "shorter" | "wider" | "narrower" };
+
+export interface Task {
+  level: number;
+  moves: string[];
+  seconds: number | null;
+  mebibytes: number;
+}
+
+export type Outcome =
+  | { status: "solved"; cost: number; amount: string; text: string; moves: string[] }
+  | { status: "unsolvable"; text: string }
+  | { status: "unknown"; amount: string; text: string };
+
+export interface Progress {
+  states: number;
+  lower: number;
+}
+
+/** The page only carries it from one worker to another. */
+type Prospect = unknown;
+
+/** Each request's fields, and its reply. */
+export interface Requests {
+  examples: [object, Example[]];
+  decode: [{ name: string; bytes: number[] }, string];
+  load: [{ work: Work }, Outline];
+  complete: [{ offset: number }, { place: Place; offers: { text: string; role: string; detail: string | null }[] }];
+  hover: [{ offset: number }, { place: Place; summary: string; excerpt: string | null } | null];
+  open: [{ level: number; moves: string[] }, View];
+  act: [{ action: Action }, View];
+  seek: [{ position: number }, View];
+  learn: [{ prospect: Prospect }, View];
+  canvas: [{ level: number; side: Side }, Canvas];
+  paint: [{ work: Work; level: number; side: Side; change: Change }, Work];
+  solve: [Task, Outcome];
+  hint: [Task, Prospect];
+  explore: [Task, string];
+}
+
+export type Ask = keyof Requests;
+export type Reply<A extends Ask> = Requests[A][1];
+
+/** From a worker. After a `crash` it is of no more use. */
+export type Message = { reply: unknown } | { refusal: string } | { progress: Progress } | { crash: string };

@@ -1,0 +1,60 @@
+// Giving a puzzle away: as a link, or as a game in one file.
+
+import gameScript from "text:game";
+import { box, button, byId, type Child, dialog, download, element, reasonOf } from "./dom.ts";
+import { toFragment } from "./link.ts";
+import type { Work } from "./protocol.ts";
+
+/** This page again, with the player in place of the playground. */
+function gamePage(work: Work, title: string): string {
+  const page = document.implementation.createHTMLDocument(title);
+  const data = JSON.stringify(work).replaceAll("<", "\\u003c");
+  const kept = (selector: string): Node[] =>
+    [...document.querySelectorAll(selector)].map((node) => node.cloneNode(true));
+  page.documentElement.lang = "en";
+  page.head.prepend(...kept("meta, link, #style"));
+  page.body.append(
+    element("div", { id: "root" }),
+    byId("library").cloneNode(true),
+    element("script", { id: "work", type: "application/json" }, data),
+  );
+  // As text, since a script element that is built here might also run here.
+  const html = page.documentElement.outerHTML;
+  const end = html.lastIndexOf("</body>");
+  return `<!doctype html>\n${html.slice(0, end)}<script>${gameScript}</script>${html.slice(end)}`;
+}
+
+function linkRow(address: string): Child[] {
+  const field = element("input", { readOnly: true, value: address, ariaLabel: "Link", onfocus: () => field.select() });
+  const copy = button("Copy link", async () => {
+    field.select();
+    try {
+      await navigator.clipboard.writeText(address);
+      copy.textContent = "Copied";
+    } catch {
+      copy.textContent = "Now copy it";
+    }
+  });
+  const reach =
+    location.protocol === "file:"
+      ? "This page is a file on your computer, so the link opens only here. To reach a friend, export the game, or put the page on a web host."
+      : "The puzzle is inside the link. Nothing is uploaded.";
+  return [box("row", field, copy), element("p", {}, reach)];
+}
+
+export async function share(work: Work, title: string, stem: string, flaw: string | null): Promise<void> {
+  const link = await toFragment(work).then(
+    (fragment) => linkRow(`${location.href.split("#")[0]}#${fragment}`),
+    (error) => [element("p", { className: "flaw" }, reasonOf(error))],
+  );
+  const save = (): void => download(`${stem}.html`, "text/html", gamePage(work, title));
+  const body = [
+    element("h3", {}, "As a link"),
+    ...link,
+    element("h3", {}, "As a game"),
+    element("p", {}, "One file that plays your levels offline, on a phone too, and remembers the player's progress."),
+    flaw && element("p", { className: "flaw" }, flaw),
+    button("Export game", save, { className: "primary", disabled: flaw !== null }),
+  ];
+  await dialog("Share", body, ["Close"]);
+}
