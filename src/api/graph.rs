@@ -65,16 +65,21 @@ fn copy(graph: &graph::StateGraph, solver: &Solver) -> Result<StateGraph, Setbac
     for _ in 0..graph.states() {
         copy.add_node(Node { board: Vec::new(), is_goal: false, depth: 0 });
     }
-    graph.tour(&[], usize::MAX, |_| Vec::new(), |Visit { node, board, exits }| {
-        let (index, board) = (NodeIndex::from(node), game.puzzle.draw_state(game.layout(), board));
-        bytes += board.iter().map(|line| STRING_BYTES + line.capacity()).sum::<usize>();
-        copy[index] = Node { board, is_goal: graph.is_goal(node), depth: graph.depth(node) };
-        for exit in exits {
-            let text = game.text(&exit.play);
-            bytes += STRING_BYTES + text.capacity();
-            copy.add_edge(index, exit.node.into(), Edge { text, cost: exit.cost });
-        }
-        Ok(memory.cover(bytes)?)
-    })?;
+    graph.tour(
+        &[],
+        usize::MAX,
+        |_| Vec::new(),
+        |Visit { node, board, exits }| {
+            let (index, board) = (NodeIndex::from(node), game.puzzle.draw_state(game.layout(), board));
+            bytes += board.iter().map(|line| STRING_BYTES + line.capacity()).sum::<usize>();
+            copy[index] = Node { board, is_goal: graph.is_goal(node), depth: graph.depth(node) };
+            for exit in exits {
+                let text = game.text(&exit.play);
+                bytes += STRING_BYTES + text.capacity();
+                copy.add_edge(index, exit.node.into(), Edge { text, cost: exit.cost });
+            }
+            Ok(memory.cover(bytes)?)
+        },
+    )?;
     Ok(copy)
 }

@@ -11,7 +11,6 @@ use super::{Reply, Reporter};
 use crate::app::game::{Pack, Prospect, Table};
 use crate::engine::solve::{Answer, Solver};
 use crate::host::{Limits, Resources};
-use crate::language::spec::Spec;
 use crate::render::answers::{amount, summary};
 use crate::render::findings::Account;
 use crate::render::page::Atlas;
@@ -81,7 +80,7 @@ impl Task {
         let (spec, game) = (&pack.spec, table.game());
         let study = graph::study(&solver, game, Horizon::Whole, |graph| {
             let prospects = Prospects::new(graph)?;
-            let findings = Findings::new(&prospects, &|| Spec::load(&spec.source, None).puzzle)?;
+            let findings = Findings::new(&prospects)?;
             Ok((Atlas::new(&prospects, &findings)?, findings))
         });
         let study = study.result.map_err(|fault| report(&[fault]))?;

@@ -29,7 +29,8 @@ pub fn of(puzzle: &Puzzle, side: Side) -> Vec<Brush> {
     let brush = |cell: Cell| {
         let start = State { cells: vec![cell], counters: Vec::new() };
         let setup = Setup { layout: Layout::new(1, 1, true), start, target: None };
-        let picture = Sprites::new(Game { puzzle, setup: &setup, budget: None }, Lettering::LabelsOnly).still(&setup.start);
+        let picture =
+            Sprites::new(Game { puzzle, setup: &setup, budget: None }, Lettering::LabelsOnly).still(&setup.start);
         Brush { name: name(puzzle, cell), picture }
     };
     paints(puzzle, side).into_iter().map(brush).collect()

@@ -1,0 +1,44 @@
+// The page that `puz explore --html` writes, from the binary that `cargo test` has built.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { inProject, PHONE, scratch, visit } from "./visitor.ts";
+
+function explored(spec: string): string {
+  const page = join(scratch, `${spec}.html`);
+  execFileSync(process.env.PUZ ?? inProject("target/debug/puz"), ["explore", spec, "--level", "1", "--html", page]);
+  return pathToFileURL(page).href;
+}
+
+visit("on a condensed graph, the way leads all the way to the goal", {}, async (me) => {
+  await me.go(explored("sliding-tiles"));
+  await me.sees("Condensed");
+  await me.presses("2 End");
+  await me.sees("Solved.", "#status");
+});
+
+visit("the goal is stated, and Space plays after a click on a button", {}, async (me) => {
+  await me.go(explored("king"));
+  await me.sees("Goal: King at (1, 1), marked by the dashed line");
+  await me.clicks("Zoom in");
+  await me.presses("Space");
+  await me.sees("Pause");
+});
+
+visit("on a phone, the graph is pinched and scrolled past, and the board stays in sight", PHONE, async (me) => {
+  await me.go(explored("king"));
+  await me.sees("Pinch to zoom");
+  assert.equal(await me.page.getByText("Keys:").isVisible(), false);
+  const map = await me.page.locator("#map").boundingBox();
+  assert(map);
+  const at = (x: number, y: number) => ({ x: map.x + x, y: map.y + y });
+  const zoom = () => me.page.evaluate<number>("player.map.view.height / player.map.whole.height");
+  await me.touches([at(140, 100), at(80, 100)], [at(160, 100), at(220, 100)]);
+  assert((await zoom()) > 2);
+  await me.touches([at(150, 180), at(150, 0)]);
+  await me.page.waitForFunction("scrollY > 100");
+  await me.page.locator("#map").evaluate((own) => own.scrollIntoView({ block: "end" }));
+  assert(((await me.page.locator("#view").boundingBox())?.y ?? -1) >= 0);
+});

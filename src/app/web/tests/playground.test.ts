@@ -1,0 +1,224 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { statSync } from "node:fs";
+import { test } from "node:test";
+import { deflateSync } from "node:zlib";
+import { inProject, PHONE, PLAYGROUND, visit } from "./visitor.ts";
+
+const linkTo = (spec: string) =>
+  `${PLAYGROUND}#puz1.${deflateSync(JSON.stringify({ spec, levels: null })).toString("base64url")}`;
+
+/** No estimate helps, and every state has to be kept. */
+const ENDLESS = `counter a 0..999999999
+counter b 0..999999999
+counter c 0..999999999
+move one: set a = a + 1
+move two: set b = b + 1
+move three: set c = c + 1
+goal a * b == 999999937 + c * c * 999999999
+level:`;
+
+test("the page is one file of at most 4 MiB", () => {
+  assert(statSync(inProject("target/playground.html")).size <= 4 << 20);
+});
+
+visit("from the first screen to a game of one's own", {}, async (me) => {
+  await me.go();
+  await me.seesBoard("@...#/.$#../....x");
+  await me.presses("ArrowRight ArrowDown ArrowLeft ArrowDown ArrowRight ArrowRight ArrowRight");
+  await me.sees("Perfect!");
+
+  await me.clicks("Paint");
+  await me.clicks("Wall");
+  await me.drags([1, 4], [2, 4]);
+  await me.sees(".$##.", ".cm-content");
+  await me.clicks("Hero");
+  await me.drags([1, 2]);
+  await me.seesBoard(".@.##/.$##./....x");
+  await me.sees("Optimal: 6 moves");
+
+  await me.clicks("Share");
+  const link = await me.page.getByLabel("Link").inputValue();
+  const game = await me.downloads("Export game");
+  for (const address of [link, game.address]) {
+    await me.go(address);
+    await me.page.evaluate(() => localStorage.clear());
+    await me.page.reload();
+    await me.seesBoard(".@.##/.$##./....x");
+    await me.presses("s a s d d d");
+    await me.clicks("Next level");
+    await me.presses("w");
+    await me.sees(/^1 move$/);
+    await me.page.reload();
+    await me.seesBoard("..#.../@$..x./.$#.x./......");
+    assert.match(await me.page.getByLabel("Level", { exact: true }).innerText(), /round the corner ✓/);
+  }
+});
+
+visit("the editor finds, mends, completes and explains", {}, async (me) => {
+  await me.go();
+  await me.writes('// 🐸\npiece Frog "F"\nmove hop: slide Forg\ngoal Frog at (1, 3)\nlevel: "F.."\n');
+  await me.sees("did you mean", ".problems");
+  await me.sees("The rules have errors");
+  assert.equal(await me.page.locator(".cm-lintRange-error").innerText(), "Forg");
+  await me.clicks("Explain");
+  await me.sees("unknown-name", "article");
+  await me.clicks(/^Replace/);
+  await me.sees("No problems");
+  await me.presses("ControlOrMeta+End");
+  await me.page.keyboard.type("never no(Fr");
+  await me.page.getByRole("option", { name: /Frog/ }).click();
+  await me.page.keyboard.type(")");
+  await me.sees("No problems");
+  await me.page.locator(".role-keyword", { hasText: "never" }).hover();
+  await me.sees("is not legal", ".cm-tooltip");
+  await me.clicks("Tutorial");
+  await me.page.getByRole("button", { name: "Try it" }).first().click();
+  await me.clicks("Discard");
+  await me.sees("Penguin", ".game-header");
+});
+
+visit("work survives a reload, and is replaced only by consent", {}, async (me) => {
+  await me.go();
+  await me.writes('puzzle "Mine"\nuse "sokoban"\n');
+  await me.page.reload();
+  await me.sees("Mine", "h1");
+  await me.clicks("Examples");
+  await me.clicks(/^Klotski/);
+  await me.clicks("Cancel");
+  await me.go(linkTo('use "tilt"\nlevel: "TE"'));
+  await me.clicks(/^See the rules/);
+  await me.clicks("Cancel");
+  await me.sees("Mine", "h1");
+
+  await me.opens({ "pack.txt": Buffer.from("\ufeff; één\r\n#@$.#\r\n\r\n#@!.#\r\n", "utf16le") });
+  await me.seesBoard("#@$.#");
+  await me.sees("Levels, line 4");
+  assert.match(await me.page.getByLabel("Level", { exact: true }).innerText(), /één/);
+  assert.equal((await me.downloads("Save")).text, 'puzzle "Mine"\nuse "sokoban"\n');
+  await me.opens({ "other.puz": 'puzzle "Other"\nuse "jugs"\nlevel:' });
+  await me.sees("Other", "h1");
+});
+
+visit("pieces are dragged and clicked, and hints come by degrees", {}, async (me) => {
+  await me.go(linkTo('use "rush-hour"\nlevel: "AA.B.\\n...B.\\n....."'));
+  await me.seesBoard("AA.B./...B./.....");
+  await me.clicks("Hint");
+  await me.sees("It can still be won");
+  await me.clicks("How soon?");
+  await me.sees("At best, 2 moves to go");
+  await me.clicks("Which move?");
+  await me.clicks("Play it");
+  await me.seesBoard("AA.../...B./...B.");
+  await me.drags([1, 1], [1, 2], [1, 3], [1, 4]);
+  await me.sees("2 moves. Nobody can do better.");
+  await me.clicks("Restart");
+  await me.clicks("Redo");
+  await me.seesBoard("AA.../...B./...B.");
+  await me.drags([1, 1]);
+  await me.drags([1, 4]);
+  await me.seesBoard("..AA./...B./...B.");
+});
+
+visit("the keyboard alone plays, paints and solves", {}, async (me) => {
+  await me.go();
+  await me.seesBoard("@...#/.$#../....x");
+  const tabTo = async (name: string) => {
+    for (let presses = 0; (await me.page.locator(":focus").textContent()) !== name; presses++) {
+      assert(presses < 30, `Tab does not reach ${name}`);
+      await me.presses("Shift+Tab");
+    }
+    await me.presses("Enter");
+  };
+  await tabTo("Paint");
+  await me.sees("Crate on Mark");
+  await me.presses(". . ArrowRight Shift+ArrowRight");
+  await me.seesBoard("@##.#/.$#../....x");
+  await me.sees("Unsolvable");
+  await me.presses("z");
+  await me.seesBoard("@...#/.$#../....x");
+  await tabTo("Solve");
+  await me.sees("Solved in 7 moves, the fewest possible");
+  await me.presses("End ArrowLeft");
+  await me.sees("6 of 7: push right at 3,2");
+  await me.presses("Space");
+  await me.seesBoard("....#/..#../...@X");
+  await tabTo("Graph");
+  await me.page.frameLocator("iframe").getByText("The optimal solution (7 moves) is unique.").waitFor();
+});
+
+visit("a long search shows its bounds, blocks nothing, and stops", {}, async (me) => {
+  await me.go();
+  await me.writes(ENDLESS);
+  await me.sees("Untitled", "h1");
+  await me.clicks("Solve");
+  await me.sees(/at least [1-9].* states/, ".verdict");
+  await me.page.locator(".role-keyword", { hasText: "goal" }).hover();
+  await me.sees("solved when", ".cm-tooltip");
+  await me.clicks("Stop");
+  await me.sees("Stopped");
+
+  await me.page.evaluate("Object.defineProperty(navigator, 'deviceMemory', { value: 0.03 })");
+  await me.clicks("Solve");
+  await me.sees("Memory ran out");
+});
+
+visit("a link that cannot be read says why", {}, async (me) => {
+  const whole = linkTo('use "tilt"\nlevel: "TE"');
+  const cases = [
+    [whole.slice(0, -3), "cut off"],
+    [whole.replace("#puz1", "#puz2"), "later version"],
+    [linkTo(" ".repeat(2 << 20)), "too large"],
+  ] as const;
+  for (const [address, reason] of cases) {
+    await me.go(address);
+    await me.sees(reason, "dialog");
+  }
+  await me.clicks("OK");
+  await me.opens({ "big.puz": `puzzle "Big"\nuse "tilt"\nlevel: "TE"\n// ${randomBytes(70_000).toString("hex")}` });
+  await me.sees("Big", "h1");
+  await me.clicks("Share");
+  await me.sees("too large for a link");
+});
+
+visit("a link of the first version opens", {}, async (me) => {
+  await me.go(`${PLAYGROUND}#puz1.eJyrViouSE1WslIqLU5ViFEqzs_OT0rMi1FS0lHKSS1LzSlWslJSdlDRU1aqBQAy1Q0N`);
+  await me.seesBoard("#@$.#");
+});
+
+visit("whatever comes from a spec stays text", {}, async (me) => {
+  const markup = "</script><img src=x onerror=alert(1)><!--";
+  const rules = `grid words\npiece A "<img/>"\nmove go: slide A\ngoal A at (1, 2)`;
+  await me.go(linkTo(`puzzle "${markup}"\n// ${markup}\n${rules}\nlevel "${markup}": "<img/> ."`));
+  await me.clicks(/^See the rules/);
+  for (const [tab, text] of [
+    ["Paint", "A"],
+    ["Solve", "fewest"],
+    ["Play", markup],
+  ] as const) {
+    await me.clicks(tab);
+    await me.sees(text, ".pane");
+    assert.equal(await me.page.locator("img[src]").count(), 0);
+  }
+  await me.clicks("Share");
+  await me.go((await me.downloads("Export game")).address);
+  await me.seesBoard("<img/> .");
+  assert.deepEqual([await me.page.title(), await me.page.locator("img").count()], [markup, 0]);
+});
+
+visit("on a phone, swipes play and every view fits", { ...PHONE, colorScheme: "dark" }, async (me) => {
+  await me.go();
+  await me.sees("Swipe to move");
+  await me.touches([await me.cell(3, 2), await me.cell(3, 4)]);
+  await me.seesBoard(".@..#/.$#../....x");
+  for (const [tab, text] of [
+    ["Write", "piece"],
+    ["Paint", "Rows"],
+    ["Solve", "fewest"],
+    ["Docs", "first screen"],
+  ] as const) {
+    await me.clicks(tab);
+    await me.sees(text);
+    assert.equal(await me.page.evaluate("document.documentElement.scrollWidth"), PHONE.viewport.width);
+  }
+});
