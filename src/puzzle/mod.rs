@@ -15,7 +15,7 @@ pub use class::{Class, FloorClass, Set};
 pub use expression::*;
 pub use glyphs::{Glyphs, graphemes};
 pub use steps::*;
-pub use table::Table;
+pub use table::{Entries, Table};
 pub use visit::{Part, parts};
 
 use crate::puzzle::board::{Cell, Floor, Label, Picture};

@@ -22,13 +22,15 @@ impl Puzzle {
 
     /// Whether a slide may move a piece that it did not pick: by pushing it, or as part of a body.
     pub fn may_drag(&self, slide: &Slide, label: Label) -> bool {
-        let mut joined =
-            self.joints.iter().flat_map(|joint| &joint.brackets[0].items).map(|item| (item.capture, &item.class));
-        let is_joined = joined.any(|(capture, class)| {
-            // A bare repeat of the first cell's variable admits any piece, but joins only what that cell does.
-            class.contains(label) && !matches!(capture, Some(Capture::Same(_)))
-        });
-        label.is_piece() && (is_joined || slide.pushing.as_ref().is_some_and(|class| class.contains(label)))
+        let mut leaders = slide.class.iter().chain(slide.pushing.iter().flat_map(Class::iter));
+        self.may_join(label) && leaders.any(|leader| self.may_join(leader))
+            || label.is_piece() && slide.pushing.as_ref().is_some_and(|class| class.contains(label))
+    }
+
+    pub fn may_join(&self, label: Label) -> bool {
+        // A repeat of the first cell's variable admits any piece, but matches only what that cell does.
+        let admits = |item: &Item| item.class.contains(label) && !matches!(item.capture, Some(Capture::Same(_)));
+        label.is_piece() && self.joints.iter().flat_map(|joint| &joint.brackets[0].items).any(admits)
     }
 
     /// `is_excused` says of a cell's two sides whether to pass over them.

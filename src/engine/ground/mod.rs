@@ -1,10 +1,16 @@
 //! Turns a puzzle and a level into a [`Model`].
 
+mod bodies;
+mod hauls;
+mod labels;
 mod patterns;
 mod places;
 mod slides;
 mod terms;
+mod variables;
 mod vocabulary;
+
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -14,9 +20,10 @@ use crate::engine::survey::Survey;
 use crate::host::{Budget, Reservation, Stop};
 use crate::puzzle::board::Facing;
 use crate::puzzle::rules::Game;
-use crate::puzzle::{Carried, FloorWrite, Move, Part, PieceWrite, Puzzle, Reach, Step};
+use crate::puzzle::{Move, Puzzle, Reach, Step};
 use crate::text::limits;
 use places::Places;
+use variables::{Bound, Place, Scope, faced};
 
 /// Why a level was not compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +38,8 @@ pub enum Refusal {
     /// A rule may compute or copy a rigid piece, which only its outline can tell to be no change.
     WritesRigid,
     TablesTooLarge,
-    /// It has a construct that cannot be ground.
-    Construct,
+    /// The condition of a `joined` may raise an error, which only finding every body would be sure to meet.
+    FaultyJoint,
 }
 
 impl From<Stop> for Refusal {
@@ -69,16 +76,6 @@ pub fn ground(game: Game, effort: Effort, budget: &Budget) -> Result<(Model, Res
     if cells + cells * ways / TRIES_PER_OP > effort.allowance {
         return Err(Refusal::Allowance);
     }
-    let is_beyond = |part| match part {
-        Part::Step(Step::Slide(slide)) => slide.pushing.is_some() || slide.end.is_some(),
-        Part::Rule(rule) => rule.right.iter().flatten().any(|write| {
-            matches!(write.piece, PieceWrite::Computed(_)) || matches!(write.floor, Some(FloorWrite::Computed(_)))
-        }),
-        _ => false,
-    };
-    if !game.puzzle.joints.is_empty() || game.puzzle.move_parts().any(is_beyond) {
-        return Err(Refusal::Construct);
-    }
     let memory = budget.reserve(cells * 256)?;
     let survey = Survey::of(puzzle);
     let (vocabulary, start, domains) = vocabulary::of(game, &survey)?;
@@ -86,6 +83,8 @@ pub fn ground(game: Game, effort: Effort, budget: &Budget) -> Result<(Model, Res
         game,
         puzzle,
         lookups: terms::Lookups::of(puzzle, &vocabulary),
+        labels: labels::Translations::of(puzzle, &vocabulary),
+        joints: None,
         places: Places::new(game, &survey, &vocabulary),
         vocabulary,
         domains,
@@ -153,29 +152,15 @@ const BYTES_PER_OP: usize = 400;
 
 const ROUND_END: NodeId = 1;
 
-/// What is known of a variable of the spec at the place being ground.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Bound {
-    /// It matched `edge`, or is of no further use.
-    Edge,
-    /// It is whatever a variable of the model holds in the state that this step sees.
-    Live(Var),
-    /// An earlier step bound it.
-    Known {
-        value: Value,
-        corner: (usize, usize),
-    },
-    Length(usize),
-}
-
-type Scope = Vec<Bound>;
-
 struct Grounder<'a> {
     game: Game<'a>,
     puzzle: &'a Puzzle,
     vocabulary: Vocabulary,
     domains: Vec<Values>,
     lookups: terms::Lookups,
+    labels: labels::Translations,
+    /// Made when they are first needed.
+    joints: Option<Arc<Joints>>,
     places: Places,
     tables: Vec<Vec<Op>>,
     nodes: Vec<Node>,
@@ -232,7 +217,7 @@ impl<'a> Grounder<'a> {
             self.choices(rest, &scope, true, &mut ops)?;
         } else {
             ops.push(Op {
-                cost: self.first_cost(one, &scope)?,
+                cost: self.first_cost(rest, &scope)?,
                 next: self.continuation(rest, &scope)?,
                 ..Op::default()
             });
@@ -247,20 +232,27 @@ impl<'a> Grounder<'a> {
             && one.cost.as_ref().is_some_and(|(cost, _)| !matches!(cost, crate::puzzle::Number::Literal(_)))
     }
 
-    fn first_cost(&mut self, one: &Move, scope: &Scope) -> Result<Cost, Refusal> {
-        match &one.cost {
-            Some((cost, _)) if !Self::is_costed_late(one) => Ok(self.number(cost, scope)?.into()),
-            _ => Ok(Cost::Fixed(1)),
-        }
+    fn first_cost(&mut self, rest: Rest, scope: &Scope) -> Result<Cost, Refusal> {
+        if Self::is_costed_late(rest.of) { Ok(Cost::Fixed(1)) } else { self.cost(rest, scope) }
+    }
+
+    fn cost(&mut self, rest: Rest, scope: &Scope) -> Result<Cost, Refusal> {
+        let Some((cost, _)) = &rest.of.cost else { return Ok(Cost::Fixed(1)) };
+        Ok(self.number(cost, &faced(scope, rest.of.facing, rest.facing))?.into())
     }
 
     /// Appends the ops of a slide or rule, each leading on to the steps after it.
     fn choices(&mut self, rest: Rest<'a>, scope: &Scope, is_first: bool, into: &mut Vec<Op>) -> Result<(), Refusal> {
+        if let Step::Slide(slide) = &rest.steps[0]
+            && self.is_hauled(slide)
+        {
+            return self.hauls(slide, rest, scope, is_first, into);
+        }
         let later = Rest { steps: &rest.steps[1..], ..rest };
         let mut usual_next = None;
         let mut add = |grounder: &mut Self, mut op: Op, scope: &Scope, roam: Option<Roam>| {
             if is_first {
-                op.cost = grounder.first_cost(rest.of, scope)?;
+                op.cost = grounder.first_cost(rest, scope)?;
             }
             if rest.of.carried.is_empty() && roam.is_none() {
                 op.next = match usual_next {
@@ -298,44 +290,6 @@ impl<'a> Grounder<'a> {
         }
     }
 
-    /// One op for each way to fix the variables that later steps use, with the scope that those steps see.
-    fn carry(&mut self, op: Op, scope: &Scope, carried: &[Carried]) -> Result<Vec<(Op, Scope)>, Refusal> {
-        let mut cases = vec![(op, scope.clone())];
-        for (index, &bound) in scope.iter().enumerate() {
-            let variable = crate::puzzle::Variable(index);
-            let (content, place) =
-                (carried.contains(&Carried::Content(variable)), carried.contains(&Carried::Place(variable)));
-            match bound {
-                Bound::Length(_) if carried.contains(&Carried::Length(variable)) => {}
-                Bound::Live(var) if place && var as usize >= self.game.layout().cells() => {
-                    return Err(Refusal::Construct);
-                }
-                _ if !content && !place => cases.iter_mut().for_each(|case| case.1[index] = Bound::Edge),
-                Bound::Live(var) => {
-                    for (op, scope) in std::mem::take(&mut cases) {
-                        for value in op.allowed(var, &self.domains).iter() {
-                            self.spend(1)?;
-                            let (mut op, mut scope) = (op.clone(), scope.clone());
-                            op.require(var, Values::of(value), &self.domains);
-                            let corner = if place { self.corner(var as usize, value) } else { (0, 0) };
-                            scope[index] = Bound::Known { value: if content { value } else { EMPTY }, corner };
-                            cases.push((op, scope));
-                        }
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(cases)
-    }
-
-    /// Row and column, from 1, of the corner of the piece that has a value in a cell.
-    fn corner(&self, cell: usize, value: Value) -> (usize, usize) {
-        let (row, column) = self.vocabulary.layout.place(cell);
-        let (down, right) = self.vocabulary.shape(value).map_or((0, 0), |shape| shape.inset(value));
-        ((row + 1).saturating_sub(down), (column + 1).saturating_sub(right))
-    }
-
     fn continuation(&mut self, rest: Rest<'a>, scope: &Scope) -> Result<NodeId, Refusal> {
         let Some(step) = rest.steps.first() else {
             return if rest.is_round { Ok(ROUND_END) } else { self.ending(rest, scope) };
@@ -355,6 +309,9 @@ impl<'a> Grounder<'a> {
             Step::SlideAll(slide) => {
                 let next = self.continuation(later, scope)?;
                 let ways = slide.facings.or(&rest.facing).iter().map(|facing| {
+                    if self.moves_bodies(slide) {
+                        return self.chosen_body_shove(slide, facing.forward(), scope, next);
+                    }
                     let shove = self.shove(slide, facing.forward(), scope)?;
                     Ok(self.node(Node::Shove(shove, next)))
                 });
@@ -375,9 +332,14 @@ impl<'a> Grounder<'a> {
     }
 
     fn ending(&mut self, rest: Rest, scope: &Scope) -> Result<NodeId, Refusal> {
+        let cost = if Self::is_costed_late(rest.of) { Some(self.cost(rest, scope)?) } else { None };
+        self.ending_at(rest, cost)
+    }
+
+    /// `after`, and the move's end. A cost overrules that of the first step.
+    fn ending_at(&mut self, rest: Rest, cost: Option<Cost>) -> Result<NodeId, Refusal> {
         let mut finish = FINISH;
-        if let Some((cost, _)) = rest.of.cost.as_ref().filter(|_| Self::is_costed_late(rest.of)) {
-            let cost = Cost::from(self.number(cost, scope)?);
+        if let Some(cost) = cost {
             let known = self
                 .nodes
                 .iter()
@@ -414,6 +376,9 @@ impl<'a> Grounder<'a> {
                 Ok(Forced::Rules(*forcing, self.table(ops)))
             }
             Step::SettleSteps(steps, _) => self.forced(steps, facing, scope).map(Forced::Settle),
+            Step::SlideAll(slide) if self.moves_bodies(slide) => {
+                self.body_shove(slide, slide.facings.or(&facing)[0].forward(), scope).map(Forced::ShoveBodies)
+            }
             Step::SlideAll(slide) => {
                 self.shove(slide, slide.facings.or(&facing)[0].forward(), scope).map(Forced::Shove)
             }

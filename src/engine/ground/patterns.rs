@@ -1,8 +1,8 @@
 //! Grounds patterns and rules.
 
-use super::{Bound, Emit, Grounder, Refusal, Scope};
+use super::{Bound, Emit, Grounder, Refusal, Scope, faced};
 use crate::engine::model::*;
-use crate::puzzle::board::Facing;
+use crate::puzzle::board::{Facing, Label};
 use crate::puzzle::rules::placement::{Placement, Placer};
 use crate::puzzle::{Bracket, Capture, FloorWrite, Item, PieceWrite, Rule, Write};
 
@@ -124,6 +124,7 @@ impl<'a> Grounder<'a> {
         emit: &mut Emit<'_, 'a>,
     ) -> Result<(), Refusal> {
         let rigid = self.vocabulary.contents_where(|label| self.puzzle.is_rigid(label));
+        let scope = &faced(scope, rule.facing, facing);
         self.matches(&rule.left, facing, is_forced, scope, &mut |grounder, mut op, placements, scope| {
             let guard = grounder.knowing(&op, |grounder| grounder.guard(&rule.guard, scope))?;
             if guard == Term::FALSE {
@@ -158,7 +159,7 @@ impl<'a> Grounder<'a> {
         let of_variable = |bound: Bound| match bound {
             Bound::Live(var) => Some(Source::Copy(var)),
             Bound::Known { value, .. } => Some(Source::Const(value)),
-            Bound::Edge | Bound::Length(_) => None,
+            Bound::Edge | Bound::Length(_) | Bound::Facing(_) => None,
         };
         let var = cell as Var;
         let content = match &write.piece {
@@ -167,8 +168,19 @@ impl<'a> Grounder<'a> {
                 self.vocabulary.contents_where(|other| other == *label).iter().next().map(Source::Const)
             }
             PieceWrite::Variable(variable) => of_variable(scope[variable.0]),
-            PieceWrite::Numbered(number) => Some(Source::Computed(Box::new(self.number(number, scope)?))),
-            PieceWrite::Computed(_) => return Err(Refusal::Construct),
+            PieceWrite::Numbered(number) => Some(self.computed(number, |labels| &labels.of_number, scope)?),
+            PieceWrite::Computed(index) => {
+                let source = self.computed(index, |labels| &labels.of_label, scope)?;
+                // Over a rigid piece there is no match, but the plain rules see that only once all is worked out.
+                let may_fault =
+                    op.terms().any(Term::may_fault) || matches!(&source, Source::Computed(term) if term.may_fault());
+                let may_be_rigid =
+                    index.copies_a_label() || index.constants().any(|label| self.puzzle.is_rigid(Label(label as u16)));
+                if !(op.allowed(var, &self.domains) & rigid).is_empty() && (may_fault || may_be_rigid) {
+                    return Err(Refusal::WritesRigid);
+                }
+                Some(source)
+            }
             PieceWrite::RunForward | PieceWrite::RunReversed => run_source.map(|from| Source::Copy(from as Var)),
         };
         let floor_var = self.vocabulary.floor_var(cell);
@@ -177,11 +189,18 @@ impl<'a> Grounder<'a> {
             Some(FloorWrite::Floor(floor)) => {
                 self.vocabulary.floors_where(|other| other == floor).only().map(Source::Const)
             }
-            Some(FloorWrite::Computed(_)) => return Err(Refusal::Construct),
+            Some(FloorWrite::Computed(ref index)) => Some(self.computed(index, |labels| &labels.of_floor, scope)?),
             Some(FloorWrite::Variable(variable)) => of_variable(scope[variable.0]),
         };
         let Some((content, floor)) = content.zip(floor) else { return Ok(None) };
-        op.writes.extend((floor != Source::Copy(floor_var)).then_some((floor_var, floor)));
+        let written = self.write_content(op, var, content, rigid)?;
+        if floor != Source::Copy(floor_var) {
+            op.writes.push((floor_var, floor));
+        }
+        Ok(written)
+    }
+
+    fn write_content(&self, op: &mut Op, var: Var, content: Source, rigid: Values) -> Result<Option<()>, Refusal> {
         let can_be_rigid = |var| !(op.allowed(var, &self.domains) & rigid).is_empty();
         match content {
             Source::Copy(from) if from == var => return Ok(Some(())),

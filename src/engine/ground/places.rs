@@ -60,6 +60,14 @@ impl Grounder<'_> {
         term
     }
 
+    /// Grounds a term that is evaluated anywhere.
+    pub(super) fn knowing_nothing<T>(&mut self, ground: impl FnOnce(&mut Self) -> T) -> T {
+        let pins = std::mem::take(&mut self.places.pins);
+        let term = ground(self);
+        self.places.pins = pins;
+        term
+    }
+
     /// The places where a piece of the class may stand, in reading order.
     pub(super) fn standing(&mut self, class: &Class) -> Result<Vec<Standing>, Refusal> {
         let values = self.values_of(class);

@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::{Bound, Emit, Grounder, Refusal, Scope};
+use super::{Bound, Emit, Grounder, Refusal, Scope, faced};
 use crate::engine::model::*;
-use crate::puzzle::board::{Direction, Piece};
+use crate::puzzle::board::{Direction, Facing, Piece};
 use crate::puzzle::rules::slides::{may_go, stepped};
 use crate::puzzle::{Capture, Reach, Slide};
 
 /// Pieces that slide alike: those of one rigid shape, or of one cell.
 #[derive(Clone)]
-enum Mover {
+pub enum Mover {
     Rigid(Shape),
     Single(Values),
 }
 
 impl Mover {
-    fn part(&self, nth: usize) -> Values {
+    pub fn part(&self, nth: usize) -> Values {
         match self {
             Mover::Rigid(shape) => Values::of(shape.first + nth as Value),
             Mover::Single(values) => *values,
@@ -27,15 +27,23 @@ impl Mover {
 }
 
 impl<'a> Grounder<'a> {
-    fn movers(&self, slide: &Slide) -> Vec<Mover> {
+    pub(super) fn movers(&self, slide: &Slide) -> Vec<Mover> {
         let values = self.vocabulary.contents_where(|label| label.is_piece() && slide.class.contains(label));
         let singles: Values = values.iter().filter(|&value| self.vocabulary.shape(value).is_none()).collect();
         let shapes = self.vocabulary.shapes.iter().filter(|shape| values.has(shape.first)).cloned().map(Mover::Rigid);
         shapes.chain((!singles.is_empty()).then_some(Mover::Single(singles))).collect()
     }
 
+    pub(super) fn movers_of_one_label(&self, slide: &Slide) -> Vec<Mover> {
+        let each = self.movers(slide).into_iter().flat_map(|mover| match mover {
+            Mover::Single(values) => values.iter().map(|value| Mover::Single(Values::of(value))).collect(),
+            rigid => vec![rigid],
+        });
+        each.collect()
+    }
+
     /// The mover's cells with its first at the given one, if it can ever be there.
-    fn placed(&self, mover: &Mover, first: usize) -> Option<Piece> {
+    pub(super) fn placed(&self, mover: &Mover, first: usize) -> Option<Piece> {
         if (self.domains[first] & mover.part(0)).is_empty() {
             return None;
         }
@@ -46,15 +54,8 @@ impl<'a> Grounder<'a> {
         cells.iter().enumerate().all(|(nth, &cell)| !(self.domains[cell] & mover.part(nth)).is_empty()).then_some(cells)
     }
 
-    /// Makes an op test for the piece, binds the slide's variable, and gives the slide's guard.
-    fn pick_up(
-        &mut self,
-        op: &mut Op,
-        slide: &Slide,
-        mover: &Mover,
-        piece: &Piece,
-        scope: &mut Scope,
-    ) -> Result<Term, Refusal> {
+    /// Makes an op test for the piece, and binds the slide's variable.
+    pub(super) fn pick_up(&self, op: &mut Op, slide: &Slide, mover: &Mover, piece: &Piece, scope: &mut Scope) {
         op.tests.reserve_exact(piece.len() + piece.len().div_ceil(2));
         op.tests
             .extend(piece.iter().enumerate().map(|(nth, &cell)| (cell as Var, mover.part(nth) & self.domains[cell])));
@@ -63,6 +64,9 @@ impl<'a> Grounder<'a> {
             Some(Capture::Same(variable)) => op.add_guard(self.same(scope[variable.0], Bound::Live(piece[0] as Var))),
             None => {}
         }
+    }
+
+    fn slide_guard(&mut self, op: &Op, slide: &Slide, scope: &Scope) -> Result<Term, Refusal> {
         self.knowing(op, |grounder| grounder.guard(&slide.guard, scope))
     }
 
@@ -83,32 +87,50 @@ impl<'a> Grounder<'a> {
         scope: &Scope,
         emit: &mut Emit<'_, 'a>,
     ) -> Result<(), Refusal> {
-        if slide.reach != Reach::OneCell && self.has_too_many_ends(slide, direction) {
+        if slide.reach != Reach::OneCell && slide.end.is_none() && self.has_too_many_ends(slide, direction) {
             return self.roams(slide, &[direction], scope, emit);
         }
-        let (layout, mut scope, empty) = (self.game.layout(), scope.clone(), Values::of(EMPTY));
-        for mover in self.movers(slide) {
+        let (layout, empty) = (self.game.layout(), Values::of(EMPTY));
+        let mut scope = faced(scope, slide.facing, Facing::toward(direction)).into_owned();
+        let pushed = slide.pushing.as_ref().map(|class| self.values_of(class) & self.pieces());
+        for mover in if slide.end.is_some() { self.movers_of_one_label(slide) } else { self.movers(slide) } {
             for first in 0..layout.cells() {
                 let Some(piece) = self.placed(&mover, first) else { continue };
                 if !may_go(layout, slide, &piece, direction) {
                     break;
                 }
                 let mut op = Op::default();
-                let guard = self.pick_up(&mut op, slide, &mover, &piece, &mut scope)?;
-                op.add_guard(guard);
-                let mut next = stepped(layout, &piece, direction);
+                self.pick_up(&mut op, slide, &mover, &piece, &mut scope);
+                if slide.end.is_none() {
+                    let guard = self.slide_guard(&op, slide, &scope)?;
+                    op.add_guard(guard);
+                }
+                let (mut next, mut length) = (stepped(layout, &piece, direction), 0);
                 while let Some(end) = next.filter(|end| end[0] != piece[0]) {
+                    length += 1;
+                    let mut end_guard = Term::TRUE;
+                    if let Some((variable, value)) = slide.end.zip(mover.part(0).only()) {
+                        scope[variable.0] = self.arrival(value, end[0], length);
+                        end_guard = self.slide_guard(&op, slide, &scope)?;
+                    }
+                    if let Some(pushed) = pushed {
+                        op.add_guard(end_guard);
+                        self.trains(op, (first, direction), pushed, &scope, emit)?;
+                        break;
+                    }
                     let mut entered = end.iter().filter(|cell| !piece.contains(cell));
                     if entered.any(|&cell| op.require(cell as Var, empty, &self.domains).is_none()) {
                         break;
                     }
                     self.spend(1 + op.tests.len() / 8)?;
                     if slide.reach == Reach::OneCell {
+                        op.add_guard(end_guard);
                         put_down(&mut op, &mover, &piece, &end);
                         emit(self, op, &scope, None)?;
                         break;
                     }
                     let mut arrived = op.clone();
+                    arrived.add_guard(end_guard);
                     put_down(&mut arrived, &mover, &piece, &end);
                     next = stepped(layout, &end, direction);
                     let Some(beyond) = next.as_ref().filter(|_| slide.reach == Reach::UntilBlocked) else {
@@ -139,12 +161,9 @@ impl<'a> Grounder<'a> {
         scope: &Scope,
         emit: &mut Emit<'_, 'a>,
     ) -> Result<(), Refusal> {
-        let (layout, mut scope) = (self.game.layout(), scope.clone());
-        let one_label_each = self.movers(slide).into_iter().flat_map(|mover| match mover {
-            Mover::Single(values) => values.iter().map(|value| Mover::Single(Values::of(value))).collect(),
-            rigid => vec![rigid],
-        });
-        for mover in one_label_each {
+        let (layout, mut scope) =
+            (self.game.layout(), faced(scope, slide.facing, Facing::toward(ways[0])).into_owned());
+        for mover in self.movers_of_one_label(slide) {
             self.spend(layout.cells() * 2)?;
             let pieces: Vec<Piece> = (0..layout.cells()).filter_map(|first| self.placed(&mover, first)).collect();
             let Some(some) = pieces.first() else { continue };
@@ -160,7 +179,8 @@ impl<'a> Grounder<'a> {
             });
             for piece in pieces.iter().filter(|piece| map.beside(piece[0]).next().is_some()) {
                 let mut op = Op::default();
-                let guard = self.pick_up(&mut op, slide, &mover, piece, &mut scope)?;
+                self.pick_up(&mut op, slide, &mover, piece, &mut scope);
+                let guard = self.slide_guard(&op, slide, &scope)?;
                 op.writes.extend(piece.iter().map(|&cell| (cell as Var, Source::Const(EMPTY))));
                 let (from, parts) = (piece[0], (0..piece.len()).filter_map(|nth| mover.part(nth).only()).collect());
                 emit(self, op, &scope, Some(Roam { guard, parts, from, reach: slide.reach, map: Arc::clone(&map) }))?;
@@ -183,7 +203,7 @@ impl<'a> Grounder<'a> {
         });
         let movers = willing.fold(Values::NONE, |all, values| all | values);
         Ok(Shove {
-            guard: self.guard(&slide.guard, scope)?,
+            guard: self.guard(&slide.guard, &faced(scope, slide.facing, Facing::toward(direction)))?,
             direction,
             movers,
             until_blocked: slide.reach == Reach::UntilBlocked,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::{Bound, Grounder, Refusal, Scope};
+use super::{Bound, Grounder, Refusal, Scope, faced};
 use crate::engine::model::*;
-use crate::puzzle::board::{Floor, Label};
+use crate::puzzle::board::{Facing, Floor, Label};
 use crate::puzzle::{
     Axis, Class, Comparison, Condition, Drawing, FloorClass, Guard, Number, Operator, Puzzle, Search, Test, Things,
 };
@@ -17,7 +17,7 @@ type Ground = Result<Term, Refusal>;
 pub struct Lookups {
     number: Table,
     /// Equal for equal labels, and for equal floors.
-    identity: Table,
+    pub identity: Table,
     /// The place in `sorted` order.
     rank: Table,
     /// Rows and columns from the corner of the piece.
@@ -66,12 +66,12 @@ impl Grounder<'_> {
         Term::within((var, self.domains[var as usize]), values)
     }
 
-    fn lookup(&self, bound: Bound, table: &Table) -> Term {
+    pub(super) fn lookup(&self, bound: Bound, table: &Table) -> Term {
         let entry = |value: Value| table[usize::from(value)].map_or(Term::Halt(Halt::NoMatch), Term::Const);
         match bound {
             Bound::Live(var) => Term::Lookup(var, Arc::clone(table)),
             Bound::Known { value, .. } => entry(value),
-            Bound::Edge | Bound::Length(_) => entry(VOID),
+            Bound::Edge | Bound::Length(_) | Bound::Facing(_) => entry(VOID),
         }
     }
 
@@ -108,8 +108,10 @@ impl Grounder<'_> {
                 }))
             }
             Number::Corner(axis, variable) => match scope[variable.0] {
-                Bound::Known { corner, .. } => Term::Const(axis.of(corner)),
-                Bound::Live(var) if var as usize >= layout.cells() => return Err(Refusal::Construct),
+                Bound::Known { place, .. } => Term::Const(axis.of(place.corner)),
+                Bound::Live(var) if var as usize >= layout.cells() => {
+                    Term::Const(axis.of(self.place(var, EMPTY).corner))
+                }
                 Bound::Live(var) => {
                     let inset = self.lookup(Bound::Live(var), &self.lookups.inset[*axis as usize]);
                     let own = Term::Const(axis.of(layout.place(var as usize)) + 1);
@@ -119,7 +121,7 @@ impl Grounder<'_> {
                         Term::arithmetic(Operator::Subtract, [own, inset])
                     }
                 }
-                Bound::Edge | Bound::Length(_) => Term::Halt(Halt::NoMatch),
+                Bound::Edge | Bound::Length(_) | Bound::Facing(_) => Term::Halt(Halt::NoMatch),
             },
             Number::FirstCorner(axis, class) => {
                 let places = self.standing(class)?.into_iter();
@@ -127,9 +129,10 @@ impl Grounder<'_> {
                     places.map(|place| (place.is_there, axis.of(self.vocabulary.layout.corner(&place.cells)) + 1)),
                 )
             }
-            Number::Length(run) => {
-                Term::Const(if let Bound::Length(length) = scope[run.0] { length as i64 } else { 0 })
-            }
+            Number::Length(variable) => Term::Const(match scope[variable.0] {
+                Bound::Length(length) | Bound::Known { place: super::Place { length, .. }, .. } => length as i64,
+                Bound::Edge | Bound::Live(_) | Bound::Facing(_) => 0,
+            }),
             Number::Arithmetic(first, operations) => {
                 self.spend(operations.len())?;
                 operations.iter().try_fold(self.number(first, scope)?, |term, operation| {
@@ -137,9 +140,22 @@ impl Grounder<'_> {
                         .map(|operand| Term::arithmetic(operation.operator, [term, operand]))
                 })?
             }
-            Number::Label(..) | Number::Facing(_) | Number::Lookup(..) | Number::If(..) | Number::Bodies(_) => {
-                return Err(Refusal::Construct);
+            Number::Label(layer, variable) => self.index(*layer, scope[variable.0]),
+            Number::Facing(variable) => match scope[variable.0] {
+                Bound::Facing(direction) => Term::Const(direction as i64),
+                _ => unreachable!("the checker allows `facing` only where there is one"),
+            },
+            Number::Lookup(table, keys) => {
+                Term::apply(table, keys.iter().map(|key| self.number(key, scope)).try_collect()?)
             }
+            Number::If(test, pair) => match self.condition(test, scope)? {
+                Term::Const(value) => self.number(&pair[usize::from(value == 0)], scope)?,
+                test => {
+                    let [yes, no] = self.pair(pair, scope)?;
+                    Term::choice([test, yes, no])
+                }
+            },
+            Number::Bodies(class) => self.count_bodies(class)?,
         })
     }
 
@@ -148,24 +164,30 @@ impl Grounder<'_> {
         Ok([self.number(&pair[0], scope)?, self.number(&pair[1], scope)?])
     }
 
-    fn conditions(&mut self, conditions: &[Condition], scope: &Scope) -> Result<Vec<Term>, Refusal> {
-        conditions.iter().map(|condition| self.condition(condition, scope)).collect()
+    /// Those that can come to be worked out: up to the first that is sure to have the decisive value.
+    fn conditions(&mut self, conditions: &[Condition], decisive: &Term, scope: &Scope) -> Result<Vec<Term>, Refusal> {
+        let terms = conditions.iter().map(|condition| self.condition(condition, scope));
+        terms.take_while_inclusive(|term| term.as_ref().is_ok_and(|term| term != decisive)).collect()
     }
 
     fn condition(&mut self, condition: &Condition, scope: &Scope) -> Ground {
         Ok(match condition {
             Condition::Not(inner) => self.condition(inner, scope)?.negated(),
-            Condition::And(sides) => Term::all(self.conditions(sides, scope)?),
-            Condition::Or(sides) => Term::any(self.conditions(sides, scope)?),
-            Condition::If(_) | Condition::Among(..) | Condition::Joined(..) | Condition::HasValue(_) => {
-                return Err(Refusal::Construct);
+            Condition::And(sides) => Term::all(self.conditions(sides, &Term::FALSE, scope)?),
+            Condition::Or(sides) => Term::any(self.conditions(sides, &Term::TRUE, scope)?),
+            Condition::If(three) => {
+                let [test, yes, no] = three.each_ref().map(|condition| self.condition(condition, scope));
+                Term::choice([test?, yes?, no?])
             }
+            Condition::Among(index, set) => self.among(index, set, scope)?,
+            Condition::Joined(a, b) => self.are_joined([scope[a.0], scope[b.0]])?,
+            Condition::HasValue(number) => has_value(self.number(number, scope)?),
             Condition::Compare(comparison, pair) => Term::compare(*comparison, self.pair(pair, scope)?),
             Condition::Same(a, b) => self.same(scope[a.0], scope[b.0]),
             Condition::Is(variable, class) => match scope[variable.0] {
                 Bound::Live(var) => self.within(var, self.values_of(class)),
                 Bound::Known { value, .. } => Term::Const(self.values_of(class).has(value).into()),
-                Bound::Edge | Bound::Length(_) => Term::Const(class.contains(Label::EDGE).into()),
+                Bound::Edge | Bound::Length(_) | Bound::Facing(_) => Term::Const(class.contains(Label::EDGE).into()),
             },
             Condition::Exists(Things::Pieces(selection)) => {
                 Term::any(self.standing_on(&selection.class, &selection.floors)?)
@@ -208,8 +230,7 @@ impl Grounder<'_> {
         let equals =
             |term: &Term, value: usize| Term::compare(Comparison::Equal, [term.clone(), Term::Const(value as i64 + 1)]);
         // Both numbers are evaluated first, whatever stands on the board.
-        let evaluated =
-            [&row, &column].map(|term| Term::compare(Comparison::AtLeast, [term.clone(), Term::Const(i64::MIN)]));
+        let evaluated = [row.clone(), column.clone()].map(has_value);
         let places = self.standing(class)?.into_iter().map(|place| {
             let corner = self.vocabulary.layout.corner(&place.cells);
             Term::all([equals(&row, corner.0), equals(&column, corner.1), place.is_there])
@@ -233,12 +254,13 @@ impl Grounder<'_> {
     }
 
     /// Each possible match of a pattern, in the order of the plain rules: its cells, and that it is one.
-    fn search(&mut self, search: &Search, scope: &Scope) -> Result<Vec<(Vec<usize>, Term)>, Refusal> {
-        if search.only.is_some() {
-            return Err(Refusal::Construct);
-        }
+    pub(super) fn search(&mut self, search: &Search, scope: &Scope) -> Result<Vec<(Vec<usize>, Term)>, Refusal> {
+        let is_tried = |facing: &&Facing| {
+            search.only.is_none_or(|only| Some(scope[only.0]) == facing.direction.map(Bound::Facing))
+        };
         let mut found = Vec::new();
-        for &facing in &search.facings {
+        for &facing in search.facings.iter().filter(is_tried) {
+            let scope = &faced(scope, search.facing, facing);
             self.matches(&search.brackets, facing, false, scope, &mut |grounder, op, placements, scope| {
                 let guard = grounder.knowing(&op, |grounder| {
                     search.guard.as_ref().map_or(Ok(Term::TRUE), |guard| grounder.condition(guard, scope))
@@ -255,4 +277,12 @@ impl Grounder<'_> {
         }
         Ok(found)
     }
+}
+
+/// True, once a term has been worked out without a miss or an error.
+fn has_value(term: Term) -> Term {
+    if !term.may_miss() && !term.may_fault() {
+        return Term::TRUE;
+    }
+    Term::compare(Comparison::AtLeast, [term, Term::Const(i64::MIN)])
 }

@@ -17,9 +17,21 @@ type Outline = (Label, Vec<(isize, isize)>);
 pub fn of(game: Game, survey: &Survey) -> Result<(Vocabulary, Vec<u64>, Vec<Values>), Refusal> {
     let (puzzle, layout, state) = (game.puzzle, game.layout(), &game.setup.start);
     let writes = || puzzle.rules().flat_map(|rule| rule.right.iter().flatten());
-    let written: Vec<Label> = writes()
-        .filter_map(|write| if let PieceWrite::Label(label) = write.piece { Some(label) } else { None })
-        .collect();
+    let mut written: Vec<Label> = Vec::new();
+    let mut floors: BTreeSet<Floor> = state.cells.iter().map(|cell| cell.floor()).dedup().collect();
+    for write in writes() {
+        match &write.piece {
+            PieceWrite::Label(label) => written.push(*label),
+            PieceWrite::Computed(index) => written.extend(index.constants().map(|label| Label(label as u16))),
+            PieceWrite::Numbered(_) | PieceWrite::Variable(_) => {}
+            PieceWrite::Keep | PieceWrite::RunForward | PieceWrite::RunReversed => {}
+        }
+        match &write.floor {
+            Some(FloorWrite::Floor(floor)) => floors.extend([*floor]),
+            Some(FloorWrite::Computed(index)) => floors.extend(index.constants().map(|floor| Floor(floor as u16))),
+            Some(FloorWrite::Variable(_)) | None => {}
+        }
+    }
     let drawn = state.cells.iter().map(|cell| cell.label()).dedup();
     let mut labels: BTreeSet<Label> =
         drawn.chain(written.iter().copied()).filter(|&label| !puzzle.is_rigid(label)).collect();
@@ -35,12 +47,6 @@ pub fn of(game: Game, survey: &Survey) -> Result<(Vocabulary, Vec<u64>, Vec<Valu
             .map(|(row, column)| ((row - top) as isize, column as isize - left as isize));
         pieces.entry((state.cells[piece[0]].label(), offsets.collect())).or_default().push(piece);
     }
-    let written_floors: Vec<Option<Floor>> = writes()
-        .filter_map(|write| write.floor.as_ref())
-        .map(|floor| if let FloorWrite::Floor(floor) = *floor { Some(floor) } else { None })
-        .collect();
-    let floors: BTreeSet<Floor> =
-        state.cells.iter().map(|cell| cell.floor()).dedup().chain(written_floors.iter().flatten().copied()).collect();
     if labels.len() + floors.len() + pieces.keys().map(|outline| outline.1.len()).sum::<usize>() >= Values::LIMIT {
         return Err(Refusal::TooManyValues);
     }
@@ -51,7 +57,6 @@ pub fn of(game: Game, survey: &Survey) -> Result<(Vocabulary, Vec<u64>, Vec<Valu
         shapes: Vec::new(),
         floors: floors.into_iter().collect(),
         counters: puzzle.counters.iter().map(|counter| (counter.low, counter.high)).collect(),
-        numbered: labels.iter().zip(0..).filter_map(|(&label, value)| Some((puzzle.number(label)?, value))).collect(),
     };
     let labels = Vec::from_iter(labels);
     let mut start: Vec<u64> =

@@ -1,6 +1,6 @@
 //! What each part of a move can read and change. It is stated here once, and every analysis reads it from here.
 
-use super::{Cost, Forced, Model, Node, NodeId, Op, Roam, Shove, TableId, Term, Values};
+use super::{BodyShove, Cost, Forced, Haul, Model, Node, NodeId, Op, Roam, Shove, TableId, Term, Values};
 use crate::puzzle::board::Direction;
 
 /// One thing that a part of a move may do. Analyses match on it without a wildcard, so that none can miss a new one.
@@ -36,6 +36,7 @@ impl Node {
             Node::Force(steps, next) => then(steps.iter().flat_map(Forced::effects).collect(), next),
             Node::Shove(shove, next) => then(shove.effects(), next),
             Node::Roam(roam, next) => then(vec![Reads(&roam.guard), PutsDown(roam)], next),
+            Node::Haul(haul) => haul.effects(),
             Node::Repeat { body, next } => then(vec![LeadsTo(*body)], next),
             Node::RoundEnd => Vec::new(),
         }
@@ -47,6 +48,7 @@ impl Forced {
         match self {
             Forced::Rules(_, table) => vec![Effect::Applies(*table)],
             Forced::Shove(shove) => shove.effects(),
+            Forced::ShoveBodies(shove) => shove.effects(),
             Forced::Settle(steps) => steps.iter().flat_map(Forced::effects).collect(),
         }
     }
@@ -56,6 +58,24 @@ impl Shove {
     fn effects(&self) -> Vec<Effect<'_>> {
         let Shove { guard, direction, movers, until_blocked: _ } = self;
         vec![Effect::Reads(guard), Effect::Carries { movers: *movers, direction: *direction }]
+    }
+}
+
+impl Haul {
+    fn effects(&self) -> Vec<Effect<'_>> {
+        let Haul { movers, ways, bodies, landings, from: _, reach: _, lengthwise: _, pushed: _, rivals: _ } = self;
+        let carries = ways.iter().map(|&direction| Effect::Carries { movers: *movers, direction });
+        let lands =
+            landings.all.values().flat_map(|landing| [Effect::Reads(&landing.guard), Effect::LeadsTo(landing.next)]);
+        carries.chain([Effect::Reads(bodies.reads_as_term())]).chain(lands).collect()
+    }
+}
+
+impl BodyShove {
+    fn effects(&self) -> Vec<Effect<'_>> {
+        let BodyShove { guard, direction, movers, bodies, class: _, lengthwise: _, until_blocked: _ } = self;
+        let carries = Effect::Carries { movers: *movers, direction: *direction };
+        vec![Effect::Reads(guard), Effect::Reads(bodies.reads_as_term()), carries]
     }
 }
 

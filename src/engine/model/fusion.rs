@@ -105,7 +105,9 @@ impl Fusion<'_> {
                 }
                 Err(Doubt::Unfit)
             }
-            Node::Shove(..) | Node::Roam(..) | Node::Repeat { .. } | Node::RoundEnd => Err(Doubt::Unfit),
+            Node::Shove(..) | Node::Roam(..) | Node::Haul(_) | Node::Repeat { .. } | Node::RoundEnd => {
+                Err(Doubt::Unfit)
+            }
         }
     }
 
@@ -265,7 +267,7 @@ impl Fusion<'_> {
                 Forced::Rules(Forcing::Each, table) => self.each(&model.tables[*table], case)?,
                 Forced::Rules(Forcing::Settle, table) => settle(|| self.once(&model.tables[*table], case))?,
                 Forced::Settle(steps) => settle(|| self.force(steps, case))?,
-                Forced::Shove(_) => return Err(Doubt::Unfit),
+                Forced::Shove(_) | Forced::ShoveBodies(_) => return Err(Doubt::Unfit),
             };
         }
         Ok(has_fired)

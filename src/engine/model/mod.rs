@@ -1,7 +1,9 @@
 //! One level's rules, ground: every pattern is laid at every place where it can ever match.
 
+mod bodies;
 mod effects;
 mod fusion;
+mod haul;
 mod lists;
 mod op;
 mod reach;
@@ -9,7 +11,9 @@ mod slides;
 mod term;
 mod values;
 
+pub use bodies::{BodyTerm, Joints, Link, Question};
 pub use effects::Effect;
+pub use haul::{BodyShove, Haul, Landing, Landings, Shift, Told};
 pub use lists::Lists;
 pub use op::{Cost, Op, Source};
 pub use slides::{Roam, RoamMap, Shove};
@@ -50,6 +54,7 @@ pub enum Node {
     Force(Vec<Forced>, NodeId),
     Shove(Shove, NodeId),
     Roam(Roam, NodeId),
+    Haul(Box<Haul>),
     /// The body's ways end in [`Node::RoundEnd`].
     Repeat {
         body: NodeId,
@@ -63,6 +68,7 @@ pub enum Forced {
     /// The table is in the order of forced matches.
     Rules(Forcing, TableId),
     Shove(Shove),
+    ShoveBodies(BodyShove),
     Settle(Vec<Forced>),
 }
 

@@ -22,7 +22,7 @@ pub struct Op {
 pub enum Source {
     Const(Value),
     Copy(Var),
-    /// A counter's new value, or a piece's number.
+    /// A counter's new number, or the value of a cell.
     Computed(Box<Term>),
 }
 
@@ -69,7 +69,7 @@ impl Vocabulary {
                 let (low, high) = self.counters[counter];
                 (low..=high).contains(&number).then(|| number.abs_diff(low))
             }
-            _ => self.numbered.get(&number).map(|&value| value.into()),
+            _ => Some(number as u64),
         }
     }
 }

@@ -23,7 +23,6 @@ impl Model {
             if self.vocabulary.wide(var).is_some() { Values::ALL } else { Values::of(value as Value) }
         };
         let mut reached: Vec<Values> = (0..).zip(&self.start).map(first).collect();
-        let numbered: Values = self.vocabulary.numbered.values().copied().collect();
         // An op waits on one test that fails, in a list linked from that test's variable. One that applies and
         // copies is looked at again whenever a source grows.
         let (mut first_waiting, mut next_waiting) = (vec![END; reached.len()], vec![(END, Values::NONE); ops.len()]);
@@ -48,7 +47,7 @@ impl Model {
                             op.allowed(*from, &reached)
                         }
                         Source::Computed(_) if self.vocabulary.is_counter(var) => self.domains[var as usize],
-                        Source::Computed(_) => numbered,
+                        Source::Computed(term) => term.outcomes(&|var| self.domains[var as usize]),
                     };
                     if !values.is_within(reached[var as usize]) {
                         reached[var as usize] = reached[var as usize] | values;

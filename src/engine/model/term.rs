@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Value, Values, Var};
-use crate::puzzle::{Comparison, Operator};
+use super::{BodyTerm, Value, Values, Var};
+use crate::puzzle::{self, Comparison, Operator};
 
 /// A number for each value; `None` means that there is no match.
 pub type Table = Arc<[Option<i64>]>;
@@ -34,12 +34,24 @@ pub enum Term {
     Matched(Box<Term>),
     /// The numbers of the variables never descend; those without one are passed over.
     Ascending(Vec<Var>, Table),
+    /// The second where the first holds, and else the third.
+    If(Box<[Term; 3]>),
+    /// What a table gives for keys that are more than one variable's `Lookup`.
+    Apply(Arc<puzzle::Table>, Box<[Term]>),
+    Body(Box<BodyTerm>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Halt {
     NoMatch,
     Fault,
+}
+
+/// Which variables a rewritten term reads. Told, it need not ask of each that a body may cover.
+#[derive(Clone, Copy, PartialEq)]
+enum Sources {
+    Own,
+    Other,
 }
 
 impl Term {
@@ -89,6 +101,11 @@ impl Term {
                 inner.holds(read).or_else(|halt| if halt == Halt::Fault { Err(halt) } else { Ok(false) })?.into()
             }
             Term::Ascending(vars, table) => vars.iter().filter_map(|&var| table[read(var) as usize]).is_sorted().into(),
+            Term::If(three) => leaf(if three[0].holds(read)? { &three[1] } else { &three[2] })?,
+            Term::Apply(table, keys) => {
+                table.get(&keys.iter().map(leaf).collect::<Result<SmallVec<[i64; 4]>, _>>()?).ok_or(Halt::NoMatch)?
+            }
+            Term::Body(term) => term.evaluate(read),
         })
     }
 
@@ -97,6 +114,8 @@ impl Term {
             Term::Arithmetic(_, pair) | Term::Compare(_, pair) => (&pair[..], &[]),
             Term::Not(inner) | Term::Matched(inner) => (std::slice::from_ref(inner), &[]),
             Term::All(terms) | Term::Any(terms) | Term::Count(terms) => (terms, &[]),
+            Term::If(three) => (&three[..], &[]),
+            Term::Apply(_, keys) => (keys, &[]),
             Term::First(cases) => (&[], cases),
             _ => (&[], &[]),
         };
@@ -110,6 +129,7 @@ impl Term {
             Term::Lookup(var, table) => test(*var, &|value| table[usize::from(value)]),
             Term::In(var, values) => test(*var, &|value| Some(values.has(value).into())),
             Term::Ascending(vars, table) => vars.iter().all(|&var| test(var, &|value| table[usize::from(value)])),
+            Term::Body(term) => term.reads().all(|var| test(var, &|value| Some(value.into()))),
             _ => self.children().all(|child| child.every_read(test)),
         }
     }
@@ -144,6 +164,12 @@ impl Term {
                     _ => Some((low, high)),
                 }
             }
+            Term::If(three) => {
+                let (_, a, b) = (three[0].bounds()?, three[1].bounds()?, three[2].bounds()?);
+                Some((a.0.min(b.0), a.1.max(b.1)))
+            }
+            Term::Apply(table, keys) => keys.iter().all(|key| !key.may_fault()).then_some(table.bounds),
+            Term::Body(_) => Some((0, i64::from(Var::MAX))),
             Term::First(cases) => Some((0, cases.iter().map(|case| case.1).max().unwrap_or(0))),
             _ => self.children().try_fold((0, 1), |(low, high), child| child.bounds().map(|_| (low, high + 1))),
         }
@@ -156,6 +182,7 @@ impl Term {
     pub fn may_miss(&self) -> bool {
         match self {
             Term::Halt(_) | Term::Lookup(..) => true,
+            Term::Apply(table, _) if table.otherwise.is_none() => true,
             Term::Matched(_) => false,
             _ => self.children().any(Term::may_miss),
         }
@@ -181,13 +208,17 @@ impl Term {
 
     /// The same term, errors included, for states in which each variable has one of the `allowed` values.
     pub fn simplified(&self, allowed: &impl Fn(Var) -> Values) -> Term {
-        self.rewritten(&|var| (var, allowed(var)))
+        self.rewrite(&|var| (var, allowed(var)), Sources::Own)
     }
 
     /// The same, reading another variable in the place of each.
     pub fn rewritten(&self, source: &impl Fn(Var) -> (Var, Values)) -> Term {
-        let each = |terms: &[Term]| terms.iter().map(|term| term.rewritten(source)).collect::<Vec<_>>();
-        let both = |pair: &[Term; 2]| [pair[0].rewritten(source), pair[1].rewritten(source)];
+        self.rewrite(source, Sources::Other)
+    }
+
+    fn rewrite(&self, source: &impl Fn(Var) -> (Var, Values), sources: Sources) -> Term {
+        let each = |terms: &[Term]| terms.iter().map(|term| term.rewrite(source, sources)).collect::<Vec<_>>();
+        let both = |pair: &[Term; 2]| [pair[0].rewrite(source, sources), pair[1].rewrite(source, sources)];
         match self {
             Term::Const(_) | Term::Halt(_) => self.clone(),
             &Term::Counter { var, low, high } => match source(var) {
@@ -205,29 +236,32 @@ impl Term {
             Term::In(var, values) => Term::within(source(*var), *values),
             Term::Arithmetic(operator, pair) => Term::arithmetic(*operator, both(pair)),
             Term::Compare(comparison, pair) => Term::compare(*comparison, both(pair)),
-            Term::Not(inner) => inner.rewritten(source).negated(),
+            Term::Not(inner) => inner.rewrite(source, sources).negated(),
             Term::All(terms) => Term::all(each(terms)),
             Term::Any(terms) => Term::any(each(terms)),
             Term::Count(terms) => Term::count(each(terms)),
-            Term::First(cases) => Term::first(cases.iter().map(|(term, number)| (term.rewritten(source), *number))),
+            Term::First(cases) => {
+                Term::first(cases.iter().map(|(term, number)| (term.rewrite(source, sources), *number)))
+            }
+            Term::If(three) => Term::choice(three.each_ref().map(|term| term.rewrite(source, sources))),
+            Term::Apply(table, keys) => Term::apply(table, each(keys)),
+            Term::Body(_) if sources == Sources::Own => self.clone(),
+            Term::Body(term) => Term::Body(Box::new(term.renamed(|var| source(var).0))),
             Term::Matched(inner) => {
-                let term = inner.rewritten(source).matched();
+                let term = inner.rewrite(source, sources).matched();
                 // A condition on one variable is a set of its values.
                 let mut vars = SmallVec::new();
                 if !inner.reads(&mut vars, 8) {
                     return term;
                 }
-                let sources = || vars.iter().map(|&var| source(var));
-                let fixed = |var| sources().find(|source| source.0 == var).and_then(|source| source.1.only());
-                let mut open = sources().filter(|(_, allowed)| allowed.only().is_none());
+                // Variables that are fixed at different values may share a source, so the old term is the one to ask.
+                let holds = |open: Value| inner.holds(&|var| source(var).1.only().unwrap_or(open).into()) == Ok(true);
+                let mut open = vars.iter().map(|&var| source(var)).filter(|(_, allowed)| allowed.only().is_none());
                 match (open.next(), open.next()) {
-                    (Some((var, allowed)), None) if allowed != Values::ALL && !term.may_fault() => Term::within(
-                        (var, allowed),
-                        allowed
-                            .iter()
-                            .filter(|&value| term.holds(&|var| fixed(var).unwrap_or(value).into()) == Ok(true))
-                            .collect(),
-                    ),
+                    (None, _) if !term.may_fault() => Term::Const(holds(0).into()),
+                    (Some((var, allowed)), None) if allowed != Values::ALL && !term.may_fault() => {
+                        Term::within((var, allowed), allowed.iter().filter(|&value| holds(value)).collect())
+                    }
                     _ => term,
                 }
             }
@@ -264,6 +298,45 @@ impl Term {
 
     pub fn compare(comparison: Comparison, pair: [Term; 2]) -> Term {
         Term::folded(pair, |a, b| Term::Const(comparison.holds(a, b).into()), |pair| Term::Compare(comparison, pair))
+    }
+
+    pub fn choice(three: [Term; 3]) -> Term {
+        match three {
+            [Term::Const(0), _, chosen] | [Term::Const(_), chosen, _] | [chosen @ Term::Halt(_), ..] => chosen,
+            [test, yes, no] if yes == no && !test.may_miss() && !test.may_fault() => yes,
+            three => Term::If(Box::new(three)),
+        }
+    }
+
+    /// Where all keys but one are constants, and that one is a `Lookup`, so is the result.
+    pub fn apply(table: &Arc<puzzle::Table>, keys: Vec<Term>) -> Term {
+        let with =
+            |open: i64| table.get(&keys.iter().map(|key| key.constant().unwrap_or(open)).collect::<SmallVec<[_; 4]>>());
+        let mut open = keys.iter().filter(|key| key.constant().is_none());
+        match (open.next(), open.next()) {
+            (None, _) => with(0).map_or(Term::Halt(Halt::NoMatch), Term::Const),
+            (Some(Term::Halt(halt)), _) => Term::Halt(*halt),
+            (Some(Term::Lookup(var, inner)), None) => {
+                Term::Lookup(*var, inner.iter().map(|key| with((*key)?)).collect())
+            }
+            _ => Term::Apply(Arc::clone(table), keys.into()),
+        }
+    }
+
+    /// For a term that gives the value of a cell: at least all that it can give.
+    pub fn outcomes(&self, allowed: &impl Fn(Var) -> Values) -> Values {
+        match self {
+            Term::Const(value) => Values::of(*value as Value),
+            Term::Halt(_) => Values::NONE,
+            Term::Lookup(var, table) => {
+                allowed(*var).iter().filter_map(|value| Some((*table.get(usize::from(value))?)? as Value)).collect()
+            }
+            Term::Apply(table, keys) if let [Term::Apply(inner, _)] = &keys[..] => {
+                inner.results().filter_map(|key| Some(table.get(&[key])? as Value)).collect()
+            }
+            Term::Apply(table, _) => table.results().map(|value| value as Value).collect(),
+            _ => unreachable!("the value of a cell comes from a table"),
+        }
     }
 
     pub fn negated(self) -> Term {

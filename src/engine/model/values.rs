@@ -2,7 +2,6 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
-use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use crate::puzzle::board::{Cell, Floor, Label, Layout};
@@ -130,8 +129,6 @@ pub struct Vocabulary {
     pub floors: Vec<Floor>,
     /// The range of each counter.
     pub counters: Vec<(i64, i64)>,
-    /// The value of each piece that is not rigid, by its number.
-    pub numbered: HashMap<i64, Value>,
 }
 
 /// What a variable stands for.

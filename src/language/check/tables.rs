@@ -13,7 +13,7 @@ use super::values::{self, LabelValue, Value};
 use crate::language::syntax::DIRECTIONS;
 use crate::language::syntax::tree::{self, Expr, Glyphs, Member, Word};
 use crate::puzzle::board::Direction;
-use crate::puzzle::{Layer, Number, Table};
+use crate::puzzle::{Entries, Layer, Number, Table};
 use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
 use crate::text::limits;
 use crate::text::source::Span;
@@ -65,7 +65,7 @@ impl Checker<'_> {
             return self
                 .fail(bad_table("a direction can be a key, but not a result", &result.span, "a direction").help(help));
         }
-        let (mut table, mut places) = (Table::default(), HashMap::<_, Span>::default());
+        let (mut results, mut places) = (Entries::default(), HashMap::<_, Span>::default());
         for entry in &entries {
             self.check_entry(entry, &entries[0])?;
             let span = entry[0].span.to(&entry[keys.len() - 1].span);
@@ -76,16 +76,16 @@ impl Checker<'_> {
                 if let Some(first) = places.insert(key.clone(), span.clone()) {
                     return self.fail(repeated_key(&span, &first));
                 }
-                table.entries.insert(key, result);
+                results.insert(key, result);
             }
         }
-        if let Some(otherwise) = otherwise {
-            self.check_sort(&otherwise, result)?;
+        if let Some(otherwise) = &otherwise {
+            self.check_sort(otherwise, result)?;
             if otherwise.is_range {
                 return self.fail(bad_table("`else` takes one result", &otherwise.span, "a range").help("choose one"));
             }
-            table.otherwise = Some(otherwise.members[0]);
         }
+        let table = Table::new(results, otherwise.map(|item| item.members[0]));
         let has_number = table.results().any(|index| match result.sort {
             Sort::Label(Layer::Piece) => self.puzzle.labels[index as usize].number.is_some(),
             Sort::Label(Layer::Floor) => self.puzzle.floors[index as usize].number.is_some(),

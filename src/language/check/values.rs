@@ -145,9 +145,9 @@ impl Checker<'_> {
             (0..).zip(labels).filter_map(|(index, facts)| Some((index, facts.number?)))
         }
         self.numbering.get_or_insert_with(|| Numbering {
-            of_pieces: Arc::new(pairs(&self.puzzle.labels).collect()),
-            of_floors: Arc::new(pairs(&self.puzzle.floors).collect()),
-            floors: Arc::new(pairs(&self.puzzle.floors).map(|(index, number)| (number, index)).collect()),
+            of_pieces: Arc::new(Table::of_pairs(pairs(&self.puzzle.labels), None)),
+            of_floors: Arc::new(Table::of_pairs(pairs(&self.puzzle.floors), None)),
+            floors: Arc::new(Table::of_pairs(pairs(&self.puzzle.floors).map(|(index, number)| (number, index)), None)),
         })
     }
 }

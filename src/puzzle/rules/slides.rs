@@ -24,9 +24,11 @@ pub fn stepped(layout: &Layout, piece: &[usize], direction: Direction) -> Option
 
 /// Whether `lengthwise`, if the slide says it, lets the piece go that way.
 pub fn may_go(layout: &Layout, slide: &Slide, piece: &[usize], direction: Direction) -> bool {
-    if !slide.lengthwise {
-        return true;
-    }
+    !slide.lengthwise || is_lengthwise(layout, piece, direction)
+}
+
+/// Whether a direction is along the longer side of the rectangle round some cells, if it has one.
+pub fn is_lengthwise(layout: &Layout, piece: &[usize], direction: Direction) -> bool {
     let ((height, width), (down, right)) = (layout.extent(piece), direction.delta());
     (height <= width || right == 0) && (width <= height || down == 0)
 }

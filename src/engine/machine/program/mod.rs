@@ -1,6 +1,7 @@
 //! Runs moves of several steps, forced ones included, on any machine that can run single ops.
 
 mod condition;
+mod haul;
 
 use foldhash::HashSet;
 use smallvec::SmallVec;
@@ -166,6 +167,7 @@ impl<'a, P: Processor> Runner<'a, P> {
                 .roam(roam, &state)?
                 .into_iter()
                 .try_for_each(|first| self.run(*next, self.put(roam, first, &state), ongoing)),
+            Node::Haul(haul) => self.haul(haul, &state, ongoing),
             Node::Repeat { body, next } => {
                 self.rounds(*body, state, ongoing)?.into_iter().try_for_each(|end| self.run(*next, end, ongoing))
             }
@@ -232,6 +234,7 @@ impl<'a, P: Processor> Runner<'a, P> {
                 Forced::Rules(Forcing::Each, table) => self.each(*table, state)?,
                 Forced::Shove(shove) if self.shove(shove, state)? == Some(false) => return Err(Stop::Fault),
                 Forced::Shove(_) => {}
+                Forced::ShoveBodies(shove) => self.shove_bodies(shove, state)?,
                 Forced::Settle(steps) => self.settle(state, |runner, state| {
                     let before = state.clone();
                     runner.force(steps, state)?;

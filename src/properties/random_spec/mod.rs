@@ -1,5 +1,7 @@
 //! Random specs with a level, drawing on every construct of the language. Most are valid.
 
+mod definitions;
+
 use fastrand::Rng;
 use itertools::Itertools;
 
@@ -11,6 +13,10 @@ pub fn random_spec(random: &mut Rng) -> String {
 
 pub fn random_walker_spec(random: &mut Rng) -> String {
     written(random, Cast::Walker)
+}
+
+pub fn random_defining_spec(random: &mut Rng) -> String {
+    written(random, Cast::Defining)
 }
 
 pub fn random_target_spec(random: &mut Rng) -> String {
@@ -25,15 +31,21 @@ enum Cast {
     Walker,
     /// Single steps at one cost lead to a target, as backward search, parity and pattern databases need.
     Target,
+    /// Free, and full of tables, definitions, bodies and slides that push.
+    Defining,
 }
 
 fn written(random: &mut Rng, cast: Cast) -> String {
     let grid = pick(random, &["", "", "", "", "wrap", "fenced", "ragged", "words"]);
     let has_rigid = grid != "wrap" && chance(random, 35);
     let (has_floors, has_counter) = (chance(random, 40), chance(random, 35));
+    let variety = if cast == Cast::Defining { 40 } else { 4 };
     Writer {
         random,
         cast,
+        variety,
+        is_faced: false,
+        is_in_joint: false,
         is_walker_due: false,
         grid,
         has_rigid,
@@ -48,13 +60,18 @@ fn written(random: &mut Rng, cast: Cast) -> String {
 struct Writer<'a> {
     random: &'a mut Rng,
     cast: Cast,
+    /// How often, in percent, a part is one of those in `definitions`.
+    variety: u32,
+    /// Whether `facing` has a direction here.
+    is_faced: bool,
+    is_in_joint: bool,
     /// The next bracket must hold the walker.
     is_walker_due: bool,
     grid: &'static str,
     has_rigid: bool,
     has_floors: bool,
     has_counter: bool,
-    /// Those in scope. The first letter tells the sort: `x` a piece, `r` a run, `f` a floor.
+    /// Those in scope. The first letter tells the sort: `x` a piece, `r` a run, `f` a floor, `q` an end.
     variables: Vec<String>,
     names: usize,
 }
@@ -100,18 +117,23 @@ impl Writer<'_> {
         ];
         lines.extend((!self.grid.is_empty()).then(|| format!("grid {}", self.grid)));
         lines.extend(self.has_rigid.then(|| "piece R \"R\" rigid\npiece S \"S\" \"T\" rigid alike".to_owned()));
-        lines.extend(self.has_floors.then(|| "floor F \"f\"\nfloor P \"p\" \"q\"\nglyph \"A\" = A on F".to_owned()));
+        lines.extend(
+            self.has_floors
+                .then(|| "floor F \"f\"\nfloor P \"p\" \"q\"\nfloor H 4..6\nglyph \"A\" = A on F".to_owned()),
+        );
         lines.extend(
             self.has_counter.then(|| format!("counter n {} = 1", self.pick(&["0..3", "-1..2", "0..2", "0..300"]))),
         );
+        lines.extend(self.definitions());
         let one_move = match self.cast {
-            Cast::Free => Self::one_move,
+            Cast::Free | Cast::Defining => Self::one_move,
             Cast::Walker => Self::errand,
             Cast::Target => Self::single_step,
         };
         lines.push(self.several(4, "\n", |writer| writer.scoped(one_move)));
+        self.is_faced = false;
         lines.push(match self.cast {
-            Cast::Free => self.sometimes(20, |writer| {
+            Cast::Free | Cast::Defining => self.sometimes(20, |writer| {
                 format!("after {}", writer.several(2, " then ", |writer| writer.forced(true, 1)))
             }),
             Cast::Walker => {
@@ -127,7 +149,7 @@ impl Writer<'_> {
             let glyph = match beside.into_iter().find(|glyph| "RST".contains(glyph)) {
                 Some(rigid) if self.chance(45) => rigid,
                 _ if self.has_rigid && self.chance(20) => self.pick(&["R", "S", "T"]),
-                _ if self.has_floors && self.chance(25) => self.pick(&["f", "f", "p", "q", "A"]),
+                _ if self.has_floors && self.chance(25) => self.pick(&["f", "f", "p", "q", "A", "4", "5"]),
                 _ => self.pick(&[
                     ".", ".", ".", ".", ".", ".", ".", "a", "a", "a", "b", "c", "1", "2", "3", "l", "m", "w", "#",
                 ]),
@@ -144,7 +166,7 @@ impl Writer<'_> {
             target.swap(a, b);
         }
         let (wild, to_target) = match self.cast {
-            Cast::Free => (12, 35),
+            Cast::Free | Cast::Defining => (12, 35),
             Cast::Walker => (12, 0),
             Cast::Target => (3, 100),
         };
@@ -214,6 +236,7 @@ impl Writer<'_> {
             self.sometimes(40, Self::directions)
         };
         let is_directed = !directions.contains("fixed");
+        self.is_faced = is_directed;
         let steps = if self.chance(65) {
             self.step(is_directed, 1)
         } else {
@@ -236,6 +259,9 @@ impl Writer<'_> {
 
     fn step(&mut self, is_directed: bool, depth: usize) -> String {
         let own = if is_directed { self.sometimes(15, Self::directions) } else { self.directions() };
+        if is_directed && self.chance(self.variety / 4) {
+            return self.pick(&["nudge", "sink"]).to_owned();
+        }
         match self.random.usize(..20) {
             0..6 => {
                 let name = match self.known('x') {
@@ -243,10 +269,12 @@ impl Writer<'_> {
                     _ => self.sometimes(30, |writer| writer.fresh('x') + ":"),
                 };
                 let reach = self.pick(&["", "", "", "any distance", "any path", "until blocked"]);
+                self.is_faced &= reach != "any path";
                 format!(
-                    "{own} slide {name}{} {} {reach}{}",
+                    "{own} slide {name}{} {} {reach}{}{}",
                     self.pieces(),
                     self.pick(&["", "", "", "lengthwise"]),
+                    self.slide_clauses(reach),
                     self.guard()
                 )
             }
@@ -302,7 +330,7 @@ impl Writer<'_> {
     }
 
     fn floors(&mut self) -> &'static str {
-        self.pick(&["F", "plain", "not F", "P", "F | \"p\""])
+        self.pick(&["F", "plain", "not F", "P", "F | \"p\"", "H", "not 4"])
     }
 
     /// One side of a bracket as its cells, what each could write to stay or move, and its columns.
@@ -321,6 +349,9 @@ impl Writer<'_> {
                         return (run, self.pick(&["_*", ".*", "A*"]).to_owned());
                     }
                     let name = self.fresh('r');
+                    if self.chance(self.variety / 2) {
+                        return (format!("{name}:{run}"), self.pick(&["_*", ".*", "A*"]).to_owned());
+                    }
                     return (format!("{name}:{run}"), if self.chance(40) { format!("reverse({name})") } else { name });
                 }
                 4 if let Some(name) = self.known('x') => (name.clone(), name),
@@ -357,6 +388,7 @@ impl Writer<'_> {
             self.random.shuffle(&mut right);
             for cell in right.iter_mut().filter(|cell| !cell.starts_with('r') && !cell.ends_with('*')) {
                 match self.random.usize(..16) {
+                    _ if self.chance(self.variety / 4) => *cell = self.computed_cell(cell),
                     0 => *cell = self.pick(&[".", "A", "\"c\"", "2", "_"]).to_owned(),
                     1 => *cell = format!("({})", self.number(1)),
                     2 if let Some(name) = self.known('x') => *cell = name,
@@ -397,13 +429,20 @@ impl Writer<'_> {
                 let (cells, _, columns) = writer.bracket();
                 drawn(&cells, columns)
             });
+            let is_led = writer.is_faced && writer.chance(writer.variety);
+            let directions = if is_led { "facing" } else { writer.pick(&["", "fixed", "right", "vertical"]) };
+            let outer = std::mem::replace(&mut writer.is_faced, directions != "fixed");
             let guard =
                 writer.sometimes(if depth > 0 { 40 } else { 0 }, |writer| format!(" if {}", writer.condition(0)));
-            format!("{} {pattern}{guard}", writer.pick(&["", "fixed", "right", "vertical"]))
+            writer.is_faced = outer;
+            format!("{directions} {pattern}{guard}")
         })
     }
 
     fn number(&mut self, depth: usize) -> String {
+        if self.chance(self.variety) {
+            return self.defined_number(depth);
+        }
         match self.random.usize(..14) {
             0..3 if depth > 0 => format!(
                 "({} {} {})",
@@ -426,6 +465,9 @@ impl Writer<'_> {
     }
 
     fn condition(&mut self, depth: usize) -> String {
+        if self.chance(self.variety) {
+            return self.defined_condition(depth);
+        }
         match self.random.usize(..14) {
             0 | 1 if depth > 0 => {
                 format!("({} {} {})", self.condition(depth - 1), self.pick(&["and", "or"]), self.condition(depth - 1))
