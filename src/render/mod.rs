@@ -40,12 +40,12 @@ pub fn bytes(count: u64) -> String {
 
 /// Breaks sentences at spaces into lines of about 100 columns, each after an indent.
 pub fn wrapped(text: &str, indent: &str) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ') {
-        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < 100) {
-            Some(line) => line.extend([" ", word]),
-            None => lines.push(format!("{indent}{word}")),
-        }
-    }
-    lines.join("\n") + "\n"
+    let options = textwrap::Options::new(100)
+        .initial_indent(indent)
+        .subsequent_indent(indent)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
+        .break_words(false);
+    textwrap::fill(text, options) + "\n"
 }

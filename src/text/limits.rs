@@ -16,6 +16,8 @@ pub const USE_DEPTH: usize = 64;
 pub const BOARD_CELLS: usize = 1 << 24;
 /// Bytes of a spec or level file that is held in memory.
 pub const FILE_BYTES: u64 = 1 << 30;
+/// Moves that the counts in a run-length list may come to.
+pub const COUNTED_MOVES: usize = 1_000_000;
 /// Rounds of one `settle`.
 pub const SETTLE_ROUNDS: usize = 1_000_000;
 /// Ways to match one move, or one condition, in one state.

@@ -169,3 +169,34 @@ fn a_level_without_a_drawing_is_not_rewritten() {
     let run = sandbox.write("a.puz", spec).puz(&["apply", "a.puz", "--moves", "tick", "--write"]);
     assert_eq!((run.stderr.contains("this level has none"), &*sandbox.read("a.puz")), (true, spec), "{run:#?}");
 }
+
+#[test]
+fn counts_repeat_moves_only_where_they_are_meant() {
+    let played =
+        |moves: &[&str]| Sandbox::new().puz(&[&["apply", "sokoban", "--board", "-@-$--.", "--moves"], moves].concat());
+    for moves in [&["r3R", "--run-length"][..], &["2(lr) 4r"], &["2(2r)"], &["4444", "--run-length"]] {
+        let run = played(moves);
+        assert_eq!((&*run.stdout, &*run.stderr), ("     @*\n", ""), "{moves:?}");
+    }
+    let run = played(&["r3R"]);
+    assert!(run.stdout == "  @$  .\n" && run.stderr.contains("--run-length"), "{run:#?}");
+    assert_eq!([played(&["9999(9999(lr))"]).status, played(&["2(lr"]).status], [2, 1]);
+}
+
+#[test]
+fn json_tells_the_whole_state() {
+    let run = Sandbox::new().puz(&["apply", "klotski", "--board", "AA.A", "--moves", "slide at 1,4", "--json"]);
+    assert_eq!(run.records()[0]["outlines"].to_string(), "[[[1,1],[1,2]],[[1,3]]]");
+    let run = Sandbox::new().puz(&["solve", "teleports", "--board", "@>", "--boards", "--json"]);
+    assert_eq!(run.records()[0]["hidden_floors"].to_string(), r#"[[],[{"at":[1,2],"floor":"Exit","glyph":">"}]]"#);
+}
+
+#[test]
+fn a_large_program_shoves_its_own_source_in_little_memory() {
+    let (tile, gap) = ("use \"tilt-code\" //T", "use \"tilt-code\" //E");
+    let sandbox = Sandbox::new();
+    sandbox.write("grid.puz", format!("{}\n", format!("{gap}{tile}").repeat(150)).repeat(200));
+    let run = sandbox.puz(&["apply", "grid.puz", "grid.puz", "--moves", "left", "--write", "--max-memory", "8M"]);
+    assert_eq!((run.status, &*run.stderr), (0, ""));
+    assert!(sandbox.read("grid.puz") == format!("{}{}\n", tile.repeat(150), gap.repeat(150)).repeat(200));
+}

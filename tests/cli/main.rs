@@ -12,3 +12,4 @@ mod pictures;
 mod play;
 mod specs;
 mod starting;
+mod writing;

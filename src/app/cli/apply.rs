@@ -7,20 +7,20 @@ use std::sync::Arc;
 use clap::Args;
 use itertools::Itertools;
 
-use super::console::{Console, output_failure};
-use super::files::{self, Durability};
+use super::console::Console;
 use super::load::{self, Loaded};
 use super::options::{Bounds, Inputs};
-use super::{Failure, Outcome, Status};
-use crate::app::shove::{LargeGrid, Plan};
+use super::output::{self, Original, Replacing, is_same_file};
+use super::{Failure, Outcome, Status, overwrite};
+use crate::app::shove::{self, LargeGrid, Plan};
 use crate::host::Resources;
 use crate::language::levels::{self, Draft};
 use crate::language::spec::{Level, Purpose, Spec};
-use crate::puzzle::board::State;
-use crate::puzzle::rules::{self, Game, Request};
+use crate::puzzle::board::{Setup, State};
+use crate::puzzle::rules::{self, Digits, Game, Request};
 use crate::render::{answers, json};
 use crate::text::diagnostic::{Code, Diagnostic, plural};
-use crate::text::source::{Source, Text};
+use crate::text::source::{Decoded, Source, Text};
 
 /// Play moves and print the board, or save it
 #[derive(Args)]
@@ -32,6 +32,10 @@ pub struct Apply {
     /// The moves, joined by ; or line breaks [default: read from standard input]
     #[arg(long, value_name = "MOVES")]
     moves: Option<String>,
+
+    /// A number before a letter or a parenthesis is a count, as in r3R and 2(ud)
+    #[arg(long)]
+    run_length: bool,
 
     /// Rewrite the level's drawing where it stands
     #[arg(long, conflicts_with_all = ["output", "board"])]
@@ -66,16 +70,16 @@ impl Apply {
             ));
         }
         // Saving over the file that was read must not lose what else is in it.
-        if let Some(output) = self.output.as_ref().filter(|output| read.any(|path| files::is_same_file(path, output))) {
+        if let Some(output) = self.output.as_ref().filter(|output| read.any(|path| is_same_file(path, output))) {
             if self.inputs.choice.board.is_some()
-                || !files::is_same_file(output, self.inputs.levels.first().unwrap_or(&self.inputs.spec))
+                || !is_same_file(output, self.inputs.levels.first().unwrap_or(&self.inputs.spec))
             {
                 return Err(usage("`--output` would overwrite a file that this command reads", "choose another name"));
             }
             (self.output, self.write) = (None, true);
         }
         let spec = self.inputs.runnable_spec(self.bounds.limits())?;
-        self.output.iter().try_for_each(|output| files::check_board_target(output, &spec.puzzle))?;
+        self.output.iter().try_for_each(|output| overwrite::check_board_target(output, &spec.puzzle))?;
         if let Some(missing) = self.inputs.levels.iter().find(|path| !path.exists() && !load::is_standard_input(path))
             && self.moves.is_none()
             && missing.extension().is_none()
@@ -87,12 +91,13 @@ impl Apply {
         }
         let mut requests = None;
         if let Some(path) = self.large_file() {
+            let original = self.write.then(|| Original::open(path)).transpose()?;
             let asked = requests.insert(self.requests(&spec, None, console)?);
             if let Some(plan) = Plan::new(&spec.puzzle, asked)
                 && let Some(grid) = LargeGrid::read(&plan, path, &Resources::new(self.bounds.limits()))?
             {
                 console.report_all(&spec.diagnostics);
-                return self.shove(grid, path, console);
+                return self.shove(grid, path, original, console);
             }
         }
         let loaded = self.inputs.load_levels(spec, Purpose::Moves, console)?;
@@ -129,20 +134,18 @@ impl Apply {
 
     /// The level file, if it is worth reading as bit planes.
     fn large_file(&self) -> Option<&Path> {
-        const LARGE_BYTES: u64 = 1 << 20;
         let [path] = &self.inputs.levels[..] else { return None };
         let is_plain_call =
             !self.trace && !self.json && self.inputs.choice.level.as_deref().is_none_or(|level| level == "1");
-        (is_plain_call && path.metadata().is_ok_and(|facts| facts.is_file() && facts.len() >= LARGE_BYTES))
-            .then_some(path)
+        (is_plain_call && shove::is_large(path)).then_some(path)
     }
 
-    fn shove(&self, mut grid: LargeGrid, path: &Path, console: &mut Console) -> Outcome {
+    fn shove(&self, mut grid: LargeGrid, path: &Path, original: Option<Original>, console: &mut Console) -> Outcome {
         grid.shove();
-        match &self.output {
-            _ if self.write => files::replace(path, Durability::Synced, |file| grid.rewrite(path, file))?,
-            Some(output) => files::replace(output, Durability::Cached, |file| grid.draw(file))?,
-            None => grid.draw(console.writer()).map_err(output_failure)?,
+        console.flush()?;
+        match (&original, self.output.as_deref().unwrap_or(Path::new("-"))) {
+            (Some(original), _) => output::write(path, Replacing::Original(original), |file| grid.rewrite(path, file))?,
+            (None, output) => output::write(output, Replacing::Anything, |file| grid.draw(file))?,
         }
         Ok(Status::Answered)
     }
@@ -160,8 +163,25 @@ impl Apply {
             }
             None => Source::read("<stdin>", io::stdin().lock(), None)?,
         };
-        Ok(rules::requests(&spec.puzzle, &source))
+        read_moves(spec, &source, self.run_length, &self.inputs, console)
     }
+}
+
+/// A list of moves, whose warnings are shown.
+pub fn read_moves(
+    spec: &Spec,
+    source: &Arc<Source>,
+    is_run_length: bool,
+    inputs: &Inputs,
+    console: &mut Console,
+) -> Outcome<Vec<Request>> {
+    let (digits, mut diagnostics) = (if is_run_length { Digits::Counts } else { Digits::Directions }, Vec::new());
+    let requests = rules::read_moves(&spec.puzzle, source, digits, &mut diagnostics);
+    if diagnostics.iter().any(|mistake| mistake.is_error() || inputs.choice.deny_warnings) {
+        return Err(Failure::Mistakes(diagnostics));
+    }
+    console.report_all(&diagnostics);
+    Ok(requests)
 }
 
 fn usage(message: &str, help: &str) -> Failure {
@@ -198,12 +218,16 @@ pub fn play(game: Game, requests: &[Request], mut tracer: Option<&mut Console>) 
 }
 
 /// What keeps a level that was read again from being the state that was written, and what to do about it.
-fn loss(game: Game, read: Option<State>, state: &State) -> Option<(String, String)> {
+fn loss(game: Game, read: Option<Setup>, state: &State) -> Option<(String, String)> {
     const KEEP_MOVES: &str = "keep the moves instead: `apply` plays them again from the start";
     let (puzzle, because) = (game.puzzle, |why: &str| Some((why.to_owned(), KEEP_MOVES.to_owned())));
-    if read.as_ref() == Some(state) {
+    if read
+        .as_ref()
+        .is_some_and(|read| Game { setup: read, ..game }.started(&read.start).is_ok_and(|start| start == *state))
+    {
         return None;
     }
+    let read = read.map(|setup| setup.start);
     if let Some(index) = state.cells.iter().position(|&cell| !cell.is_void() && puzzle.glyphs.exact(cell).is_none()) {
         let (cell, (row, column)) = (state.cells[index], game.layout().place(index));
         let piece = puzzle.kind(cell.label()).map(|kind| &kind.name[..]);
@@ -216,6 +240,7 @@ fn loss(game: Game, read: Option<State>, state: &State) -> Option<(String, Strin
         return because("the drawing would not read as a board of this size");
     };
     because(match () {
+        _ if read == *state => "`start` would run on it again, and change it",
         _ if read.cells == state.cells => "a counter has changed, and a drawing does not hold counters",
         _ if read.cells.iter().zip(&state.cells).all(|(a, b)| a.unlinked() == b.unlinked()) => {
             "rigid pieces with the same glyph touch, and would be read as one"
@@ -231,12 +256,12 @@ fn save(game: Game, rows: &[String], state: &State, path: &Path, console: &mut C
         .and_then(|draft| draft.read(game.puzzle, &mut Vec::new()));
     // A target is no part of a state, so a form that wants one is not held against the board.
     let read = read.or_else(|| Draft::of(Text::typed("", &text).into()).read(game.puzzle, &mut Vec::new()));
-    if let Some((why, help)) = loss(game, read.map(|setup| setup.start), state) {
+    if let Some((why, help)) = loss(game, read, state) {
         let warning =
             Diagnostic::new(Code::Guessed, format!("`{}` will not read back as the same state", path.display()));
         console.report_all(&[warning.note(why).help(help)]);
     }
-    files::replace(path, Durability::Cached, |file| file.write_all(text.as_bytes()))
+    output::write(path, Replacing::Anything, |file| file.write_all(text.as_bytes()))
 }
 
 fn rewrite(loaded: &Loaded, level: &Level, state: &State, inputs: &Inputs) -> Result<(), Diagnostic> {
@@ -254,7 +279,13 @@ fn rewrite(loaded: &Loaded, level: &Level, state: &State, inputs: &Inputs) -> Re
         return Err(refusal("only a drawing in a file of your own can be rewritten")
             .help("save the board with `--output FILE`, or copy a bundled spec with `puz new NAME --from SPEC`"));
     };
-    let bytes = files::edited(path, source, &levels::edits(&spec.puzzle, sketch, state))?;
+    let original = Original::open(path)?;
+    let saved = original.bytes().map_err(|error| output::cannot_write(path, &error))?;
+    let saved = Decoded::new(&saved);
+    if Source::new("", &saved.text).text != source.text {
+        return Err(output::changed(path));
+    }
+    let bytes = saved.edited(&levels::edits(&spec.puzzle, sketch, state));
     let rewritten = Source::read(&source.name, &bytes[..], Some(path.clone()))?;
     let drafts = |source: &Arc<Source>| {
         if inputs.has_own_levels() { Spec::load(source, None).drafts() } else { levels::find(&spec.puzzle, source) }
@@ -265,8 +296,8 @@ fn rewrite(loaded: &Loaded, level: &Level, state: &State, inputs: &Inputs) -> Re
         .position(|draft| draft.span.start == level.draft.span.start)
         .filter(|_| before.len() == after.len());
     let read = same.and_then(|index| after[index].read(&spec.puzzle, &mut Vec::new()));
-    if let Some((why, help)) = loss(spec.game(setup), read.map(|setup| setup.start), state) {
+    if let Some((why, help)) = loss(spec.game(setup), read, state) {
         return Err(refusal(&format!("it would not read back as the same state: {why}")).help(help));
     }
-    files::replace(path, Durability::Synced, |file| file.write_all(&bytes))
+    output::write(path, Replacing::Original(&original), |file| file.write_all(&bytes))
 }

@@ -75,6 +75,7 @@ impl Entry {
     }
 
     pub fn print(self, console: &mut Console) -> Outcome {
+        console.status = console.status.max(self.status);
         console.report_all(&self.diagnostics);
         if !self.aside.is_empty() {
             console.say(&self.aside);
@@ -105,6 +106,7 @@ impl Batch<'_> {
     ) -> Outcome {
         const REDRAW: Duration = Duration::from_millis(250);
         let (levels, next) = (&self.loaded.levels, AtomicUsize::new(0));
+        console.status = console.status.max(self.loaded.status());
         let (sender, receiver) = mpsc::channel();
         std::thread::scope(|scope| {
             for (nth, sender) in std::iter::repeat_n(sender, self.resources.threads.min(levels.len())).enumerate() {

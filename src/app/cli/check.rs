@@ -28,6 +28,7 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, console: &mut Console) -> Outcome {
+        console.outlast_reader();
         let (mut diagnostics, levels) = self.diagnostics().unwrap_or_else(|mistake| (vec![mistake], 0));
         let errors = diagnostics.iter().filter(|mistake| mistake.is_error()).count();
         let fails = errors > 0 || self.inputs.choice.deny_warnings && !diagnostics.is_empty();

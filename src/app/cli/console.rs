@@ -2,7 +2,10 @@
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
-use super::{Failure, Outcome};
+use anstream::{AutoStream, ColorChoice};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Failure, Outcome, Status};
 use crate::render::diagnostic::{self, Colors};
 use crate::render::harmless;
 use crate::text::diagnostic::{Code, Diagnostic, plural, reason};
@@ -11,24 +14,25 @@ pub struct Console {
     out: BufWriter<Stdout>,
     colors: Colors,
     is_watched: bool,
-    shows_progress: bool,
+    progress: Option<ProgressBar>,
+    /// The command goes on when nobody reads its output any more.
+    outlasts_reader: bool,
+    /// The worst that the command has met, which a closed pipe must not hide.
+    pub status: Status,
     /// The warnings shown so far.
     warned: Vec<Code>,
 }
 
 impl Console {
     pub fn new() -> Console {
-        let is_watched = io::stderr().is_terminal();
-        let colors = if is_watched && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) {
-            Colors::On
-        } else {
-            Colors::Off
-        };
+        let colors = if AutoStream::choice(&io::stderr()) == ColorChoice::Never { Colors::Off } else { Colors::On };
         Console {
             out: BufWriter::with_capacity(1 << 16, io::stdout()),
             colors,
-            is_watched,
-            shows_progress: false,
+            is_watched: io::stderr().is_terminal(),
+            progress: None,
+            outlasts_reader: false,
+            status: Status::Answered,
             warned: Vec::new(),
         }
     }
@@ -38,6 +42,11 @@ impl Console {
         self.is_watched
     }
 
+    /// For a command whose exit status is its verdict, and so must come from all of its work.
+    pub fn outlast_reader(&mut self) {
+        self.outlasts_reader = true;
+    }
+
     /// For results that are written bit by bit. They must be free of control characters.
     pub fn writer(&mut self) -> &mut dyn Write {
         self.clear_progress();
@@ -45,18 +54,27 @@ impl Console {
     }
 
     pub fn print(&mut self, text: &str) -> Outcome<()> {
-        self.writer().write_all(harmless(text).as_bytes()).map_err(output_failure)
+        let written = self.writer().write_all(harmless(text).as_bytes());
+        self.outcome(written)
     }
 
     pub fn flush(&mut self) -> Outcome<()> {
-        self.out.flush().map_err(output_failure)
+        let written = self.out.flush();
+        self.outcome(written)
+    }
+
+    fn outcome(&self, written: io::Result<()>) -> Outcome<()> {
+        match written.map_err(output_failure) {
+            Err(Failure::ClosedPipe) if self.outlasts_reader => Ok(()),
+            outcome => outcome,
+        }
     }
 
     /// If standard error is closed, there is nowhere left to say so.
     fn write_aside(&mut self, text: &str) {
         self.clear_progress();
         let _ = self.out.flush();
-        let _ = io::stderr().write_all(text.as_bytes());
+        let _ = AutoStream::auto(io::stderr()).write_all(text.as_bytes());
     }
 
     pub fn say(&mut self, text: &str) {
@@ -93,16 +111,14 @@ impl Console {
 
     /// Shows a line that the next output replaces, on a terminal only.
     pub fn progress(&mut self, line: &str) {
-        if self.is_watched {
-            let width = ratatui::crossterm::terminal::size().map_or(80, |(columns, _)| usize::from(columns).max(20));
-            self.write_aside(&line.chars().take(width - 1).collect::<String>());
-            self.shows_progress = true;
-        }
+        let _ = self.out.flush();
+        let style = || ProgressStyle::with_template("{wide_msg}").expect("the template is valid");
+        self.progress.get_or_insert_with(|| ProgressBar::no_length().with_style(style())).set_message(line.to_owned());
     }
 
     pub fn clear_progress(&mut self) {
-        if std::mem::take(&mut self.shows_progress) {
-            let _ = io::stderr().write_all(b"\r\x1b[2K");
+        if let Some(progress) = self.progress.take() {
+            progress.finish_and_clear();
         }
     }
 }

@@ -7,9 +7,9 @@ use clap::Args;
 
 use super::batch::{Batch, Entry, Format};
 use super::console::Console;
-use super::files::{self, Durability};
 use super::options::{Bounds, Inputs};
-use super::solve::{is_standard_output, prepare_drawing};
+use super::output::{self, Replacing, is_same_file, is_standard_output};
+use super::solve::prepare_drawing;
 use super::{Outcome, Status};
 use crate::engine::solve::{Answer, Report, Solver};
 use crate::host::Stop;
@@ -189,7 +189,8 @@ impl Explore {
 }
 
 fn check_outputs(outputs: &[&Path]) -> Result<(), Diagnostic> {
-    if itertools::Itertools::all_unique(&mut outputs.iter()) {
+    let collide = |a: &Path, b: &Path| a == b || is_same_file(a, b) || is_standard_output(a) && is_standard_output(b);
+    if !outputs.iter().enumerate().any(|(nth, a)| outputs[..nth].iter().any(|b| collide(a, b))) {
         return Ok(());
     }
     Err(Diagnostic::new(Code::Usage, "two outputs would go to the same place").help("give each a file of its own"))
@@ -213,13 +214,6 @@ fn deliver(path: &Path, produce: impl FnOnce(Emit) -> Result<(), Setback>) -> Re
             None => writer.flush(),
         }
     };
-    let written = if is_standard_output(path) {
-        match fill(&mut io::BufWriter::new(io::stdout())) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(files::cannot_write(path, &error)),
-            _ => Ok(()),
-        }
-    } else {
-        files::replace(path, Durability::Cached, fill)
-    };
+    let written = output::write(path, Replacing::Anything, fill);
     setback.map_or(written.map_err(Setback::Mistake), Err)
 }

@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use super::console::Console;
 use super::options::{Choice, Inputs};
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, Status};
+use crate::app::shove;
 use crate::host::{Disk, Files, Limits, Resources};
 use crate::language::bundled;
 use crate::language::levels::{self, Draft};
@@ -15,7 +16,7 @@ use crate::language::spec::{Level, Purpose, Spec};
 use crate::puzzle::Start;
 use crate::puzzle::board::Setup;
 use crate::text::diagnostic::{Code, Diagnostic, listing, nearest, plural, quote};
-use crate::text::source::{Source, Text};
+use crate::text::source::Source;
 
 pub struct Loaded {
     pub spec: Spec,
@@ -58,8 +59,12 @@ impl Inputs {
     /// The spec, whatever errors it has.
     pub fn read_spec(&self, limits: Limits) -> Result<Spec, Diagnostic> {
         let goal = self.choice.goal.as_ref().map(|goal| Source::new("--goal", goal));
-        let mut spec = Spec::load(&spec_source(&self.spec)?, goal.as_ref());
-        spec.resources = Resources::new(limits);
+        let resources = Resources::new(limits);
+        // A large spec beside a level file is most likely that file itself, whose drawing is its comments.
+        let is_drawn = !self.levels.is_empty() && shove::is_large(&self.spec);
+        let statements = is_drawn.then(|| shove::without_comments(&self.spec, &resources)).flatten();
+        let mut spec = Spec::load(&statements.map_or_else(|| spec_source(&self.spec), Ok)?, goal.as_ref());
+        spec.resources = resources;
         let is_spec = |path: &Path| {
             path.extension().is_some_and(|own| own == "puz")
                 || !path.exists() && bundled::source(&path.to_string_lossy()).is_some()
@@ -79,16 +84,16 @@ impl Inputs {
 
     pub fn read_levels(&self, spec: &Spec, purpose: Purpose) -> Result<Vec<Level>, Diagnostic> {
         let mut drafts = match &self.choice.board {
-            Some(board) => vec![Draft::of(Text::typed("--board", board).into())],
+            Some(board) => levels::typed(&spec.puzzle, "--board", board, self.choice.target.is_some()),
             None if self.levels.is_empty() => spec.drafts(),
             None => self.levels.iter().map(|path| drafts_in(spec, &open(path)?)).flatten_ok().try_collect()?,
         };
-        let (starts, target) =
-            (self.choice.starts(spec)?, self.choice.target.as_ref().map(|text| Text::typed("--target", text)));
+        let starts = self.choice.starts(spec)?;
+        let target = self.choice.target.as_ref().map(|text| levels::typed_target(&spec.puzzle, "--target", text));
         for draft in &mut drafts {
             draft.starts.retain(|own| starts.iter().all(|start| start.counter != own.counter));
             draft.starts.extend(starts.iter().cloned());
-            draft.target = target.clone().map(Into::into).or(draft.target.take());
+            draft.target = target.clone().or(draft.target.take());
         }
         let chosen = self.choice.select(&drafts)?;
         let numbered = drafts.into_iter().zip(1..).filter(|(_, number)| chosen.contains(number));
@@ -140,6 +145,12 @@ impl Loaded {
             console.say(&format!("Using {} of {}; `--level` picks another.\n", level.title(), self.levels.len()));
         }
         Ok((level, setup))
+    }
+
+    /// What the levels that cannot be read will make the exit status.
+    pub fn status(&self) -> Status {
+        let bad = self.levels.iter().filter(|level| level.setup.is_none());
+        bad.map(|level| Status::of(&level.diagnostics)).max().unwrap_or_default()
     }
 
     pub fn require_goal(&self) -> Result<(), Diagnostic> {

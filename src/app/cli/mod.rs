@@ -5,13 +5,14 @@ mod batch;
 mod check;
 mod console;
 mod explore;
-mod files;
 mod generate;
 mod load;
 mod lsp;
 mod moves;
 mod new;
 mod options;
+mod output;
+mod overwrite;
 mod play;
 mod reference;
 mod solve;
@@ -104,9 +105,13 @@ pub fn main() -> ExitCode {
         let mut console = Console::new();
         let outcome =
             Arguments::parse_from(with_default_command(std::env::args_os().collect())).command.run(&mut console);
-        match outcome.and_then(|status| console.flush().map(|()| status)) {
+        let flushed = |status: Status| {
+            console.status = status;
+            console.flush().map(|()| status)
+        };
+        match outcome.and_then(flushed) {
             Ok(status) => status,
-            Err(Failure::ClosedPipe) => Status::Answered,
+            Err(Failure::ClosedPipe) => console.status,
             Err(Failure::Mistakes(mistakes)) => {
                 console.report_all(&mistakes);
                 Status::of(&mistakes)

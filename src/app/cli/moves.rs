@@ -21,6 +21,10 @@ pub struct Moves {
     #[arg(long, value_name = "MOVES")]
     moves: Option<String>,
 
+    /// A number before a letter or a parenthesis is a count, as in r3R and 2(ud)
+    #[arg(long)]
+    run_length: bool,
+
     /// One JSON object a move
     #[arg(long)]
     json: bool,
@@ -37,7 +41,8 @@ impl Moves {
         let loaded = self.inputs.load(Purpose::Moves, self.allowance.limits(), console)?;
         let budget = loaded.spec.resources.budget();
         let game = loaded.spec.game(loaded.first(console)?.1).within(&budget);
-        let requests = rules::requests(game.puzzle, &Source::new("--moves", self.moves.as_deref().unwrap_or("")));
+        let moves = Source::new("--moves", self.moves.as_deref().unwrap_or(""));
+        let requests = apply::read_moves(&loaded.spec, &moves, self.run_length, &self.inputs, console)?;
         let (state, _) = apply::play(game, &requests, None)?;
         let outcomes = game.moves(&state)?;
         if !self.json {

@@ -1,14 +1,13 @@
 //! `puz new`.
 
-use std::fs::File;
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
 
 use super::console::Console;
-use super::{Outcome, Status, files, load};
+use super::output::{self, Replacing};
+use super::{Outcome, Status, load};
 use crate::language::check::imports::{beside, names_a_file};
 use crate::language::syntax::{self, tree::Body};
 use crate::text::diagnostic::{Code, Diagnostic};
@@ -41,15 +40,7 @@ impl New {
             Some(spec) => copy(&load::spec_source(spec)?, &path)?,
             None => TEMPLATE.replacen("Untitled", &title(&path), 1),
         };
-        File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| {
-            match error.kind() {
-                ErrorKind::AlreadyExists => {
-                    Diagnostic::new(Code::CannotWrite, format!("`{}` is there already", path.display()))
-                        .help("choose another name")
-                }
-                _ => files::cannot_write(&path, &error),
-            }
-        })?;
+        output::write(&path, Replacing::Nothing, |file| file.write_all(text.as_bytes()))?;
         let name = path.display().to_string();
         let typed = if name.contains(' ') { format!("\"{name}\"") } else { name.clone() };
         console.say(&format!("Made {name}. Try `puz solve {typed}` and `puz play {typed}`.\n"));

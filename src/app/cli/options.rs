@@ -106,40 +106,33 @@ pub fn interrupt_flag() -> Arc<AtomicBool> {
     flag
 }
 
-/// A number that is not negative, times the factor of its unit.
-fn measure(text: &str, factor: impl Fn(&str) -> Option<f64>) -> Option<f64> {
+/// A number in any form that Rust reads, such as `.5` or `1e3`, times its unit. The crates know the units.
+fn measure(text: &str, one: impl Fn(&str) -> Option<f64>) -> Option<f64> {
     let text = text.replace('_', "").to_lowercase();
     let number = text.trim_end_matches(char::is_alphabetic);
-    let value = number.trim().parse::<f64>().ok()? * factor(&text[number.len()..])?;
+    let value = number.trim().parse::<f64>().ok()? * one(&format!("1{}", &text[number.len()..]))?;
     (value.is_finite() && value >= 0.0).then_some(value)
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
-    let seconds = measure(text, |unit| match unit {
-        "ms" => Some(0.001),
-        "" | "s" | "sec" => Some(1.0),
-        "m" | "min" => Some(60.0),
-        "h" => Some(3600.0),
-        _ => None,
-    });
-    seconds
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("write a time such as 500ms, 0.5s, 2m or 1h")
+    let seconds =
+        measure(text, |one| one.parse().ok().or(humantime::parse_duration(one).ok().map(|one| one.as_secs_f64())));
+    match seconds {
+        Some(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        None => humantime::parse_duration(text).ok(),
+    }
+    .ok_or("write a time such as 500ms, 0.5s, 2m or 1h")
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {
-    let power = |unit: &str| {
-        ["", "k", "m", "g", "t"].iter().position(|&known| known == unit.trim_end_matches('b').trim_end_matches('i'))
-    };
-    let bytes =
-        measure(text, |unit| Some(1024_f64.powi(power(unit)? as i32))).ok_or("write a size such as 500M or 2G")?;
+    let bytes = measure(text, |one| Some(parse_size::Config::new().with_binary().parse_size(one).ok()? as f64));
+    let bytes = bytes.ok_or("write a size such as 500M or 2G")?;
     Some(bytes as u64).filter(|&bytes| bytes >= 1 << 10).ok_or("that is only bytes: add a unit, as in 500M or 2G")
 }
 
 fn count(text: &str) -> Result<u64, &'static str> {
-    let states = measure(&text.replace(',', ""), |unit| {
-        Some(1000_f64.powi(["", "k", "m", "g"].iter().position(|&known| known == unit)? as i32))
-    });
+    let plain = parse_size::Config::new().with_byte_suffix(parse_size::ByteSuffix::Deny);
+    let states = measure(&text.replace(',', ""), |one| Some(plain.parse_size(one).ok()? as f64));
     states.map(|states| states as u64).ok_or("write a number such as 50000, 1e6 or 20M")
 }
 
@@ -151,6 +144,11 @@ mod tests {
     fn amounts_are_read_with_their_units() {
         assert_eq!(duration("0.5s"), Ok(Duration::from_millis(500)));
         assert_eq!(duration("2m"), Ok(Duration::from_secs(120)));
+        assert_eq!(
+            [".5", "5e2MS", "1h30m"].map(duration),
+            [500, 500, 5_400_000].map(|ms| Ok(Duration::from_millis(ms)))
+        );
+        assert_eq!([count("1,000"), count("2_0k"), size("2_048b")], [Ok(1000), Ok(20_000), Ok(2048)]);
         assert_eq!(size("2G"), Ok(2 << 30));
         assert_eq!(size("1.5 MiB"), Ok(3 << 19));
         assert_eq!(count("1e6"), Ok(1_000_000));

@@ -7,10 +7,10 @@ use clap::Args;
 
 use super::batch::{Batch, Entry, Format};
 use super::console::Console;
-use super::files::{self, Durability};
 use super::load::Loaded;
 use super::options::{Bounds, Inputs};
-use super::{Outcome, Status};
+use super::output::{self, Replacing, is_same_file, is_standard_output};
+use super::{Outcome, Status, overwrite};
 use crate::engine::solve::{Answer, Solution, Solver};
 use crate::host::Stop;
 use crate::language::spec::{Level, Purpose};
@@ -73,10 +73,6 @@ pub struct Solve {
     bounds: Bounds,
 }
 
-pub(super) fn is_standard_output(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
 /// Narrows the work to the one level that is drawn, and refuses to draw over an input.
 pub(super) fn prepare_drawing(
     inputs: &Inputs,
@@ -85,11 +81,11 @@ pub(super) fn prepare_drawing(
     console: &mut Console,
 ) -> Outcome<()> {
     for output in outputs {
-        if inputs.levels.iter().chain([&inputs.spec]).any(|input| files::is_same_file(input, output)) {
+        if inputs.levels.iter().chain([&inputs.spec]).any(|input| is_same_file(input, output)) {
             let mistake = Diagnostic::new(Code::Usage, format!("`{}` is also an input", output.display()));
             return Err(mistake.help("write to another file").into());
         }
-        files::check_drawing_target(output)?;
+        overwrite::check_drawing_target(output)?;
     }
     if loaded.levels.len() > 1 {
         console.say(&format!(
@@ -111,6 +107,7 @@ impl Solve {
         }
         let (solver, format) = (self.bounds.solver(), self.format());
         if self.all {
+            console.status = loaded.status();
             let list = |status: Status, level| Ok(status.max(self.list_level(&solver, &loaded, level, console)?));
             return loaded.levels.iter().try_fold(Status::Answered, list);
         }
@@ -160,7 +157,7 @@ impl Solve {
         let written =
             match picture::solution(game, level, solution, if self.animate { Form::Animation } else { Form::Strip }) {
                 Ok(svg) if is_standard_output(path) => return Entry { aside: entry.output, output: svg, ..entry },
-                Ok(svg) => files::replace(path, Durability::Cached, |file| file.write_all(svg.as_bytes())),
+                Ok(svg) => output::write(path, Replacing::Anything, |file| file.write_all(svg.as_bytes())),
                 Err(mistake) => Err(mistake),
             };
         match written {

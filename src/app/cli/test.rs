@@ -62,6 +62,7 @@ struct Tally {
 
 impl Test {
     pub fn run(self, console: &mut Console) -> Outcome {
+        console.outlast_reader();
         let (solver, tally, mut status) = (self.bounds.solver(), Tally::default(), Status::Answered);
         for path in &self.specs {
             status = status.max(match self.test_spec(path, &solver, &tally, console) {

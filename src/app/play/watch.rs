@@ -2,23 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::host::{Disk, Files};
 use crate::language::syntax::tree::Body;
 
 const PAUSE: Duration = Duration::from_millis(150);
 
-/// `None` for a file that is missing.
-type Stamp = Option<(SystemTime, u64)>;
-
 pub struct Watch {
     spec: PathBuf,
     levels: Vec<PathBuf>,
-    files: Vec<PathBuf>,
-    loaded: Vec<Stamp>,
-    last_seen: Vec<Stamp>,
-    last_look: Instant,
+    /// `None` if the files are not watched.
+    _watcher: Option<RecommendedWatcher>,
+    changes: Receiver<Instant>,
+    last_change: Option<Instant>,
 }
 
 impl Watch {
@@ -26,20 +26,15 @@ impl Watch {
         // Standard input and pipes cannot be read twice, so with one of those nothing is reloaded.
         let is_stream = |path: &Path| path == Path::new("-") || path.exists() && !path.is_file() && !path.is_dir();
         let can_reload = !is_stream(spec) && !levels.iter().any(|path| is_stream(path));
-        let files = if can_reload { [used_by(spec), levels.to_vec()].concat() } else { Vec::new() };
-        let loaded = stamps(&files);
-        let (spec, levels) = (spec.to_owned(), levels.to_vec());
-        Watch { spec, levels, files, last_seen: loaded.clone(), loaded, last_look: Instant::now() }
+        let (sender, changes) = mpsc::channel();
+        let _watcher = can_reload.then(|| watcher(&[used_by(spec), levels.to_vec()].concat(), sender)).flatten();
+        Watch { spec: spec.to_owned(), levels: levels.to_vec(), _watcher, changes, last_change: None }
     }
 
     /// True once a change has stood for a moment, since editors save in several steps.
     pub fn sees_a_save(&mut self) -> bool {
-        if self.last_look.elapsed() < PAUSE {
-            return false;
-        }
-        let seen = stamps(&self.files);
-        let is_saved = seen != self.loaded && seen == self.last_seen;
-        (self.last_seen, self.last_look) = (seen, Instant::now());
+        self.last_change = self.changes.try_iter().last().or(self.last_change);
+        let is_saved = self.last_change.is_some_and(|change| change.elapsed() >= PAUSE);
         if is_saved {
             *self = Watch::new(&self.spec, &self.levels);
         }
@@ -47,9 +42,24 @@ impl Watch {
     }
 }
 
-fn stamps(files: &[PathBuf]) -> Vec<Stamp> {
-    let stamp = |path: &PathBuf| path.metadata().and_then(|facts| Ok((facts.modified()?, facts.len()))).ok();
-    files.iter().map(stamp).collect()
+/// Watches the folders of some files and of what they link to, since editors save by replacing a file.
+fn watcher(files: &[PathBuf], changes: mpsc::Sender<Instant>) -> Option<RecommendedWatcher> {
+    let in_real_folder =
+        |file: &PathBuf| Some(Path::new(".").join(file.parent()?).canonicalize().ok()?.join(file.file_name()?));
+    let files: BTreeSet<PathBuf> =
+        files.iter().flat_map(|file| [in_real_folder(file), file.canonicalize().ok()]).flatten().collect();
+    let folders: BTreeSet<PathBuf> = files.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect();
+    let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+        if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(|path| files.contains(path))) {
+            let _ = changes.send(Instant::now());
+        }
+    })
+    .ok()?;
+    for folder in folders {
+        // A folder that cannot be watched only keeps its own files from being reloaded.
+        let _ = watcher.watch(&folder, RecursiveMode::NonRecursive);
+    }
+    Some(watcher)
 }
 
 /// The spec and every path that a chain of `use` names, whether or not there is such a file yet.

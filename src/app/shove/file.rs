@@ -6,10 +6,12 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::planes::Planes;
 use super::{Plan, relay};
 use crate::host::Resources;
-use crate::language::levels::{self, cells};
+use crate::language::levels::{Classifier, cells};
 use crate::render::bytes;
 use crate::text::diagnostic::{Code, Diagnostic, plural, reason};
 use crate::text::limits;
@@ -30,6 +32,8 @@ const UNKNOWN: u8 = u8::MAX;
 struct Alphabet {
     /// By code, the lines of its glyph.
     texts: Vec<Vec<String>>,
+    /// The lines of each glyph that is read, with its code; the longest first.
+    spellings: Vec<(Vec<String>, u8)>,
     /// If every glyph is one byte: each that is read, with its code, and each that is written.
     bytes: Option<[Vec<(u8, u8)>; 2]>,
 }
@@ -46,7 +50,14 @@ impl Alphabet {
             .map(|(text, cell)| Some((*text.as_bytes().first().filter(|_| text.len() == 1)?, plan.code(cell)?)));
         let written =
             texts.iter().zip(0..).filter_map(|(lines, code)| Some((code, lines.first()?.as_bytes()[0]))).collect();
-        Alphabet { bytes: read.collect::<Option<_>>().map(|read| [read, written]), texts }
+        let longest_first = glyphs.all().sorted_by_key(|(text, _)| std::cmp::Reverse(text.len()));
+        let spelling =
+            |(text, cell): (&str, _)| Some((text.split('\n').map(str::to_owned).collect(), plan.code(cell)?));
+        Alphabet {
+            spellings: longest_first.filter_map(spelling).collect(),
+            bytes: read.collect::<Option<_>>().map(|read| [read, written]),
+            texts,
+        }
     }
 }
 
@@ -72,16 +83,16 @@ fn translate(from: &[u8], pairs: &[(u8, u8)], to: &mut [u8]) {
 }
 
 /// A file's lines, so many at a time as a glyph is high.
-struct Lines {
+pub(super) struct Lines {
     reader: Box<dyn BufRead>,
     /// Each with its line end.
-    held: Vec<Vec<u8>>,
+    pub held: Vec<Vec<u8>>,
     /// The number of lines read so far.
     count: usize,
 }
 
 impl Lines {
-    fn open(path: &Path, resources: &Resources) -> io::Result<Lines> {
+    pub fn open(path: &Path, resources: &Resources) -> io::Result<Lines> {
         let file = File::open(path)?;
         let reader: Box<dyn BufRead> = match resources.threads {
             1 => Box::new(BufReader::with_capacity(1 << 18, file)),
@@ -91,7 +102,7 @@ impl Lines {
     }
 
     /// Reads a line into a place among those held. False at the end of the file.
-    fn read(&mut self, place: usize) -> io::Result<bool> {
+    pub fn read(&mut self, place: usize) -> io::Result<bool> {
         self.held.resize_with(self.held.len().max(place + 1), Vec::new);
         let line = &mut self.held[place];
         line.clear();
@@ -178,6 +189,7 @@ impl<'a> LargeGrid<'a> {
     fn fill(&mut self, path: &Path, resources: &Arc<Resources>) -> Result<(), Obstacle> {
         let (puzzle, mut lines) = (self.plan.puzzle, Lines::open(path, resources)?);
         let (has_spaces, height) = (cells::has_spaces(puzzle), puzzle.glyphs.height);
+        let classifier = Classifier::new(puzzle, &[]);
         let (mut codes, mut memory, mut has_ended) = (Vec::new(), resources.reservation(), false);
         while lines.read(0)? {
             let first = &lines.held[0][drawn(&lines.held[0], has_spaces)];
@@ -185,7 +197,7 @@ impl<'a> LargeGrid<'a> {
             let is_full_row = first.len() >= self.planes.columns.max(256) && !has_ended;
             if !is_full_row
                 && (first.is_empty() || !has_spaces || !first.trim_ascii().is_empty())
-                && levels::is_heading(puzzle, as_line(&text()))
+                && classifier.is_heading(as_line(&text()))
             {
                 (has_ended, self.skipped) = (self.planes.rows > 0, self.skipped + usize::from(self.planes.rows == 0));
                 continue;
@@ -227,7 +239,6 @@ impl<'a> LargeGrid<'a> {
 
     /// Replaces `codes` by those of a row, and returns their number.
     fn decode(&self, lines: &[&[u8]], codes: &mut Vec<u8>) -> Result<usize, (Code, String, Range<usize>)> {
-        let puzzle = self.plan.puzzle;
         let unknown = |range| (Code::UnknownGlyph, "this is not a glyph of this puzzle".to_owned(), range);
         if let Some([read, _]) = &self.alphabet.bytes {
             codes.resize(lines[0].len(), 0);
@@ -237,18 +248,21 @@ impl<'a> LargeGrid<'a> {
         codes.clear();
         let mut rests = lines.to_vec();
         while rests.iter().any(|rest| !rest.is_empty()) {
+            let fitting = |starts: fn(&str, &[u8]) -> bool| {
+                let mut spellings = self.alphabet.spellings.iter();
+                spellings.find(|(glyph, _)| glyph.iter().zip(&rests).all(|(line, rest)| starts(line, rest)))
+            };
             // A glyph's trailing spaces may be missing at the end of a line.
-            let starts = |(line, rest): (&str, &&[u8])| {
-                rest.starts_with(line.as_bytes()) || line.trim_end().as_bytes() == rest.trim_ascii_end()
+            let trimmed = || {
+                fitting(|line, rest| {
+                    rest.starts_with(line.as_bytes()) || line.trim_end().as_bytes() == rest.trim_ascii_end()
+                })
             };
             let at = lines[0].len() - rests[0].len();
-            let fitting = puzzle.glyphs.all().filter(|(glyph, _)| glyph.split('\n').zip(&rests).all(starts));
-            let (glyph, cell) = fitting.max_by_key(|(glyph, _)| glyph.len()).ok_or_else(|| unknown(at..at + 1))?;
-            rests
-                .iter_mut()
-                .zip(glyph.split('\n'))
-                .for_each(|(rest, line)| *rest = &rest[line.len().min(rest.len())..]);
-            codes.extend(self.plan.code(cell));
+            let whole = fitting(|line, rest| rest.starts_with(line.as_bytes()));
+            let (glyph, code) = whole.or_else(trimmed).ok_or_else(|| unknown(at..at + 1))?;
+            rests.iter_mut().zip(glyph).for_each(|(rest, line)| *rest = &rest[line.len().min(rest.len())..]);
+            codes.push(*code);
         }
         Ok(codes.len())
     }

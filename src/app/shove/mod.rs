@@ -3,15 +3,22 @@
 mod file;
 mod lines;
 mod planes;
+mod program;
 mod relay;
 
 use itertools::Itertools;
 
 pub use file::LargeGrid;
+pub use program::without_comments;
 
 use crate::puzzle::board::{Cell, Direction, Floor};
 use crate::puzzle::rules::Request;
 use crate::puzzle::{Number, Puzzle, Reach, Slide, Step};
+
+/// Whether a file is worth streaming.
+pub fn is_large(path: &std::path::Path) -> bool {
+    path.metadata().is_ok_and(|facts| facts.is_file() && facts.len() >= 1 << 20)
+}
 
 /// Moves that are all shoves of single cells, and a numbering of what the cells can hold.
 pub struct Plan<'a> {

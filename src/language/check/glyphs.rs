@@ -33,13 +33,14 @@ impl Spelling {
 
 impl Checker<'_> {
     pub(super) fn glyphs(&mut self, statements: &[Statement], spellings: Vec<(Spelling, Cell)>) {
-        let combinations: Vec<_> = statements
+        let mut combinations: Vec<_> = statements
             .iter()
             .filter_map(|statement| match &statement.body {
                 Body::Glyph(text, meaning) => Some((Spelling::of(text), meaning)),
                 _ => None,
             })
             .collect();
+        self.drop_borrowed(&mut combinations, &spellings);
         let all = || spellings.iter().map(|pair| &pair.0).chain(combinations.iter().map(|pair| &pair.0));
         let model = all().find(|spelling| !spelling.is_block).or_else(|| all().max_by_key(|block| block.size().1));
         let widest_block = all().filter(|spelling| spelling.is_block).map(|block| block.size().1).max();
@@ -72,6 +73,19 @@ impl Checker<'_> {
         }
     }
 
+    /// A `glyph` statement that came in with `use` gives way where another file declares its glyph.
+    fn drop_borrowed<T>(&self, combinations: &mut Vec<(Spelling, T)>, spellings: &[(Spelling, Cell)]) {
+        let key = |spelling: &Spelling| Glyphs::normal(&spelling.text).into_owned();
+        let (own, borrowed): (Vec<_>, Vec<_>) =
+            combinations.iter().map(|pair| &pair.0).partition(|spelling| self.is_own(&spelling.span));
+        let weakest_first = borrowed.into_iter().chain(own).chain(spellings.iter().map(|pair| &pair.0));
+        let owners: HashMap<_, _> =
+            weakest_first.map(|spelling| (key(spelling), spelling.span.source.clone())).collect();
+        combinations.retain(|(spelling, _)| {
+            self.is_own(&spelling.span) || std::sync::Arc::ptr_eq(&owners[&key(spelling)], &spelling.span.source)
+        });
+    }
+
     fn add_glyph(&mut self, spelling: &Spelling, cell: Cell, table: &mut Table) {
         let Glyphs { height, width, .. } = self.puzzle.glyphs;
         let pad = |line: &str| format!("{line}{}", " ".repeat(width.saturating_sub(graphemes(line).count())));
@@ -84,7 +98,9 @@ impl Checker<'_> {
         };
         let size = (spelling.size().0, text.split('\n').map(|line| graphemes(line).count()).max().unwrap_or(0));
         let key = Glyphs::normal(&text).into_owned();
-        let mistake = if text.is_empty() {
+        let mistake = if let Some(mistake) = spelling.span.damage() {
+            mistake
+        } else if text.is_empty() {
             bad("a glyph cannot be empty", "put a character between the quotes")
         } else if text.chars().any(|c| c.is_control() && c != '\n') {
             bad("a glyph cannot hold a tab or a control character", "choose a visible character")

@@ -49,6 +49,9 @@ fn identity(source: &Source, files: &dyn Files) -> PathBuf {
 
 impl Expansion<'_> {
     fn take(&mut self, source: &Arc<Source>, depth: usize) {
+        self.diagnostics.extend(source.warning());
+        // These come after those of the files that this one uses, since of two borrowed spellings the later stands.
+        let mut borrowed_glyphs = Vec::new();
         for statement in crate::language::syntax::parse(source, self.diagnostics) {
             match &statement.body {
                 Body::Title(_) | Body::Level(_) if depth > 0 => {}
@@ -62,9 +65,11 @@ impl Expansion<'_> {
                     }
                 },
                 Body::Input(_) => self.inputs.push((depth, statement)),
+                Body::Glyph(..) if depth > 0 => borrowed_glyphs.push(statement),
                 _ => self.statements.push(statement),
             }
         }
+        self.statements.extend(borrowed_glyphs);
     }
 
     /// The source that `use` names, or `None` if it is taken already.

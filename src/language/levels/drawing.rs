@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{Sketch, cells, fenced, run_length};
+use super::run_length::{self, Part};
+use super::sheet::Sheet;
+use super::{Sketch, cells, fenced};
 use crate::puzzle::board::{Cell, Direction, Layout, Picture};
 use crate::puzzle::{Puzzle, Role};
 use crate::text::diagnostic::{Code, Diagnostic, grouped, listing, plural, quote};
@@ -130,6 +132,9 @@ impl<'a> Reader<'a> {
     }
 
     fn read_rows(&mut self) -> Result<(), Diagnostic> {
+        if let Some(sheet) = self.sketch.sheet {
+            return self.read_sheet(sheet);
+        }
         let (puzzle, lines) = (self.puzzle, self.tidy_lines());
         if lines.is_empty() {
             return Err(Diagnostic::new(Code::UnevenRows, "this drawing has no cells")
@@ -150,14 +155,49 @@ impl<'a> Reader<'a> {
         }
         let tab_stops = cells::exact(puzzle, " ").is_some() && lines.iter().any(|line| line.text.contains(' '));
         for &line in &lines {
-            if let Some(rows) = run_length::decode(puzzle, line) {
-                self.is_run_length = true;
-                rows.into_iter().try_for_each(|row| self.add_row(row.into_iter(), line))?;
+            if let Some(rows) = run_length::Rows::of(puzzle, line) {
+                self.add_run_length_rows(rows, line)?;
             } else if tab_stops && line.text.trim_end().contains('\t') {
                 self.add_row_with_tabs(line)?;
             } else {
                 self.add_row(cells::cut(puzzle, line), line)?;
             }
+        }
+        Ok(())
+    }
+
+    fn read_sheet(&mut self, sheet: Sheet) -> Result<(), Diagnostic> {
+        let lines = self.sketch.text.lines();
+        let grid = sheet.grid(self.puzzle, &lines);
+        if let Some(cell) = grid.doubtful {
+            self.warnings.push(
+                Diagnostic::new(Code::Guessed, "an empty column beside this drawing was left out of the board")
+                    .at(&self.span(cell.range()), "this column of the spreadsheet")
+                    .help("write a glyph in the empty cells of the board, to leave no doubt"),
+            );
+        }
+        grid.rows.into_iter().zip(lines).try_for_each(|(row, line)| self.add_row(row.into_iter(), line))
+    }
+
+    fn add_run_length_rows(
+        &mut self,
+        rows: Result<run_length::Rows<'a>, run_length::Mistake>,
+        line: Line,
+    ) -> Result<(), Diagnostic> {
+        let rows = rows.map_err(|mistake| match mistake {
+            run_length::Mistake::TooLarge => self.too_large(),
+            run_length::Mistake::At(sign, why) => Diagnostic::new(Code::Syntax, "this run-length row cannot be read")
+                .at(&self.span(sign.range()), why)
+                .help("a number repeats the glyph or the group in parentheses after it, and `|` ends a row"),
+        })?;
+        self.is_run_length = true;
+        let mut parts = rows.parts().peekable();
+        while parts.peek().is_some() {
+            let runs = parts.by_ref().map_while(|part| match part {
+                Part::Run(text, times) => Some(std::iter::repeat_n(text, times)),
+                Part::RowEnd => None,
+            });
+            self.add_row(runs.flatten(), line)?;
         }
         Ok(())
     }
@@ -190,8 +230,10 @@ impl<'a> Reader<'a> {
             self.add_cell(text.text, text)?;
             row.range = if row.length == 0 { text.start } else { row.range.start }..text.range().end;
             row.length += 1;
-            row.blank_tail = if text.is_blank() { row.blank_tail + 1 } else { 0 };
-            places.extend(self.keeps_places.then(|| text.range()));
+            row.blank_tail = if text.is_blank() && self.sketch.sheet.is_none() { row.blank_tail + 1 } else { 0 };
+            if self.keeps_places {
+                places.push(text.range());
+            }
         }
         self.rows.push(row);
         self.places.push(places);
@@ -233,6 +275,7 @@ impl<'a> Reader<'a> {
         let cell = match cells::exact(self.puzzle, text) {
             Some(cell) => cell,
             None if self.role == Role::Target && cells::is_wild(text) => Cell::ANY,
+            None if text.is_empty() && self.sketch.sheet.is_some() => Cell::EMPTY,
             // Spaces after the last whole block are trailing spaces.
             None if text.trim().is_empty() && self.puzzle.glyphs.width > 1 => return Ok(()),
             None => {
@@ -318,6 +361,9 @@ impl<'a> Reader<'a> {
 
 fn unknown_glyph(puzzle: &Puzzle, text: &str, span: &Span) -> Diagnostic {
     const SHOWN: usize = 12;
+    if let Some(mistake) = span.damage() {
+        return mistake;
+    }
     let glyphs: Vec<&str> = puzzle.glyphs.all().map(|(glyph, _)| glyph).collect();
     let mut shown: Vec<String> = glyphs.iter().take(SHOWN).map(|glyph| quote(glyph)).collect();
     shown.extend((glyphs.len() > SHOWN).then(|| format!("{} more", glyphs.len() - SHOWN)));

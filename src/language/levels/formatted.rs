@@ -2,16 +2,22 @@
 
 use std::sync::Arc;
 
-use super::lines::{self, Judge};
-use super::{Draft, Sketch, cells, fenced, run_length};
+use super::lines::{Classifier, Entry, Kind, Tally};
+use super::{Draft, Sketch, cells, fenced, names, run_length};
 use crate::puzzle::{Extent, Input, InputItem, Puzzle, Start};
 use crate::text::diagnostic::{Code, Diagnostic, plural, quote};
 use crate::text::source::{Line, Source, Span};
 
 /// The levels of a file, and whether it begins as `input` says.
-pub fn find(puzzle: &Puzzle, input: &Input, source: &Arc<Source>) -> (Vec<Draft>, bool) {
-    let lines: Vec<Line> = source.lines().collect();
-    let mut reader = Reader { puzzle, input, source, judge: Judge::new(puzzle), lines: &lines, line: 0, taken: 0 };
+pub fn find(
+    puzzle: &Puzzle,
+    input: &Input,
+    source: &Arc<Source>,
+    classifier: &Classifier,
+    entries: &[Entry],
+) -> (Vec<Draft>, bool) {
+    let lines: Vec<Line> = entries.iter().map(|entry| entry.line).collect();
+    let mut reader = Reader { puzzle, input, source, classifier, entries, lines: &lines, line: 0, taken: 0 };
     let promised = if input.counted { reader.count() } else { None };
     let (mut drafts, mut titles, mut begins_as_told) = (Vec::<Draft>::new(), Vec::new(), None);
     while let Some(first) = reader.rest() {
@@ -22,7 +28,7 @@ pub fn find(puzzle: &Puzzle, input: &Input, source: &Arc<Source>) -> (Vec<Draft>
         }
         let (start, has_header) = ((reader.line, reader.taken), reader.is_header(first));
         let mut draft = Draft::at(source.span(first.trim().range()));
-        let read = if reader.is_comment(first) { Err(None) } else { reader.level(&mut draft).map_err(Some) };
+        let read = if reader.is_comment() { Err(None) } else { reader.level(&mut draft).map_err(Some) };
         match read {
             Ok(()) => {}
             Err(Some(mistake)) if has_header || reader.looks_like_data(first) => {
@@ -32,14 +38,21 @@ pub fn find(puzzle: &Puzzle, input: &Input, source: &Arc<Source>) -> (Vec<Draft>
             Err(_) => {
                 (reader.line, reader.taken) = start;
                 reader.next_line();
-                titles.push(first.text);
+                titles.push(entries[start.0]);
                 continue;
             }
         }
-        begins_as_told
-            .get_or_insert(draft.diagnostics.is_empty() || has_header && !reader.judge.likeness(first).is_row());
-        draft.name = lines::title(titles.drain(..).rev().collect::<Vec<_>>().into_iter());
+        begins_as_told.get_or_insert(draft.diagnostics.is_empty() || has_header && !reader.tally(first).is_row());
+        let texts = titles.iter().filter(|entry| entry.kind != Kind::Markup).map(|entry| entry.whole.text);
+        draft.name = names::from_lines(puzzle, texts.rev());
+        let lost = reader.lost_level(&titles, &draft);
+        draft.diagnostics.extend(lost);
+        titles.clear();
         drafts.push(draft);
+    }
+    if let Some(last) = drafts.last_mut() {
+        let lost = reader.lost_level(&titles, last);
+        last.diagnostics.extend(lost);
     }
     if let Some((count, span)) = promised.as_ref().filter(|(count, _)| *count != drafts.len()) {
         let message = format!("the file promises {}, but has {}", plural(*count, "level"), drafts.len());
@@ -57,7 +70,9 @@ struct Reader<'a> {
     puzzle: &'a Puzzle,
     input: &'a Input,
     source: &'a Arc<Source>,
-    judge: Judge<'a>,
+    classifier: &'a Classifier<'a>,
+    entries: &'a [Entry<'a>],
+    /// Without the comments at their ends.
     lines: &'a [Line<'a>],
     line: usize,
     /// The bytes of the current line that have been read.
@@ -67,6 +82,10 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn span(&self, line: Line) -> Span {
         self.source.span(line.trim().range())
+    }
+
+    fn tally(&self, line: Line) -> Tally {
+        self.classifier.tally(line)
     }
 
     fn next_line(&mut self) {
@@ -101,6 +120,7 @@ impl<'a> Reader<'a> {
         while let Some(line) = self.rest() {
             let word = line.words().next()?;
             match word.text.parse() {
+                _ if self.is_comment() => self.next_line(),
                 Ok(count) => return Some((count, self.span(word))).inspect(|_| _ = self.take(word)),
                 Err(_) if self.looks_like_data(line) => break,
                 Err(_) => self.next_line(),
@@ -117,11 +137,8 @@ impl<'a> Reader<'a> {
     }
 
     fn ignored_rest(&mut self, end: Line) -> Option<Diagnostic> {
-        let more = self
-            .lines
-            .get(self.line..)?
-            .iter()
-            .find(|&&line| self.judge.likeness(line).is_row() && !self.is_end_line(line))?;
+        let more =
+            self.lines.get(self.line..)?.iter().find(|&&line| self.tally(line).is_row() && !self.is_end_line(line))?;
         Some(
             Diagnostic::new(Code::Guessed, "the file goes on after its end line")
                 .at(&self.span(*more), "not read")
@@ -141,16 +158,49 @@ impl<'a> Reader<'a> {
         integers == self.header_length() && integers > 0
     }
 
-    fn is_comment(&self, line: Line) -> bool {
-        let likeness = self.judge.likeness(line);
-        likeness.is_marked && !line.text.trim_start().starts_with(char::is_alphabetic) && !likeness.is_mostly_glyphs()
+    /// Of the current line. Where a level starts with a word to skip, `#12` is that word.
+    fn is_comment(&self) -> bool {
+        let Some(Entry { kind, line, .. }) = self.entries.get(self.line) else { return false };
+        let is_label = matches!(self.input.items.first(), Some(InputItem::Skip))
+            && line
+                .words()
+                .next()
+                .and_then(|word| word.text.strip_prefix('#'))
+                .is_some_and(|rest| rest.parse::<u64>().is_ok())
+            && line.words().nth(1).is_some_and(|word| self.tally(word).is_nearly_row());
+        matches!(kind, Kind::Comment | Kind::Markup) && !is_label
+    }
+
+    /// What is unread of the first line that has anything left and is no comment.
+    fn next_data(&mut self) -> Option<Line<'a>> {
+        while self.rest().is_some() && self.is_comment() {
+            self.next_line();
+        }
+        self.rest()
+    }
+
+    /// A line that was passed over may be a level, if it has a word as long as a board that stands on one line.
+    fn lost_level(&self, titles: &[Entry], beside: &Draft) -> Option<Diagnostic> {
+        let [(board, _)] = &beside.board.as_ref().filter(|_| self.header_length() == 0)?.text.rows[..] else {
+            return None;
+        };
+        let texts = titles
+            .iter()
+            .filter(|title| title.kind == Kind::Text && title.line.words().count() <= self.input.items.len());
+        let word = texts
+            .flat_map(|title| title.line.words())
+            .find(|word| word.text.chars().count() == board.chars().count())?;
+        Some(
+            Diagnostic::new(Code::Guessed, "this line was read as a title, though it is as wide as the drawing")
+                .at(&self.span(word), "not in this puzzle's glyphs")
+                .help("if it is a level, correct its glyphs; if it is a title, start it with `;`"),
+        )
     }
 
     /// Whether a line that does not read is a mistyped level, as opposed to a title.
     fn looks_like_data(&self, line: Line) -> bool {
         const LONGER_THAN_A_WORD: usize = 12;
-        let is_row =
-            |line| Some(self.judge.likeness(line)).is_some_and(|own| own.is_row_in_some_case() || own.is_nearly_row());
+        let is_row = |line| Some(self.tally(line)).is_some_and(|own| own.is_row_in_some_case() || own.is_nearly_row());
         let has_number = line.words().next().is_some_and(|word| word.text.starts_with(|c: char| c.is_ascii_digit()));
         let next_is_row = || self.lines.get(self.line + 1).is_some_and(|&next| is_row(next) && !self.is_header(next));
         match self.header_length() {
@@ -167,7 +217,7 @@ impl<'a> Reader<'a> {
         while let Some(line) = self.rest().filter(|_| self.header_length() > 0) {
             let is_start =
                 self.is_header(line) && (line.words().count() == self.header_length() || !self.puzzle.grid.words);
-            if is_start || self.is_end_line(line) {
+            if is_start && !self.is_comment() || self.is_end_line(line) {
                 break;
             }
             self.next_line();
@@ -209,7 +259,7 @@ impl<'a> Reader<'a> {
     }
 
     fn integer(&mut self, name: &str, level: &Span) -> Result<(i64, Span), Diagnostic> {
-        let Some(word) = self.rest().and_then(|rest| rest.words().next()) else {
+        let Some(word) = self.next_data().and_then(|rest| rest.words().next()) else {
             return Err(self.mismatch(format!("the file ends before `{name}`"), level, "this level is cut short"));
         };
         let span = self.span(word);
@@ -228,14 +278,14 @@ impl<'a> Reader<'a> {
     fn skip(&mut self, later: &[InputItem]) {
         let (line_before, was_within) = (self.line, self.taken > 0);
         let Some(rest) = self.rest() else { return };
-        let own = self.judge.likeness(rest);
+        if self.is_comment() {
+            return;
+        }
+        let own = self.tally(rest);
         let is_drawing = self.input.items.iter().any(|item| match item {
             InputItem::Drawing { rows: Extent::Fixed(rows), columns: Some(Extent::Fixed(columns)), .. } => {
-                let first = rest
-                    .words()
-                    .next()
-                    .filter(|_| !self.puzzle.grid.words)
-                    .map_or(own, |word| self.judge.likeness(word));
+                let first =
+                    rest.words().next().filter(|_| !self.puzzle.grid.words).map_or(own, |word| self.tally(word));
                 first.is_row()
                     && (first.width == rows.saturating_mul(*columns)
                         || own.is_row() && own.width == *columns && *columns > 1)
@@ -257,7 +307,7 @@ impl<'a> Reader<'a> {
         is_first: bool,
         level: &Span,
     ) -> Result<Sketch, Diagnostic> {
-        let Some(rest) = self.rest().filter(|&rest| !self.is_end_line(rest)) else {
+        let Some(rest) = self.next_data().filter(|&rest| !self.is_end_line(rest)) else {
             return Err(self.mismatch(
                 "the file ends before this level is complete".to_owned(),
                 level,
@@ -268,7 +318,9 @@ impl<'a> Reader<'a> {
         let is_word = !puzzle.grid.words && !cells::has_spaces(puzzle) && rest.words().count() <= later_items + 1;
         let own = if is_word { rest.words().next().unwrap_or(rest) } else { rest };
         let is_simple = puzzle.glyphs.height == 1 && !puzzle.grid.fenced;
-        if let Some((width, _)) = columns.as_ref().filter(|_| is_simple && run_length::decode(puzzle, own).is_none()) {
+        if let Some((width, _)) =
+            columns.as_ref().filter(|_| is_simple && run_length::Rows::of(puzzle, own).is_none_or(|rows| rows.is_err()))
+        {
             let own = if self.taken > 0 && !cells::has_spaces(puzzle) { own.trim() } else { own };
             let (texts, wanted): (Vec<Line>, _) =
                 (cells::cut(puzzle, own.trim_end()).collect(), rows.saturating_mul(*width));
@@ -291,11 +343,13 @@ impl<'a> Reader<'a> {
                 return Err(self.mismatch(message, &self.span(own), &plural(texts.len(), "cell")));
             }
         }
-        let likeness = self.judge.likeness(own);
-        let next_width = self.lines.get(self.line + 1).map(|&next| self.judge.likeness(next).width);
-        let is_plausible = likeness.is_row_in_some_case()
-            || likeness.is_mostly_glyphs() && !likeness.is_marked
-            || !likeness.is_spaced && own.text.len() == rest.trim().text.len() && next_width == Some(likeness.width);
+        let cells = self.tally(own);
+        let next_width = self.lines.get(self.line + 1).map(|&next| self.tally(next).width);
+        let is_plausible = cells.is_row_in_some_case()
+            || cells.is_half_glyphs()
+                && !cells.is_titular
+                && (self.taken > 0 || self.entries[self.line].kind != Kind::Field)
+            || !cells.is_spaced && own.text.len() == rest.trim().text.len() && next_width == Some(cells.width);
         if !is_plausible && (is_first || self.header_length() == 0 && rows > 1) {
             return Err(self.mismatch("a drawing should start here".to_owned(), &self.span(rest), "not a row"));
         }
@@ -326,15 +380,14 @@ impl<'a> Reader<'a> {
         while found < wanted {
             let line = self.lines.get(self.line).ok_or(found / per_row)?;
             let line = line.slice(self.taken..line.text.len());
-            let is_row = || self.judge.likeness(line).is_row();
-            if (self.is_header(line) || self.is_end_line(line)) && !is_row() {
+            let is_comment = self.is_comment();
+            if !is_comment && (self.is_header(line) || self.is_end_line(line)) && !self.tally(line).is_row() {
                 return Err(found / per_row);
             }
             self.next_line();
             let is_gap = line.is_blank() && !puzzle.grid.fenced && (line.text.is_empty() || !cells::has_spaces(puzzle));
-            let is_comment = line.text.trim_start().starts_with([';', '/', '#', '%']) && self.is_comment(line);
             if !is_gap && !is_comment {
-                found += run_length::decode(puzzle, line).map_or(1, |rows| rows.len());
+                found += run_length::row_count(puzzle, line);
                 lines.push(line);
             }
         }
@@ -345,7 +398,7 @@ impl<'a> Reader<'a> {
     fn check_nothing_follows(&mut self, draft: &Draft) -> Result<(), Diagnostic> {
         let (line, was_within) = (self.line, self.taken > 0);
         let Some(rest) = self.rest().filter(|_| draft.board.is_some()) else { return Ok(()) };
-        if was_within && self.line == line && !self.is_comment(rest) {
+        if was_within && self.line == line && !self.classifier.is_comment(rest) {
             return Err(self.mismatch(
                 "this line has more on it than a level has".to_owned(),
                 &self.span(rest),
@@ -355,9 +408,10 @@ impl<'a> Reader<'a> {
         let touches = self.line <= line + usize::from(was_within);
         if self.header_length() > 0
             && touches
+            && !self.is_comment()
             && !self.is_header(rest)
             && !self.is_end_line(rest)
-            && self.judge.likeness(rest).is_row()
+            && self.tally(rest).is_row()
         {
             return Err(self.mismatch(
                 "this level has more rows than it says".to_owned(),

@@ -1,70 +1,181 @@
-//! Tells the rows of drawings from the titles, comments and prose among them.
+//! What each line of a level file is, going by that line alone.
 
 use foldhash::HashSet;
+use itertools::Either;
 
-use super::{cells, fenced, run_length};
+use super::sheet::Sheet;
+use super::{cells, fenced, prose, run_length};
 use crate::puzzle::{Glyphs, Puzzle, graphemes};
 use crate::text::source::Line;
 
-/// How much one line looks like a row.
+const COMMENT_MARKS: [&str; 7] = [";", "//", "#", "%", "'", "--", "::"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Blank,
+    Comment,
+    /// `Key: value`.
+    Field,
+    /// A rule, a Markdown fence or a line of a comment block, which names nothing.
+    Markup,
+    Row,
+    /// A title, prose, or a row with so many mistakes that only its neighbours can tell.
+    Text,
+}
+
+/// A line of a file, and what it is.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub whole: Line<'a>,
+    /// Without the comment at its end.
+    pub line: Line<'a>,
+    pub kind: Kind,
+    pub cells: Tally,
+}
+
+/// What a line would hold if it were a row.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Likeness {
+pub struct Tally {
     /// Cells, spaces included where they are glyphs.
     pub width: usize,
     /// Visible cells, and those of them that are glyphs as written or in the other letter case.
     visible: usize,
-    exact: usize,
-    recased: usize,
+    pub glyphs: usize,
+    pub recased: usize,
     /// It has spaces where a row could not.
     pub is_spaced: bool,
-    /// It starts like a comment, a heading or a `Key: value`.
-    pub is_marked: bool,
+    /// It has the form of a title, such as `Level 3` or `## Porch`, whatever glyphs are in it.
+    pub is_titular: bool,
 }
 
-impl Likeness {
+impl Tally {
     pub fn is_row(&self) -> bool {
-        self.exact == self.visible && self.visible > 0 && !self.is_spaced
+        self.glyphs == self.visible && self.visible > 0 && !self.is_spaced
     }
 
     pub fn is_row_in_some_case(&self) -> bool {
-        self.exact + self.recased == self.visible && self.visible > 0 && !self.is_spaced
+        self.glyphs + self.recased == self.visible && self.visible > 0 && !self.is_spaced
     }
 
-    pub fn has_glyphs(&self) -> bool {
-        self.exact > 0
+    pub fn is_half_glyphs(&self) -> bool {
+        self.glyphs * 2 >= self.visible.max(1)
     }
 
-    pub fn has_recased_glyphs(&self) -> bool {
-        self.recased > 0
-    }
-
-    /// At least half of it is glyphs.
     pub fn is_mostly_glyphs(&self) -> bool {
-        self.exact * 2 >= self.visible.max(1)
+        self.glyphs * 2 > self.visible
     }
 
-    /// Even with no row beside it, it is likelier a mistyped row than a title.
+    /// Even with no row beside it, it is a row, though perhaps a mistyped one.
     pub fn is_nearly_row(&self) -> bool {
-        self.exact >= 2
-            && self.exact * 5 >= self.visible * 3
-            && !self.is_marked
-            && (!self.is_spaced || self.exact == self.visible)
+        !self.is_titular && self.is_mostly_glyphs() && (!self.is_spaced || self.glyphs == self.visible)
     }
 }
 
-pub struct Judge<'a> {
+/// Tells the kinds of line apart, for one puzzle.
+pub struct Classifier<'a> {
     puzzle: &'a Puzzle,
     has_spaces: bool,
+    has_run_lengths: bool,
     /// The single lines of glyphs that have several.
     glyph_lines: HashSet<String>,
+    /// The first character of each line of each glyph.
+    initials: HashSet<char>,
+    /// The comment marks that can follow a row, since they are no part of any glyph.
+    trailing_marks: Vec<&'static str>,
+    pub sheet: Option<Sheet>,
 }
 
-impl<'a> Judge<'a> {
-    pub fn new(puzzle: &'a Puzzle) -> Judge<'a> {
-        let blocks = puzzle.glyphs.all().filter(|_| puzzle.glyphs.height > 1);
-        let glyph_lines =
-            blocks.flat_map(|(glyph, _)| glyph.split('\n')).map(|line| Glyphs::normal(line).into_owned()).collect();
-        Judge { puzzle, has_spaces: cells::has_spaces(puzzle), glyph_lines }
+impl<'a> Classifier<'a> {
+    /// For the lines of one file, which show whether it comes from a spreadsheet.
+    pub fn new(puzzle: &'a Puzzle, lines: &[Line]) -> Classifier<'a> {
+        let lines_of_glyphs = || puzzle.glyphs.all().flat_map(|(glyph, _)| glyph.split('\n'));
+        let signs = if puzzle.grid.fenced { "+-|" } else { "" };
+        let initials = lines_of_glyphs().filter_map(|line| line.trim_start().chars().next()).chain(signs.chars());
+        let characters: HashSet<char> = lines_of_glyphs().flat_map(str::chars).chain(signs.chars()).collect();
+        let blocks = lines_of_glyphs().filter(|_| puzzle.glyphs.height > 1);
+        let mut classifier = Classifier {
+            puzzle,
+            has_spaces: cells::has_spaces(puzzle),
+            has_run_lengths: run_length::is_possible(puzzle),
+            glyph_lines: blocks.map(|line| Glyphs::normal(line).into_owned()).collect(),
+            initials: initials.collect(),
+            trailing_marks: COMMENT_MARKS
+                .into_iter()
+                .filter(|mark| !mark.starts_with(|c| characters.contains(&c)))
+                .collect(),
+            sheet: None,
+        };
+        let readings = lines.iter().flat_map(|&line| [line, classifier.without_comment(line)]);
+        classifier.sheet = Sheet::detect(puzzle, readings);
+        if let Some(sheet) = classifier.sheet {
+            classifier.trailing_marks.retain(|mark| !mark.starts_with(sheet.separator));
+        }
+        classifier
+    }
+
+    pub fn entries<'l>(&self, lines: &[Line<'l>]) -> Vec<Entry<'l>> {
+        let mut entries: Vec<Entry> = lines.iter().map(|&line| self.entry(line)).collect();
+        for block in prose::comment_blocks(lines, |opening| !opening.starts_with(|c| self.initials.contains(&c))) {
+            entries[block].iter_mut().for_each(|entry| entry.kind = Kind::Markup);
+        }
+        entries
+    }
+
+    pub fn entry<'l>(&self, whole: Line<'l>) -> Entry<'l> {
+        let (text, line) = (whole.text.trim(), self.without_comment(whole));
+        let cells = self.tally(line);
+        let bare = self.sheet.map_or(text, |sheet| sheet.unpadded(text));
+        let kind = if bare.is_empty() {
+            Kind::Blank
+        } else if self.is_comment(whole) {
+            if text.starts_with("::") { Kind::Markup } else { Kind::Comment }
+        } else if self.is_field(bare, cells) {
+            Kind::Field
+        } else if !cells.is_row() && (prose::is_rule(bare) || prose::is_fence(bare)) {
+            Kind::Markup
+        } else if cells.is_nearly_row() {
+            Kind::Row
+        } else {
+            Kind::Text
+        };
+        Entry { whole, line, kind, cells }
+    }
+
+    /// Whether a line is plainly no part of a drawing.
+    pub fn is_heading(&self, line: Line) -> bool {
+        let Entry { kind, cells, .. } = self.entry(line);
+        !matches!(kind, Kind::Row | Kind::Text) || (cells.is_titular || cells.is_spaced) && !cells.is_half_glyphs()
+    }
+
+    pub fn is_comment(&self, line: Line) -> bool {
+        let text = line.text.trim_start();
+        COMMENT_MARKS.iter().any(|mark| text.starts_with(mark))
+            && !text.starts_with(|c| self.initials.contains(&c))
+            && !self.sheet.is_some_and(|sheet| sheet.starts_with_empty_cell(self.puzzle, line))
+    }
+
+    /// A comment mark after a space ends a row. The `#` of `LEVEL #3` is none.
+    fn without_comment<'l>(&self, line: Line<'l>) -> Line<'l> {
+        let indent = line.text.len() - line.text.trim_start().len();
+        let starts_comment = |&space: &usize| {
+            let rest = &line.text[space + 1..];
+            self.trailing_marks.iter().any(|mark| rest.starts_with(mark))
+                && rest.strip_prefix('#').is_none_or(|number| number.trim_end().parse::<u64>().is_err())
+        };
+        let spaces = memchr::memchr2_iter(b' ', b'\t', line.text.as_bytes()).filter(|&space| space > indent);
+        spaces.into_iter().find(starts_comment).map_or(line, |space| line.slice(0..space).trim_end())
+    }
+
+    /// A row with a stray colon is no field: its key would be glyphs, and no space would follow.
+    fn is_field(&self, text: &str, cells: Tally) -> bool {
+        let Some((key, value)) = prose::key_and_value(text) else { return false };
+        let is_spaced = !value.is_empty() && text[..text.len() - value.len()].ends_with(char::is_whitespace);
+        prose::is_common_key(key) || !cells.is_row() && (is_spaced || self.starts_with_foreign_word(key))
+    }
+
+    fn starts_with_foreign_word(&self, text: &str) -> bool {
+        let word = text.split(|c: char| !c.is_alphabetic()).next().unwrap_or("");
+        graphemes(word).filter(|letter| !self.is_glyph(letter)).nth(1).is_some()
     }
 
     fn is_glyph(&self, text: &str) -> bool {
@@ -74,73 +185,68 @@ impl<'a> Judge<'a> {
         cells::exact(self.puzzle, text).is_some()
     }
 
-    pub fn likeness(&self, line: Line) -> Likeness {
+    /// A letter that is a second spelling of a piece, where rows have no fixed width to tell them from titles by.
+    pub fn is_spare_letter(&self, text: &str) -> bool {
+        let glyphs = &self.puzzle.glyphs;
+        self.puzzle.grid.ragged
+            && text.chars().all(char::is_alphabetic)
+            && glyphs.read(text).is_some_and(|cell| cell.label().is_piece() && glyphs.exact(cell) != Some(text))
+    }
+
+    /// A word before a number; or words after `##`, after a number such as `3.` or `#3`, or with spare letters in them.
+    fn is_titular(&self, text: &str) -> bool {
+        let after_word = text.trim_start_matches(char::is_alphabetic).trim_start_matches([' ', '#', '-']);
+        if self.starts_with_foreign_word(text) && after_word.starts_with(|c: char| c.is_ascii_digit()) {
+            return true;
+        }
+        let words = prose::after_numbering(text).filter(|_| !text.contains(|c: char| self.is_digit_glyph(c)));
+        let is_prose = |sign: &str| sign == " " || !self.is_glyph(sign) || self.is_spare_letter(sign);
+        (words.is_some() || graphemes(text).any(|sign| self.is_spare_letter(sign)))
+            && text.contains(char::is_alphanumeric)
+            && graphemes(words.unwrap_or(text)).all(is_prose)
+            && (self.puzzle.glyphs.height, self.puzzle.glyphs.width) == (1, 1)
+    }
+
+    fn is_digit_glyph(&self, c: char) -> bool {
+        c.is_ascii_digit() && self.is_glyph(c.encode_utf8(&mut [0; 4]))
+    }
+
+    pub fn tally(&self, line: Line) -> Tally {
         let puzzle = self.puzzle;
-        let line = if self.has_spaces && puzzle.glyphs.can_start_with_space() { line.trim_end() } else { line.trim() };
-        let mut likeness = Likeness::default();
-        let is_ordinal = line.text.trim().strip_suffix('.').is_some_and(|number| number.parse::<u64>().is_ok());
-        if let Some(rows) = run_length::decode(puzzle, line).filter(|_| !is_ordinal) {
-            let width = rows[0].len();
-            return Likeness { width, visible: width, exact: width, ..likeness };
-        }
-        let mut count = |text: &str, is_sign: bool| {
-            likeness.width += 1;
-            if text.trim().is_empty() {
-                likeness.is_spaced |= !self.has_spaces && !puzzle.grid.fenced;
-                return;
-            }
-            likeness.visible += 1;
-            if is_sign || self.is_glyph(text) || cells::is_wild(text) {
-                likeness.exact += 1;
-            } else if self.is_glyph(&cells::other_case(text)) {
-                likeness.recased += 1;
-            }
+        let mut tally = Tally { is_titular: self.is_titular(line.text.trim()), ..Tally::default() };
+        let sheet = self.sheet.filter(|sheet| line.text.contains(sheet.separator));
+        let line = match sheet {
+            Some(_) => line,
+            None if self.has_spaces && puzzle.glyphs.can_start_with_space() => line.trim_end(),
+            None => line.trim(),
         };
-        if puzzle.grid.fenced {
-            let is_in_glyph = |text: &str| puzzle.glyphs.all().any(|(glyph, _)| glyph.contains(text));
-            graphemes(line.text).for_each(|text| count(text, fenced::is_sign(text) || is_in_glyph(text)));
-        } else {
-            cells::cut(puzzle, line).for_each(|text| count(text.text, false));
+        let is_run_length = self.has_run_lengths && sheet.is_none() && run_length::is_meant(line.text);
+        let texts = match sheet {
+            Some(sheet) => Either::Left(sheet.fields(line)),
+            None if puzzle.grid.fenced => Either::Right(Either::Left(line.parts(graphemes(line.text)))),
+            None => Either::Right(Either::Right(cells::cut(puzzle, line))),
+        };
+        let is_fenced = |text: &str| {
+            puzzle.grid.fenced && (fenced::is_sign(text) || puzzle.glyphs.all().any(|(glyph, _)| glyph.contains(text)))
+        };
+        for Line { text, .. } in texts {
+            tally.width += 1;
+            if text.trim().is_empty() {
+                tally.is_spaced |= !self.has_spaces && !puzzle.grid.fenced && sheet.is_none();
+            } else if self.is_glyph(text) || cells::is_wild(text) || is_fenced(text) {
+                (tally.visible, tally.glyphs) = (tally.visible + 1, tally.glyphs + 1);
+            } else if !(is_run_length && run_length::is_sign(text)) {
+                tally.visible += 1;
+                tally.recased += usize::from(self.is_glyph(&cells::other_case(text)));
+            }
         }
-        likeness.is_marked = !likeness.is_row() && self.is_marked(line.text.trim());
-        likeness
+        if is_run_length && let Ok(rows) = run_length::Rows::parse(puzzle, line) {
+            tally.width = rows.first_width;
+        }
+        // A spreadsheet pads a title to the width of its rows.
+        if sheet.is_some() && (tally.visible, tally.glyphs + tally.recased) == (1, 0) {
+            tally.width = 1;
+        }
+        tally
     }
-
-    fn is_marked(&self, text: &str) -> bool {
-        let is_comment = [";", "//", "#", "%", "'", "--"].iter().any(|mark| {
-            text.starts_with(mark)
-                && !self.puzzle.glyphs.all().take(256).any(|(glyph, _)| glyph.starts_with(&mark[..1]))
-        });
-        let word = &text[..text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len())];
-        let is_foreign = graphemes(word).filter(|letter| !self.is_glyph(letter)).count() >= 2;
-        let rest = text[word.len()..].trim_start_matches([' ', '#', '-']);
-        is_comment || is_foreign && (key_and_value(text).is_some() || rest.starts_with(|c: char| c.is_ascii_digit()))
-    }
-}
-
-/// Whether a line is plainly no part of a drawing.
-pub fn is_heading(puzzle: &Puzzle, line: Line) -> bool {
-    let likeness = Judge::new(puzzle).likeness(line);
-    likeness.visible == 0 || likeness.is_marked && !likeness.is_mostly_glyphs()
-}
-
-pub fn key_and_value(text: &str) -> Option<(&str, &str)> {
-    let (key, value) = text.split_once(':')?;
-    key.chars().all(|c| c.is_alphabetic() || c == ' ' || c == '-').then_some((key.trim(), value.trim()))
-}
-
-/// A line without its comment marks.
-pub fn uncommented(text: &str) -> &str {
-    text.trim().trim_start_matches([';', '/', '#', '%']).trim()
-}
-
-/// The name that the lines beside a level give it: that after `Title:`, or else the first that says anything.
-pub fn title<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> Option<String> {
-    let mut texts = lines.map(uncommented).filter(|text| text.contains(char::is_alphanumeric));
-    let is_title = |key: &str| key.eq_ignore_ascii_case("title") || key.eq_ignore_ascii_case("name");
-    let named = texts.clone().filter_map(key_and_value).find(|(key, _)| is_title(key)).map(|(_, value)| value);
-    let is_short = |text: &&str| text.chars().count() <= 60;
-    named
-        .or_else(|| texts.find(|text| key_and_value(text).is_none_or(|(_, value)| value.is_empty())).filter(is_short))
-        .map(str::to_owned)
 }

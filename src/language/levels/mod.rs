@@ -1,20 +1,33 @@
 //! Level files to boards, and back. It never knows moves.
 
 pub mod cells;
+mod doubts;
 mod drawing;
 mod fenced;
 mod formatted;
 mod lines;
+mod names;
 mod plain;
+mod prose;
 mod rewrite;
 mod run_length;
+mod sheet;
+mod sizes;
+mod slc;
+mod statements;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::sync::Arc;
 
+use lines::{Entry, Kind};
+use sheet::Sheet;
+
 pub use drawing::read_picture;
-pub use lines::is_heading;
-pub use rewrite::{Edit, edits};
+pub use lines::Classifier;
+pub use rewrite::edits;
+pub use slc::root_element;
 pub use write::{comment, framed, holds_counter, write};
 
 use crate::puzzle::board::{Layout, Setup, State};
@@ -44,11 +57,13 @@ pub struct Sketch {
     columns: Option<(usize, Span)>,
     /// The number of rows, if they are all on one line.
     folded: Option<usize>,
+    /// Its form, if it comes from a spreadsheet.
+    sheet: Option<Sheet>,
 }
 
 impl From<Text> for Sketch {
     fn from(text: Text) -> Sketch {
-        Sketch { text, columns: None, folded: None }
+        Sketch { text, columns: None, folded: None, sheet: None }
     }
 }
 
@@ -90,6 +105,11 @@ impl Draft {
             expectations: Vec::new(),
             diagnostics: Vec::new(),
         }
+    }
+
+    /// A level that keeps its number, though nothing of it can be read.
+    fn spoilt(span: Span, mistake: Diagnostic) -> Draft {
+        Draft { diagnostics: vec![mistake], ..Draft::at(span) }
     }
 
     pub fn of(board: Sketch) -> Draft {
@@ -135,6 +155,10 @@ impl Draft {
         (!diagnostics[known..].iter().any(Diagnostic::is_error)).then_some(setup)
     }
 
+    fn reads(&self, puzzle: &Puzzle) -> bool {
+        self.read(puzzle, &mut Vec::new()).is_some()
+    }
+
     fn sketch_mut(&mut self, role: Role) -> &mut Option<Sketch> {
         match role {
             Role::Board => &mut self.board,
@@ -143,13 +167,48 @@ impl Draft {
     }
 }
 
-/// Finds the levels in a file, in the spec's `input` form or as plain drawings.
+/// Finds the levels in a file, in whichever form it has them.
 pub fn find(puzzle: &Puzzle, source: &Arc<Source>) -> Vec<Draft> {
-    let Some(input) = &puzzle.input else { return plain::find(puzzle, source) };
-    let (drafts, begins_as_told) = formatted::find(puzzle, input, source);
+    let mut drafts = if slc::is_pack(&source.text) { slc::find(source) } else { find_in_lines(puzzle, source) };
+    // In a drawing, such a byte draws an error of its own.
+    let is_drawn = |byte: &Span| {
+        let mut sketches = drafts.iter().flat_map(|draft| draft.board.iter().chain(&draft.target));
+        sketches.any(|sketch| sketch.text.lines().iter().any(|row| row.range().contains(&byte.start)))
+    };
+    let warning = source.warning().filter(|warning| !warning.span().is_some_and(is_drawn));
+    if let Some((first, warning)) = drafts.first_mut().zip(warning) {
+        first.diagnostics.push(warning);
+    }
+    drafts
+}
+
+fn find_in_lines(puzzle: &Puzzle, source: &Arc<Source>) -> Vec<Draft> {
+    // Files that were joined each bring their byte order mark.
+    let unmarked = |line: Line<'_>| line.text.len() - line.text.trim_start_matches('\u{feff}').len();
+    let lines: Vec<Line> = source.lines().map(|line| line.slice(unmarked(line)..line.text.len())).collect();
+    let classifier = Classifier::new(puzzle, &lines);
+    let (mut entries, mut drafts) = (classifier.entries(&lines), Vec::new());
+    for (lines, draft) in statements::find(puzzle, source, &lines) {
+        if entries[lines.start].kind != Kind::Markup {
+            entries[lines].iter_mut().for_each(|entry| entry.kind = Kind::Markup);
+            drafts.push(draft);
+        }
+    }
+    let has_statements = !drafts.is_empty();
+    drafts.extend(find_drawings(puzzle, source, &classifier, &entries));
+    if has_statements {
+        drafts.sort_by_key(|draft| draft.span.start);
+    }
+    drafts
+}
+
+/// In the spec's `input` form if the file begins so, and otherwise as plain drawings if they do better.
+fn find_drawings(puzzle: &Puzzle, source: &Arc<Source>, classifier: &Classifier, entries: &[Entry]) -> Vec<Draft> {
+    let Some(input) = &puzzle.input else { return plain::find(puzzle, source, classifier, entries) };
+    let (drafts, begins_as_told) = formatted::find(puzzle, input, source, classifier, entries);
     if !begins_as_told {
-        let drawings = plain::find(puzzle, source);
-        let reads = |draft: &Draft| draft.read(puzzle, &mut Vec::new()).is_some();
+        let drawings = plain::find(puzzle, source, classifier, entries);
+        let reads = |draft: &Draft| draft.reads(puzzle);
         let none_read = !drafts.iter().any(reads);
         // Without any of the numbers that `input` wants, it is a drawing with a mistake.
         let lacks_numbers = input.items.iter().any(|item| matches!(item, InputItem::Integer { .. }))
@@ -161,4 +220,46 @@ pub fn find(puzzle: &Puzzle, source: &Arc<Source>) -> Vec<Draft> {
         }
     }
     drafts
+}
+
+/// The level in an argument, which may hold whatever a file could. Where it is just a drawing, its spaces and blank
+/// lines count as typed, and so do all its rows if the target is typed beside it.
+pub fn typed(puzzle: &Puzzle, option: &str, argument: &str, has_target: bool) -> Vec<Draft> {
+    let text = Text::typed(option, argument);
+    // A statement has escapes of its own.
+    let source =
+        if statements::begins(argument, "") { Source::new(option, argument) } else { text.span.source.clone() };
+    let (drawing, mut found) = (Draft::of(text.into()), find(puzzle, &source));
+    let rows = |draft: &Draft| {
+        let sketch = draft.board.as_ref().filter(|board| board.folded.is_none() && board.sheet.is_none())?;
+        Some(sketch.text.rows.iter().filter(|(row, _)| !row.trim().is_empty()).count())
+    };
+    let is_drawing = match &found[..] {
+        [] => return vec![drawing],
+        [only] if only.reads(puzzle) => rows(only) == rows(&drawing) || has_target && only.target.is_some(),
+        _ => true,
+    };
+    if is_drawing && drawing.reads(puzzle) {
+        let is_same = |only: &&Draft| found.len() == 1 && only.reads(puzzle);
+        let diagnostics = found.first().filter(is_same).map_or(Vec::new(), |only| only.diagnostics.clone());
+        return vec![Draft { diagnostics, ..drawing }];
+    }
+    for board in
+        found.iter_mut().filter_map(|draft| draft.board.as_mut()).filter(|board| board.text.quoting == Quoting::Raw)
+    {
+        board.text.quoting = Quoting::Typed;
+    }
+    found
+}
+
+/// A target in an argument: a drawing, or else the one board that a file with that text would hold.
+pub fn typed_target(puzzle: &Puzzle, option: &str, argument: &str) -> Sketch {
+    let text = Text::typed(option, argument);
+    let (mut found, drawing) = (find(puzzle, &text.span.source), Sketch::from(text));
+    let reads = |sketch: &Sketch| read_picture(puzzle, sketch, &mut Vec::new()).is_some();
+    let only = found.pop().filter(|only| found.is_empty() && only.target.is_none() && only.diagnostics.is_empty());
+    let has_form = |sketch: &Sketch| sketch.sheet.is_some() || sketch.folded.is_some();
+    only.and_then(|only| only.board)
+        .filter(|board| reads(board) && (has_form(board) || !reads(&drawing)))
+        .unwrap_or(drawing)
 }

@@ -21,7 +21,7 @@ pub fn edits(puzzle: &Puzzle, sketch: &Sketch, state: &State) -> Vec<Edit> {
     let mut spellings: HashMap<(Cell, u16), &str> = HashMap::default();
     for (row, places) in drawn.places.iter().enumerate().filter(|_| height == 1) {
         for (place, &cell) in places.iter().zip(&drawn.cells[row * columns..]) {
-            if puzzle.glyphs.read(&text[place.clone()]).is_some() {
+            if puzzle.glyphs.read(&text[place.clone()]).is_some() || place.is_empty() && sketch.sheet.is_some() {
                 spellings.entry(key(cell)).or_insert(&text[place.clone()]);
             }
         }
@@ -45,7 +45,7 @@ pub fn edits(puzzle: &Puzzle, sketch: &Sketch, state: &State) -> Vec<Edit> {
             )
         });
         let lines = sketch.text.lines().into_iter().filter(|line| !line.is_blank());
-        let counted = lines.map(|line| (line, run_length::decode(puzzle, line).map_or(1, |rows| rows.len())));
+        let counted = lines.map(|line| (line, run_length::row_count(puzzle, line)));
         let kept = |line: crate::text::source::Line| {
             if cells::has_spaces(puzzle) { line.range() } else { line.trim().range() }
         };
@@ -58,7 +58,9 @@ pub fn edits(puzzle: &Puzzle, sketch: &Sketch, state: &State) -> Vec<Edit> {
         for (column, nth) in (0..length).cartesian_product(0..height) {
             let line_end = || places.len().checked_sub(height).map(|last| places[last + nth].end).map(|end| end..end);
             let Some(place) = places.get(column * height + nth).cloned().or_else(line_end) else { continue };
-            let is_trimmed = !puzzle.grid.words && graphemes(&text[place.clone()]).count() < puzzle.glyphs.width;
+            let is_trimmed = !puzzle.grid.words
+                && sketch.sheet.is_none()
+                && graphemes(&text[place.clone()]).count() < puzzle.glyphs.width;
             let line = glyph(new[column], column + 1 == length).split('\n').nth(nth).unwrap_or("");
             if key(old[column]) != key(new[column]) || is_trimmed && column + 1 < length {
                 edits.push((place, escaped(line)));

@@ -45,7 +45,7 @@ pub fn size(span: &Span) -> usize {
     tokens::scan(span.text()).count()
 }
 
-fn statement(span: &Span) -> Result<Body, Diagnostic> {
+pub fn statement(span: &Span) -> Result<Body, Diagnostic> {
     mistakes::check_keyword(span)?;
     build::statement(span, recognise(span, Rule::statement)?)
 }

@@ -1,6 +1,7 @@
 //! The language, executed literally on a readable board. This is the meaning; `compile` is the speed.
 
 pub mod bodies;
+mod counts;
 mod destinations;
 mod effort;
 mod evaluate;
@@ -15,10 +16,11 @@ mod steps;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub use counts::Digits;
 pub use destinations::Destination;
 use effort::{Effort, Held};
 use foldhash::HashMap;
-pub use notation::{Request, requests};
+pub use notation::{Request, read_moves, requests};
 pub use play::{Pick, Play};
 
 use crate::host::Budget;

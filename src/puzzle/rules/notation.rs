@@ -2,10 +2,12 @@
 
 use itertools::Itertools;
 
+use super::counts::{self, Digits, Refusal};
 use super::{Game, Outcome, Play, Reason, Turn};
 use crate::puzzle::board::{Direction, State};
 use crate::puzzle::{Glyphs, Puzzle};
-use crate::text::diagnostic::{Code, Diagnostic, listing, nearest, quote};
+use crate::text::diagnostic::{Code, Diagnostic, grouped, listing, nearest, quote};
+use crate::text::limits;
 use crate::text::source::{Line, Source, Span};
 
 /// One move as asked for, not yet matched with a legal one.
@@ -21,10 +23,20 @@ enum Wish {
     Words(Vec<String>),
 }
 
-/// Cuts a list into single moves. A printed solution's heading, numbers and `//` comments are passed over.
+/// Cuts a list into single moves. What cannot be read becomes a move that is not legal.
 pub fn requests(puzzle: &Puzzle, source: &std::sync::Arc<Source>) -> Vec<Request> {
+    read_moves(puzzle, source, Digits::Directions, &mut Vec::new())
+}
+
+/// The same, with reports on counts. A printed solution's heading, numbers and `//` comments are passed over.
+pub fn read_moves(
+    puzzle: &Puzzle,
+    source: &std::sync::Arc<Source>,
+    digits: Digits,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Request> {
     let is_name = |word: &str| puzzle.moves.iter().any(|one| one.name == Glyphs::normal(word));
-    let mut requests = Vec::new();
+    let (mut requests, mut doubtful) = (Vec::new(), None);
     // Several solutions of `solve --all` would be played one after another, so their heading stays an error.
     let has_one_line = || source.lines().filter(|line| !line.is_blank()).count() == 2;
     let is_heading = |text: &str| {
@@ -34,25 +46,41 @@ pub fn requests(puzzle: &Puzzle, source: &std::sync::Arc<Source>) -> Vec<Request
     let lines =
         source.lines().enumerate().filter(|(nth, line)| *nth > 0 || !is_heading(line.text)).map(|(_, line)| line);
     let uncommented = lines.map(|line| line.slice(0..line.text.find("//").unwrap_or(line.text.len())));
-    for entry in uncommented.flat_map(|line| line.split(';')).map(unnumbered).filter(|entry| !entry.is_blank()) {
+    let entries = uncommented.flat_map(|line| line.split(';')).map(unnumbered).filter(|entry| !entry.is_blank());
+    let entries: Vec<Line> = entries.collect();
+    let digits = if entries.iter().any(|entry| counts::has_group(entry.text)) { Digits::Counts } else { digits };
+    for entry in entries {
         let parts: Vec<Line> =
             entry.parts(entry.text.split([' ', '\t', ',']).filter(|part| !part.is_empty())).collect();
         let by_words = |line: Line| Request { span: source.span(line.range()), wish: Wish::Words(words(line.text)) };
-        let directions: Option<Vec<_>> =
-            parts.iter().map(|&part| directions(part).filter(|_| !is_name(part.text))).collect();
-        match directions {
-            Some(directions) => requests.extend(directions.into_iter().flatten().map(|(part, direction)| Request {
+        let names = parts.iter().filter(|part| is_name(part.text)).count();
+        if digits == Digits::Directions && names == 0 {
+            doubtful = doubtful.or(parts.iter().copied().find(|part| counts::could_have_counts(part.text)));
+        }
+        match if names == 0 { counts::directions(&parts, digits, requests.len()) } else { Err(Refusal::Other) } {
+            Ok(directions) => requests.extend(directions.into_iter().map(|(part, direction)| Request {
                 span: source.span(part.range()),
                 wish: Wish::Direction(direction),
             })),
-            None if parts.iter().all(|part| is_name(part.text))
-                && !parts.iter().skip(1).any(|part| part.text == "mirrored") =>
+            Err(Refusal::TooLong) => {
+                let message = format!("these counts come to more than {} moves", grouped(limits::COUNTED_MOVES));
+                let mistake = Diagnostic::new(Code::Limit, message).at(&source.span(entry.range()), "too many");
+                diagnostics.push(mistake.help("check the numbers"));
+                requests.push(by_words(entry));
+            }
+            Err(Refusal::Other)
+                if names == parts.len() && !parts.iter().skip(1).any(|part| part.text == "mirrored") =>
             {
                 requests.extend(parts.into_iter().map(by_words))
             }
-            None => requests.push(by_words(entry)),
+            Err(Refusal::Other) => requests.push(by_words(entry)),
         }
     }
+    diagnostics.extend(doubtful.map(|word| {
+        Diagnostic::new(Code::Guessed, "the digits among these letters were read as directions, not as counts")
+            .at(&source.span(word.range()), "1 is up, 2 down, 3 left and 4 right")
+            .help("if they are counts, as in `3r` for `rrr`, add `--run-length`")
+    }));
     requests
 }
 
@@ -61,24 +89,6 @@ fn unnumbered(entry: Line) -> Line {
     let rest = entry.text.trim_start_matches(|c: char| c.is_ascii_digit());
     let is_numbered = rest.len() < entry.text.len() && rest.starts_with(". ");
     if is_numbered { entry.slice(entry.text.len() - rest.len() + 2..entry.text.len()).trim() } else { entry }
-}
-
-/// A direction's name, or letters and digits run together.
-fn directions(word: Line<'_>) -> Option<Vec<(Line<'_>, Direction)>> {
-    if let Some(direction) = Direction::named(&word.text.to_lowercase()) {
-        return Some(vec![(word, direction)]);
-    }
-    let letters = word.text.bytes().enumerate().map(|(at, letter)| {
-        let direction = match letter.to_ascii_lowercase() {
-            b'u' | b'1' => Direction::Up,
-            b'd' | b'2' => Direction::Down,
-            b'l' | b'3' => Direction::Left,
-            b'r' | b'4' => Direction::Right,
-            _ => return None,
-        };
-        Some((word.slice(at..at + 1), direction))
-    });
-    letters.collect()
 }
 
 /// The words of a move, with each `row,column` as one.

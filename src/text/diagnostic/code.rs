@@ -94,6 +94,7 @@ codes! {
         NeverRunsOut = "never-runs-out",
         ElseDirection = "else-direction",
         LetterCase = "letter-case",
+        UnreadableByte = "unreadable-byte",
         Guessed = "guessed",
     }
 }

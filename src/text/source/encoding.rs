@@ -1,74 +1,74 @@
 //! Bytes to text and back, in the encodings that editors save.
 
-use super::Source;
-use crate::text::diagnostic::{Code, Diagnostic};
+use std::ops::Range;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
-    Utf8,
-    Utf16Little,
-    Utf16Big,
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use itertools::Either;
+
+/// The text of a file as it was saved, with its carriage returns.
+pub struct Decoded<'a> {
+    bytes: &'a [u8],
+    encoding: &'static Encoding,
+    pub text: std::borrow::Cow<'a, str>,
+    /// Some bytes could not be read, and stand in the text as U+FFFD.
+    pub is_damaged: bool,
 }
 
-impl Encoding {
-    /// Goes by the byte order mark or, without one, by where the zero bytes of ASCII text fall.
-    pub fn of(bytes: &[u8]) -> Encoding {
-        let head = &bytes[..bytes.len().min(256)];
-        let zeros = |parity| head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
-        match head {
-            [0xff, 0xfe, ..] => Encoding::Utf16Little,
-            [0xfe, 0xff, ..] => Encoding::Utf16Big,
-            _ if zeros(0) == 0 && zeros(1) * 4 > head.len() => Encoding::Utf16Little,
-            _ if zeros(1) == 0 && zeros(0) * 4 > head.len() => Encoding::Utf16Big,
-            _ => Encoding::Utf8,
-        }
+impl<'a> Decoded<'a> {
+    pub fn new(bytes: &'a [u8]) -> Decoded<'a> {
+        let (text, encoding, is_damaged) = without_mark(bytes).decode(bytes);
+        Decoded { bytes, encoding, text, is_damaged }
     }
 
-    /// The text as saved: a byte order mark and carriage returns are still in it.
-    pub fn decode(self, name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
-        if memchr::memmem::find(&bytes[..bytes.len().min(1024)], b"ACROSS&DOWN\0").is_some() {
-            return Err(Diagnostic::new(Code::Crossword, format!("`{name}` is an Across Lite crossword"))
-                .help("those share the .puz extension with move puzzles; open it in a crossword program"));
-        }
-        let text = match self {
-            Encoding::Utf8 => decode_utf8(name, bytes)?,
-            Encoding::Utf16Little => decode_utf16(name, bytes, u16::from_le_bytes)?,
-            Encoding::Utf16Big => decode_utf16(name, bytes, u16::from_be_bytes)?,
+    /// The file with edits to the text of its `Source`, in their order. Every byte outside them stays.
+    pub fn edited(&self, edits: &[(Range<usize>, String)]) -> Vec<u8> {
+        let mark = Encoding::for_bom(self.bytes).map_or(0, |(_, length)| length);
+        let mut characters = self.text.chars().zip(self.lengths(&self.bytes[mark..])).peekable();
+        // The same place in the source, which has no marks at its start and no `\r` before `\n`, and in the file.
+        let (mut offset, mut saved) = (0, mark);
+        let mut locate = |wanted: usize| {
+            while let Some((character, length)) =
+                characters.next_if(|&(c, _)| offset < wanted || offset == 0 && c == '\u{feff}')
+            {
+                let is_dropped = offset == 0 && character == '\u{feff}'
+                    || character == '\r' && characters.peek().is_some_and(|next| next.0 == '\n');
+                offset += if is_dropped { 0 } else { character.len_utf8() };
+                saved += length;
+            }
+            saved
         };
-        if text.contains('\0') {
-            return Err(not_text(format!("`{name}` is not a text file")));
+        let (mut result, mut copied) = (Vec::new(), 0);
+        for (range, text) in edits {
+            result.extend(&self.bytes[copied..locate(range.start)]);
+            match self.encoding {
+                encoding if encoding == UTF_16LE => result.extend(text.encode_utf16().flat_map(u16::to_le_bytes)),
+                encoding if encoding == UTF_16BE => result.extend(text.encode_utf16().flat_map(u16::to_be_bytes)),
+                _ => result.extend(text.as_bytes()),
+            }
+            copied = locate(range.end);
         }
-        Ok(text)
+        result.extend(&self.bytes[copied..]);
+        result
     }
 
-    pub fn encode(self, text: &str) -> Vec<u8> {
-        match self {
-            Encoding::Utf8 => text.as_bytes().to_vec(),
-            Encoding::Utf16Little => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Encoding::Utf16Big => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    /// The bytes that each character of the text was read from.
+    fn lengths(&self, bytes: &[u8]) -> impl Iterator<Item = usize> {
+        if self.encoding != UTF_8 {
+            return Either::Left(self.text.chars().map(|character| 2 * character.len_utf16()));
         }
+        Either::Right(bytes.utf8_chunks().flat_map(|chunk| {
+            chunk.valid().chars().map(char::len_utf8).chain(Some(chunk.invalid().len()).filter(|&length| length > 0))
+        }))
     }
 }
 
-fn decode_utf8(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
-    String::from_utf8(bytes.to_vec()).map_err(|error| {
-        if bytes.contains(&0) {
-            return not_text(format!("`{name}` is not a text file"));
-        }
-        let valid = String::from_utf8_lossy(&bytes[..error.utf8_error().valid_up_to()]);
-        let start = Source::new(name, &valid).text.len();
-        let source = Source::new(name, &String::from_utf8_lossy(bytes));
-        not_text(format!("`{name}` is not saved as UTF-8 or UTF-16"))
-            .at(&source.span(start..start + char::REPLACEMENT_CHARACTER.len_utf8()), "this character cannot be read")
-    })
-}
-
-fn decode_utf16(name: &str, bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Diagnostic> {
-    let (pairs, odd) = bytes.as_chunks::<2>();
-    let text = char::decode_utf16(pairs.iter().map(|&pair| unit(pair))).collect::<Result<String, _>>();
-    text.ok().filter(|_| odd.is_empty()).ok_or_else(|| not_text(format!("`{name}` starts as UTF-16 but is damaged")))
-}
-
-fn not_text(message: String) -> Diagnostic {
-    Diagnostic::new(Code::Encoding, message).help("save it as plain text in UTF-8")
+/// The encoding of a file that has no byte order mark: UTF-16 shows by where the zero bytes of ASCII text fall.
+fn without_mark(bytes: &[u8]) -> &'static Encoding {
+    let head = &bytes[..bytes.len().min(256)];
+    let zeros = |parity| head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
+    match (zeros(0), zeros(1)) {
+        (0, odd) if odd * 4 > head.len() => UTF_16LE,
+        (even, 0) if even * 4 > head.len() => UTF_16BE,
+        _ => UTF_8,
+    }
 }

@@ -8,10 +8,12 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-pub use encoding::Encoding;
+pub use encoding::Decoded;
 
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::limits;
+
+const SAVE_AS_UTF8: &str = "save it as plain text in UTF-8";
 
 /// A decoded text whose lines all end in `\n`, however it was saved.
 pub struct Source {
@@ -19,6 +21,8 @@ pub struct Source {
     pub text: String,
     /// The file it came from, if any.
     pub path: Option<PathBuf>,
+    /// Some of the file's bytes could not be read, and stand in the text as U+FFFD.
+    is_damaged: bool,
     line_starts: OnceLock<Vec<usize>>,
 }
 
@@ -28,9 +32,13 @@ impl Source {
     }
 
     pub fn at(name: impl Into<String>, text: &str, path: Option<PathBuf>) -> Arc<Source> {
+        Arc::new(Source::tidied(name.into(), text, path))
+    }
+
+    fn tidied(name: String, text: &str, path: Option<PathBuf>) -> Source {
         let text = text.trim_start_matches('\u{feff}');
         let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
-        Arc::new(Source { name: name.into(), text, path, line_starts: OnceLock::new() })
+        Source { name, text, path, is_damaged: false, line_starts: OnceLock::new() }
     }
 
     pub fn read(name: &str, reader: impl Read, path: Option<PathBuf>) -> Result<Arc<Source>, Diagnostic> {
@@ -39,7 +47,22 @@ impl Source {
         if bytes.len() as u64 > limits::FILE_BYTES {
             return Err(too_long(name));
         }
-        Ok(Source::at(name, &Encoding::of(&bytes).decode(name, &bytes)?, path))
+        if memchr::memmem::find(&bytes[..bytes.len().min(1024)], b"ACROSS&DOWN\0").is_some() {
+            return Err(Diagnostic::new(Code::Crossword, format!("`{name}` is an Across Lite crossword"))
+                .help("those share the .puz extension with move puzzles; open it in a crossword program"));
+        }
+        let Decoded { text, is_damaged, .. } = Decoded::new(&bytes);
+        if text.contains('\0') {
+            return Err(Diagnostic::new(Code::Encoding, format!("`{name}` is not a text file")).help(SAVE_AS_UTF8));
+        }
+        Ok(Arc::new(Source { is_damaged, ..Source::tidied(name.to_owned(), &text, path) }))
+    }
+
+    /// The warning for a file with bytes that could not be read.
+    pub fn warning(self: &Arc<Source>) -> Option<Diagnostic> {
+        let first = self.span(0..self.text.len()).first_damage()?;
+        let warning = Diagnostic::new(Code::UnreadableByte, format!("`{}` has bytes that are not UTF-8", self.name));
+        Some(warning.at(&first, "this character cannot be read").help(SAVE_AS_UTF8))
     }
 
     pub fn span(self: &Arc<Source>, range: Range<usize>) -> Span {
@@ -91,6 +114,20 @@ pub struct Span {
 impl Span {
     pub fn text(&self) -> &str {
         &self.source.text[self.start..self.end]
+    }
+
+    fn first_damage(&self) -> Option<Span> {
+        let text = Some(self.text()).filter(|_| self.source.is_damaged)?;
+        let start = self.start + text.find(char::REPLACEMENT_CHARACTER)?;
+        Some(self.source.span(start..start + char::REPLACEMENT_CHARACTER.len_utf8()))
+    }
+
+    /// The error for a glyph or a cell with a byte that could not be read.
+    pub fn damage(&self) -> Option<Diagnostic> {
+        let first = self.first_damage()?;
+        let mistake =
+            Diagnostic::new(Code::Encoding, format!("`{}` is not saved as UTF-8 or UTF-16", self.source.name));
+        Some(mistake.at(&first, "this glyph cannot be read").help(SAVE_AS_UTF8))
     }
 
     /// From the start of this span to the end of a later one.

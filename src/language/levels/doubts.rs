@@ -1,0 +1,123 @@
+//! The warnings for lines of a level file that could be read in two ways.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::lines::{Entry, Kind};
+use super::plain::File;
+use crate::text::diagnostic::{Code, Diagnostic};
+
+fn guessed(file: &File, at: usize, message: impl Into<String>, label: &str) -> Diagnostic {
+    Diagnostic::new(Code::Guessed, message).at(&file.source.span(file.entries[at].whole.trim().range()), label)
+}
+
+pub fn size_or_row(file: &File, at: usize, is_size: bool) -> Diagnostic {
+    let (taken, other) = if is_size { ("the board's size", "a row") } else { ("a row", "the board's size") };
+    guessed(file, at, format!("this line was read as {taken}, though it could be {other}"), "a size or a row")
+        .help("if it is the size, remove it; if it is a row, put the whole board's size above it")
+}
+
+pub fn comment_or_title(file: &File, at: usize, is_title: bool) -> Diagnostic {
+    let message = match is_title {
+        true => "this comment was taken to part two levels, though it could stand inside one",
+        false => "this comment was taken to stand inside one level, though it could part two",
+    };
+    guessed(file, at, message, "between rows").help("put a blank line between levels, and a comment above its level")
+}
+
+pub fn empty_row(file: &File, at: usize) -> Diagnostic {
+    guessed(file, at, "this row of the spreadsheet was read as empty cells, though it could part two levels", "empty")
+        .help("write a glyph in the empty cells of a board, and a title between levels")
+}
+
+/// What may have been lost around the drawings of a file, each with its line.
+pub fn all(file: &File, drawings: &[Range<usize>]) -> Vec<(usize, Diagnostic)> {
+    const MOST: usize = 100;
+    let near = drawings.iter().flat_map(|rows| [lost_row(file, rows), title_as_row(file, rows), unfolded(file, rows)]);
+    near.flatten().chain(foreign_drawings(file, drawings).take(MOST)).collect()
+}
+
+/// Text that touches a drawing and is just as wide may be a row in which a cell, or every cell, was mistyped.
+fn lost_row(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
+    (rows.start.saturating_sub(1)..file.entries.len().min(rows.end + 1)).find_map(|at| {
+        let (Entry { kind, cells, line, .. }, row) = (file.entries[at], at.clamp(rows.start, rows.end - 1));
+        let row = if file.entries[row].kind == Kind::Row { row } else { rows.start };
+        let is_as_wide = cells.width == file.entries[row].cells.width && !cells.is_spaced;
+        let is_size = || super::sizes::Size::parse(line.text).is_some();
+        let warning = match kind {
+            Kind::Text if is_as_wide && !cells.is_titular && !is_size() => {
+                guessed(file, at, "this line was read as a title, though it is as wide as the drawing", "none of it is a glyph")
+                    .help("if it is a row, correct its glyphs; if it is a title, start it with `;`")
+            }
+            Kind::Text if cells.is_row() && cells.width > 1 && line.text.trim().chars().all(char::is_alphabetic) => {
+                guessed(file, at, "this line was read as a title, though it is made of glyphs", "a title or a row")
+                    .help("if it is a row, write it in the first glyphs of its pieces; if it is a title, start it with `;`")
+            }
+            Kind::Comment if is_as_wide && cells.is_mostly_glyphs() && !line.text.trim().contains(' ') => {
+                guessed(file, at, "this line was read as a comment, though it is as wide as the drawing", "a comment or a row")
+                    .help("if it is a row, correct its first glyph; if it is a comment, put a space after the mark")
+            }
+            _ => return None,
+        };
+        Some((at, warning))
+    })
+}
+
+/// Where letters are glyphs and rows may be short, a title is a row. The other rows show that it is an odd one.
+fn title_as_row(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
+    let Entry { line, cells, .. } = file.entries[rows.start];
+    let mut letters = line.text.chars();
+    let is_capitalised =
+        letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(char::is_lowercase);
+    let is_odd = || {
+        let widths = file.rows(rows).skip(1).map(|at| file.entries[at].cells.width);
+        rows.len() > 2 && widths.dedup().exactly_one().is_ok_and(|width| width != cells.width)
+    };
+    (is_capitalised && cells.is_row() && letters.all(|c| c.is_alphanumeric() || c == ' ') && is_odd()).then(|| {
+        let warning =
+            guessed(file, rows.start, "this line was read as a row, though it looks like a title", "all glyphs");
+        (rows.start, warning.help("if it is a title, write `Title:` before it"))
+    })
+}
+
+/// One row with the cells of a square, for a puzzle whose own levels all have several rows.
+fn unfolded(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
+    let (puzzle, width) = (file.puzzle, file.entries[rows.start].cells.width);
+    let side = width.isqrt();
+    let is_square = rows.len() == 1 && side * side == width && side >= if puzzle.grid.words { 2 } else { 3 };
+    let is_one_row = || file.sketch(rows).folded.is_none() && !file.entries[rows.start].line.text.contains('|');
+    (is_square && file.has_tall_levels() && !puzzle.grid.ragged && is_one_row()).then(|| {
+        let message = format!("this board was read as one row, though it could be {side} rows of {side}");
+        let help = format!("if it is a square, give each row a line, or add `input board({side}, {side})` to the spec");
+        (rows.start, guessed(file, rows.start, message, "one row").help(help))
+    })
+}
+
+/// Lines of text that have the shape of a drawing are likelier a level in other glyphs than prose.
+fn foreign_drawings(file: &File, drawings: &[Range<usize>]) -> impl Iterator<Item = (usize, Diagnostic)> {
+    let width = |at: usize| file.entries[at].cells.width;
+    let shapes: foldhash::HashSet<_> = drawings.iter().map(|rows| (rows.len(), width(rows.start))).collect();
+    let is_plain = |at: usize| file.entries[at].kind == Kind::Text && !file.entries[at].cells.is_titular;
+    let stretches = (0..file.entries.len()).filter(move |&at| is_plain(at)).map(|at| at..at + 1);
+    let paragraphs = stretches.coalesce(move |a, b| {
+        if a.end == b.start && width(a.start) == width(b.start) { Ok(a.start..b.end) } else { Err((a, b)) }
+    });
+    let is_suspect = move |lines: &Range<usize>| {
+        let texts = || lines.clone().map(|at| file.entries[at].line.text.trim());
+        let is_apart = |at: usize| file.kind(at).is_none_or(|kind| kind == Kind::Blank);
+        let has_their_shape = shapes.contains(&(lines.len(), width(lines.start)));
+        let are_words = !texts().any(|text| text.contains(char::is_whitespace));
+        let is_drawn = match lines.len() {
+            1 => has_their_shape && are_words && is_apart(lines.start.wrapping_sub(1)) && is_apart(lines.end),
+            2 => has_their_shape || are_words,
+            _ => has_their_shape || texts().map(|text| text.chars().count()).all_equal(),
+        };
+        is_drawn && !texts().any(super::names::spells_directions)
+    };
+    paragraphs.filter(is_suspect).map(|lines| {
+        let message = "these lines were passed over, though they look like a level";
+        let warning = guessed(file, lines.start, message, "not in this puzzle's glyphs");
+        (lines.start, warning.help("if they are a level, correct their glyphs; if not, start each with `;`"))
+    })
+}
