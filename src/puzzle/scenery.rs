@@ -3,14 +3,14 @@
 use super::*;
 
 impl Puzzle {
-    /// Whether no step mentions a piece.
+    /// Whether no step of play mentions a piece.
     pub fn is_scenery(&self, label: Label) -> bool {
-        self.is_left_alone(label, |_, _, _| false)
+        self.is_left_alone(label, self.move_parts(), |_, _, _| false)
     }
 
-    /// Whether steps at most test for a piece, and never move, make or remove it.
+    /// Whether steps, those of `start` too, at most test for a piece, and never move, make or remove it.
     pub fn is_fixed(&self, label: Label) -> bool {
-        self.is_left_alone(label, |rule, item, write| match write.piece {
+        self.is_left_alone(label, self.move_parts().chain(self.start_parts()), |rule, item, write| match write.piece {
             PieceWrite::Keep => item.capture.is_none_or(|capture| copies(rule, capture) == 0),
             PieceWrite::Label(own) => item.class.only() == Some(own) && item.capture.is_none(),
             PieceWrite::Variable(own) => {
@@ -34,7 +34,12 @@ impl Puzzle {
     }
 
     /// `is_excused` says of a cell's two sides whether to pass over them.
-    fn is_left_alone(&self, label: Label, is_excused: impl Fn(&Rule, &Item, &Write) -> bool) -> bool {
+    fn is_left_alone<'p>(
+        &self,
+        label: Label,
+        mut parts: impl Iterator<Item = Part<'p>>,
+        is_excused: impl Fn(&Rule, &Item, &Write) -> bool,
+    ) -> bool {
         let is_touched = |rule: &Rule, bracket: &Bracket, writes: &[Write]| {
             let (mut items, mut written): (Vec<_>, Vec<_>) =
                 (bracket.items.iter().map(Some).collect(), writes.iter().map(Some).collect());
@@ -49,7 +54,7 @@ impl Puzzle {
                     .flatten()
                     .any(|write| matches!(write.piece, PieceWrite::Label(own) if own == label))
         };
-        !self.move_parts().any(|part| match part {
+        !parts.any(|part| match part {
             Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) => {
                 slide.class.contains(label) && self.may_equal(slide.capture, label) || self.may_drag(slide, label)
             }
@@ -67,7 +72,7 @@ impl Puzzle {
     fn may_equal(&self, capture: Option<Capture>, label: Label) -> bool {
         let Some(Capture::Same(variable)) = capture else { return true };
         let binds = |capture, class: &Class| capture == Some(Capture::Bind(variable)) && class.contains(label);
-        self.move_parts().any(|part| match part {
+        self.move_parts().chain(self.start_parts()).any(|part| match part {
             Part::Step(Step::Slide(slide)) => binds(slide.capture, &slide.class),
             Part::Rule(rule) => {
                 rule.left.iter().flat_map(|bracket| &bracket.items).any(|item| binds(item.capture, &item.class))

@@ -2,6 +2,7 @@
 
 mod apply;
 mod common;
+mod constructs;
 mod diagnostics;
 mod docs;
 mod graph;

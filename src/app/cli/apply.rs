@@ -17,7 +17,7 @@ use crate::host::Resources;
 use crate::language::levels::{self, Draft};
 use crate::language::spec::{Level, Purpose, Spec};
 use crate::puzzle::board::{Setup, State};
-use crate::puzzle::rules::{self, Digits, Game, Request};
+use crate::puzzle::rules::{self, Digits, Event, Game, Request};
 use crate::render::{answers, json};
 use crate::text::diagnostic::{Code, Diagnostic, plural};
 use crate::text::source::{Decoded, Source, Text};
@@ -109,6 +109,13 @@ impl Apply {
         let requests = requests.map_or_else(|| self.requests(&loaded.spec, Some(game), console), Ok)?;
         let budget = loaded.spec.resources.budget();
         let game = game.within(&budget);
+        if self.trace
+            && !game.puzzle.start.is_empty()
+            && let Some(drawn) = level.drawn(game.puzzle)
+        {
+            console.say(&format!("As drawn:\n{}", answers::indented(game, &drawn.start, 6)));
+            trace(game, &game.trace_start(&drawn.start)?, console);
+        }
         let (state, cost) = play(game, &requests, Some(&mut *console).filter(|_| self.trace))?;
         let is_goal = (setup.target.is_some() || !game.puzzle.uses_target()) && game.is_goal(&state)?;
         let rows = game.puzzle.draw(game.layout(), &state);
@@ -202,19 +209,18 @@ pub fn play(game: Game, requests: &[Request], mut tracer: Option<&mut Console>) 
         })?;
         if let Some(console) = &mut tracer {
             console.say(&format!("Move {number}: {}\n", game.text(&outcome.play)));
-            for event in game.trace(&state, &outcome.play)? {
-                let step = event.span.text().split_whitespace().join(" ");
-                console.say(&format!(
-                    "  {}:{}: {step}\n{}",
-                    event.span.source.name,
-                    event.span.position().0,
-                    answers::indented(game, &event.state, 6)
-                ));
-            }
+            trace(game, &game.trace(&state, &outcome.play)?, console);
         }
         (state, cost) = (outcome.state, cost.saturating_add(outcome.cost));
     }
     Ok((state, cost))
+}
+
+fn trace(game: Game, events: &[Event], console: &mut Console) {
+    for Event { span, state } in events {
+        let (step, line) = (span.text().split_whitespace().join(" "), span.position().0);
+        console.say(&format!("  {}:{line}: {step}\n{}", span.source.name, answers::indented(game, state, 6)));
+    }
 }
 
 /// What keeps a level that was read again from being the state that was written, and what to do about it.

@@ -145,7 +145,8 @@ impl Explore {
             let hardest_level = findings.solvable.as_ref().and_then(|solvable| {
                 statement::level(spec, game, "hardest", &solvable.hardest.board, solvable.hardest.price.cost)
             });
-            let removals = self.removals.then(|| graph::removals(solver, game)).transpose()?;
+            let drawn = if self.removals { level.drawn(game.puzzle) } else { None };
+            let removals = drawn.map(|drawn| graph::removals(solver, game, &drawn.start)).transpose()?;
             let account = Account { game, census: &census, findings: &findings, hardest_level, removals };
             if let Some((atlas, path)) = atlas.zip(self.html.as_ref())
                 && let Err(Setback::Mistake(mistake)) = deliver(path, |emit| emit(&atlas.page(level, &account)))

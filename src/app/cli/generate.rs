@@ -83,7 +83,7 @@ impl Generate {
     fn models(&self, loaded: &Loaded, console: &mut Console) -> Outcome<Vec<Setup>> {
         let (puzzle, given) = (&loaded.spec.puzzle, self.inputs.choice.starts(&loaded.spec)?);
         let drawn = loaded.levels.iter().filter(|level| level.draft.board.is_some());
-        let mut models: Vec<Setup> = drawn.filter_map(|level| level.setup.clone()).collect();
+        let mut models: Vec<Setup> = drawn.filter_map(|level| level.drawn(puzzle)).collect();
         for (index, counter) in
             puzzle.counters.iter().enumerate().filter(|(index, _)| !levels::holds_counter(puzzle, *index))
         {

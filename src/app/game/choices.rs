@@ -3,13 +3,15 @@
 use itertools::Itertools;
 
 use super::history::changed_cells;
+use crate::puzzle::Step;
 use crate::puzzle::board::{Direction, Layout, Piece, State};
+use crate::puzzle::rules::bodies::Bodies;
 use crate::puzzle::rules::{Game, Outcome};
 use crate::text::diagnostic::Diagnostic;
 
 pub struct Choice {
     pub outcome: Outcome,
-    /// The cells of the piece that the move starts with; none for a move that names no place.
+    /// The cells of the piece that the move starts with, or of the body that it slides; none for a move that names no place.
     pub piece: Piece,
     /// Where the piece ends, or else the other cells that the move names or changes.
     pub targets: Vec<usize>,
@@ -20,16 +22,21 @@ pub struct Choice {
 }
 
 impl Choice {
-    fn new(layout: &Layout, state: &State, outcome: Outcome) -> Choice {
+    fn new(game: Game, state: &State, bodies: Option<&Bodies>, outcome: Outcome) -> Choice {
+        let layout = game.layout();
         let named = outcome.play.first_cells().unwrap_or_default();
         let changed = || changed_cells(state, &outcome.state);
         // In `[. x]` the place that is named is a hole, but people point at the piece.
         let holds_piece = |cell: &usize| state.cells[*cell].label().is_piece();
         let grip =
             named.first().map(|&first| named.iter().copied().chain(changed()).find(holds_piece).unwrap_or(first));
-        let piece = grip.map_or_else(Piece::new, |cell| state.piece_at(layout, cell));
+        let bodies = bodies.filter(|_| matches!(game.puzzle.moves[outcome.play.index].steps[0], Step::Slide(_)));
+        let body = grip.and_then(|cell| bodies?.at(cell));
+        let piece = body.cloned().or_else(|| grip.map(|cell| state.piece_at(layout, cell))).unwrap_or_default();
         let slide = grip.zip(outcome.play.picks.first().and_then(|pick| pick.to));
         let targets = match slide {
+            // A grid with bodies does not wrap.
+            Some((from, to)) if body.is_some() => piece.iter().map(|cell| cell + to - from).collect(),
             Some((_, to)) => outcome.state.piece_at(layout, to).to_vec(),
             None if piece.is_empty() => Vec::new(),
             None => named.iter().copied().chain(changed()).filter(|cell| !piece.contains(cell)).unique().collect(),
@@ -70,13 +77,27 @@ pub struct Choices(pub Vec<Choice>);
 impl Choices {
     pub fn of(game: Game, state: &State) -> Result<Choices, Diagnostic> {
         let changing = game.moves(state)?.into_iter().filter(|outcome| outcome.state != *state);
-        let mut choices: Vec<Choice> = changing.map(|outcome| Choice::new(game.layout(), state, outcome)).collect();
+        let bodies = game.sliding_bodies(state)?;
+        let mut choices = changing.map(|outcome| Choice::new(game, state, bodies.as_deref(), outcome)).collect_vec();
         choices.sort_by_key(Choice::handle);
+        if bodies.is_some() {
+            // Whichever piece of a body is picked, the player sees one move.
+            let seen = |own: &Choice| {
+                (own.handle(), own.outcome.play.index, own.heading, own.outcome.cost, own.outcome.state.clone())
+            };
+            choices = choices.into_iter().unique_by(seen).collect();
+        }
         Ok(Choices(choices))
     }
 
     pub fn matching(&self, is_wanted: impl Fn(&Choice) -> bool) -> Vec<usize> {
         self.0.iter().positions(is_wanted).collect()
+    }
+
+    /// The cells of the piece or body with this first cell.
+    pub fn piece(&self, handle: usize) -> Piece {
+        let pieces = self.0.iter().filter(|choice| choice.handle() == Some(handle)).map(|choice| &choice.piece);
+        pieces.max_by_key(|piece| piece.len()).cloned().unwrap_or_default()
     }
 
     /// The pieces that can move, in reading order.

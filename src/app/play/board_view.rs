@@ -162,7 +162,7 @@ impl BoardView {
     pub fn draw(&mut self, buffer: &mut Buffer, area: Rect, table: &Table) {
         let (game, state, highlighted) = (table.game(), table.history.state(), table.highlighted());
         let chosen = highlighted.map_or(table.selected(), |choice| choice.handle());
-        let piece = chosen.map(|cell| state.piece_at(game.layout(), cell)).unwrap_or_default();
+        let piece = chosen.map(|cell| table.choices.piece(cell)).unwrap_or_default();
         let targets = highlighted.map_or(&[][..], |choice| &choice.targets);
         let first_to_move = || table.choices.handles().first().copied();
         let interest = chosen.or_else(|| table.history.last_changes().next()).or_else(first_to_move);

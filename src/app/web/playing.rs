@@ -154,7 +154,7 @@ fn view_after(table: &Table, earlier: &[State]) -> View {
         tally: table.tally(),
         is_solved: table.is_solved,
         can_redo: table.history.next_play().is_some(),
-        piece: handle.map(|cell| state.piece_at(game.layout(), cell).to_vec()).unwrap_or_default(),
+        piece: handle.map(|cell| table.choices.piece(cell).to_vec()).unwrap_or_default(),
         targets: marked.iter().flat_map(|choice| &choice.targets).copied().unique().collect(),
         listed: lines.collect(),
         highlighted: table.highlighted_line(),

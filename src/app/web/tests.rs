@@ -95,6 +95,16 @@ fn a_drag_is_one_move_and_forced_steps_are_frames() {
 }
 
 #[test]
+fn a_body_is_taken_whole_by_any_of_its_pieces() {
+    let mut session =
+        Session::with("piece Jelly \"j\"\njoined [Jelly Jelly]\nmove go: slide Jelly any distance\nlevel: \"jj...\"");
+    session.ask("open", json!({ "level": 0, "moves": [] }));
+    let view = session.act(json!({ "click": 1 }));
+    assert_eq!((&view["piece"], view["listed"].as_array().unwrap().len()), (&json!([0, 1]), 3));
+    assert_eq!(session.act(json!({ "carry": [1, 3] }))["moves"], json!(["go right at 1,1 to 1,3"]));
+}
+
+#[test]
 fn places_count_utf16_units() {
     let outline = Session::default().ask("load", json!({ "work": { "spec": "piece Frog \"🐸\"\ngoal some(Forg)" } }));
     assert_eq!(outline["spec"]["problems"][0]["fix"]["edits"], json!([[{ "from": 26, "to": 30 }, "Frog"]]));

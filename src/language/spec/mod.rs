@@ -35,6 +35,12 @@ pub struct Level {
 }
 
 impl Level {
+    /// Its setup as it is written, before `start` has run.
+    pub fn drawn(&self, puzzle: &Puzzle) -> Option<Setup> {
+        let started = self.setup.as_ref()?;
+        if puzzle.start.is_empty() { Some(started.clone()) } else { self.draft.read(puzzle, &mut Vec::new()) }
+    }
+
     /// `level 3` or `level 3, "name"`.
     pub fn title(&self) -> String {
         let name = self.draft.name.as_ref().filter(|name| **name != self.number.to_string());

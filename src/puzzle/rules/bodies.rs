@@ -6,10 +6,10 @@ use std::rc::Rc;
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
-use super::Turn;
 use super::slides::stepped;
-use crate::puzzle::Slide;
+use super::{Game, Turn};
 use crate::puzzle::board::{Direction, Layout, Piece, State};
+use crate::puzzle::{Part, Slide, Step};
 use crate::text::diagnostic::Diagnostic;
 
 #[derive(Clone)]
@@ -51,6 +51,11 @@ impl Bodies {
         self.owners[cell].map(|owner| owner as usize)
     }
 
+    /// The body of the piece on a cell.
+    pub fn at(&self, cell: usize) -> Option<&Piece> {
+        Some(&self.cells[self.owner(cell)?])
+    }
+
     /// Moves a body one cell, with all that it pushes, and tells which bodies moved. If one is stopped, none moves.
     pub fn push(
         &mut self,
@@ -81,7 +86,38 @@ impl Bodies {
     }
 }
 
+impl Game<'_> {
+    /// The pairs of cells whose pieces `joined` holds together, each pair once and in reading order.
+    pub fn bonds(&self, state: &State) -> Result<Vec<(usize, usize)>, Diagnostic> {
+        let pairs = Turn::new(*self).joined_cells(state)?.into_iter().map(|(a, b)| (a.min(b), a.max(b)));
+        let has_piece = |cell: usize| state.cells[cell].label().is_piece();
+        Ok(pairs.filter(|&(a, b)| has_piece(a) && has_piece(b)).sorted().dedup().collect())
+    }
+
+    /// The bodies, if some slide moves them.
+    pub fn sliding_bodies(&self, state: &State) -> Result<Option<Rc<Bodies>>, Diagnostic> {
+        let slides_one = |part| {
+            let Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) = part else { return false };
+            let mut moved = slide.class.iter().chain(slide.pushing.iter().flat_map(|class| class.iter()));
+            moved.any(|label| self.puzzle.may_join(label))
+        };
+        let is_asked = !self.puzzle.joints.is_empty() && self.puzzle.move_parts().any(slides_one);
+        is_asked.then(|| Turn::new(*self).bodies(state)).transpose()
+    }
+}
+
 impl Turn<'_> {
+    fn joined_cells(&self, state: &State) -> Result<Vec<(usize, usize)>, Diagnostic> {
+        let mut pairs = Vec::new();
+        for joint in &self.puzzle.joints {
+            self.search(joint, state, &mut self.no_variables(), |places| {
+                pairs.extend(places[0].on_board().collect_tuple::<(_, _)>());
+                Ok(ControlFlow::Continue(()))
+            })?;
+        }
+        Ok(pairs)
+    }
+
     pub(super) fn bodies(&self, state: &State) -> Result<Rc<Bodies>, Diagnostic> {
         if let Some((_, bodies)) = self.bodies.borrow().as_ref().filter(|(known, _)| known == state) {
             return Ok(Rc::clone(bodies));
@@ -89,14 +125,8 @@ impl Turn<'_> {
         self.effort.pass_over(state.cells.len())?;
         let sides = (0..state.cells.len()).cartesian_product([Direction::Right, Direction::Down]);
         let rigid = sides.filter(|&(cell, side)| state.cells[cell].is_linked(side));
-        let mut links: Vec<_> =
-            rigid.filter_map(|(cell, side)| Some((cell, self.layout.offset(cell, side.delta())?))).collect();
-        for joint in &self.puzzle.joints {
-            self.search(joint, state, &mut self.no_variables(), |places| {
-                links.extend(places[0].on_board().collect_tuple::<(_, _)>());
-                Ok(ControlFlow::Continue(()))
-            })?;
-        }
+        let rigid = rigid.filter_map(|(cell, side)| Some((cell, self.layout.offset(cell, side.delta())?)));
+        let links = rigid.chain(self.joined_cells(state)?);
         let bodies = Rc::new(Bodies::new(state.cells.len(), |cell| state.cells[cell].label().is_piece(), links));
         self.bodies.replace(Some((state.clone(), Rc::clone(&bodies))));
         Ok(bodies)

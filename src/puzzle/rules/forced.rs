@@ -25,6 +25,12 @@ impl Game<'_> {
         Ok(turn.force_alone(&self.puzzle.after, state, facing)?.events)
     }
 
+    /// What `start` does to a level as it was drawn.
+    pub fn trace_start(&self, drawn: &State) -> Result<Vec<Event>, Diagnostic> {
+        let turn = Turn { is_traced: true, ..Turn::new(*self) };
+        Ok(turn.force_alone(&self.puzzle.start, drawn, Facing::AS_WRITTEN)?.events)
+    }
+
     /// What `start` makes of a level as it was drawn.
     pub fn started(&self, drawn: &State) -> Result<State, Diagnostic> {
         Ok(Turn::new(*self).force_alone(&self.puzzle.start, drawn, Facing::AS_WRITTEN)?.state)

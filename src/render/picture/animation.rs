@@ -77,7 +77,7 @@ fn cast(film: &Film) -> Vec<Actor> {
 
 /// For each new place of one sprite, the old place that it came from. Both lists are in reading order.
 fn origins(old: &[Spot], new: &[Spot]) -> Vec<Option<usize>> {
-    let is_piece = new[0].layer == Layer::Piece;
+    let is_piece = new[0].layer >= Layer::Bond;
     // Pieces that stay in their rows, or in their columns, are taken to keep their order there.
     for line in [|spot: &Spot| spot.y, |spot: &Spot| spot.x] {
         let order = |spots: &[Spot]| (0..spots.len()).sorted_by_key(|&nth| line(&spots[nth])).collect_vec();

@@ -34,6 +34,7 @@ pub enum Lettering {
 pub enum Layer {
     Ground,
     Scenery,
+    Bond,
     Piece,
 }
 
@@ -59,6 +60,8 @@ type Offset = (usize, usize);
 enum Motif {
     Floor(Floor),
     Piece { label: Label, look: u16, cells: Vec<Offset> },
+    // From the middle of a cell to that of the neighbour to which its piece is joined.
+    Bond { label: Label, toward: (isize, isize) },
     Gauge { counter: usize, value: i64 },
 }
 
@@ -110,11 +113,19 @@ impl<'a> Sprites<'a> {
             let look = if lettering == Lettering::EveryPiece { first.look() } else { 0 };
             (Motif::Piece { label: first.label(), look, cells: cells.collect() }, at((top, left)))
         });
+        // A drawing that is no state has no counters for a `joined` to read.
+        let is_state = state.counters.len() == self.game.puzzle.counters.len();
+        let bonds = if is_state { self.game.bonds(state).unwrap_or_default() } else { Vec::new() };
+        let bonds = bonds.into_iter().map(|(first, second)| {
+            let (from, to) = (layout.place(first), layout.place(second));
+            let toward = (to.0 as isize - from.0 as isize, to.1 as isize - from.1 as isize);
+            (Motif::Bond { label: state.cells[first].label(), toward }, at(from))
+        });
         let below = self.grid_size().1;
         let gauges = (0..state.counters.len()).map(|counter| {
             (Motif::Gauge { counter, value: state.counters[counter] }, (0, below + counter * GAUGE_HEIGHT))
         });
-        let spots = floors.chain(pieces).chain(gauges).map(|(motif, (x, y))| {
+        let spots = floors.chain(pieces).chain(bonds).chain(gauges).map(|(motif, (x, y))| {
             let (layer, sprite) = self.sprite(motif);
             Spot { layer, sprite, y, x }
         });
@@ -163,6 +174,7 @@ impl<'a> Sprites<'a> {
         let (layer, drawing) = match &motif {
             Motif::Floor(floor) => (Layer::Ground, self.floor(*floor)),
             Motif::Gauge { counter, value } => (Layer::Ground, self.gauge(*counter, *value)),
+            Motif::Bond { label, toward } => (Layer::Bond, self.bond(*label, *toward)),
             Motif::Piece { label, look, cells } => self.piece(Cell::of(*label).looking(*look), cells),
         };
         let sprite = self.known.len();
@@ -222,6 +234,17 @@ impl<'a> Sprites<'a> {
             "<rect x=\"1.5\" y=\"1.5\" width=\"37\" height=\"37\" rx=\"6\" fill=\"{}\" stroke=\"{}\" stroke-width=\"3\"/>{mark}",
             hex(mix(color, WHITE, 72)),
             hex(color)
+        )
+    }
+
+    fn bond(&self, label: Label, (down, right): (isize, isize)) -> String {
+        let (color, reach) = (hex(mix(self.palette.piece(label), [0; 3], 28)), CELL as isize);
+        let width = if down == 0 || right == 0 { 18 } else { 8 };
+        format!(
+            "<path d=\"M{0} {0}l{1} {2}\" stroke=\"{color}\" stroke-width=\"{width}\"/>",
+            CELL / 2,
+            right * reach,
+            down * reach
         )
     }
 

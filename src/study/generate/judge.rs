@@ -21,21 +21,23 @@ const MOST_SEARCH_STATES: u64 = 3_000_000;
 
 #[derive(Clone)]
 pub struct Candidate {
+    /// As it is drawn, before `start` runs.
     pub setup: Setup,
     pub cost: u64,
+    pub(super) identity: Identity,
     /// The states, edges and greatest cost of its graph. Levels that share them are likely one level, a few moves apart.
     pub(super) family: Option<Family>,
 }
 
 pub type Family = (usize, usize, u64);
 
-/// What tells levels apart: not the glyphs of `alike` pieces.
-#[derive(PartialEq, Eq, Hash)]
+/// What tells levels apart: not the glyphs of `alike` pieces, nor what `start` does away with.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Identity(Layout, State, Option<Vec<Option<Cell>>>);
 
 impl Identity {
-    pub fn of(setup: &Setup) -> Identity {
-        Identity(setup.layout.clone(), setup.start.clone(), setup.target.as_ref().map(|target| target.cells.clone()))
+    fn of(started: Setup) -> Identity {
+        Identity(started.layout, started.start, started.target.map(|target| target.cells))
     }
 }
 
@@ -63,24 +65,45 @@ impl<'a> Judge<'a> {
         Judge { spec, wishes, for_graphs: solver(MOST_GRAPH_STATES), for_searches: solver(MOST_SEARCH_STATES) }
     }
 
-    /// The level, if its text reads back as the same, draws no warning, and meets `require` and `never`.
-    fn candidate(&self, setup: Setup, cost: u64, family: Option<Family>) -> Option<Candidate> {
-        let text = levels::write(&self.spec.puzzle, &setup, 0);
-        let drafts = levels::find(&self.spec.puzzle, &Source::new("", &levels::framed(&self.spec.puzzle, &text, 1)));
+    /// An arrangement once `start` has run on it.
+    fn started(&self, drawn: &Setup) -> Option<Setup> {
+        Some(Setup { start: self.spec.game(drawn).started(&drawn.start).ok()?, ..drawn.clone() })
+    }
+
+    pub fn identity(&self, drawn: &Setup) -> Option<Identity> {
+        self.started(drawn).map(Identity::of)
+    }
+
+    /// A board as it reads back from a level file, if it draws no warning, and meets `require` and `never`. The
+    /// counters that a file does not hold are the arrangement's.
+    fn read_back(&self, arrangement: &Setup, board: &State) -> Option<Setup> {
+        let puzzle = &self.spec.puzzle;
+        let text = levels::write(puzzle, &Setup { start: board.clone(), ..arrangement.clone() }, 0);
+        let drafts = levels::find(puzzle, &Source::new("", &levels::framed(puzzle, &text, 1)));
         let level = self.spec.level(itertools::Itertools::exactly_one(drafts.into_iter()).ok()?, 1, Purpose::Search);
-        let read = level.setup.filter(|_| level.diagnostics.is_empty())?;
-        let is_told = |counter| levels::holds_counter(&self.spec.puzzle, counter);
-        let counters_agree = (0..setup.start.counters.len())
-            .all(|nth| !is_told(nth) || read.start.counters[nth] == setup.start.counters[nth]);
+        let mut read = level.drawn(puzzle).filter(|_| level.diagnostics.is_empty())?;
+        for nth in (0..board.counters.len()).filter(|&nth| !levels::holds_counter(puzzle, nth)) {
+            read.start.counters[nth] = arrangement.start.counters[nth];
+        }
         let targets_agree = read.target.map(|target| target.cells)
-            == setup.target.as_ref().map(|target| target.cells.clone()).filter(|_| self.spec.puzzle.uses_target());
-        (read.start.cells == setup.start.cells && read.layout == setup.layout && counters_agree && targets_agree)
-            .then_some(Candidate { setup, cost, family })
+            == arrangement.target.as_ref().map(|target| target.cells.clone()).filter(|_| puzzle.uses_target());
+        (read.layout == arrangement.layout && targets_agree).then(|| Setup { start: read.start, ..arrangement.clone() })
+    }
+
+    /// A level that begins in a state: drawn as that state if `start` allows, or else as the arrangement.
+    fn candidate(&self, arrangement: &Setup, state: &State, cost: u64, family: Option<Family>) -> Option<Candidate> {
+        let is_own_start = !self.spec.puzzle.start.is_empty() && self.started(arrangement)?.start == *state;
+        [state].into_iter().chain(is_own_start.then_some(&arrangement.start)).find_map(|board| {
+            let setup = self.read_back(arrangement, board)?;
+            let started = self.started(&setup).filter(|started| started.start == *state)?;
+            Some(Candidate { setup, cost, identity: Identity::of(started), family })
+        })
     }
 
     /// Of the states that an arrangement reaches, the hardest that makes a level and is not taken.
-    pub fn hardest(&self, setup: &Setup, taken: &HashSet<Identity>) -> Result<Option<Candidate>, TooLarge> {
+    pub fn hardest(&self, arrangement: &Setup, taken: &HashSet<Identity>) -> Result<Option<Candidate>, TooLarge> {
         const MOST_TRIES: usize = 24;
+        let Some(setup) = &self.started(arrangement) else { return Ok(None) };
         let game = self.spec.game(setup);
         let search = |graph: &StateGraph| {
             let prospects = Prospects::new(graph)?;
@@ -95,12 +118,8 @@ impl<'a> Judge<'a> {
             // The start comes last of all, for puzzles in which no later state can be written as a level.
             let start = ranked.iter().skip(MOST_TRIES).find(|entry| entry.1 == graph::START);
             for &(Reverse(price), node) in ranked.iter().take(MOST_TRIES).chain(start) {
-                let state = graph.board(node)?;
-                let mut counters = state.counters.iter().zip(&setup.start.counters).enumerate();
-                if counters.all(|(nth, (now, before))| now == before || levels::holds_counter(game.puzzle, nth))
-                    && let Some(found) =
-                        self.candidate(Setup { start: state, ..setup.clone() }, price.cost, Some(family))
-                    && !taken.contains(&Identity::of(&found.setup))
+                if let Some(found) = self.candidate(arrangement, &graph.board(node)?, price.cost, Some(family))
+                    && !taken.contains(&found.identity)
                 {
                     return Ok(Some(found));
                 }
@@ -116,16 +135,16 @@ impl<'a> Judge<'a> {
             .map_or(Ok(None), |study| study.result.map_err(|_| TooLarge))
     }
 
-    fn cost(&self, setup: &Setup) -> Option<u64> {
-        match self.for_searches.solve(self.spec.game(setup)).result {
+    fn cost(&self, drawn: &Setup) -> Option<u64> {
+        match self.for_searches.solve(self.spec.game(&self.started(drawn)?)).result {
             Ok(Answer::Solved(solution)) if !solution.moves.is_empty() => Some(solution.cost),
             _ => None,
         }
     }
 
-    pub fn as_it_is(&self, setup: &Setup) -> Option<Candidate> {
-        let candidate = self.candidate(setup.clone(), 0, None)?;
-        Some(Candidate { cost: self.cost(setup)?, ..candidate })
+    pub fn as_it_is(&self, arrangement: &Setup) -> Option<Candidate> {
+        let candidate = self.candidate(arrangement, &self.started(arrangement)?.start, 0, None)?;
+        Some(Candidate { cost: self.cost(arrangement)?, ..candidate })
     }
 
     /// Whether a level is what was wished for; only a whole graph shows that it is unique. It is solved once more, and so replayed through the plain rules.

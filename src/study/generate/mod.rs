@@ -92,7 +92,8 @@ impl<'a> Generator<'a> {
     ) -> Generator<'a> {
         const MOST_MODELS: usize = 32;
         let (judge, mut random) = (Judge::new(spec, wishes, resources), Rng::with_seed(seed));
-        let (taken, mut families) = (models.iter().map(|setup| Identity::of(setup)).collect(), HashSet::default());
+        let (taken, mut families) =
+            (models.iter().filter_map(|setup| judge.identity(setup)).collect(), HashSet::default());
         let chosen = if models.len() > MOST_MODELS {
             random.choose_multiple(models.iter().copied(), MOST_MODELS)
         } else {
@@ -157,7 +158,7 @@ impl<'a> Generator<'a> {
             (0..BROOD).map(|_| model.rearranger.rearranged(&climb.setup, &mut self.random)).collect();
         let judge = |setup: &Setup| match model.is_small.then(|| self.judge.hardest(setup, &self.taken)) {
             Some(Ok(found)) => found,
-            _ => self.judge.as_it_is(setup).filter(|found| !self.taken.contains(&Identity::of(&found.setup))),
+            _ => self.judge.as_it_is(setup).filter(|found| !self.taken.contains(&found.identity)),
         };
         let mut judged: Vec<Candidate> = resources.map(&brood, judge).into_iter().flatten().collect();
         let is_novel = |found: &Candidate| found.family.is_none_or(|family| !self.families.contains(&family));
@@ -182,7 +183,7 @@ impl<'a> Generator<'a> {
         if has_wandered_enough && self.judge.is_wanted(&best) {
             self.idle_rounds = 0;
             (self.best, self.is_best_wanted, self.shakes) = (None, false, MOST_SHAKES.min(self.shakes * 3));
-            self.taken.insert(Identity::of(&best.setup));
+            self.taken.insert(best.identity.clone());
             self.families.extend(best.family);
             return Round::Found(Box::new(best));
         }

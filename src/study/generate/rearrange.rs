@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Direction, Floor, Label, Layout, Piece, Setup, State};
+use crate::puzzle::rules::Game;
 
 pub struct Rearranger<'a> {
     puzzle: &'a Puzzle,
@@ -25,6 +26,10 @@ impl<'a> Rearranger<'a> {
         // What lies beyond the walls that enclose the pieces is no part of the level.
         let mut is_open = vec![false; cells.len()];
         let mut stack: Vec<usize> = (0..cells.len()).filter(|&cell| cells[cell].label().is_piece()).collect();
+        // Where it is `start` that brings the pieces, there are none to enclose.
+        if stack.iter().all(|&cell| is_wall(cell)) {
+            stack = (0..cells.len()).collect();
+        }
         while let Some(cell) = stack.pop() {
             if !is_wall(cell) && !std::mem::replace(&mut is_open[cell], true) {
                 stack.extend(beside(cell).into_iter().flatten());
@@ -80,7 +85,7 @@ impl<'a> Rearranger<'a> {
                 let label = if random.bool() { random.choice(labels)? } else { cells[a].label() };
                 let a = random
                     .choice(self.inside.iter().copied().filter(|&cell| cells[cell].label() == label).collect_vec())?;
-                self.move_piece(&setup.layout, &mut setup.start, a, b)
+                self.move_piece(setup, a, b)
             }
         }
     }
@@ -119,9 +124,14 @@ impl<'a> Rearranger<'a> {
         (changed != *state).then(|| *state = changed)
     }
 
-    /// Takes the piece on one cell to another. Single cells that are in its way go where it was.
-    fn move_piece(&self, layout: &Layout, state: &mut State, from: usize, to: usize) -> Option<()> {
-        let (piece, (old, new)) = (state.piece_at(layout, from), (layout.place(from), layout.place(to)));
+    /// Takes the piece on one cell to another, with all that slides with it. Single cells in its way go where it was.
+    fn move_piece(&self, setup: &mut Setup, from: usize, to: usize) -> Option<()> {
+        let bodies = Game { puzzle: self.puzzle, setup, budget: None }.sliding_bodies(&setup.start).ok()?;
+        let Setup { layout, start: state, .. } = setup;
+        let whole = |cell| {
+            bodies.as_ref().and_then(|bodies| bodies.at(cell)).cloned().unwrap_or_else(|| state.piece_at(layout, cell))
+        };
+        let (piece, (old, new)) = (whole(from), (layout.place(from), layout.place(to)));
         let shift = (new.0 as isize - old.0 as isize, new.1 as isize - old.1 as isize);
         let moved: Piece = piece
             .iter()
@@ -129,8 +139,7 @@ impl<'a> Rearranger<'a> {
             .collect::<Option<_>>()?;
         let (entered, left) =
             (moved.iter().filter(|cell| !piece.contains(cell)), piece.iter().filter(|cell| !moved.contains(cell)));
-        let gives_way =
-            |&cell: &usize| state.cells[cell] == state.cells[cell].unlinked() && self.is_loose(state.cells[cell]);
+        let gives_way = |&cell: &usize| whole(cell).len() == 1 && self.is_loose(state.cells[cell]);
         if !self.is_loose(state.cells[from]) || !entered.clone().all(gives_way) {
             return None;
         }

@@ -9,7 +9,7 @@ use crate::engine::machine::Change;
 use crate::engine::solve::{Answer, Solver};
 use crate::host::Stop;
 use crate::puzzle::Puzzle;
-use crate::puzzle::board::{Cell, Label, Piece};
+use crate::puzzle::board::{Cell, Label, Piece, Setup, State};
 use crate::puzzle::rules::Game;
 use crate::text::diagnostic::Diagnostic;
 
@@ -113,16 +113,21 @@ pub enum Removal {
 }
 
 /// For each piece of the start, given by its first cell. Each is a search of its own, with the limits of a level.
-pub fn removals(solver: &Solver, game: Game) -> Result<Vec<(usize, Removal)>, Diagnostic> {
+/// A piece that `start` has left where it was drawn is taken from the drawing, so that `start` does without it too.
+pub fn removals(solver: &Solver, game: Game, drawn: &State) -> Result<Vec<(usize, Removal)>, Diagnostic> {
     let without = |piece: Piece| {
-        let mut setup = game.setup.clone();
-        piece.iter().for_each(|&cell| setup.start.cells[cell] = setup.start.cells[cell].holding(Cell::EMPTY));
-        let game = Game { setup: &setup, ..game };
-        let passes = |value, tests| matches!(game.first_with(value, tests, &setup.start), Ok(None));
-        if !passes(false, &game.puzzle.requirements) || !passes(true, &game.puzzle.nevers) {
+        let passes = |value, tests, state: &State| matches!(game.first_with(value, tests, state), Ok(None));
+        let is_drawn = piece.iter().all(|&cell| drawn.cells[cell].content() == game.setup.start.cells[cell].content());
+        let mut rest = if is_drawn { drawn.clone() } else { game.setup.start.clone() };
+        piece.iter().for_each(|&cell| rest.cells[cell] = rest.cells[cell].holding(Cell::EMPTY));
+        let start = match is_drawn {
+            true => game.started(&rest).ok().filter(|_| passes(false, &game.puzzle.requirements, &rest)),
+            false => Some(rest),
+        };
+        let Some(start) = start.filter(|start| passes(true, &game.puzzle.nevers, start)) else {
             return Ok((piece[0], Removal::NoLevel));
-        }
-        match solver.solve(game).result {
+        };
+        match solver.solve(Game { setup: &Setup { start, ..game.setup.clone() }, ..game }).result {
             Ok(answer) => Ok((piece[0], Removal::Answered(answer))),
             Err(fault) if fault.code == crate::text::diagnostic::Code::Internal => Err(fault),
             Err(_) => Ok((piece[0], Removal::NoLevel)),

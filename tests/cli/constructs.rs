@@ -1,0 +1,60 @@
+//! `start` and bodies in the commands that do more than search.
+
+use crate::common::Sandbox;
+
+/// Its `start` would change a board again each time that it ran.
+const HATCHERY: &str = r##"piece Egg "e"
+piece Chick "c"
+piece Rock "#"
+floor Nest "n"
+start once [Egg] -> [Chick]
+move skid: slide Chick until blocked
+require no(Chick)
+goal some(Chick on Nest)
+level: "e.e.\n..#.\n.n..\n...#"
+"##;
+
+#[test]
+fn a_trace_shows_what_start_does() {
+    let run = Sandbox::new().write("eggs.puz", HATCHERY).puz(&["apply", "eggs.puz", "--moves", "down", "--trace"]);
+    let heads: Vec<&str> = run.stderr.lines().map(str::trim).filter(|line| line.contains([':', 'e', 'c'])).collect();
+    assert_eq!(heads[..6], ["As drawn:", "e.e.", "eggs.puz:5: [Egg] -> [Chick]", "c.e.", "Start:", "c.e."]);
+}
+
+#[test]
+fn generated_levels_are_drawn_as_they_are_before_start() {
+    let sandbox = Sandbox::new();
+    let made = sandbox.write("eggs.puz", HATCHERY).puz(&["generate", "eggs.puz", "--min-cost", "3", "--seed", "1"]);
+    let solved = sandbox.write("made.txt", &made.stdout).puz(&["solve", "eggs.puz", "made.txt", "--brief"]);
+    let cost: u64 = solved.stdout.trim().parse().unwrap();
+    assert!(cost >= 3 && made.stdout.contains(&format!("({cost} moves)")), "{made:#?}");
+}
+
+#[test]
+fn a_piece_is_removed_before_start_runs() {
+    let spec = "piece Stone \"o\"\npiece Ledge \"#\"\nstart down slide all Stone until blocked\n\
+        move push horizontal: slide Stone\ngoal Stone at (2, 1)\nlevel: \"o.\\n#.\"";
+    let run = Sandbox::new().write("drop.puz", spec).puz(&["explore", "drop.puz", "--removals", "--json"]);
+    let without_ledge = &run.records()[0]["removals"][1];
+    assert_eq!((&without_ledge["piece"], &without_ledge["cost"]), (&"Ledge".into(), &0.into()));
+}
+
+#[test]
+fn generating_keeps_the_shapes_of_bodies() {
+    let spec = "piece Bar \"a\"\npiece Dot \"b\"\njoined [Bar Bar]\nmove go: slide Bar | Dot\n\
+        goal Dot at (3, 3)\nlevel: \"b..\\naaa\\n...\"";
+    let sandbox = Sandbox::new();
+    let run = sandbox.write("bar.puz", spec).puz(&["generate", "bar.puz", "--count", "2", "--seed", "1"]);
+    assert_eq!(run.stdout.lines().filter(|row| *row == "aaa").count(), 2, "{run:#?}");
+}
+
+#[test]
+fn a_picture_bridges_the_pieces_that_are_joined() {
+    let bridges = |board: &str| {
+        let (sandbox, spec) =
+            (Sandbox::new(), "piece Gem \"a\" \"b\"\njoined [x:Gem x]\nmove go: slide Gem\ngoal Gem at (1, 3)");
+        sandbox.write("gems.puz", spec).puz(&["solve", "gems.puz", "--board", board, "--svg", "gems.svg"]);
+        sandbox.read("gems.svg").contains("M20 20l40 0")
+    };
+    assert_eq!((bridges("aa."), bridges("ab.")), (true, false));
+}
