@@ -82,7 +82,9 @@ impl Search {
         Ok(match with_deep_stack(|| solver.solve(game).result)? {
             solve::Answer::Solved(solution) => Answer::Solved { cost: solution.cost, moves: solution.texts(game) },
             solve::Answer::Unsolvable(proof) => Answer::Unsolvable { reason: proof.sentence(game) },
-            solve::Answer::Unknown { lower_bound, .. } => Answer::Unknown { lower_bound },
+            solve::Answer::Unknown { lower_bound, .. } | solve::Answer::Feasible { lower_bound, .. } => {
+                Answer::Unknown { lower_bound }
+            }
         })
     }
 }

@@ -111,8 +111,12 @@ impl Resources {
     pub fn budget(self: &Arc<Resources>) -> Budget {
         self.searches.fetch_add(1, Relaxed);
         let deadline = self.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let progress =
-            Arc::new(Progress { states: AtomicU64::new(0), bound: AtomicU64::new(0), started: Instant::now() });
+        let progress = Arc::new(Progress {
+            states: AtomicU64::new(0),
+            bound: AtomicU64::new(0),
+            best: AtomicU64::new(u64::MAX),
+            started: Instant::now(),
+        });
         self.watched().push(Arc::clone(&progress));
         Budget { resources: Arc::clone(self), deadline, progress, reports: AtomicU64::new(0) }
     }
@@ -163,6 +167,7 @@ pub struct Progress {
     pub started: Instant,
     states: AtomicU64,
     bound: AtomicU64,
+    best: AtomicU64,
 }
 
 impl Progress {
@@ -173,6 +178,11 @@ impl Progress {
     /// The cost that a solution is proved to have at least; or the depth, while states are only counted.
     pub fn bound(&self) -> u64 {
         self.bound.load(Relaxed)
+    }
+
+    /// The cost of the best solution so far.
+    pub fn best(&self) -> Option<u64> {
+        Some(self.best.load(Relaxed)).filter(|&cost| cost != u64::MAX)
     }
 }
 
@@ -221,6 +231,11 @@ impl Budget {
 
     pub fn prove(&self, bound: u64) {
         self.progress.bound.fetch_max(bound, Relaxed);
+    }
+
+    /// Says that there is a solution at a cost.
+    pub fn attain(&self, cost: u64) {
+        self.progress.best.fetch_min(cost, Relaxed);
     }
 
     pub fn reserve(&self, bytes: usize) -> Result<Reservation, Stop> {

@@ -9,40 +9,27 @@ use super::reference::{Truth, truth};
 use super::{families, for_seeds};
 use crate::engine::analysis::{Counts, Goal};
 use crate::engine::ground::ground;
+use crate::engine::reduce::Reduction;
 use crate::engine::reduce::walks::Walks;
-use crate::engine::solve::{Answer, Proof, Shortcut, Solver, Tuning, with_space};
+use crate::engine::solve::{Answer, Method, Proof, Shortcut, Solver, Tuning, with_space};
 use crate::host::{Limits, Resources};
 use crate::language::spec::Spec;
 use crate::puzzle::rules::{self, Game};
-use crate::search::{BreadthFirst, Finding, Order, Successors, best_first};
+use crate::search::{AStar, BreadthFirst, Finding, Successors};
 use crate::text::diagnostic::Code;
 use crate::text::source::Source;
 
-const SHORTCUTS: [Shortcut; 10] = [
-    Shortcut::Fusing,
-    Shortcut::WalkedSlides,
-    Shortcut::Positions,
-    Shortcut::Ranking,
-    Shortcut::Invariants,
-    Shortcut::DeadStates,
-    Shortcut::Walks,
-    Shortcut::Backward,
-    Shortcut::DepthFirst,
-    Shortcut::PatternDatabases,
-];
-
-/// The default; all shortcuts at once; none; each alone; and a random half.
+/// The default; all shortcuts at once; none; a random half; and each alone. The audit tries the other methods.
 fn tunings(random: &mut Rng) -> Vec<Tuning> {
-    let eager = |disabled| Tuning { disabled, is_eager: true };
-    let alone = SHORTCUTS.map(|one| eager(SHORTCUTS.into_iter().filter(|&other| other != one).collect()));
-    let half = SHORTCUTS.into_iter().filter(|_| random.bool()).collect();
-    let others = [
-        Tuning::default(),
-        eager(Vec::new()),
-        eager(SHORTCUTS.to_vec()),
-        eager(half),
-        eager(vec![Shortcut::Compiling]),
-    ];
+    let eager = |disabled| Tuning {
+        disabled,
+        methods: Some(vec![Method::Walks, Method::Layers, Method::Cheapest, Method::Sums]),
+        is_eager: true,
+    };
+    let but = |one| Shortcut::ALL.into_iter().filter(|&other| other != one && other != Shortcut::Compiling).collect();
+    let alone = Shortcut::ALL.map(|one| eager(but(one)));
+    let half = Shortcut::ALL.into_iter().filter(|_| random.bool()).collect();
+    let others = [Tuning::default(), eager(Vec::new()), Tuning::plain(), eager(half), eager(vec![Shortcut::Compiling])];
     others.into_iter().chain(alone).collect()
 }
 
@@ -64,8 +51,13 @@ impl Coverage {
             let report = solver.solve(game);
             let context = || format!("\n{text}\n{tuning:?}\n{truth:?}\n{report:#?}");
             match (&truth, &report.result) {
-                (Truth::Faulty, result) => {
-                    assert!(!result.as_ref().is_err_and(|fault| fault.code == Code::Internal), "{}", context())
+                // A search may end before it meets the error. The plain one meets it, unless a goal is no further.
+                (Truth::Faulty, Err(fault)) if fault.code != Code::Internal => {}
+                (Truth::Faulty, Ok(Answer::Solved(found))) => {
+                    assert!(found.states(game).last().is_some_and(|end| game.is_goal(&end).unwrap()), "{}", context());
+                }
+                (Truth::Faulty, Ok(Answer::Unsolvable(_))) if tuning.allows(Shortcut::Compiling) => {
+                    assert!(!has_faultless_way(game, most_states), "{}", context());
                 }
                 (Truth::Graph { best, .. }, Ok(Answer::Solved(found))) => {
                     assert_eq!(*best, Some((found.cost, found.moves.len())), "{}", context());
@@ -77,11 +69,11 @@ impl Coverage {
                     );
                 }
                 (Truth::Graph { best: None, .. }, Ok(Answer::Unsolvable(proof))) => {
-                    self.0.extend(matches!(proof, Proof::Invariant(_)).then(|| proof.sentence(game)));
+                    self.0.extend(matches!(proof, Proof::Invariant(..)).then(|| proof.sentence(game)));
                 }
                 _ => panic!("{}", context()),
             }
-            self.0.extend(report.notes);
+            self.0.extend(crate::render::notes::lines(&report.notes, game));
             if nth >= 5 {
                 continue;
             }
@@ -101,6 +93,19 @@ impl Coverage {
             assert!(self.0.iter().any(|met| met.contains(phrase)), "no case met `{phrase}`");
         }
     }
+}
+
+/// Whether a goal is among the states that can be reached without an error.
+fn has_faultless_way(game: Game, most_states: usize) -> bool {
+    let (mut open, mut seen) = (vec![game.setup.start.clone()], std::collections::HashSet::new());
+    while let Some(state) = open.pop().filter(|_| seen.len() < most_states) {
+        if game.is_goal(&state).unwrap_or(false) {
+            return true;
+        }
+        let next = game.moves(&state).into_iter().flatten().map(|outcome| outcome.state);
+        open.extend(next.filter(|next| seen.insert(next.clone())));
+    }
+    false
 }
 
 fn reads_back(game: Game, moves: &str, cost: u64) -> bool {
@@ -171,7 +176,7 @@ fn random_specs_with_a_walker_agree_with_plain_search() {
 
 #[test]
 fn random_specs_with_a_target_agree_with_plain_search() {
-    check(1500, 300, random_target_spec, &["both ends: yes", "pattern databases: IDA*", "Parity: count"]);
+    check(1500, 300, random_target_spec, &["both ends: yes", "Parity: count"]);
 }
 
 #[test]
@@ -224,17 +229,12 @@ fn errands_agree_with_plain_search() {
 
 #[test]
 fn permutations_agree_with_plain_search() {
-    check(
-        150,
-        3000,
-        families::permutation,
-        &["added up", "taking the greatest", "chessboard", "even number of exchanges"],
-    );
+    check(150, 3000, families::permutation, &["chessboard", "even number of exchanges"]);
 }
 
 #[test]
 fn pegs_and_lights_agree_with_plain_search() {
-    check(150, 3000, families::toggles, &["depth first: yes", "Parity: count"]);
+    check(150, 3000, families::toggles, &["so any one is optimal", "Parity: count"]);
 }
 
 /// Tries each table of dead subsets alone, and returns how many of them a solution survived.
@@ -245,7 +245,7 @@ fn try_tables(text: &str, random: &mut Rng) -> usize {
     let (model, _memory) = ground(spec.game(&setup), Default::default(), &budget).unwrap();
     let counts = Counts::new(&model);
     let Ok(mut walks) = Walks::new(&model, &counts, None) else { return 0 };
-    let price = |walks: &Walks| match best_first(walks, &walks.start(), Order::Cheapest, u64::MAX, &budget) {
+    let price = |walks: &Walks| match AStar::new(&walks.start(), &budget).unwrap().run(walks, walks, u64::MAX) {
         Ok(Finding::Path(_, price)) => Some(price),
         _ => None,
     };
@@ -259,14 +259,6 @@ fn try_tables(text: &str, random: &mut Rng) -> usize {
         tables += usize::from(wanted.is_some());
     }
     tables
-}
-
-/// The planner uses a table for part of the pieces only on the way to a better one, so here each is tried alone.
-#[test]
-fn tables_of_dead_subsets_lose_no_solution() {
-    let mut tables = 0;
-    for_seeds(0..600, |random| tables += try_tables(&families::boxes(random), random));
-    assert!(tables > 20, "{tables}");
 }
 
 #[test]

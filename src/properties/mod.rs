@@ -2,6 +2,7 @@
 //!
 //! `PUZ_SEEDS=1000..50000 cargo test --lib properties` runs other seeds than the usual ones.
 
+mod audit;
 mod engine;
 mod families;
 mod fuzz;

@@ -1,8 +1,9 @@
 //! The plainest search there is: Dijkstra's, over whole boards, by the plain rules.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::{BinaryHeap, HashMap, HashSet};
 
+use crate::puzzle::board::State;
 use crate::puzzle::rules::Game;
 
 #[derive(Debug, PartialEq)]
@@ -46,4 +47,16 @@ pub fn truth(game: Game, most_states: usize) -> Option<Truth> {
         }
     }
     Some(Truth::Graph { layers, goals: is_goal.iter().filter(|&&goal| goal).count() as u64, best })
+}
+
+/// Every state with its depth, nearest first. `None` if there are more than so many, or the rules raise an error.
+pub fn reachable(game: Game, most_states: usize) -> Option<Vec<(State, usize)>> {
+    let (mut states, mut done) = (vec![(game.setup.start.clone(), 0)], 0);
+    let mut seen = HashSet::from([game.setup.start.clone()]);
+    while let Some((state, depth)) = states.get(done).cloned().filter(|_| states.len() <= most_states) {
+        let fresh = game.moves(&state).ok()?.into_iter().filter(|outcome| seen.insert(outcome.state.clone()));
+        states.extend(fresh.map(|outcome| (outcome.state, depth + 1)));
+        done += 1;
+    }
+    (states.len() <= most_states).then_some(states)
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::wrapped;
-use crate::engine::solve::{Answer, Solution};
+use crate::engine::solve::{Aim, Answer, Solution};
 use crate::host::Stop;
 use crate::language::spec::Level;
 use crate::puzzle::board::{Direction, State};
@@ -20,6 +20,8 @@ pub struct Style {
     pub boards: bool,
     /// As letters, where directions are enough.
     pub short: bool,
+    /// What was asked for.
+    pub aim: Aim,
 }
 
 pub fn heading(level: &Level) -> String {
@@ -55,6 +57,17 @@ pub fn amount(game: Game, cost: u64) -> String {
     if counts_moves(game) { plural(cost, "move") } else { format!("cost {}", grouped(cost)) }
 }
 
+/// `between 87 and 103 moves`.
+pub fn between(game: Game, least: u64, most: u64) -> String {
+    let range = format!("between {} and {}", grouped(least), grouped(most));
+    if counts_moves(game) { format!("{range} moves") } else { format!("a cost {range}") }
+}
+
+fn total(game: Game, solution: &Solution) -> String {
+    let moves = plural(solution.moves.len(), "move");
+    if counts_moves(game) { moves } else { format!("{moves} at cost {}", grouped(solution.cost)) }
+}
+
 pub fn answer_text(game: Game, level: &Level, answer: &Answer, style: Style) -> String {
     let heading = heading(level);
     match answer {
@@ -74,13 +87,23 @@ pub fn answer_text(game: Game, level: &Level, answer: &Answer, style: Style) -> 
             .flatten();
             format!("{heading}: unsolvable\n{}", reasons.map(|reason| wrapped(&reason, "  ")).join(""))
         }
-        Answer::Unknown { stop, lower_bound } => {
-            format!(
-                "{heading}: unknown; {}\n  A solution, if there is one, takes at least {}.\n",
-                stop_reason(*stop),
-                amount(game, *lower_bound)
-            )
-        }
+        Answer::Feasible { solution, lower_bound } => format!(
+            "{heading}: solved in {}, which may not be the best; no solution takes less than {}\n{}",
+            total(game, solution),
+            amount(game, *lower_bound),
+            listing(game, solution, style)
+        ),
+        Answer::Unknown { stop, lower_bound, best: None } => format!(
+            "{heading}: unknown; {}\n  A solution, if there is one, takes at least {}.\n",
+            stop_reason(*stop),
+            amount(game, *lower_bound)
+        ),
+        Answer::Unknown { stop, lower_bound, best: Some(best) } => format!(
+            "{heading}: unknown; {}\n  The best solution takes {}. The best found so far:\n{}",
+            stop_reason(*stop),
+            between(game, *lower_bound, best.cost),
+            listing(game, best, style)
+        ),
     }
 }
 

@@ -203,7 +203,7 @@ impl Account<'_> {
     fn removed(&self, removals: &[(usize, Removal)]) -> String {
         let own_cost = self.findings.solvable.as_ref().map(|solvable| solvable.price.cost);
         let verdict = |removal: &Removal| match removal {
-            Removal::Answered(Answer::Solved(solution)) => {
+            Removal::Answered(Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
                 let word = match own_cost.map(|own| solution.cost.cmp(&own)) {
                     Some(Ordering::Less) => "Only",
                     Some(Ordering::Equal) => "Still",

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use super::answers::{Style, short, stop_name};
 use super::diagnostic::severity;
 use super::findings::Account;
-use crate::engine::solve::{Answer, Solution};
+use crate::engine::solve::{Aim, Answer, Solution};
 use crate::host::Stop;
 use crate::language::spec::Level;
 use crate::puzzle::board::{Cell, Floor, State};
@@ -37,7 +37,7 @@ pub enum Status {
 impl Status {
     fn of(answer: &Answer) -> Status {
         match answer {
-            Answer::Solved(_) => Status::Solved,
+            Answer::Solved(_) | Answer::Feasible { .. } => Status::Solved,
             Answer::Unsolvable(_) => Status::Unsolvable,
             Answer::Unknown { .. } => Status::Unknown,
         }
@@ -214,17 +214,45 @@ impl<'a> Solved<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Verdict<'a> {
-    Solved(Solved<'a>),
-    Unsolvable { reason: String },
-    Unknown { lower_bound: u64, limit: &'static str },
+    Solved {
+        #[serde(flatten)]
+        solved: Solved<'a>,
+        optimal: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        lower_bound: Option<u64>,
+    },
+    Unsolvable {
+        reason: String,
+    },
+    Unknown {
+        lower_bound: u64,
+        limit: &'static str,
+        #[serde(flatten)]
+        best: Option<Best>,
+    },
+}
+
+#[derive(Serialize)]
+pub struct Best {
+    upper_bound: u64,
+    best: Vec<String>,
 }
 
 pub fn answer<'a>(game: Game<'a>, level: &'a Level, answer: &Answer, style: Style) -> Record<'a, Verdict<'a>> {
     let verdict = match answer {
-        Answer::Solved(solution) => Verdict::Solved(Solved::new(game, solution, style)),
+        Answer::Solved(solution) => {
+            let lower_bound = (style.aim == Aim::Any).then_some(solution.cost);
+            Verdict::Solved { solved: Solved::new(game, solution, style), optimal: true, lower_bound }
+        }
+        Answer::Feasible { solution, lower_bound } => Verdict::Solved {
+            solved: Solved::new(game, solution, style),
+            optimal: false,
+            lower_bound: Some(*lower_bound),
+        },
         Answer::Unsolvable(proof) => Verdict::Unsolvable { reason: proof.sentence(game) },
-        Answer::Unknown { stop, lower_bound } => {
-            Verdict::Unknown { lower_bound: *lower_bound, limit: stop_name(*stop) }
+        Answer::Unknown { stop, lower_bound, best } => {
+            let best = best.as_ref().map(|best| Best { upper_bound: best.cost, best: best.texts(game) });
+            Verdict::Unknown { lower_bound: *lower_bound, limit: stop_name(*stop), best }
         }
     };
     Record::new(level, Status::of(answer), verdict)
@@ -235,6 +263,7 @@ pub fn answer<'a>(game: Game<'a>, level: &'a Level, answer: &Answer, style: Styl
 pub struct OneOfAll<'a> {
     #[serde(flatten)]
     pub solved: Solved<'a>,
+    pub optimal: bool,
     pub solution: u64,
     /// In digits, since it may be too large for a reader's numbers.
     pub solutions: String,

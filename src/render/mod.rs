@@ -7,9 +7,11 @@ pub mod export;
 pub mod findings;
 pub mod json;
 mod markup;
+pub mod notes;
 pub mod page;
 pub mod palette;
 pub mod picture;
+mod proofs;
 pub mod statement;
 
 use std::borrow::Cow;

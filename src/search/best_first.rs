@@ -1,17 +1,16 @@
-//! A*, which is Dijkstra's search where the space gives no estimate, and depth-first search.
+//! A*. Its paths are optimal, and the same on any number of threads.
 
 use std::collections::BTreeMap;
 
-use super::{Finding, Price, Space, Store, Successors};
+use super::{Expander, Finding, Heuristic, Price, Space, Store, Successors};
 use crate::host::{Budget, Stop};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Order {
-    Cheapest,
-    /// The newest state first. Optimal only where all solutions have the same price. The number varies the order
-    /// among successors.
-    Newest(u64),
-}
+/// States of one bound may be expanded in any order. A few at once let their lookups overlap.
+const SMALL_BATCH: usize = 8;
+/// A long search takes many parts at once, for the cores to share. The sizes do not depend on the cores.
+const PART: usize = 32;
+const MOST_PARTS: usize = 32;
+const STATES_PER_PART: usize = 1 << 15;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -25,121 +24,180 @@ struct Node {
 const DONE: u32 = 1 << 31;
 
 impl Node {
+    const DEAD: Node = Node { cost: 0, moves: 0, link: DONE };
+
     fn price(self) -> Price {
         Price { cost: self.cost, moves: self.moves.into() }
     }
 }
 
 /// A search that can be paused.
-pub struct BestFirst<'a> {
-    order: Order,
+pub struct AStar<'a> {
     budget: &'a Budget,
     store: Store,
     nodes: Vec<Node>,
     /// By the least price of a solution through them.
     open: BTreeMap<Price, Vec<u32>>,
-    shuffle: Option<fastrand::Rng>,
+    bound: Price,
+    generated: u64,
 }
 
-impl<'a> BestFirst<'a> {
-    pub fn new(space: &dyn Space, start: &[u64], order: Order, budget: &'a Budget) -> Result<BestFirst<'a>, Stop> {
-        let mut store = Store::new(space.words(), size_of::<Node>() + 8, budget);
+/// One core's share of a batch.
+struct Part<'a> {
+    expander: Box<dyn Expander + 'a>,
+    parents: Vec<(u32, Price)>,
+    /// The parents' states; and then those of the arrivals.
+    states: Vec<u64>,
+    successors: Successors,
+    /// The successors that are new, or cheaper than before.
+    arrivals: Vec<(u32, Price)>,
+    estimates: Vec<Option<Price>>,
+}
+
+impl<'a> AStar<'a> {
+    pub fn new(start: &[u64], budget: &'a Budget) -> Result<AStar<'a>, Stop> {
+        let mut store = Store::new(start.len(), size_of::<Node>() + 8, budget);
         store.number_all(start, &mut Vec::new())?;
-        let open = space.expander(budget).estimate(start).map(|bound| (bound, vec![0])).into_iter().collect();
-        let shuffle = if let Order::Newest(seed @ 1..) = order { Some(fastrand::Rng::with_seed(seed)) } else { None };
-        Ok(BestFirst { order, budget, store, nodes: vec![Node { cost: 0, moves: 0, link: 0 }], open, shuffle })
+        let (nodes, open) = (vec![Node { cost: 0, moves: 0, link: 0 }], BTreeMap::from([(Price::ZERO, vec![0])]));
+        Ok(AStar { budget, store, nodes, open, bound: Price::ZERO, generated: 0 })
     }
 
-    /// Goes on until it has an answer, or has stored so many states. From one call to the next, the space may only
-    /// lose moves into dead states. It cannot go on after an error.
-    pub fn run(&mut self, space: &dyn Space, most_states: u64) -> Result<Finding, Stop> {
-        let BestFirst { order, budget, ref mut store, ref mut nodes, ref mut open, ref mut shuffle } = *self;
-        // States of one bound may be expanded in any order, so several are taken at once and their lookups overlap.
-        let batch_size = if order == Order::Cheapest { 8 } else { 1 };
-        let (words, mut expander) = (space.words(), space.expander(budget));
-        let (mut numbers, mut successors) = (Vec::new(), Successors::priced());
-        let (mut batch, mut states) = (Vec::new(), Vec::new());
-        let (mut counted, mut batches) = (store.len(), 0_usize);
+    /// No solution has a lower price.
+    pub fn bound(&self) -> Price {
+        self.bound
+    }
 
-        while let Some(mut cheapest) = open.first_entry() {
-            let (bound, is_paused) = (*cheapest.key(), store.len() as u64 > most_states);
-            batches += 1;
-            if is_paused || batches.is_multiple_of(64) || store.len() - counted >= budget.stride(1024) {
-                budget.prove(bound.cost);
-                budget.count(store.len() - std::mem::replace(&mut counted, store.len()))?;
+    /// The successors made so far.
+    pub fn generated(&self) -> u64 {
+        self.generated
+    }
+
+    /// Goes on until it has an answer, or has made so many more successors. From one call to the next the heuristic
+    /// may change, and the space may lose moves into dead states. It cannot go on after an error.
+    pub fn run(&mut self, space: &dyn Space, heuristic: &dyn Heuristic, successors: u64) -> Result<Finding, Stop> {
+        let mut counted = self.store.len();
+        let finding = self.search(space, heuristic, self.generated.saturating_add(successors), &mut counted);
+        self.budget.note(self.store.len() - counted);
+        self.budget.prove(self.bound.cost);
+        finding
+    }
+
+    fn search(
+        &mut self,
+        space: &dyn Space,
+        heuristic: &dyn Heuristic,
+        pause: u64,
+        counted: &mut usize,
+    ) -> Result<Finding, Stop> {
+        let (budget, words) = (self.budget, space.words());
+        let (mut parts, mut numbers) = (Vec::new(), Vec::new());
+        for batch in 0_usize.. {
+            let Some((&least, waiting)) = self.open.first_key_value() else { break };
+            self.bound = self.bound.max(least);
+            if batch.is_multiple_of(64) || self.store.len() - *counted >= budget.stride(1024) {
+                budget.prove(self.bound.cost);
+                budget.count(self.store.len() - std::mem::replace(counted, self.store.len()))?;
             }
-            if is_paused {
+            if batch > 0 && self.generated >= pause {
                 return Ok(Finding::Unfinished);
             }
-            batch.clear();
-            states.clear();
-            while batch.len() < batch_size
-                && let Some(number) = cheapest.get_mut().pop()
+            let count = (self.store.len() / STATES_PER_PART).min(waiting.len() / PART).clamp(1, MOST_PARTS);
+            parts.resize_with(count.max(parts.len()), || Part::new(space, budget));
+            let parts = &mut parts[..count];
+            if let Some(goal) = self.deal(parts)? {
+                return Ok(self.path_to(goal));
+            }
+            budget.for_each(parts, &|_, part| {
+                part.successors.clear();
+                part.expander.expand(&part.states, &mut part.successors)
+            })?;
+            parts.iter_mut().try_for_each(|part| self.admit(part, words, &mut numbers))?;
+            budget.for_each(parts, &|_, part| {
+                heuristic.estimate(&part.states, words, &mut part.estimates);
+                Ok(())
+            })?;
+            for (&(number, price), &estimate) in parts.iter().flat_map(|part| part.arrivals.iter().zip(&part.estimates))
             {
-                let node = &mut nodes[number as usize];
+                match estimate {
+                    Some(rest) => self.open.entry(price + rest).or_default().push(number),
+                    None => self.nodes[number as usize] = Node::DEAD,
+                }
+            }
+        }
+        Ok(Finding::Exhausted(self.store.len() as u64))
+    }
+
+    /// Hands out states of the least bound, newest first, unless one of them is a goal.
+    fn deal(&mut self, parts: &mut [Part]) -> Result<Option<u32>, Stop> {
+        let mut least = self.open.first_entry().expect("some state is open");
+        let (bound, size) = (*least.key(), if parts.len() == 1 { SMALL_BATCH } else { PART });
+        for part in parts {
+            part.parents.clear();
+            part.states.clear();
+            while part.parents.len() < size
+                && let Some(number) = least.get_mut().pop()
+            {
+                let (node, state) = (&mut self.nodes[number as usize], self.store.get(number as usize));
                 if node.link & DONE != 0 {
                     continue;
                 }
                 node.link |= DONE;
                 // A goal's estimate is zero, which spares most states the test.
-                let may_be_goal = order != Order::Cheapest || node.price() == bound;
-                if may_be_goal && expander.is_goal(store.get(number as usize))? {
-                    budget.note(store.len() - counted);
-                    return Ok(self.path_to(number));
+                if node.price() == bound && part.expander.is_goal(state)? {
+                    return Ok(Some(number));
                 }
-                batch.push((number, node.price()));
-                states.extend_from_slice(store.get(number as usize));
-            }
-            if cheapest.get().is_empty() {
-                cheapest.remove();
-            }
-
-            successors.clear();
-            expander.expand(&states, &mut successors)?;
-            store.number_all(&successors.states, &mut numbers)?;
-            // Loads that depend on nothing overlap, so this fetches the known nodes for the price of one.
-            let known = numbers.iter().map(|&number| nodes[(number as usize).min(nodes.len() - 1)].link);
-            std::hint::black_box(known.fold(0, |sum, link| sum ^ link));
-            let waiting = open.get(&Price::ZERO).map_or(0, Vec::len);
-            let arrivals = successors.with_prices(words).zip(&numbers).zip(&successors.sources);
-            for (((state, step), &number), &source) in arrivals {
-                let (link, price) = (batch[source as usize].0, batch[source as usize].1 + step);
-                let node =
-                    Node { cost: price.cost, moves: u32::try_from(price.moves).map_err(|_| Stop::Memory)?, link };
-                match nodes.get_mut(number as usize) {
-                    Some(known) if known.price() <= price => continue,
-                    Some(known) => *known = node,
-                    None => nodes.push(node),
-                }
-                match (order, expander.estimate(state)) {
-                    (_, None) => nodes[number as usize] = Node { cost: 0, moves: 0, link: DONE },
-                    (Order::Cheapest, Some(rest)) => open.entry(price + rest).or_default().push(number),
-                    (Order::Newest(_), _) => open.entry(Price::ZERO).or_default().push(number),
-                }
-            }
-            if let Some((random, stack)) = shuffle.as_mut().zip(open.get_mut(&Price::ZERO)) {
-                random.shuffle(&mut stack[waiting..]);
+                part.parents.push((number, node.price()));
+                part.states.extend_from_slice(state);
             }
         }
-        budget.note(store.len() - counted);
-        Ok(Finding::Exhausted(store.len() as u64))
+        if least.get().is_empty() {
+            least.remove();
+        }
+        Ok(None)
+    }
+
+    /// Stores a part's successors, and keeps as its arrivals those that must be opened.
+    fn admit(&mut self, part: &mut Part, words: usize, numbers: &mut Vec<u32>) -> Result<(), Stop> {
+        let (nodes, successors) = (&mut self.nodes, &part.successors);
+        self.store.number_all(&successors.states, numbers)?;
+        self.generated += numbers.len() as u64;
+        // Loads that depend on nothing overlap, so this fetches the known nodes for the price of one.
+        let known = numbers.iter().map(|&number| nodes[(number as usize).min(nodes.len() - 1)].link);
+        std::hint::black_box(known.fold(0, |sum, link| sum ^ link));
+        part.states.clear();
+        part.arrivals.clear();
+        for (((state, step), &number), &source) in successors.with_prices(words).zip(&*numbers).zip(&successors.sources)
+        {
+            let (link, before) = part.parents[source as usize];
+            let price = before + step;
+            let node = Node { cost: price.cost, moves: u32::try_from(price.moves).map_err(|_| Stop::Memory)?, link };
+            match nodes.get_mut(number as usize) {
+                Some(known) if known.price() <= price => continue,
+                Some(known) => *known = node,
+                None => nodes.push(node),
+            }
+            part.states.extend_from_slice(state);
+            part.arrivals.push((number, price));
+        }
+        Ok(())
     }
 
     fn path_to(&self, goal: u32) -> Finding {
-        let back = std::iter::successors(Some(goal), |&at| (at != 0).then(|| self.nodes[at as usize].link & !DONE));
-        let mut path: Vec<_> = back.map(|at| self.store.get(at as usize).to_vec()).collect();
-        path.reverse();
+        let path = self.store.path_to(goal, |at| self.nodes[at as usize].link & !DONE);
         Finding::Path(path, self.nodes[goal as usize].price())
     }
 }
 
-/// Searches until it has an answer, or has stored so many states.
-pub fn best_first(
-    space: &dyn Space,
-    start: &[u64],
-    order: Order,
-    states: u64,
-    budget: &Budget,
-) -> Result<Finding, Stop> {
-    BestFirst::new(space, start, order, budget)?.run(space, states)
+impl<'a> Part<'a> {
+    fn new(space: &'a dyn Space, budget: &'a Budget) -> Part<'a> {
+        let (parents, states, arrivals, estimates) = Default::default();
+        Part {
+            expander: space.expander(budget),
+            parents,
+            states,
+            successors: Successors::priced(),
+            arrivals,
+            estimates,
+        }
+    }
 }

@@ -37,6 +37,18 @@ impl<'a> BreadthFirst<'a> {
         self.forward.depth() + self.backward.as_ref().map_or(0, |(_, sweep)| sweep.depth())
     }
 
+    /// No solution has a lower price.
+    pub fn bound(&self) -> Price {
+        Price::of_moves(self.ruled_out() + 1, self.move_cost)
+    }
+
+    /// How many states the next layer is made from.
+    pub fn frontier_len(&self) -> u64 {
+        let words = |sweep: &Sweep| sweep.frontier().1.len();
+        let least = self.backward.as_ref().map_or(usize::MAX, |(_, sweep)| words(sweep)).min(words(&self.forward));
+        (least / self.space.words()) as u64
+    }
+
     fn is_backward_next(&self) -> bool {
         self.backward.as_ref().is_some_and(|(_, sweep)| sweep.frontier().1.len() < self.forward.frontier().1.len())
     }
@@ -44,7 +56,7 @@ impl<'a> BreadthFirst<'a> {
     /// Goes on until it has an answer, or has seen so many states.
     pub fn run(&mut self, states: u64) -> Result<Finding, Stop> {
         while self.seen() < states {
-            self.budget.prove(Price::of_moves(self.ruled_out() + 1, self.move_cost).cost);
+            self.budget.prove(self.bound().cost);
             let is_backward = self.is_backward_next();
             let (near, far) = match &mut self.backward {
                 Some((_, backward)) if is_backward => (backward, Some(&self.forward)),

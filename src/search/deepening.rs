@@ -1,100 +1,202 @@
-//! One iteration of IDA*, for moves that all cost the same. It stores no states.
+//! IDA*. It stores no states, and its path is the first of the optimal ones in the order of moves, whatever the
+//! estimates and the threads.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::collections::VecDeque;
 
 use crate::host::{Budget, Stop};
 
-/// A state that moves are made on and taken back from.
+/// A subtree that is larger hands back what is left of it, as smaller subtrees.
+const SUBTREE_NODES: u64 = 1 << 15;
+const MOST_SUBTREES_AT_ONCE: u64 = 256;
+/// The search recurses.
+const MOST_MOVES: usize = 1000;
+
+/// A state that moves are made on and taken back from, with an estimate that is kept up as they are.
 pub trait Tree: Clone + Send + Sync {
+    /// Never more than the length of the way to a goal; `u32::MAX` if there is none.
+    fn estimate(&self) -> u32;
+
     fn is_goal(&self) -> bool;
 
-    /// Visits, always in the same order, each child from which a goal may be `within` so many moves, until `visit`
-    /// returns true. `last` is the move that led here: one that only undoes it may be left out.
-    fn any_child(&mut self, last: Option<u32>, within: u32, visit: impl FnMut(&mut Self, u32) -> bool) -> bool;
+    /// Visits each child through which a goal may be `within` a length, with the number of its move and the length of
+    /// that, which is not zero. The numbers ascend. It may leave out a move that no first optimal path makes.
+    fn each_child(&mut self, within: u32, visit: impl FnMut(&mut Self, u32, u32));
 
-    /// The least by which a child that was passed over needed more moves than it had.
+    /// The least by which a child that was passed over was too far.
     fn least_excess(&self) -> u32;
 }
 
 pub enum Iteration {
-    Path(Vec<u32>),
-    /// There is no solution with fewer moves than this; `u32::MAX` if there is none at all.
-    AtLeast(u32),
+    /// The numbers of the moves, and their length.
+    Path(Vec<u32>, u32),
+    Exhausted,
+    TooDeep,
     Unfinished,
 }
 
-/// The first path, in the order of moves, that reaches a goal in exactly `bound` moves; no shorter one may exist.
-/// `work` counts states, and the search is left unfinished once that passes `most_work`.
-pub fn deepen(
-    root: &impl Tree,
-    bound: u32,
-    work: &AtomicU64,
-    most_work: u64,
-    budget: &Budget,
-) -> Result<Iteration, Stop> {
-    const SUBTREES: usize = 512;
-    let mut subtrees = vec![(root.clone(), Vec::new())];
-    let (mut left, excess) = (bound, AtomicU32::new(u32::MAX));
-    while left > 0 && (1..SUBTREES).contains(&subtrees.len()) {
-        left -= 1;
-        for (mut tree, moves) in std::mem::take(&mut subtrees) {
-            tree.any_child(moves.last().copied(), left, |child, step| {
-                subtrees.push((child.clone(), [&moves[..], &[step]].concat()));
-                false
-            });
-            excess.fetch_min(tree.least_excess(), Relaxed);
-        }
-    }
-    let search = |(tree, moves): &(_, Vec<u32>)| {
-        let mut tree = Clone::clone(tree);
-        let mut descent =
-            Descent { path: Vec::new(), excess: u32::MAX, uncounted: 0, work, most_work, budget, end: None };
-        let is_over = descent.count() || descent.down(&mut tree, moves.last().copied(), left) || descent.count();
-        excess.fetch_min(descent.excess.min(Tree::least_excess(&tree)), Relaxed);
-        let path = || moves.iter().chain(descent.path.iter().rev()).copied().collect();
-        is_over.then(|| descent.end.take().unwrap_or_else(|| Ok(Iteration::Path(path()))))
-    };
-    let is_long = work.load(Relaxed) > 1 << 16;
-    let end = if is_long { budget.find_first(&subtrees, search) } else { subtrees.iter().find_map(search) };
-    end.unwrap_or(Ok(Iteration::AtLeast(bound.saturating_add(excess.into_inner()))))
-}
-
-struct Descent<'a> {
-    /// Backward, once a goal is found.
+/// A solution. The least is the best: by length, then by moves, then in the order of moves.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Found {
+    length: u32,
+    moves: usize,
     path: Vec<u32>,
-    excess: u32,
-    uncounted: usize,
-    work: &'a AtomicU64,
-    most_work: u64,
-    budget: &'a Budget,
-    end: Option<Result<Iteration, Stop>>,
 }
 
-impl Descent<'_> {
-    /// True if the search must end.
-    fn count(&mut self) -> bool {
-        let states = std::mem::take(&mut self.uncounted);
-        let is_spent = self.work.fetch_add(states as u64, Relaxed) > self.most_work;
-        self.end = self.budget.count(states).err().map(Err).or(is_spent.then_some(Ok(Iteration::Unfinished)));
-        self.end.is_some()
+/// A search that can be paused.
+#[derive(Default)]
+pub struct Deepening {
+    /// All moves have length one.
+    is_even: bool,
+    /// No solution is shorter.
+    bound: u32,
+    /// This iteration finds every solution up to this length.
+    limit: u32,
+    /// By how much the limit runs ahead of the bound, where the least step would repeat nearly all the work.
+    lead: u32,
+    excess: u32,
+    /// The paths to the subtrees that are left of this iteration, in the order of moves.
+    pending: VecDeque<Vec<u32>>,
+    best: Option<Found>,
+    nodes: u64,
+    /// The nodes before this iteration, and before the last.
+    marks: [u64; 2],
+}
+
+/// The search of one subtree.
+struct Descent {
+    path: Vec<u32>,
+    limit: u32,
+    excess: u32,
+    nodes: u64,
+    best: Option<Found>,
+    /// What is left for later, once the subtree has had its share of nodes.
+    pending: Vec<Vec<u32>>,
+    /// Any solution within the limit is optimal.
+    is_tight: bool,
+    is_too_deep: bool,
+}
+
+impl Deepening {
+    pub fn new(is_even: bool) -> Deepening {
+        Deepening { is_even, excess: u32::MAX, pending: VecDeque::from([Vec::new()]), ..Deepening::default() }
     }
 
-    fn down<T: Tree>(&mut self, tree: &mut T, last: Option<u32>, left: u32) -> bool {
-        if left == 0 {
-            self.excess = 1;
-            return tree.is_goal();
-        }
-        self.uncounted += 1;
-        if self.uncounted == 1 << 14 && self.count() {
-            return true;
-        }
-        tree.any_child(last, left - 1, |child, step| {
-            let is_over = self.down(child, Some(step), left - 1);
-            if is_over {
-                self.path.push(step);
+    pub fn bound(&self) -> u32 {
+        self.bound
+    }
+
+    pub fn nodes(&self) -> u64 {
+        self.nodes
+    }
+
+    /// Goes on for about so many nodes. From one call to the next the root's estimates may change, but not its moves.
+    pub fn run(&mut self, root: &impl Tree, nodes: u64, budget: &Budget) -> Result<Iteration, Stop> {
+        let pause = self.nodes.saturating_add(nodes.max(1));
+        while self.nodes < pause {
+            if self.pending.is_empty() {
+                match self.best.take() {
+                    Some(best) => return Ok(Iteration::Path(best.path, best.length)),
+                    None if self.excess == u32::MAX => return Ok(Iteration::Exhausted),
+                    None if self.limit.saturating_add(self.excess) > u32::MAX / 4 => return Ok(Iteration::TooDeep),
+                    None => self.deepen(),
+                }
             }
-            is_over
-        })
+            let count = (self.nodes / SUBTREE_NODES).clamp(1, MOST_SUBTREES_AT_ONCE).min(self.pending.len() as u64);
+            let (limit, is_tight) = (self.best.as_ref().map_or(self.limit, |best| best.length), self.is_even);
+            let descent = |path| Descent::new(path, limit, is_tight);
+            let mut descents: Vec<Descent> = self.pending.drain(..count as usize).map(descent).collect();
+            budget.for_each(&mut descents, &|_, descent| {
+                descent.follow(&mut root.clone(), 0, 0);
+                budget.count(descent.nodes as usize)
+            })?;
+            for descent in descents.into_iter().rev() {
+                if descent.is_too_deep {
+                    return Ok(Iteration::TooDeep);
+                }
+                if is_tight && descent.best.is_some() {
+                    self.pending.clear();
+                }
+                (self.nodes, self.excess) = (self.nodes + descent.nodes, self.excess.min(descent.excess));
+                self.best = self.best.take().into_iter().chain(descent.best).min();
+                descent.pending.into_iter().rev().for_each(|path| self.pending.push_front(path));
+            }
+        }
+        Ok(Iteration::Unfinished)
+    }
+
+    fn deepen(&mut self) {
+        let (last, before) = (self.nodes - self.marks[0], self.marks[0] - self.marks[1]);
+        if !self.is_even && last < 3 * before {
+            self.lead = self.lead + self.lead / 2 + 1;
+        } else if last > 6 * before {
+            self.lead /= 2;
+        }
+        self.bound = self.limit + self.excess;
+        (self.limit, self.excess, self.marks) = (self.bound + self.lead, u32::MAX, [self.nodes, self.marks[0]]);
+        self.pending.push_back(Vec::new());
+    }
+}
+
+impl Descent {
+    fn new(path: Vec<u32>, limit: u32, is_tight: bool) -> Descent {
+        Descent {
+            path,
+            limit,
+            excess: u32::MAX,
+            nodes: 0,
+            best: None,
+            pending: Vec::new(),
+            is_tight,
+            is_too_deep: false,
+        }
+    }
+
+    /// Makes the moves to the subtree, and searches it.
+    fn follow<T: Tree>(&mut self, tree: &mut T, depth: usize, length: u32) {
+        match tree.estimate() {
+            u32::MAX => return,
+            estimate if length + estimate > self.limit => return self.excess = length + estimate - self.limit,
+            _ => {}
+        }
+        let within = self.limit - length;
+        match self.path.get(depth).copied() {
+            Some(wanted) => tree.each_child(within, |child, number, step| {
+                if number == wanted {
+                    self.follow(child, depth + 1, length + step);
+                }
+            }),
+            None => self.down(tree, length),
+        }
+        self.excess = self.excess.min(tree.least_excess());
+    }
+
+    fn down<T: Tree>(&mut self, tree: &mut T, length: u32) {
+        self.nodes += 1;
+        if tree.estimate() == 0 && tree.is_goal() {
+            let found = Found { length, moves: self.path.len(), path: self.path.clone() };
+            self.best = self.best.take().into_iter().chain([found]).min();
+            // With even moves the limit is the bound, and a limit of zero then ends the search of this subtree.
+            self.limit = if self.is_tight { 0 } else { length };
+            return;
+        }
+        if self.path.len() == MOST_MOVES {
+            return self.is_too_deep = true;
+        }
+        tree.each_child(
+            self.limit - length,
+            #[inline(always)]
+            |child, number, step| {
+                if length + step + child.estimate() > self.limit {
+                    return;
+                }
+                self.path.push(number);
+                if self.nodes < SUBTREE_NODES {
+                    self.down(child, length + step);
+                } else {
+                    self.pending.push(self.path.clone());
+                }
+                self.path.pop();
+            },
+        );
     }
 }

@@ -3,11 +3,15 @@
 //! A state is a fixed number of `u64` words, and many states are one flat slice. Spaces work on whole batches, so a
 //! dynamic call costs nothing per state, and the loops on both sides of it are monomorphic over the number of words.
 
+mod beam;
 mod best_first;
 mod breadth_first;
 mod census;
 mod deepening;
+mod greedy;
+mod heuristic;
 mod seen;
+mod shorten;
 mod store;
 mod sweep;
 mod tally;
@@ -17,10 +21,14 @@ use std::ops::Add;
 
 use crate::host::{Budget, Stop};
 
-pub use best_first::{BestFirst, Order, best_first};
+pub use beam::Beam;
+pub use best_first::AStar;
 pub use breadth_first::BreadthFirst;
 pub use census::{Census, census};
-pub use deepening::{Iteration, Tree, deepen};
+pub use deepening::{Deepening, Iteration, Tree};
+pub use greedy::Greedy;
+pub use heuristic::{Blind, Heuristic, Maximum};
+pub use shorten::shorten;
 pub use store::Store;
 pub use sweep::Sharding;
 pub(crate) use width::with_width;
@@ -53,11 +61,6 @@ pub trait Expander: Send + Sync {
             }
         }
         Ok(())
-    }
-
-    /// Never more than the price of reaching a goal; `None` if there is proof that none can be reached.
-    fn estimate(&mut self, _state: &[u64]) -> Option<Price> {
-        Some(Price::ZERO)
     }
 }
 
@@ -146,7 +149,7 @@ impl Add for Price {
 /// How far a search got with the work that it was allowed.
 #[derive(Debug)]
 pub enum Finding {
-    /// An optimal path, from the start to a goal.
+    /// From the start to a goal. Each search says whether its paths are optimal.
     Path(Vec<Vec<u64>>, Price),
     /// No goal can be reached; so many states showed it.
     Exhausted(u64),

@@ -30,6 +30,14 @@ impl Store {
         &self.states[numbers.start * self.words..numbers.end * self.words]
     }
 
+    /// The states from the first to the given one, by the parent of each.
+    pub fn path_to(&self, last: u32, parent: impl Fn(u32) -> u32) -> Vec<Vec<u64>> {
+        let back = std::iter::successors(Some(last), |&at| (at != 0).then(|| parent(at)));
+        let mut path: Vec<_> = back.map(|at| self.get(at as usize).to_vec()).collect();
+        path.reverse();
+        path
+    }
+
     fn home(&self, hash: u64) -> usize {
         (hash >> (64 - self.slots.len().trailing_zeros())) as usize
     }

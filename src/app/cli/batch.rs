@@ -61,6 +61,7 @@ impl Entry {
     pub fn from_report<T>(
         report: Report<T>,
         level: &Level,
+        game: Game,
         format: Format,
         is_verbose: bool,
         show: impl FnOnce(T) -> Entry,
@@ -68,7 +69,8 @@ impl Entry {
         let mut entry = report.result.map_or_else(|fault| Entry::failed(level, format, vec![fault]), show);
         if is_verbose {
             let work = format!("{} in {:.3} s", plural(report.states, "state"), report.time.as_secs_f64());
-            let notes: String = report.notes.iter().chain([&work]).map(|note| format!("  {note}\n")).collect();
+            let notes: String =
+                render::notes::lines(&report.notes, game).chain([work]).map(|note| format!("  {note}\n")).collect();
             entry.aside.insert_str(0, &format!("Method for {}:\n{notes}", level.title()));
         }
         entry
@@ -169,9 +171,10 @@ impl Batch<'_> {
         let levels = if total > 1 { format!("{done}/{total} levels · ") } else { String::new() };
         let Some(oldest) = self.resources.watched().first().cloned() else { return levels };
         let rate = oldest.states() as f64 / oldest.started.elapsed().as_secs_f64() / 1e6;
+        let best = oldest.best().map_or(String::new(), |cost| format!(", at most {cost}"));
         let memory = render::bytes(self.resources.memory_used());
         format!(
-            "{levels}{} {} · {} states · {rate:.1} M/s · {memory}",
+            "{levels}{} {}{best} · {} states · {rate:.1} M/s · {memory}",
             self.bound,
             oldest.bound(),
             grouped(oldest.states())

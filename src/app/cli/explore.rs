@@ -83,7 +83,7 @@ impl Explore {
             let mut entry = if self.wants_findings() || !outputs.is_empty() {
                 self.analyse(&solver, &loaded.spec, level, game)
             } else {
-                self.entry(solver.explore(game), level, |census| Ok(self.counts(level, game, &census)))
+                self.entry(solver.explore(game), level, game, |census| Ok(self.counts(level, game, &census)))
             };
             if outputs.iter().any(|path| is_standard_output(path)) {
                 entry.aside += &std::mem::take(&mut entry.output);
@@ -108,8 +108,14 @@ impl Explore {
         if self.json { Format::Json } else { Format::Text }
     }
 
-    fn entry<T>(&self, report: Report<T>, level: &Level, show: impl FnOnce(T) -> Result<Entry, Diagnostic>) -> Entry {
-        Entry::from_report(report, level, self.format(), self.verbose, |found| {
+    fn entry<T>(
+        &self,
+        report: Report<T>,
+        level: &Level,
+        game: Game,
+        show: impl FnOnce(T) -> Result<Entry, Diagnostic>,
+    ) -> Entry {
+        Entry::from_report(report, level, game, self.format(), self.verbose, |found| {
             show(found).unwrap_or_else(|mistake| Entry::failed(level, self.format(), vec![mistake]))
         })
     }
@@ -136,7 +142,7 @@ impl Explore {
             let atlas = self.html.as_ref().and(findings.as_ref()).map(|findings| Atlas::new(&prospects, findings));
             Ok((atlas.transpose()?, findings))
         });
-        self.entry(report, level, |Study { census, result }| {
+        self.entry(report, level, game, |Study { census, result }| {
             let (atlas, findings) = match result {
                 Ok((atlas, Some(findings))) => (atlas, findings),
                 Ok((_, None)) => return Ok(self.counts(level, game, &census)),

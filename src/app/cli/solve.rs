@@ -11,7 +11,7 @@ use super::load::Loaded;
 use super::options::{Bounds, Inputs};
 use super::output::{self, Replacing, is_same_file, is_standard_output};
 use super::{Outcome, Status, overwrite};
-use crate::engine::solve::{Answer, Solution, Solver};
+use crate::engine::solve::{Aim, Answer, Solution, Solver, Tuning};
 use crate::host::Stop;
 use crate::language::spec::{Level, Purpose};
 use crate::puzzle::rules::Game;
@@ -27,6 +27,7 @@ use crate::text::diagnostic::{Code, Diagnostic, grouped};
   puz solve king frames.txt --brief
   puz solve string-swap --board aba_a --target _baaa --boards
   puz solve sokoban pack.txt --level 3..7 --timeout 10s --short
+  puz solve sokoban pack.txt --any --timeout 5s
   puz solve klotski --all --limit 5
   puz solve klotski --svg klotski.svg --animate")]
 pub struct Solve {
@@ -49,6 +50,14 @@ pub struct Solve {
     /// Print every optimal solution, one a line
     #[arg(long, conflicts_with_all = ["brief", "svg"])]
     all: bool,
+
+    /// Stop at the first solution, optimal or not
+    #[arg(long, conflicts_with = "all")]
+    any: bool,
+
+    /// No shortcuts: exhaustive search on the literal rules, as a second opinion
+    #[arg(long)]
+    plain: bool,
 
     /// With --all: at most so many for each level
     #[arg(long, value_name = "N", requires = "all", value_parser = clap::value_parser!(u64).range(1..))]
@@ -105,7 +114,10 @@ impl Solve {
         if let Some(path) = &self.svg {
             prepare_drawing(&self.inputs, &[path], &mut loaded, console)?;
         }
-        let (solver, format) = (self.bounds.solver(), self.format());
+        let (mut solver, format) = (self.bounds.solver(), self.format());
+        if self.plain {
+            solver.tuning = Tuning::plain();
+        }
         if self.all {
             console.status = loaded.status();
             let list = |status: Status, level| Ok(status.max(self.list_level(&solver, &loaded, level, console)?));
@@ -113,7 +125,7 @@ impl Solve {
         }
         let batch = Batch { loaded: &loaded, resources: &solver.resources, format, bound: "cost at least" };
         batch.run(console, |level, game| {
-            Entry::from_report(solver.solve(game), level, format, self.verbose, |answer| {
+            Entry::from_report(solver.seek(game, self.style().aim), level, game, format, self.verbose, |answer| {
                 self.entry(level, game, &answer)
             })
         })
@@ -130,14 +142,16 @@ impl Solve {
     }
 
     fn style(&self) -> Style {
-        Style { boards: self.boards, short: self.short }
+        Style { boards: self.boards, short: self.short, aim: if self.any { Aim::Any } else { Aim::Optimal } }
     }
 
     fn entry(&self, level: &Level, game: Game, answer: &Answer) -> Entry {
         let output = match (self.format(), answer) {
             (Format::Text, _) => answers::answer_text(game, level, answer, self.style()),
             (Format::Json, _) => json::line(&json::answer(game, level, answer, self.style())),
-            (Format::Brief, Answer::Solved(solution)) => format!("{}\n", solution.cost),
+            (Format::Brief, Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
+                format!("{}\n", solution.cost)
+            }
             (Format::Brief, Answer::Unsolvable(_)) => "-1\n".to_owned(),
             (Format::Brief, Answer::Unknown { .. }) => "?\n".to_owned(),
         };
@@ -145,7 +159,9 @@ impl Solve {
             Entry::of(output, if let Answer::Unknown { .. } = answer { Status::HitLimit } else { Status::Answered });
         match (&self.svg, answer) {
             (None, _) => entry,
-            (Some(path), Answer::Solved(solution)) => self.with_picture(entry, path, level, game, solution),
+            (Some(path), Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
+                self.with_picture(entry, path, level, game, solution)
+            }
             (Some(path), _) => Entry {
                 aside: format!("There is no solution to draw, so `{}` is not written.\n", path.display()),
                 ..entry
@@ -173,13 +189,14 @@ impl Solve {
         };
         console.report_all(&level.diagnostics);
         let (game, mut optimal) = (loaded.spec.game(setup), None);
-        let entry = Entry::from_report(solver.solve(game), level, self.format(), self.verbose, |answer| match answer {
-            Answer::Solved(solution) => {
-                optimal = Some(solution);
-                Entry::default()
-            }
-            _ => self.entry(level, game, &answer),
-        });
+        let entry =
+            Entry::from_report(solver.solve(game), level, game, self.format(), self.verbose, |answer| match answer {
+                Answer::Solved(solution) => {
+                    optimal = Some(solution);
+                    Entry::default()
+                }
+                _ => self.entry(level, game, &answer),
+            });
         let status = entry.print(console)?;
         let Some(optimal) = optimal else { return Ok(status) };
         let (shared, failure) = (RefCell::new(console), RefCell::new(None));
@@ -192,7 +209,7 @@ impl Solve {
         if let Some(failure) = failure.into_inner() {
             return Err(failure);
         }
-        let entry = Entry::from_report(report, level, self.format(), false, |study| {
+        let entry = Entry::from_report(report, level, game, self.format(), false, |study| {
             study.result.map_or_else(|stop| self.unfinished_list(level, game, &optimal, stop), |()| Entry::default())
         });
         let console = shared.into_inner();
@@ -211,7 +228,7 @@ impl Solve {
             let solution = solution?;
             if self.json {
                 let solved = json::Solved::new(game, &solution, self.style());
-                let fields = json::OneOfAll { solved, solution: number, solutions: count.to_string() };
+                let fields = json::OneOfAll { solved, optimal: true, solution: number, solutions: count.to_string() };
                 print(&json::line(&json::Record::new(level, json::Status::Solved, fields)))?;
                 continue;
             }
@@ -235,7 +252,7 @@ impl Solve {
 
     fn unfinished_list(&self, level: &Level, game: Game, optimal: &Solution, stop: Stop) -> Entry {
         let output = if self.json {
-            let unknown = Answer::Unknown { stop, lower_bound: optimal.cost };
+            let unknown = Answer::Unknown { stop, lower_bound: optimal.cost, best: None };
             json::line(&json::answer(game, level, &unknown, self.style()))
         } else {
             let (heading, summary) = (answers::heading(level), answers::summary(game, optimal));

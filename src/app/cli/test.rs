@@ -12,7 +12,7 @@ use super::console::Console;
 use super::load::Loaded;
 use super::options::{Bounds, Choice, Inputs};
 use super::{Failure, Outcome, Status};
-use crate::engine::solve::{Answer, Solution, Solver};
+use crate::engine::solve::{Answer, Solution, Solver, Tuning};
 use crate::language::spec::{Level, Purpose};
 use crate::puzzle::Expectation;
 use crate::puzzle::rules::Game;
@@ -39,6 +39,10 @@ pub struct Test {
     #[arg(long)]
     json: bool,
 
+    /// No shortcuts: exhaustive search on the literal rules, as a second opinion
+    #[arg(long)]
+    plain: bool,
+
     /// Treat warnings as errors
     #[arg(long)]
     deny_warnings: bool,
@@ -63,7 +67,10 @@ struct Tally {
 impl Test {
     pub fn run(self, console: &mut Console) -> Outcome {
         console.outlast_reader();
-        let (solver, tally, mut status) = (self.bounds.solver(), Tally::default(), Status::Answered);
+        let (mut solver, tally, mut status) = (self.bounds.solver(), Tally::default(), Status::Answered);
+        if self.plain {
+            solver.tuning = Tuning::plain();
+        }
         for path in &self.specs {
             status = status.max(match self.test_spec(path, &solver, &tally, console) {
                 Err(Failure::Mistakes(mistakes)) => self.refuse(path, &mistakes, console)?,
@@ -160,7 +167,7 @@ fn compare<'a>(
         (_, Some(Answer::Unknown { stop, .. })) => Err(Setback::Limit(*stop)),
         (Expectation::Solutions(_), Some(Answer::Solved(solution))) => count_solutions(solver, game, solution),
         (Expectation::Solutions(_), Some(Answer::Unsolvable(_))) => Ok(Expectation::Solutions(0_u8.into())),
-        (_, Some(Answer::Solved(solution))) => Ok(Expectation::Cost(solution.cost)),
+        (_, Some(Answer::Solved(solution) | Answer::Feasible { solution, .. })) => Ok(Expectation::Cost(solution.cost)),
         (_, Some(Answer::Unsolvable(_))) => Ok(Expectation::Unsolvable),
     };
     let comparisons = expectations.iter().map(|(expected, span)| match truth(expected) {

@@ -20,11 +20,11 @@ pub enum Prospect {
 impl Prospect {
     pub fn search(solver: &Solver, game: Game) -> Prospect {
         match solver.solve(game).result {
-            Ok(Answer::Solved(solution)) => {
+            Ok(Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
                 Prospect::Win(solution.moves.iter().map(|(play, cost)| (game.text(play), *cost)).collect())
             }
             Ok(Answer::Unsolvable(_)) => Prospect::Lost,
-            Ok(Answer::Unknown { stop, lower_bound }) => Prospect::Unknown(format!(
+            Ok(Answer::Unknown { stop, lower_bound, .. }) => Prospect::Unknown(format!(
                 "{}. A win, if there is one, takes at least {}",
                 Diagnostic::from(stop).message,
                 amount(game, lower_bound)

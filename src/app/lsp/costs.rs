@@ -40,7 +40,7 @@ impl Cost {
                 Some(solution.cost),
             ),
             Ok(Answer::Unsolvable(proof)) => ("unsolvable".to_owned(), proof.sentence(game), None),
-            Ok(Answer::Unknown { lower_bound, .. }) => {
+            Ok(Answer::Unknown { lower_bound, .. } | Answer::Feasible { lower_bound, .. }) => {
                 return Cost::open(format!("unknown: at least {}, if solvable", amount(game, lower_bound)));
             }
             Err(fault) => {

@@ -55,14 +55,14 @@ impl Task {
         let position = table.position();
         let game = pack.spec.game(&position);
         Ok(match solver.solve(game).result.map_err(|fault| report(&[fault]))? {
-            Answer::Solved(solution) => Outcome::Solved {
+            Answer::Solved(solution) | Answer::Feasible { solution, .. } => Outcome::Solved {
                 cost: solution.cost,
                 amount: amount(game, solution.cost),
                 text: summary(game, &solution),
                 moves: solution.texts(game),
             },
             Answer::Unsolvable(proof) => Outcome::Unsolvable { text: proof.sentence(game) },
-            Answer::Unknown { stop, lower_bound } => Outcome::Unknown {
+            Answer::Unknown { stop, lower_bound, .. } => Outcome::Unknown {
                 amount: format!("at least {}", amount(game, lower_bound)),
                 text: Diagnostic::from(stop).message.clone(),
             },

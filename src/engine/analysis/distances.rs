@@ -1,12 +1,9 @@
 //! How far each piece is from a place where the goal allows it, if nothing were in its way.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use itertools::Itertools;
 
-use super::{Counts, Goal, Invariant};
-use crate::engine::model::{Lists, Model, Op, Source, Value, Values, Var};
+use super::{Counts, Goal, Invariant, Network};
+use crate::engine::model::{Model, Op, Source, Value, Values, Var};
 use crate::search::Price;
 
 /// More like pieces than this fill the board, and their distances are not worth the time.
@@ -66,11 +63,16 @@ impl Distances {
             }
             shifts.iter().for_each(|&(op, shift)| owner[op] = Some(shift));
             let backward =
-                shifts.iter().map(|&(op, (from, to))| (to as usize, (from, ops[op].cost.fixed().unwrap_or(0))));
+                shifts.iter().map(|&(op, (from, to))| (to, from, Price::of_move(ops[op].cost.fixed().unwrap_or(0))));
             let ends = (0..cells).filter(|&cell| goal.allowed[cell].has(value));
-            tables[usize::from(value)] = nearest(&Lists::new(cells, backward), cells, ends);
+            tables[usize::from(value)] = Network::new(cells, backward).prices_from(ends);
         }
         tables.iter().any(|table| !table.is_empty()).then_some(Distances { tables })
+    }
+
+    /// The values that have distances.
+    pub fn values(&self) -> Values {
+        self.tables.iter().positions(|table| !table.is_empty()).map(|value| value as Value).collect()
     }
 
     fn is_dead(&self, var: Var, value: Value) -> bool {
@@ -94,20 +96,4 @@ impl Distances {
             self.tables[usize::from(value)].get(var as usize).map_or(Some(sum), |own| Some(sum + (*own)?))
         })
     }
-}
-
-fn nearest(backward: &Lists<(Var, u64)>, cells: usize, ends: impl Iterator<Item = usize>) -> Vec<Option<Price>> {
-    let mut prices = vec![None; cells];
-    let mut open: BinaryHeap<_> = ends.map(|cell| Reverse((Price::ZERO, cell))).collect();
-    open.iter().for_each(|end| prices[end.0.1] = Some(Price::ZERO));
-    while let Some(Reverse((price, cell))) = open.pop() {
-        for (from, price) in backward.of(cell).iter().map(|&(from, cost)| (from as usize, price + Price::of_move(cost)))
-        {
-            if prices[from].is_none_or(|known| price < known) {
-                prices[from] = Some(price);
-                open.push(Reverse((price, from)));
-            }
-        }
-    }
-    prices
 }

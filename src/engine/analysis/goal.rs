@@ -1,10 +1,56 @@
 //! What every goal state has in common, and all of them where they are few.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
-use super::Counts;
+use super::{Counts, Neighbours};
 use crate::engine::model::{Meaning, Model, Table, Term, Value, Values, Var};
 use crate::puzzle::Comparison;
+
+const MOST_CASES: usize = 1024;
+
+/// The values that some variables must have.
+pub type Case = BTreeMap<Var, Values>;
+
+/// Where a term holds, so does one of its cases.
+fn cases(term: &Term) -> Vec<Case> {
+    let either = |terms: &[Term]| Some(terms.iter().flat_map(cases).take(MOST_CASES + 1).collect_vec());
+    let found = match term {
+        Term::Const(0) => Some(Vec::new()),
+        &Term::In(var, values) => Some(vec![Case::from([(var, values)])]),
+        Term::Matched(inner) => Some(cases(inner)),
+        Term::All(terms) => Some(terms.iter().fold(vec![Case::new()], |all, term| both(all, cases(term)))),
+        Term::Any(terms) => either(terms),
+        Term::Compare(comparison, pair) => match &**pair {
+            [Term::Count(terms), Term::Const(number)] if !comparison.holds(0, *number) => either(terms),
+            _ => None,
+        },
+        _ => None,
+    };
+    let is_telling = |found: &Vec<Case>| found.len() <= MOST_CASES && !found.iter().any(Case::is_empty);
+    found.filter(is_telling).unwrap_or_else(|| vec![Case::new()])
+}
+
+/// Each case of one with each of the other; or just the first, if that makes too many.
+fn both(first: Vec<Case>, second: Vec<Case>) -> Vec<Case> {
+    let size = first.first().map_or(0, Case::len).max(64);
+    if second.len() > 1 && first.len() * second.len() * size > MOST_CASES * 64 {
+        return first;
+    }
+    let joined = |mut case: Case, other: &Case| {
+        let narrow = |(&var, &values): (&Var, &Values)| {
+            let own = case.entry(var).or_insert(values);
+            *own = *own & values;
+            !own.is_empty()
+        };
+        other.iter().all(narrow).then_some(case)
+    };
+    match &second[..] {
+        [only] => first.into_iter().filter_map(|case| joined(case, only)).collect(),
+        _ => first.iter().cartesian_product(&second).filter_map(|(case, other)| joined(case.clone(), other)).collect(),
+    }
+}
 
 pub struct Goal {
     /// For each variable, at least the values that it has in reachable goal states.
@@ -48,6 +94,14 @@ impl Goal {
         self.bounds[usize::from(value)]
     }
 
+    /// Ways to meet the goal: every reachable goal state passes all the tests of one of them.
+    pub fn cases(&self, model: &Model) -> Vec<Case> {
+        let narrowed = model.live_vars().filter(|&var| self.allowed[var as usize] != model.domains[var as usize]);
+        let common: Case = narrowed.map(|var| (var, self.allowed[var as usize])).collect();
+        let choices = model.goal.conjuncts().iter().filter(|term| !matches!(term, Term::In(..)));
+        choices.fold(vec![common], |all, term| both(all, cases(term)))
+    }
+
     /// `count(X) == 1` and the like, for one value counted wherever it can be.
     fn note_count(&mut self, model: &Model, comparison: Comparison, pair: &[Term; 2]) -> Option<()> {
         let [Term::Count(terms), Term::Const(number)] = pair else { return None };
@@ -84,7 +138,8 @@ impl Goal {
     }
 
     /// Every goal state with the start's pieces that `never` allows, as a value for each variable; if they are few.
-    pub fn states(&self, model: &Model, counts: &Counts) -> Option<Vec<Vec<u64>>> {
+    /// Given which pieces can be neighbours, it leaves out the rest, and looks for much longer.
+    pub fn states(&self, model: &Model, counts: &Counts, neighbours: Option<&Neighbours>) -> Option<Vec<Vec<u64>>> {
         let vars: Vec<Var> = model.live_vars().collect();
         let mut room = [0_usize; Values::LIMIT];
         for &var in vars.iter().filter(|&&var| !model.vocabulary.is_counter(var)) {
@@ -96,7 +151,7 @@ impl Goal {
         let choices = |value: Value| {
             (0..counts.of(value)).map(move |nth| room[usize::from(value)].saturating_sub(nth) as f64 / (nth + 1) as f64)
         };
-        if placed.flat_map(choices).product::<f64>() > 1e5
+        if neighbours.is_none() && placed.flat_map(choices).product::<f64>() > 1e5
             || vars.len() > 4096
             || vars.iter().any(|&var| model.vocabulary.wide(var).is_some())
         {
@@ -116,7 +171,8 @@ impl Goal {
             used: [0; Values::LIMIT],
             state: model.start.clone(),
             found: Vec::new(),
-            steps_left: 4096 + 4 * vars.len(),
+            neighbours,
+            steps_left: if neighbours.is_some() { 1 << 18 } else { 4096 } + 4 * vars.len(),
         };
         listing.assign(&vars).map(|()| listing.found)
     }
@@ -131,6 +187,7 @@ struct Listing<'a> {
     used: [usize; Values::LIMIT],
     state: Vec<u64>,
     found: Vec<Vec<u64>>,
+    neighbours: Option<&'a Neighbours>,
     steps_left: usize,
 }
 
@@ -155,6 +212,9 @@ impl Listing<'_> {
         let due: Values = counted.iter().filter(is_due).collect();
         for value in allowed.iter().filter(|&value| due.is_within(Values::of(value))) {
             let (index, weight) = (usize::from(value), usize::from(counted.has(value)));
+            if self.neighbours.is_some_and(|known| !known.may_follow(var, value, &self.state)) {
+                continue;
+            }
             if weight == 0 || self.used[index] < self.bounds[index].1 && self.continues_piece(var, value) {
                 self.state[var as usize] = value.into();
                 self.used[index] += weight;

@@ -1,8 +1,6 @@
 //! Proofs that no goal can be reached: something that no move changes tells the start from every goal state.
 
-use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
-use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
 use super::{Counts, Goal, permutation};
@@ -22,8 +20,14 @@ pub enum Invariant {
     Stranded { piece: Cell, cell: usize },
     /// Every move is an even permutation; or is odd just when it takes `token` to the other colour of a two-colouring.
     Parity { token: Option<Cell>, is_odd: bool },
-    /// Every move changes an even number of these facts. Empty if each goal state needs a list of its own.
-    Sum(Vec<Change>),
+    /// Add up the weights of the facts that hold: no move changes the total, modulo a prime. There are no weights if
+    /// each goal state needs its own.
+    Sum { modulus: u16, weights: Vec<(Change, u16)> },
+}
+
+impl Invariant {
+    /// A modulus so large that it stands for none.
+    pub const EXACT: u16 = 32749;
 }
 
 pub fn by_counts(model: &Model, counts: &Counts, goal: &Goal) -> Option<Invariant> {
@@ -104,73 +108,4 @@ pub fn by_parity(model: &Model, counts: &Counts, goals: &[Vec<u64>]) -> Option<I
         let token = Some(model.vocabulary.contents[usize::from(token)].cell);
         goals.iter().zip(&odd_goals).all(is_excluded).then(|| Invariant::Parity { token, is_odd: odd_goals[0] })
     })
-}
-
-/// Linear algebra modulo 2 over the facts "this variable has that value".
-pub fn by_sums(model: &Model, goal: &Goal, goals: Option<&[Vec<u64>]>) -> Option<Invariant> {
-    const MOST_FACTS: usize = 1024;
-    // A variable's first value is implied by the others.
-    let facts =
-        model.live_vars().flat_map(|var| model.domains[var as usize].iter().skip(1).map(move |value| (var, value)));
-    let facts: Vec<(Var, Value)> = facts.take(MOST_FACTS + 1).collect();
-    let ops = model.exact_moves(8 * MOST_FACTS).filter(|_| facts.len() <= MOST_FACTS)?;
-    let vector = |changes: &mut dyn Iterator<Item = (Var, Value, Value)>| {
-        let mut vector = FixedBitSet::with_capacity(facts.len());
-        let both = changes.flat_map(|(var, old, new)| [(var, old), (var, new)]);
-        both.filter_map(|fact| facts.binary_search(&fact).ok()).for_each(|fact| vector.toggle(fact));
-        vector
-    };
-    let mut span = Span::default();
-    ops.iter().for_each(|op| span.add(vector(&mut op.changes(&model.domains).flatten())));
-    let some_goal: Vec<u64> =
-        goal.allowed.iter().map(|values| values.iter().next().map(u64::from)).collect::<Option<_>>()?;
-    if goals.is_none() {
-        for var in model.live_vars() {
-            let others = goal.allowed[var as usize].iter().tuple_windows();
-            others.for_each(|(a, b)| span.add(vector(&mut [(var, a, b)].into_iter())));
-        }
-    }
-    let witnesses = goals.unwrap_or(std::slice::from_ref(&some_goal)).iter().map(|goal| {
-        span.witness(vector(
-            &mut model.live_vars().map(|var| (var, model.start[var as usize] as Value, goal[var as usize] as Value)),
-        ))
-    });
-    let witness = witnesses.collect::<Option<Vec<_>>>()?.into_iter().all_equal_value().unwrap_or_default();
-    Some(Invariant::Sum(witness.into_iter().map(|fact| model.change(facts[fact].0, facts[fact].1.into())).collect()))
-}
-
-/// Vectors in reduced echelon form, each with its pivot.
-#[derive(Default)]
-struct Span(Vec<(usize, FixedBitSet)>);
-
-impl Span {
-    fn reduced(&self, mut vector: FixedBitSet) -> FixedBitSet {
-        for (pivot, row) in &self.0 {
-            if vector.contains(*pivot) {
-                vector ^= row;
-            }
-        }
-        vector
-    }
-
-    fn add(&mut self, vector: FixedBitSet) {
-        let vector = self.reduced(vector);
-        let Some(pivot) = vector.minimum() else { return };
-        self.0.iter_mut().filter(|(_, row)| row.contains(pivot)).for_each(|(_, row)| *row ^= &vector);
-        self.0.push((pivot, vector));
-    }
-
-    /// Positions of which every vector in the span has an even number and the given one an odd number.
-    fn witness(&self, vector: FixedBitSet) -> Option<Vec<usize>> {
-        let outside = self.reduced(vector).minimum()?;
-        Some(
-            self.0
-                .iter()
-                .filter(|(_, row)| row.contains(outside))
-                .map(|(pivot, _)| *pivot)
-                .chain([outside])
-                .sorted()
-                .collect(),
-        )
-    }
 }

@@ -2,10 +2,20 @@
 
 mod counts;
 mod distances;
+mod equations;
 mod goal;
+mod instances;
 mod invariants;
+mod neighbours;
+mod network;
+mod sums;
 
 pub use counts::{Counts, permutation};
 pub use distances::{Distances, shift};
-pub use goal::Goal;
-pub use invariants::{Invariant, by_counts, by_parity, by_sums};
+pub use equations::{Equations, Solutions};
+pub use goal::{Case, Goal};
+pub use instances::Instances;
+pub use invariants::{Invariant, by_counts, by_parity};
+pub use neighbours::Neighbours;
+pub use network::Network;
+pub use sums::Tallies;

@@ -1,3 +1,157 @@
-//! Lower bounds on the price of reaching a goal.
+//! Estimates of what is left to pay, derived from the ground moves. None knows a puzzle; each forgets part of a level.
 
-pub mod permutation;
+mod defects;
+pub mod guides;
+mod placements;
+pub mod rearrangement;
+pub mod stacks;
+
+use crate::engine::machine::Machine;
+use crate::engine::model::{Model, Op, Value, Values, Var};
+use crate::engine::solve::Facts;
+use crate::host::Budget;
+use crate::puzzle::Axis;
+use crate::search::{Heuristic, Price, Successors};
+pub use placements::NearestPlaces;
+
+/// The kinds of estimate that are never too high.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Estimate {
+    NearestPlaces,
+    Placements { cases: usize },
+    Defects,
+    Gaps,
+    PatternDatabases { pieces: usize, are_added: bool, views: usize },
+    Stacks(Axis),
+}
+
+pub struct Candidate<'a> {
+    pub kind: Estimate,
+    pub heuristic: Box<dyn Heuristic + 'a>,
+}
+
+/// A compiled level, and the machine whose states are to be judged.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub model: &'a Model,
+    pub facts: &'a Facts,
+    pub machine: &'a dyn Machine,
+    pub budget: &'a Budget,
+}
+
+/// Every estimate that is quick to make and applies, the cheapest to use first. The audit tries each of them.
+pub fn candidates<'a>(subject: Subject<'a>, library: &rearrangement::Library) -> Vec<Candidate<'a>> {
+    let nearest =
+        NearestPlaces::new(subject).map(|own| Candidate { kind: Estimate::NearestPlaces, heuristic: Box::new(own) });
+    let plain = [nearest, placements::candidate(subject), defects::candidate(subject)];
+    plain.into_iter().flatten().chain(rearrangement::candidates(subject, library)).collect()
+}
+
+/// Those that add something to the others, as measured on a random walk from the start.
+pub fn select<'a>(candidates: Vec<Candidate<'a>>, subject: Subject) -> Vec<Candidate<'a>> {
+    const STEPS: usize = 64;
+    let (machine, words) = (subject.machine, subject.machine.words());
+    let (mut states, mut next) = (machine.pack(&subject.model.start), Successors::default());
+    let (mut expander, mut random) = (machine.expander(subject.budget), fastrand::Rng::with_seed(0));
+    for _ in 0..STEPS {
+        next.clear();
+        match expander.expand(&states[states.len() - words..], &mut next) {
+            Ok(()) if !next.sources.is_empty() => {
+                states.extend(&next.states[random.u32(..next.sources.len() as u32) as usize * words..][..words]);
+            }
+            _ => states.extend_from_within(..words),
+        }
+    }
+    let measure = |candidate: Candidate<'a>| {
+        let mut estimates = Vec::new();
+        candidate.heuristic.estimate(&states, words, &mut estimates);
+        let worth = |estimate: Option<Price>| {
+            estimate.map_or(u64::from(u32::MAX), |price| price.cost.saturating_add(price.moves))
+        };
+        (estimates.into_iter().map(worth).collect::<Vec<u64>>(), candidate)
+    };
+    let mut measured: Vec<_> = candidates.into_iter().map(measure).collect();
+    measured
+        .sort_by_key(|(estimates, _)| std::cmp::Reverse(estimates.iter().map(|&own| u128::from(own)).sum::<u128>()));
+    let mut greatest = vec![0; STEPS + 1];
+    measured.retain(|(estimates, _)| {
+        let is_useful = estimates.iter().zip(&greatest).filter(|(own, known)| own > known).count() > STEPS / 8;
+        if is_useful {
+            greatest.iter_mut().zip(estimates).for_each(|(known, &own)| *known = own.max(*known));
+        }
+        is_useful
+    });
+    measured.into_iter().map(|(_, candidate)| candidate).collect()
+}
+
+impl Subject<'_> {
+    /// Raises each estimate by a function of the state's values.
+    fn raise_by_values(
+        &self,
+        states: &[u64],
+        estimates: &mut [Option<Price>],
+        mut of: impl FnMut(&[u64]) -> Option<Price>,
+    ) {
+        let mut values = self.model.start.clone();
+        self.raise(states, estimates, |state| {
+            self.machine.read(state, &mut values);
+            of(&values)
+        });
+    }
+
+    /// Raises each estimate by a function of where some values are.
+    fn raise_by_places(
+        &self,
+        wanted: Values,
+        states: &[u64],
+        estimates: &mut [Option<Price>],
+        mut of: impl FnMut(&[(Var, Value)]) -> Option<Price>,
+    ) {
+        let mut places = Vec::new();
+        self.raise(states, estimates, |state| {
+            places.clear();
+            self.machine.find(state, wanted, &mut places);
+            of(&places)
+        });
+    }
+
+    fn raise(&self, states: &[u64], estimates: &mut [Option<Price>], mut of: impl FnMut(&[u64]) -> Option<Price>) {
+        for (state, estimate) in states.chunks_exact(self.machine.words()).zip(estimates) {
+            *estimate = estimate.and_then(|known| Some(known.max(of(state)?)));
+        }
+    }
+}
+
+/// Tables hold lengths: moves where all cost the same, and otherwise costs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pricing {
+    Even(u64),
+    /// No move costs more, if that is known.
+    Uneven(Option<u64>),
+}
+
+impl Pricing {
+    pub fn of(model: &Model) -> Pricing {
+        let greatest = || model.flat()?.iter().try_fold(1, |greatest, op| Some(op.cost.fixed()?.max(greatest)));
+        model.uniform_cost().map_or_else(|| Pricing::Uneven(greatest()), Pricing::Even)
+    }
+
+    pub fn is_even(self) -> bool {
+        matches!(self, Pricing::Even(_))
+    }
+
+    /// No use of the op is shorter.
+    fn length(self, op: &Op) -> u64 {
+        if self.is_even() { 1 } else { op.cost.fixed().unwrap_or(0) }
+    }
+
+    /// No way of that length or more has a lower price.
+    pub fn price(self, length: u64) -> Price {
+        match self {
+            Pricing::Even(each) => Price { cost: each.saturating_mul(length), moves: length },
+            Pricing::Uneven(greatest) => {
+                Price { cost: length, moves: greatest.map_or(0, |cost| length.div_ceil(cost)) }
+            }
+        }
+    }
+}

@@ -8,9 +8,9 @@ pub mod sparse;
 
 pub use plain::Plain;
 
-use crate::engine::analysis::{Counts, Distances};
+use crate::engine::analysis::Counts;
 use crate::engine::ground::Refusal;
-use crate::engine::model::{Halt, Model, Op, Value};
+use crate::engine::model::{Halt, Model, Op, Value, Values, Var};
 use crate::host::{Budget, Stop};
 use crate::puzzle::board::{Cell, Floor, State};
 use crate::search::Space;
@@ -52,6 +52,19 @@ impl Change {
 pub trait Machine: Space {
     fn pack(&self, values: &[u64]) -> Vec<u64>;
     fn unpack(&self, state: &[u64]) -> Vec<u64>;
+
+    /// Like [`Machine::unpack`], into a list that already has the variables that never change.
+    fn read(&self, state: &[u64], values: &mut [u64]) {
+        values.copy_from_slice(&self.unpack(state));
+    }
+
+    /// Sets one state to the given values, of which only `changed` differ from those that it has.
+    fn write(&self, values: &[u64], _changed: &[Var], state: &mut [u64]) {
+        state.copy_from_slice(&self.pack(values));
+    }
+
+    /// Appends each cell or floor that can change and has one of the values. Of a rigid piece, ask for the first cell.
+    fn find(&self, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,7 +88,6 @@ const SCATTERED_ROOM: usize = 16;
 pub struct Build<'a> {
     pub model: &'a Model,
     pub counts: &'a Counts,
-    pub distances: Option<&'a Distances>,
     pub may_rank: bool,
     /// States are packed as the places of their pieces if there are this many changing cells for each, and 64 more.
     pub cells_per_piece: Option<usize>,
@@ -88,7 +100,7 @@ pub struct Machines<'a> {
     pub kind: MachineKind,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MachineKind {
     Dense,
     Sparse,
@@ -104,13 +116,7 @@ impl<'a> Build<'a> {
             self.background().and_then(|background| Some((background, model.exact_moves(most_ops)?)))
         {
             let machine = |ops: &[Op], direction| {
-                let sparse = sparse::Sparse::new(
-                    model,
-                    (ops.iter(), direction),
-                    self.counts,
-                    (background, None),
-                    self.distances,
-                )?;
+                let sparse = sparse::Sparse::new(model, (ops.iter(), direction), self.counts, (background, None))?;
                 Some(Box::new(sparse) as Box<dyn Machine>)
             };
             if let Some(forward) = machine(&ops, Direction::Forward) {
@@ -128,13 +134,7 @@ impl<'a> Build<'a> {
             return Ok(machines);
         }
         let machine = |reversed: Option<&[Op]>| {
-            let dense = dense::Dense::new(
-                model,
-                reversed,
-                Some(self.counts).filter(|_| self.may_rank),
-                self.distances,
-                budget,
-            )?;
+            let dense = dense::Dense::new(model, reversed, Some(self.counts).filter(|_| self.may_rank), budget)?;
             Ok(Box::new(dense) as Box<dyn Machine>)
         };
         let reversible = || model.split_moves(most_ops, |op| op.reversed(&model.domains).is_some());

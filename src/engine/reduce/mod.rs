@@ -1,3 +1,21 @@
-//! Smaller graphs with the same optimum.
+//! Smaller spaces with the same best solutions.
 
+pub mod symmetry;
 pub mod walks;
+
+use crate::engine::machine::Change;
+use crate::host::{Budget, Stop};
+use crate::search::Space;
+
+/// What each move of a solution changes.
+pub type Route = Vec<Vec<Change>>;
+
+/// A space that stands for a level.
+pub trait Reduction {
+    fn space(&self) -> &dyn Space;
+
+    fn start(&self) -> Vec<u64>;
+
+    /// The moves of the level that a path from the start stands for. They have the same price.
+    fn lift(&self, path: &[Vec<u64>], budget: &Budget) -> Result<Route, Stop>;
+}

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::replay::{follow, mismatch};
 use super::{LevelSpace, Tuning, with_space};
+use crate::engine::reduce::Reduction;
 use crate::host::{Budget, Stop};
 use crate::puzzle::rules::Game;
 use crate::search::{BreadthFirst, Expander, Finding, Space, Successors};
@@ -17,7 +18,7 @@ pub fn locate(game: Game, tuning: &Tuning, budget: &Budget) -> Result<Diagnostic
         }
         // Its depth says nothing about solutions.
         let mut search = BreadthFirst::new((&faults, &level.start), None, 0, tuning.sharding(), budget)?;
-        Ok(if let Finding::Path(path, _) = search.run(u64::MAX)? { Some(level.route(&path)) } else { None })
+        Ok(if let Finding::Path(path, _) = search.run(u64::MAX)? { Some(level.lift(&path, budget)?) } else { None })
     };
     let unexplained = || mismatch("it met an error that they do not raise");
     let Some(route) = with_space(game, tuning, budget, &mut Vec::new(), search)? else { return Ok(unexplained()) };

@@ -1,20 +1,36 @@
 //! Answers questions about a level: picks the searches, and proves what they find on the plain rules.
 
+mod facts;
 mod fault;
+mod note;
 mod planner;
 mod proof;
 mod replay;
+mod schedule;
 mod space;
+mod strategies;
+mod strategy;
+mod task;
 mod tuning;
 
+use std::cell::RefCell;
 use std::sync::{Arc, PoisonError, RwLock};
 
-pub use proof::Proof;
+pub use facts::Facts;
+pub use note::{Note, Obstacle};
+use planner::{Failure, Planner};
+pub use proof::{Moves, Proof};
 pub use replay::Solution;
 pub use space::{LevelSpace, with_space};
+pub use strategies::Method;
+#[cfg(test)]
+pub use strategies::ROWS;
+pub use strategy::{Savings, Standing, Strategy, Turn};
+use task::Question;
+pub use task::Task;
 pub use tuning::{Shortcut, Tuning};
 
-use crate::engine::heuristic::permutation::Library;
+use crate::engine::heuristic::rearrangement::Library;
 use crate::host::{Budget, Resources, Stop};
 use crate::puzzle::rules::Game;
 use crate::search::{self, Census};
@@ -29,14 +45,30 @@ pub struct Solver {
     memory: RwLock<()>,
 }
 
+/// Which solution is wanted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Aim {
+    #[default]
+    Optimal,
+    /// The first that is found.
+    Any,
+}
+
 #[derive(Debug)]
 pub enum Answer {
+    /// No solution costs less.
     Solved(Solution),
+    /// Only for [`Aim::Any`]: no solution costs less than the bound, but some may cost less than this one.
+    Feasible {
+        solution: Solution,
+        lower_bound: u64,
+    },
     Unsolvable(Proof),
-    /// No solution costs less than the bound.
+    /// No solution costs less than the bound. The best one that was found costs more.
     Unknown {
         stop: Stop,
         lower_bound: u64,
+        best: Option<Solution>,
     },
 }
 
@@ -45,7 +77,7 @@ pub enum Answer {
 pub struct Report<T> {
     pub result: Result<T, Diagnostic>,
     /// Which shortcuts applied, and what ruled out the others.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     pub states: u64,
     pub time: std::time::Duration,
 }
@@ -56,17 +88,25 @@ impl Solver {
     }
 
     pub fn solve(&self, game: Game) -> Report<Answer> {
+        self.seek(game, Aim::Optimal)
+    }
+
+    pub fn seek(&self, game: Game, aim: Aim) -> Report<Answer> {
         let stop = |answer: &Answer| if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
-        self.run(stop, |budget, notes| {
-            let unknown = |stop| Answer::Unknown { stop, lower_bound: budget.progress.bound() };
-            let game = game.within(budget);
-            let planner = planner::Planner { game, budget, tuning: &self.tuning, library: &self.library, notes };
-            match planner.solve() {
-                Ok(Err(error)) if budget.cause(&error) != Stop::Fault => Ok(unknown(budget.cause(&error))),
-                Ok(answer) => answer,
-                Err(Stop::Fault) => self.fault(game, budget).map_or_else(|stop| Ok(unknown(stop)), Err),
-                Err(stop) => Ok(unknown(stop)),
-            }
+        self.run(stop, |budget, all_notes| {
+            let (game, notes) = (game.within(budget), RefCell::default());
+            let (tuning, library) = (&self.tuning, &self.library);
+            let mut planner = Planner::new(Question { game, aim, budget, tuning, library, notes: &notes });
+            let result = planner.solve();
+            all_notes.extend(notes.take());
+            let stop = match result {
+                Ok(answer) => return Ok(answer),
+                Err(Failure::Error(error)) if budget.cause(&error) == Stop::Fault => return Err(error),
+                Err(Failure::Error(error)) => budget.cause(&error),
+                Err(Failure::Stopped(Stop::Fault)) => self.fault(game, budget).map_or_else(Ok, Err)?,
+                Err(Failure::Stopped(stop)) => stop,
+            };
+            Ok(planner.give_up(stop))
         })
     }
 
@@ -99,7 +139,7 @@ impl Solver {
     pub fn run<T>(
         &self,
         stop: impl Fn(&T) -> Option<Stop>,
-        work: impl Fn(&Budget, &mut Vec<String>) -> Result<T, Diagnostic>,
+        work: impl Fn(&Budget, &mut Vec<Note>) -> Result<T, Diagnostic>,
     ) -> Report<T> {
         let attempt = || {
             let (budget, mut notes) = (self.resources.budget(), Vec::new());

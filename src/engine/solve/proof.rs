@@ -1,134 +1,18 @@
-//! Why a level has no solution, in words.
-
-use std::collections::{BTreeSet, VecDeque};
-
-use foldhash::HashSet;
-use itertools::Itertools;
+//! Why a level has no solution.
 
 use crate::engine::analysis::Invariant;
-use crate::engine::machine::Change;
-use crate::puzzle::board::{Cell, Label};
-use crate::puzzle::rules::Game;
-use crate::text::diagnostic::{listing, plural, quote};
 
 #[derive(Clone, Debug)]
 pub enum Proof {
-    Invariant(Invariant),
+    Invariant(Invariant, Moves),
     /// A search ran out of states to try.
     Exhausted(u64),
 }
 
-impl Proof {
-    pub fn sentence(&self, game: Game) -> String {
-        match self {
-            Proof::Exhausted(states) => {
-                format!("The search exhausted {} and found no way to a goal.", plural(*states, "state"))
-            }
-            Proof::Invariant(invariant) => invariant_in_words(invariant, game),
-        }
-    }
-
-    /// That a goal which `use` brought in still counts, where the spec has one of its own too.
-    pub fn inherited_goals(game: Game) -> Option<String> {
-        let goals = &game.puzzle.goals;
-        let each = goals
-            .iter()
-            .map(|goal| format!("{} ({}:{})", quote(goal.span.text()), goal.span.source.name, goal.span.position().0));
-        (!goals.iter().map(|goal| &goal.span.source.name).all_equal())
-            .then(|| format!("All goals must hold at once: {}.", listing(&each.collect_vec(), "and")))
-    }
-
-    /// Which moves are never legal, where that may be the reason. It looks at the states near the start.
-    pub fn unfired_moves(&self, game: Game) -> Option<String> {
-        const MOST_CELLS: usize = 1 << 20;
-        let (Proof::Exhausted(_) | Proof::Invariant(Invariant::OutOfReach)) = self else { return None };
-        let mut unfired: BTreeSet<usize> = (0..game.puzzle.moves.len()).collect();
-        let (mut open, mut seen) =
-            (VecDeque::from([game.setup.start.clone()]), HashSet::from_iter([game.setup.start.clone()]));
-        let mut done = 0;
-        while !unfired.is_empty()
-            && seen.len() * (game.layout().cells() + 32) < MOST_CELLS
-            && let Some(state) = open.pop_front()
-        {
-            done += 1;
-            for outcome in game.moves(&state).ok()? {
-                unfired.remove(&outcome.play.index);
-                open.extend(seen.insert(outcome.state.clone()).then_some(outcome.state));
-            }
-        }
-        let name = |&index: &usize| {
-            format!("`{}` (line {})", game.puzzle.moves[index].name, game.puzzle.moves[index].span.position().0)
-        };
-        let names: Vec<String> = unfired.iter().map(name).collect();
-        let scope = if open.is_empty() {
-            "any reachable state".to_owned()
-        } else {
-            format!("the {} nearest the start", plural(done, "state"))
-        };
-        (!names.is_empty() && done > 0).then(|| format!("Never fired in {scope}: {}.", listing(&names, "and")))
-    }
-}
-
-fn place(game: Game, cell: usize) -> String {
-    let (row, column) = game.layout().place(cell);
-    format!("{},{}", row + 1, column + 1)
-}
-
-fn thing(game: Game, change: Change) -> String {
-    match change {
-        Change::Content(_, content) => game.puzzle.describe(content),
-        Change::Floor(_, floor) => {
-            format!("{} floor", game.puzzle.floor_kind(floor).map_or("plain", |kind| &kind.name))
-        }
-        Change::Counter(counter, value) => format!("{} = {value}", game.puzzle.counters[counter].name),
-    }
-}
-
-fn invariant_in_words(invariant: &Invariant, game: Game) -> String {
-    let noun = |cell: Cell| {
-        if cell.label() == Label::EMPTY {
-            "the empty cell".to_owned()
-        } else {
-            format!("`{}`", game.puzzle.describe(cell))
-        }
-    };
-    let parity = |is_odd: bool| if is_odd { "odd" } else { "even" };
-    match *invariant {
-        Invariant::OutOfReach => "No sequence of moves can bring what the goal asks for to the cells where it asks for it.".to_owned(),
-        Invariant::NoArrangement => "No move adds or removes these pieces, and no way to arrange them is a goal.".to_owned(),
-        Invariant::Count { of, start, least, most, is_conserved } => {
-            let needed = match () {
-                _ if start < least && least == most => format!("needs {least}"),
-                _ if start < least => format!("needs at least {least}"),
-                _ if most == 0 => "has room for none".to_owned(),
-                _ => format!("has room for only {most}"),
-            };
-            let verb = if is_conserved { "changes" } else if start < least { "raises" } else { "lowers" };
-            format!("The number of `{}` is {start} at the start and no move {verb} it, but the goal {needed}.", thing(game, of))
-        }
-        Invariant::Stranded { piece, cell } => {
-            format!("From {}, {} can never get to a cell where the goal allows it.", place(game, cell), noun(piece))
-        }
-        Invariant::Parity { token: None, .. } => {
-            "Parity: every move amounts to an even number of exchanges of two pieces, but it takes an odd number to turn the start into the goal.".to_owned()
-        }
-        Invariant::Parity { token: Some(token), is_odd } => format!(
-            "Parity: colour the cells in two colours, as on a chessboard. A move makes an odd number of exchanges of two cells exactly when it takes {0} to the other colour. \
-             Turning the start into the goal takes an {1} number of exchanges, but {0} must end on {2}.",
-            noun(token),
-            parity(is_odd),
-            if is_odd { "the colour that it starts on" } else { "the other colour" },
-        ),
-        Invariant::Sum(ref facts) if facts.is_empty() => {
-            "Parity: for each goal state there is a set of cells in which every move changes an even number of pieces, and in which that goal differs from the start by an odd number.".to_owned()
-        }
-        Invariant::Sum(ref facts) => {
-            let by_thing = facts.iter().map(|&fact| (thing(game, fact), fact.cell())).sorted().chunk_by(|fact| fact.0.clone());
-            let mut parts = by_thing.into_iter().map(|(thing, facts)| match facts.filter_map(|fact| fact.1).map(|cell| place(game, cell)).join(" ") {
-                cells if cells.is_empty() => format!("whether `{thing}`"),
-                cells => format!("`{thing}` at {cells}"),
-            });
-            format!("Parity: count {}. Every move changes that count by an even number, but the start and the goal differ by an odd one.", parts.join(", and "))
-        }
-    }
+/// The moves that an invariant speaks of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moves {
+    All,
+    /// All but those that put a piece where it can never reach the goal from.
+    NotFatal,
 }

@@ -1,14 +1,15 @@
 //! A level's whole state graph as a space: compiled if it can be, and with no shortcut that leaves a state out.
 
-use super::{Shortcut, Tuning};
+use super::{Note, Shortcut, Tuning};
 use crate::engine::analysis::Counts;
-use crate::engine::machine::{self, Build, Change, Machine, MachineKind, Plain};
+use crate::engine::ground::{Effort, Refusal};
+use crate::engine::machine::{Build, Change, Machine, Machines, Plain};
 use crate::engine::model::Model;
-use crate::host::{Budget, Reservation};
+use crate::engine::reduce::{Reduction, Route};
+use crate::host::{Budget, Reservation, Stop};
 use crate::puzzle::Reach;
 use crate::puzzle::rules::Game;
 use crate::search::Space;
-use crate::text::diagnostic::plural;
 
 pub struct LevelSpace<'a> {
     executor: Executor<'a>,
@@ -21,7 +22,8 @@ enum Executor<'a> {
 }
 
 impl<'a> LevelSpace<'a> {
-    pub(super) fn plain(game: Game<'a>) -> LevelSpace<'a> {
+    /// The fastest space that needs no grounding.
+    pub(super) fn uncompiled(game: Game<'a>, _: &Tuning, _: &Budget) -> LevelSpace<'a> {
         let (plain, mut start) = (Plain::new(game), Vec::new());
         plain.pack(&game.setup.start, &mut start);
         LevelSpace { executor: Executor::Plain(plain), start }
@@ -44,55 +46,53 @@ impl<'a> LevelSpace<'a> {
             Executor::Compiled(model, machine) => model.difference(&machine.unpack(before), &machine.unpack(after)),
         }
     }
+}
 
-    pub fn route(&self, path: &[impl AsRef<[u64]>]) -> Vec<Vec<Change>> {
-        path.windows(2).map(|pair| self.difference(pair[0].as_ref(), pair[1].as_ref())).collect()
+impl Reduction for LevelSpace<'_> {
+    fn space(&self) -> &dyn Space {
+        self.space()
+    }
+
+    fn start(&self) -> Vec<u64> {
+        self.start.clone()
+    }
+
+    fn lift(&self, path: &[Vec<u64>], budget: &Budget) -> Result<Route, Stop> {
+        path.windows(2).map(|pair| budget.check().map(|()| self.difference(&pair[0], &pair[1]))).collect()
     }
 }
 
+/// `allowance` is in ground moves.
 pub(super) fn ground(
     game: Game,
     tuning: &Tuning,
+    allowance: usize,
     budget: &Budget,
-    notes: &mut Vec<String>,
-) -> Option<(Model, Reservation)> {
-    let ground =
-        tuning.allows(Shortcut::Compiling).then(|| crate::engine::ground::ground(game, tuning.effort(), budget))?;
+    notes: &mut Vec<Note>,
+) -> Result<(Model, Reservation), Refusal> {
+    let ground = crate::engine::ground::ground(game, Effort { allowance, ..tuning.effort() }, budget);
+    notes.retain(|note| !matches!(note, Note::NotCompiled(_)));
     match &ground {
         Ok((model, _)) => {
-            notes.push(format!("compiled: {}", plural(model.ops().count(), "ground move")));
+            notes.clear();
+            notes.push(Note::Compiled { ops: model.ops().count() });
             if model.roams().any(|roam| roam.reach != Reach::AnyPath) {
-                notes.push("long slides: too many to list, so each is walked as a step of its own".to_owned());
+                notes.push(Note::WalkedSlides);
             }
         }
-        Err(reason) => {
-            notes.push(format!("not compiled, because {reason:?}: it runs on the plain rules, which is slow"))
-        }
+        Err(refusal) => notes.insert(0, Note::NotCompiled(*refusal)),
     }
-    ground.ok()
+    ground
 }
 
 pub(super) fn build<'a>(model: &'a Model, counts: &'a Counts, tuning: &Tuning) -> Build<'a> {
-    Build {
-        model,
-        counts,
-        distances: None,
-        may_rank: tuning.allows(Shortcut::Ranking),
-        cells_per_piece: tuning.cells_per_piece(),
-    }
+    Build { model, counts, may_rank: tuning.allows(Shortcut::Ranking), cells_per_piece: tuning.cells_per_piece() }
 }
 
-pub(super) fn packing_note(machines: Option<&machine::Machines>) -> String {
+pub(super) fn packing_note(machines: &Result<Machines, Refusal>) -> Note {
     match machines {
-        Some(machines) => {
-            let what = match machines.kind {
-                MachineKind::Dense => "the cells that can change",
-                MachineKind::Sparse => "the places of the pieces",
-                MachineKind::Scattered => "a list of the pieces, on which moves run step by step",
-            };
-            format!("a state is {}, holding {what}", plural(machines.forward.words() * 8, "byte"))
-        }
-        None => "the move tables would be too large: it runs on the plain rules, which is slow".to_owned(),
+        Ok(machines) => Note::Packed { kind: machines.kind, bytes: machines.forward.words() * 8 },
+        Err(refusal) => Note::NotCompiled(*refusal),
     }
 }
 
@@ -100,15 +100,17 @@ pub fn with_space<T>(
     game: Game,
     tuning: &Tuning,
     budget: &Budget,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Note>,
     work: impl FnOnce(&LevelSpace) -> T,
 ) -> T {
-    let Some((model, _memory)) = ground(game, tuning, budget, notes) else { return work(&LevelSpace::plain(game)) };
+    let uncompiled = || LevelSpace::uncompiled(game, tuning, budget);
+    let ground = tuning.allows(Shortcut::Compiling).then(|| ground(game, tuning, usize::MAX, budget, notes));
+    let Some(Ok((model, _memory))) = ground else { return work(&uncompiled()) };
     let counts = Counts::new(&model);
-    let machines = build(&model, &counts, tuning).machines(false, budget).ok();
-    notes.push(packing_note(machines.as_ref()));
+    let machines = build(&model, &counts, tuning).machines(false, budget);
+    notes.push(packing_note(&machines));
     match &machines {
-        Some(machines) => work(&LevelSpace::compiled(&model, &*machines.forward)),
-        None => work(&LevelSpace::plain(game)),
+        Ok(machines) => work(&LevelSpace::compiled(&model, &*machines.forward)),
+        Err(_) => work(&uncompiled()),
     }
 }

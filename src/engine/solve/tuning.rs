@@ -1,8 +1,10 @@
 //! Switches for the shortcuts. Users get the default; the tests try each alone, on levels far too small to need it.
 
+use super::Method;
 use crate::engine::ground::Effort;
 use crate::search::Sharding;
 
+/// What speeds up every [`Method`], or several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shortcut {
     Compiling,
@@ -12,22 +14,46 @@ pub enum Shortcut {
     Ranking,
     Invariants,
     DeadStates,
-    Walks,
     Backward,
-    DepthFirst,
-    PatternDatabases,
+    Symmetry,
+}
+
+impl Shortcut {
+    pub const ALL: [Shortcut; 9] = [
+        Shortcut::Compiling,
+        Shortcut::Positions,
+        Shortcut::WalkedSlides,
+        Shortcut::Fusing,
+        Shortcut::Ranking,
+        Shortcut::Invariants,
+        Shortcut::DeadStates,
+        Shortcut::Backward,
+        Shortcut::Symmetry,
+    ];
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Tuning {
     pub disabled: Vec<Shortcut>,
+    /// The only methods to try, if not all.
+    pub methods: Option<Vec<Method>>,
     /// Use at once what is normally kept for large boards and long searches.
     pub is_eager: bool,
 }
 
 impl Tuning {
+    /// Exhaustive search on the literal rules.
+    pub fn plain() -> Tuning {
+        let methods = Some(vec![Method::Layers, Method::Cheapest]);
+        Tuning { disabled: Shortcut::ALL.to_vec(), methods, is_eager: false }
+    }
+
     pub fn allows(&self, shortcut: Shortcut) -> bool {
         !self.disabled.contains(&shortcut)
+    }
+
+    pub fn tries(&self, method: Method) -> bool {
+        self.methods.as_ref().is_none_or(|methods| methods.contains(&method))
     }
 
     /// A number of states to wait for.

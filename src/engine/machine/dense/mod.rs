@@ -12,9 +12,9 @@ use std::sync::OnceLock;
 
 use super::program::{Condition, Matching, Processor, Runner};
 use super::{Direction, Machine};
-use crate::engine::analysis::{Counts, Distances};
+use crate::engine::analysis::Counts;
 use crate::engine::ground::Refusal;
-use crate::engine::model::{Forced, Model, Op, Term, Value, Var};
+use crate::engine::model::{Forced, Model, Op, Term, Value, Values, Var};
 use crate::host::{Budget, Reservation, Stop};
 use crate::puzzle::Forcing;
 use crate::search::{Expander, Price, Ranking, Space, Successors, Width, with_width};
@@ -36,7 +36,6 @@ pub struct Dense<'a> {
     goal_bits: Vec<(usize, u64, u64)>,
     goal_rest: Condition<Matcher>,
     never: Option<Condition<Matcher>>,
-    distances: Option<&'a Distances>,
     counts: Option<&'a Counts>,
     ranks: OnceLock<Option<Ranks>>,
     _memory: Reservation,
@@ -48,7 +47,6 @@ impl<'a> Dense<'a> {
         model: &'a Model,
         reversed: Option<&[Op]>,
         counts: Option<&'a Counts>,
-        distances: Option<&'a Distances>,
         budget: &Budget,
     ) -> Result<Dense<'a>, Refusal> {
         const MOST_BYTES: usize = 256 << 20;
@@ -86,7 +84,6 @@ impl<'a> Dense<'a> {
             goal_bits,
             goal_rest,
             never,
-            distances,
             counts,
             ranks,
             _memory: memory,
@@ -99,12 +96,6 @@ impl<'a> Dense<'a> {
             return Ok(false);
         }
         self.goal_rest.holds(state, &|var| self.packing.get(state, var)).map_err(|_| Stop::Fault)
-    }
-
-    fn estimate(&self, state: &[u64]) -> Option<Price> {
-        let Some(distances) = self.distances else { return Some(Price::ZERO) };
-        let vars = self.packing.chunks.iter().flat_map(|chunk| &chunk.vars);
-        distances.estimate(vars.map(|&var| (var, self.packing.get(state, var) as Value)))
     }
 
     /// For moves that need no term evaluated, and a search that needs no prices.
@@ -202,6 +193,19 @@ impl Machine for Dense<'_> {
     fn unpack(&self, state: &[u64]) -> Vec<u64> {
         self.packing.unpack(state)
     }
+
+    fn read(&self, state: &[u64], values: &mut [u64]) {
+        self.packing.live.iter().for_each(|&var| values[var as usize] = self.packing.get(state, var));
+    }
+
+    fn write(&self, values: &[u64], changed: &[Var], state: &mut [u64]) {
+        changed.iter().for_each(|&var| self.packing.set(state, var, values[var as usize]));
+    }
+
+    fn find(&self, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>) {
+        let on_board = self.packing.live.iter().take_while(|&&var| !self.model.vocabulary.is_counter(var));
+        into.extend(on_board.map(|&var| (var, self.packing.get(state, var) as Value)).filter(|own| wanted.has(own.1)));
+    }
 }
 
 impl Expander for (Runner<'_, Dense<'_>>, Scratch) {
@@ -223,9 +227,5 @@ impl Expander for (Runner<'_, Dense<'_>>, Scratch) {
 
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
         self.0.processor.is_goal(state)
-    }
-
-    fn estimate(&mut self, state: &[u64]) -> Option<Price> {
-        self.0.processor.estimate(state)
     }
 }

@@ -34,6 +34,8 @@ pub struct Chunk {
 pub struct Packing {
     pub words: usize,
     pub fields: Vec<Field>,
+    /// The variables that can change.
+    pub live: Vec<Var>,
     codes: Vec<Code>,
     /// Every field but the wide counters, in order.
     pub chunks: Vec<Chunk>,
@@ -42,7 +44,8 @@ pub struct Packing {
 impl Packing {
     pub fn new(model: &Model) -> Packing {
         const CHUNK_BITS: u32 = 8;
-        let mut packing = Packing { words: 1, fields: Vec::new(), codes: Vec::new(), chunks: Vec::new() };
+        let live = model.live_vars().collect();
+        let mut packing = Packing { words: 1, fields: Vec::new(), live, codes: Vec::new(), chunks: Vec::new() };
         let mut known: HashMap<Values, u32> = HashMap::default();
         let mut used = 0;
         for (var, values) in (0..).zip(shared_domains(model)) {

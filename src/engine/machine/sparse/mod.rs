@@ -7,7 +7,7 @@ mod scattered;
 use smallvec::SmallVec;
 
 use super::{Direction, Machine};
-use crate::engine::analysis::{Counts, Distances};
+use crate::engine::analysis::Counts;
 use crate::engine::model::{Halt, Lists, Model, Op, Term, Value, Values, Var};
 use crate::host::{Budget, Stop};
 use crate::search::{Expander, Price, Space, Successors};
@@ -18,7 +18,6 @@ pub use scattered::Scattered;
 pub struct Sparse<'a> {
     model: &'a Model,
     direction: Direction,
-    distances: Option<&'a Distances>,
     pub packing: Packing,
     pub actions: Vec<Action>,
     /// The ops to try for each stored piece, by its slot; last those that need none.
@@ -62,20 +61,12 @@ impl<'a> Sparse<'a> {
         (ops, direction): (impl Iterator<Item = &'o Op>, Direction),
         counts: &Counts,
         (background, token): (Value, Option<Value>),
-        distances: Option<&'a Distances>,
     ) -> Option<Sparse<'a>> {
         let packing = Packing::new(model, counts, background, token)?;
         let token_group = token.and_then(|token| packing.groups.iter().position(|group| group.value == token));
         let anchored = Lists::new(0, std::iter::empty());
-        let mut sparse = Sparse {
-            model,
-            direction,
-            distances,
-            packing,
-            actions: Vec::with_capacity(ops.size_hint().0),
-            anchored,
-            token_group,
-        };
+        let mut sparse =
+            Sparse { model, direction, packing, actions: Vec::with_capacity(ops.size_hint().0), anchored, token_group };
         let mut anchors = Vec::new();
         for (op, index) in ops.zip(0..) {
             let (action, slot) = sparse.action(op, counts)?;
@@ -138,17 +129,6 @@ impl<'a> Sparse<'a> {
 
     pub fn board(&self) -> Board<'_> {
         Board { sparse: self, values: self.packing.background.clone(), placed: Vec::new(), tokens: SmallVec::new() }
-    }
-
-    pub fn estimate(&self, state: &[u64]) -> Option<Price> {
-        let Some(distances) = self.distances else { return Some(Price::ZERO) };
-        let mut sum = Some(Price::ZERO);
-        for (_, group) in self.packing.groups.iter().enumerate().filter(|(nth, _)| Some(*nth) != self.token_group) {
-            group.each(state, |index| {
-                sum = sum.zip(distances.estimate(std::iter::once((group.vars[index], group.value)))).map(|(a, b)| a + b)
-            });
-        }
-        sum
     }
 }
 
@@ -244,6 +224,10 @@ impl Machine for Sparse<'_> {
     fn unpack(&self, state: &[u64]) -> Vec<u64> {
         self.packing.unpack(state)
     }
+
+    fn find(&self, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>) {
+        self.packing.locate(self.model, state, wanted, into);
+    }
 }
 
 /// A board, and room for the ops that apply on it.
@@ -266,9 +250,5 @@ impl Expander for (Board<'_>, Vec<u32>) {
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
         self.0.load(state);
         self.0.is_goal()
-    }
-
-    fn estimate(&mut self, state: &[u64]) -> Option<Price> {
-        self.0.sparse.estimate(state)
     }
 }

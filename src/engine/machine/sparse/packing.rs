@@ -33,6 +33,8 @@ pub struct Packing {
     pub words: usize,
     /// For each variable, the value that is not stored.
     pub background: Vec<Value>,
+    /// Those of them that stand in cells or floors that can change.
+    unstored: Values,
     pub groups: Vec<Group>,
     pub slots: usize,
 }
@@ -63,7 +65,7 @@ impl Packing {
         // A shove is analysed cell by cell, so only part of a rigid piece that it cannot move may count as changing.
         let apart = as_background | model.carried();
         members.sort_by_key(|member| member.0);
-        let mut packing = Packing { words: 1, background, groups: Vec::new(), slots: 0 };
+        let mut packing = Packing { words: 1, background, unstored: as_background, groups: Vec::new(), slots: 0 };
         let mut used = 0;
         for ((sort, value), vars) in &members.iter().chunk_by(|member| member.0) {
             // A counter's value may have the same number as a piece.
@@ -119,6 +121,19 @@ impl Packing {
             group.patches(held, |(word, _, set)| state[word] |= set);
         }
         state
+    }
+
+    /// See [`Machine::find`](crate::engine::machine::Machine::find).
+    pub fn locate(&self, model: &Model, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>) {
+        let is_on_board = |var: Var| !model.vocabulary.is_counter(var);
+        if !(wanted & self.unstored).is_empty() {
+            let values = self.unpack(state);
+            let all = model.live_vars().filter(|&var| is_on_board(var)).map(|var| (var, values[var as usize] as Value));
+            return into.extend(all.filter(|own| wanted.has(own.1)));
+        }
+        for group in self.groups.iter().filter(|group| wanted.has(group.value) && is_on_board(group.vars[0])) {
+            group.each(state, |index| into.push((group.vars[index], group.value)));
+        }
     }
 
     pub fn unpack(&self, state: &[u64]) -> Vec<u64> {

@@ -7,7 +7,7 @@ use super::{Packing, Places};
 use crate::engine::analysis::Counts;
 use crate::engine::machine::Machine;
 use crate::engine::machine::program::{Condition, Matching, Processor, Runner, Working};
-use crate::engine::model::{EMPTY, Halt, Model, Op, Shove, Source, TableId, Value, Var};
+use crate::engine::model::{EMPTY, Halt, Model, Op, Shove, Source, TableId, Value, Values, Var};
 use crate::host::{Budget, Stop};
 use crate::search::{Expander, Space, Successors};
 
@@ -155,6 +155,10 @@ impl Machine for Scattered<'_> {
 
     fn unpack(&self, state: &[u64]) -> Vec<u64> {
         self.packing.unpack(state)
+    }
+
+    fn find(&self, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>) {
+        self.packing.locate(self.model, state, wanted, into);
     }
 }
 

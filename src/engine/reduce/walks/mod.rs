@@ -10,10 +10,11 @@ use std::ops::Range;
 
 use crate::engine::analysis::{Counts, Distances};
 use crate::engine::machine::sparse::{Board, Sparse};
-use crate::engine::machine::{Change, Direction};
-use crate::engine::model::{Lists, Model, Value, Var};
+use crate::engine::machine::{Direction, Machine};
+use crate::engine::model::{Lists, Model, Value, Values, Var};
+use crate::engine::reduce::{Reduction, Route};
 use crate::host::{Budget, Stop};
-use crate::search::{Expander, Price, Space, Successors};
+use crate::search::{Expander, Heuristic, Price, Space, Successors};
 pub use conditions::Obstacle;
 use conditions::{Division, MOST_TOKENS};
 pub use retreat::Retreat;
@@ -30,6 +31,7 @@ pub struct Walks<'a> {
     model: &'a Model,
     division: Division<'a>,
     sparse: Sparse<'a>,
+    distances: Option<&'a Distances>,
     /// By cell, where a token can step to, and the length of that step.
     steps: Lists<(Var, Length)>,
     /// The length of all steps, if they are equal and no cell has more than four.
@@ -45,7 +47,7 @@ impl<'a> Walks<'a> {
     pub fn new(model: &'a Model, counts: &Counts, distances: Option<&'a Distances>) -> Result<Walks<'a>, Obstacle> {
         let division = conditions::divide(model, counts)?;
         let roles = (division.background, Some(division.token));
-        let sparse = Sparse::new(model, (division.others(), Direction::Forward), counts, roles, distances);
+        let sparse = Sparse::new(model, (division.others(), Direction::Forward), counts, roles);
         let sparse = sparse.ok_or("a counter has too many values, or a walker can never leave its cell")?;
         let cells = model.vocabulary.layout.cells();
         let steps = Lists::new(
@@ -65,15 +67,11 @@ impl<'a> Walks<'a> {
         };
         let is_chequered =
             counts.of(division.token) == 2 && division.walks.iter().all(|&(from, to, _)| colour(from) != colour(to));
-        Ok(Walks { model, division, sparse, fours, is_chequered, steps, even_step, subsets: None })
+        Ok(Walks { model, division, sparse, distances, fours, is_chequered, steps, even_step, subsets: None })
     }
 
     pub fn token(&self) -> crate::puzzle::board::Cell {
         self.model.vocabulary.contents[usize::from(self.division.token)].cell
-    }
-
-    pub fn start(&self) -> Vec<u64> {
-        self.sparse.packing.pack(&self.model.start)
     }
 
     fn walker(&self) -> Walker<'_> {
@@ -91,9 +89,31 @@ impl<'a> Walks<'a> {
             queue: vec![0; cells + 1],
         }
     }
+}
+
+impl Heuristic for Walks<'_> {
+    fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
+        let Some(distances) = self.distances else { return };
+        let (wanted, mut pieces) = (distances.values() & !Values::of(self.division.token), Vec::new());
+        for (state, estimate) in states.chunks_exact(self.words()).zip(estimates) {
+            pieces.clear();
+            self.sparse.find(state, wanted, &mut pieces);
+            *estimate = estimate.zip(distances.estimate(pieces.iter().copied())).map(|(a, b)| a.max(b));
+        }
+    }
+}
+
+impl Reduction for Walks<'_> {
+    fn space(&self) -> &dyn Space {
+        self
+    }
+
+    fn start(&self) -> Vec<u64> {
+        self.sparse.packing.pack(&self.model.start)
+    }
 
     /// Every single move along a path of compressed ones.
-    pub fn route(&self, path: &[Vec<u64>]) -> Vec<Vec<Change>> {
+    fn lift(&self, path: &[Vec<u64>], _: &Budget) -> Result<Route, Stop> {
         let (mut walker, mut route) = (self.walker(), Vec::new());
         let change = |var: Var, value: Value| self.model.change(var, value.into());
         for pair in path.windows(2) {
@@ -112,7 +132,7 @@ impl<'a> Walks<'a> {
             let changes = self.division.ops[self.division.others[op as usize]].changes(&self.model.domains).flatten();
             route.push(changes.map(|(var, _, new)| change(var, new)).collect());
         }
-        route
+        Ok(route)
     }
 }
 
@@ -310,9 +330,5 @@ impl Expander for Walker<'_> {
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
         self.board.load(state);
         self.board.is_goal()
-    }
-
-    fn estimate(&mut self, state: &[u64]) -> Option<Price> {
-        self.walks.sparse.estimate(state)
     }
 }

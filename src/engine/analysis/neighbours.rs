@@ -1,0 +1,147 @@
+//! Which contents can ever stand side by side, such as no disc on a smaller one.
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::Instances;
+use super::instances::written;
+use crate::engine::model::{Model, Op, Term, Value, Values, Var};
+use crate::host::Budget;
+
+const MOST_INSTANCES: usize = 1 << 21;
+const MOST_CELLS: usize = 1024;
+
+/// Left, right, above and below. A side and its opposite differ in their last bit.
+const SIDES: usize = 4;
+
+pub struct Neighbours {
+    /// For each cell that can change, those beside it that can too.
+    beside: Vec<[Option<Var>; SIDES]>,
+    /// For each side and value, at least the values that are ever on that side of it.
+    seen: [Vec<Values>; SIDES],
+}
+
+impl Neighbours {
+    /// `None` where moves have too many cases, or nothing is ruled out.
+    pub fn new(model: &Model, budget: &Budget) -> Option<Neighbours> {
+        let (layout, is_live) = (&model.vocabulary.layout, |cell: &usize| model.domains[*cell].only().is_none());
+        if layout.cells() > MOST_CELLS {
+            return None;
+        }
+        let beside = |cell: usize| {
+            let (row, column) = layout.place(cell);
+            let sides = [
+                (column > 0).then(|| cell - 1),
+                (column + 1 < layout.columns).then(|| cell + 1),
+                (row > 0).then(|| cell - layout.columns),
+                (row + 1 < layout.rows).then(|| cell + layout.columns),
+            ];
+            sides.map(|other| other.filter(|other| is_live(&cell) && is_live(other)).map(|other| other as Var))
+        };
+        let seen = std::array::from_fn(|_| vec![Values::NONE; Values::LIMIT]);
+        let mut known = Neighbours { beside: (0..layout.cells()).map(beside).collect(), seen };
+        for cell in 0..layout.cells() as Var {
+            for (side, other) in known.around(cell) {
+                known.add(side, model.start[cell as usize] as Value, Values::of(model.start[other as usize] as Value));
+            }
+        }
+        // A value that replaces another beside a cell that the move knows nothing of gets all of its neighbours.
+        let mut heirs = HashSet::default();
+        for instances in Instances::of_moves(model, MOST_INSTANCES)? {
+            budget.check().ok()?;
+            let (op, vars) = (instances.op(), &instances.vars);
+            let is_harmless = instances.each(|before, after| {
+                for (nth, &new) in after.iter().enumerate() {
+                    for (side, other) in known.around(vars[nth]) {
+                        match vars.iter().position(|&var| var == other) {
+                            Some(own) => known.add(side, new, Values::of(*after.get(own).unwrap_or(&before[own]))),
+                            None if op.tests.iter().any(|test| test.0 == other) => {
+                                known.add(side, new, op.allowed(other, &model.domains));
+                            }
+                            None => drop(heirs.insert((side, before[nth], new))),
+                        }
+                    }
+                }
+            });
+            is_harmless.then_some(())?;
+        }
+        loop {
+            let before = known.seen.clone();
+            heirs.iter().for_each(|&(side, old, new)| known.add(side, new, known.seen[side][usize::from(old)]));
+            if known.seen == before {
+                break;
+            }
+        }
+        let rules_out = |cell: Var| {
+            let values = model.domains[cell as usize];
+            let pairs = known.around(cell).cartesian_product(values.iter());
+            { pairs }.any(|((side, other), value)| !model.domains[other as usize].is_within(known.of(side, value)))
+        };
+        (0..layout.cells() as Var).any(rules_out).then_some(known)
+    }
+
+    fn around(&self, var: Var) -> impl Iterator<Item = (usize, Var)> + Clone + use<> {
+        let beside = self.beside.get(var as usize).copied().unwrap_or_default();
+        beside.into_iter().enumerate().filter_map(|(side, other)| Some((side, other?)))
+    }
+
+    fn of(&self, side: usize, value: Value) -> Values {
+        self.seen[side][usize::from(value)]
+    }
+
+    fn add(&mut self, side: usize, value: Value, others: Values) {
+        for other in (others & !self.of(side, value)).iter() {
+            self.seen[side][usize::from(value)] = self.of(side, value) | Values::of(other);
+            self.seen[side ^ 1][usize::from(other)] = self.of(side ^ 1, other) | Values::of(value);
+        }
+    }
+
+    /// Whether a variable can have a value, given those of the variables before it.
+    pub fn may_follow(&self, var: Var, value: Value, state: &[u64]) -> bool {
+        let mut earlier = self.around(var).filter(|&(_, other)| other < var);
+        earlier.all(|(side, other)| self.of(side, value).has(state[other as usize] as Value))
+    }
+
+    /// Whether in every state that keeps to these neighbours, each move can be undone by another.
+    pub fn are_moves_reversible(&self, model: &Model, budget: &Budget) -> bool {
+        let moves = Instances::of_moves(model, MOST_INSTANCES).filter(|_| model.never == Term::FALSE);
+        let Some(moves) = moves else { return false };
+        let cells = |op: &Op| op.writes.iter().map(|write| write.0).sorted().collect_vec();
+        let mut by_cells: HashMap<Vec<Var>, Vec<&Instances>> = HashMap::default();
+        moves.iter().for_each(|one| by_cells.entry(cells(one.op())).or_default().push(one));
+        let is_reversible = |one: &Instances| {
+            let (mut is_undone, inverses) = (true, &by_cells[&cells(one.op())]);
+            // What was merely read on the way there says too little to matter, so each change is tried once.
+            let mut tried = HashSet::default();
+            let is_harmless = one.each(|before, after| {
+                if is_undone && tried.insert([&before[..after.len()], after].concat()) {
+                    is_undone = inverses.iter().any(|inverse| self.undoes(model, inverse, one, before, after));
+                }
+            });
+            is_harmless && is_undone
+        };
+        moves.iter().all(|one| budget.check().is_ok() && is_reversible(one))
+    }
+
+    /// Whether an op applies after a change, whatever is beside the changed cells, and takes the change back.
+    fn undoes(&self, model: &Model, inverse: &Instances, done: &Instances, before: &[Value], after: &[Value]) -> bool {
+        let changed = |var: Var| done.vars[..after.len()].iter().position(|&own| own == var);
+        let possible = |var: Var| match changed(var) {
+            Some(nth) => Values::of(after[nth]),
+            None => self.around(var).fold(done.op().allowed(var, &model.domains), |values, (side, other)| {
+                changed(other)
+                    .map_or(values, |nth| values & self.of(side ^ 1, before[nth]) & self.of(side ^ 1, after[nth]))
+            }),
+        };
+        let op = inverse.op();
+        let choices = inverse.vars.iter().map(|&var| possible(var));
+        let restores = |values: Vec<Value>| {
+            let read = |var| inverse.vars.iter().position(|&own| own == var).map_or(0, |nth| values[nth].into());
+            let old = op.writes.iter().map(|write| changed(write.0).map(|nth| before[nth].into()));
+            written(model, op, &read).is_ok_and(|new| new.into_iter().map(Some).eq(old))
+        };
+        op.tests.iter().all(|&(var, values)| possible(var).is_within(values))
+            && choices.clone().fold(1_usize, |product, values| product.saturating_mul(values.len())) <= 1024
+            && choices.map(|values| values.iter()).multi_cartesian_product().all(restores)
+    }
+}

@@ -1,0 +1,63 @@
+//! Counts the small parts of the goal that are unmet, and divides by the most that one move can mend.
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::{Candidate, Estimate, Pricing, Subject};
+use crate::engine::model::{Lists, Op, Source, Term, Values, Var};
+use crate::search::{Heuristic, Price};
+
+const MOST_VARS: usize = 4096;
+/// A part that reads more is mended by nearly any move.
+const MOST_READS: usize = 4;
+
+struct Defects<'a> {
+    subject: Subject<'a>,
+    pricing: Pricing,
+    parts: Vec<Term>,
+    /// No move has less length for each part that it mends than the first over the second.
+    rate: (u64, u64),
+}
+
+pub fn candidate(subject: Subject) -> Option<Candidate> {
+    let Subject { model, facts, .. } = subject;
+    let (ops, pricing) = (model.flat().filter(|_| model.start.len() <= MOST_VARS)?, Pricing::of(model));
+    let narrowed = model.live_vars().filter(|&var| facts.goal.allowed[var as usize] != model.domains[var as usize]);
+    let reads = |term: &Term| {
+        let mut vars = SmallVec::new();
+        term.reads(&mut vars, MOST_READS).then_some(vars)
+    };
+    let others = model.goal.conjuncts().iter().filter(|term| !matches!(term, Term::In(..)) && !term.may_fault());
+    let parts = narrowed.map(|var| Term::In(var, facts.goal.allowed[var as usize]));
+    let parts = parts.chain(others.filter(|term| reads(term).is_some()).cloned()).collect_vec();
+    let readers = parts
+        .iter()
+        .enumerate()
+        .flat_map(|(nth, part)| reads(part).into_iter().flatten().map(move |var| (var as usize, nth)));
+    let readers = Lists::new(model.start.len(), readers);
+    let may_mend = |op: &Op, (var, source): &(Var, Source), part: &Term| match (part, source) {
+        (&Term::In(_, values), _) if op.allowed(*var, &model.domains).is_within(values) => false,
+        (&Term::In(_, values), Source::Const(value)) => values.has(*value),
+        (&Term::In(_, values), Source::Copy(from)) => op.allowed(*from, &model.domains) & values != Values::NONE,
+        _ => true,
+    };
+    let mended = |op: &Op| {
+        let own = op
+            .writes
+            .iter()
+            .flat_map(|write| readers.of(write.0 as usize).iter().filter(|&&nth| may_mend(op, write, &parts[nth])));
+        own.unique().count() as u64
+    };
+    let rates = ops.iter().map(|op| (pricing.length(op).min(u32::MAX.into()), mended(op))).filter(|rate| rate.1 > 0);
+    let rate = rates.min_by(|a, b| (a.0 * b.1).cmp(&(b.0 * a.1)))?;
+    Some(Candidate { kind: Estimate::Defects, heuristic: Box::new(Defects { subject, pricing, parts, rate }) })
+}
+
+impl Heuristic for Defects<'_> {
+    fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
+        self.subject.raise_by_values(states, estimates, |values| {
+            let unmet = self.parts.iter().filter(|part| part.holds(&|var| values[var as usize]) == Ok(false)).count();
+            Some(self.pricing.price((unmet as u64 * self.rate.0).div_ceil(self.rate.1)))
+        });
+    }
+}

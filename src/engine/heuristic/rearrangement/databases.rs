@@ -1,0 +1,278 @@
+//! Pattern databases: the exact distances of a few pieces, with the labels of all others forgotten.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::groups::{LARGEST_GROUP, members};
+use super::{MOST_CELLS, Piece, Rearrangement};
+use crate::engine::heuristic::Estimate;
+use crate::engine::model::Values;
+use crate::host::{Budget, Reservation, Stop};
+
+/// No goal can be reached. Greater distances are stored as one less, which is still a lower bound.
+pub const DEAD: u8 = u8::MAX;
+const MOST_LOOKUPS: usize = 48;
+
+/// A number for each cell or piece.
+pub type Places = [u8; MOST_CELLS + 1];
+
+pub struct PatternDatabases {
+    are_added: bool,
+    /// The length that one unit of an entry stands for.
+    pub(super) unit: u32,
+    pub(super) tables: Vec<Vec<u8>>,
+    /// Where they are added, all tables for one view, and then all for another.
+    pub(super) lookups: Vec<Lookup>,
+    _memory: Reservation,
+}
+
+/// One table, seen through one view.
+pub struct Lookup {
+    pub table: usize,
+    /// Each with what its cell, once mapped, is multiplied by.
+    pub pieces: SmallVec<[(Piece, u32); LARGEST_GROUP]>,
+    pub map: Places,
+    /// It looks up the inverse permutation, which is just as far from the goal where every move can be undone.
+    is_dual: bool,
+}
+
+impl Lookup {
+    #[inline(always)]
+    pub fn index(&self, pieces: &Places, cells: &Places) -> u32 {
+        let places = if self.is_dual { pieces } else { cells };
+        let cell = |piece: Piece| self.map[usize::from(places[usize::from(piece) & MOST_CELLS]) & MOST_CELLS];
+        self.pieces.iter().map(|&(piece, stride)| u32::from(cell(piece)) * stride).sum()
+    }
+}
+
+/// What is on each cell, and where each single piece is.
+pub fn both_ways(on_cells: &[Piece]) -> (Places, Places) {
+    let (mut pieces, mut cells) = ([MOST_CELLS as Piece; MOST_CELLS + 1], [0; MOST_CELLS + 1]);
+    pieces[..on_cells.len()].copy_from_slice(on_cells);
+    on_cells.iter().zip(0..).for_each(|(&piece, cell)| cells[usize::from(piece)] = cell);
+    (pieces, cells)
+}
+
+/// The cells of a group's pieces, as the digits of an index.
+struct Group<'a> {
+    puzzle: &'a Rearrangement,
+    pieces: Vec<Piece>,
+    strides: SmallVec<[u32; LARGEST_GROUP]>,
+}
+
+impl PatternDatabases {
+    pub fn new(puzzle: &Rearrangement, group_size: usize, budget: &Budget) -> Result<PatternDatabases, Stop> {
+        let strides = |pieces: &[Piece]| (0..pieces.len() as u32).map(|nth| (puzzle.cells() as u32).pow(nth)).collect();
+        let groups =
+            puzzle.groups(group_size).into_iter().map(|pieces| Group { puzzle, strides: strides(&pieces), pieces });
+        let groups = groups.collect_vec();
+        let memory = budget.reserve(groups.iter().map(Group::entries).sum())?;
+        // So that a byte holds some sixty moves of a usual weight.
+        let unit = match &puzzle.weights {
+            Some(weights) => (weights.iter().sum::<u32>() / weights.len() as u32).div_ceil(4).max(1),
+            None => puzzle.least_length(),
+        };
+        let mut tables = vec![Vec::new(); groups.len()];
+        budget.for_each(&mut tables, &|nth, table| {
+            *table = match &puzzle.weights {
+                Some(weights) => groups[nth].charged_distances(weights, unit, budget)?,
+                None => groups[nth].distances(budget)?,
+            };
+            Ok(())
+        })?;
+        Ok(PatternDatabases {
+            are_added: puzzle.is_additive(),
+            unit,
+            tables,
+            lookups: lookups(puzzle, &groups),
+            _memory: memory,
+        })
+    }
+
+    pub fn kind(&self) -> Estimate {
+        let (pieces, views) = (self.lookups[0].pieces.len(), self.lookups.len() / self.tables.len());
+        Estimate::PatternDatabases { pieces, are_added: self.are_added, views }
+    }
+
+    /// `None` if no goal can be reached.
+    pub fn estimate(&self, on_cells: &[Piece]) -> Option<u32> {
+        let (pieces, cells) = both_ways(on_cells);
+        let entry = |lookup: &Lookup| {
+            Some(self.tables[lookup.table][lookup.index(&pieces, &cells) as usize]).filter(|&own| own != DEAD)
+        };
+        let sum = |lookups: &[Lookup]| lookups.iter().map(|lookup| entry(lookup).map(u32::from)).sum::<Option<u32>>();
+        let mut sums = self.lookups.chunks(if self.are_added { self.tables.len() } else { 1 }).map(sum);
+        Some(sums.try_fold(0, |most, sum| Some(sum?.max(most)))? * self.unit)
+    }
+}
+
+fn lookups(puzzle: &Rearrangement, groups: &[Group]) -> Vec<Lookup> {
+    let lookup = |view: &[usize], table: usize, is_dual: bool| {
+        let source = |&piece: &Piece| view.iter().position(|&image| image == usize::from(piece)).unwrap_or(0) as Piece;
+        let pieces = groups[table].pieces.iter().map(source).zip(groups[table].strides.iter().copied()).collect();
+        Lookup {
+            table,
+            pieces,
+            map: std::array::from_fn(|cell| view.get(cell).map_or(0, |&image| image as u8)),
+            is_dual,
+        }
+    };
+    let through = |view, is_dual| (0..groups.len()).map(move |table| lookup(view, table, is_dual));
+    if puzzle.is_additive() {
+        return puzzle.views.iter().take(2).flat_map(|view| through(view, false)).collect();
+    }
+    let is_undone = |one| puzzle.moves.iter().any(|other| puzzle.undoes(other, one) && other.length == one.length);
+    let is_free =
+        puzzle.is_permutation() && puzzle.token.is_none() && puzzle.moves.iter().all(|one| one.tests.is_empty());
+    let sides = if is_free && puzzle.moves.iter().all(is_undone) { &[false, true][..] } else { &[false] };
+    let all = puzzle.views.iter().cartesian_product(sides).flat_map(|(view, &is_dual)| through(view, is_dual));
+    all.unique_by(|own| (own.is_dual, own.pieces.iter().map(|piece| piece.0).sorted().collect_vec()))
+        .take(MOST_LOOKUPS)
+        .collect()
+}
+
+impl Group<'_> {
+    fn entries(&self) -> usize {
+        self.puzzle.cells().pow(self.pieces.len() as u32)
+    }
+
+    fn index_in(&self, goal: &[Piece]) -> u32 {
+        let (_, cells) = both_ways(goal);
+        self.pieces
+            .iter()
+            .zip(&self.strides)
+            .map(|(&piece, stride)| u32::from(cells[usize::from(piece)]) * stride)
+            .sum()
+    }
+
+    fn cells(&self, mut index: u32, into: &mut [usize]) {
+        let count = self.puzzle.cells() as u32;
+        for cell in into {
+            (*cell, index) = ((index % count) as usize, index / count);
+        }
+    }
+
+    /// Counts only the moves of the group's own pieces. The token roams for free, so a state is the group's cells and
+    /// a region of the token's; an entry is the least over the regions.
+    fn charged_distances(&self, weights: &[u32], unit: u32, budget: &Budget) -> Result<Vec<u8>, Stop> {
+        let (puzzle, entries) = (self.puzzle, self.entries());
+        let (arrivals, stride) = (puzzle.arrivals(), puzzle.cells().next_power_of_two());
+        let _memory = budget.reserve(entries * stride / 8 + entries)?;
+        let (mut table, mut seen) = (vec![DEAD; entries], vec![0_u64; (entries * stride).div_ceil(64)]);
+        // By bytes, the cells from which the token can come to any of a set.
+        let spread = |own: &[u64]| {
+            std::array::from_fn(|byte| {
+                members(byte as u64).filter_map(|bit| own.get(bit)).fold(0, |all, from| all | from)
+            })
+        };
+        let spread: Vec<[u64; 256]> = arrivals.chunks(8).map(spread).collect();
+        let region = |cell: usize, free: u64| {
+            let (mut region, mut before) = (1_u64 << cell, 0);
+            while std::mem::replace(&mut before, region) != region {
+                region |= spread
+                    .iter()
+                    .zip(region.to_le_bytes())
+                    .fold(0, |all, (table, byte)| all | table[usize::from(byte)])
+                    & free;
+            }
+            region
+        };
+        let departures = |from: usize| arrivals.iter().positions(|set| set >> from & 1 == 1).map(|to| 1 << to).sum();
+        let departures: Vec<u64> = (0..puzzle.cells()).map(departures).collect();
+        let mut arrive = |index: u32, cell: usize, free: u64, entry: u8, into: &mut Vec<(u32, u8)>| {
+            let (word, shift) = (&mut seen[index as usize * stride / 64], index as usize * stride % 64);
+            if *word >> shift >> cell & 1 == 0 {
+                *word |= region(cell, free) << shift;
+                table[index as usize] = table[index as usize].min(entry);
+                into.push((index, cell as u8));
+            }
+        };
+        let free = |cells: &[usize]| cells.iter().fold(u64::MAX, |free, cell| free & !(1 << cell));
+        let (mut cells, mut layer, mut distance) = (vec![0; self.pieces.len()], Vec::new(), 0);
+        for goal in &puzzle.goals {
+            self.cells(self.index_in(goal), &mut cells);
+            let token = goal.iter().position(|&piece| Some(piece) == puzzle.token).unwrap_or(0);
+            arrive(self.index_in(goal), token, free(&cells), 0, &mut layer);
+        }
+        let own_weights = self.pieces.iter().map(|&piece| weights[usize::from(piece)]).collect_vec();
+        // For each distance, the layers from which a piece of some weight leads to it.
+        let mut due: BTreeMap<u32, Vec<_>> = BTreeMap::new();
+        loop {
+            // In the order of their indices, the lookups run through memory instead of jumping about.
+            layer.sort_unstable_by_key(|entry| entry.0);
+            let done = Rc::new(std::mem::take(&mut layer));
+            for &weight in own_weights.iter().unique().filter(|_| !done.is_empty()) {
+                due.entry(u32::saturating_add(distance, weight)).or_default().push((weight, Rc::clone(&done)));
+            }
+            let Some((next, sources)) = due.pop_first() else { return Ok(table) };
+            distance = next;
+            let entry = (distance / unit).min(u32::from(DEAD) - 1) as u8;
+            for (weight, source) in sources {
+                for (nth, &(index, token)) in source.iter().enumerate() {
+                    if nth.is_multiple_of(1 << 16) {
+                        budget.check()?;
+                    }
+                    self.cells(index, &mut cells);
+                    let (free, region) = (free(&cells), region(token.into(), free(&cells)));
+                    for ((&now, &stride), _) in
+                        cells.iter().zip(&self.strides).zip(&own_weights).filter(|own| *own.1 == weight)
+                    {
+                        // The piece came from a cell of the region to which the token could step from where it is now.
+                        for before in members(region & departures[now]) {
+                            let earlier = index.wrapping_add((before.wrapping_sub(now) as u32).wrapping_mul(stride));
+                            arrive(earlier, now, free ^ 1 << now ^ 1 << before, entry, &mut layer);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Counts every move. A test on a forgotten piece is taken to hold.
+    fn distances(&self, budget: &Budget) -> Result<Vec<u8>, Stop> {
+        let puzzle = self.puzzle;
+        let origins = puzzle.moves.iter().map(|one| {
+            let mut origins: Vec<u32> = (0..puzzle.cells() as u32).collect();
+            one.steps.iter().for_each(|&(from, to)| origins[to] = from as u32);
+            let token = puzzle.token.map(|token| (one.at, Values::of(token)));
+            (origins, one.tests.iter().copied().chain(token).collect_vec())
+        });
+        let origins = origins.collect_vec();
+        let _memory = budget.reserve(self.entries() * 2)?;
+        let (mut table, mut cells) = (vec![DEAD; self.entries()], vec![0; self.pieces.len()]);
+        let (mut layer, mut distance) = (puzzle.goals.iter().map(|goal| self.index_in(goal)).collect_vec(), 0);
+        layer.iter().for_each(|&index| table[index as usize] = 0);
+        while !layer.is_empty() {
+            distance = (distance + 1).min(DEAD - 1);
+            layer.sort_unstable();
+            for (nth, index) in std::mem::take(&mut layer).into_iter().enumerate() {
+                if nth.is_multiple_of(1 << 12) {
+                    budget.check()?;
+                }
+                self.cells(index, &mut cells);
+                for (origins, tests) in &origins {
+                    let passes = |&(cell, allowed): &(usize, Values)| {
+                        let mut own = cells.iter().zip(&self.pieces);
+                        own.all(|(&now, &piece)| {
+                            if origins[now] as usize == cell {
+                                allowed.has(piece)
+                            } else {
+                                allowed != Values::of(piece)
+                            }
+                        })
+                    };
+                    let earlier: u32 =
+                        cells.iter().zip(&self.strides).map(|(&now, stride)| origins[now] * stride).sum();
+                    if table[earlier as usize] == DEAD && tests.iter().all(passes) {
+                        table[earlier as usize] = distance;
+                        layer.push(earlier);
+                    }
+                }
+            }
+        }
+        Ok(table)
+    }
+}

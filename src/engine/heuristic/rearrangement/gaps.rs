@@ -1,0 +1,110 @@
+//! Counts the neighbours that are neighbours in no goal, and divides by the most that one move can part.
+//! For pancakes that is the gap heuristic (Helmert, 2010); for reversals, the count of breakpoints.
+
+use itertools::Itertools;
+
+use super::databases::{Places, both_ways};
+use super::{MOST_CELLS, Piece, Rearrangement};
+
+/// A cell beyond the board, which holds a piece of the same number.
+const BORDER: u8 = MOST_CELLS as u8;
+
+type Pair = (u8, u8);
+
+pub struct Gaps {
+    pairs: Vec<Pair>,
+    /// By the pieces of a pair: 1 for a gap.
+    is_gap: Vec<Places>,
+    /// For each move, a pair of cells whose pieces it parts beside one whose pieces it brings together.
+    changes: Vec<Vec<(Pair, Pair)>>,
+    /// By the number of gaps.
+    lengths: Vec<u32>,
+}
+
+impl Gaps {
+    /// Of the ways to count, the one that says most about the start; `None` if none says much.
+    pub fn new(puzzle: &Rearrangement, start: &[Piece]) -> Option<Gaps> {
+        if puzzle.is_additive() {
+            return None;
+        }
+        let (cells, beside) = (0..puzzle.cells(), &puzzle.beside);
+        let inner = cells
+            .clone()
+            .flat_map(|cell| beside[cell].into_iter().flatten().map(move |other| (cell as u8, other as u8)));
+        let first = |axis: usize| {
+            cells
+                .clone()
+                .filter(|&cell| beside.iter().all(|own| own[axis] != Some(cell)))
+                .map(|cell| (BORDER, cell as u8))
+                .collect_vec()
+        };
+        let last = |axis: usize| {
+            cells.clone().filter(|&cell| beside[cell][axis].is_none()).map(|cell| (cell as u8, BORDER)).collect_vec()
+        };
+        let borders =
+            (0..2).flat_map(|axis| [[first(axis), last(axis)].concat(), first(axis), last(axis)]).chain([Vec::new()]);
+        let ways = borders.cartesian_product([false, true]).filter_map(|(border, is_ordered)| {
+            Gaps::counting(puzzle, inner.clone().chain(border).collect(), is_ordered)
+        });
+        let (pieces, _) = both_ways(start);
+        ways.max_by_key(|gaps| (gaps.estimate(start), gaps.count(&pieces)))
+            .filter(|gaps| gaps.estimate(start) > puzzle.least_length())
+    }
+
+    fn counting(puzzle: &Rearrangement, pairs: Vec<Pair>, is_ordered: bool) -> Option<Gaps> {
+        let mut is_gap = vec![[1; MOST_CELLS + 1]; MOST_CELLS + 1];
+        for (goal, _) in puzzle.goals.iter().map(|goal| both_ways(goal)) {
+            for (a, b) in
+                pairs.iter().map(|&(a, b)| (usize::from(goal[usize::from(a)]), usize::from(goal[usize::from(b)])))
+            {
+                is_gap[a][b] = 0;
+                is_gap[b][a] &= u8::from(is_ordered);
+            }
+        }
+        let usual = |(a, b): Pair| if is_ordered { (a, b) } else { (a.min(b), a.max(b)) };
+        let before = pairs.iter().map(|&pair| usual(pair)).sorted().collect_vec();
+        let changes = puzzle.moves.iter().map(|one| {
+            let mut origins: Places = std::array::from_fn(|cell| cell as u8);
+            one.steps.iter().for_each(|&(from, to)| origins[to] = from as u8);
+            let after = pairs.iter().map(|&(a, b)| usual((origins[usize::from(a)], origins[usize::from(b)]))).sorted();
+            let both = before.iter().copied().merge_join_by(after, Pair::cmp).filter(|pair| !pair.is_both());
+            let (parted, joined): (Vec<_>, Vec<_>) = both.partition(|pair| pair.is_left());
+            parted
+                .into_iter()
+                .map(|pair| pair.into_left())
+                .zip(joined.into_iter().map(|pair| pair.into_right()))
+                .collect_vec()
+        });
+        let changes = changes.collect_vec();
+        let most = changes.iter().map(Vec::len).max().filter(|&most| most > 0)?;
+        let lengths = (0..=pairs.len()).map(|gaps| gaps.div_ceil(most) as u32 * puzzle.least_length()).collect();
+        Some(Gaps { pairs, is_gap, changes, lengths })
+    }
+
+    #[inline(always)]
+    fn at(&self, pieces: &Places, (a, b): Pair) -> usize {
+        let piece = |cell: u8| usize::from(pieces[usize::from(cell) & MOST_CELLS]) & MOST_CELLS;
+        self.is_gap[piece(a)][piece(b)].into()
+    }
+
+    pub(super) fn count(&self, pieces: &Places) -> usize {
+        self.pairs.iter().map(|&pair| self.at(pieces, pair)).sum()
+    }
+
+    /// The gaps after a move, given those before.
+    #[inline(always)]
+    pub(super) fn count_after(&self, index: usize, pieces: &Places, gaps: usize) -> usize {
+        self.changes[index]
+            .iter()
+            .fold(gaps, |gaps, &(parted, joined)| gaps + self.at(pieces, joined) - self.at(pieces, parted))
+    }
+
+    #[inline(always)]
+    pub(super) fn length(&self, gaps: usize) -> u32 {
+        self.lengths[gaps]
+    }
+
+    pub fn estimate(&self, on_cells: &[Piece]) -> u32 {
+        self.length(self.count(&both_ways(on_cells).0))
+    }
+}

@@ -1,0 +1,99 @@
+//! Which pieces share a pattern database, and what making those takes.
+
+use itertools::Itertools;
+
+use super::{Piece, Rearrangement};
+
+const MOST_ENTRIES: usize = 1 << 28;
+pub const MOST_GROUPS: usize = 32;
+pub const LARGEST_GROUP: usize = 8;
+
+pub fn members(set: u64) -> impl Iterator<Item = usize> {
+    let rests = std::iter::successors(Some(set), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
+
+impl Rearrangement {
+    /// The cells, in the first goal, of the pieces that differ from all others; less the token if it pays nothing.
+    fn singles(&self) -> Vec<usize> {
+        let is_single = |piece: &Piece| self.goals[0].iter().filter(|other| *other == piece).count() == 1;
+        self.goals[0]
+            .iter()
+            .positions(|piece| is_single(piece) && !(self.is_additive() && Some(*piece) == self.token))
+            .collect()
+    }
+
+    /// The size of the smallest groups, if pattern databases are of any use.
+    pub fn least_group(&self) -> Option<usize> {
+        let singles = self.singles().len();
+        (singles >= 3).then(|| if self.is_additive() { singles.div_ceil(MOST_GROUPS - 1).max(2) } else { 2 })
+    }
+
+    fn group_count(&self, size: usize) -> usize {
+        const MOST_ALONE: usize = 4;
+        let needed = self.singles().len().div_ceil(size);
+        match self.is_additive() {
+            true => needed,
+            // Views of one group reach all the pieces.
+            false if self.views.len() > needed => 1,
+            false => needed.min(MOST_ALONE),
+        }
+    }
+
+    /// The work of making tables with groups of a size, if they can be made at all.
+    pub fn table_work(&self, size: usize) -> Option<u64> {
+        self.cells().checked_pow(size as u32).filter(|&entries| entries <= MOST_ENTRIES)?;
+        if size > self.singles().len().min(LARGEST_GROUP) {
+            return None;
+        }
+        let states = (0..size).map(|nth| (self.cells() - nth) as u64).product::<u64>();
+        let all = if self.is_additive() {
+            states * self.singles().len() as u64 / size as u64
+        } else {
+            states * self.group_count(size) as u64
+        };
+        Some(if self.is_additive() { all * 3 / 4 } else { all * self.moves.len() as u64 / 12 })
+    }
+
+    /// For each cell, the cells from which the token can come to it.
+    pub(super) fn arrivals(&self) -> Vec<u64> {
+        let mut arrivals = vec![0; self.cells()];
+        self.moves.iter().for_each(|one| arrivals[one.carries(one.at)] |= 1 << one.at);
+        arrivals
+    }
+
+    /// Pieces that end close together are in each other's way most, so they go together.
+    pub(super) fn groups(&self, size: usize) -> Vec<Vec<Piece>> {
+        let (mut left, goal) = (self.singles(), &self.goals[0]);
+        let pieces = |cells: &[usize]| cells.iter().map(|&cell| goal[cell]).collect_vec();
+        if !self.is_additive() {
+            // The last group overlaps the one before, rather than be smaller.
+            let group = |nth: usize| pieces(&left[left.len().saturating_sub((nth + 1) * size)..][..size]);
+            return (0..self.group_count(size)).map(group).collect();
+        }
+        let (arrivals, token_home) =
+            (self.arrivals(), goal.iter().position(|&piece| Some(piece) == self.token).unwrap_or(0));
+        let distance = |from: usize, to: usize| {
+            let wider = |&ring: &u64| Some(members(ring).fold(ring, |all, cell| all | arrivals[cell]));
+            std::iter::successors(Some(1_u64 << from), wider)
+                .take(self.cells())
+                .take_while(|ring| ring >> to & 1 == 0)
+                .count()
+        };
+        let mut groups = Vec::new();
+        while !left.is_empty() {
+            let mut group: Vec<usize> = Vec::new();
+            while group.len() < size && !left.is_empty() {
+                let remoteness = |&cell: &usize| {
+                    let company = left.iter().filter(|&&other| arrivals[cell] >> other & 1 == 1).count();
+                    let spread: usize = group.iter().map(|&own| distance(own, cell).pow(2)).sum();
+                    (spread, std::cmp::Reverse(distance(token_home, cell)), company)
+                };
+                let nearest = left.iter().map(remoteness).position_min().unwrap_or(0);
+                group.push(left.remove(nearest));
+            }
+            groups.push(pieces(&group));
+        }
+        groups
+    }
+}

@@ -1,0 +1,107 @@
+//! A compiled level in which each state stands for its twins too, if it has a symmetry.
+
+use super::{Scratch, Symmetry};
+use crate::engine::machine::Machine;
+use crate::engine::model::Model;
+use crate::engine::reduce::{Reduction, Route};
+use crate::host::{Budget, Stop};
+use crate::search::{Expander, Ranking, Space, Successors};
+
+pub struct Quotient<'a> {
+    model: &'a Model,
+    machine: Box<dyn Machine + 'a>,
+    symmetry: Option<Symmetry>,
+}
+
+/// Replaces each successor by the state that stands for it.
+struct Canonical<'a> {
+    inner: Box<dyn Expander + 'a>,
+    machine: &'a dyn Machine,
+    symmetry: &'a Symmetry,
+    values: Vec<u64>,
+    scratch: Scratch,
+}
+
+impl<'a> Quotient<'a> {
+    pub fn new(model: &'a Model, machine: Box<dyn Machine + 'a>, symmetry: Option<Symmetry>) -> Quotient<'a> {
+        Quotient { model, machine, symmetry }
+    }
+
+    pub fn machine(&self) -> &dyn Machine {
+        &*self.machine
+    }
+
+    /// The state that stands for one that is given as a value for each variable.
+    pub fn pack(&self, values: &[u64]) -> Vec<u64> {
+        let Some(symmetry) = &self.symmetry else { return self.machine.pack(values) };
+        let mut values = values.to_vec();
+        symmetry.canonicalize(&mut values, &mut Scratch::default());
+        self.machine.pack(&values)
+    }
+}
+
+impl Space for Quotient<'_> {
+    fn words(&self) -> usize {
+        self.machine.words()
+    }
+
+    fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a> {
+        let (inner, machine) = (self.machine.expander(budget), self.machine());
+        let Some(symmetry) = &self.symmetry else { return inner };
+        Box::new(Canonical { inner, machine, symmetry, values: self.model.start.clone(), scratch: Scratch::default() })
+    }
+
+    fn ranking(&self, most: u64) -> Option<&dyn Ranking> {
+        self.machine.ranking(most)
+    }
+}
+
+impl Expander for Canonical<'_> {
+    fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
+        let first = into.states.len();
+        self.inner.expand(states, into)?;
+        for state in into.states[first..].chunks_exact_mut(self.machine.words()) {
+            self.machine.read(state, &mut self.values);
+            self.symmetry.canonicalize(&mut self.values, &mut self.scratch);
+            if !self.scratch.changed.is_empty() {
+                self.machine.write(&self.values, &self.scratch.changed, state);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
+        self.inner.is_goal(state)
+    }
+}
+
+impl Reduction for Quotient<'_> {
+    fn space(&self) -> &dyn Space {
+        self
+    }
+
+    fn start(&self) -> Vec<u64> {
+        self.pack(&self.model.start)
+    }
+
+    fn lift(&self, path: &[Vec<u64>], budget: &Budget) -> Result<Route, Stop> {
+        let (machine, mut before) = (self.machine(), self.model.start.clone());
+        let (mut expander, mut next) = (machine.expander(budget), Successors::priced());
+        let mut step = |wanted: &Vec<u64>| {
+            budget.check()?;
+            let mut after = machine.unpack(wanted);
+            if self.symmetry.is_some() {
+                next.clear();
+                expander.expand(&machine.pack(&before), &mut next)?;
+                let successors = next.with_prices(machine.words()).map(|(state, price)| (price, machine.unpack(state)));
+                // Should there be none, the replay reports it.
+                after =
+                    successors.filter(|(_, values)| self.pack(values) == *wanted).min().map_or(after, |twin| twin.1);
+            }
+            let changes = self.model.difference(&before, &after);
+            before = after;
+            Ok(changes)
+        };
+        path[1..].iter().map(&mut step).collect()
+    }
+}

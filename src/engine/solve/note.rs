@@ -1,0 +1,70 @@
+//! What the solver has to say of its work, as data.
+
+use super::Method;
+use crate::engine::ground::Refusal;
+use crate::engine::heuristic::Estimate;
+use crate::engine::machine::MachineKind;
+use crate::engine::reduce::symmetry::Likeness;
+use crate::engine::reduce::walks;
+use crate::puzzle::board::Cell;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Note {
+    Compiled {
+        ops: usize,
+    },
+    NotCompiled(Refusal),
+    WalkedSlides,
+    Packed {
+        kind: MachineKind,
+        bytes: usize,
+    },
+    DeadCells {
+        dropped_ops: usize,
+    },
+    /// Neither the counts of pieces nor permutation parity rule out the goal.
+    NoPlainInvariant,
+    /// Every solution has so many moves.
+    FixedLength(u64),
+    BothEnds {
+        goals: usize,
+    },
+    OneEnd(Obstacle),
+    Symmetric(Likeness),
+    Estimate(Estimate),
+    Walks {
+        walker: Cell,
+    },
+    DeadlockTable {
+        pieces: usize,
+    },
+    Equations {
+        modulus: u8,
+        presses: usize,
+        free: usize,
+    },
+    Overshooting,
+    Started(Method),
+    Declined(Method, Obstacle),
+    OutOfMemory(Method),
+    /// The method that gave the answer.
+    Decided(Method),
+}
+
+/// Why a method does not apply to a level.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Obstacle {
+    /// It goes without saying, or another note says it.
+    Moot,
+    CostsDiffer,
+    CostsNotFixed,
+    SeveralSteps,
+    TooManyGoals,
+    Irreversible,
+    NoSymmetry,
+    NoEstimate,
+    NoRearrangement,
+    TooManyCells,
+    NotLinear,
+    Walks(walks::Obstacle),
+}

@@ -1,0 +1,144 @@
+//! Gives the strategies their turns. The rival that has proved the most for equal work gets nearly all of it.
+
+use super::strategies::{ROWS, Role, Row};
+use super::{Aim, Method, Note, Obstacle, Proof, Standing, Strategy, Task, Turn};
+use crate::host::Stop;
+use crate::search::Price;
+
+/// Shares of the work are parts of this.
+pub const WHOLE: u64 = 64;
+const LEAST_TURN: u64 = 1 << 11;
+/// Where any solution will do, what seeks one waits so many times less.
+const HASTE: u64 = 128;
+
+pub struct Schedule<'t, 'a> {
+    task: &'t Task<'a>,
+    /// Also [`Aim::Any`] where every solution is optimal.
+    aim: Aim,
+    waiting: Vec<&'static Row>,
+    /// In the order of the table.
+    running: Vec<Running<'t>>,
+    work: u64,
+}
+
+struct Running<'t> {
+    row: &'static Row,
+    strategy: Box<dyn Strategy + 't>,
+    work: u64,
+    /// Each bound that it has proved, with the work at which the turn that did so ended.
+    history: Vec<(u64, Price)>,
+}
+
+/// How a turn ends the search.
+pub enum End {
+    Settled,
+    Unsolvable(Proof),
+}
+
+impl Running<'_> {
+    fn bound_after(&self, work: u64) -> Price {
+        let known = self.history.partition_point(|entry| entry.0 <= work);
+        self.history[..known].last().map_or(Price::ZERO, |entry| entry.1)
+    }
+
+    fn is_ahead_of(&self, other: &Running) -> bool {
+        let work = self.work.min(other.work);
+        self.bound_after(work) > other.bound_after(work)
+    }
+}
+
+impl<'t, 'a> Schedule<'t, 'a> {
+    pub fn new(task: &'t Task<'a>, aim: Aim) -> Schedule<'t, 'a> {
+        let waiting = ROWS.iter().filter(|row| task.tuning.tries(row.method)).collect();
+        Schedule { task, aim, waiting, running: Vec::new(), work: 0 }
+    }
+
+    pub fn work(&self) -> u64 {
+        self.work
+    }
+
+    /// Whether a solution that meets the lower bound may be taken from whichever strategy finds it.
+    pub fn is_repeatable(&self) -> bool {
+        self.running.iter().all(|one| one.row.role != Role::Sole)
+    }
+
+    /// Gives one strategy a turn, and says which.
+    pub fn turn(&mut self, standing: &mut Standing) -> Result<(Method, Option<End>), Stop> {
+        self.start_due();
+        // Rivals only ever give up for want of memory.
+        let next = self.next().ok_or(Stop::Memory)?;
+        let (task, one) = (self.task, &mut self.running[next]);
+        let method = one.row.method;
+        match one.strategy.advance((one.work / 8).max(task.tuning.patience(LEAST_TURN)).max(1), standing) {
+            Ok(Turn::Paused { work, bound }) => {
+                (one.work, self.work) = (one.work.saturating_add(work.max(1)), self.work.saturating_add(work.max(1)));
+                if bound > one.bound_after(one.work) {
+                    one.history.push((one.work, bound));
+                }
+                standing.prove(bound);
+            }
+            Ok(Turn::Settled) => return Ok((method, Some(End::Settled))),
+            Ok(Turn::Unsolvable(proof)) => return Ok((method, Some(End::Unsolvable(proof)))),
+            Ok(Turn::Retired) => drop(self.running.remove(next)),
+            // With other levels about, this one is done again alone.
+            Err(Stop::Memory) if one.row.role != Role::Sole && !task.budget.has_company() => {
+                task.note(Note::OutOfMemory(method));
+                self.running.remove(next);
+            }
+            Err(stop) => return Err(stop),
+        }
+        Ok((method, None))
+    }
+
+    fn wait(&self, row: &Row) -> u64 {
+        let is_hasty = self.aim == Aim::Any && row.role == Role::Finder;
+        self.task.tuning.patience(if is_hasty { row.wait / HASTE } else { row.wait })
+    }
+
+    fn is_proving(&self) -> bool {
+        self.running.iter().any(|one| matches!(one.row.role, Role::Rival { .. } | Role::Sole))
+    }
+
+    fn start_due(&mut self) {
+        loop {
+            let is_due = |row: &&Row| {
+                let is_replaced = self.running.iter().any(|one| row.yields_to.contains(&one.row.method));
+                !is_replaced && (self.wait(row) <= self.work || !self.is_proving())
+            };
+            let Some(index) = self.waiting.iter().position(is_due) else { return };
+            let row = self.waiting.remove(index);
+            match (row.start)(self.task) {
+                Ok(strategy) => {
+                    self.task.note(Note::Started(row.method));
+                    let replaced = self.running.extract_if(.., |one| one.row.yields_to.contains(&row.method));
+                    self.waiting.extend(replaced.map(|one| one.row));
+                    self.running.push(Running { row, strategy, work: 0, history: Vec::new() });
+                    self.running.sort_by_key(|one| one.row.method);
+                }
+                Err(Obstacle::Moot) => {}
+                Err(obstacle) => self.task.note(Note::Declined(row.method, obstacle)),
+            }
+        }
+    }
+
+    /// The strategy that is furthest behind its share.
+    fn next(&self) -> Option<usize> {
+        /// Once no proof is in reach, solutions are sought for this much work more.
+        const LAST_EFFORT: u64 = 1 << 21;
+        let rivals = self.running.iter().filter(|one| matches!(one.row.role, Role::Rival { .. }));
+        let leader = rivals.reduce(|leader, one| if one.is_ahead_of(leader) { one } else { leader });
+        let share = |one: &Running| {
+            let proving = match one.row.role {
+                Role::Finder => return if self.aim == Aim::Any { WHOLE } else { WHOLE / 32 },
+                Role::Rival { .. } if leader.is_some_and(|leader| std::ptr::eq(leader, one)) => WHOLE,
+                Role::Rival { behind } => behind,
+                Role::Helper { share } => share,
+                Role::Sole => WHOLE,
+            };
+            if self.aim == Aim::Any { proving.div_ceil(4) } else { proving }
+        };
+        let may_go = |one: &Running| self.is_proving() || self.aim == Aim::Any || one.work < LAST_EFFORT;
+        let able = self.running.iter().enumerate().filter(|(_, one)| may_go(one));
+        able.min_by_key(|(_, one)| one.work.saturating_mul(WHOLE) / share(one)).map(|(index, _)| index)
+    }
+}

@@ -1,0 +1,156 @@
+//! IDA*, for moves that only rearrange pieces. Its pattern databases grow with the work.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Started;
+use crate::engine::analysis::Invariant;
+use crate::engine::heuristic::Estimate;
+use crate::engine::heuristic::rearrangement::{Embedding, Gaps, PatternDatabases, Shelf, Shuffling, Sliding};
+use crate::engine::solve::task::Question;
+use crate::engine::solve::{Aim, Moves, Note, Obstacle, Proof, Savings, Standing, Strategy, Task, Turn};
+use crate::host::Stop;
+use crate::search::{Deepening, Iteration};
+
+/// With more states than this, no search that stores them is likely to end.
+const TOO_MANY_STATES: f64 = 1e10;
+/// Tables that take no more work than this are made at once.
+const FIRST_WORK: u64 = 1 << 14;
+
+/// Whose work pays for larger tables.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Payer {
+    /// Then the tables at each moment depend on other levels, and on the threads.
+    AllLevels,
+    ThisLevel,
+}
+
+struct Rearranging<'t> {
+    question: Question<'t>,
+    embedding: Embedding<'t>,
+    shelf: Arc<Shelf>,
+    payer: Payer,
+    gaps: Option<Gaps>,
+    tables: Option<Arc<PatternDatabases>>,
+    /// The size of the groups in the next tables, while there can be any.
+    next_size: Option<usize>,
+    savings: Savings,
+    search: Deepening,
+    /// Only a search that stores its states ends on every level without a solution.
+    most_nodes: u64,
+    moves: Moves,
+}
+
+/// Tiles that all differ and slide one by one, on a board too large for any other search.
+pub fn tiles<'t>(task: &'t Task) -> Started<'t> {
+    let strategy = rearranging(task, Payer::AllLevels).map_err(|_| Obstacle::Moot)?;
+    let puzzle = &strategy.embedding.puzzle;
+    let is_fit = puzzle.is_additive() && puzzle.is_permutation() && strategy.most_nodes == u64::MAX;
+    if is_fit && task.aim == Aim::Optimal { Ok(Box::new(strategy)) } else { Err(Obstacle::Moot) }
+}
+
+pub fn start<'t>(task: &'t Task) -> Started<'t> {
+    Ok(Box::new(rearranging(task, Payer::ThisLevel)?))
+}
+
+fn rearranging<'t>(task: &'t Task, payer: Payer) -> Result<Rearranging<'t>, Obstacle> {
+    let (model, facts) = task.compiled()?;
+    let embedding = Embedding::new(model, facts)?;
+    let (puzzle, states) = (&embedding.puzzle, facts.counts.arrangements(model));
+    let gaps = Gaps::new(puzzle, &embedding.start);
+    if gaps.is_some() {
+        task.note(Note::Estimate(Estimate::Gaps));
+    } else if puzzle.least_group().is_none() {
+        return Err(Obstacle::NoEstimate);
+    }
+    Ok(Rearranging {
+        question: **task,
+        shelf: task.library.shelf(puzzle),
+        payer,
+        gaps,
+        tables: None,
+        next_size: puzzle.least_group(),
+        savings: Savings::default(),
+        search: Deepening::new(embedding.pricing.is_even()),
+        most_nodes: if states > TOO_MANY_STATES { u64::MAX } else { (states as u64 * 16).max(1 << 16) },
+        moves: facts.moves,
+        embedding,
+    })
+}
+
+impl Rearranging<'_> {
+    /// Gets the tables that are due. False if this turn's work went into paying for them.
+    fn grow(&mut self, work: u64) -> Result<bool, Stop> {
+        let (puzzle, Question { budget, tuning, .. }) = (&self.embedding.puzzle, self.question);
+        let done = self.shelf.work.load(Relaxed);
+        let done = if self.payer == Payer::AllLevels { done } else { self.search.nodes() * puzzle.node_work() / 4 };
+        let is_due =
+            |size: &usize| puzzle.table_work(*size).is_some_and(|work| work <= done.max(tuning.patience(FIRST_WORK)));
+        let Some(least) = self.next_size else { return Ok(true) };
+        let is_needed = self.tables.is_none() && self.gaps.is_none();
+        let Some(size) = (least..).take_while(is_due).last().or(is_needed.then_some(least)) else { return Ok(true) };
+        let built = match self.payer {
+            Payer::AllLevels if !is_needed && self.shelf.is_busy() => return Ok(true),
+            Payer::AllLevels => self.shelf.tables(size, budget),
+            Payer::ThisLevel => {
+                self.savings.add(work);
+                if !self.savings.spend(puzzle.table_work(size).unwrap_or(0).saturating_sub(FIRST_WORK)) {
+                    return Ok(false);
+                }
+                self.shelf.tables(size, budget)
+            }
+        };
+        self.next_size = None;
+        let tables = match built {
+            Err(Stop::Memory) if !is_needed && !budget.has_company() => return Ok(true),
+            tables => tables?,
+        };
+        // Tables that are far behind the gaps will not catch up.
+        let by_gaps = self.gaps.as_ref().map_or(0, |gaps| gaps.estimate(&self.embedding.start));
+        let by_tables = tables.estimate(&self.embedding.start).unwrap_or(u32::MAX);
+        if by_tables.saturating_mul(3) >= by_gaps {
+            self.next_size = Some(size + 1);
+        }
+        if by_tables.saturating_add(1) >= by_gaps {
+            self.question.note(Note::Estimate(tables.kind()));
+            self.tables = Some(tables);
+        }
+        Ok(true)
+    }
+}
+
+impl Strategy for Rearranging<'_> {
+    fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
+        /// So that tables which other levels have made are soon noticed.
+        const LONGEST_TURN: u64 = 1 << 21;
+        let (work, before) = (work.min(LONGEST_TURN), self.search.nodes());
+        let is_ready = self.grow(work)?;
+        let (Embedding { puzzle, start, pricing, .. }, budget) = (&self.embedding, self.question.budget);
+        let nodes = work * 4 / puzzle.node_work();
+        let iteration = match self.tables.as_deref() {
+            _ if !is_ready => Iteration::Unfinished,
+            Some(tables) if puzzle.is_additive() => {
+                self.search.run(&Sliding::new(puzzle, tables).root(start), nodes, budget)?
+            }
+            tables => {
+                self.search.run(&Shuffling::new(puzzle, self.gaps.as_ref(), tables).root(start), nodes, budget)?
+            }
+        };
+        let work = if is_ready { (self.search.nodes() - before) * puzzle.node_work() / 4 } else { work };
+        self.shelf.work.fetch_add(work, Relaxed);
+        Ok(match iteration {
+            Iteration::Path(path, length) => {
+                let price = crate::search::Price { moves: path.len() as u64, ..pricing.price(length.into()) };
+                standing.offer(self.embedding.route(&path), price);
+                Turn::Settled
+            }
+            Iteration::Exhausted if before == 0 && self.search.nodes() <= 1 => {
+                Turn::Unsolvable(Proof::Invariant(Invariant::OutOfReach, self.moves))
+            }
+            Iteration::Exhausted => Turn::Unsolvable(Proof::Exhausted(self.search.nodes())),
+            Iteration::TooDeep => Turn::Retired,
+            Iteration::Unfinished if self.search.nodes() > self.most_nodes => Turn::Retired,
+            Iteration::Unfinished => Turn::Paused { work, bound: pricing.price(self.search.bound().into()) },
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! Where every move adds a fixed vector modulo a prime: solves the equations, and takes the cheapest solution.
+
+use super::Started;
+use crate::engine::analysis::{Equations, Solutions};
+use crate::engine::model::Model;
+use crate::engine::solve::task::Question;
+use crate::engine::solve::{Moves, Note, Obstacle, Proof, Savings, Standing, Strategy, Task, Turn};
+use crate::host::Stop;
+use crate::search::Price;
+
+struct Algebra<'t> {
+    question: Question<'t>,
+    model: &'t Model,
+    moves: Moves,
+    /// One system for each way to meet the goal.
+    unsolved: Vec<Equations>,
+    open: Vec<(Equations, Solutions)>,
+    /// The price of the cheapest solution of any system that is done.
+    least: Option<Price>,
+    refutation: Option<Proof>,
+    savings: Savings,
+}
+
+pub fn start<'t>(task: &'t Task) -> Started<'t> {
+    let (model, facts) = task.compiled()?;
+    let unsolved = Equations::of(model, &facts.goal).ok_or(Obstacle::NotLinear)?;
+    let (open, savings) = Default::default();
+    let (question, moves) = (**task, facts.moves);
+    Ok(Box::new(Algebra { question, model, moves, unsolved, open, least: None, refutation: None, savings }))
+}
+
+impl Algebra<'_> {
+    fn bound(&self) -> Price {
+        let bounds = self.open.iter().map(|(_, solutions)| solutions.bound()).chain(self.least);
+        if self.unsolved.is_empty() { bounds.min().unwrap_or_default() } else { Price::ZERO }
+    }
+}
+
+impl Strategy for Algebra<'_> {
+    fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
+        let budget = self.question.budget;
+        self.savings.add(work);
+        while let Some(equations) = self.unsolved.pop_if(|equations| self.savings.spend(equations.work())) {
+            match equations.solve(budget)? {
+                Ok(solutions) => {
+                    let (modulus, presses, free) = (equations.modulus, equations.presses(), solutions.freedom());
+                    self.question.note(Note::Equations { modulus, presses, free });
+                    self.open.push((equations, solutions));
+                }
+                Err(weights) => {
+                    let invariant = equations.invariant(self.model, &weights, self.refutation.is_none());
+                    self.refutation = Some(Proof::Invariant(invariant, self.moves));
+                }
+            }
+        }
+        while self.unsolved.is_empty() {
+            let Some(index) = (0..self.open.len()).min_by_key(|&index| self.open[index].1.bound()) else {
+                standing.prove(self.bound());
+                let refutation = self.refutation.take().filter(|_| self.least.is_none());
+                return Ok(refutation.map_or(Turn::Retired, Turn::Unsolvable));
+            };
+            let (equations, solutions) = &mut self.open[index];
+            if !self.savings.spend(solutions.work()) {
+                break;
+            }
+            if solutions.widen(budget)? {
+                // The equations know nothing of when a move is legal. Where that matters, they are of no use.
+                let Some((route, price)) = equations.play(self.model, solutions.best()) else {
+                    return Ok(Turn::Retired);
+                };
+                standing.offer(route, price);
+            }
+            if solutions.is_done() {
+                let (_, done) = self.open.remove(index);
+                self.least = Some(self.least.map_or(done.bound(), |least| least.min(done.bound())));
+            }
+        }
+        Ok(Turn::Paused { work, bound: self.bound() })
+    }
+}

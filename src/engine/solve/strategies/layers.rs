@@ -1,0 +1,71 @@
+//! Breadth-first search, from both ends where it can be.
+
+use super::{Started, weight};
+use crate::engine::reduce::Reduction;
+use crate::engine::solve::task::Ends;
+use crate::engine::solve::{Note, Obstacle, Savings, Standing, Strategy, Task, Turn};
+use crate::host::Stop;
+use crate::search::{BreadthFirst, Space};
+
+struct Layers<'t, 'a> {
+    task: &'t Task<'a>,
+    level: &'t dyn Reduction,
+    ends: Option<&'t Ends<'a>>,
+    move_cost: u64,
+    /// The work of storing one state.
+    weight: u64,
+    search: Option<BreadthFirst<'t>>,
+    savings: Savings,
+    /// How many times larger the last layer was than the one that it was made from.
+    growth: f64,
+}
+
+pub fn whole<'t>(task: &'t Task) -> Started<'t> {
+    let move_cost = task.move_cost().ok_or(Obstacle::Moot)?;
+    Ok(Box::new(Layers::new(task, task.level(), task.whole(), move_cost)))
+}
+
+pub fn reduced<'t>(task: &'t Task) -> Started<'t> {
+    let move_cost = task.move_cost().ok_or(Obstacle::Moot)?;
+    task.compiled()?;
+    let ends = task.reduced().ok_or(Obstacle::NoSymmetry)?;
+    Ok(Box::new(Layers::new(task, &ends.forward, Some(ends), move_cost)))
+}
+
+impl<'t, 'a> Layers<'t, 'a> {
+    fn new(task: &'t Task<'a>, level: &'t dyn Reduction, ends: Option<&'t Ends<'a>>, move_cost: u64) -> Layers<'t, 'a> {
+        let weight = weight(level.space().words());
+        Layers { task, level, ends, move_cost, weight, search: None, savings: Savings::default(), growth: 1.0 }
+    }
+
+    fn begin(&self) -> Result<BreadthFirst<'t>, Stop> {
+        let backward = self.ends.and_then(|ends| ends.backward.as_ref());
+        let reversed = backward.map(|(space, goals)| (space as &dyn Space, &goals[..]));
+        let forward = (self.level.space(), &self.level.start()[..]);
+        BreadthFirst::new(forward, reversed, self.move_cost, self.task.tuning.sharding(), self.task.budget)
+    }
+}
+
+impl Strategy for Layers<'_, '_> {
+    fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
+        let (mut search, budget) = (self.search.take().map_or_else(|| self.begin(), Ok)?, self.task.budget);
+        self.savings.add(work);
+        while self.savings.spend(((search.frontier_len() as f64 * self.growth) as u64 + 1).saturating_mul(self.weight))
+        {
+            let (frontier, seen) = (search.frontier_len(), search.seen());
+            let finding = match search.run(seen + 1) {
+                Err(Stop::Memory) if !budget.has_company() => {
+                    self.task.note(Note::Overshooting);
+                    return standing.conclude(search.overshoot()?, self.level, budget)?.ok_or(Stop::Memory);
+                }
+                finding => finding?,
+            };
+            if let Some(end) = standing.conclude(finding, self.level, budget)? {
+                return Ok(end);
+            }
+            self.growth = (search.seen() - seen) as f64 / frontier.max(1) as f64;
+        }
+        let bound = self.search.insert(search).bound();
+        Ok(Turn::Paused { work, bound })
+    }
+}

@@ -1,0 +1,82 @@
+//! The table of strategies. A new one needs a [`Method`], a row here, and its words in `render`.
+
+mod deepening;
+mod equations;
+mod finders;
+mod informed;
+mod layers;
+pub(super) mod sums;
+mod walks;
+
+use super::schedule::WHOLE;
+use super::{Obstacle, Strategy, Task};
+
+/// Between rivals that have proved the same, the earlier leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Method {
+    Walks,
+    ReducedLayers,
+    Layers,
+    Cheapest,
+    Equations,
+    Sums,
+    Tiles,
+    Deepening,
+    Informed,
+    Stacks,
+    Beams,
+    Greedy,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Proves bounds, and in the end the answer. While another rival leads, it gets this share of the work.
+    Rival { behind: u64 },
+    /// The same, but no solution is taken as optimal until it says so. Its work need not be the same on every run.
+    Sole,
+    /// May have a proof, or may not.
+    Helper { share: u64 },
+    /// Seeks solutions that need not be optimal.
+    Finder,
+}
+
+pub type Started<'t> = Result<Box<dyn Strategy + 't>, Obstacle>;
+
+pub struct Row {
+    pub method: Method,
+    pub role: Role,
+    /// The work that must be spent on a level first, so that an easy level pays for nothing that it does not need.
+    pub wait: u64,
+    /// While one of these runs, this one does not.
+    pub yields_to: &'static [Method],
+    pub start: for<'t, 'a> fn(&'t Task<'a>) -> Started<'t>,
+}
+
+const BLIND: &[Method] = &[Method::Walks, Method::Tiles];
+const WALKS: &[Method] = &[Method::Walks];
+
+const fn rival(behind: u64) -> Role {
+    Role::Rival { behind: WHOLE / behind }
+}
+
+#[rustfmt::skip]
+pub static ROWS: &[Row] = &[
+    Row { method: Method::Walks,         role: Role::Sole,   wait: 0,       yields_to: &[],   start: walks::start },
+    Row { method: Method::Layers,        role: rival(16),    wait: 0,       yields_to: BLIND, start: layers::whole },
+    Row { method: Method::Cheapest,      role: rival(32),    wait: 0,       yields_to: BLIND, start: informed::cheapest },
+    Row { method: Method::Equations,     role: rival(4),     wait: 1 << 12, yields_to: BLIND, start: equations::start },
+    Row { method: Method::Tiles,         role: Role::Sole,   wait: 1 << 14, yields_to: WALKS, start: deepening::tiles },
+    Row { method: Method::Deepening,     role: rival(4),     wait: 1 << 14, yields_to: BLIND, start: deepening::start },
+    Row { method: Method::Sums,          role: Role::Helper { share: WHOLE / 16 },
+                                                             wait: 1 << 15, yields_to: BLIND, start: sums::start },
+    Row { method: Method::Informed,      role: rival(64),    wait: 1 << 17, yields_to: BLIND, start: informed::start },
+    Row { method: Method::ReducedLayers, role: rival(8),     wait: 1 << 17, yields_to: BLIND, start: layers::reduced },
+    Row { method: Method::Stacks,        role: rival(32),    wait: 1 << 19, yields_to: BLIND, start: informed::stacks },
+    Row { method: Method::Beams,         role: Role::Finder, wait: 1 << 20, yields_to: WALKS, start: finders::beams },
+    Row { method: Method::Greedy,        role: Role::Finder, wait: 1 << 20, yields_to: WALKS, start: finders::greedy },
+];
+
+/// The work of making or storing one state of so many words.
+fn weight(words: usize) -> u64 {
+    1 + words as u64 / 4
+}

@@ -1,0 +1,166 @@
+//! One level as the strategies see it. What only some of them need is made when the first asks.
+
+use std::cell::{OnceCell, RefCell};
+
+use itertools::Itertools;
+
+use super::{Aim, Facts, LevelSpace, Note, Obstacle, Shortcut, Tuning, space};
+use crate::engine::analysis::Neighbours;
+use crate::engine::heuristic::Subject;
+use crate::engine::heuristic::rearrangement::Library;
+use crate::engine::model::Model;
+use crate::engine::reduce::Reduction;
+use crate::engine::reduce::symmetry::{Quotient, Symmetry};
+use crate::host::Budget;
+use crate::puzzle::Number;
+use crate::puzzle::rules::Game;
+
+/// What stays the same from the first look at a level to its answer.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub game: Game<'a>,
+    pub aim: Aim,
+    pub budget: &'a Budget,
+    pub tuning: &'a Tuning,
+    pub library: &'a Library,
+    pub notes: &'a RefCell<Vec<Note>>,
+}
+
+pub struct Task<'a> {
+    question: Question<'a>,
+    compiled: Option<(&'a Model, &'a Facts)>,
+    uncompiled: OnceCell<LevelSpace<'a>>,
+    whole: OnceCell<Option<Ends<'a>>>,
+    reduced: OnceCell<Option<Ends<'a>>>,
+}
+
+/// A compiled level from its start and, if it can be, from its goals.
+pub struct Ends<'a> {
+    pub forward: Quotient<'a>,
+    /// The moves reversed, and the goal states.
+    pub backward: Option<(Quotient<'a>, Vec<u64>)>,
+}
+
+impl<'a> std::ops::Deref for Task<'a> {
+    type Target = Question<'a>;
+
+    fn deref(&self) -> &Question<'a> {
+        &self.question
+    }
+}
+
+impl Question<'_> {
+    pub fn note(&self, note: Note) {
+        let mut notes = self.notes.borrow_mut();
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+}
+
+impl<'a> Task<'a> {
+    pub fn new(question: Question<'a>, compiled: Option<(&'a Model, &'a Facts)>) -> Task<'a> {
+        Task { question, compiled, uncompiled: OnceCell::new(), whole: OnceCell::new(), reduced: OnceCell::new() }
+    }
+
+    pub fn compiled(&self) -> Result<(&'a Model, &'a Facts), Obstacle> {
+        self.compiled.ok_or(Obstacle::Moot)
+    }
+
+    /// The cost of every move, if they are all the same.
+    pub fn move_cost(&self) -> Option<u64> {
+        if let Some((model, _)) = self.compiled {
+            return model.uniform_cost();
+        }
+        let costs = self.game.puzzle.moves.iter().map(|one| match one.cost {
+            None => Some(1),
+            Some((Number::Literal(cost), _)) => Some(cost.unsigned_abs()),
+            _ => None,
+        });
+        { costs }.all_equal_value().ok().flatten()
+    }
+
+    /// The whole level, on the fastest machine that there is for it.
+    pub fn level(&self) -> &dyn Reduction {
+        match self.whole() {
+            Some(ends) => &ends.forward,
+            None => self.uncompiled.get_or_init(|| LevelSpace::uncompiled(self.game, self.tuning, self.budget)),
+        }
+    }
+
+    pub fn whole(&self) -> Option<&Ends<'a>> {
+        let build = || {
+            let (_, facts) = self.compiled?;
+            self.ends(None, facts.goal_states.as_deref(), None)
+        };
+        self.whole.get_or_init(build).as_ref()
+    }
+
+    /// The level after the analyses that only a long search repays, if they found anything: one state for each set of
+    /// twins, and goal states that were too many to list.
+    pub fn reduced(&self) -> Option<&Ends<'a>> {
+        let build = || {
+            let ((model, facts), whole) = (self.compiled?, self.whole()?);
+            let symmetry =
+                if self.tuning.allows(Shortcut::Symmetry) { Symmetry::find(model, self.budget) } else { None };
+            let symmetry = symmetry.filter(|found| self.tuning.is_eager || found.pays(&whole.forward, self.budget));
+            let wants_goals = facts.goal_states.is_none() && self.goes_backward();
+            let neighbours = if wants_goals { Neighbours::new(model, self.budget) } else { None };
+            let listed = neighbours.as_ref().and_then(|known| facts.goal.states(model, &facts.counts, Some(known)));
+            if symmetry.is_none() && listed.is_none() {
+                return None;
+            }
+            if let Some(symmetry) = &symmetry {
+                self.note(Note::Symmetric(symmetry.likeness));
+            }
+            let neighbours = neighbours.as_ref().filter(|_| listed.is_some());
+            self.ends(symmetry, listed.as_deref().or(facts.goal_states.as_deref()), neighbours)
+        };
+        self.reduced.get_or_init(build).as_ref()
+    }
+
+    /// The smallest space that there is for an informed search, and what estimates for it are derived from.
+    pub fn informed(&self) -> Result<(&dyn Reduction, Subject<'_>), Obstacle> {
+        let forward = &self.reduced().or(self.whole()).ok_or(Obstacle::Moot)?.forward;
+        Ok((forward, self.subject(forward)?))
+    }
+
+    pub fn subject<'t>(&'t self, level: &'t Quotient<'a>) -> Result<Subject<'t>, Obstacle> {
+        let (model, facts) = self.compiled()?;
+        Ok(Subject { model, facts, machine: level.machine(), budget: self.budget })
+    }
+
+    fn goes_backward(&self) -> bool {
+        self.tuning.allows(Shortcut::Backward) && self.move_cost().is_some()
+    }
+
+    fn ends(
+        &self,
+        symmetry: Option<Symmetry>,
+        goals: Option<&[Vec<u64>]>,
+        neighbours: Option<&Neighbours>,
+    ) -> Option<Ends<'a>> {
+        let (model, facts) = self.compiled?;
+        let goals = goals.filter(|_| self.goes_backward());
+        let build = space::build(model, &facts.counts, self.tuning);
+        // Run backward, moves also lead to states that the start cannot reach. Where they undo each other, none need be.
+        let is_reversible = neighbours.is_some_and(|known| known.are_moves_reversible(model, self.budget));
+        let machines = build.machines(goals.is_some() && !is_reversible, self.budget);
+        self.note(space::packing_note(&machines));
+        let machines = machines.ok()?;
+        let backward =
+            if is_reversible { Some(build.machines(false, self.budget).ok()?.forward) } else { machines.backward };
+        self.note(match (&backward, goals) {
+            (Some(_), Some(goals)) => Note::BothEnds { goals: goals.len() },
+            _ if self.move_cost().is_none() => Note::OneEnd(Obstacle::CostsDiffer),
+            (_, None) => Note::OneEnd(Obstacle::TooManyGoals),
+            _ => Note::OneEnd(Obstacle::Irreversible),
+        });
+        let forward = Quotient::new(model, machines.forward, symmetry.clone());
+        let backward = backward.zip(goals).map(|(machine, goals)| {
+            let packed = goals.iter().map(|goal| forward.pack(goal)).unique();
+            (Quotient::new(model, machine, symmetry), packed.flatten().collect())
+        });
+        Some(Ends { forward, backward })
+    }
+}

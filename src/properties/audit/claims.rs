@@ -1,0 +1,149 @@
+//! What the analyses claim of single states.
+
+use std::collections::BTreeSet;
+
+use super::Tally;
+use super::graph::{Graph, successors};
+use crate::engine::analysis::{Counts, Distances, Goal, Neighbours};
+use crate::engine::ground::ground;
+use crate::engine::heuristic::rearrangement::{Embedding, Library, PatternDatabases};
+use crate::engine::heuristic::{self, Candidate, Estimate, Subject, guides, stacks};
+use crate::engine::machine::{Build, Machine};
+use crate::engine::model::{Model, Value};
+use crate::engine::reduce::Reduction;
+use crate::engine::reduce::symmetry::{Likeness, Quotient, Symmetry};
+use crate::engine::reduce::walks::Walks;
+use crate::engine::solve::{Facts, Moves};
+use crate::host::{Budget, Limits, Resources};
+use crate::puzzle::rules::Game;
+use crate::search::Space;
+
+/// A compiled level with nothing left out of it, and its whole graph.
+pub struct Audited<'a> {
+    pub subject: Subject<'a>,
+    pub graph: Graph,
+    pub text: &'a str,
+}
+
+pub const CLAIMS: &[fn(&Audited, &mut Tally)] = &[estimates, goal_cases, symmetry, neighbours, deadlock_tables];
+
+fn machine<'a>(model: &'a Model, counts: &'a Counts, is_sparse: bool, budget: &Budget) -> Box<dyn Machine + 'a> {
+    let build = Build { model, counts, may_rank: false, cells_per_piece: is_sparse.then_some(0) };
+    build.machines(false, budget).unwrap().forward
+}
+
+pub fn check(game: Game, text: &str, tally: &mut Tally) {
+    let budget = &Resources::new(Limits { threads: Some(1), ..Limits::default() }).budget();
+    let Ok((model, _memory)) = ground(game, Default::default(), budget) else { return };
+    let counts = Counts::new(&model);
+    let goal = Goal::new(&model, &counts);
+    let (distances, goal_states) = (Distances::new(&model, &counts, &goal), goal.states(&model, &counts, None));
+    let facts = &Facts { counts, goal, distances, goal_states, moves: Moves::All };
+    let machine = &*machine(&model, &facts.counts, text.len().is_multiple_of(2), budget);
+    let graph = Graph::of(machine, machine.pack(&model.start), budget);
+    let audited = Audited { subject: Subject { model: &model, facts, machine, budget }, graph, text };
+    CLAIMS.iter().for_each(|claim| claim(&audited, tally));
+}
+
+/// Every estimate, and pattern databases at each size.
+fn estimates(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally) {
+    let mut candidates = heuristic::candidates(subject, &Library::default());
+    candidates.extend(stacks::candidates(subject));
+    if let Ok(level) = Embedding::new(subject.model, subject.facts) {
+        let sizes = level.puzzle.least_group().into_iter().flat_map(|least| least..5);
+        for size in sizes.take_while(|&size| level.puzzle.table_work(size).is_some()) {
+            let tables = PatternDatabases::new(&level.puzzle, size, subject.budget).unwrap();
+            let kind = tables.kind();
+            candidates
+                .push(Candidate { kind, heuristic: level.heuristic(subject, move |pieces| tables.estimate(pieces)) });
+        }
+    }
+    for Candidate { kind, heuristic } in candidates {
+        if graph.check_estimates(&*heuristic, &format!("{kind:?}\n{text}")) {
+            tally.met(match kind {
+                Estimate::PatternDatabases { are_added, views: 1, .. } => format!("are_added: {are_added}"),
+                Estimate::PatternDatabases { are_added, .. } => format!("are_added: {are_added}, with views"),
+                _ => format!("{kind:?}"),
+            });
+        }
+    }
+    graph.check_guide(&guides::Shortfall(subject), text);
+    if let Some(ties) = guides::Spread::new(subject) {
+        graph.check_guide(&guides::WaysOn { subject, ties }, text);
+    }
+}
+
+/// Each goal state is one of the cases, and is listed if any are.
+fn goal_cases(
+    &Audited { subject: Subject { model, facts, machine, budget }, ref graph, text }: &Audited,
+    _: &mut Tally,
+) {
+    let (cases, known) = (facts.goal.cases(model), Neighbours::new(model, budget));
+    let lists = [facts.goal_states.clone(), facts.goal.states(model, &facts.counts, known.as_ref())];
+    // The start alone may be a state that `never` forbids.
+    for goal in graph.states[1..].iter().filter(|state| machine.expander(budget).is_goal(state).unwrap()) {
+        let values = machine.unpack(goal);
+        assert!(
+            cases.iter().any(|case| case.iter().all(|(&var, own)| own.has(values[var as usize] as Value))),
+            "{text}"
+        );
+        assert!(lists.iter().flatten().all(|list| list.contains(&values)), "{text}");
+    }
+}
+
+/// A state and the one that stands for it have the same moves, and are both goals or neither.
+fn symmetry(&Audited { subject: whole, ref graph, text }: &Audited, tally: &mut Tally) {
+    let Subject { model, facts, budget, .. } = whole;
+    let Some(symmetry) = Symmetry::find(model, budget) else { return tally.met("no symmetry") };
+    tally.met(if let Likeness::Lines(..) = symmetry.likeness { "symmetry Lines" } else { "symmetry Turns" });
+    let quotient = Quotient::new(model, machine(model, &facts.counts, false, budget), Some(symmetry));
+    let twin = |state: &[u64]| quotient.pack(&whole.machine.unpack(state));
+    for (state, edges) in graph.states.iter().zip(&graph.edges) {
+        let images: BTreeSet<_> = edges.iter().map(|&(next, price)| (twin(&graph.states[next]), price)).collect();
+        assert_eq!(images, successors(&quotient, &twin(state), budget).into_iter().collect(), "{text}");
+        assert_eq!(
+            whole.machine.expander(budget).is_goal(state),
+            quotient.expander(budget).is_goal(&twin(state)),
+            "{text}"
+        );
+    }
+}
+
+/// No state has neighbours that are ruled out; and where moves are said to undo each other, each edge has a reverse.
+fn neighbours(
+    &Audited { subject: Subject { model, machine, budget, .. }, ref graph, text }: &Audited,
+    tally: &mut Tally,
+) {
+    let Some(known) = Neighbours::new(model, budget) else { return };
+    for values in graph.states.iter().map(|state| machine.unpack(state)) {
+        assert!(model.live_vars().all(|var| known.may_follow(var, values[var as usize] as Value, &values)), "{text}");
+    }
+    if known.are_moves_reversible(model, budget) {
+        tally.met("reversible");
+        let leads_back = |from: usize, to: usize| graph.edges[to].iter().any(|edge| edge.0 == from);
+        assert!(
+            graph.edges.iter().enumerate().all(|(from, own)| own.iter().all(|edge| leads_back(from, edge.0))),
+            "{text}"
+        );
+    }
+}
+
+/// Compressed walks keep the optimum, and each table of theirs, alone, calls only dead states dead.
+fn deadlock_tables(
+    &Audited { subject: Subject { model, facts, budget, .. }, ref graph, text }: &Audited,
+    tally: &mut Tally,
+) {
+    let Ok(mut walks) = Walks::new(model, &facts.counts, facts.distances.as_ref()) else { return };
+    let compressed = Graph::of(&walks, walks.start(), budget);
+    assert_eq!(compressed.distances[0], graph.distances[0], "{text}");
+    compressed.check_estimates(&walks, text);
+    let sizes = 2..=walks.subset_pieces(&facts.counts).unwrap_or(0);
+    for (size, most_words) in sizes.flat_map(|size| [(size, 0), (size, 1 << 20)]) {
+        let mut retreat = walks.retreat(size, &facts.goal, most_words, budget).unwrap();
+        while !retreat.advance(&mut 7, budget).unwrap() {}
+        walks.subsets = Some(retreat.into_table());
+        if compressed.check_pruning(&walks, budget, text) {
+            tally.met("deadlock table");
+        }
+    }
+}

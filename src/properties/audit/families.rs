@@ -1,0 +1,217 @@
+//! Levels that earn a shortcut, and near misses: the same with a twist that breaks one of its conditions.
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use crate::properties::{chance, pick};
+
+fn drawing(cells: &[&str], columns: usize) -> String {
+    cells.chunks(columns).map(<[&str]>::concat).join("\\n")
+}
+
+/// Some glyphs at random places, and the background in the rest.
+fn scattered<'a>(random: &mut Rng, cells: usize, background: &'a str, glyphs: &[&'a str]) -> Vec<&'a str> {
+    let mut all = glyphs.iter().copied().pad_using(cells, |_| background).take(cells).collect_vec();
+    random.shuffle(&mut all);
+    all
+}
+
+/// Pushing boxes, where the walker can follow a box to where it cannot walk.
+pub fn boxes(random: &mut Rng) -> String {
+    let (rows, columns, count) = (random.usize(1..=3), random.usize(5..=7), random.usize(2..=3));
+    let mut cells = (0..rows * columns).map(|_| pick(random, &["-", "-", "-", "-", "~", ".", "."])).collect_vec();
+    let inner = (0..cells.len()).filter(|cell| (1..columns - 1).contains(&(cell % columns)));
+    for (nth, cell) in random.choose_multiple(inner, count + 1).into_iter().enumerate() {
+        cells[cell] = if nth == 0 { "@" } else { pick(random, &["$", "$", "*"]) };
+    }
+    let twist = pick(
+        random,
+        &[
+            "",
+            "",
+            "move pull: [. Player Box] -> [Player Box .] cost 2",
+            "move kick: [Player Box . .] -> [Player . . Box]",
+            "move swap: [Player Box] -> [Box Player]",
+            "move vault: [Player Box . .] -> [. . Player Box]",
+        ],
+    );
+    format!(
+        "piece Player \"@\"\npiece Box \"$\"\nfloor Store \".\"\nfloor Mud \"~\"\nempty \"-\"\nglyph \"*\" = Box on Store\n\
+         move walk {}: [Player . on plain|Store] -> [. Player] cost {}\nmove push: [Player Box .] -> [. Player Box]\n{twist}\n\
+         goal all(Box on Store)\nlevel: \"{}\"",
+        pick(random, &["", "", "right vertical"]),
+        pick(random, &["1", "0"]),
+        drawing(&cells, columns)
+    )
+}
+
+pub fn rearrangement(random: &mut Rng) -> String {
+    const SPIN: &str = "grid wrap\nmove spin right: [a:any b:any c:any d:any] -> [d c b a]";
+    const FLIP: &str = "move flip right: [edge top:any+] -> [edge reverse(top)]";
+    let (moves, columns, cells) = [
+        ("move go: slide Tile", 3, 6),
+        ("move go: slide Tile\nmove cross down-right up-left: slide Tile", 2, 4),
+        ("move go: [t:Tile .] -> [. t] cost t", 3, 6),
+        ("move go: [t:Tile .] -> [. t] cost t * 9\nmove cross diagonal: [t:Tile .] -> [. t] cost t * 9", 2, 4),
+        ("move go horizontal: slide Tile cost 2\nmove go vertical: slide Tile", 3, 6),
+        ("move go: [t:Tile .] -> [. t] if t != 2 or row(t) == 1", 3, 6),
+        ("grid wrap\nmove go right down: slide Tile", 3, 6),
+        ("move go: slide Tile\nmove hop: [x _ .] -> [. _ x]", 3, 6),
+        (FLIP, 6, 6),
+        ("move flip right: [edge top:any+] -> [edge reverse(top)] cost length(top)", 5, 5),
+        ("move flip right: [run:any+] -> [reverse(run)]", 6, 6),
+        (SPIN, 6, 6),
+        ("grid wrap\nmove swap right: [a:any b:any] -> [b a]", 6, 6),
+        ("grid wrap\nmove roll right: [a:any b:any c:any] -> [c a b]", 6, 6),
+        (
+            "grid wrap\nmove roll right: [a:any b:any c:any] -> [c a b]\nmove roll left: [a:any b:any c:any] -> [c a b] cost 3",
+            5,
+            5,
+        ),
+        ("move turn fixed: [a:any b:any / c:any d:any] -> [c a / d b]", 3, 6),
+        ("move swap: [a:any b:any] -> [b a]\nmove hop: [1 _ x:any] -> [x _ 1]", 3, 6),
+    ][random.usize(..17)];
+    let alike = pick(random, &["4", "4", "4", "4", "3"]);
+    let glyphs = &[".", "1", "2", "3", alike, "5"][..cells];
+    let twist = pick(random, &["", "", "", "", "", "", "never 1 at (1, 2)"]);
+    let goal = pick(random, &["sorted", "board == target", "board == target", "1 at (1, 1) and 2 at (1, 2)"]);
+    let [start, target] = [(); 2].map(|()| drawing(&scattered(random, cells, ".", glyphs), columns));
+    format!("piece Tile 1..5\n{moves}\n{twist}\ngoal {goal}\nlevel: \"{start}\" target \"{target}\"")
+}
+
+/// Stacks that grow to the right, as in a ball sort or the Tower of Hanoi.
+pub fn rack(random: &mut Rng) -> String {
+    let is_tower = chance(random, 40);
+    let (rows, columns) = (random.usize(3..=4), random.usize(2..=3));
+    let mut stacks = vec![Vec::new(); rows];
+    let mut pieces = if is_tower { ["3", "2", "1"][3 - columns..].to_vec() } else { ["1", "2"].repeat(columns) };
+    if !is_tower || chance(random, 10) {
+        random.shuffle(&mut pieces);
+    }
+    for piece in pieces {
+        let roomy = stacks.iter().positions(|stack| stack.len() < columns).collect_vec();
+        stacks[roomy[random.usize(..roomy.len().min(3))]].push(piece);
+    }
+    let cells = stacks.into_iter().flat_map(|stack| stack.into_iter().pad_using(columns, |_| ".")).collect_vec();
+    let (fits, goal) = match is_tower {
+        true => ("below > top", "no([d] if row(d) != rows)"),
+        false => (pick(random, &["below == top", "below == top", "below >= top"]), "no(right [a b:any] if a != b)"),
+    };
+    let twist = pick(
+        random,
+        &[
+            "",
+            "",
+            "",
+            "",
+            " cost top",
+            " cost row(top)",
+            " and row(top) != 1",
+            "\nnever 1 at (1, 2)",
+            "\nmove swap down: [a b] -> [b a]",
+            "\nmove drink right: [1 .|edge] -> [. _] cost 3",
+            "\nmove breed right: [a .] -> [a a]",
+        ],
+    );
+    format!(
+        "piece Disc 1..3\nmove carry right: [top .|edge] [below? .] -> [. _] [_ top] if (below is edge or {fits}){twist}\n\
+         goal {goal}\nlevel: \"{}\"",
+        drawing(&cells, columns)
+    )
+}
+
+pub fn lights(random: &mut Rng) -> String {
+    let modulus = [2, 2, 3, 3, 4][random.usize(..5)];
+    let moves = pick(
+        random,
+        &[
+            "move press fixed: [_ n? _ / w? c e? / _ s? _] -> [_ (N(n)) _ / (N(w)) (N(c)) (N(e)) / _ (N(s)) _]",
+            "move press right: [a? b c?] -> [(N(a)) (N(b)) (N(c))]\nmove press down: [a b] -> [(N(a)) (N(b))] cost 2",
+            "move press: [a b] -> [(N(a)) (N(b))]",
+            "move press: [a b] -> [(N(a)) (N(b))] cost row(a)",
+            "move press right down: [a b] -> [(N(a)) (N(N(b)))]",
+            "move press: [a b] -> [(N(a)) (N(b))] if a != 0",
+            "move press: [a b] -> [(N(a)) (N(b))]\nnever 1 at (1, 1) and 1 at (1, 2)",
+            "move press: [a b] -> [(N(a)) (N(b))]\nmove clear fixed: [a] -> [0] cost 3",
+            "move press: [a b] -> [(N(a)) (N(b))]\nmove swap right: [a b] -> [b a]",
+        ],
+    );
+    let (rows, columns) = (2, if modulus == 2 { random.usize(3..=4) } else { random.usize(2..=3) });
+    let cells = (0..rows * columns).map(|_| ["0", "1", "2", "3"][random.usize(..modulus)]).collect_vec();
+    let goal = pick(
+        random,
+        &[
+            "no([x] if x != 0)",
+            "no([x] if x != 0)",
+            "no([x] if x != 0) or no([x] if x != 1)",
+            "0 at (1, 1) and 1 at (2, 2)",
+        ],
+    );
+    format!(
+        "piece Light 0..{}\nlet next(x) = (x + 1) % {modulus}\n{}\ngoal {goal}\nlevel: \"{}\"",
+        modulus - 1,
+        moves.replace("N(", "next("),
+        drawing(&cells, columns)
+    )
+}
+
+/// Pieces that must end in a pattern, anywhere.
+pub fn atoms(random: &mut Rng) -> String {
+    let moves = pick(
+        random,
+        &[
+            "move go: slide Atom until blocked",
+            "move go: slide Atom until blocked",
+            "move go: slide Atom",
+            "move go: slide Atom\nmove pair: [x y .] -> [. x y]",
+            "move go horizontal: slide Atom until blocked cost 3\nmove go vertical: slide Atom",
+            "move go: slide Atom until blocked\nmove swap: [x y] -> [y x] cost 0",
+            "move go: slide Atom until blocked\nmove turn: [\"a\" .] -> [. \"b\"]",
+            "move go: slide Atom until blocked\nmove copy right: [x y] -> [x x]",
+        ],
+    );
+    let goal = pick(
+        random,
+        &[
+            "some(fixed [\"a\" \"b\" \"a\"])",
+            "some([\"a\" \"a\" / _ \"b\"])",
+            "some(fixed [\"a\" / \"b\"]) and \"a\" at (1, 1)",
+            "count([\"a\" \"b\"]) == 2",
+        ],
+    );
+    let cells = scattered(random, 12, ".", &["a", "a", "b", "#"]);
+    format!("piece Atom \"a\"..\"b\"\nvoid \"#\"\n{moves}\ngoal {goal}\nlevel: \"{}\"", drawing(&cells, 4))
+}
+
+/// Every move uses something up, or nearly every move.
+pub fn countdown(random: &mut Rng) -> String {
+    const PEGS: &str = "move jump: [Peg Peg .] -> [. . Peg]";
+    let (rules, background, glyphs): (&str, _, &[&str]) = match random.usize(..4) {
+        0 => ("move leap mirrored: [Knight _ _ / _ _ .] -> [Peg _ _ / _ _ Knight]\ngoal no(.)", ".", &["N"]),
+        1 => ("move go: [Knight .] -> [Peg Knight]\ngoal no(.)", ".", &["N", "#"]),
+        _ => (PEGS, "o", &[".", "."]),
+    };
+    let twist = pick(
+        random,
+        &[
+            "",
+            "",
+            "",
+            "",
+            "move shift right: [Peg .] -> [. Peg]",
+            "move eat: [Knight . .] -> [Peg Peg Knight]",
+            "move dear down: [Peg Peg .] -> [. Peg .] cost 2",
+        ],
+    );
+    let goal = if rules == PEGS {
+        pick(random, &["goal count(Peg) == 1", "goal count(Peg) == 2", "goal count(Peg) <= 2"])
+    } else {
+        ""
+    };
+    let columns = random.usize(3..=4);
+    let cells = scattered(random, 3 * columns, background, glyphs);
+    format!(
+        "piece Knight \"N\"\npiece Peg \"o\"\nvoid \"#\"\n{rules}\n{twist}\n{goal}\nlevel: \"{}\"",
+        drawing(&cells, columns)
+    )
+}

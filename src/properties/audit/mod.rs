@@ -1,0 +1,158 @@
+//! The audit: every claim of every shortcut, against the whole graph of a small level.
+//!
+//! A new row of strategies or a new candidate estimate is audited without a line here. Another kind of claim needs a
+//! line in [`claims::CLAIMS`].
+
+mod answers;
+mod claims;
+mod families;
+pub mod graph;
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+
+use super::for_seeds;
+use super::random_spec::{random_spec, random_target_spec, random_walker_spec};
+use super::reference::{Truth, reachable, truth};
+use crate::language::spec::Spec;
+use crate::puzzle::rules::Game;
+use crate::text::source::Source;
+
+const MOST_STATES: usize = 1500;
+/// A level is worth auditing if its solution has so many moves.
+const LONG: usize = 3;
+
+/// What the audit met, and in how many levels.
+#[derive(Default)]
+pub struct Tally {
+    counts: BTreeMap<String, usize>,
+    of_level: Vec<String>,
+}
+
+impl Tally {
+    pub fn met(&mut self, what: impl Into<String>) {
+        self.of_level.push(what.into());
+    }
+
+    fn close_level(&mut self) {
+        self.of_level.sort();
+        self.of_level.dedup();
+        self.of_level.drain(..).for_each(|what| *self.counts.entry(what).or_default() += 1);
+    }
+
+    fn assert_met(&self, wanted: &[(&str, usize)]) {
+        let count =
+            |phrase: &str| self.counts.iter().filter(|met| met.0.contains(phrase)).map(|met| *met.1).sum::<usize>();
+        let short: Vec<_> = wanted.iter().filter(|(phrase, least)| count(phrase) < *least).collect();
+        assert!(short.is_empty(), "too few levels met {short:?}: {:#?}", self.counts);
+    }
+}
+
+fn with_game<T>(text: &str, work: impl FnOnce(Game) -> Option<T>) -> Option<T> {
+    let spec = Spec::load(&Source::new("random.puz", text), None);
+    let setup = spec.own_levels().pop()?.setup.filter(|_| !spec.has_errors())?;
+    work(spec.game(&setup))
+}
+
+/// The same spec with one of its furthest states for a goal, if that is far.
+fn with_far_goal(text: &str, random: &mut Rng) -> Option<String> {
+    let drawing = with_game(text, |game| {
+        let states = reachable(game, MOST_STATES)?;
+        let (state, depth) = &states[states.len() - 1 - random.usize(..states.len().div_ceil(4))];
+        (*depth >= LONG).then(|| game.puzzle.draw(game.layout(), state).join("\\n"))
+    })?;
+    let rules: Vec<&str> = text.lines().filter(|line| !line.starts_with("goal ")).collect();
+    Some(format!("goal board == \"{drawing}\"\n{}", rules.join("\n")))
+}
+
+/// Audits levels of a family. Half of those without a long solution are given a goal that has one.
+fn audit(seeds: u64, family: fn(&mut Rng) -> String, wanted: &[(&str, usize)]) {
+    const TRIES: usize = 40;
+    let mut tally = Tally::default();
+    for_seeds(0..seeds, |random| {
+        let is_busy = |text: &String| {
+            with_game(text, |game| reachable(game, MOST_STATES)?.last().filter(|last| last.1 >= LONG).map(drop))
+                .is_some()
+        };
+        let Some(text) = std::iter::repeat_with(|| family(random)).take(TRIES).find(is_busy) else { return };
+        let is_long = |truth: &Truth| matches!(truth, Truth::Graph { best: Some((_, LONG..)), .. });
+        let is_kept =
+            with_game(&text, |game| truth(game, MOST_STATES)).is_some_and(|truth| is_long(&truth)) || random.bool();
+        let text = if is_kept { text } else { with_far_goal(&text, random).unwrap_or(text) };
+        with_game(&text, |game| {
+            let truth = truth(game, MOST_STATES)?;
+            let Truth::Graph { best, .. } = truth else { return None };
+            tally.met(if is_long(&truth) {
+                "long solution"
+            } else if best.is_none() {
+                "no solution"
+            } else {
+                "short solution"
+            });
+            claims::check(game, &text, &mut tally);
+            answers::check(game, best, &text, random, &mut tally);
+            Some(())
+        });
+        tally.close_level();
+    });
+    tally.assert_met(wanted);
+}
+
+#[test]
+fn free_specs() {
+    audit(60, random_spec, &[("long solution", 15), ("Defects", 3)]);
+}
+
+#[test]
+fn specs_with_a_walker() {
+    audit(60, random_walker_spec, &[("long solution", 15), ("solved by Walks", 3)]);
+}
+
+#[test]
+fn specs_with_a_target() {
+    audit(60, random_target_spec, &[("long solution", 20), ("Placements", 3)]);
+}
+
+#[test]
+fn boxes_on_uneven_ground() {
+    audit(120, families::boxes, &[("long solution", 40), ("deadlock table", 10), ("solved by Walks", 20)]);
+}
+
+#[test]
+fn rearrangements() {
+    let wanted = [
+        ("long solution", 40),
+        ("Gaps", 10),
+        ("are_added: true", 10),
+        ("are_added: false", 20),
+        ("views", 5),
+        ("solved by Deepening", 30),
+        ("on several threads", 40),
+    ];
+    audit(100, families::rearrangement, &wanted);
+}
+
+#[test]
+fn racks() {
+    let wanted =
+        [("long solution", 30), ("Stacks", 10), ("symmetry Lines", 15), ("no symmetry", 10), ("reversible", 3)];
+    audit(100, families::rack, &wanted);
+}
+
+#[test]
+fn lights() {
+    let wanted = [("long solution", 25), ("solved by Equations", 20), ("refuted by Equations", 3), ("weights", 5)];
+    audit(100, families::lights, &wanted);
+}
+
+#[test]
+fn atoms() {
+    audit(60, families::atoms, &[("long solution", 20), ("Placements", 20), ("solved by Informed", 15)]);
+}
+
+#[test]
+fn tours_and_pegs() {
+    let wanted = [("long solution", 20), ("solved by Beams", 20), ("refuted by Sums", 5), ("symmetry Turns", 5)];
+    audit(100, families::countdown, &wanted);
+}

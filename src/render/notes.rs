@@ -1,0 +1,148 @@
+//! What `--verbose` says: what was derived from the rules, and what ruled out the rest.
+
+use crate::engine::ground::Refusal;
+use crate::engine::heuristic::Estimate;
+use crate::engine::machine::MachineKind;
+use crate::engine::reduce::symmetry::Likeness;
+use crate::engine::solve::{Method, Note, Obstacle};
+use crate::puzzle::Axis;
+use crate::puzzle::rules::Game;
+use crate::text::diagnostic::plural;
+
+use super::answers::stop_reason;
+
+pub fn lines<'a>(notes: &'a [Note], game: Game<'a>) -> impl Iterator<Item = String> + 'a {
+    notes.iter().filter_map(move |note| line(note, game))
+}
+
+fn line(note: &Note, game: Game) -> Option<String> {
+    Some(match *note {
+        Note::Compiled { ops } => format!("compiled: {}", plural(ops, "ground move")),
+        Note::NotCompiled(Refusal::Allowance) => "not compiled, because the search was over first".to_owned(),
+        Note::NotCompiled(refusal) => format!("not compiled, because {}", why_not_compiled(refusal)),
+        Note::WalkedSlides => "long slides: too many to list, so each is walked as a step of its own".to_owned(),
+        Note::Packed { kind, bytes } => format!("a state is {}, holding {}", plural(bytes, "byte"), packing(kind)),
+        Note::DeadCells { dropped_ops: 0 } => "dead cells: none found".to_owned(),
+        Note::DeadCells { dropped_ops } => format!(
+            "dead cells: {} dropped for putting a piece where it can never reach the goal",
+            plural(dropped_ops, "ground move")
+        ),
+        Note::NoPlainInvariant => {
+            "invariants: neither the counts of pieces nor permutation parity rule out the goal".to_owned()
+        }
+        Note::FixedLength(moves) => format!("every solution takes {}, so any one is optimal", plural(moves, "move")),
+        Note::BothEnds { goals } => {
+            format!("search from both ends: yes, the far one being {}", plural(goals, "goal state"))
+        }
+        Note::OneEnd(ref obstacle) => format!("search from both ends: no, because {}", reason(obstacle)?),
+        Note::Symmetric(Likeness::Lines(axis, count)) => {
+            format!("symmetry: the rules and the goal do not care in which order {count} of the {} are", lines_of(axis))
+        }
+        Note::Symmetric(Likeness::Turns(count)) => {
+            format!("symmetry: the rules and the goal are the same in {count} turns and mirror images")
+        }
+        Note::Estimate(kind) => estimate(kind),
+        Note::Walks { walker } => {
+            format!(
+                "walk compression: yes, the walks of each {} are left out of the search",
+                game.puzzle.describe(walker)
+            )
+        }
+        Note::DeadlockTable { pieces } => {
+            format!("dead states: dropping those in which some {pieces} of the pieces cannot be solved even alone")
+        }
+        Note::Equations { modulus, presses, free } => format!(
+            "equations: the order of moves does not matter, only how often each of {presses} is made, modulo {modulus}; {free} of them can be chosen freely"
+        ),
+        Note::Overshooting => "memory ran out: going on depth first, without storing states".to_owned(),
+        Note::Started(_) => return None,
+        Note::Declined(method, ref obstacle) => format!("{}: no, because {}", name(method), reason(obstacle)?),
+        Note::OutOfMemory(method) => format!("{}: given up for want of memory", name(method)),
+        Note::Decided(method) => format!("answered by: {}", name(method)),
+    })
+}
+
+fn name(method: Method) -> &'static str {
+    match method {
+        Method::Walks => "walk compression",
+        Method::Layers => "breadth-first search",
+        Method::ReducedLayers => "breadth-first search with symmetry",
+        Method::Cheapest => "cheapest-first search",
+        Method::Equations => "equations",
+        Method::Sums => "invariants",
+        Method::Tiles | Method::Deepening => "IDA*",
+        Method::Informed | Method::Stacks => "A*",
+        Method::Beams => "beam search",
+        Method::Greedy => "greedy search",
+    }
+}
+
+fn reason(obstacle: &Obstacle) -> Option<&'static str> {
+    Some(match obstacle {
+        Obstacle::Moot => return None,
+        Obstacle::CostsDiffer => "moves differ in cost",
+        Obstacle::CostsNotFixed => "a move is free, or its cost depends on more than one piece",
+        Obstacle::SeveralSteps => "a move has several steps, or `after` follows it",
+        Obstacle::TooManyGoals => "the goal states are too many to list",
+        Obstacle::Irreversible => "a move cannot be run backward",
+        Obstacle::NoSymmetry => "no exchange of rows, columns or mirror images keeps the rules and the goal, and pays",
+        Obstacle::NoEstimate => "nothing in the rules tells how far a state is from the goal",
+        Obstacle::NoRearrangement => "a move does more than rearrange pieces, or has a condition",
+        Obstacle::TooManyCells => "too many cells change",
+        Obstacle::NotLinear => "the moves do not just add fixed amounts to cells that the goal fixes",
+        Obstacle::Walks(obstacle) => obstacle,
+    })
+}
+
+fn estimate(kind: Estimate) -> String {
+    match kind {
+        Estimate::NearestPlaces => {
+            "estimate: each piece's distance to the nearest cell where the goal allows it".to_owned()
+        }
+        Estimate::Placements { cases: 1 } => {
+            "estimate: the distances of single pieces, matched to the cells that the goal wants filled".to_owned()
+        }
+        Estimate::Placements { cases } => {
+            format!("estimate: the distances of single pieces, to the nearest of {cases} ways to meet the goal")
+        }
+        Estimate::Defects => "estimate: the unmet parts of the goal, over the most that one move mends".to_owned(),
+        Estimate::Gaps => {
+            "estimate: the neighbours that the goal wants apart, over the most that one move parts".to_owned()
+        }
+        Estimate::PatternDatabases { pieces, are_added, views } => {
+            let combined = if are_added { "added up" } else { "taking the greatest" };
+            let views = if views > 1 { format!(", in {views} equivalent views") } else { String::new() };
+            format!("pattern databases: groups of {pieces} pieces, {combined}{views}")
+        }
+        Estimate::Stacks(axis) => {
+            format!("pattern databases: what must leave each of the {}, added up", lines_of(axis))
+        }
+    }
+}
+
+fn lines_of(axis: Axis) -> &'static str {
+    match axis {
+        Axis::Row => "rows",
+        Axis::Column => "columns",
+    }
+}
+
+fn packing(kind: MachineKind) -> &'static str {
+    match kind {
+        MachineKind::Dense => "the cells that can change",
+        MachineKind::Sparse => "the places of the pieces",
+        MachineKind::Scattered => "a list of the pieces, on which moves run step by step",
+    }
+}
+
+fn why_not_compiled(refusal: Refusal) -> &'static str {
+    match refusal {
+        Refusal::Stopped(stop) => stop_reason(stop),
+        Refusal::Allowance => "that would take longer than the search",
+        Refusal::TooManyMoves => "it has too many ground moves",
+        Refusal::TooManyValues => "too many different things can be in its cells",
+        Refusal::WritesRigid => "a rule may write a rigid piece",
+        Refusal::FaultyJoint => "the condition of a `joined` may raise an error",
+        Refusal::TablesTooLarge => "the move tables would be too large",
+    }
+}

@@ -1,0 +1,34 @@
+//! What an informed search knows of the way that is left.
+
+use super::Price;
+
+/// Estimates of the price from a state to a goal. `None` is a proof that no goal can be reached.
+///
+/// A* and IDA* need estimates that are never too high. Greedy and beam search take any, as guides.
+pub trait Heuristic: Sync {
+    /// Raises the estimate beside each state to its own, where that is greater.
+    fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]);
+
+    /// Replaces `estimates` by those of the states.
+    fn estimate(&self, states: &[u64], words: usize, estimates: &mut Vec<Option<Price>>) {
+        estimates.clear();
+        estimates.resize(states.len() / words, Some(Price::ZERO));
+        self.raise(states, estimates);
+    }
+}
+
+/// Knows nothing, which makes A* Dijkstra's search.
+pub struct Blind;
+
+impl Heuristic for Blind {
+    fn raise(&self, _: &[u64], _: &mut [Option<Price>]) {}
+}
+
+/// The greatest of several.
+pub struct Maximum<'a>(pub Vec<Box<dyn Heuristic + 'a>>);
+
+impl Heuristic for Maximum<'_> {
+    fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
+        self.0.iter().for_each(|part| part.raise(states, estimates));
+    }
+}
