@@ -13,6 +13,7 @@ pub mod palette;
 pub mod picture;
 mod proofs;
 pub mod statement;
+pub mod ties;
 
 use std::borrow::Cow;
 

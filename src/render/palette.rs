@@ -18,13 +18,14 @@ const DISTINCT: [Color; 7] = [
 ];
 const SCENERY: Color = [0x55, 0x5b, 0x66];
 
-pub struct Palette {
+pub struct Palette<'a> {
+    puzzle: &'a Puzzle,
     pieces: Vec<Color>,
     floors: Vec<Color>,
 }
 
-impl Palette {
-    pub fn new(puzzle: &Puzzle) -> Palette {
+impl<'a> Palette<'a> {
+    pub fn new(puzzle: &'a Puzzle) -> Palette<'a> {
         let mut unused = DISTINCT.into_iter().cycle();
         let mut pieces = vec![SCENERY; puzzle.labels.len()];
         let labels: Vec<Label> = (2..puzzle.labels.len()).map(|label| Label(label as u16)).collect();
@@ -37,16 +38,25 @@ impl Palette {
                     puzzle.color(Cell::of(label)).or(shared).or_else(|| unused.next()).unwrap_or(SCENERY);
             }
         }
-        let floor = |floor| puzzle.floor_color(Floor(floor as u16));
-        let floors = (0..puzzle.floors.len()).map(|index| match index {
-            0 => SCENERY,
-            _ => floor(index).or_else(|| unused.next()).unwrap_or(SCENERY),
-        });
-        Palette { floors: floors.collect(), pieces }
+        // Floors show their labels, so those of one kind share a colour.
+        let mut floors = vec![SCENERY];
+        for kind in puzzle.floors[1..].chunk_by(|a, b| a.kind == b.kind) {
+            for nth in 0..kind.len() {
+                let own = puzzle.floor_color(Floor(floors.len() as u16));
+                let shared = floors.last().copied().filter(|_| nth > 0);
+                floors.push(own.or(shared).or_else(|| unused.next()).unwrap_or(SCENERY));
+            }
+        }
+        Palette { puzzle, pieces, floors }
     }
 
     pub fn piece(&self, label: Label) -> Color {
         self.pieces[usize::from(label)]
+    }
+
+    /// The glyphs of an `alike` kind have one label, but may each have a colour.
+    pub fn looking(&self, piece: Cell) -> Color {
+        self.puzzle.color(piece).unwrap_or(self.piece(piece.label()))
     }
 
     /// At full strength: a view that puts pieces on it should make it paler.
@@ -59,4 +69,13 @@ impl Palette {
 pub fn ink(on: Color) -> Color {
     let brightness = 299 * u32::from(on[0]) + 587 * u32::from(on[1]) + 114 * u32::from(on[2]);
     if brightness > 130_000 { [0x1a; 3] } else { [0xff; 3] }
+}
+
+/// A colour with so many percent of another.
+pub fn mix(color: Color, other: Color, percent: u16) -> Color {
+    [0, 1, 2].map(|nth| ((u16::from(color[nth]) * (100 - percent) + u16::from(other[nth]) * percent) / 100) as u8)
+}
+
+pub fn hex([red, green, blue]: Color) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
 }

@@ -54,7 +54,7 @@ fn a_picture_bridges_the_pieces_that_are_joined() {
         let (sandbox, spec) =
             (Sandbox::new(), "piece Gem \"a\" \"b\"\njoined [x:Gem x]\nmove go: slide Gem\ngoal Gem at (1, 3)");
         sandbox.write("gems.puz", spec).puz(&["solve", "gems.puz", "--board", board, "--svg", "gems.svg"]);
-        sandbox.read("gems.svg").contains("M20 20l40 0")
+        sandbox.read("gems.svg").contains("M34 19l7 0")
     };
     assert_eq!((bridges("aa."), bridges("ab.")), (true, false));
 }

@@ -113,6 +113,22 @@ fn a_goal_by_position_is_marked_and_stated() {
 }
 
 #[test]
+fn bodies_covered_labels_and_the_colours_of_glyphs_are_drawn() {
+    let sandbox = Sandbox::new();
+    let picture = |rules: &str, board: &str| {
+        sandbox.write("a.puz", format!("{rules}\nmove go: slide P\ngoal some(P)\nlevel: \"{board}\"\n"));
+        written(&sandbox, "solve", "--svg", &[])
+    };
+    let bodies = picture("piece P \"o\"\njoined orthogonal diagonal [P P]", "oo.\\no..\\n.o.");
+    let ties = ["M34 19l7 0", "M20 33l0 7", "M32 31l9 9", "M8 31l-9 9"].map(|path| bodies.contains(path));
+    assert_eq!(ties, [true, true, true, false], "right, down, and only the diagonal that cuts no corner");
+    let covered = picture("piece P \"o\"\nfloor F 1..3\nglyph \"x\" = P on 2", "x");
+    assert_eq!(texts(&covered).iter().filter(|text| *text == "2").count(), 2);
+    let colored = picture("piece P \"a\" color \"#111111\" \"b\" color \"#222222\" alike", "ab");
+    assert!(colored.contains("#111111") && colored.contains("#222222"));
+}
+
+#[test]
 fn nothing_is_written_over_an_input_or_without_an_answer() {
     let sandbox = corridor();
     for arguments in [

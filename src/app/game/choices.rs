@@ -174,10 +174,12 @@ impl Choices {
     /// Moves with one result are one move: the cheapest.
     fn settle(&self, meant: Vec<usize>) -> Meaning {
         let outcome = |index: usize| &self.0[index].outcome;
-        match meant.iter().copied().min_by_key(|&index| outcome(index).cost) {
-            None => Meaning::Nothing,
-            Some(best) if meant.iter().all(|&index| outcome(index).state == outcome(best).state) => Meaning::One(best),
-            Some(_) => Meaning::Several(meant),
+        let by_cost = meant.into_iter().sorted_by_key(|&index| outcome(index).cost);
+        let distinct = by_cost.unique_by(|&index| &outcome(index).state).sorted().collect_vec();
+        match distinct[..] {
+            [] => Meaning::Nothing,
+            [only] => Meaning::One(only),
+            _ => Meaning::Several(distinct),
         }
     }
 }

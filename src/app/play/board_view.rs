@@ -11,8 +11,8 @@ use unicode_width::UnicodeWidthStr;
 use crate::app::game::Table;
 use crate::puzzle::board::{Cell, Direction, Floor};
 use crate::puzzle::rules::Game;
-use crate::render::harmless;
 use crate::render::palette::{self, Palette};
+use crate::render::{harmless, ties};
 
 /// Where the rows, or the columns, of a board lie on the screen.
 #[derive(Clone, Copy, Default)]
@@ -145,7 +145,8 @@ impl BoardView {
         let glyph = lines.map(|line| harmless(line).width()).max().unwrap_or(1).max(1);
         // Gaps show where one piece ends and the next begins, and fences stand in them.
         let needed_gap = usize::from(layout.has_fences());
-        let wanted_gap = usize::from(puzzle.glyphs.height > 1 || puzzle.kinds.iter().any(|kind| kind.rigid));
+        let has_large_pieces = !puzzle.joints.is_empty() || puzzle.kinds.iter().any(|kind| kind.rigid);
+        let wanted_gap = usize::from(puzzle.glyphs.height > 1 || has_large_pieces);
         let axes = |(size, gap)| {
             let size_down = puzzle.glyphs.height.max(1);
             let rows = Axis { cells: layout.rows, size: size_down, gap, room: height.into(), ..self.rows };
@@ -198,6 +199,28 @@ impl BoardView {
                 self.draw_gaps(&mut canvas, table, at, corner, style);
             }
         }
+        if self.rows.gap > 0 {
+            for (from, way) in ties::of(game, state) {
+                let color = self.depth.color(palette.looking(state.cells[from]));
+                self.draw_tie(&mut canvas, game.layout().place(from), way, Style::new().fg(color).bold());
+            }
+        }
+    }
+
+    /// A line in the gap between two pieces of one body.
+    fn draw_tie(&self, canvas: &mut Canvas, (row, column): (usize, usize), way: Direction, style: Style) {
+        if !self.rows.shown().contains(&row) || !self.columns.shown().contains(&column) {
+            return;
+        }
+        let (x, y) = (self.columns.start_of(column), self.rows.start_of(row));
+        let (width, height) = (self.columns.size, self.rows.size);
+        match way.delta() {
+            (0, _) => canvas.put(x + width, y + height / 2, "═", style),
+            (_, 0) => canvas.put(x + width / 2, y + height, "║", style),
+            (_, 1) => canvas.put(x + width, y + height, "╲", style),
+            _ if x > 0 => canvas.put(x - 1, y + height, "╱", style),
+            _ => {}
+        }
     }
 
     /// What lies to the right of a cell and below it: more of a rigid piece, a fence, or nothing.
@@ -233,7 +256,7 @@ impl BoardView {
         if cell.is_void() {
             return Style::new().dim();
         }
-        let (piece, floor) = (palette.piece(cell.label()), wanted.unwrap_or(palette.floor(cell.floor())));
+        let (piece, floor) = (palette.looking(cell), wanted.unwrap_or(palette.floor(cell.floor())));
         match (cell.label().is_piece(), cell.floor() == Floor::PLAIN && wanted.is_none()) {
             (true, true) => painted(piece, palette::ink(piece)).bold(),
             (true, false) => painted(piece, palette::ink(piece)).bold().underlined(),

@@ -10,7 +10,8 @@ const DOCS: Record<string, string> = {
   playground: "Playground",
   tutorial: "Tutorial",
   language: "Language",
-  specs: "Examples",
+  puzzlescript: "From PuzzleScript",
+  specs: "Bundled specs",
   errors: "Errors",
 };
 

@@ -1,4 +1,5 @@
-const PIECE_LAYER = 2;
+// As `Layer` in sprites.rs.
+const LAYERS = ["ground", "scenery", "piece", "tie", "badge"];
 
 function svgElement(name, attributes) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", name);
@@ -19,7 +20,7 @@ function boardPicture(state, transform) {
 class BoardView {
   constructor(svg, [width, height]) {
     svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    this.layers = [0, 1, 2].map(() => svgElement("g", {}));
+    this.layers = LAYERS.map(() => svgElement("g", {}));
     this.shown = new Map();
     svg.append(svgElement("use", { href: "#board" }), ...this.layers, svgElement("use", { href: "#goal" }));
   }
@@ -48,7 +49,7 @@ class BoardView {
 
 // Each new place of one sprite, with the old place that it came from, if any.
 function pairUp(old, fresh) {
-  const isPiece = fresh[0].layer === PIECE_LAYER;
+  const isPiece = ["piece", "tie"].includes(LAYERS[fresh[0].layer]);
   for (const [line, along] of isPiece && old.length === fresh.length ? ["yx", "xy"] : []) {
     const [from, to] = [old, fresh].map((spots) => [...spots].sort((a, b) => a[line] - b[line] || a[along] - b[along]));
     if (to.every((spot, nth) => spot[line] === from[nth][line])) return to.map((spot, nth) => [spot, from[nth]]);

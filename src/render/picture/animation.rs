@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::sprites::{CELL, Layer};
+use super::shapes::CELL;
 use super::{Film, QUIET_INK, Spot, text_line, text_width};
 
 const SECONDS_A_MOVE: f64 = 0.55;
@@ -77,17 +77,17 @@ fn cast(film: &Film) -> Vec<Actor> {
 
 /// For each new place of one sprite, the old place that it came from. Both lists are in reading order.
 fn origins(old: &[Spot], new: &[Spot]) -> Vec<Option<usize>> {
-    let is_piece = new[0].layer >= Layer::Bond;
+    let glides = new[0].layer.glides();
     // Pieces that stay in their rows, or in their columns, are taken to keep their order there.
     for line in [|spot: &Spot| spot.y, |spot: &Spot| spot.x] {
         let order = |spots: &[Spot]| (0..spots.len()).sorted_by_key(|&nth| line(&spots[nth])).collect_vec();
         let pairs = order(new).into_iter().zip(order(old)).collect_vec();
-        if is_piece && old.len() == new.len() && pairs.iter().all(|&(to, from)| line(&new[to]) == line(&old[from])) {
+        if glides && old.len() == new.len() && pairs.iter().all(|&(to, from)| line(&new[to]) == line(&old[from])) {
             return pairs.into_iter().sorted().map(|(_, from)| Some(from)).collect();
         }
     }
     let mut left: Vec<usize> =
-        (0..old.len()).filter(|&nth| is_piece && new.binary_search(&old[nth]).is_err()).collect();
+        (0..old.len()).filter(|&nth| glides && new.binary_search(&old[nth]).is_err()).collect();
     let mut nearest = |spot: &Spot| {
         let distance = |&nth: &usize| old[nth].x.abs_diff(spot.x) + old[nth].y.abs_diff(spot.y);
         left.iter().map(distance).position_min().map(|position| left.swap_remove(position))

@@ -1,6 +1,7 @@
 //! A solution as SVG: a strip of boards, or one board that moves.
 
 mod animation;
+mod shapes;
 mod sprites;
 mod strip;
 

@@ -6,15 +6,15 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
+use super::shapes::{CELL, Offset, band, border, middle, outline};
 use super::{text_line, text_width};
 use crate::puzzle::LabelFacts;
 use crate::puzzle::board::{Cell, Direction, Floor, Label, State};
 use crate::puzzle::rules::{Destination, Game};
 use crate::render::markup::xml;
-use crate::render::palette::{self, Color, Palette};
+use crate::render::palette::{self, Color, Palette, hex, mix};
+use crate::render::ties;
 
-/// The side of a cell.
-pub const CELL: usize = 40;
 /// The frame round the board.
 pub const RIM: usize = 6;
 const GAUGE_HEIGHT: usize = 32;
@@ -34,8 +34,18 @@ pub enum Lettering {
 pub enum Layer {
     Ground,
     Scenery,
-    Bond,
     Piece,
+    /// What joins the pieces of a body.
+    Tie,
+    /// The labels of floors that pieces cover.
+    Badge,
+}
+
+impl Layer {
+    /// Whether what is gone from one place and new in another has moved there.
+    pub fn glides(self) -> bool {
+        matches!(self, Layer::Piece | Layer::Tie)
+    }
 }
 
 /// A sprite at a place.
@@ -53,21 +63,18 @@ impl Spot {
     }
 }
 
-/// A row and a column within a piece.
-type Offset = (usize, usize);
-
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Motif {
     Floor(Floor),
     Piece { label: Label, look: u16, cells: Vec<Offset> },
-    // From the middle of a cell to that of the neighbour to which its piece is joined.
-    Bond { label: Label, toward: (isize, isize) },
+    Tie { way: Direction, colors: [Color; 2] },
+    Badge(Floor),
     Gauge { counter: usize, value: i64 },
 }
 
 pub struct Sprites<'a> {
     game: Game<'a>,
-    palette: Palette,
+    palette: Palette<'a>,
     lettering: Lettering,
     known: HashMap<Motif, (Layer, usize)>,
     /// For each sprite, the cells that it takes up.
@@ -106,26 +113,26 @@ impl<'a> Sprites<'a> {
         let at = |(row, column): Offset| (RIM + column * CELL, RIM + row * CELL);
         let floors = state.cells.iter().enumerate().filter(|(_, cell)| cell.floor() != Floor::PLAIN);
         let floors = floors.map(|(index, cell)| (Motif::Floor(cell.floor()), at(layout.place(index))));
-        let lettering = self.lettering;
+        let is_covered = |cell: &Cell| cell.label().is_piece() && self.floor_label(cell.floor()).is_some();
+        let badges = state.cells.iter().positions(is_covered);
+        let badges = badges.map(|index| (Motif::Badge(state.cells[index].floor()), at(layout.place(index))));
+        let look = |cell: Cell| if self.lettering == Lettering::EveryPiece { cell.look() } else { 0 };
+        let color = |cell: Cell| self.palette.looking(cell.looking(look(cell)));
+        let ties = ties::of(self.game, state).into_iter().filter_map(|(from, way)| {
+            let colors = [from, layout.offset(from, way.delta())?].map(|end| color(state.cells[end]));
+            Some((Motif::Tie { way, colors }, at(layout.place(from))))
+        });
         let pieces = state.pieces(layout, Label::is_piece).map(|piece| {
             let (first, (top, left)) = (state.cells[piece[0]], layout.corner(&piece));
             let cells = piece.iter().map(|&cell| layout.place(cell)).map(|(row, column)| (row - top, column - left));
-            let look = if lettering == Lettering::EveryPiece { first.look() } else { 0 };
-            (Motif::Piece { label: first.label(), look, cells: cells.collect() }, at((top, left)))
-        });
-        // A drawing that is no state has no counters for a `joined` to read.
-        let is_state = state.counters.len() == self.game.puzzle.counters.len();
-        let bonds = if is_state { self.game.bonds(state).unwrap_or_default() } else { Vec::new() };
-        let bonds = bonds.into_iter().map(|(first, second)| {
-            let (from, to) = (layout.place(first), layout.place(second));
-            let toward = (to.0 as isize - from.0 as isize, to.1 as isize - from.1 as isize);
-            (Motif::Bond { label: state.cells[first].label(), toward }, at(from))
+            (Motif::Piece { label: first.label(), look: look(first), cells: cells.collect() }, at((top, left)))
         });
         let below = self.grid_size().1;
         let gauges = (0..state.counters.len()).map(|counter| {
             (Motif::Gauge { counter, value: state.counters[counter] }, (0, below + counter * GAUGE_HEIGHT))
         });
-        let spots = floors.chain(pieces).chain(bonds).chain(gauges).map(|(motif, (x, y))| {
+        let motifs = floors.chain(pieces).chain(ties).chain(badges).chain(gauges).collect_vec();
+        let spots = motifs.into_iter().map(|(motif, (x, y))| {
             let (layer, sprite) = self.sprite(motif);
             Spot { layer, sprite, y, x }
         });
@@ -173,8 +180,9 @@ impl<'a> Sprites<'a> {
         }
         let (layer, drawing) = match &motif {
             Motif::Floor(floor) => (Layer::Ground, self.floor(*floor)),
+            Motif::Tie { way, colors } => (Layer::Tie, band(*way, *colors)),
+            Motif::Badge(floor) => (Layer::Badge, self.badge(*floor)),
             Motif::Gauge { counter, value } => (Layer::Ground, self.gauge(*counter, *value)),
-            Motif::Bond { label, toward } => (Layer::Bond, self.bond(*label, *toward)),
             Motif::Piece { label, look, cells } => self.piece(Cell::of(*label).looking(*look), cells),
         };
         let sprite = self.known.len();
@@ -223,10 +231,21 @@ impl<'a> Sprites<'a> {
         marks.collect()
     }
 
+    /// The glyph of a floor, where its kind has others.
+    fn floor_label(&self, floor: Floor) -> Option<&'a str> {
+        let puzzle = self.game.puzzle;
+        let is_labelled = floor != Floor::PLAIN && has_siblings(&puzzle.floors, floor.into());
+        puzzle.glyphs.exact(Cell::EMPTY.on(floor)).filter(|_| is_labelled)
+    }
+
+    /// A floor in small, in the top right corner of its cell.
+    fn badge(&self, floor: Floor) -> String {
+        format!("<g transform=\"translate(23 -1) scale(.45)\">{}</g>", self.floor(floor))
+    }
+
     fn floor(&self, floor: Floor) -> String {
-        let (puzzle, color) = (self.game.puzzle, self.palette.floor(floor));
-        let glyph = puzzle.glyphs.exact(Cell::EMPTY.on(floor)).filter(|_| has_siblings(&puzzle.floors, floor.into()));
-        let mark = match glyph {
+        let color = self.palette.floor(floor);
+        let mark = match self.floor_label(floor) {
             Some(glyph) => self.letters(glyph, (CELL / 2, CELL / 2), mix(color, [0; 3], 40)),
             None => format!("<circle cx=\"20\" cy=\"20\" r=\"4.5\" fill=\"{}\"/>", hex(color)),
         };
@@ -237,23 +256,12 @@ impl<'a> Sprites<'a> {
         )
     }
 
-    fn bond(&self, label: Label, (down, right): (isize, isize)) -> String {
-        let (color, reach) = (hex(mix(self.palette.piece(label), [0; 3], 28)), CELL as isize);
-        let width = if down == 0 || right == 0 { 18 } else { 8 };
-        format!(
-            "<path d=\"M{0} {0}l{1} {2}\" stroke=\"{color}\" stroke-width=\"{width}\"/>",
-            CELL / 2,
-            right * reach,
-            down * reach
-        )
-    }
-
     fn piece(&self, piece: Cell, cells: &[Offset]) -> (Layer, String) {
         let (puzzle, label) = (self.game.puzzle, piece.label());
         if piece == Cell::ANY {
             return (Layer::Ground, self.letters("?", middle(cells), [0x94, 0x9c, 0xad]));
         }
-        let color = self.palette.piece(label);
+        let color = self.palette.looking(piece);
         if puzzle.is_scenery(label) && !has_siblings(&puzzle.labels, label.into()) {
             let blocks =
                 cells.iter().map(|(row, column)| format!("M{} {}h{CELL}v{CELL}h-{CELL}z", column * CELL, row * CELL));
@@ -313,67 +321,3 @@ fn has_siblings(labels: &[LabelFacts], own: usize) -> bool {
     [own - 1, own + 1].into_iter().any(|near| labels.get(near).is_some_and(|facts| facts.kind == labels[own].kind))
 }
 
-/// One path for a piece: a rounded square on each cell, and blocks that fill the gaps between them.
-fn outline(cells: &[Offset]) -> String {
-    const INSET: usize = 3;
-    const RADIUS: usize = 7;
-    const SIDE: usize = CELL - 2 * INSET;
-    const STRAIGHT: usize = SIDE - 2 * RADIUS;
-    let has = |row, column| cells.binary_search(&(row, column)).is_ok();
-    let block = |x: usize, y: usize, width: usize, height: usize| format!("M{x} {y}h{width}v{height}h-{width}z");
-    let mut path = String::new();
-    for &(row, column) in cells {
-        let (x, y, arc) = (column * CELL, row * CELL, format!("a{RADIUS} {RADIUS} 0 0 1"));
-        let _ = write!(
-            path,
-            "M{} {}h{STRAIGHT}{arc} {RADIUS} {RADIUS}v{STRAIGHT}{arc} -{RADIUS} {RADIUS}\
-             h-{STRAIGHT}{arc} -{RADIUS} -{RADIUS}v-{STRAIGHT}{arc} {RADIUS} -{RADIUS}z",
-            x + INSET + RADIUS,
-            y + INSET
-        );
-        let (right, below) = (has(row, column + 1), has(row + 1, column));
-        path.extend(right.then(|| block(x + CELL / 2, y + INSET, CELL, SIDE)));
-        path.extend(below.then(|| block(x + INSET, y + CELL / 2, SIDE, CELL)));
-        path.extend(
-            (right && below && has(row + 1, column + 1)).then(|| block(x + CELL / 2, y + CELL / 2, CELL, CELL)),
-        );
-    }
-    path
-}
-
-/// One path along the sides of cells that face away from the others.
-fn border(cells: &[Offset]) -> String {
-    let has = |row: usize, column: usize| cells.binary_search(&(row, column)).is_ok();
-    let mut path = String::new();
-    for &(row, column) in cells {
-        let (x, y) = (column * CELL, row * CELL);
-        let sides = [
-            (has(row.wrapping_sub(1), column), x, y, 'h'),
-            (has(row + 1, column), x, y + CELL, 'h'),
-            (has(row, column.wrapping_sub(1)), x, y, 'v'),
-            (has(row, column + 1), x + CELL, y, 'v'),
-        ];
-        for (_, x, y, along) in sides.into_iter().filter(|&(is_inner, ..)| !is_inner) {
-            let _ = write!(path, "M{x} {y}{along}{CELL}");
-        }
-    }
-    path
-}
-
-/// The centre of a rectangle; of any other shape, that of its first cell.
-fn middle(cells: &[Offset]) -> (usize, usize) {
-    let (rows, columns) = cells.iter().fold((0, 0), |(rows, columns), cell| (cell.0.max(rows), cell.1.max(columns)));
-    if cells.len() == (rows + 1) * (columns + 1) {
-        ((columns + 1) * CELL / 2, (rows + 1) * CELL / 2)
-    } else {
-        (cells[0].1 * CELL + CELL / 2, CELL / 2)
-    }
-}
-
-fn mix(color: Color, other: Color, percent: u16) -> Color {
-    [0, 1, 2].map(|nth| ((u16::from(color[nth]) * (100 - percent) + u16::from(other[nth]) * percent) / 100) as u8)
-}
-
-fn hex([red, green, blue]: Color) -> String {
-    format!("#{red:02x}{green:02x}{blue:02x}")
-}

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use super::sprites::Layer;
 use super::{Film, QUIET_INK, Spot, text_line, text_width};
 
 const WIDEST: usize = 1100;
@@ -40,7 +39,7 @@ pub fn draw(film: &Film) -> String {
 fn board(film: &Film, frame: usize) -> String {
     let is_between = 0 < frame && frame + 1 < film.frames.len();
     let is_resting =
-        |spot: &Spot| is_between && spot.layer >= Layer::Bond && film.frames[frame - 1].binary_search(spot).is_ok();
+        |spot: &Spot| is_between && spot.layer.glides() && film.frames[frame - 1].binary_search(spot).is_ok();
     let (resting, others): (Vec<Spot>, Vec<Spot>) = film.frames[frame].iter().copied().partition(is_resting);
     let markup = |spots: Vec<Spot>| spots.iter().map(Spot::markup).collect::<String>();
     format!("{}<g opacity=\".6\">{}</g>", markup(others), markup(resting))

@@ -13,7 +13,8 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   properties: Partial<HTMLElementTagNameMap[Tag]> = {},
   ...children: Child[]
 ): HTMLElementTagNameMap[Tag] {
-  return fill(Object.assign(document.createElement(tag), properties), ...children);
+  const made = Object.assign(document.createElement(tag), properties);
+  return children.length > 0 ? fill(made, ...children) : made;
 }
 
 export function fill<Parent extends Element>(parent: Parent, ...children: Child[]): Parent {
