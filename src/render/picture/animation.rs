@@ -86,8 +86,7 @@ fn origins(old: &[Spot], new: &[Spot]) -> Vec<Option<usize>> {
             return pairs.into_iter().sorted().map(|(_, from)| Some(from)).collect();
         }
     }
-    let mut left: Vec<usize> =
-        (0..old.len()).filter(|&nth| glides && new.binary_search(&old[nth]).is_err()).collect();
+    let mut left: Vec<usize> = (0..old.len()).filter(|&nth| glides && new.binary_search(&old[nth]).is_err()).collect();
     let mut nearest = |spot: &Spot| {
         let distance = |&nth: &usize| old[nth].x.abs_diff(spot.x) + old[nth].y.abs_diff(spot.y);
         left.iter().map(distance).position_min().map(|position| left.swap_remove(position))

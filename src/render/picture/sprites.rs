@@ -320,4 +320,3 @@ impl<'a> Sprites<'a> {
 fn has_siblings(labels: &[LabelFacts], own: usize) -> bool {
     [own - 1, own + 1].into_iter().any(|near| labels.get(near).is_some_and(|facts| facts.kind == labels[own].kind))
 }
-
