@@ -86,3 +86,16 @@ pub fn band(way: Direction, [near, far]: [Color; 2]) -> String {
     };
     stretch(-reach, 1, near) + &stretch(0, reach, far)
 }
+
+/// What a glyph depicts, as strokes round the origin: a face for `@`, by a custom as old as Rogue, and pipes for the
+/// characters that draw boxes, which in a font would not meet.
+pub fn strokes(glyph: &str) -> Option<String> {
+    const ARMS: [(&str, &str); 4] =
+        [("╶─┌└├┬┴┼", "h14"), ("╷│┌┐├┤┬┼", "v14"), ("╴─┐┘┤┬┴┼", "h-14"), ("╵│└┘├┤┴┼", "v-14")];
+    let symbol = glyph.parse::<char>().ok()?;
+    if symbol == '@' {
+        return Some("M-6-7v4M6-7v4M-7 4q7 7 14 0".to_owned());
+    }
+    let arms = ARMS.iter().filter(|(symbols, _)| symbols.contains(symbol));
+    arms.map(|(_, arm)| format!("M0-1{arm}")).reduce(|path, arm| path + &arm)
+}

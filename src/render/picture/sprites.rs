@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::shapes::{CELL, Offset, band, border, middle, outline};
+use super::shapes::{CELL, Offset, band, border, middle, outline, strokes};
 use super::{text_line, text_width};
 use crate::puzzle::LabelFacts;
 use crate::puzzle::board::{Cell, Direction, Floor, Label, State};
@@ -286,10 +286,9 @@ impl<'a> Sprites<'a> {
         if self.game.puzzle.glyphs.height > 1 {
             return String::new();
         }
-        // By a custom as old as Rogue, this is the player.
-        if glyph == "@" {
+        if let Some(strokes) = strokes(glyph) {
             return format!(
-                "<path transform=\"translate({x} {y})\" d=\"M-6-7v4M6-7v4M-7 4q7 7 14 0\" fill=\"none\" stroke=\"{}\" \
+                "<path transform=\"translate({x} {y})\" d=\"{strokes}\" fill=\"none\" stroke=\"{}\" \
                  stroke-width=\"3\" stroke-linecap=\"round\"/>",
                 hex(ink)
             );

@@ -17,14 +17,12 @@ export async function showArcade(root: HTMLElement, engine: Engine, work: Work, 
   game.onLevel = (): void => pane.refresh();
   game.onOptimum = (): void => pane.showVictory();
   pane.onProgress = (): void => saved.save();
-  game.header.addEventListener("click", (event) => {
-    if (event.detail > 0 && !(event.target instanceof HTMLSelectElement)) pane.focus();
-  });
+  game.onPointed = (): void => pane.focus();
+  const main = element("main", { className: "arcade" }, box("card", game.header, pane.element), element("footer", {}, footer));
+  // There is nothing else here for the keys to do.
+  addEventListener("click", () => main.isConnected && document.activeElement === document.body && pane.focus());
   document.title = cover.title ?? "A puzzle";
-  fill(
-    root,
-    element("main", { className: "arcade" }, box("card", game.header, pane.element), element("footer", {}, footer)),
-  );
+  fill(root, main);
   game.update(cover);
   pane.focus();
   return true;

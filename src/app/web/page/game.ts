@@ -36,6 +36,8 @@ export class Game {
   edition = 0;
   onLevel = (): void => {};
   onOptimum = (): void => {};
+  /** After a pointer has been used on the header, so that the keys can go back to the board. */
+  onPointed = (): void => {};
   private readonly title = element("h1");
   private readonly picker = element("select", { ariaLabel: "Level" });
   private readonly earlier = button(icon("back"), () => this.step(-1), { ariaLabel: "Previous level" });
@@ -48,9 +50,19 @@ export class Game {
     readonly engine: Engine,
     public progress: Progress,
   ) {
-    this.picker.onchange = (): void => this.choose(this.picker.selectedIndex);
+    let isPointed = false;
+    this.picker.onpointerdown = this.picker.onkeydown = (event: Event): void => {
+      isPointed = event instanceof PointerEvent;
+    };
+    this.picker.onchange = (): void => {
+      this.choose(this.picker.selectedIndex);
+      if (isPointed) this.onPointed();
+    };
     const levels = box("levels", this.earlier, this.picker, this.later);
     this.header = element("header", { className: "game-header" }, box("naming", this.title, this.par), levels);
+    this.header.onclick = ({ detail, target }): void => {
+      if (detail > 0 && !this.picker.contains(target as Node)) this.onPointed();
+    };
   }
 
   get level(): number {

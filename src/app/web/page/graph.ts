@@ -23,7 +23,8 @@ export class GraphPane implements Pane {
     try {
       const frame = element("iframe", { title: "The state graph and its findings" });
       frame.sandbox.add("allow-scripts");
-      frame.srcdoc = await this.search.result;
+      // The title is above the frame already.
+      frame.srcdoc = `${await this.search.result}<style>h1 { display: none }</style>`;
       fill(this.element, frame);
     } catch (error) {
       if (!(error instanceof Stopped)) fill(status, notice(reasonOf(error)));

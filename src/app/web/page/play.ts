@@ -60,7 +60,7 @@ export class PlayPane implements Pane {
     this.queue.add(async () => {
       const { engine, level, progress, cover } = this.game;
       const goal = cover.goal && element("span", { className: "goal" }, "Goal: ", element("code", {}, cover.goal));
-      fill(this.story, cover.story || goal).title = cover.goal;
+      fill(this.story, ...(cover.story ? withCode(cover.story) : [goal])).title = cover.goal;
       const view = await engine.ask("open", { level, moves: progress.moves[level] ?? [] });
       if (level !== this.level) this.board.clear();
       this.level = level;
@@ -143,7 +143,8 @@ export class PlayPane implements Pane {
     const hadFocus = this.element.contains(document.activeElement);
     this.view = view;
     this.element.classList.remove("failed");
-    this.victory.style.animationDelay = `${this.board.show(view.scene)}ms`;
+    this.element.style.setProperty("--arrival", `${this.board.show(view.scene)}ms`);
+    this.element.classList.toggle("won", view.isSolved);
     this.board.mark(view.isSolved ? {} : { piece: view.piece, target: view.targets });
     fill(this.target, view.target && picture(view.target), element("figcaption", {}, "Target")).hidden = !view.target;
     this.tally.textContent = view.tally;

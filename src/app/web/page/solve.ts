@@ -19,7 +19,7 @@ export class SolvePane implements Pane {
   private readonly switch = button("", () => (this.search ? this.stop() : this.start()), { className: "primary" });
   private readonly caption = element("div", { className: "message", role: "status" });
   private readonly slider = element("input", { type: "range", min: "0", ariaLabel: "Move" });
-  private readonly player = button("Play", () => this.togglePlay());
+  private readonly player = button("Watch", () => this.togglePlay());
   private readonly stepper: HTMLElement;
   private search: Search<Outcome> | null = null;
   private progress: Progress = { states: 0, lower: 0 };
@@ -150,7 +150,7 @@ export class SolvePane implements Pane {
   private setPlaying(isPlaying: boolean): void {
     clearTimeout(this.timer);
     this.isPlaying = isPlaying;
-    this.player.textContent = isPlaying ? "Pause" : "Play";
+    this.player.textContent = isPlaying ? "Pause" : "Watch";
   }
 
   private pauseAt(position: number): void {

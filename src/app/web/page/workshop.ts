@@ -52,9 +52,7 @@ export class Workshop {
     };
     game.onLevel = (): void => this.pane.refresh();
     game.onOptimum = (): void => play.showVictory();
-    game.header.addEventListener("click", (event) => {
-      if (event.detail > 0 && !(event.target instanceof HTMLSelectElement)) this.pane.focus();
-    });
+    game.onPointed = (): void => this.pane.focus();
     shelf.onReplace = (): void => {
       game.progress = noProgress();
       if (this.pane === docs) this.turnTo("Play");

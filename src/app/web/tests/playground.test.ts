@@ -18,6 +18,10 @@ move three: set c = c + 1
 goal a * b == 999999937 + c * c * 999999999
 level:`;
 
+/** A solution is found at once, and the optimal one in hours. */
+const HARD = `use "sliding-tiles"
+level: "22 16 8 4 19\\n21 5 14 . 10\\n6 15 18 9 23\\n12 7 13 24 17\\n2 3 11 1 20"`;
+
 test("the page is one file of at most 4 MiB", () => {
   assert(statSync(inProject("target/playground.html")).size <= 4 << 20);
 });
@@ -161,6 +165,25 @@ visit("a long search shows its bounds, blocks nothing, and stops", {}, async (me
   await me.page.evaluate("Object.defineProperty(navigator, 'deviceMemory', { value: 0.03 })");
   await me.clicks("Solve");
   await me.sees("Memory ran out");
+});
+
+visit("a hard level gets bounds, hints that admit their doubt, and the best so far", {}, async (me) => {
+  await me.go(linkTo(HARD));
+  await me.sees(/^Optimal: \d+ to [\d,]+ moves$/);
+  await me.presses("h h");
+  await me.sees(/The shortest way takes between \d+ and/);
+  await me.presses("h");
+  await me.sees("may not be the shortest way");
+  await me.clicks("Play it");
+  await me.sees(/^1 move$/);
+
+  await me.clicks(/^See the rules/);
+  await me.clicks("Solve");
+  await me.sees(/The optimal solution takes \d+ to/);
+  await me.clicks("Stop");
+  await me.sees("the best found so far");
+  await me.presses("End");
+  await me.page.locator('.board svg[aria-label$="24  ."]').waitFor();
 });
 
 visit("a link that cannot be read says why", {}, async (me) => {
