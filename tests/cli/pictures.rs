@@ -46,7 +46,7 @@ fn texts(xml: &str) -> Vec<String> {
             None if tag.ends_with(['/', '?']) => {}
             None => open.extend(tag.split(' ').next()),
         }
-        let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&#39;", "'"), ("&amp;", "&")];
+        let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")];
         let known: usize = entities.iter().map(|entity| text.matches(entity.0).count()).sum();
         assert_eq!(text.matches('&').count(), known, "{text}");
         texts.push(entities.iter().fold(text.to_owned(), |text, (entity, plain)| text.replace(entity, plain)));

@@ -161,7 +161,7 @@ fn hints_come_in_grades_from_the_present_position() {
 fn a_hint_that_hits_a_limit_is_unknown_and_a_search_blocks_nothing() {
     let spec = "counter n 0..999999999999\nmove add: set n = n + 1\ngoal n == 999999999999\nlevel:\n";
     let Some(window) = Window::open(spec, &["--max-states", "100"]) else { return };
-    window.press("h", "Unknown: too many states");
+    window.press("h", "Unknown: there are too many states");
     let Some(window) = Window::open(spec, &["--timeout", "1h"]) else { return };
     window.press("h", "Searching");
     window.press("Down Enter 1", "n = 2");

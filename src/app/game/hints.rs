@@ -2,34 +2,82 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::solve::{Answer, Solver};
+use super::search_by_stages;
+use crate::engine::solve::{Answer, Solution, Solver};
 use crate::puzzle::rules::Game;
-use crate::render::answers::{amount, counts_moves};
+use crate::render::answers::{amount, between, counts_moves};
 use crate::text::diagnostic::{Diagnostic, plural};
 
 /// What a search found out about a position. It is plain data, so that it can come from another worker.
 #[derive(Serialize, Deserialize)]
 pub enum Prospect {
-    /// The moves as they are written, each with its cost.
-    Win(Vec<(String, u64)>),
+    Win(Plan),
     Lost,
     /// With the reason.
     Unknown(String),
 }
 
+/// A way to win.
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    /// As they are written, each with its cost.
+    moves: Vec<(String, u64)>,
+    /// No way costs less.
+    lower_bound: u64,
+}
+
 impl Prospect {
-    pub fn search(solver: &Solver, game: Game) -> Prospect {
-        match solver.solve(game).result {
-            Ok(Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
-                Prospect::Win(solution.moves.iter().map(|(play, cost)| (game.text(play), *cost)).collect())
-            }
+    /// Tells what it finds, and perhaps later something better.
+    pub fn search(solver: &Solver, game: Game, mut tell: impl FnMut(Prospect)) {
+        search_by_stages(solver, game, |result| tell(Prospect::of(game, result)));
+    }
+
+    fn of(game: Game, result: Result<Answer, Diagnostic>) -> Prospect {
+        let win = |solution: &Solution, lower_bound| {
+            let moves = solution.moves.iter().map(|(play, cost)| (game.text(play), *cost)).collect();
+            Prospect::Win(Plan { moves, lower_bound })
+        };
+        match result {
+            Ok(Answer::Solved(solution)) => win(&solution, solution.cost),
+            Ok(
+                Answer::Feasible { solution, lower_bound } | Answer::Unknown { best: Some(solution), lower_bound, .. },
+            ) => win(&solution, lower_bound),
             Ok(Answer::Unsolvable(_)) => Prospect::Lost,
-            Ok(Answer::Unknown { stop, lower_bound, .. }) => Prospect::Unknown(format!(
+            Ok(Answer::Unknown { stop, lower_bound, best: None }) => Prospect::Unknown(format!(
                 "{}. A win, if there is one, takes at least {}",
                 Diagnostic::from(stop).message,
                 amount(game, lower_bound)
             )),
             Err(fault) => Prospect::Unknown(format!("the rules fail further on ({})", fault.message)),
+        }
+    }
+}
+
+impl Plan {
+    fn cost(&self) -> u64 {
+        self.moves.iter().map(|(_, cost)| cost).sum()
+    }
+
+    fn is_optimal(&self) -> bool {
+        self.cost() <= self.lower_bound
+    }
+
+    fn hint(&self, game: Game, grade: Grade) -> Hint {
+        let count = plural(self.moves.len(), "move");
+        let (left, best) = match counts_moves(game) {
+            true => (count, "shortest"),
+            false => (format!("{} in {count}", amount(game, self.cost())), "cheapest"),
+        };
+        match (grade, self.moves.first(), self.is_optimal()) {
+            (Grade::Winnable, ..) => Hint::Winnable("It can still be won.".to_owned()),
+            (Grade::NextMove, Some((next, _)), true) => Hint::NextMove(format!("Next: {next} ({left} to go).")),
+            (Grade::NextMove, Some((next, _)), false) => {
+                Hint::NextMove(format!("Next: {next} ({left} to go; may not be the {best} way)."))
+            }
+            (.., true) => Hint::Distance(format!("At best, {left} to go.")),
+            (.., false) => {
+                Hint::Distance(format!("The {best} way takes {}.", between(game, self.lower_bound, self.cost())))
+            }
         }
     }
 }
@@ -70,20 +118,39 @@ impl Hints {
         });
     }
 
-    /// Whether a search of the present position is wanted. Any move ends the wait.
-    pub fn is_waiting(&self) -> bool {
-        self.grade.is_some() && self.prospect.is_none()
+    /// Whether a search of the present position is wanted. Any move ends that, and so does naming the next move, which
+    /// must not change while the player reaches for it.
+    pub fn wants_search(&self) -> bool {
+        match (&self.prospect, self.grade) {
+            (_, None) => false,
+            (None, Some(_)) => true,
+            (Some(Prospect::Win(plan)), Some(grade)) => !plan.is_optimal() && grade != Grade::NextMove,
+            (Some(Prospect::Lost | Prospect::Unknown(_)), Some(_)) => false,
+        }
     }
 
-    pub fn learn(&mut self, prospect: Prospect) {
-        self.prospect = Some(prospect);
+    /// A plan gives way only to a cheaper one, so that following hints never leads in a circle.
+    pub fn learn(&mut self, news: Prospect) {
+        if !self.wants_search() {
+            return;
+        }
+        match (&mut self.prospect, news) {
+            (Some(Prospect::Win(old)), Prospect::Win(new)) => {
+                old.lower_bound = old.lower_bound.max(new.lower_bound);
+                if new.cost() < old.cost() {
+                    old.moves = new.moves;
+                }
+            }
+            (Some(_), _) => {}
+            (None, news) => self.prospect = Some(news),
+        }
     }
 
-    /// The rest of an optimal solution is optimal too, so following a hint needs no new search.
+    /// The rest of a plan is a plan too, so the hint after it comes at once.
     pub fn follow(&mut self, played: &str) {
         match &mut self.prospect {
-            Some(Prospect::Win(moves)) if moves.first().is_some_and(|(next, _)| next == played) => {
-                moves.remove(0);
+            Some(Prospect::Win(plan)) if plan.moves.first().is_some_and(|(next, _)| next == played) => {
+                plan.lower_bound = plan.lower_bound.saturating_sub(plan.moves.remove(0).1);
                 self.grade = None;
             }
             _ => *self = Hints::default(),
@@ -93,7 +160,7 @@ impl Hints {
     /// The next move, once the player has asked for that much.
     pub fn next_move(&self) -> Option<&str> {
         match (&self.prospect, self.grade) {
-            (Some(Prospect::Win(moves)), Some(Grade::NextMove)) => moves.first().map(|(text, _)| text.as_str()),
+            (Some(Prospect::Win(plan)), Some(Grade::NextMove)) => plan.moves.first().map(|(text, _)| text.as_str()),
             _ => None,
         }
     }
@@ -102,17 +169,47 @@ impl Hints {
         let grade = self.grade?;
         Some(match &self.prospect {
             None => Hint::Searching,
-            Some(Prospect::Win(moves)) => {
-                let (count, cost) = (plural(moves.len(), "move"), moves.iter().map(|(_, cost)| cost).sum());
-                let left = if counts_moves(game) { count } else { format!("{} in {count}", amount(game, cost)) };
-                match (grade, self.next_move()) {
-                    (Grade::Winnable, _) => Hint::Winnable("It can still be won.".to_owned()),
-                    (_, Some(next)) => Hint::NextMove(format!("Next: {next} ({left} to go).")),
-                    (_, None) => Hint::Distance(format!("At best, {left} to go.")),
-                }
-            }
+            Some(Prospect::Win(plan)) => plan.hint(game, grade),
             Some(Prospect::Lost) => Hint::Final("It cannot be won from here.".to_owned()),
             Some(Prospect::Unknown(reason)) => Hint::Final(format!("Unknown: {reason}.")),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::language::spec::{Purpose, Spec};
+    use crate::text::source::Source;
+
+    fn plan(moves: &str, lower_bound: u64) -> Prospect {
+        Prospect::Win(Plan { moves: moves.chars().map(|name| (name.to_string(), 1)).collect(), lower_bound })
+    }
+
+    fn said(hints: &Hints) -> String {
+        let spec = Spec::load(&Source::new("a", "piece P \"@\"\nmove go: slide P\nlevel: \"@.\""), None);
+        let setup = spec.level(spec.drafts().remove(0), 1, Purpose::Moves).setup.unwrap();
+        serde_json::to_value(hints.hint(spec.game(&setup))).unwrap()["text"].as_str().unwrap().to_owned()
+    }
+
+    #[test]
+    fn a_plan_admits_its_doubt_and_only_gets_better() {
+        let mut hints = Hints::default();
+        hints.ask();
+        hints.ask();
+        hints.learn(plan("abcde", 2));
+        hints.learn(plan("uvwxyz", 3));
+        hints.learn(Prospect::Unknown("time ran out".to_owned()));
+        assert_eq!(said(&hints), "The shortest way takes between 3 and 5 moves.");
+        hints.ask();
+        hints.learn(plan("xyz", 3));
+        assert_eq!(said(&hints), "Next: a (5 moves to go; may not be the shortest way).");
+
+        hints.follow("a");
+        hints.ask();
+        hints.ask();
+        assert_eq!(said(&hints), "The shortest way takes between 2 and 4 moves.");
+        hints.learn(plan("xyz", 3));
+        assert_eq!((said(&hints), hints.wants_search()), ("At best, 3 moves to go.".to_owned(), false));
     }
 }

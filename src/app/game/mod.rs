@@ -3,7 +3,9 @@
 mod choices;
 mod hints;
 mod history;
+mod stages;
 mod table;
 
 pub use hints::{Hint, Prospect};
+pub use stages::search_by_stages;
 pub use table::{Action, Focus, Pack, Table, Turn};

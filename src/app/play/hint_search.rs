@@ -12,23 +12,23 @@ use crate::text::diagnostic::reason;
 /// Dropping it ends the search.
 pub struct HintSearch {
     resources: Arc<Resources>,
-    result: Receiver<Prospect>,
+    news: Receiver<Prospect>,
 }
 
 impl HintSearch {
     pub fn start(table: &Table, limits: &Limits) -> HintSearch {
         let (pack, position, resources) = (Arc::clone(&table.pack), table.position(), Resources::new(limits.clone()));
-        let (solver, (sender, result)) = (Solver::new(Arc::clone(&resources)), mpsc::channel());
+        let (solver, (sender, news)) = (Solver::new(Arc::clone(&resources)), mpsc::channel());
         let finder = sender.clone();
-        let search = move || drop(finder.send(Prospect::search(&solver, pack.spec.game(&position))));
+        let search = move || Prospect::search(&solver, pack.spec.game(&position), |news| drop(finder.send(news)));
         if let Err(error) = threads::builder().spawn(search) {
             let _ = sender.send(Prospect::Unknown(reason(&error)));
         }
-        HintSearch { resources, result }
+        HintSearch { resources, news }
     }
 
-    pub fn result(&self) -> Option<Prospect> {
-        self.result.try_recv().ok()
+    pub fn news(&self) -> Option<Prospect> {
+        self.news.try_recv().ok()
     }
 
     pub fn states(&self) -> u64 {

@@ -52,12 +52,12 @@ impl Player {
 
     /// Starts, collects or ends the search for a hint. Returns whether there may be something new to show.
     pub(super) fn poll_hint(&mut self) -> bool {
-        if !self.table.hints.is_waiting() {
+        if !self.table.hints.wants_search() {
             self.search = None;
             return false;
         }
         let search = self.search.get_or_insert_with(|| HintSearch::start(&self.table, &self.limits));
-        if let Some(prospect) = search.result() {
+        if let Some(prospect) = search.news() {
             self.table.hints.learn(prospect);
         }
         true

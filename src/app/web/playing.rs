@@ -76,6 +76,8 @@ pub struct View {
     /// Whether the list holds the moves that the last input could mean.
     is_asking: bool,
     hint: Option<Hint>,
+    /// For a hint, or for a better one.
+    wants_search: bool,
     /// Why the last input did nothing.
     remark: Option<String>,
     fault: Option<String>,
@@ -118,9 +120,7 @@ pub fn seek(table: &mut Table, position: usize) -> View {
 }
 
 pub fn learn(table: &mut Table, prospect: Prospect) -> View {
-    if table.hints.is_waiting() {
-        table.hints.learn(prospect);
-    }
+    table.hints.learn(prospect);
     view(table)
 }
 
@@ -160,6 +160,7 @@ fn view_after(table: &Table, earlier: &[State]) -> View {
         highlighted: table.highlighted_line(),
         is_asking: matches!(table.focus, Focus::Rivals(_)),
         hint: table.hints.hint(game),
+        wants_search: table.hints.wants_search(),
         remark: None,
         fault: table.fault.as_ref().map(|fault| diagnostic::text(fault, Colors::Off)),
     }

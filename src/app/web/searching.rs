@@ -8,10 +8,11 @@ use serde_json::json;
 
 use super::playing::{self, report};
 use super::{Reply, Reporter};
-use crate::app::game::{Pack, Prospect, Table};
-use crate::engine::solve::{Answer, Solver};
+use crate::app::game::{Pack, Prospect, Table, search_by_stages};
+use crate::engine::solve::{Aim, Answer, Solution, Solver};
 use crate::host::{Limits, Resources};
-use crate::render::answers::{amount, summary};
+use crate::puzzle::rules::Game;
+use crate::render::answers::summary;
 use crate::render::findings::Account;
 use crate::render::page::Atlas;
 use crate::render::statement;
@@ -24,59 +25,107 @@ const MOST_EXPLORED: u64 = 500_000;
 #[derive(Deserialize)]
 pub struct Task {
     level: usize,
-    /// Made before the search starts.
+    /// Made before a hint is sought.
     moves: Vec<String>,
     seconds: Option<f64>,
     mebibytes: u64,
 }
 
 #[derive(Serialize)]
+pub struct Way {
+    cost: u64,
+    moves: Vec<String>,
+}
+
+impl Way {
+    fn of(game: Game, solution: &Solution) -> Way {
+        Way { cost: solution.cost, moves: solution.texts(game) }
+    }
+}
+
+#[derive(Serialize)]
 #[serde(tag = "status", rename_all = "camelCase")]
 pub enum Outcome {
-    Solved { cost: u64, amount: String, text: String, moves: Vec<String> },
-    Unsolvable { text: String },
-    Unknown { amount: String, text: String },
+    Solved {
+        best: Way,
+        text: String,
+    },
+    Unsolvable {
+        text: String,
+    },
+    /// The text tells what ended the search, if anything has.
+    Unknown {
+        lower: u64,
+        best: Option<Way>,
+        text: String,
+    },
+    /// The rules fail in some state.
+    Failed {
+        text: String,
+    },
+}
+
+impl Outcome {
+    fn of(game: Game, result: Result<Answer, Diagnostic>) -> Outcome {
+        match result {
+            Ok(Answer::Solved(solution)) => {
+                Outcome::Solved { best: Way::of(game, &solution), text: summary(game, &solution) }
+            }
+            Ok(Answer::Feasible { solution, lower_bound }) => {
+                Outcome::Unknown { lower: lower_bound, best: Some(Way::of(game, &solution)), text: String::new() }
+            }
+            Ok(Answer::Unsolvable(proof)) => Outcome::Unsolvable { text: proof.sentence(game) },
+            Ok(Answer::Unknown { stop, lower_bound, best }) => Outcome::Unknown {
+                lower: lower_bound,
+                best: best.map(|best| Way::of(game, &best)),
+                text: Diagnostic::from(stop).message.clone(),
+            },
+            Err(fault) => Outcome::Failed { text: report(&[fault]) },
+        }
+    }
+}
+
+/// Has a search report its states and its lower bound.
+fn watch(solver: &Solver, reporter: Reporter) {
+    solver.resources.observe(Box::new(move |progress| {
+        reporter(json!({ "states": progress.states(), "lower": progress.bound() }));
+    }));
 }
 
 impl Task {
-    fn prepare(&self, pack: &Arc<Pack>, max_states: Option<u64>, reporter: Reporter) -> Reply<(Table, Solver)> {
+    fn prepare(&self, pack: &Arc<Pack>, max_states: Option<u64>) -> Reply<(Table, Solver)> {
         let timeout = self.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        let resources =
-            Resources::new(Limits { timeout, max_states, max_memory: Some(self.mebibytes << 20), threads: Some(1) });
-        resources.observe(Box::new(move |progress| {
-            reporter(json!({ "states": progress.states(), "lower": progress.bound() }));
-        }));
-        Ok((playing::open(pack, self.level, &self.moves)?, Solver::new(resources)))
+        let limits = Limits { timeout, max_states, max_memory: Some(self.mebibytes << 20), ..Limits::default() };
+        Ok((playing::open(pack, self.level, &self.moves)?, Solver::new(Resources::new(limits))))
     }
 
+    /// Reports what can soon be said of a level: whether it has a solution, and then the optimal one.
+    pub fn glance(&self, pack: &Arc<Pack>, reporter: Reporter) -> Reply<()> {
+        let (table, solver) = self.prepare(pack, None)?;
+        search_by_stages(&solver, table.game(), |result| reporter(json!(Outcome::of(table.game(), result))));
+        Ok(())
+    }
+
+    /// Each better solution is reported whole, since a worker that is stopped has no last word.
     pub fn solve(&self, pack: &Arc<Pack>, reporter: Reporter) -> Reply<Outcome> {
         pack.spec.require_goal().map_err(|_| "This puzzle has no goal, so there is nothing to solve.")?;
-        let (table, solver) = self.prepare(pack, None, reporter)?;
-        let position = table.position();
-        let game = pack.spec.game(&position);
-        Ok(match solver.solve(game).result.map_err(|fault| report(&[fault]))? {
-            Answer::Solved(solution) | Answer::Feasible { solution, .. } => Outcome::Solved {
-                cost: solution.cost,
-                amount: amount(game, solution.cost),
-                text: summary(game, &solution),
-                moves: solution.texts(game),
-            },
-            Answer::Unsolvable(proof) => Outcome::Unsolvable { text: proof.sentence(game) },
-            Answer::Unknown { stop, lower_bound, .. } => Outcome::Unknown {
-                amount: format!("at least {}", amount(game, lower_bound)),
-                text: Diagnostic::from(stop).message.clone(),
-            },
-        })
+        let (table, solver) = self.prepare(pack, None)?;
+        watch(&solver, reporter);
+        let game = table.game();
+        let on_solution = |solution: &Solution| reporter(json!({ "best": Way::of(game, solution) }));
+        Ok(Outcome::of(game, solver.seek_telling(game, Aim::Optimal, &on_solution).result))
     }
 
-    pub fn hint(&self, pack: &Arc<Pack>, reporter: Reporter) -> Reply<Prospect> {
-        let (table, solver) = self.prepare(pack, None, reporter)?;
-        Ok(Prospect::search(&solver, pack.spec.game(&table.position())))
+    pub fn hint(&self, pack: &Arc<Pack>, reporter: Reporter) -> Reply<()> {
+        let (table, solver) = self.prepare(pack, None)?;
+        Prospect::search(&solver, pack.spec.game(&table.position()), |prospect| reporter(json!(prospect)));
+        Ok(())
     }
 
     /// The page that `explore --html` writes.
     pub fn explore(&self, pack: &Arc<Pack>, reporter: Reporter) -> Reply<String> {
-        let (table, solver) = self.prepare(pack, Some(MOST_EXPLORED), reporter)?;
+        let (table, solver) = self.prepare(pack, Some(MOST_EXPLORED))?;
+        watch(&solver, reporter);
         let (spec, game) = (&pack.spec, table.game());
         let study = graph::study(&solver, game, Horizon::Whole, |graph| {
             let prospects = Prospects::new(graph)?;

@@ -8,6 +8,7 @@ use crate::app::editing::Analysis;
 use crate::app::game::Pack;
 use crate::language::spec::{Level, Purpose, Spec};
 use crate::language::{bundled, levels};
+use crate::render::answers::counts_moves;
 use crate::render::picture::{self, Lettering, Sprites};
 use crate::text::source::Source;
 
@@ -40,10 +41,13 @@ pub struct Outline {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Cover {
     title: Option<String>,
     story: String,
     goal: String,
+    /// Whether a cost is just the number of moves.
+    counts_moves: bool,
     levels: Vec<Entry>,
 }
 
@@ -56,10 +60,12 @@ struct Entry {
 
 pub fn outline(work: &Work, analysis: &Analysis, pack: &Pack) -> Outline {
     let entry = |level: &Level| Entry { name: level.draft.name.clone(), is_playable: level.setup.is_some() };
+    let first_setup = pack.levels.iter().find_map(|level| level.setup.as_ref());
     let cover = || Cover {
         title: pack.spec.puzzle.title.clone(),
         story: story(&pack.spec.source.text),
         goal: picture::goal(&pack.spec.puzzle),
+        counts_moves: first_setup.is_none_or(|setup| counts_moves(pack.spec.game(setup))),
         levels: pack.levels.iter().map(entry).collect(),
     };
     Outline {

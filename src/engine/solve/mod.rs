@@ -92,11 +92,16 @@ impl Solver {
     }
 
     pub fn seek(&self, game: Game, aim: Aim) -> Report<Answer> {
+        self.seek_telling(game, aim, &|_| {})
+    }
+
+    /// Also hands over each solution that is better than the last, once it has been replayed.
+    pub fn seek_telling(&self, game: Game, aim: Aim, on_solution: &dyn Fn(&Solution)) -> Report<Answer> {
         let stop = |answer: &Answer| if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
         self.run(stop, |budget, all_notes| {
             let (game, notes) = (game.within(budget), RefCell::default());
             let (tuning, library) = (&self.tuning, &self.library);
-            let mut planner = Planner::new(Question { game, aim, budget, tuning, library, notes: &notes });
+            let mut planner = Planner::new(Question { game, aim, budget, tuning, library, notes: &notes }, on_solution);
             let result = planner.solve();
             all_notes.extend(notes.take());
             let stop = match result {

@@ -16,6 +16,7 @@ pub struct Planner<'a> {
     standing: Standing,
     /// Replayed through the plain rules.
     best: Option<Solution>,
+    on_solution: &'a dyn Fn(&Solution),
 }
 
 /// Why there is no answer.
@@ -31,8 +32,8 @@ impl From<Stop> for Failure {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(question: Question<'a>) -> Planner<'a> {
-        Planner { question, standing: Standing::default(), best: None }
+    pub fn new(question: Question<'a>, on_solution: &'a dyn Fn(&Solution)) -> Planner<'a> {
+        Planner { question, standing: Standing::default(), best: None, on_solution }
     }
 
     pub fn solve(&mut self) -> Result<Answer, Failure> {
@@ -99,7 +100,7 @@ impl<'a> Planner<'a> {
             budget.check()?;
             let (method, end) = schedule.turn(&mut self.standing)?;
             if let Some((route, price)) = self.standing.take_unchecked() {
-                self.best = Some(replay::prove(game, &route, price).map_err(Failure::Error)?);
+                (self.on_solution)(self.best.insert(replay::prove(game, &route, price).map_err(Failure::Error)?));
                 budget.attain(price.cost);
             }
             let is_met = self.standing.best_price().is_some_and(|best| best <= self.standing.lower_bound());

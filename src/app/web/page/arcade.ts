@@ -18,7 +18,12 @@ export async function showArcade(root: HTMLElement, engine: Engine, work: Work, 
   game.onOptimum = (): void => pane.showVictory();
   pane.onProgress = (): void => saved.save();
   game.onPointed = (): void => pane.focus();
-  const main = element("main", { className: "arcade" }, box("card", game.header, pane.element), element("footer", {}, footer));
+  const main = element(
+    "main",
+    { className: "arcade" },
+    box("card", game.header, pane.element),
+    element("footer", {}, footer),
+  );
   // There is nothing else here for the keys to do.
   addEventListener("click", () => main.isConnected && document.activeElement === document.body && pane.focus());
   document.title = cover.title ?? "A puzzle";

@@ -3,7 +3,7 @@
 import workerScript from "text:worker";
 import { fromBase64, transform } from "./bytes.ts";
 import { byId } from "./dom.ts";
-import type { Ask, Message, Outline, Progress, Reply, Requests, Task, Work } from "./protocol.ts";
+import type { Ask, Message, News, Outline, Reply, Requests, Task, Work } from "./protocol.ts";
 
 /** Past this, the worker that should answer at once is taken to hang. */
 const PATIENCE_MS = 30_000;
@@ -23,12 +23,12 @@ class Line {
   private readonly pending: Pending[] = [];
   isOpen = true;
 
-  constructor(module: WebAssembly.Module, onProgress?: (progress: Progress) => void) {
+  constructor(module: WebAssembly.Module, onNews?: (news: never) => void) {
     this.worker.postMessage(module);
     this.worker.onerror = (): void => this.close(new Error("The browser stopped the solver."));
     this.worker.onmessage = ({ data }: MessageEvent<Message>): void => {
       if (!this.isOpen) return;
-      if ("progress" in data) onProgress?.(data.progress);
+      if ("progress" in data) onNews?.(data.progress as never);
       else if ("crash" in data) this.close(new Error(data.crash));
       else if ("refusal" in data) this.pending.shift()?.reject(new Error(data.refusal));
       else this.pending.shift()?.resolve(data.reply as never);
@@ -92,12 +92,12 @@ export class Engine {
   }
 
   /** Ending the worker is what stops a search, and what gives its memory back. */
-  search<A extends "solve" | "hint" | "explore">(
+  search<A extends keyof News>(
     ask: A,
     task: Omit<Task, "mebibytes">,
-    onProgress?: (progress: Progress) => void,
+    onNews: (news: News[A]) => void,
   ): Search<Reply<A>> {
-    const line = new Line(this.module, onProgress);
+    const line = new Line(this.module, onNews);
     const stop = (): void => line.close(new Stopped());
     const loaded = this.sound && line.ask("load", { work: this.sound });
     const found = line.ask(ask, { ...task, mebibytes: searchMebibytes() });

@@ -2,12 +2,14 @@
 
 import { box, button, element, fill, icon, reasonOf } from "./dom.ts";
 import { type Engine, type Search, Stopped } from "./engine.ts";
-import type { Cover, Outcome } from "./protocol.ts";
+import type { Bounds, Cover, Outcome } from "./protocol.ts";
 
 /** For the optimal cost, which nobody asked for. */
 const QUICK_SECONDS = 3;
 /** While edits follow one another faster, no search starts. */
 const PAUSE_MS = 200;
+
+export const VERDICTS = { unsolvable: "Unsolvable", failed: "The rules fail" };
 
 export interface Progress {
   level: number;
@@ -29,9 +31,11 @@ export interface Pane {
 
 export class Game {
   readonly header: HTMLElement;
-  cover: Cover = { title: null, story: "", goal: "", levels: [] };
+  cover: Cover = { title: null, story: "", goal: "", countsMoves: true, levels: [] };
   /** Of the chosen level; `null` while it is not known. */
-  optimum: Outcome | null = null;
+  optimum: Exclude<Outcome, { status: "unknown" }> | null = null;
+  /** The best that any search has found on the way there. */
+  bounds: Bounds = { lower: 0, best: null };
   /** Counts the changes of text and of level, so that a pane can tell whether what it shows is stale. */
   edition = 0;
   onLevel = (): void => {};
@@ -43,7 +47,7 @@ export class Game {
   private readonly earlier = button(icon("back"), () => this.step(-1), { ariaLabel: "Previous level" });
   private readonly later = button(icon("forward"), () => this.step(1), { ariaLabel: "Next level" });
   private readonly par = element("span", { className: "par", role: "status" });
-  private search: Search<Outcome> | null = null;
+  private search: Search<null> | null = null;
   private timer = 0;
 
   constructor(
@@ -99,11 +103,38 @@ export class Game {
 
   /** Takes in what any search has found of the chosen level. */
   learn(outcome: Outcome): void {
+    if (outcome.status === "unknown") {
+      this.narrow(outcome);
+      return;
+    }
+    clearTimeout(this.timer);
     this.search?.stop();
     this.optimum = outcome;
-    if (outcome.status === "unsolvable") this.showPar("unsolvable", "Unsolvable", outcome.text);
-    else this.showPar(outcome.status, `Optimal: ${outcome.amount}`, outcome.text);
+    const words = outcome.status === "solved" ? `Optimal: ${this.amount(outcome.best.cost)}` : VERDICTS[outcome.status];
+    this.showPar(outcome.status, words, outcome.text);
     this.onOptimum();
+  }
+
+  narrow({ lower = 0, best = null }: Partial<Bounds>): void {
+    const old = this.bounds;
+    const isBetter = best && (!old.best || best.cost < old.best.cost);
+    this.bounds = { lower: Math.max(lower, old.lower), best: isBetter ? best : old.best };
+    if (this.optimum) return;
+    const doubt = this.bounds.best ? "It can be solved." : "No solution has been found yet.";
+    this.showPar("unknown", `Optimal: ${this.range()}`, `${doubt} Solve goes on searching.`);
+  }
+
+  /** `11 moves`, or `cost 17` where that is not the same. */
+  amount(cost: number, from = ""): string {
+    const figures = from + cost.toLocaleString("en");
+    return this.cover.countsMoves ? `${figures} ${figures === "1" ? "move" : "moves"}` : `cost ${figures}`;
+  }
+
+  /** Where the optimal cost lies. */
+  range(): string {
+    const { lower, best } = this.bounds;
+    if (!best) return `at least ${this.amount(lower)}`;
+    return this.amount(best.cost, lower < best.cost ? `${lower.toLocaleString("en")} to ` : "");
   }
 
   private listLevels(): void {
@@ -120,17 +151,19 @@ export class Game {
     clearTimeout(this.timer);
     this.search?.stop();
     this.optimum = null;
+    this.bounds = { lower: 0, best: null };
     if (!this.cover.goal || !this.cover.levels[this.level]?.isPlayable) {
       this.showPar("none", "", "");
       return;
     }
     this.showPar("unknown", "Optimal: …", "");
     this.timer = window.setTimeout(async () => {
-      this.search = this.engine.search("solve", { level: this.level, moves: [], seconds: QUICK_SECONDS });
+      const task = { level: this.level, moves: [], seconds: QUICK_SECONDS };
+      this.search = this.engine.search("glance", task, (outcome) => this.learn(outcome));
       try {
-        this.learn(await this.search.result);
+        await this.search.result;
       } catch (error) {
-        if (!(error instanceof Stopped)) this.showPar("unsolvable", "The search fails", reasonOf(error));
+        if (!(error instanceof Stopped)) this.showPar("failed", "The search fails", reasonOf(error));
       }
     }, PAUSE_MS);
   }

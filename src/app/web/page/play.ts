@@ -61,6 +61,7 @@ export class PlayPane implements Pane {
       const { engine, level, progress, cover } = this.game;
       const goal = cover.goal && element("span", { className: "goal" }, "Goal: ", element("code", {}, cover.goal));
       fill(this.story, ...(cover.story ? withCode(cover.story) : [goal])).title = cover.goal;
+      this.stopHint();
       const view = await engine.ask("open", { level, moves: progress.moves[level] ?? [] });
       if (level !== this.level) this.board.clear();
       this.level = level;
@@ -83,10 +84,10 @@ export class PlayPane implements Pane {
     const { view, game } = this;
     this.victory.hidden = !view?.isSolved;
     if (!view?.isSolved) return;
-    const par = game.optimum?.status === "solved" ? game.optimum : null;
+    const par = game.optimum?.status === "solved" ? game.optimum.best : null;
     const isPerfect = view.cost === par?.cost;
     const stars = isPerfect ? 3 : par && view.cost > par.cost * 1.5 ? 1 : 2;
-    const verdict = isPerfect ? " Nobody can do better." : par ? ` The best is ${par.amount}.` : "";
+    const verdict = isPerfect ? " Nobody can do better." : par ? ` The best is ${game.amount(par.cost)}.` : "";
     fill(
       this.victory,
       par &&
@@ -161,7 +162,7 @@ export class PlayPane implements Pane {
     this.game.progress.moves[this.level] = [...view.moves, ...view.stranded];
     if (view.isSolved && this.level === this.game.level) this.game.recordWin(view.cost);
     this.onProgress();
-    if (view.hint?.kind !== "searching") this.stopHint();
+    if (!view.wantsSearch) this.stopHint();
     else if (!this.hintSearch) this.seekHint(view.moves);
   }
 
@@ -197,15 +198,17 @@ export class PlayPane implements Pane {
 
   private async seekHint(moves: string[]): Promise<void> {
     const { engine } = this.game;
-    const search = engine.search("hint", { level: this.level, moves, seconds: HINT_SECONDS });
+    const search = engine.search("hint", { level: this.level, moves, seconds: HINT_SECONDS }, (prospect) =>
+      this.queue.add(async () => {
+        if (this.hintSearch === search) this.show(await engine.ask("learn", { prospect }));
+      }),
+    );
     this.hintSearch = search;
     try {
-      const prospect = await search.result;
-      await this.queue.add(async () => {
-        if (this.hintSearch === search) this.show(await engine.ask("learn", { prospect }));
-      });
+      await search.result;
     } catch (error) {
-      if (!(error instanceof Stopped)) fill(this.message, notice(`No hint. ${reasonOf(error)}`));
+      const isAwaited = !(error instanceof Stopped) && this.view?.hint?.kind === "searching";
+      if (isAwaited) fill(this.message, notice(`No hint. ${reasonOf(error)}`));
     }
   }
 

@@ -29,6 +29,7 @@ export interface Cover {
   title: string | null;
   story: string;
   goal: string;
+  countsMoves: boolean;
   levels: { name: string | null; isPlayable: boolean }[];
 }
 
@@ -71,6 +72,7 @@ export interface View {
   highlighted: number | null;
   isAsking: boolean;
   hint: Hint | null;
+  wantsSearch: boolean;
   remark: string | null;
   fault: string | null;
 }
@@ -116,15 +118,20 @@ export interface Task {
   mebibytes: number;
 }
 
-export type Outcome =
-  | { status: "solved"; cost: number; amount: string; text: string; moves: string[] }
-  | { status: "unsolvable"; text: string }
-  | { status: "unknown"; amount: string; text: string };
-
-export interface Progress {
-  states: number;
-  lower: number;
+export interface Way {
+  cost: number;
+  moves: string[];
 }
+
+export interface Bounds {
+  lower: number;
+  best: Way | null;
+}
+
+export type Outcome =
+  | { status: "solved"; best: Way; text: string }
+  | { status: "unsolvable" | "failed"; text: string }
+  | ({ status: "unknown"; text: string } & Bounds);
 
 /** The page only carries it from one worker to another. */
 type Prospect = unknown;
@@ -142,13 +149,22 @@ export interface Requests {
   learn: [{ prospect: Prospect }, View];
   canvas: [{ level: number; side: Side }, Canvas];
   paint: [{ work: Work; level: number; side: Side; change: Change }, Work];
+  glance: [Task, null];
   solve: [Task, Outcome];
-  hint: [Task, Prospect];
+  hint: [Task, null];
   explore: [Task, string];
+}
+
+/** The requests that take long, and what each reports meanwhile. */
+export interface News {
+  glance: Outcome;
+  solve: Partial<Bounds> & { states?: number };
+  hint: Prospect;
+  explore: { states: number };
 }
 
 export type Ask = keyof Requests;
 export type Reply<A extends Ask> = Requests[A][1];
 
 /** From a worker. After a `crash` it is of no more use. */
-export type Message = { reply: unknown } | { refusal: string } | { progress: Progress } | { crash: string };
+export type Message = { reply: unknown } | { refusal: string } | { progress: unknown } | { crash: string };

@@ -3,8 +3,8 @@
 import { Board } from "./board.ts";
 import { box, button, element, fill, icon, notice, Queue, reasonOf } from "./dom.ts";
 import { type Search, Stopped } from "./engine.ts";
-import type { Game, Pane } from "./game.ts";
-import type { Outcome, Progress, View } from "./protocol.ts";
+import { type Game, type Pane, VERDICTS } from "./game.ts";
+import type { Outcome, View } from "./protocol.ts";
 
 /** The rest between two moves while the solution plays. */
 const REST_MS = 200;
@@ -22,7 +22,6 @@ export class SolvePane implements Pane {
   private readonly player = button("Watch", () => this.togglePlay());
   private readonly stepper: HTMLElement;
   private search: Search<Outcome> | null = null;
-  private progress: Progress = { states: 0, lower: 0 };
   private moves: string[] = [];
   private position = 0;
   private isPlaying = false;
@@ -51,7 +50,7 @@ export class SolvePane implements Pane {
     this.leave();
     this.board.clear();
     const { optimum } = this.game;
-    if (optimum && optimum.status !== "unknown") this.finish(optimum);
+    if (optimum) this.finish(optimum);
     else this.start();
   }
 
@@ -66,52 +65,60 @@ export class SolvePane implements Pane {
   }
 
   private async start(): Promise<void> {
-    const { engine, level } = this.game;
+    const { game } = this;
     const began = performance.now();
-    const onProgress = (progress: Progress): void => {
-      this.progress = progress;
-      const seconds = Math.floor((performance.now() - began) / 1000);
-      this.report(
-        "searching",
-        "Searching…",
-        `${this.bounds()} ${progress.states.toLocaleString("en")} states in ${seconds} s.`,
-      );
+    const showProgress = (states: number): void => {
+      const effort = `${states.toLocaleString("en")} states in ${Math.floor((performance.now() - began) / 1000)} s.`;
+      this.report("searching", "Searching…", `${this.bounds()} ${effort}`);
     };
-    const search = engine.search("solve", { level, moves: [], seconds: null }, onProgress);
-    this.search = search;
+    this.setPlaying(false);
+    this.search = game.engine.search("solve", { level: game.level, moves: [], seconds: null }, (news) => {
+      game.narrow(news);
+      if (news.states !== undefined) showProgress(news.states);
+    });
     this.open([]);
-    onProgress({ states: 0, lower: 0 });
+    showProgress(0);
     try {
-      const outcome = await search.result;
+      const outcome = await this.search.result;
       this.search = null;
-      this.game.learn(outcome);
+      game.learn(outcome);
       this.finish(outcome);
     } catch (error) {
       if (error instanceof Stopped) return;
       this.search = null;
-      this.report("failed", "No answer", reasonOf(error));
+      this.giveUp("No answer", reasonOf(error));
     }
   }
 
   private stop(): void {
     this.leave();
-    this.report("unknown", "Stopped", this.bounds());
+    if (this.game.optimum) this.finish(this.game.optimum);
+    else this.giveUp("Stopped", "");
   }
 
   private bounds(): string {
-    return `A solution, if there is one, costs at least ${this.progress.lower}.`;
+    const { game } = this;
+    return `${game.bounds.best ? "The optimal solution" : "A solution, if there is one,"} takes ${game.range()}.`;
   }
 
   private finish(outcome: Outcome): void {
-    if (outcome.status === "unknown")
-      this.report("unknown", "Unknown", `${sentence(outcome.text)} It takes ${outcome.amount}.`);
-    else
-      this.report(
-        outcome.status,
-        outcome.status === "solved" ? sentence(outcome.amount) : "Unsolvable",
-        sentence(outcome.text),
-      );
-    this.open(outcome.status === "solved" ? outcome.moves : []);
+    if (outcome.status === "unknown") {
+      this.giveUp("Unknown", sentence(outcome.text));
+    } else if (outcome.status === "solved") {
+      this.report("solved", sentence(this.game.amount(outcome.best.cost)), sentence(outcome.text));
+      this.open(outcome.best.moves);
+    } else {
+      const detail = outcome.status === "failed" ? outcome.text : sentence(outcome.text);
+      this.report(outcome.status, VERDICTS[outcome.status], detail);
+      this.open([]);
+    }
+  }
+
+  /** Shows the best that there is. */
+  private giveUp(headline: string, reason: string): void {
+    const { best } = this.game.bounds;
+    this.report("unknown", headline, `${reason} ${this.bounds()}${best ? " Below is the best found so far." : ""}`);
+    this.open(best?.moves ?? []);
   }
 
   private report(status: string, headline: string, detail: string): void {
