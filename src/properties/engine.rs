@@ -7,15 +7,12 @@ use fastrand::Rng;
 use super::random_spec::{random_defining_spec, random_spec, random_target_spec, random_walker_spec};
 use super::reference::{Truth, truth};
 use super::{families, for_seeds};
-use crate::engine::analysis::{Counts, Goal};
 use crate::engine::ground::ground;
-use crate::engine::reduce::Reduction;
-use crate::engine::reduce::walks::Walks;
 use crate::engine::solve::{Answer, Method, Proof, Shortcut, Solver, Tuning, with_space};
 use crate::host::{Limits, Resources};
 use crate::language::spec::Spec;
 use crate::puzzle::rules::{self, Game};
-use crate::search::{AStar, BreadthFirst, Finding, Successors};
+use crate::search::{BreadthFirst, Finding, Successors};
 use crate::text::diagnostic::Code;
 use crate::text::source::Source;
 
@@ -23,7 +20,7 @@ use crate::text::source::Source;
 fn tunings(random: &mut Rng) -> Vec<Tuning> {
     let eager = |disabled| Tuning {
         disabled,
-        methods: Some(vec![Method::Walks, Method::Layers, Method::Cheapest, Method::Sums]),
+        methods: Some(vec![Method::Pushes, Method::Walks, Method::Layers, Method::Cheapest, Method::Sums]),
         is_eager: true,
     };
     let but = |one| Shortcut::ALL.into_iter().filter(|&other| other != one && other != Shortcut::Compiling).collect();
@@ -235,42 +232,6 @@ fn permutations_agree_with_plain_search() {
 #[test]
 fn pegs_and_lights_agree_with_plain_search() {
     check(150, 3000, families::toggles, &["so any one is optimal", "Parity: count"]);
-}
-
-/// Tries each table of dead subsets alone, and returns how many of them a solution survived.
-fn try_tables(text: &str, random: &mut Rng) -> usize {
-    let spec = Spec::load(&Source::new("boxes.puz", text), None);
-    let Some(setup) = spec.own_levels().remove(0).setup else { return 0 };
-    let budget = Resources::new(Limits::default()).budget();
-    let (model, _memory) = ground(spec.game(&setup), Default::default(), &budget).unwrap();
-    let counts = Counts::new(&model);
-    let Ok(mut walks) = Walks::new(&model, &counts, None) else { return 0 };
-    let price = |walks: &Walks| match AStar::new(&walks.start(), &budget).unwrap().run(walks, walks, u64::MAX) {
-        Ok(Finding::Path(_, price)) => Some(price),
-        _ => None,
-    };
-    let (wanted, mut tables) = (price(&walks), 0);
-    let sizes = 2..=walks.subset_pieces(&counts).unwrap_or(0);
-    for (size, most_words) in sizes.flat_map(|size| [(size, 0), (size, 1 << 20)]) {
-        let mut retreat = walks.retreat(size, &Goal::new(&model, &counts), most_words, &budget).unwrap();
-        while !retreat.advance(&mut random.u64(1..20), &budget).unwrap() {}
-        walks.subsets = Some(retreat.into_table());
-        assert_eq!(price(&walks), wanted);
-        tables += usize::from(wanted.is_some());
-    }
-    tables
-}
-
-#[test]
-fn a_forgotten_box_still_takes_the_walker_across_mud() {
-    for text in [
-        include_str!("../../tests/specs/shortcuts/walks-mud.puz"),
-        include_str!("../../tests/specs/shortcuts/walks-mud-one-way.puz"),
-    ] {
-        // The boxes that start at home only make the search long.
-        let text = text.replace("...*....*....", "-------------").replace(".*....*....*.", "-------------");
-        assert_eq!(try_tables(&text, &mut Rng::with_seed(0)), 4);
-    }
 }
 
 /// What a search does once memory has run out, from one end and from both.

@@ -4,6 +4,7 @@ use crate::engine::ground::Refusal;
 use crate::engine::heuristic::Estimate;
 use crate::engine::machine::MachineKind;
 use crate::engine::reduce::symmetry::Likeness;
+use crate::engine::reduce::walks;
 use crate::engine::solve::{Method, Note, Obstacle};
 use crate::puzzle::Axis;
 use crate::puzzle::rules::Game;
@@ -48,6 +49,20 @@ fn line(note: &Note, game: Game) -> Option<String> {
                 game.puzzle.describe(walker)
             )
         }
+        Note::Pushing => {
+            "pushing: each piece must get to a goal cell of its own, and none may be stuck for good elsewhere"
+                .to_owned()
+        }
+        Note::Corrals => "pushing: where pieces fence off a part of the board, they must be able to open it".to_owned(),
+        Note::CostFirst => {
+            "pushing: walks are free, so the least cost is found first, and then the fewest moves".to_owned()
+        }
+        Note::TiesLeftOpen => {
+            "pushing: no solution costs less, but one of the same cost may have fewer moves".to_owned()
+        }
+        Note::PackingOrder { stages } => {
+            format!("pushing: played backward, the goal cells are best filled in {}", plural(stages, "stage"))
+        }
         Note::DeadlockTable { pieces } => {
             format!("dead states: dropping those in which some {pieces} of the pieces cannot be solved even alone")
         }
@@ -64,6 +79,8 @@ fn line(note: &Note, game: Game) -> Option<String> {
 
 fn name(method: Method) -> &'static str {
     match method {
+        Method::Pushes => "A* on pushes",
+        Method::Features => "feature-space search",
         Method::Walks => "walk compression",
         Method::Layers => "breadth-first search",
         Method::ReducedLayers => "breadth-first search with symmetry",
@@ -90,8 +107,20 @@ fn reason(obstacle: &Obstacle) -> Option<&'static str> {
         Obstacle::NoRearrangement => "a move does more than rearrange pieces, or has a condition",
         Obstacle::TooManyCells => "too many cells change",
         Obstacle::NotLinear => "the moves do not just add fixed amounts to cells that the goal fixes",
-        Obstacle::Walks(obstacle) => obstacle,
+        Obstacle::Walks(obstacle) => why_walks_stay(*obstacle),
     })
+}
+
+fn why_walks_stay(obstacle: walks::Obstacle) -> &'static str {
+    match obstacle {
+        walks::Obstacle::SeveralSteps => "a move's steps, with `after`, can end in too many ways to list",
+        walks::Obstacle::TooManyCases => "the moves have too many cases",
+        walks::Obstacle::NoWalks => "no move just swaps one of a few like pieces with its surroundings",
+        walks::Obstacle::GoalSeesWalks => "a walk can change whether the goal holds",
+        walks::Obstacle::NeverSeesWalks => "a walk can change whether a `never` holds",
+        walks::Obstacle::WalkersNotFixed => "another move can be made without fixing where all the walkers stand",
+        walks::Obstacle::Unpackable => "a counter has too many values, or a walker can never leave its cell",
+    }
 }
 
 fn estimate(kind: Estimate) -> String {

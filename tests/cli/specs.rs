@@ -49,6 +49,15 @@ fn corners_and_shortcut_traps_give_the_independent_answers() {
 }
 
 #[test]
+fn shortcut_traps_meet_their_expectations() {
+    for name in ["pushes-corral", "pushes-tables", "pushes-tables-pull", "walks-after-quiet", "walks-after-stirred"] {
+        let spec = project(&format!("tests/specs/shortcuts/{name}.puz"));
+        let run = Sandbox::new().puz(&["test", spec.to_str().unwrap()]);
+        assert_eq!(run.status, 0, "{name}: {run:#?}");
+    }
+}
+
+#[test]
 fn a_renamed_and_reworded_king_is_compressed_too() {
     let frame = format!("##{0}\n##{0}\n{1}__{0}", "p".repeat(28), format!("{}\n", "p".repeat(30)).repeat(27));
     let spec = "piece Boss \"#\" rigid\npiece Clerk \"p\"\nempty \"_\"\nmove shuffle: [Clerk .] -> [. Clerk]\nmove stride: slide Boss\ngoal Boss at (29, 29)";

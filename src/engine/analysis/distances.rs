@@ -16,7 +16,7 @@ pub struct Distances {
 }
 
 /// From where to where an op takes the one piece with a value that it moves. The outer `None` is "cannot tell".
-pub fn shift(model: &Model, op: &Op, value: Value) -> Option<Option<(Var, Var)>> {
+fn shift(model: &Model, op: &Op, value: Value) -> Option<Option<(Var, Var)>> {
     let (mut from, mut to) = (None, None);
     for (var, source) in op.writes.iter().filter(|write| !model.vocabulary.is_counter(write.0)) {
         let old = op.allowed(*var, &model.domains);

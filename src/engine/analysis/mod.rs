@@ -11,7 +11,7 @@ mod network;
 mod sums;
 
 pub use counts::{Counts, permutation};
-pub use distances::{Distances, shift};
+pub use distances::Distances;
 pub use equations::{Equations, Solutions};
 pub use goal::{Case, Goal};
 pub use instances::Instances;

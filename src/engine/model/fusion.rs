@@ -2,10 +2,14 @@
 //!
 //! A move is run on a *case*: an op whose tests say what is known of the state before the move, and whose writes say
 //! what has become of it. Where a forced step needs to know more, the case is split in two and each half is run anew.
+//!
+//! Most forced rules are *quiet*: they match nowhere between moves. Then only those that touch what a move has changed
+//! can fire, so a walk far from them stays a walk. That is proved by induction: of the start, and of each case's end.
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{FINISH, Forced, Model, Node, NodeId, Op, Source, Term, Value, Values, Var};
+use super::{FINISH, Forced, Lists, Model, Node, NodeId, Op, Source, TableId, Term, Value, Values, Var};
 use crate::puzzle::Forcing;
 
 /// Ops looked at, for each op of the model.
@@ -21,12 +25,16 @@ enum Doubt {
     Whether(Var, Values),
     /// Single ops cannot say it, or too many would be needed.
     Unfit,
+    /// A table that was taken to be quiet may not be.
+    Stirred(TableId),
 }
 
 struct Fusion<'a> {
     model: &'a Model,
     /// The values that no two cells ever hold at once.
     unique: Values,
+    /// The tables that are taken to be quiet, each with the ops that touch each variable.
+    quiet: Vec<(TableId, Lists<usize>)>,
     fused: Vec<Op>,
     most_ops: usize,
     work_left: usize,
@@ -36,30 +44,82 @@ impl Model {
     /// Makes the model flat if it can. Of each of the `unique` values, there is never more than one in the cells
     /// that can change.
     pub fn fuse(&mut self, unique: Values) {
-        let ops = self.ops().count();
-        let (most_ops, work_left) = ((ops * 4).max(2048), (ops * WORK_PER_OP).min(1 << 23));
-        let mut fusion = Fusion { model: self, unique, fused: Vec::new(), most_ops, work_left };
-        if self.flat().is_some() || self.tables[0].iter().try_for_each(|op| fusion.run(op.clone(), op.next)).is_err() {
+        if self.flat().is_some() {
             return;
         }
-        let fused = vec![fusion.fused];
-        let is_swap = |op: &&Op| op.tests.len() == 2 && op.writes.len() == 2 && op.is_exact(&self.domains);
-        let walks =
-            self.tables[0].iter().filter(is_swap).filter(|op| matches!(self.nodes[op.next], Node::Force(..))).count();
-        let kept = (self.domains.clone(), self.goal.clone(), self.never.clone());
-        let program =
-            (std::mem::replace(&mut self.tables, fused), std::mem::replace(&mut self.nodes, vec![Node::Finish(None)]));
-        self.prune();
-        // Walks that forced steps cut into cases could no longer be left out of a search.
-        if self.tables[0].iter().filter(|op| op.tests.len() == 2 && op.writes.len() == 2).count() * 2 < walks {
-            ((self.tables, self.nodes), (self.domains, self.goal, self.never)) = (program, kept);
-        } else {
-            self.split_terms();
+        let ops = self.ops().count();
+        let (most_ops, work_left) = ((ops * 4).max(2048), (ops * WORK_PER_OP).min(1 << 23));
+        let quiet = self.quiet_at_start().map(|table| (table, self.touching(table))).collect();
+        let mut fusion = Fusion { model: self, unique, quiet, fused: Vec::new(), most_ops, work_left };
+        while let Err(doubt) = self.tables[0].iter().try_for_each(|op| fusion.run(op.clone(), op.next)) {
+            let Doubt::Stirred(table) = doubt else { return };
+            fusion.quiet.retain(|quiet| quiet.0 != table);
+            fusion.fused.clear();
         }
+        (self.tables, self.nodes) = (vec![fusion.fused], vec![Node::Finish(None)]);
+        self.prune();
+        self.split_terms();
+    }
+
+    /// The tables of forced rules that match nowhere at the start.
+    fn quiet_at_start(&self) -> impl Iterator<Item = TableId> {
+        let read = |var: Var| self.start[var as usize];
+        let may_match = move |op: &Op| {
+            op.tests.iter().all(|&(var, values)| values.has(read(var) as Value))
+                && op.guard.as_ref().is_none_or(|guard| guard.holds(&read) != Ok(false))
+        };
+        let steps = self.forced_steps().into_iter();
+        let tables = steps.filter_map(|step| if let Forced::Rules(_, table) = *step { Some(table) } else { None });
+        tables.unique().filter(move |&table| !self.tables[table].iter().any(may_match))
+    }
+
+    /// For each variable, the ops of a table that read or write it.
+    fn touching(&self, table: TableId) -> Lists<usize> {
+        let mut pairs = Vec::new();
+        for (index, op) in self.tables[table].iter().enumerate() {
+            let mut touch = |var: Var| pairs.push((var as usize, index));
+            op.tests.iter().for_each(|test| touch(test.0));
+            for (var, source) in &op.writes {
+                touch(*var);
+                if let Source::Copy(from) = source {
+                    touch(*from);
+                }
+            }
+            for term in op.terms() {
+                term.every_read(&mut |var, _| {
+                    touch(var);
+                    true
+                });
+            }
+        }
+        Lists::new(self.domains.len(), pairs.into_iter())
     }
 }
 
-impl Fusion<'_> {
+impl<'a> Fusion<'a> {
+    /// The ops of a forced table that may fire now, in their order.
+    fn awake(&mut self, table: TableId, case: &Op) -> Result<Vec<&'a Op>, Doubt> {
+        let ops = &self.model.tables[table];
+        let awake: Vec<&Op> = match self.quiet.iter().find(|quiet| quiet.0 == table) {
+            Some((_, touching)) => {
+                let touched = case.writes.iter().flat_map(|write| touching.of(write.0 as usize));
+                touched.sorted_unstable().dedup().map(|&index| &ops[index]).collect()
+            }
+            None => ops.iter().collect(),
+        };
+        self.spend(awake.len() + 1).map(|()| awake)
+    }
+
+    fn check_quiet(&mut self, case: &Op) -> Result<(), Doubt> {
+        for nth in 0..self.quiet.len() {
+            let table = self.quiet[nth].0;
+            if !self.awake(table, case)?.iter().all(|op| self.changes(case, op).is_ok_and(|own| own.is_empty())) {
+                return Err(Doubt::Stirred(table));
+            }
+        }
+        Ok(())
+    }
+
     fn spend(&mut self, work: usize) -> Result<(), Doubt> {
         self.work_left = self.work_left.checked_sub(work).ok_or(Doubt::Unfit)?;
         Ok(())
@@ -73,6 +133,7 @@ impl Fusion<'_> {
         }
         match &model.nodes[node] {
             Node::Finish(cost) => {
+                self.check_quiet(&case)?;
                 case.cost = cost.clone().unwrap_or(case.cost);
                 self.fused.push(Op { next: FINISH, ..case });
                 Ok(())
@@ -100,7 +161,7 @@ impl Fusion<'_> {
                                 case.require(var, half & self.before(&case, var), &model.domains).map(|()| case)
                             }))
                         }
-                        Err(Doubt::Unfit) => break,
+                        Err(Doubt::Unfit | Doubt::Stirred(_)) => break,
                     }
                 }
                 Err(Doubt::Unfit)
@@ -260,12 +321,12 @@ impl Fusion<'_> {
 
     /// Whether any op fired.
     fn force(&mut self, steps: &[Forced], case: &mut Op) -> Result<bool, Doubt> {
-        let (model, mut has_fired) = (self.model, false);
+        let mut has_fired = false;
         for step in steps {
             has_fired |= match step {
-                Forced::Rules(Forcing::Once, table) => self.once(&model.tables[*table], case)?,
-                Forced::Rules(Forcing::Each, table) => self.each(&model.tables[*table], case)?,
-                Forced::Rules(Forcing::Settle, table) => settle(|| self.once(&model.tables[*table], case))?,
+                Forced::Rules(Forcing::Once, table) => self.once(*table, case)?,
+                Forced::Rules(Forcing::Each, table) => self.each(*table, case)?,
+                Forced::Rules(Forcing::Settle, table) => settle(|| self.once(*table, case))?,
                 Forced::Settle(steps) => settle(|| self.force(steps, case))?,
                 Forced::Shove(_) | Forced::ShoveBodies(_) => return Err(Doubt::Unfit),
             };
@@ -273,9 +334,8 @@ impl Fusion<'_> {
         Ok(has_fired)
     }
 
-    fn once(&mut self, ops: &[Op], case: &mut Op) -> Result<bool, Doubt> {
-        self.spend(ops.len() + 1)?;
-        for op in ops {
+    fn once(&mut self, table: TableId, case: &mut Op) -> Result<bool, Doubt> {
+        for op in self.awake(table, case)? {
             let changes = self.changes(case, op)?;
             if !changes.is_empty() {
                 return changes
@@ -287,8 +347,8 @@ impl Fusion<'_> {
         Ok(false)
     }
 
-    fn each(&mut self, ops: &[Op], case: &mut Op) -> Result<bool, Doubt> {
-        self.spend(ops.len() + 1)?;
+    fn each(&mut self, table: TableId, case: &mut Op) -> Result<bool, Doubt> {
+        let ops = self.awake(table, case)?;
         let cell = |var: Var| self.model.vocabulary.cell(var);
         let mut all: Vec<(Var, Value)> = Vec::new();
         for op in ops {

@@ -35,6 +35,16 @@ pub enum Note {
     Walks {
         walker: Cell,
     },
+    /// One walker shifts single pieces, so they are matched to their homes, and can be frozen.
+    Pushing,
+    Corrals,
+    /// Walks are free, so the least cost is proved before the fewest moves.
+    CostFirst,
+    /// The least cost is proved, but the search for the fewest moves at that cost was given up.
+    TiesLeftOpen,
+    PackingOrder {
+        stages: usize,
+    },
     DeadlockTable {
         pieces: usize,
     },

@@ -11,6 +11,8 @@ use crate::engine::heuristic::rearrangement::Library;
 use crate::engine::model::Model;
 use crate::engine::reduce::Reduction;
 use crate::engine::reduce::symmetry::{Quotient, Symmetry};
+use crate::engine::reduce::walks::pushing::Pushing;
+use crate::engine::reduce::walks::{self, Walks};
 use crate::host::Budget;
 use crate::puzzle::Number;
 use crate::puzzle::rules::Game;
@@ -32,6 +34,8 @@ pub struct Task<'a> {
     uncompiled: OnceCell<LevelSpace<'a>>,
     whole: OnceCell<Option<Ends<'a>>>,
     reduced: OnceCell<Option<Ends<'a>>>,
+    walks: OnceCell<Result<Walks<'a>, walks::Obstacle>>,
+    pushing: OnceCell<Option<Pushing<'a>>>,
 }
 
 /// A compiled level from its start and, if it can be, from its goals.
@@ -60,7 +64,8 @@ impl Question<'_> {
 
 impl<'a> Task<'a> {
     pub fn new(question: Question<'a>, compiled: Option<(&'a Model, &'a Facts)>) -> Task<'a> {
-        Task { question, compiled, uncompiled: OnceCell::new(), whole: OnceCell::new(), reduced: OnceCell::new() }
+        let (uncompiled, whole, reduced, walks, pushing) = Default::default();
+        Task { question, compiled, uncompiled, whole, reduced, walks, pushing }
     }
 
     pub fn compiled(&self) -> Result<(&'a Model, &'a Facts), Obstacle> {
@@ -117,6 +122,22 @@ impl<'a> Task<'a> {
             self.ends(symmetry, listed.as_deref().or(facts.goal_states.as_deref()), neighbours)
         };
         self.reduced.get_or_init(build).as_ref()
+    }
+
+    /// The level with its walks compressed, and what estimates for it are derived from.
+    pub fn walks(&self) -> Result<(&Walks<'a>, Subject<'_>), Obstacle> {
+        let (model, facts) = self.compiled()?;
+        let walks = self.walks.get_or_init(|| Walks::new(model, &facts.counts, facts.distances.as_ref()));
+        let walks = walks.as_ref().map_err(|&obstacle| Obstacle::Walks(obstacle))?;
+        Ok((walks, Subject { model, facts, machine: walks.machine(), budget: self.budget }))
+    }
+
+    /// The level as one walker who shifts pieces about, if it is no more than that.
+    pub fn pushing(&self) -> Result<&Pushing<'a>, Obstacle> {
+        let (model, facts) = self.compiled()?;
+        let derive =
+            || self.tuning.allows(Shortcut::DeadStates).then(|| Pushing::new(model, &facts.counts, &facts.goal))?;
+        self.pushing.get_or_init(derive).as_ref().ok_or(Obstacle::Moot)
     }
 
     /// The smallest space that there is for an informed search, and what estimates for it are derived from.

@@ -44,7 +44,11 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
     };
     for row in ROWS {
         let alone = || Some(vec![row.method]);
-        let aim = if matches!(row.method, Method::Beams | Method::Greedy) { Aim::Any } else { Aim::Optimal };
+        let aim = if matches!(row.method, Method::Beams | Method::Greedy | Method::Features) {
+            Aim::Any
+        } else {
+            Aim::Optimal
+        };
         match run(alone(), aim, AMPLE_STATES, 1) {
             Answer::Solved(_) | Answer::Feasible { .. } => tally.met(format!("solved by {:?}", row.method)),
             Answer::Unsolvable(proof) => {

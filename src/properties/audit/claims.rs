@@ -1,6 +1,6 @@
 //! What the analyses claim of single states.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::Tally;
 use super::graph::{Graph, successors};
@@ -13,6 +13,7 @@ use crate::engine::model::{Model, Value};
 use crate::engine::reduce::Reduction;
 use crate::engine::reduce::symmetry::{Likeness, Quotient, Symmetry};
 use crate::engine::reduce::walks::Walks;
+use crate::engine::reduce::walks::pushing::{self, Pushing};
 use crate::engine::solve::{Facts, Moves};
 use crate::host::{Budget, Limits, Resources};
 use crate::puzzle::rules::Game;
@@ -25,7 +26,7 @@ pub struct Audited<'a> {
     pub text: &'a str,
 }
 
-pub const CLAIMS: &[fn(&Audited, &mut Tally)] = &[estimates, goal_cases, symmetry, neighbours, deadlock_tables];
+pub const CLAIMS: &[fn(&Audited, &mut Tally)] = &[estimates, goal_cases, symmetry, neighbours, walks, pushing];
 
 fn machine<'a>(model: &'a Model, counts: &'a Counts, is_sparse: bool, budget: &Budget) -> Box<dyn Machine + 'a> {
     let build = Build { model, counts, may_rank: false, cells_per_piece: is_sparse.then_some(0) };
@@ -128,22 +129,30 @@ fn neighbours(
     }
 }
 
-/// Compressed walks keep the optimum, and each table of theirs, alone, calls only dead states dead.
-fn deadlock_tables(
-    &Audited { subject: Subject { model, facts, budget, .. }, ref graph, text }: &Audited,
+/// Each state that is left when walks are compressed is a real one, at its true distance from the goal.
+fn walks(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally) {
+    let Subject { model, facts, machine, budget } = subject;
+    let Ok(walks) = Walks::new(model, &facts.counts, facts.distances.as_ref()) else { return };
+    let compressed = Graph::of(&walks, walks.start(), budget);
+    let truth: HashMap<_, _> = graph.states.iter().map(|state| machine.unpack(state)).zip(&graph.distances).collect();
+    for (state, distance) in compressed.states.iter().zip(&compressed.distances) {
+        assert_eq!(truth.get(&walks.machine().unpack(state)), Some(&distance), "{text}");
+    }
+    compressed.check_estimates(&walks, text);
+    for candidate in heuristic::candidates(Subject { machine: walks.machine(), ..subject }, &Library::default()) {
+        compressed.check_estimates(&*candidate.heuristic, text);
+    }
+    tally.met(if walks.has_guards() { "guarded walks" } else { "plain walks" });
+    if walks.has_last_walks() {
+        tally.met("last walks");
+    }
+}
+
+fn pushing(
+    &Audited { subject: Subject { model, facts, machine, budget }, ref graph, text }: &Audited,
     tally: &mut Tally,
 ) {
-    let Ok(mut walks) = Walks::new(model, &facts.counts, facts.distances.as_ref()) else { return };
-    let compressed = Graph::of(&walks, walks.start(), budget);
-    assert_eq!(compressed.distances[0], graph.distances[0], "{text}");
-    compressed.check_estimates(&walks, text);
-    let sizes = 2..=walks.subset_pieces(&facts.counts).unwrap_or(0);
-    for (size, most_words) in sizes.flat_map(|size| [(size, 0), (size, 1 << 20)]) {
-        let mut retreat = walks.retreat(size, &facts.goal, most_words, budget).unwrap();
-        while !retreat.advance(&mut 7, budget).unwrap() {}
-        walks.subsets = Some(retreat.into_table());
-        if compressed.check_pruning(&walks, budget, text) {
-            tally.met("deadlock table");
-        }
-    }
+    let Some(pushing) = Pushing::new(model, &facts.counts, &facts.goal) else { return tally.met("no pushing") };
+    let states = graph.states.iter().map(|state| machine.unpack(state)).zip(graph.distances.iter().copied());
+    pushing::audit::audit(&pushing, states, budget, text).into_iter().for_each(|claim| tally.met(claim));
 }

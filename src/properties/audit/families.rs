@@ -5,12 +5,12 @@ use itertools::Itertools;
 
 use crate::properties::{chance, pick};
 
-fn drawing(cells: &[&str], columns: usize) -> String {
+pub fn drawing(cells: &[&str], columns: usize) -> String {
     cells.chunks(columns).map(<[&str]>::concat).join("\\n")
 }
 
 /// Some glyphs at random places, and the background in the rest.
-fn scattered<'a>(random: &mut Rng, cells: usize, background: &'a str, glyphs: &[&'a str]) -> Vec<&'a str> {
+pub fn scattered<'a>(random: &mut Rng, cells: usize, background: &'a str, glyphs: &[&'a str]) -> Vec<&'a str> {
     let mut all = glyphs.iter().copied().pad_using(cells, |_| background).take(cells).collect_vec();
     random.shuffle(&mut all);
     all

@@ -63,18 +63,4 @@ impl Graph {
             "{context}"
         );
     }
-
-    /// Checks that a space with the same states has lost only moves into dead ones. True if it has lost any.
-    pub fn check_pruning(&self, pruned: &dyn Space, budget: &Budget, context: &str) -> bool {
-        let mut has_lost = false;
-        for (state, edges) in self.states.iter().zip(&self.edges) {
-            let kept = successors(pruned, state, budget);
-            for &(next, _) in edges.iter().filter(|&&(next, price)| !kept.contains(&(self.states[next].clone(), price)))
-            {
-                assert_eq!(self.distances[next], None, "a live state is called dead: {context}");
-                has_lost = true;
-            }
-        }
-        has_lost
-    }
 }

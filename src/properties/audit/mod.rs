@@ -7,6 +7,7 @@ mod answers;
 mod claims;
 mod families;
 pub mod graph;
+mod walkers;
 
 use std::collections::BTreeMap;
 
@@ -15,6 +16,8 @@ use fastrand::Rng;
 use super::for_seeds;
 use super::random_spec::{random_spec, random_target_spec, random_walker_spec};
 use super::reference::{Truth, reachable, truth};
+use crate::engine::solve::{Note, Solver};
+use crate::host::{Limits, Resources};
 use crate::language::spec::Spec;
 use crate::puzzle::rules::Game;
 use crate::text::source::Source;
@@ -117,6 +120,53 @@ fn specs_with_a_target() {
 #[test]
 fn boxes_on_uneven_ground() {
     audit(120, families::boxes, &[("long solution", 40), ("deadlock table", 10), ("solved by Walks", 20)]);
+}
+
+#[test]
+fn warehouses() {
+    let claims = ["frozen", "dead corral", "corral first", "deadlock table", "matching", "macro pushes", "no pushing"];
+    let solved =
+        [("long solution", 40), ("solved by Pushes", 30), ("solved by Features", 30), ("refuted by Features", 1)];
+    audit(100, walkers::warehouse, &[&claims.map(|claim| (claim, 3))[..], &solved].concat());
+}
+
+#[test]
+fn a_forgotten_box_still_takes_the_walker_across_mud() {
+    for text in [
+        include_str!("../../../tests/specs/shortcuts/walks-mud.puz"),
+        include_str!("../../../tests/specs/shortcuts/walks-mud-one-way.puz"),
+    ] {
+        // The boxes that start at home only make the graph large.
+        let text = text.replace("...*....*....", "-------------").replace(".*....*....*.", "#############");
+        let mut tally = Tally::default();
+        with_game(&text, |game| {
+            claims::check(game, &text, &mut tally);
+            Some(())
+        });
+        tally.close_level();
+        tally.assert_met(&[("deadlock table", 1)]);
+    }
+}
+
+#[test]
+fn the_specs_for_deadlock_tables_reach_them_unaided() {
+    for text in [
+        include_str!("../../../tests/specs/shortcuts/pushes-tables.puz"),
+        include_str!("../../../tests/specs/shortcuts/pushes-tables-pull.puz"),
+        include_str!("../../../tests/specs/shortcuts/walks-mud.puz"),
+    ] {
+        let notes = with_game(text, |game| Some(Solver::new(Resources::new(Limits::default())).solve(game).notes));
+        assert!(notes.unwrap().iter().any(|note| matches!(note, Note::DeadlockTable { .. })), "{text}");
+    }
+}
+
+#[test]
+fn dungeons() {
+    audit(
+        80,
+        walkers::dungeon,
+        &[("long solution", 40), ("guarded walks", 20), ("last walks", 10), ("solved by Walks", 20)],
+    );
 }
 
 #[test]

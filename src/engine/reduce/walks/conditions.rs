@@ -1,8 +1,10 @@
 //! Tells whether some of a model's moves are mere walks that can be left out of the search.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
 use itertools::Itertools;
+use smallvec::smallvec;
 
 use crate::engine::analysis::Counts;
 use crate::engine::model::{Lists, Model, Op, Term, Value, Values, Var};
@@ -11,17 +13,30 @@ use crate::engine::model::{Lists, Model, Op, Term, Value, Values, Var};
 pub const MOST_TOKENS: usize = 6;
 /// So that a walk's cost and length fit one word.
 const MOST_COST: u64 = 1 << 16;
+/// Each state asks of so many cells whether the goal would hold with the token there, or some move is made there.
+const MOST_ERRANDS: usize = 64;
 
 pub struct Division<'a> {
     pub token: Value,
     pub tokens: usize,
     pub background: Value,
-    /// From, to and cost.
-    pub walks: Vec<(Var, Var, u64)>,
+    pub walks: Vec<Walk>,
     pub ops: Cow<'a, [Op]>,
     /// The indices of the ops that are no walks.
     pub others: Vec<usize>,
     pins: Vec<Var>,
+    pub finish: Finish,
+}
+
+/// A move that takes a token to another cell, and changes nothing else.
+#[derive(Clone, Copy, Default)]
+pub struct Walk {
+    pub from: Var,
+    pub to: Var,
+    pub cost: u64,
+    /// The index of its op, if that tests more than the two cells: an open door, or the cells of a long slide. Only a
+    /// lone token has such walks, since then no walk can change what they test.
+    pub guard: Option<u32>,
 }
 
 impl Division<'_> {
@@ -31,31 +46,78 @@ impl Division<'_> {
         &self.pins[other as usize * self.tokens..][..self.tokens]
     }
 
+    /// The other moves come first. Then for each last walk there is an op that needs the token on a cell, and does
+    /// nothing.
+    pub fn is_last_walk(&self, other: u32) -> bool {
+        other as usize >= self.others.len()
+    }
+
+    pub fn last_walks(&self) -> Vec<Op> {
+        let arrive = |&cell: &Var| Op { tests: smallvec![(cell, Values::of(self.token))], ..Op::default() };
+        self.finish.cells().iter().map(arrive).collect()
+    }
+
     pub fn others(&self) -> impl Iterator<Item = &Op> {
         self.others.iter().map(|&index| &self.ops[index])
     }
 }
 
-/// Why not, to follow "because".
-pub type Obstacle = &'static str;
+/// Where the tokens must be at the end.
+pub enum Finish {
+    Anywhere,
+    /// The one token, on this cell.
+    At(Var),
+    /// The goal sees the one token. If a last walk can reach it, one to one of these cells can at no greater price.
+    Depends(Vec<Var>),
+}
+
+impl Finish {
+    fn cells(&self) -> &[Var] {
+        match self {
+            Finish::Anywhere => &[],
+            Finish::At(cell) => std::slice::from_ref(cell),
+            Finish::Depends(cells) => cells,
+        }
+    }
+}
+
+/// Why walks cannot be left out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    SeveralSteps,
+    TooManyCases,
+    NoWalks,
+    GoalSeesWalks,
+    NeverSeesWalks,
+    WalkersNotFixed,
+    /// A counter has too many values, or a walker can never leave its cell.
+    Unpackable,
+}
 
 pub fn divide<'a>(model: &'a Model, counts: &Counts) -> Result<Division<'a>, Obstacle> {
-    let flat = model.flat().ok_or("a move has several steps, or `after` follows it")?;
-    let ops = model.exact_moves(flat.len() * 4 + 4096).ok_or("the moves have too many cases")?;
+    let flat = model.flat().ok_or(Obstacle::SeveralSteps)?;
+    let ops = model.exact_moves(flat.len() * 4 + 4096).ok_or(Obstacle::TooManyCases)?;
     let swaps: Vec<Option<Swap>> = ops.iter().map(|op| swap(model, op)).collect();
-    let pairs = swaps.iter().flatten().map(|[a, b]| (a.1, b.1)).dedup().flat_map(|(a, b)| [(a, b), (b, a)]).unique();
-    let few = pairs.filter(|&(token, _)| {
-        counts.conserved.has(token)
-            && (1..=MOST_TOKENS).contains(&counts.of(token))
-            && model.vocabulary.shape(token).is_none()
-    });
-    let mut obstacle = "no move just swaps one of a few like pieces with its surroundings";
+    let pairs = swaps.iter().zip(&*ops).filter_map(|(swap, op)| swap.map(|[a, b]| (a.1, b.1, is_guarded(op)))).dedup();
+    let few = pairs.flat_map(|(a, b, is_guarded)| [(a, b, is_guarded), (b, a, is_guarded)]).filter(
+        |&(token, _, is_guarded)| {
+            counts.conserved.has(token)
+                && (1..=if is_guarded { 1 } else { MOST_TOKENS }).contains(&counts.of(token))
+                && model.vocabulary.shape(token).is_none()
+        },
+    );
+    let mut obstacle = Obstacle::NoWalks;
     for (nth, (token, background)) in few
-        .sorted_by_key(|&(token, background)| (std::cmp::Reverse(counts.of(background)), token, background))
+        .unique()
+        .sorted_by_key(|&(token, background, is_guarded)| {
+            (is_guarded, Reverse(counts.of(background)), token, background)
+        })
+        .map(|(token, background, _)| (token, background))
+        .unique()
         .take(8)
         .enumerate()
     {
-        match with_token(model, (&ops, &swaps), (token, counts.of(token)), background) {
+        match with_token(model, counts, (&ops, &swaps), token, background) {
             Ok(division) => return Ok(Division { ops, ..division }),
             Err(reason) if nth == 0 => obstacle = reason,
             Err(_) => {}
@@ -67,9 +129,14 @@ pub fn divide<'a>(model: &'a Model, counts: &Counts) -> Result<Division<'a>, Obs
 /// Two cells, with what they hold before they are exchanged.
 type Swap = [(Var, Value); 2];
 
-/// What an op exchanges, if it does that and needs nothing else.
+/// Of an op that exchanges two cells.
+fn is_guarded(op: &Op) -> bool {
+    op.tests.len() > 2
+}
+
+/// What an op exchanges, if it does nothing else.
 fn swap(model: &Model, op: &Op) -> Option<Swap> {
-    if op.writes.len() != 2 || op.tests.len() != 2 {
+    if op.writes.len() != 2 {
         return None;
     }
     let (a, b) = op.changes(&model.domains).collect_tuple()?;
@@ -79,25 +146,35 @@ fn swap(model: &Model, op: &Op) -> Option<Swap> {
 
 fn with_token<'o>(
     model: &Model,
+    counts: &Counts,
     (ops, swaps): (&'o [Op], &[Option<Swap>]),
-    (token, count): (Value, usize),
+    token: Value,
     background: Value,
 ) -> Result<Division<'static>, Obstacle> {
+    let count = counts.of(token);
     let is_cell = |var: Var| var < model.vocabulary.floor_var(0);
     let pins_of = |op: &'o Op| op.tests.iter().filter(|test| is_cell(test.0) && test.1 == Values::of(token));
     // A token is read as the background of its cell.
-    let is_blind = |term: &Term| {
+    let seen_by = |term: &Term| {
+        let mut seen = Vec::new();
         term.every_read(&mut |var, of| {
-            !is_cell(var)
-                || !model.domains[var as usize].has(token)
-                || of(token) == of(model.background(var, background))
-        })
+            if is_cell(var)
+                && model.domains[var as usize].has(token)
+                && of(token) != of(model.background(var, background))
+            {
+                seen.push(var);
+            }
+            true
+        });
+        seen
     };
-    if !is_blind(&model.goal) {
-        return Err("a walk can change whether the goal holds");
+    let seen_by_goal = seen_by(&model.goal);
+    let is_roomy = || counts.of(background) * 2 > model.live_vars().filter(|&var| is_cell(var)).count();
+    if !seen_by_goal.is_empty() && (count > 1 || !is_roomy()) {
+        return Err(Obstacle::GoalSeesWalks);
     }
-    if !is_blind(&model.never) {
-        return Err("a walk can change whether a `never` holds");
+    if !seen_by(&model.never).is_empty() {
+        return Err(Obstacle::NeverSeesWalks);
     }
     let mut others = Vec::new();
     let mut division = Division {
@@ -108,16 +185,17 @@ fn with_token<'o>(
         walks: Vec::new(),
         others: Vec::new(),
         pins: Vec::new(),
+        finish: Finish::Anywhere,
     };
     for (index, op) in ops.iter().enumerate() {
-        match swaps[index].zip(op.cost.fixed()) {
-            Some(([from, to] | [to, from], cost)) if (from.1, to.1) == (token, background) => {
-                division.walks.push((from.0, to.0, cost))
-            }
+        match swaps[index].zip(op.cost.fixed()).filter(|_| count == 1 || !is_guarded(op)) {
+            Some(([from, to] | [to, from], cost)) if (from.1, to.1) == (token, background) => division
+                .walks
+                .push(Walk { from: from.0, to: to.0, cost, guard: is_guarded(op).then_some(index as u32) }),
             _ => {
                 let pins = pins_of(op).count();
                 if pins < count {
-                    return Err("another move can be made without fixing where all the walkers stand");
+                    return Err(Obstacle::WalkersNotFixed);
                 }
                 if pins == count {
                     others.push((op.tests[0].0 as usize, index));
@@ -128,5 +206,39 @@ fn with_token<'o>(
     // The moves of one place are tried together, so they are stored together.
     division.others = Lists::new(model.domains.len(), others.into_iter()).into_items();
     division.pins = division.others.iter().flat_map(|&index| pins_of(&ops[index])).map(|test| test.0).collect();
+    if !seen_by_goal.is_empty() {
+        division.finish = finish(model, &division, ops, seen_by_goal).ok_or(Obstacle::GoalSeesWalks)?;
+        division.pins.extend_from_slice(division.finish.cells());
+    }
     Ok(division)
+}
+
+/// Where a last walk may have to end, given the cells on which the goal sees the token. `None` if that would not pay.
+fn finish(model: &Model, division: &Division, ops: &[Op], mut seen: Vec<Var>) -> Option<Finish> {
+    let is_far_and_wide = |op: &&Op| {
+        let is_rare = |&(var, values): &(Var, Values)| {
+            !values.has(division.token) && !values.has(model.background(var, division.background))
+        };
+        !op.tests.iter().any(|test| test.0 < model.vocabulary.floor_var(0) && is_rare(test))
+    };
+    // A plain maze is searched faster step by step, and so is one where most steps are more than walks.
+    if division.others.is_empty()
+        || division.others.iter().map(|&index| &ops[index]).filter(is_far_and_wide).count() > MOST_ERRANDS
+    {
+        return None;
+    }
+    let demands_token = |term: &Term| match *term {
+        Term::In(var, values) if var < model.vocabulary.floor_var(0) && values == Values::of(division.token) => {
+            Some(var)
+        }
+        _ => None,
+    };
+    if let Some(cell) = model.goal.conjuncts().iter().find_map(demands_token) {
+        return Some(Finish::At(cell));
+    }
+    // The goal cannot tell the other cells apart, so the first of them on a walk is as good as any.
+    seen.sort_unstable();
+    let beside = division.walks.iter().filter(|walk| seen.binary_search(&walk.from).is_ok()).map(|walk| walk.to);
+    let cells = seen.iter().copied().chain(beside).unique().collect_vec();
+    (cells.len() <= MOST_ERRANDS).then_some(Finish::Depends(cells))
 }

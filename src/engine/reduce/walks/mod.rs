@@ -1,8 +1,7 @@
 //! Walk compression: search only over the moves that matter, each priced with the walks that must come before it.
 
 mod conditions;
-mod retreat;
-mod subsets;
+pub mod pushing;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -16,9 +15,7 @@ use crate::engine::reduce::{Reduction, Route};
 use crate::host::{Budget, Stop};
 use crate::search::{Expander, Heuristic, Price, Space, Successors};
 pub use conditions::Obstacle;
-use conditions::{Division, MOST_TOKENS};
-pub use retreat::Retreat;
-pub use subsets::Subsets;
+use conditions::{Division, Finish, MOST_TOKENS, Walk};
 
 /// A cost above a number of moves, so that sums and comparisons take one word.
 type Length = u64;
@@ -27,6 +24,10 @@ const FAR: Length = Length::MAX / 8;
 /// Marks a cell that is nearer to the second token of a pair. In a length it is the top bit too.
 const SECOND: Var = 1 << 31;
 
+fn step_length(cost: u64) -> Length {
+    cost << MOVE_BITS | 1
+}
+
 pub struct Walks<'a> {
     model: &'a Model,
     division: Division<'a>,
@@ -34,31 +35,32 @@ pub struct Walks<'a> {
     distances: Option<&'a Distances>,
     /// By cell, where a token can step to, and the length of that step.
     steps: Lists<(Var, Length)>,
-    /// The length of all steps, if they are equal and no cell has more than four.
+    /// By cell, the walks from it that have guards, if there are any. They are not among the steps.
+    guarded: Option<Lists<Walk>>,
+    /// The length of all walks, if they are equal and no cell has more than four steps.
     even_step: Option<Length>,
     /// Then each cell's steps, filled up with the cell itself.
     fours: Vec<[Var; 4]>,
     /// Every step changes its colour on a chessboard.
     is_chequered: bool,
-    pub subsets: Option<Subsets>,
 }
 
 impl<'a> Walks<'a> {
     pub fn new(model: &'a Model, counts: &Counts, distances: Option<&'a Distances>) -> Result<Walks<'a>, Obstacle> {
         let division = conditions::divide(model, counts)?;
         let roles = (division.background, Some(division.token));
-        let sparse = Sparse::new(model, (division.others(), Direction::Forward), counts, roles);
-        let sparse = sparse.ok_or("a counter has too many values, or a walker can never leave its cell")?;
+        let last_walks = division.last_walks();
+        let sparse = Sparse::new(model, (division.others().chain(&last_walks), Direction::Forward), counts, roles);
+        let sparse = sparse.ok_or(Obstacle::Unpackable)?;
         let cells = model.vocabulary.layout.cells();
-        let steps = Lists::new(
-            cells,
-            division.walks.iter().map(|&(from, to, cost)| (from as usize, (to, cost << MOVE_BITS | 1))),
-        );
-        let cost = itertools::Itertools::all_equal_value(&mut division.walks.iter().map(|walk| walk.2)).ok();
+        let walks = |has_guard| division.walks.iter().filter(move |walk| walk.guard.is_some() == has_guard);
+        let steps = Lists::new(cells, walks(false).map(|walk| (walk.from as usize, (walk.to, step_length(walk.cost)))));
+        let guarded =
+            walks(true).next().map(|_| Lists::new(cells, walks(true).map(|walk| (walk.from as usize, *walk))));
+        let cost = itertools::Itertools::all_equal_value(&mut division.walks.iter().map(|walk| walk.cost)).ok();
         let is_simple =
             |steps: &[_]| steps.len() <= 4 && (1..steps.len()).all(|nth| !steps[..nth].contains(&steps[nth]));
-        let even_step =
-            cost.map(|cost| cost << MOVE_BITS | 1).filter(|_| (0..cells).all(|cell| is_simple(steps.of(cell))));
+        let even_step = cost.map(step_length).filter(|_| (0..cells).all(|cell| is_simple(steps.of(cell))));
         let four = |cell: usize| std::array::from_fn(|nth| steps.of(cell).get(nth).map_or(cell as Var, |step| step.0));
         let fours = (0..cells).map(four).collect();
         let colour = |cell: Var| {
@@ -66,12 +68,34 @@ impl<'a> Walks<'a> {
             (row + column) % 2
         };
         let is_chequered =
-            counts.of(division.token) == 2 && division.walks.iter().all(|&(from, to, _)| colour(from) != colour(to));
-        Ok(Walks { model, division, sparse, distances, fours, is_chequered, steps, even_step, subsets: None })
+            counts.of(division.token) == 2 && division.walks.iter().all(|walk| colour(walk.from) != colour(walk.to));
+        Ok(Walks { model, division, sparse, distances, fours, is_chequered, steps, guarded, even_step })
     }
 
     pub fn token(&self) -> crate::puzzle::board::Cell {
         self.model.vocabulary.contents[usize::from(self.division.token)].cell
+    }
+
+    /// What reads and packs its states.
+    pub fn machine(&self) -> &dyn Machine {
+        &self.sparse
+    }
+
+    pub fn has_guards(&self) -> bool {
+        self.guarded.is_some()
+    }
+
+    #[cfg(test)]
+    pub fn has_last_walks(&self) -> bool {
+        !matches!(self.division.finish, Finish::Anywhere)
+    }
+
+    /// The guarded walks from a cell that a board allows.
+    fn open_walks<'s>(&'s self, cell: usize, values: &'s [Value]) -> impl Iterator<Item = &'s Walk> {
+        self.guarded.iter().flat_map(move |guarded| guarded.of(cell)).filter(move |walk| {
+            let mut tests = walk.guard.iter().flat_map(|&op| &self.division.ops[op as usize].tests);
+            tests.all(|&(var, allowed)| var == walk.from || allowed.has(values[var as usize]))
+        })
     }
 
     fn walker(&self) -> Walker<'_> {
@@ -129,8 +153,10 @@ impl Reduction for Walks<'_> {
             for (from, to) in walker.single_steps(op) {
                 route.push(vec![change(from, self.division.background), change(to, self.division.token)]);
             }
-            let changes = self.division.ops[self.division.others[op as usize]].changes(&self.model.domains).flatten();
-            route.push(changes.map(|(var, _, new)| change(var, new)).collect());
+            if let Some(&other) = self.division.others.get(op as usize) {
+                let changes = self.division.ops[other].changes(&self.model.domains).flatten();
+                route.push(changes.map(|(var, _, new)| change(var, new)).collect());
+            }
         }
         Ok(route)
     }
@@ -226,6 +252,12 @@ impl Walker<'_> {
                 (queue[end], marks[next as usize]) = (next | source, round);
                 end += usize::from(is_new);
             }
+            if self.walks.has_guards() {
+                for walk in self.walks.open_walks(cell, &self.board.values) {
+                    queue[end] = walk.to;
+                    end += usize::from(std::mem::replace(&mut marks[walk.to as usize], round) != round);
+                }
+            }
             done += 1;
         }
     }
@@ -240,7 +272,10 @@ impl Walker<'_> {
             if std::mem::replace(&mut marks[cell], round) != round {
                 (lengths[cell], parents[cell]) = (length, parent);
                 wanted -= usize::from(self.wanted[cell] == round);
-                let ways = self.walks.steps.of(cell).iter().map(|&(next, step)| (next as usize, step));
+                let guarded =
+                    self.walks.open_walks(cell, &self.board.values).map(|walk| (walk.to, step_length(walk.cost)));
+                let ways =
+                    self.walks.steps.of(cell).iter().copied().chain(guarded).map(|(next, step)| (next as usize, step));
                 let free = ways.filter(|&(next, _)| {
                     marks[next] != round && self.board.values[next] == self.walks.division.background
                 });
@@ -282,7 +317,16 @@ impl Walker<'_> {
             ref pins => self.matching(pins, 0, 0).0,
         };
         let walked = Price { cost: length >> MOVE_BITS, moves: length & ((1 << MOVE_BITS) - 1) };
-        (length < FAR).then(|| walked + Price::of_move(self.walks.sparse.actions[op as usize].cost))
+        let own = Price::of_move(self.walks.sparse.actions[op as usize].cost);
+        (length < FAR).then(|| if self.walks.division.is_last_walk(op) { walked } else { walked + own })
+    }
+
+    /// Whether the goal would hold with the lone token on a cell.
+    fn is_goal_at(&mut self, cell: Var) -> Result<bool, Stop> {
+        let hidden = std::mem::replace(&mut self.board.values[cell as usize], self.walks.division.token);
+        let is_goal = self.board.is_goal();
+        self.board.values[cell as usize] = hidden;
+        is_goal
     }
 
     /// The steps of all the walks before an op, in an order in which none is blocked.
@@ -310,15 +354,15 @@ impl Walker<'_> {
 
 impl Expander for Walker<'_> {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
-        let mut moves = Vec::new();
+        let (division, mut moves) = (&self.walks.division, Vec::new());
         for (source, state) in states.chunks_exact(self.walks.words()).enumerate() {
             self.survey(state);
             moves.clear();
             moves.extend(self.ops.iter().filter_map(|&op| Some((op, self.price(op)?))));
-            if let Some(subsets) = &self.walks.subsets {
-                subsets.drop_dead(&mut moves, &self.board.placed);
-            }
             for &(op, price) in &moves {
+                if division.is_last_walk(op) && !self.is_goal_at(division.pins(op)[0])? {
+                    continue;
+                }
                 if self.board.apply(op, state, &mut into.states)? {
                     into.close(source, price);
                 }
@@ -329,6 +373,9 @@ impl Expander for Walker<'_> {
 
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
         self.board.load(state);
-        self.board.is_goal()
+        match self.walks.division.finish {
+            Finish::Anywhere => self.board.is_goal(),
+            Finish::At(_) | Finish::Depends(_) => self.is_goal_at(self.board.tokens[0]),
+        }
     }
 }

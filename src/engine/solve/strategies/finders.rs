@@ -1,6 +1,6 @@
 //! Searches for any solution, on estimates that may be too high. What they find is shortened.
 
-use super::{Started, weight};
+use super::{Method, Started, weight};
 use crate::engine::heuristic::{self, Subject, guides};
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::{Obstacle, Proof, Standing, Strategy, Task, Turn};
@@ -32,6 +32,11 @@ struct Queues<'t> {
 /// The level to search. Where all solutions have one length few twins are met, so none are looked for.
 fn level<'t>(task: &'t Task) -> Result<(Finder<'t>, Subject<'t>), Obstacle> {
     let (model, facts) = task.compiled()?;
+    if task.tuning.tries(Method::Walks)
+        && let Ok((level, subject)) = task.walks()
+    {
+        return Ok((Finder { level, budget: task.budget }, subject));
+    }
     let whole = &task.whole().ok_or(Obstacle::Moot)?.forward;
     let (level, subject): (&dyn Reduction, _) =
         if facts.fixed_price(model).is_some() { (whole, task.subject(whole)?) } else { task.informed()? };

@@ -5,6 +5,7 @@ mod equations;
 mod finders;
 mod informed;
 mod layers;
+mod pushes;
 pub(super) mod sums;
 mod walks;
 
@@ -14,6 +15,7 @@ use super::{Obstacle, Strategy, Task};
 /// Between rivals that have proved the same, the earlier leads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Method {
+    Pushes,
     Walks,
     ReducedLayers,
     Layers,
@@ -26,6 +28,7 @@ pub enum Method {
     Stacks,
     Beams,
     Greedy,
+    Features,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,8 +55,9 @@ pub struct Row {
     pub start: for<'t, 'a> fn(&'t Task<'a>) -> Started<'t>,
 }
 
-const BLIND: &[Method] = &[Method::Walks, Method::Tiles];
-const WALKS: &[Method] = &[Method::Walks];
+const BLIND: &[Method] = &[Method::Pushes, Method::Features, Method::Walks, Method::Tiles];
+const WALKS: &[Method] = &[Method::Pushes, Method::Features, Method::Walks];
+const PUSHY: &[Method] = &[Method::Pushes, Method::Features];
 
 const fn rival(behind: u64) -> Role {
     Role::Rival { behind: WHOLE / behind }
@@ -61,7 +65,8 @@ const fn rival(behind: u64) -> Role {
 
 #[rustfmt::skip]
 pub static ROWS: &[Row] = &[
-    Row { method: Method::Walks,         role: Role::Sole,   wait: 0,       yields_to: &[],   start: walks::start },
+    Row { method: Method::Pushes,        role: Role::Sole,   wait: 0,       yields_to: &[],   start: pushes::cheapest },
+    Row { method: Method::Walks,         role: Role::Sole,   wait: 0,       yields_to: PUSHY, start: walks::start },
     Row { method: Method::Layers,        role: rival(16),    wait: 0,       yields_to: BLIND, start: layers::whole },
     Row { method: Method::Cheapest,      role: rival(32),    wait: 0,       yields_to: BLIND, start: informed::cheapest },
     Row { method: Method::Equations,     role: rival(4),     wait: 1 << 12, yields_to: BLIND, start: equations::start },
@@ -72,8 +77,9 @@ pub static ROWS: &[Row] = &[
     Row { method: Method::Informed,      role: rival(64),    wait: 1 << 17, yields_to: BLIND, start: informed::start },
     Row { method: Method::ReducedLayers, role: rival(8),     wait: 1 << 17, yields_to: BLIND, start: layers::reduced },
     Row { method: Method::Stacks,        role: rival(32),    wait: 1 << 19, yields_to: BLIND, start: informed::stacks },
-    Row { method: Method::Beams,         role: Role::Finder, wait: 1 << 20, yields_to: WALKS, start: finders::beams },
-    Row { method: Method::Greedy,        role: Role::Finder, wait: 1 << 20, yields_to: WALKS, start: finders::greedy },
+    Row { method: Method::Beams,         role: Role::Finder, wait: 1 << 20, yields_to: PUSHY, start: finders::beams },
+    Row { method: Method::Greedy,        role: Role::Finder, wait: 1 << 20, yields_to: PUSHY, start: finders::greedy },
+    Row { method: Method::Features,      role: Role::Finder, wait: 1 << 20, yields_to: &[],   start: pushes::any },
 ];
 
 /// The work of making or storing one state of so many words.

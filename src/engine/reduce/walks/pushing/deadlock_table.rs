@@ -1,0 +1,98 @@
+//! Dead positions, found by forgetting all but a few of the pieces.
+//!
+//! If some of the pieces cannot get home even with the others off the board, the position is dead.
+
+use foldhash::HashMap;
+
+use super::level::{Cell, Level, Place, Position};
+use crate::host::{Budget, Reservation, Stop};
+
+pub struct DeadlockTable {
+    /// How many pieces it remembers.
+    pub size: usize,
+    /// Words in a set of the walker's cells.
+    stride: usize,
+    /// `binomials[k][n]` is n choose k + 1.
+    binomials: Vec<Vec<usize>>,
+    /// Rows, each the walker's cells from which one subset can be solved.
+    alive: Vec<u64>,
+    /// The row of each rank that has one; the others share the first, which is empty. Without it, a rank is its row.
+    rows: Option<HashMap<usize, usize>>,
+    memory: Reservation,
+}
+
+fn binomials(places: usize, size: usize) -> Option<Vec<Vec<usize>>> {
+    let mut binomials = vec![(0..=places).collect::<Vec<_>>()];
+    for _ in 1..size {
+        let mut sum = Some(0_usize);
+        let sums = binomials[binomials.len() - 1].iter().map(|&below| {
+            let own = sum;
+            sum = sum.and_then(|sum| sum.checked_add(below));
+            own
+        });
+        binomials.push(sums.collect::<Option<_>>()?);
+    }
+    Some(binomials)
+}
+
+impl DeadlockTable {
+    /// `None` if the subsets are too many to number. Up to `most_words`, it has a row for each.
+    pub(super) fn empty(level: &Level, size: usize, most_words: usize, budget: &Budget) -> Option<DeadlockTable> {
+        let (binomials, stride) = (binomials(level.places(), size)?, level.cells.div_ceil(64));
+        let (words, mut memory) =
+            (binomials[size - 1][level.places()].saturating_mul(stride), budget.resources.reservation());
+        let rows = (words > most_words || memory.set(words * 8).is_err()).then(HashMap::default);
+        let alive = vec![0; if rows.is_some() { stride } else { words }];
+        Some(DeadlockTable { size, stride, binomials, alive, rows, memory })
+    }
+
+    pub(super) fn rank(&self, subset: &[Place]) -> usize {
+        subset.iter().zip(&self.binomials).map(|(&member, binomials)| binomials[member]).sum()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_alive(&self, rank: usize, walker: Cell) -> bool {
+        let row = self.rows.as_ref().map_or(rank, |rows| rows.get(&rank).copied().unwrap_or(0));
+        self.alive[row * self.stride + walker / 64] >> (walker % 64) & 1 == 1
+    }
+
+    pub(super) fn revive(&mut self, rank: usize, walkers: impl Iterator<Item = Cell>) {
+        let next = self.alive.len() / self.stride;
+        let row = self.rows.as_mut().map_or(rank, |rows| *rows.entry(rank).or_insert(next));
+        self.alive.resize(self.alive.len().max((row + 1) * self.stride), 0);
+        walkers.for_each(|walker| self.alive[row * self.stride + walker / 64] |= 1 << (walker % 64));
+    }
+
+    /// Reserves what it holds and so many bytes more, with room for the map to double.
+    pub(super) fn reserve(&mut self, more: usize) -> Result<(), Stop> {
+        let rows = self.rows.as_ref().map_or(0, HashMap::capacity);
+        self.memory.set(self.alive.len() * 8 + rows * 20 * 3 + more)
+    }
+
+    /// Whether the piece that has just come to a place is in a dead subset.
+    pub fn is_dead(&self, position: &Position, moved: Place) -> bool {
+        if self.size == position.pieces.len() {
+            return !self.is_alive(self.rank(&position.pieces), position.walker);
+        }
+        self.has_dead(&position.pieces, position.pieces.binary_search(&moved).ok(), 0, 0, position.walker)
+    }
+
+    /// Tries every way to add members from `pieces` to the `chosen` ones; the one at `needed` must be among them.
+    fn has_dead(&self, pieces: &[Place], needed: Option<usize>, chosen: usize, rank: usize, walker: Cell) -> bool {
+        let ranks = &self.binomials[chosen];
+        if chosen + 1 == self.size {
+            let last = needed.map_or(pieces, |needed| &pieces[needed..=needed]);
+            return last.iter().any(|&piece| !self.is_alive(rank + ranks[piece], walker));
+        }
+        let choices = (pieces.len() + chosen + 1).saturating_sub(self.size);
+        (0..needed.map_or(choices, |needed| choices.min(needed + 1))).any(|nth| {
+            self.has_dead(
+                &pieces[nth + 1..],
+                needed.and_then(|needed| needed.checked_sub(nth + 1)),
+                chosen + 1,
+                rank + ranks[pieces[nth]],
+                walker,
+            )
+        })
+    }
+}

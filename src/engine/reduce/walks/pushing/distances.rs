@@ -1,0 +1,100 @@
+//! How far a piece is from each home if it is alone on the board with the walker.
+//!
+//! Which side of the piece the walker is on is part of the question, since in a corridor it cannot get round.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use itertools::Itertools;
+
+use super::graph::Cuts;
+use super::level::{Cell, Level, Place, Push};
+use crate::engine::model::Lists;
+
+/// No way at all. Real distances are capped, so that their sum stays below it.
+pub const FAR: i32 = 1 << 26;
+
+pub struct Distances {
+    cuts: Cuts,
+    /// By place, its first row. It has one for each side that the walker can be on.
+    first_row: Vec<usize>,
+    pub columns: usize,
+    table: Vec<i32>,
+}
+
+impl Distances {
+    /// A column for each piece: the cells that must be filled, and for the rest any other home. The `frozen` pieces
+    /// are walls.
+    pub fn to_each_home(level: &Level, frozen: &[Place], weigh: impl Fn(&Push) -> u64) -> Distances {
+        let (required, optional): (Vec<Place>, Vec<Place>) =
+            level.home_places().into_iter().partition(|&place| level.homes.required[level.cell_of[place]]);
+        let mut targets = required.chunk_by(|&a, &b| level.cell_of[a] == level.cell_of[b]).collect_vec();
+        targets.resize(level.start.pieces.len(), &optional);
+        Distances::new(level, &targets, frozen, weigh)
+    }
+
+    pub fn to_any_home(level: &Level) -> Distances {
+        Distances::new(level, &[&level.home_places()], &[], |_| 1)
+    }
+
+    /// A column for each set of places.
+    fn new(level: &Level, targets: &[&[Place]], walls: &[Place], weigh: impl Fn(&Push) -> u64) -> Distances {
+        let mut cuts = Cuts::default();
+        cuts.survey(&level.links, level.cells, level.cells_of(walls));
+        let mut first_row = vec![0];
+        for (place, &cell) in level.cell_of.iter().enumerate() {
+            first_row.push(first_row[place] + cuts.sides(cell));
+        }
+        let (rows, columns) = (first_row[level.places()], targets.len());
+        let mut distances = Distances { cuts, first_row, columns, table: vec![FAR; rows * columns] };
+        let mut is_wall = vec![false; level.cells];
+        level.cells_of(walls).for_each(|cell| is_wall[cell] = true);
+        let cap = FAR / (columns as i32 + 1);
+        let row = |place: Place, walker: Cell| distances.row(level, place, walker);
+        let is_open =
+            |push: &&Push| !is_wall[level.cell_of[push.from]] && push.clear.iter().all(|&cell| !is_wall[cell]);
+        let edges = level
+            .pushes
+            .iter()
+            .filter(is_open)
+            .map(|push| (row(push.to, push.end), (row(push.from, push.stand), weigh(push).min(cap as u64) as i32)));
+        let backward = Lists::new(rows, edges);
+        let mut open = BinaryHeap::new();
+        for (column, places) in targets.iter().enumerate() {
+            let Distances { first_row, table, .. } = &mut distances;
+            for row in places.iter().flat_map(|&place| first_row[place]..first_row[place + 1]) {
+                table[row * columns + column] = 0;
+                open.push(Reverse((0, row)));
+            }
+            while let Some(Reverse((distance, row))) = open.pop() {
+                for &(before, weight) in backward.of(row) {
+                    let (known, farther) = (&mut table[before * columns + column], cap.min(distance + weight));
+                    if farther < *known {
+                        *known = farther;
+                        open.push(Reverse((farther, before)));
+                    }
+                }
+            }
+        }
+        distances
+    }
+
+    #[inline]
+    pub fn row(&self, level: &Level, place: Place, walker: Cell) -> usize {
+        self.first_row[place] + self.cuts.side(level.cell_of[place], walker)
+    }
+
+    #[inline]
+    pub fn of(&self, row: usize) -> &[i32] {
+        &self.table[row * self.columns..][..self.columns]
+    }
+
+    #[inline]
+    pub fn at(&self, level: &Level, place: Place, walker: Cell) -> &[i32] {
+        self.of(self.row(level, place, walker))
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.table[..]) + self.first_row.len() * 64
+    }
+}
