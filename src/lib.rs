@@ -23,7 +23,7 @@
 //! # Ok::<(), puz::Error>(())
 //! ```
 //!
-//! A [`Search`] can be watched and cancelled, and [`Level::graph`] gives the state graph to petgraph.
+//! A [`Search`] can be watched, cancelled, or asked for any solution. [`Level::graph`] gives petgraph the state graph.
 //!
 //! | Feature | Brings |
 //! |---|---|
@@ -71,7 +71,7 @@ mod app;
 #[cfg(all(test, feature = "cli"))]
 mod properties;
 
-pub use api::{Answer, Counts, Edge, Error, Level, Move, Node, Problem, Progress, Search, Spec, StateGraph};
+pub use api::{Answer, Counts, Edge, Error, Level, Move, Node, Problem, Progress, Search, Solution, Spec, StateGraph};
 /// The `puz` binary's whole work. It is no part of the library's stable face.
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::mpsc;
 
 use puz::miette::{Diagnostic, NarratableReportHandler};
-use puz::{Answer, Level, Limits, Spec};
+use puz::{Answer, Level, Limits, Progress, Solution, Spec};
 
 /// Far too large to solve.
 fn endless() -> Level {
@@ -36,6 +36,29 @@ fn another_thread_watches_and_cancels_a_search() {
         running.join().unwrap()
     });
     assert!(matches!(answer, Ok(Answer::Unknown { lower_bound: 5.., .. })), "{answer:?}");
+}
+
+#[test]
+fn any_solution_and_the_best_so_far_can_be_played() {
+    let level = Spec::bundled("sliding-tiles")
+        .unwrap()
+        .read_levels("15 14 13 12\n11 10 9 8\n7 6 5 4\n3 1 2 .")
+        .remove(0)
+        .unwrap();
+    let check = |solution: Solution, lower_bound: u64| {
+        let end = level.apply(&solution.moves.join(";")).unwrap().solve(&Limits::default());
+        assert!(matches!(end, Ok(Answer::Solved { cost: 0, .. })) && (1..solution.cost).contains(&lower_bound));
+    };
+    match level.search(&Limits::default()).for_any_solution().run().unwrap() {
+        Answer::Feasible { solution, lower_bound, .. } => check(solution, lower_bound),
+        other => panic!("{other:?}"),
+    }
+    let until_found =
+        |progress: Progress| progress.upper_bound.map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()));
+    match level.search(&Limits::default()).on_progress(until_found).run().unwrap() {
+        Answer::Unknown { best: Some(solution), lower_bound, .. } => check(solution, lower_bound),
+        other => panic!("{other:?}"),
+    }
 }
 
 #[test]

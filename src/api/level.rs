@@ -40,6 +40,14 @@ pub enum Answer {
         /// As [`Level::apply`] reads them.
         moves: Vec<String>,
     },
+    /// A solution that is not proved to be optimal. Only [`Search::for_any_solution`] gives it.
+    #[non_exhaustive]
+    Feasible {
+        /// The first that was found.
+        solution: Solution,
+        /// No solution costs less.
+        lower_bound: u64,
+    },
     /// There is proof that no solution exists.
     #[non_exhaustive]
     Unsolvable {
@@ -51,7 +59,19 @@ pub enum Answer {
     Unknown {
         /// No solution costs less.
         lower_bound: u64,
+        /// The cheapest solution that was found, if any was.
+        best: Option<Solution>,
     },
+}
+
+/// A way to the goal, which may not be the best.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Solution {
+    /// The sum of the moves' costs.
+    pub cost: u64,
+    /// As [`Level::apply`] reads them.
+    pub moves: Vec<String>,
 }
 
 /// The size of a state graph.
@@ -127,7 +147,7 @@ impl Level {
         self.search(limits).run()
     }
 
-    /// Prepares the same search, so that it can be watched and cancelled while it runs.
+    /// Prepares the same search, so that it can be watched, cancelled, or content with any solution.
     pub fn search(&self, limits: &Limits) -> Search {
         Search::new(self.clone(), limits)
     }

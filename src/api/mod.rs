@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub use error::{Error, Problem};
 pub use graph::{Edge, Node, StateGraph};
-pub use level::{Answer, Counts, Level, Move};
+pub use level::{Answer, Counts, Level, Move, Solution};
 pub use search::{Progress, Search};
 
 use crate::host::threads::with_deep_stack;

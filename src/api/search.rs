@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::{Answer, Error, Level};
-use crate::engine::solve::{self, Solver};
+use super::{Answer, Error, Level, Solution};
+use crate::engine::solve::{self, Aim, Solver};
 use crate::host::threads::with_deep_stack;
 use crate::host::{self, Limits, Resources};
 
@@ -29,6 +29,7 @@ use crate::host::{self, Limits, Resources};
 #[derive(Clone)]
 pub struct Search {
     level: Level,
+    aim: Aim,
     resources: Arc<Resources>,
 }
 
@@ -40,19 +41,44 @@ pub struct Progress {
     pub states: u64,
     /// No solution costs less.
     pub lower_bound: u64,
+    /// The cost of the best solution so far.
+    pub upper_bound: Option<u64>,
     /// Since it began to run.
     pub elapsed: Duration,
 }
 
 impl Progress {
     fn of(progress: &host::Progress) -> Progress {
-        Progress { states: progress.states(), lower_bound: progress.bound(), elapsed: progress.started.elapsed() }
+        Progress {
+            states: progress.states(),
+            lower_bound: progress.bound(),
+            upper_bound: progress.best(),
+            elapsed: progress.started.elapsed(),
+        }
     }
 }
 
 impl Search {
     pub(super) fn new(level: Level, limits: &Limits) -> Search {
-        Search { level, resources: Resources::new(limits.clone()) }
+        Search { level, aim: Aim::Optimal, resources: Resources::new(limits.clone()) }
+    }
+
+    /// Has it stop at the first solution, which may be [`Answer::Feasible`]. That reaches far larger levels.
+    ///
+    /// ```
+    /// use puz::{Answer, Limits, Spec};
+    ///
+    /// let level = Spec::bundled("sliding-tiles").unwrap().read_levels("8 6 7\n2 5 4\n3 . 1").remove(0)?;
+    /// match level.search(&Limits::default()).for_any_solution().run()? {
+    ///     Answer::Feasible { solution, lower_bound, .. } => assert!(lower_bound <= 31 && 31 <= solution.cost),
+    ///     Answer::Solved { cost, .. } => assert_eq!(cost, 31),
+    ///     _ => panic!("it has a solution"),
+    /// }
+    /// # Ok::<(), puz::Error>(())
+    /// ```
+    #[must_use]
+    pub fn for_any_solution(self) -> Search {
+        Search { aim: Aim::Any, ..self }
     }
 
     /// Has the search itself report about ten times a second. `Break` cancels it. Only the first call counts.
@@ -79,12 +105,14 @@ impl Search {
     pub fn run(&self) -> Result<Answer, Error> {
         self.level.spec.0.require_goal()?;
         let (game, solver) = (self.level.game(), Solver::new(Arc::clone(&self.resources)));
-        Ok(match with_deep_stack(|| solver.solve(game).result)? {
+        let worded = |found: solve::Solution| Solution { cost: found.cost, moves: found.texts(game) };
+        Ok(match with_deep_stack(|| solver.seek(game, self.aim).result)? {
             solve::Answer::Solved(solution) => Answer::Solved { cost: solution.cost, moves: solution.texts(game) },
             solve::Answer::Unsolvable(proof) => Answer::Unsolvable { reason: proof.sentence(game) },
-            solve::Answer::Unknown { lower_bound, .. } | solve::Answer::Feasible { lower_bound, .. } => {
-                Answer::Unknown { lower_bound }
+            solve::Answer::Feasible { solution, lower_bound } => {
+                Answer::Feasible { solution: worded(solution), lower_bound }
             }
+            solve::Answer::Unknown { lower_bound, best, .. } => Answer::Unknown { lower_bound, best: best.map(worded) },
         })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-use super::{Instant, Stop, memory, threads};
+use super::{Instant, Site, Stop, memory, threads};
 use crate::text::diagnostic::{Code, Diagnostic};
 
 /// Bounds on a search. One that is reached gives "unknown", never a wrong answer.
@@ -27,6 +27,8 @@ pub struct Resources {
     pub threads: usize,
     /// Set to end every search.
     pub interrupt: Arc<AtomicBool>,
+    /// Where searches may go beyond memory. With one, levels must take their turns.
+    pub site: OnceLock<Site>,
     memory_limit: OnceLock<u64>,
     memory_used: AtomicU64,
     searches: AtomicUsize,
@@ -58,6 +60,7 @@ impl Resources {
             threads: threads::count(limits.threads),
             limits,
             interrupt,
+            site: OnceLock::new(),
             memory_limit: OnceLock::new(),
             memory_used: AtomicU64::new(0),
             searches: AtomicUsize::new(0),

@@ -2,13 +2,19 @@
 
 mod budget;
 pub mod clock;
+#[cfg(feature = "cli")]
+pub mod cluster;
 mod files;
 mod memory;
+mod site;
 pub mod threads;
+mod work_folder;
 
 pub use budget::{Budget, Limits, Progress, Reservation, Resources};
 pub use clock::Instant;
 pub use files::{Disk, Files};
+pub use site::{Fingerprint, Peers, Site, fingerprint};
+pub use work_folder::{Extent, Volume, WorkFolder};
 
 use crate::text::diagnostic::{Code, Diagnostic};
 
@@ -21,6 +27,9 @@ pub enum Stop {
     Memory,
     States,
     Interrupted,
+    /// The work folder failed. [`Site::take_trouble`] says how, and likewise for a host.
+    Disk,
+    Host,
 }
 
 /// For work that has no "unknown" among its results.

@@ -34,6 +34,8 @@ pub fn stop_reason(stop: Stop) -> &'static str {
         Stop::Time => "time ran out (--timeout)",
         Stop::Memory => "memory ran out (--max-memory)",
         Stop::States => "too many states (--max-states)",
+        Stop::Disk => "the work folder failed (--work-dir)",
+        Stop::Host => "a host is gone (--hosts)",
         Stop::Interrupted | Stop::Fault => "interrupted",
     }
 }
@@ -43,6 +45,8 @@ pub fn stop_name(stop: Stop) -> &'static str {
         Stop::Time => "timeout",
         Stop::Memory => "max-memory",
         Stop::States => "max-states",
+        Stop::Disk => "work-dir",
+        Stop::Host => "hosts",
         Stop::Interrupted | Stop::Fault => "interrupted",
     }
 }

@@ -84,6 +84,7 @@ fn name(method: Method) -> &'static str {
         Method::Walks => "walk compression",
         Method::Layers => "breadth-first search",
         Method::ReducedLayers => "breadth-first search with symmetry",
+        Method::Stored => "breadth-first search in sorted runs",
         Method::Cheapest => "cheapest-first search",
         Method::Equations => "equations",
         Method::Sums => "invariants",

@@ -10,6 +10,7 @@ mod census;
 mod deepening;
 mod greedy;
 mod heuristic;
+pub mod layered;
 mod seen;
 mod shorten;
 mod store;

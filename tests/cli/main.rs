@@ -11,6 +11,7 @@ mod limits;
 mod lsp;
 mod pictures;
 mod play;
+mod scale;
 mod specs;
 mod starting;
 mod writing;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::console::Console;
 use super::load::Loaded;
-use super::{Outcome, Status};
+use super::{Outcome, Status, site};
 use crate::engine::solve::Report;
 use crate::host::{Resources, threads};
 use crate::language::spec::Level;
@@ -110,8 +110,9 @@ impl Batch<'_> {
         let (levels, next) = (&self.loaded.levels, AtomicUsize::new(0));
         console.status = console.status.max(self.loaded.status());
         let (sender, receiver) = mpsc::channel();
+        let at_once = if self.resources.site.get().is_some() { 1 } else { self.resources.threads.min(levels.len()) };
         std::thread::scope(|scope| {
-            for (nth, sender) in std::iter::repeat_n(sender, self.resources.threads.min(levels.len())).enumerate() {
+            for (nth, sender) in std::iter::repeat_n(sender, at_once).enumerate() {
                 let (next, work, failed) = (&next, &work, &failed);
                 let work_off = move || {
                     let indices =
@@ -157,6 +158,24 @@ impl Batch<'_> {
         work: impl Fn(&Level, Game) -> Entry,
         failed: impl Fn(&Level, Vec<Diagnostic>) -> Entry,
     ) -> Entry {
+        let mut entry = self.answer(level, work, failed);
+        let Some(site) = self.resources.site.get() else { return entry };
+        if let Some(trouble) = site.take_trouble() {
+            entry.status = entry.status.max(Status::of(std::slice::from_ref(&trouble)));
+            entry.diagnostics.push(trouble);
+        }
+        if site.own() > 0 {
+            entry.output.clear();
+        }
+        entry
+    }
+
+    fn answer(
+        &self,
+        level: &Level,
+        work: impl Fn(&Level, Game) -> Entry,
+        failed: impl Fn(&Level, Vec<Diagnostic>) -> Entry,
+    ) -> Entry {
         let Some(setup) = &level.setup else { return failed(level, level.diagnostics.clone()) };
         if self.format == Format::Text && self.resources.is_interrupted() {
             return Entry::of(String::new(), Status::HitLimit);
@@ -173,8 +192,9 @@ impl Batch<'_> {
         let rate = oldest.states() as f64 / oldest.started.elapsed().as_secs_f64() / 1e6;
         let best = oldest.best().map_or(String::new(), |cost| format!(", at most {cost}"));
         let memory = render::bytes(self.resources.memory_used());
+        let site = self.resources.site.get().map_or(String::new(), site::progress);
         format!(
-            "{levels}{} {}{best} · {} states · {rate:.1} M/s · {memory}",
+            "{levels}{} {}{best} · {} states · {rate:.1} M/s · {memory}{site}",
             self.bound,
             oldest.bound(),
             grouped(oldest.states())

@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 
 use super::batch::{Batch, Entry, Format};
 use super::console::Console;
 use super::options::{Bounds, Inputs};
 use super::output::{self, Replacing, is_same_file, is_standard_output};
+use super::site::SiteOptions;
 use super::solve::prepare_drawing;
 use super::{Outcome, Status};
 use crate::engine::solve::{Answer, Report, Solver};
@@ -25,6 +26,7 @@ use crate::text::diagnostic::{Code, Diagnostic};
 
 /// Count the states that each level can reach, or analyse and draw their graph
 #[derive(Args)]
+#[command(group = ArgGroup::new("site").args(["work_dir", "hosts"]).multiple(true).conflicts_with_all(["graph", "removals", "html", "dot", "graphml"]))]
 #[command(after_help = "Examples:
   puz explore tilt
   puz explore mine.puz --graph --removals
@@ -64,6 +66,9 @@ pub struct Explore {
 
     #[command(flatten)]
     bounds: Bounds,
+
+    #[command(flatten)]
+    site: SiteOptions,
 }
 
 impl Explore {
@@ -78,12 +83,15 @@ impl Explore {
             prepare_drawing(&self.inputs, &outputs, &mut loaded, console)?;
         }
         let solver = self.bounds.solver();
+        self.site.attach(&solver.resources, &self.inputs, &loaded, "explore")?;
         let batch = Batch { loaded: &loaded, resources: &solver.resources, format: self.format(), bound: "depth" };
         batch.run(console, |level, game| {
             let mut entry = if self.wants_findings() || !outputs.is_empty() {
                 self.analyse(&solver, &loaded.spec, level, game)
             } else {
-                self.entry(solver.explore(game), level, game, |census| Ok(self.counts(level, game, &census)))
+                self.entry(solver.explore(game), level, game, |census| {
+                    Ok(Entry { aside: self.site.advice(census.stop), ..self.counts(level, game, &census) })
+                })
             };
             if outputs.iter().any(|path| is_standard_output(path)) {
                 entry.aside += &std::mem::take(&mut entry.output);

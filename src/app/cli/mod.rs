@@ -15,6 +15,7 @@ mod output;
 mod overwrite;
 mod play;
 mod reference;
+mod site;
 mod solve;
 mod test;
 

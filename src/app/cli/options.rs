@@ -114,7 +114,7 @@ fn measure(text: &str, one: impl Fn(&str) -> Option<f64>) -> Option<f64> {
     (value.is_finite() && value >= 0.0).then_some(value)
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
     let seconds =
         measure(text, |one| one.parse().ok().or(humantime::parse_duration(one).ok().map(|one| one.as_secs_f64())));
     match seconds {

@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 
 use super::batch::{Batch, Entry, Format};
 use super::console::Console;
 use super::load::Loaded;
 use super::options::{Bounds, Inputs};
 use super::output::{self, Replacing, is_same_file, is_standard_output};
+use super::site::SiteOptions;
 use super::{Outcome, Status, overwrite};
 use crate::engine::solve::{Aim, Answer, Solution, Solver, Tuning};
 use crate::host::Stop;
@@ -23,6 +24,7 @@ use crate::text::diagnostic::{Code, Diagnostic, grouped};
 
 /// Find an optimal solution for each level, or prove that there is none
 #[derive(Args)]
+#[command(group = ArgGroup::new("site").args(["work_dir", "hosts"]).multiple(true).conflicts_with_all(["all"]))]
 #[command(after_help = "Examples:
   puz solve king frames.txt --brief
   puz solve string-swap --board aba_a --target _baaa --boards
@@ -80,6 +82,9 @@ pub struct Solve {
 
     #[command(flatten)]
     bounds: Bounds,
+
+    #[command(flatten)]
+    site: SiteOptions,
 }
 
 /// Narrows the work to the one level that is drawn, and refuses to draw over an input.
@@ -123,6 +128,8 @@ impl Solve {
             let list = |status: Status, level| Ok(status.max(self.list_level(&solver, &loaded, level, console)?));
             return loaded.levels.iter().try_fold(Status::Answered, list);
         }
+        let command = format!("solve, any: {}, plain: {}", self.any, self.plain);
+        self.site.attach(&solver.resources, &self.inputs, &loaded, &command)?;
         let batch = Batch { loaded: &loaded, resources: &solver.resources, format, bound: "cost at least" };
         batch.run(console, |level, game| {
             Entry::from_report(solver.seek(game, self.style().aim), level, game, format, self.verbose, |answer| {
@@ -157,6 +164,8 @@ impl Solve {
         };
         let entry =
             Entry::of(output, if let Answer::Unknown { .. } = answer { Status::HitLimit } else { Status::Answered });
+        let stop = if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
+        let entry = Entry { aside: self.site.advice(stop.filter(|_| !self.all)), ..entry };
         match (&self.svg, answer) {
             (None, _) => entry,
             (Some(path), Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {

@@ -8,6 +8,7 @@ mod proof;
 mod replay;
 mod schedule;
 mod space;
+mod stored;
 mod strategies;
 mod strategy;
 mod task;
@@ -22,6 +23,10 @@ use planner::{Failure, Planner};
 pub use proof::{Moves, Proof};
 pub use replay::Solution;
 pub use space::{LevelSpace, with_space};
+use stored::Stored;
+pub use stored::level_fingerprint;
+#[cfg(test)]
+pub use stored::recurrence;
 pub use strategies::Method;
 #[cfg(test)]
 pub use strategies::ROWS;
@@ -33,6 +38,7 @@ pub use tuning::{Shortcut, Tuning};
 use crate::engine::heuristic::rearrangement::Library;
 use crate::host::{Budget, Resources, Stop};
 use crate::puzzle::rules::Game;
+use crate::search::layered::{self, Layered};
 use crate::search::{self, Census};
 use crate::text::diagnostic::Diagnostic;
 
@@ -98,7 +104,7 @@ impl Solver {
     /// Also hands over each solution that is better than the last, once it has been replayed.
     pub fn seek_telling(&self, game: Game, aim: Aim, on_solution: &dyn Fn(&Solution)) -> Report<Answer> {
         let stop = |answer: &Answer| if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
-        self.run(stop, |budget, all_notes| {
+        self.run_level(game, stop, |budget, all_notes| {
             let (game, notes) = (game.within(budget), RefCell::default());
             let (tuning, library) = (&self.tuning, &self.library);
             let mut planner = Planner::new(Question { game, aim, budget, tuning, library, notes: &notes }, on_solution);
@@ -116,11 +122,11 @@ impl Solver {
     }
 
     pub fn explore(&self, game: Game) -> Report<Census> {
-        self.run(
+        self.run_level(
+            game,
             |census: &Census| census.stop,
             |budget, notes| {
-                let count =
-                    |level: &LevelSpace| search::census(level.space(), &level.start, self.tuning.sharding(), budget);
+                let count = |level: &LevelSpace| self.count(game, level, budget);
                 let mut census = with_space(game, &self.tuning, budget, notes, count);
                 if census.stop == Some(Stop::Fault) {
                     census.stop = Some(self.fault(game, budget).map_or_else(Ok, Err)?);
@@ -128,6 +134,29 @@ impl Solver {
                 Ok(census)
             },
         )
+    }
+
+    fn count(&self, game: Game, level: &LevelSpace, budget: &Budget) -> Census {
+        let Some(site) = self.resources.site.get() else {
+            return search::census(level.space(), &level.start, self.tuning.sharding(), budget);
+        };
+        let search =
+            Stored { setup: game.setup, level, model: level.model(), site, budget }.begin(layered::Question::Count);
+        search.map_or_else(|stop| Census { stop: Some(stop), ..Census::default() }, Layered::count)
+    }
+
+    /// As [`Solver::run`], for work that may go beyond memory.
+    fn run_level<T>(
+        &self,
+        game: Game,
+        stop: impl Fn(&T) -> Option<Stop>,
+        work: impl Fn(&Budget, &mut Vec<Note>) -> Result<T, Diagnostic>,
+    ) -> Report<T> {
+        let report = self.run(&stop, work);
+        if let Some(site) = self.resources.site.get() {
+            stored::end(game.setup, report.result.as_ref().ok().and_then(stop), site);
+        }
+        report
     }
 
     /// The error behind a [`Stop::Fault`], with the moves that lead to it.

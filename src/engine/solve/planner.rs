@@ -3,13 +3,15 @@
 use super::schedule::{End, Schedule};
 use super::strategies::sums;
 use super::task::Question;
-use super::{Aim, Answer, Facts, Note, Proof, Shortcut, Solution, Standing, Task, replay, space};
+use super::{Aim, Answer, Facts, Method, Note, Proof, Shortcut, Solution, Standing, Task, replay, space};
 use crate::engine::ground::Refusal;
 use crate::host::Stop;
 use crate::text::diagnostic::Diagnostic;
 
 /// In ground moves. Each later try at compiling gets a few times more.
 const FIRST_ALLOWANCE: usize = 1 << 18;
+/// What each of several hosts spends on a level before they share it.
+const WORK_ALONE: u64 = 1 << 20;
 
 pub struct Planner<'a> {
     question: Question<'a>,
@@ -65,7 +67,27 @@ impl<'a> Planner<'a> {
                 Err(_) => break,
             }
         }
-        self.run(&mut uncompiled, u64::MAX)?.ok_or(Stop::States.into())
+        self.run_to_end(uncompiled, &task, aim)
+    }
+
+    fn run_to_end(&mut self, mut schedule: Schedule, task: &Task, aim: Aim) -> Result<Answer, Failure> {
+        let Some(site) = task.budget.resources.site.get() else {
+            return self.run(&mut schedule, u64::MAX)?.ok_or(Stop::States.into());
+        };
+        drop(schedule);
+        // On one host the stored search takes turns with the others. Several must work in step, so it runs alone.
+        let first = match site.hosts() {
+            1 => self.run(&mut Schedule::of(task, aim, |_| true), u64::MAX),
+            _ => self.run(&mut Schedule::new(task, aim), WORK_ALONE),
+        };
+        let answer = if let Err(Failure::Stopped(Stop::Memory)) = first { None } else { first? };
+        let have_answers = site.gather(answer.is_some())?;
+        if let Some(answer) = answer.filter(|_| !have_answers.contains(&false)) {
+            return Ok(answer);
+        }
+        self.standing = Standing::default();
+        let mut stored = Schedule::of(task, aim, |method| method == Method::Stored);
+        self.run(&mut stored, u64::MAX)?.ok_or(Stop::States.into())
     }
 
     /// What is known when a limit is reached.
@@ -85,7 +107,7 @@ impl<'a> Planner<'a> {
             self.standing.prove(price);
             aim = Aim::Any;
         }
-        let answer = self.run(&mut Schedule::new(task, aim), u64::MAX)?.ok_or(Stop::States)?;
+        let answer = self.run_to_end(Schedule::new(task, aim), task, aim)?;
         // An invariant tells more than a count of states.
         let is_counted = matches!(answer, Answer::Unsolvable(Proof::Exhausted(_)));
         let argument = if is_counted { sums::explain(task) } else { None };

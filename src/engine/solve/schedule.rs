@@ -48,8 +48,13 @@ impl Running<'_> {
 }
 
 impl<'t, 'a> Schedule<'t, 'a> {
+    /// Of the strategies that work in this process's memory.
     pub fn new(task: &'t Task<'a>, aim: Aim) -> Schedule<'t, 'a> {
-        let waiting = ROWS.iter().filter(|row| task.tuning.tries(row.method)).collect();
+        Schedule::of(task, aim, |method| method != Method::Stored)
+    }
+
+    pub fn of(task: &'t Task<'a>, aim: Aim, takes: fn(Method) -> bool) -> Schedule<'t, 'a> {
+        let waiting = ROWS.iter().filter(|row| takes(row.method) && task.tuning.tries(row.method)).collect();
         Schedule { task, aim, waiting, running: Vec::new(), work: 0 }
     }
 

@@ -40,6 +40,10 @@ impl<'a> LevelSpace<'a> {
         }
     }
 
+    pub fn model(&self) -> Option<&'a Model> {
+        if let Executor::Compiled(model, _) = self.executor { Some(model) } else { None }
+    }
+
     pub fn difference(&self, before: &[u64], after: &[u64]) -> Vec<Change> {
         match &self.executor {
             Executor::Plain(plain) => plain.difference(before, after),

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::{MOST_STATES, Tally};
 use crate::engine::analysis::Invariant;
 use crate::engine::solve::{Aim, Answer, Method, Moves, Proof, ROWS, Solver, Tuning};
-use crate::host::{Limits, Resources};
+use crate::host::{Limits, Resources, Site};
 use crate::properties::reference::reachable;
 use crate::puzzle::board::State;
 use crate::puzzle::rules::Game;
@@ -21,6 +21,9 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
             max_states: Some(max_states),
             ..Limits::default()
         }));
+        if methods == Some(vec![Method::Stored]) {
+            solver.resources.site.get_or_init(|| Site::new([0; 32], None, None));
+        }
         solver.tuning = Tuning { methods, is_eager: true, ..Tuning::default() };
         let report = solver.seek(game, aim);
         let context = || format!("\n{text}\n{:?}\n{best:?}\n{report:#?}", solver.tuning);

@@ -14,10 +14,11 @@ use crate::engine::reduce::Reduction;
 use crate::engine::reduce::symmetry::{Likeness, Quotient, Symmetry};
 use crate::engine::reduce::walks::Walks;
 use crate::engine::reduce::walks::pushing::{self, Pushing};
-use crate::engine::solve::{Facts, Moves};
+use crate::engine::solve::{Facts, Moves, recurrence};
 use crate::host::{Budget, Limits, Resources};
 use crate::puzzle::rules::Game;
 use crate::search::Space;
+use crate::search::layered::Recurrence;
 
 /// A compiled level with nothing left out of it, and its whole graph.
 pub struct Audited<'a> {
@@ -26,7 +27,7 @@ pub struct Audited<'a> {
     pub text: &'a str,
 }
 
-pub const CLAIMS: &[fn(&Audited, &mut Tally)] = &[estimates, goal_cases, symmetry, neighbours, walks, pushing];
+pub const CLAIMS: &[fn(&Audited, &mut Tally)] = &[estimates, goal_cases, symmetry, neighbours, layers, walks, pushing];
 
 fn machine<'a>(model: &'a Model, counts: &'a Counts, is_sparse: bool, budget: &Budget) -> Box<dyn Machine + 'a> {
     let build = Build { model, counts, may_rank: false, cells_per_piece: is_sparse.then_some(0) };
@@ -126,6 +127,25 @@ fn neighbours(
             graph.edges.iter().enumerate().all(|(from, own)| own.iter().all(|edge| leads_back(from, edge.0))),
             "{text}"
         );
+    }
+}
+
+/// No move leads to a layer that a stored search has forgotten.
+fn layers(&Audited { subject: Subject { model, budget, .. }, ref graph, text }: &Audited, tally: &mut Tally) {
+    let recurrence = recurrence(model, budget);
+    let most_back = match recurrence {
+        Recurrence::Never => 0,
+        Recurrence::LastTwo => 2,
+        Recurrence::Anywhere => return,
+    };
+    tally.met(format!("recurrence {recurrence:?}"));
+    // States are numbered breadth first.
+    let mut depths = vec![0];
+    for (from, edges) in graph.edges.iter().enumerate() {
+        for &(to, _) in edges {
+            depths.resize(depths.len().max(to + 1), depths[from] + 1);
+            assert!(depths[to] + most_back > depths[from], "{text}");
+        }
     }
 }
 

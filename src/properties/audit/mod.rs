@@ -174,6 +174,7 @@ fn rearrangements() {
     let wanted = [
         ("long solution", 40),
         ("Gaps", 10),
+        ("LastTwo", 20),
         ("are_added: true", 10),
         ("are_added: false", 20),
         ("views", 5),
@@ -185,8 +186,14 @@ fn rearrangements() {
 
 #[test]
 fn racks() {
-    let wanted =
-        [("long solution", 30), ("Stacks", 10), ("symmetry Lines", 15), ("no symmetry", 10), ("reversible", 3)];
+    let wanted = [
+        ("long solution", 30),
+        ("Stacks", 10),
+        ("symmetry Lines", 15),
+        ("no symmetry", 10),
+        ("reversible", 3),
+        ("LastTwo", 3),
+    ];
     audit(100, families::rack, &wanted);
 }
 
@@ -203,6 +210,13 @@ fn atoms() {
 
 #[test]
 fn tours_and_pegs() {
-    let wanted = [("long solution", 20), ("solved by Beams", 20), ("refuted by Sums", 5), ("symmetry Turns", 5)];
+    let wanted = [
+        ("long solution", 20),
+        ("solved by Beams", 20),
+        ("refuted by Sums", 5),
+        ("symmetry Turns", 5),
+        ("Never", 20),
+        ("solved by Stored", 20),
+    ];
     audit(100, families::countdown, &wanted);
 }

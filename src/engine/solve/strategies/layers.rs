@@ -54,7 +54,7 @@ impl Strategy for Layers<'_, '_> {
         {
             let (frontier, seen) = (search.frontier_len(), search.seen());
             let finding = match search.run(seen + 1) {
-                Err(Stop::Memory) if !budget.has_company() => {
+                Err(Stop::Memory) if !budget.has_company() && budget.resources.site.get().is_none() => {
                     self.task.note(Note::Overshooting);
                     return standing.conclude(search.overshoot()?, self.level, budget)?.ok_or(Stop::Memory);
                 }

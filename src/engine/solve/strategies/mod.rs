@@ -6,6 +6,7 @@ mod finders;
 mod informed;
 mod layers;
 mod pushes;
+mod stored;
 pub(super) mod sums;
 mod walks;
 
@@ -17,6 +18,7 @@ use super::{Obstacle, Strategy, Task};
 pub enum Method {
     Pushes,
     Walks,
+    Stored,
     ReducedLayers,
     Layers,
     Cheapest,
@@ -76,6 +78,7 @@ pub static ROWS: &[Row] = &[
                                                              wait: 1 << 15, yields_to: BLIND, start: sums::start },
     Row { method: Method::Informed,      role: rival(64),    wait: 1 << 17, yields_to: BLIND, start: informed::start },
     Row { method: Method::ReducedLayers, role: rival(8),     wait: 1 << 17, yields_to: BLIND, start: layers::reduced },
+    Row { method: Method::Stored,        role: rival(2),     wait: 1 << 17, yields_to: BLIND, start: stored::start },
     Row { method: Method::Stacks,        role: rival(32),    wait: 1 << 19, yields_to: BLIND, start: informed::stacks },
     Row { method: Method::Beams,         role: Role::Finder, wait: 1 << 20, yields_to: PUSHY, start: finders::beams },
     Row { method: Method::Greedy,        role: Role::Finder, wait: 1 << 20, yields_to: PUSHY, start: finders::greedy },

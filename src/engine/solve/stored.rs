@@ -1,0 +1,52 @@
+//! A level's layered search, for a run that has a work folder or other hosts.
+
+use crate::engine::analysis::{Counts, Neighbours, has_inverses};
+use crate::engine::model::Model;
+use crate::engine::reduce::Reduction;
+use crate::host::{Budget, Fingerprint, Site, Stop, WorkFolder, fingerprint};
+use crate::puzzle::board::Setup;
+use crate::search::layered::{Layered, Problem, Question, Recurrence};
+
+/// Tells a level from all others of its spec.
+pub fn level_fingerprint(setup: &Setup) -> Fingerprint {
+    let target = setup.target.as_ref().map(|target| &target.cells);
+    fingerprint(&[format!("{:?}", (&setup.layout, &setup.start, target)).as_bytes()])
+}
+
+/// Which earlier layers the moves can lead back to. That holds for sets of twins too, as each has one canonical form.
+pub fn recurrence(model: &Model, budget: &Budget) -> Recurrence {
+    // Such a count tells how many moves a state is from the start.
+    if Counts::new(model).steady.iter().any(|&(_, change)| change != 0) {
+        return Recurrence::Never;
+    }
+    let is_reversible = has_inverses(model)
+        || Neighbours::new(model, budget).is_some_and(|known| known.are_moves_reversible(model, budget));
+    if is_reversible { Recurrence::LastTwo } else { Recurrence::Anywhere }
+}
+
+/// A level, as a space and with the model that it was made from, if it is compiled.
+#[derive(Clone, Copy)]
+pub struct Stored<'a> {
+    pub setup: &'a Setup,
+    pub level: &'a dyn Reduction,
+    pub model: Option<&'a Model>,
+    pub site: &'a Site,
+    pub budget: &'a Budget,
+}
+
+impl<'a> Stored<'a> {
+    pub fn begin(self, question: Question) -> Result<Layered<'a>, Stop> {
+        let recurrence = self.model.map_or(Recurrence::Anywhere, |model| recurrence(model, self.budget));
+        let (space, start) = (self.level.space(), &self.level.start());
+        let problem = Problem { space, start, question, recurrence, level: level_fingerprint(self.setup) };
+        Layered::new(&problem, self.site, self.budget)
+    }
+}
+
+/// Ends the work on a level, however it was done. Its files stay only if a limit has stopped it.
+pub fn end(setup: &Setup, stop: Option<Stop>, site: &Site) {
+    site.leave(stop);
+    if stop.is_none() {
+        WorkFolder::discard(site, level_fingerprint(setup));
+    }
+}
