@@ -3,6 +3,7 @@
 //! `PUZ_SEEDS=1000..50000 cargo test --lib properties` runs other seeds than the usual ones.
 
 mod audit;
+mod constructs;
 mod engine;
 mod families;
 mod fuzz;

@@ -21,6 +21,8 @@ pub struct Joints {
     further: Term,
     /// All that finding bodies reads, in order.
     vars: Vec<Var>,
+    /// The values that can bear on a link. To the others, a cell might as well be empty.
+    linking: Values,
 }
 
 #[derive(Clone, Debug)]
@@ -67,7 +69,9 @@ impl Joints {
         });
         vars.sort_unstable();
         vars.dedup();
-        Joints { links, pieces, cells, further, vars }
+        let partners = links.iter().flatten().flat_map(|link| &link.partners).fold(Values::NONE, |all, &own| all | own);
+        let linking = if further == Term::FALSE { partners } else { Values::ALL };
+        Joints { links, pieces, cells, further, vars, linking }
     }
 
     /// A term that reads all that finding bodies does, besides the contents of cells.
@@ -82,6 +86,14 @@ impl Joints {
             return smallvec![cell];
         }
         self.flood(cell, &mut Met::none(self.links.len()), read)
+    }
+
+    /// Whether the piece in a cell is joined straight to one that comes before it and has one of the values.
+    #[inline]
+    pub fn follows(&self, cell: usize, values: Values, read: &impl Fn(Var) -> u64) -> bool {
+        let own = read(cell as Var) as usize;
+        let mut earlier = self.links[cell].iter().filter(|link| link.other < cell);
+        earlier.any(|link| (link.partners[own] & values).has(read(link.other as Var) as Value))
     }
 
     /// The bodies that have a piece with one of the values.
@@ -141,6 +153,12 @@ impl BodyTerm {
 
     pub fn reads(&self) -> impl Iterator<Item = Var> {
         self.joints.vars.iter().map(|&var| self.source(var))
+    }
+
+    /// What it makes of a value: the same number for those that it cannot tell apart.
+    pub fn sees(&self, value: Value) -> i64 {
+        let counted = if let Question::Count(values) = self.question { values } else { Values::NONE };
+        if (self.joints.linking | counted & self.joints.pieces).has(value) { value.into() } else { -1 }
     }
 
     pub fn renamed(&self, source: impl Fn(Var) -> Var) -> BodyTerm {

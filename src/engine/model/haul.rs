@@ -88,6 +88,9 @@ impl Haul {
         read: &impl Fn(Var) -> u64,
         mut visit: impl FnMut(&Landing, &[Shift]) -> Result<(), E>,
     ) -> Result<(), E> {
+        if self.bodies.follows(self.from, self.rivals, read) {
+            return Ok(());
+        }
         let body = self.bodies.body(self.from, read);
         let picked = body.partition_point(|&cell| cell < self.from);
         if has(self.rivals, &body[..picked], read) {

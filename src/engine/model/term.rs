@@ -129,7 +129,7 @@ impl Term {
             Term::Lookup(var, table) => test(*var, &|value| table[usize::from(value)]),
             Term::In(var, values) => test(*var, &|value| Some(values.has(value).into())),
             Term::Ascending(vars, table) => vars.iter().all(|&var| test(var, &|value| table[usize::from(value)])),
-            Term::Body(term) => term.reads().all(|var| test(var, &|value| Some(value.into()))),
+            Term::Body(term) => term.reads().all(|var| test(var, &|value| Some(term.sees(value)))),
             _ => self.children().all(|child| child.every_read(test)),
         }
     }

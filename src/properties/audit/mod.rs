@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 
 use super::for_seeds;
-use super::random_spec::{random_spec, random_target_spec, random_walker_spec};
+use super::random_spec::{random_defining_spec, random_game, random_spec, random_target_spec, random_walker_spec};
 use super::reference::{Truth, reachable, truth};
 use crate::engine::solve::{Note, Solver};
 use crate::host::{Limits, Resources};
@@ -115,6 +115,16 @@ fn specs_with_a_walker() {
 #[test]
 fn specs_with_a_target() {
     audit(60, random_target_spec, &[("long solution", 20), ("Placements", 3)]);
+}
+
+#[test]
+fn specs_with_definitions() {
+    audit(20, random_defining_spec, &[("long solution", 5)]);
+}
+
+#[test]
+fn games_with_bodies_and_tables() {
+    audit(40, random_game, &[("long solution", 15), ("Defects", 2), ("Placements", 2), ("solved by Walks", 1)]);
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! Random specs with a level, drawing on every construct of the language. Most are valid.
 
 mod definitions;
+mod games;
 
 use fastrand::Rng;
+pub use games::random_game;
 use itertools::Itertools;
 
 use super::{chance, pick};
