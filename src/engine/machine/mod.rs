@@ -80,9 +80,6 @@ impl Direction {
     }
 }
 
-/// Steps cost more for each piece than single ops do, so leaving out the empty cells pays only with this much more room.
-const SCATTERED_ROOM: usize = 16;
-
 /// How a model is to be run.
 #[derive(Clone, Copy)]
 pub struct Build<'a> {
@@ -129,7 +126,7 @@ impl<'a> Build<'a> {
             Some(Machines { forward, backward: None, kind: MachineKind::Scattered })
         };
         if model.flat().is_none()
-            && let Some(machines) = self.cells_per_piece.and_then(|cells| scattered(cells * SCATTERED_ROOM))
+            && let Some(machines) = self.cells_per_piece.and_then(scattered)
         {
             return Ok(machines);
         }

@@ -9,6 +9,7 @@ mod op;
 mod reach;
 mod slides;
 mod term;
+mod tracks;
 mod values;
 
 pub use bodies::{BodyTerm, Joints, Link, Question};
@@ -18,6 +19,7 @@ pub use lists::Lists;
 pub use op::{Cost, Op, Source};
 pub use slides::{Roam, RoamMap, Shove};
 pub use term::{Halt, Table, Term};
+pub use tracks::Tracks;
 pub use values::*;
 
 use crate::engine::machine::Change;

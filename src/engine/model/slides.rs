@@ -19,6 +19,11 @@ pub struct Shove {
 }
 
 impl Shove {
+    /// The same for shoves that do the same where their guards hold.
+    pub fn kind(&self) -> (Direction, Values, bool) {
+        (self.direction, self.movers, self.until_blocked)
+    }
+
     /// Takes one step, or all. False if the pieces never come to rest.
     pub fn run<S: Clone + PartialEq>(&self, state: &mut S, cells: usize, mut step: impl FnMut(&mut S) -> bool) -> bool {
         comes_to_rest(state, cells, |state| step(state) && self.until_blocked)

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Dense;
 use super::matcher::{BLOCK_OPS, Matcher};
 use super::packing::Packing;
-use crate::engine::model::{EMPTY, Lists, Model, Op, Shove, Value, Values, Var};
+use crate::engine::model::{EMPTY, Model, Op, Shove, Tracks, Value, Values, Var};
 use crate::puzzle::board::Direction;
 
 /// A cell, and the next one unless the rim or a fence is in the way.
@@ -24,7 +24,7 @@ impl Shover {
     /// False if the pieces never come to rest.
     pub fn shove(&mut self, dense: &Dense, shove: &Shove, state: &mut [u64]) -> bool {
         let vocabulary = &dense.model.vocabulary;
-        let fits = |own: &&Stretches| (own.direction, own.movers) == (shove.direction, shove.movers);
+        let fits = |own: &&Stretches| (own.direction, own.tracks.movers) == (shove.direction, shove.movers);
         if let Some(stretches) = dense.stretches.iter().find(fits).filter(|_| shove.until_blocked) {
             stretches.compact(&dense.packing, state);
             return true;
@@ -74,39 +74,24 @@ impl Shover {
     }
 }
 
-/// For shoving single cells as far as they go: the stretches of cells that can change, each from its front.
+/// For shoving single cells as far as they go: the tracks of one shove.
 pub struct Stretches {
     direction: Direction,
-    movers: Values,
-    cells: Lists<Var>,
-    count: usize,
+    tracks: Tracks,
     /// Finds the movers that have room ahead, with the stretch of each. Under gravity, most stretches have none.
     loose: Option<(Matcher, Vec<usize>)>,
 }
 
 impl Stretches {
     pub fn of(model: &Model, packing: &Packing, room: &mut usize) -> Vec<Stretches> {
-        let vocabulary = &model.vocabulary;
-        let is_simple = |shove: &&Shove| {
-            shove.until_blocked
-                && !vocabulary.layout.wrap
-                && vocabulary.shapes.iter().all(|shape| !shove.movers.has(shape.first))
-        };
-        let kinds = model.shoves().into_iter().filter(is_simple).map(|shove| (shove.direction, shove.movers));
-        kinds.unique().map(|(direction, movers)| Stretches::new(model, direction, movers, packing, room)).collect()
+        let kinds = model.shoves().into_iter().unique_by(|shove| shove.kind());
+        kinds.filter_map(|shove| Stretches::new(shove, model, packing, room)).collect()
     }
 
-    fn new(model: &Model, direction: Direction, movers: Values, packing: &Packing, room: &mut usize) -> Stretches {
-        let layout = &model.vocabulary.layout;
-        let is_live = |cell: &usize| model.domains[*cell].only().is_none();
-        let fronts: Vec<usize> = (0..layout.cells())
-            .filter(|cell| is_live(cell) && layout.step(*cell, direction).filter(is_live).is_none())
-            .collect();
-        let cells = fronts.iter().enumerate().flat_map(|(index, &front)| {
-            std::iter::successors(Some(front), |&cell| layout.step(cell, direction.opposite()).filter(is_live))
-                .map(move |cell| (index, cell as Var))
-        });
-        let pairs = cells.clone().tuple_windows().filter(|(ahead, own)| ahead.0 == own.0);
+    fn new(shove: &Shove, model: &Model, packing: &Packing, room: &mut usize) -> Option<Stretches> {
+        let (layout, tracks, movers) = (&model.vocabulary.layout, Tracks::of_shove(shove, model)?, shove.movers);
+        let cells = (0..tracks.len()).flat_map(|track| tracks.cells.of(track).iter().map(move |&cell| (track, cell)));
+        let pairs = cells.tuple_windows().filter(|(ahead, own)| ahead.0 == own.0);
         let steps = pairs.map(|((stretch, ahead), (_, own))| {
             (Op { tests: [(ahead, Values::of(EMPTY)), (own, movers)].into(), ..Op::default() }, stretch)
         });
@@ -114,18 +99,12 @@ impl Stretches {
             let (ops, stretches): (Vec<Op>, _) = steps.unzip();
             Some((Matcher::new(&ops, packing, room)?, stretches))
         });
-        Stretches {
-            direction,
-            movers,
-            cells: Lists::new(fronts.len(), cells),
-            count: fronts.len(),
-            loose: loose.flatten(),
-        }
+        Some(Stretches { direction: shove.direction, loose: loose.flatten(), tracks })
     }
 
     fn compact(&self, packing: &Packing, state: &mut [u64]) {
         let Some((matcher, stretches)) = &self.loose else {
-            return (0..self.count).for_each(|stretch| self.compact_one(stretch, packing, state));
+            return (0..self.tracks.len()).for_each(|stretch| self.compact_one(stretch, packing, state));
         };
         let (steps, mut done) = (matcher.sets(state).next().unwrap_or_default(), usize::MAX);
         for (word, mut bits) in steps.into_iter().enumerate() {
@@ -140,13 +119,13 @@ impl Stretches {
     }
 
     fn compact_one(&self, stretch: usize, packing: &Packing, state: &mut [u64]) {
-        let (stretch, mut hole) = (self.cells.of(stretch), 0);
+        let (stretch, mut hole) = (self.tracks.cells.of(stretch), 0);
         for (at, &cell) in stretch.iter().enumerate() {
             let value = packing.get(state, cell) as Value;
             if value == EMPTY {
                 continue;
             }
-            if hole < at && self.movers.has(value) {
+            if hole < at && self.tracks.movers.has(value) {
                 packing.set(state, stretch[hole], value.into());
                 packing.set(state, cell, EMPTY.into());
                 hole += 1;

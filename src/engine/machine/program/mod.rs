@@ -2,8 +2,8 @@
 
 mod condition;
 mod haul;
+mod loops;
 
-use foldhash::HashSet;
 use smallvec::SmallVec;
 
 use crate::engine::model::{
@@ -14,9 +14,10 @@ use crate::puzzle::Forcing;
 use crate::search::{Price, Successors, Width};
 use crate::text::limits;
 pub use condition::{Condition, Matching};
+pub use loops::{rounds, settle};
 
 /// A state in the middle of a move, in whatever form its [`Processor`] gives it. Equal states have equal words.
-pub type Working = SmallVec<[u64; 4]>;
+pub type Working = SmallVec<[u64; 10]>;
 
 pub trait Processor {
     /// Working memory for shoves.
@@ -40,6 +41,11 @@ pub trait Processor {
 
     /// Appends the state as a search stores it.
     fn store(&self, state: &[u64], into: &mut Vec<u64>);
+
+    /// Does a whole `settle` at once. False if it cannot.
+    fn settle_at_once(&self, _table: TableId, _state: &mut Working) -> bool {
+        false
+    }
 
     /// A quicker way to take the rounds of `settle` from this state on. Each tells whether it changed anything.
     fn cascade<'s>(
@@ -178,27 +184,13 @@ impl<'a, P: Processor> Runner<'a, P> {
         }
     }
 
-    /// Each state that one or more rounds reach.
     fn rounds(&mut self, body: NodeId, start: Working, ongoing: &mut Ongoing) -> Result<Vec<Working>, Stop> {
-        const SEARCHED_IN_PLACE: usize = 32;
-        let outer = std::mem::take(&mut ongoing.round_ends);
-        let (mut ends, mut further): (Vec<Working>, HashSet<Working>) = Default::default();
-        let (mut from, mut done) = (Some(start), 0);
-        while let Some(state) = from {
-            self.run(body, state, ongoing)?;
-            for end in ongoing.round_ends.drain(..) {
-                let is_early = ends.iter().take(SEARCHED_IN_PLACE).any(|known| same(known, &end));
-                if !is_early && (ends.len() < SEARCHED_IN_PLACE || further.insert(end.clone())) {
-                    ends.push(end);
-                }
-            }
-            if ends.len() > limits::MATCHES {
-                return Err(Stop::Fault);
-            }
-            (from, done) = (ends.get(done).cloned(), done + 1);
-        }
-        ongoing.round_ends = outer;
-        Ok(ends)
+        rounds(start, |from, ends| {
+            std::mem::swap(ends, &mut ongoing.round_ends);
+            self.run(body, from, ongoing)?;
+            std::mem::swap(ends, &mut ongoing.round_ends);
+            Ok(())
+        })
     }
 
     fn put(&self, roam: &Roam, first: usize, lifted: &[u64]) -> Working {
@@ -235,9 +227,10 @@ impl<'a, P: Processor> Runner<'a, P> {
                 Forced::Shove(shove) if self.shove(shove, state)? == Some(false) => return Err(Stop::Fault),
                 Forced::Shove(_) => {}
                 Forced::ShoveBodies(shove) => self.shove_bodies(shove, state)?,
-                Forced::Settle(steps) => self.settle(state, |runner, state| {
+                Forced::Settle(steps) => settle(state, self.budget, |state| {
                     let before = state.clone();
-                    runner.force(steps, state)?;
+                    self.tick()?;
+                    self.force(steps, state)?;
                     Ok(!same(&before, state))
                 })?,
             }
@@ -256,9 +249,12 @@ impl<'a, P: Processor> Runner<'a, P> {
 
     fn settle_rules(&mut self, table: TableId, state: &mut Working) -> Result<(), Stop> {
         let processor = self.processor;
+        if processor.settle_at_once(table, state) {
+            return Ok(());
+        }
         match processor.cascade(table, state) {
-            Some(mut round) => self.settle(state, |_, state| round(state)),
-            None => self.settle(state, |runner, state| runner.once(table, state)),
+            Some(round) => settle(state, self.budget, round),
+            None => settle(state, self.budget, |state| self.once(table, state)),
         }
     }
 
@@ -281,30 +277,5 @@ impl<'a, P: Processor> Runner<'a, P> {
             }
             Ok(())
         })
-    }
-
-    fn settle(
-        &mut self,
-        state: &mut Working,
-        mut round: impl FnMut(&mut Self, &mut Working) -> Result<bool, Stop>,
-    ) -> Result<(), Stop> {
-        // Brent's method finds a cycle, but most settling is over before it is worth starting.
-        const UNWATCHED: usize = 64;
-        let mut marked = None;
-        for rounds in 1..=limits::SETTLE_ROUNDS {
-            if !round(self, state)? {
-                return Ok(());
-            }
-            if rounds >= UNWATCHED {
-                self.tick()?;
-                if marked.as_ref() == Some(state) {
-                    break;
-                }
-                if rounds.is_power_of_two() {
-                    marked = Some(state.clone());
-                }
-            }
-        }
-        Err(Stop::Fault)
     }
 }

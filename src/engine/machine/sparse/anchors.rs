@@ -33,6 +33,8 @@ pub struct Anchors {
     tests: Lists<Test>,
     /// The ops that cannot apply unless this variable differs from the background.
     anchored: HashMap<Var, SmallVec<[u32; 4]>>,
+    /// The values with which an anchor can pass its test.
+    anchor_values: Values,
     /// The others, which are tried in every state.
     pub loose: Vec<u32>,
 }
@@ -45,17 +47,21 @@ impl Anchors {
             passes_background: values.has(background[var as usize]),
         };
         let (mut anchored, mut loose) = (HashMap::<_, SmallVec<_>>::default(), Vec::new());
+        let mut anchor_values = Values::NONE;
         for (op, index) in ops.iter().zip(0..) {
             // Ops all over the board may test one counter, so the content of a cell is the better anchor.
             let rarity = |test: &Test| test.values.iter().map(|value| counts.of(value)).sum::<usize>();
             let needed = op.tests.iter().map(test).filter(|test| !test.passes_background);
             match needed.min_by_key(|test| (test.var as usize >= cells, rarity(test))) {
-                Some(anchor) => anchored.entry(anchor.var).or_default().push(index),
+                Some(anchor) => {
+ anchored.entry(anchor.var).or_default().push(index);
+ anchor_values = anchor_values | anchor.values;
+}
                 None => loose.push(index),
             }
         }
         let tests = ops.iter().enumerate().flat_map(|(index, op)| op.tests.iter().map(move |own| (index, test(own))));
-        Anchors { tests: Lists::new(ops.len(), tests), anchored, loose }
+        Anchors { tests: Lists::new(ops.len(), tests), anchored, anchor_values, loose }
     }
 }
 
@@ -64,10 +70,14 @@ impl Matching for Anchors {
         let holds = |test: &Test| {
             seek(state, test.var).map_or(test.passes_background, |at| test.values.has(parts(state[at]).1))
         };
-        let candidates = state.iter().filter_map(|&entry| self.anchored.get(&parts(entry).0)).flatten();
-        let mut ops: SmallVec<[usize; 16]> = (candidates.chain(&self.loose).map(|&op| op as usize))
-            .filter(|&op| self.tests.of(op).iter().all(holds))
-            .collect();
+        let mut ops: SmallVec<[usize; 16]> = SmallVec::new();
+        let mut consider = |candidates: &[u32]| {
+            candidates.iter().map(|&op| op as usize).filter(|&op| self.tests.of(op).iter().all(holds)).for_each(|op| ops.push(op));
+        };
+        for (var, _) in state.iter().map(|&entry| parts(entry)).filter(|own| self.anchor_values.has(own.1)) {
+            consider(self.anchored.get(&var).map_or(&[], |ops| ops));
+        }
+        consider(&self.loose);
         ops.sort_unstable();
         ops.into_iter().try_for_each(visit)
     }

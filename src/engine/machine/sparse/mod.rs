@@ -2,6 +2,7 @@
 
 mod anchors;
 mod packing;
+mod rails;
 mod scattered;
 
 use smallvec::SmallVec;

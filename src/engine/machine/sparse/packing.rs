@@ -7,7 +7,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use crate::engine::analysis::Counts;
-use crate::engine::model::{Model, Value, Values, Var};
+use crate::engine::model::{EMPTY, Model, Value, Values, Var};
 
 /// One value, and the variables that can have it.
 pub struct Group {
@@ -25,7 +25,8 @@ pub struct Group {
 pub enum Storage {
     /// A bit for each variable, from this bit of the state on.
     Bits(usize),
-    /// The indices of the variables that have it, ascending; each at a word and shift, under the mask.
+    /// The indices of the variables that have it, ascending; each at a word and shift, under the mask. Where pieces
+    /// can be lost, the last fields may hold the mask itself, for none.
     Positions(Vec<(usize, u32)>, u64),
 }
 
@@ -45,6 +46,15 @@ pub type Patch = (usize, u64, u64);
 impl Packing {
     /// `token`, if given, is always stored as positions. `None` if a variable is too wide.
     pub fn new(model: &Model, counts: &Counts, background: Value, token: Option<Value>) -> Option<Packing> {
+        Packing::with(model, counts, background, token, counts.conserved)
+    }
+
+    /// For states that are written whole, so that pieces which can be lost may have positions too.
+    pub fn for_lists(model: &Model, counts: &Counts) -> Option<Packing> {
+        Packing::with(model, counts, EMPTY, None, !counts.may_rise)
+    }
+
+    fn with(model: &Model, counts: &Counts, background: Value, token: Option<Value>, countable: Values) -> Option<Packing> {
         let vocabulary = &model.vocabulary;
         let cells = vocabulary.layout.cells() as Var;
         let background: Vec<Value> =
@@ -78,8 +88,9 @@ impl Packing {
                 continue;
             }
             let vars: Vec<Var> = vars.map(|member| member.1).collect();
-            let (bits, count) = (vars.len().next_power_of_two().trailing_zeros().max(1) as usize, counts.of(value));
-            let is_countable = !vocabulary.is_counter(sort) && counts.conserved.has(value) && !as_background.has(value);
+            let codes = vars.len() + usize::from(!counts.conserved.has(value));
+            let (bits, count) = (codes.next_power_of_two().trailing_zeros().max(1) as usize, counts.of(value));
+            let is_countable = !vocabulary.is_counter(sort) && countable.has(value) && !as_background.has(value);
             let storage = if is_token || is_countable && (count == 1 || count * bits * 2 < vars.len()) {
                 let fields = (0..count).map(|_| {
                     used = if used % 64 + bits > 64 { usize::next_multiple_of(used, 64) } else { used } + bits;
@@ -109,9 +120,7 @@ impl Packing {
             return None;
         }
         let mut groups = self.groups.iter().enumerate().filter(|(_, group)| group.value == value);
-        groups.find_map(|(nth, group)| {
-            Some((nth, (*group.indices.get(var.checked_sub(group.vars[0])? as usize)?)?.get() as usize - 1))
-        })
+        groups.find_map(|(nth, group)| Some((nth, group.index(var)?)))
     }
 
     pub fn pack(&self, values: &[u64]) -> Vec<u64> {
@@ -146,12 +155,18 @@ impl Packing {
 }
 
 impl Group {
+    #[inline]
+    pub fn index(&self, var: Var) -> Option<usize> {
+        Some((*self.indices.get(var.checked_sub(self.vars[0])? as usize)?)?.get() as usize - 1)
+    }
+
     /// Visits the index of each variable that has the value, ascending.
     #[inline(always)]
     pub fn each(&self, state: &[u64], mut visit: impl FnMut(usize)) {
         match &self.storage {
             Storage::Positions(fields, mask) => {
-                fields.iter().for_each(|&(word, shift)| visit((state[word] >> shift & mask) as usize))
+                let indices = fields.iter().map(|&(word, shift)| (state[word] >> shift & mask) as usize);
+ indices.take_while(|&index| index < self.vars.len()).for_each(visit)
             }
             &Storage::Bits(first) => {
                 let own: Range<usize> = first..first + self.vars.len();
@@ -188,7 +203,7 @@ impl Group {
             }
             Storage::Positions(fields, mask) => fields
                 .iter()
-                .zip(indices)
+                .zip(indices.chain(std::iter::repeat(*mask as usize)))
                 .map(|(&(word, shift), index)| (word, !(mask << shift), (index as u64) << shift))
                 .for_each(take),
         }

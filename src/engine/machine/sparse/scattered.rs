@@ -1,32 +1,56 @@
 //! Runs moves of any kind on a list of what differs from an empty board, in time that grows with the pieces alone.
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::anchors::{Anchors, entry, parts, seek};
-use super::{Packing, Places};
+use super::Packing;
+use super::rails::Rails;
 use crate::engine::analysis::Counts;
 use crate::engine::machine::Machine;
 use crate::engine::machine::program::{Condition, Matching, Processor, Runner, Working};
-use crate::engine::model::{EMPTY, Halt, Model, Op, Shove, Source, TableId, Value, Values, Var};
+use crate::engine::model::{EMPTY, Forced, Tracks, Halt, Model, Op, Shove, Source, TableId, Value, Values, Var};
 use crate::host::{Budget, Stop};
+use crate::puzzle::Forcing;
 use crate::search::{Expander, Space, Successors};
 
 pub struct Scattered<'a> {
     model: &'a Model,
     packing: Packing,
     tables: Vec<Anchors>,
+    /// For one shove of each kind that runs on tracks.
+    shoves: Vec<(&'a Shove, Rails)>,
+    /// By table.
+    settles: Vec<Option<Rails>>,
     goal: Condition<Anchors>,
     never: Condition<Anchors>,
 }
 
 impl<'a> Scattered<'a> {
     /// `None` unless there are so many changing cells for each piece, and so many ops for each that needs no piece.
-    pub fn new(model: &'a Model, counts: &Counts, room: usize) -> Option<Scattered<'a>> {
+    pub fn new(model: &'a Model, counts: &Counts, cells_per_piece: usize) -> Option<Scattered<'a>> {
+        /// Steps cost more for each piece than single ops do, so leaving out the empty cells pays only with more room.
+        const ROOM_FOR_STEPS: usize = 16;
         let pieces: usize = (1..model.vocabulary.contents.len() as Value).map(|value| counts.of(value)).sum();
-        if room > 0 && (counts.may_fall.has(EMPTY) || counts.of(EMPTY) < (pieces + 2) * room) {
+        let lacks = |room: usize| room > 0 && (counts.may_fall.has(EMPTY) || counts.of(EMPTY) < (pieces + 2) * room);
+        if lacks(cells_per_piece) {
             return None;
         }
-        let packing = Packing::new(model, counts, EMPTY, None)?;
+        let rails = |tracks: Option<Tracks>| Some(Rails::new(&tracks?, model.vocabulary.layout.cells()));
+        let kinds = model.shoves().into_iter().unique_by(|shove| shove.kind());
+        let shoves: Vec<_> = kinds.filter_map(|shove| Some((shove, rails(Tracks::of_shove(shove, model))?))).collect();
+        let mut settles: Vec<Option<Rails>> = model.tables.iter().map(|_| None).collect();
+        for step in model.forced_steps() {
+            if let &Forced::Rules(Forcing::Settle, table) = step {
+                settles[table] = rails(Tracks::of_rules(&model.tables[table], model));
+            }
+        }
+        let has_rails = !shoves.is_empty() || settles.iter().any(Option::is_some);
+        let room = cells_per_piece * if has_rails { 1 } else { ROOM_FOR_STEPS };
+        if lacks(room) {
+            return None;
+        }
+        let packing = Packing::for_lists(model, counts)?;
         let anchors = |ops: &[Op]| Anchors::new(ops, &packing.background, model.vocabulary.layout.cells(), counts);
         let tables: Vec<Anchors> = model.tables.iter().map(|ops| anchors(ops)).collect();
         let loose: usize = tables.iter().map(|table| table.loose.len()).sum();
@@ -35,7 +59,7 @@ impl<'a> Scattered<'a> {
         }
         let [goal, never] =
             [&model.goal, &model.never].map(|term| Condition::new(term, model, &mut |ops| Some(anchors(ops))));
-        Some(Scattered { model, packing, tables, goal, never })
+        Some(Scattered { model, packing, tables, shoves, settles, goal, never })
     }
 
     fn load(&self, stored: &[u64]) -> Working {
@@ -118,7 +142,15 @@ impl Processor for Scattered<'_> {
     }
 
     fn shove(&self, (): &mut (), shove: &Shove, state: &mut Working) -> bool {
-        shove.run(state, self.model.vocabulary.layout.cells(), |state| self.step(shove, state))
+        match self.shoves.iter().find(|own| own.0.kind() == shove.kind()) {
+            Some((_, rails)) => rails.run(state),
+            None => return shove.run(state, self.model.vocabulary.layout.cells(), |state| self.step(shove, state)),
+        }
+        true
+    }
+
+    fn settle_at_once(&self, table: TableId, state: &mut Working) -> bool {
+        self.settles[table].as_ref().map(|rails| rails.run(state)).is_some()
     }
 
     fn is_forbidden(&self, state: &[u64]) -> Result<bool, Halt> {
@@ -128,12 +160,10 @@ impl Processor for Scattered<'_> {
     fn store(&self, state: &[u64], into: &mut Vec<u64>) {
         let start = into.len();
         into.resize(start + self.packing.words, 0);
-        let mut places: Places =
-            state.iter().map(|&entry| parts(entry)).filter_map(|(var, value)| self.packing.find(var, value)).collect();
-        places.sort_unstable();
-        for own in places.chunk_by(|a, b| a.0 == b.0) {
-            let indices = own.iter().map(|place| place.1);
-            self.packing.groups[own[0].0].patches(indices, |(word, _, set)| into[start + word] |= set);
+        let stored = &mut into[start..];
+        for group in &self.packing.groups {
+            let own = state.iter().map(|&entry| parts(entry)).filter(|own| own.1 == group.value);
+            group.patches(own.filter_map(|(var, _)| group.index(var)), |(word, _, set)| stored[word] |= set);
         }
     }
 }
