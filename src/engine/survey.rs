@@ -5,6 +5,7 @@ use petgraph::unionfind::UnionFind;
 
 use crate::puzzle::board::{Floor, Label};
 use crate::puzzle::{Bracket, Capture, FloorWrite, Item, PieceWrite, Puzzle, Rule, Slide, Step, Write};
+use crate::text::source::Span;
 
 pub struct Survey<'a> {
     puzzle: &'a Puzzle,
@@ -14,6 +15,10 @@ pub struct Survey<'a> {
     families: UnionFind<usize>,
     /// The labels of which a step may make a piece without using one up.
     created: FixedBitSet,
+    /// The labels that a rule writes otherwise than by moving a piece.
+    written: FixedBitSet,
+    /// The first rule that may make a piece without using one up, or change a floor.
+    pub marker: Option<&'a Span>,
     /// For each variable of the statement at hand, the labels that it can stand for.
     variables: Vec<FixedBitSet>,
 }
@@ -59,6 +64,8 @@ impl<'a> Survey<'a> {
             floors: Replacements::default(),
             families: UnionFind::new(puzzle.labels.len()),
             created: FixedBitSet::with_capacity(puzzle.labels.len()),
+            written: FixedBitSet::new(),
+            marker: None,
             variables: Vec::new(),
         };
         for steps in puzzle.moves.iter().map(|one| &one.steps).chain([&puzzle.after]) {
@@ -77,6 +84,11 @@ impl<'a> Survey<'a> {
         self.floors.closure(first.into()).into_ones().map(|floor| Floor(floor as u16))
     }
 
+    /// At least the labels that can be on a board without being drawn there.
+    pub fn written(&self) -> impl Iterator<Item = Label> {
+        self.written.ones().map(|label| Label(label as u16))
+    }
+
     /// For each label, its family if the cells that hold members of that never grow in number.
     pub fn bounded_families(&self) -> Vec<Option<usize>> {
         let growing: FixedBitSet = self.created.ones().map(|label| self.families.find(label)).collect();
@@ -84,7 +96,7 @@ impl<'a> Survey<'a> {
         (0..self.puzzle.labels.len()).map(|label| family(label).filter(|_| Label(label as u16).is_piece())).collect()
     }
 
-    fn step(&mut self, step: &Step) {
+    fn step(&mut self, step: &'a Step) {
         match step {
             Step::Slide(slide) | Step::SlideAll(slide) => self.slide(slide),
             Step::Rule(rule) => self.rule(rule),
@@ -131,7 +143,10 @@ impl<'a> Survey<'a> {
         self.writable(|label| items.iter().any(|item| item.class.contains(label)))
     }
 
-    fn rule(&mut self, rule: &Rule) {
+    fn rule(&mut self, rule: &'a Rule) {
+        if rule.right.iter().flatten().any(|write| write.floor.is_some()) {
+            self.marker.get_or_insert(&rule.span);
+        }
         for item in rule.left.iter().flat_map(|bracket| &bracket.items) {
             if let Some(Capture::Bind(variable)) = item.capture {
                 self.variables[variable.0] = self.held(std::slice::from_ref(item));
@@ -147,6 +162,9 @@ impl<'a> Survey<'a> {
                 self.floor(&overwrite);
                 let Some(new) = self.content(&overwrite, bracket) else { continue };
                 self.contents.add(self.held(under), new.clone());
+                if !matches!(write.piece, PieceWrite::Variable(_) | PieceWrite::RunForward | PieceWrite::RunReversed) {
+                    self.written.union_with(&new);
+                }
                 made.push((write, write.run.map(|run| &bracket.items[run]), new));
                 if is_aligned {
                     lifted.extend(under);
@@ -178,7 +196,10 @@ impl<'a> Survey<'a> {
                         self.families.union(some, label);
                     }
                 }
-                None => self.created.union_with(&new),
+                None => {
+ self.created.union_with(&new);
+ self.marker.get_or_insert(&rule.span);
+}
             }
         }
     }

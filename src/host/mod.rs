@@ -17,6 +17,7 @@ pub use site::{Fingerprint, Peers, Site, fingerprint};
 pub use work_folder::{Extent, Volume, WorkFolder};
 
 use crate::text::diagnostic::{Code, Diagnostic};
+use crate::text::source::Span;
 
 /// Why a search ended without an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +31,21 @@ pub enum Stop {
     /// The work folder failed. [`Site::take_trouble`] says how, and likewise for a host.
     Disk,
     Host,
+}
+
+/// The place in a spec that makes each state of a search many times dearer than it need be.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Slowness {
+    pub span: Span,
+    pub cause: Cause,
+}
+
+/// The numbers are for one state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Scan { places: u64 },
+    Join { combinations: u64 },
+    Trail { bytes: usize },
 }
 
 /// For work that has no "unknown" among its results.

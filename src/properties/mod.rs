@@ -7,6 +7,7 @@ mod constructs;
 mod engine;
 mod families;
 mod fuzz;
+mod machines;
 mod random_spec;
 mod reference;
 mod shoves;

@@ -169,13 +169,9 @@ pub fn listing(game: Game, solution: &Solution, style: Style) -> String {
 /// Letters run together if directions say enough, and otherwise whole moves. Among several kinds of
 /// move, those of the first are in lower case, as in Sokoban's `uurDL`.
 pub fn short(game: Game, solution: &Solution) -> String {
-    let words = solution.states(game).tuple_windows().zip(&solution.moves).map(|((before, after), (play, _))| {
-        let is_enough = |&direction: &Direction| {
-            let mut rivals =
-                game.moves(&before).into_iter().flatten().filter(|other| other.play.direction() == Some(direction));
-            rivals.all(|other| other.state == before || other.state == after)
-        };
-        match play.direction().filter(is_enough) {
+    let Ok(are_enough) = solution.are_directions_enough(game) else { return solution.texts(game).join("; ") };
+    let words = solution.moves.iter().zip(are_enough).map(|((play, _), is_enough)| {
+        match play.direction().filter(|_| is_enough) {
             Some(direction) if direction.is_diagonal() => Err(direction.name().to_owned()),
             Some(direction) if game.puzzle.moves[play.index].name == game.puzzle.moves[0].name => {
                 Ok(direction.name()[..1].to_owned())

@@ -1,5 +1,6 @@
 //! Turns results into text and pictures. Nothing here reads or writes a file.
 
+pub mod advice;
 pub mod answers;
 pub mod diagnostic;
 pub mod explanation;

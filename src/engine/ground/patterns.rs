@@ -9,6 +9,8 @@ use crate::puzzle::{Bracket, Capture, FloorWrite, Item, PieceWrite, Rule, Write}
 /// Takes an op with the tests of one possible match, where its brackets lie, and the scope that it makes.
 type Visit<'v, 'a> = dyn FnMut(&mut Grounder<'a>, Op, &[&Placement], &Scope) -> Result<(), Refusal> + 'v;
 
+const SAMPLE: usize = 32;
+
 /// A bracket, the contents and floors that each of its items admits, and where it may lie.
 struct Laid<'b> {
     bracket: &'b Bracket,
@@ -70,8 +72,14 @@ impl<'a> Grounder<'a> {
         visit: &mut Visit<'_, 'a>,
     ) -> Result<(), Refusal> {
         let Some(next) = laid.get(chosen.len()) else { return visit(self, op, chosen, scope) };
-        for placement in &next.placements {
+        let mut marked = self.spent;
+        for (nth, placement) in next.placements.iter().enumerate() {
             self.spend(1)?;
+            if chosen.is_empty() && nth % SAMPLE == 0 {
+                // The first sample pays for what all share. Later ones tell early on that the rest is hopeless.
+                let sample = self.spent - std::mem::replace(&mut marked, self.spent);
+                self.effort.covers(if nth > SAMPLE { sample / SAMPLE * (next.placements.len() - nth) / 2 } else { 0 })?;
+            }
             let mut op = op.clone();
             if chosen.iter().any(|other| other.overlaps(placement))
                 || self.bind(next, placement, &mut op, scope).is_none()

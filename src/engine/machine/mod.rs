@@ -2,10 +2,14 @@
 //! It never knows text or output, and no puzzle by its name.
 
 mod dense;
+mod lifted;
 mod plain;
 mod program;
 pub mod sparse;
 
+use std::collections::BTreeMap;
+
+pub use lifted::Lifted;
 pub use plain::Plain;
 
 use crate::engine::analysis::Counts;
@@ -13,6 +17,7 @@ use crate::engine::ground::Refusal;
 use crate::engine::model::{Halt, Model, Op, Value, Values, Var};
 use crate::host::{Budget, Stop};
 use crate::puzzle::board::{Cell, Floor, State};
+use crate::puzzle::rules::Rewrite;
 use crate::search::Space;
 
 /// One difference between two states.
@@ -32,19 +37,26 @@ impl Change {
         }
     }
 
-    pub fn is_made(self, state: &State) -> bool {
-        match self {
-            Change::Content(cell, content) => state.cells[cell] == state.cells[cell].holding(content),
-            Change::Floor(cell, floor) => state.cells[cell].floor() == floor,
-            Change::Counter(counter, value) => state.counters[counter] == value,
-        }
-    }
-
     pub fn cell(self) -> Option<usize> {
         match self {
             Change::Content(cell, _) | Change::Floor(cell, _) => Some(cell),
             Change::Counter(..) => None,
         }
+    }
+
+    /// All that the changes make of a state, as [`Rewrite::reduced`] gives it.
+    pub fn rewrite(changes: &[Change], state: &State) -> Rewrite {
+        let (mut cells, mut rewrite) = (BTreeMap::new(), Rewrite::default());
+        for &change in changes {
+            let now = |cell: usize| cells.get(&cell).copied().unwrap_or(state.cells[cell]);
+            match change {
+                Change::Content(cell, content) => drop(cells.insert(cell, now(cell).holding(content))),
+                Change::Floor(cell, floor) => drop(cells.insert(cell, now(cell).on(floor))),
+                Change::Counter(counter, value) => rewrite.counters.push((counter, value)),
+            }
+        }
+        rewrite.cells.extend(cells);
+        rewrite.reduced(state)
     }
 }
 

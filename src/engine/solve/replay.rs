@@ -1,10 +1,8 @@
 //! Plays a route that a search found through the plain rules. Nothing is called a solution before that.
 
-use itertools::Itertools;
-
 use crate::engine::machine::Change;
 use crate::puzzle::board::State;
-use crate::puzzle::rules::{Game, Outcome, Play};
+use crate::puzzle::rules::{Edit, Game, Play, Position};
 use crate::search::Price;
 use crate::text::diagnostic::{Code, Diagnostic};
 
@@ -20,6 +18,23 @@ impl Solution {
         self.moves.iter().map(|(play, _)| game.text(play)).collect()
     }
 
+    /// For each move, whether every move in its direction that changes anything does the same.
+    pub fn are_directions_enough(&self, game: Game) -> Result<Vec<bool>, Diagnostic> {
+        let mut position = Position::new(game);
+        let is_enough = |(play, _): &(Play, u64)| {
+            let may_be_rival = |other: &Play| other.direction().is_none_or(|way| Some(way) == play.direction());
+            let mut rivals = position.moves(&may_be_rival)?;
+            rivals.retain(|other| other.play.direction() == play.direction());
+            let is_own = |other: &&Edit| (other.play.index, other.play.facing, &other.play.picks) == (play.index, play.facing, &play.picks);
+            let own = rivals.iter().find(is_own).ok_or_else(|| mismatch("a move that it found is not legal"))?;
+            let (state, changes) = (position.state(), own.rewrite.reduced(position.state()));
+            let is_enough = rivals.iter().all(|other| !other.rewrite.changes(state) || other.rewrite.reduced(state) == changes);
+            position.make(own);
+            Ok(is_enough)
+        };
+        self.moves.iter().map(is_enough).collect()
+    }
+
     /// The start, and then the state after each move.
     pub fn states(&self, game: Game) -> impl Iterator<Item = State> {
         let mut plays = self.moves.iter().map(|(play, _)| play);
@@ -32,49 +47,40 @@ pub(super) fn mismatch(what: &str) -> Diagnostic {
         .help("this is a fault in puz, not in your spec; please report it with the spec and the level")
 }
 
+/// Where a move is sought first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sought {
+    /// Among those that start on a cell that changes. That saves nearly all the time, but may miss a cheaper one.
+    Nearby,
+    Anywhere,
+}
+
 /// The cheapest moves that make the changes, and the state that they end in.
 pub fn follow(game: Game, route: &[Vec<Change>]) -> Result<(Solution, State), Diagnostic> {
-    play(game, route, |state, changes| cheapest(game.moves(state)?, state, changes))
+    play(game, route, Sought::Anywhere)
 }
 
-/// The same, but each move is first sought among those that start on a cell that changes, and one that alone makes
-/// the changes is taken on trust. On a large board that saves nearly all the time. It may stray, but only legally.
-fn follow_hastily(game: Game, route: &[Vec<Change>]) -> Result<(Solution, State), Diagnostic> {
-    play(game, route, |state, changes| {
-        let cells: Vec<usize> = changes.iter().filter_map(|change| change.cell()).collect();
-        let mut near = game.moves_near(state, &cells)?;
-        near.retain(|outcome| changes.iter().all(|change| change.is_made(&outcome.state)));
-        match near.into_iter().exactly_one() {
-            Ok(only) => Ok(only),
-            Err(near) => cheapest(near, state, changes).or_else(|_| cheapest(game.moves(state)?, state, changes)),
-        }
-    })
-}
-
-fn cheapest(
-    outcomes: impl IntoIterator<Item = Outcome>,
-    state: &State,
-    changes: &[Change],
-) -> Result<Outcome, Diagnostic> {
-    let mut wanted = state.clone();
-    changes.iter().for_each(|change| change.apply(&mut wanted));
-    let fitting = outcomes.into_iter().filter(|outcome| outcome.state == wanted);
-    fitting.min_by_key(|outcome| outcome.cost).ok_or_else(|| mismatch("a move that it found is not legal"))
-}
-
-fn play(
-    game: Game,
-    route: &[Vec<Change>],
-    choose: impl Fn(&State, &[Change]) -> Result<Outcome, Diagnostic>,
-) -> Result<(Solution, State), Diagnostic> {
-    let (mut solution, mut state) = (Solution::default(), game.setup.start.clone());
+fn play(game: Game, route: &[Vec<Change>], sought: Sought) -> Result<(Solution, State), Diagnostic> {
+    let (mut solution, mut position) = (Solution::default(), Position::new(game));
     for changes in route {
-        let outcome = choose(&state, changes)?;
-        solution.cost = solution.cost.saturating_add(outcome.cost);
-        solution.moves.push((outcome.play, outcome.cost));
-        state = outcome.state;
+        let wanted = Change::rewrite(changes, position.state());
+        let cheapest = |edits: Vec<Edit>, state: &State| {
+            edits.into_iter().filter(|edit| edit.rewrite.reduced(state) == wanted).min_by_key(|edit| edit.cost)
+        };
+        let mut edit = None;
+        if sought == Sought::Nearby {
+            let cells: Vec<usize> = wanted.cells.iter().map(|own| own.0).collect();
+            edit = cheapest(position.moves_near(&cells)?, position.state());
+        }
+        if edit.is_none() {
+            edit = cheapest(position.moves(&|_| true)?, position.state());
+        }
+        let edit = edit.ok_or_else(|| mismatch("a move that it found is not legal"))?;
+        position.make(&edit);
+        solution.cost = solution.cost.saturating_add(edit.cost);
+        solution.moves.push((edit.play, edit.cost));
     }
-    Ok((solution, state))
+    Ok((solution, position.state().clone()))
 }
 
 /// Checks that a route is legal, ends in a goal and has the price that the search claims.
@@ -85,7 +91,7 @@ pub(super) fn prove(game: Game, route: &[Vec<Change>], price: Price) -> Result<S
         }
         Err(mismatch("its solution does not end in a goal at the cost that it claims"))
     };
-    let solution = follow_hastily(game, route).and_then(checked).or_else(|_| follow(game, route).and_then(checked))?;
+    let solution = play(game, route, Sought::Nearby).and_then(checked).or_else(|_| follow(game, route).and_then(checked))?;
     if i64::try_from(solution.cost).is_err() {
         let mistake = Diagnostic::new(Code::Arithmetic, "the cost of the best solution does not fit in 64 bits")
             .help("use smaller costs");

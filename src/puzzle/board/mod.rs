@@ -48,7 +48,12 @@ impl State {
 
     /// The pieces whose label is wanted, ordered by their first cells.
     pub fn pieces(&self, layout: &Layout, wanted: impl Fn(Label) -> bool) -> impl Iterator<Item = Piece> {
-        let starts = self.cells.iter().enumerate().filter(move |(_, cell)| {
+        self.pieces_among(0..self.cells.len(), layout, wanted)
+    }
+
+    /// Those of them whose first cell is one of the given ones.
+    pub fn pieces_among(&self, cells: impl Iterator<Item = usize>, layout: &Layout, wanted: impl Fn(Label) -> bool) -> impl Iterator<Item = Piece> {
+        let starts = cells.map(|at| (at, self.cells[at])).filter(move |(_, cell)| {
             let label = cell.label();
             label != Label::EDGE && wanted(label) && !cell.is_linked(Direction::Up) && !cell.is_linked(Direction::Left)
         });

@@ -3,14 +3,14 @@
 use std::ops::ControlFlow;
 
 use foldhash::HashSet;
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use smallvec::SmallVec;
 
 use super::matching::Scan;
 use super::placement::Placement;
 use super::{Halt, Turn, Variables, face, matched};
 use crate::puzzle::board::{Facing, Label, Piece, State};
-use crate::puzzle::{Condition, Drawing, Guard, Number, Operation, Operator, Search, Selection, Things};
+use crate::puzzle::{Class, Condition, Drawing, Guard, Number, Operation, Operator, Search, Selection, Things};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
 
@@ -35,7 +35,7 @@ impl Turn<'_> {
             Number::Corner(_, variable) if variables[variable.0].cell.is_void() => return Err(Halt::NoMatch),
             Number::Corner(axis, variable) => axis.of(variables[variable.0].corner),
             Number::FirstCorner(axis, class) => {
-                let first = state.pieces(self.layout, |label| class.contains(label)).next();
+                let first = self.pieces(class, state).next();
                 first.map_or(0, |piece| axis.of(self.layout.corner(&piece)) + 1)
             }
             Number::Length(run) => variables[run.0].length as i64,
@@ -126,7 +126,16 @@ impl Turn<'_> {
     }
 
     fn selected(&self, selection: &Selection, state: &State) -> impl Iterator<Item = Piece> {
-        state.pieces(self.layout, |label| selection.class.contains(label))
+        self.pieces(&selection.class, state)
+    }
+
+    /// Ordered by their first cells.
+    pub(super) fn pieces(&self, class: &Class, state: &State) -> impl Iterator<Item = Piece> {
+        let cells = match self.journal.and_then(|journal| journal.cells(state, class, None)) {
+            Some(cells) => Either::Left(Vec::from_iter(cells.iter().copied()).into_iter()),
+            None => Either::Right(0..state.cells.len()),
+        };
+        state.pieces_among(cells, self.layout, |label| class.contains(label))
     }
 
     /// How many there are, counting no further than `enough`.

@@ -119,7 +119,7 @@ impl Turn<'_> {
             ControlFlow::Break(())
         })?;
         let Some((rule, rewrite)) = first else { return Ok(None) };
-        rewrite.apply(&mut branch.state);
+        self.write(&rewrite, &mut branch.state);
         self.record(branch, &rule.span)?;
         Ok(Some(&rule.span))
     }
@@ -134,7 +134,7 @@ impl Turn<'_> {
             }
             ControlFlow::Continue(())
         })?;
-        all.apply(&mut branch.state);
+        self.write(&all, &mut branch.state);
         if !changed.is_empty() {
             self.record(branch, &keyword.to(&rules[rules.len() - 1].span))?;
         }
@@ -143,7 +143,9 @@ impl Turn<'_> {
 
     fn settle(&self, keyword: &Span, branch: &mut Branch, round: &Round) -> Result<(), Diagnostic> {
         // Brent's method: a cycle comes back to the state that was marked at the last power of two.
-        let mut marked = branch.state.clone();
+        // A board that is written in place is too large to copy for the few rounds that most settling takes.
+        let first_mark = if self.journal.is_some() { 1 << 10 } else { 0 };
+        let mut marked = self.journal.is_none().then(|| branch.state.clone());
         let work_before = self.effort.tries.get();
         for rounds in 1..=limits::SETTLE_ROUNDS {
             self.effort.tries.set(work_before);
@@ -151,11 +153,11 @@ impl Turn<'_> {
             if round(branch)?.is_none() {
                 return Ok(());
             }
-            if branch.state == marked {
+            if marked.as_ref() == Some(&branch.state) {
                 return Err(self.cycle(keyword, branch, round)?);
             }
-            if rounds.is_power_of_two() {
-                marked.clone_from(&branch.state);
+            if rounds >= first_mark && rounds.is_power_of_two() {
+                marked = Some(branch.state.clone());
             }
         }
         Err(Diagnostic::new(

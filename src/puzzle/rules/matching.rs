@@ -16,7 +16,7 @@ use crate::text::diagnostic::Diagnostic;
 pub type Visit<'v> = dyn FnMut(&[&Placement], &mut Variables) -> Result<ControlFlow<()>, Diagnostic> + 'v;
 
 /// What one match of a rule does.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Rewrite {
     pub cells: SmallVec<[(usize, Cell); 4]>,
     pub counters: SmallVec<[(usize, i64); 2]>,
@@ -26,6 +26,16 @@ impl Rewrite {
     pub fn changes(&self, state: &State) -> bool {
         self.cells.iter().any(|&(cell, new)| state.cells[cell] != new)
             || self.counters.iter().any(|&(counter, new)| state.counters[counter] != new)
+    }
+
+    /// What it changes in a state, in the order of the cells and of the counters.
+    pub fn reduced(&self, state: &State) -> Rewrite {
+        let cells = self.cells.iter().copied().filter(|&(cell, new)| state.cells[cell] != new);
+        let counters = self.counters.iter().copied().filter(|&(counter, new)| state.counters[counter] != new);
+        let mut reduced = Rewrite { cells: cells.collect(), counters: counters.collect() };
+        reduced.cells.sort_unstable_by_key(|own| own.0);
+        reduced.counters.sort_unstable();
+        reduced
     }
 
     pub fn apply(&self, state: &mut State) {
@@ -56,8 +66,13 @@ impl Turn<'_> {
         let mut held = self.effort.hold(0)?;
         for bracket in brackets {
             let mut found = Vec::new();
+            let sighted;
             let anchors = match scan {
                 Scan::Reading(Some(cells)) if places.is_empty() => Either::Left(cells.iter().copied()),
+                _ if let Some(cells) = self.journal.and_then(|own| own.anchors(state, self.layout, bracket, facing)) => {
+                    sighted = cells;
+                    Either::Left(sighted.iter().copied())
+                }
                 _ => Either::Right(0..state.cells.len()),
             };
             self.effort.pass_over(anchors.len())?;

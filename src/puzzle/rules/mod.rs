@@ -6,10 +6,12 @@ mod destinations;
 mod effort;
 mod evaluate;
 mod forced;
+mod journal;
 mod matching;
 mod notation;
 pub mod placement;
 mod play;
+mod position;
 pub mod slides;
 mod steps;
 
@@ -20,12 +22,14 @@ pub use counts::Digits;
 pub use destinations::Destination;
 use effort::{Effort, Held};
 use foldhash::HashMap;
+pub use matching::Rewrite;
 pub use notation::{Request, read_moves, requests};
 pub use play::{Pick, Play};
+pub use position::{Edit, Position};
 
 use crate::host::Budget;
 use crate::puzzle::board::{Cell, Direction, Layout, Setup, State};
-use crate::puzzle::{Condition, Puzzle, Test, Variable};
+use crate::puzzle::{Puzzle, Test, Variable};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
 
@@ -127,17 +131,7 @@ impl<'a> Game<'a> {
 
     /// The first of the tests that has the given value.
     pub fn first_with(&self, value: bool, tests: &'a [Test], state: &State) -> Result<Option<&'a Test>, Diagnostic> {
-        for test in tests {
-            if self.holds(&test.condition, state).map_err(|fault| placed(fault, &test.span))? == value {
-                return Ok(Some(test));
-            }
-        }
-        Ok(None)
-    }
-
-    fn holds(&self, condition: &Condition, state: &State) -> Result<bool, Diagnostic> {
-        let turn = Turn::new(*self);
-        Ok(matched(turn.condition(condition, state, &mut turn.no_variables()))? == Some(true))
+        Turn::new(*self).first_with(value, tests, state)
     }
 }
 
@@ -217,6 +211,8 @@ struct Turn<'a> {
     effort: Effort<'a>,
     /// Those of the state that was last asked about.
     bodies: RefCell<Option<(State, Rc<bodies::Bodies>)>>,
+    /// If every state that is asked about is one board, written in place.
+    journal: Option<&'a journal::Journal>,
 }
 
 impl<'a> Turn<'a> {
@@ -233,6 +229,27 @@ impl<'a> Turn<'a> {
             budget,
             effort: Effort::new(budget, setup.layout.cells()),
             bodies: RefCell::default(),
+            journal: None,
+        }
+    }
+
+    /// Each test is a question of its own.
+    fn first_with<'t>(&self, value: bool, tests: &'t [Test], state: &State) -> Result<Option<&'t Test>, Diagnostic> {
+        let game = Game { puzzle: self.puzzle, setup: self.setup, budget: self.budget };
+        for test in tests {
+            let turn = Turn { journal: self.journal, ..Turn::new(game) };
+            let holds = matched(turn.condition(&test.condition, state, &mut turn.no_variables()));
+            if (holds.map_err(|fault| placed(fault, &test.span))? == Some(true)) == value {
+                return Ok(Some(test));
+            }
+        }
+        Ok(None)
+    }
+
+    fn write(&self, rewrite: &Rewrite, state: &mut State) {
+        match self.journal {
+            Some(journal) => journal.write(rewrite, state),
+            None => rewrite.apply(state),
         }
     }
 
@@ -258,25 +275,24 @@ impl<'a> Turn<'a> {
         }
         let mut outcomes: Vec<Outcome> =
             legal.into_iter().map(|(Branch { play, state, .. }, cost)| Outcome { play, state, cost }).collect();
-        self.tell_namesakes_apart(&mut outcomes);
+        self.tell_namesakes_apart(outcomes.iter_mut().map(|outcome| &mut outcome.play).collect());
         Ok(outcomes)
     }
 
     /// Numbers the moves that share a name wherever they would otherwise be written alike.
-    fn tell_namesakes_apart(&self, outcomes: &mut [Outcome]) {
+    fn tell_namesakes_apart(&self, mut plays: Vec<&mut Play>) {
         let moves = &self.puzzle.moves;
-        if outcomes.first().map(|first| first.play.index) == outcomes.last().map(|last| last.play.index) {
+        if plays.first().map(|first| first.index) == plays.last().map(|last| last.index) {
             return;
         }
         let mut alike: HashMap<_, Vec<usize>> = HashMap::default();
-        for (at, Outcome { play, .. }) in
-            outcomes.iter().enumerate().filter(|(_, outcome)| moves[outcome.play.index].is_shared)
+        for (at, play) in plays.iter().enumerate().filter(|(_, play)| moves[play.index].is_shared)
         {
             alike.entry(play.text(self.puzzle, self.layout)).or_default().push(at);
         }
         for at in alike.into_values().filter(|group| group.len() > 1).flatten() {
-            let index = outcomes[at].play.index;
-            outcomes[at].play.form = Some(moves[..=index].iter().filter(|one| one.name == moves[index].name).count());
+            let index = plays[at].index;
+            plays[at].form = Some(moves[..=index].iter().filter(|one| one.name == moves[index].name).count());
         }
     }
 

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
+use super::matching::Rewrite;
 use super::bodies::Bodies;
 use crate::puzzle::board::{Cell, Direction, Layout, Piece, State};
 use crate::puzzle::{Class, Reach, Slide};
@@ -119,11 +120,15 @@ fn destinations(
 }
 
 /// Moves each piece's cells to the places beside them. The floors stay.
-pub(super) fn relocate(state: &mut State, moves: &[(Piece, Piece)]) {
+pub(super) fn relocation(state: &State, moves: &[(Piece, Piece)]) -> Rewrite {
     let pairs = || moves.iter().flat_map(|(from, to)| from.iter().zip(to));
-    let lifted: Vec<Cell> = pairs().map(|(&from, _)| state.cells[from]).collect();
-    pairs().for_each(|(&from, _)| state.cells[from] = state.cells[from].holding(Cell::EMPTY));
-    pairs().zip(lifted).for_each(|((_, &to), content)| state.cells[to] = state.cells[to].holding(content));
+    let put = pairs().map(|(&from, &to)| (to, state.cells[to].holding(state.cells[from])));
+    let left = pairs().map(|(&from, _)| (from, state.cells[from].holding(Cell::EMPTY)));
+    let mut cells: SmallVec<[(usize, Cell); 4]> = put.chain(left).collect();
+    // Of a cell that is both left and entered, the first entry stays.
+    cells.sort_by_key(|own| own.0);
+    cells.dedup_by_key(|own| own.0);
+    Rewrite { cells, ..Rewrite::default() }
 }
 
 /// `slide all`. False if it would never stop.
@@ -188,7 +193,7 @@ fn step_all(layout: &Layout, state: &mut State, movers: &mut Vec<Piece>, directi
         // A stop spreads backward along a line, so one of the two orders passes it on in a single sweep.
         moves.reverse();
     }
-    relocate(state, &moves);
+    relocation(state, &moves).apply(state);
     // What is held up rests, in the end, against something that never moves.
     movers.extend(moves.into_iter().map(|(_, to)| to));
     !movers.is_empty()

@@ -5,13 +5,17 @@ use std::ops::ControlFlow;
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::matching::Scan;
-use super::{Binding, Branch, Game, Pick, Play, Reason, Turn, face, matched, slides};
+use super::matching::{Rewrite, Scan};
+use super::{Binding, Branch, Pick, Play, Reason, Turn, Variables, face, matched, slides};
 use crate::puzzle::board::{Direction, Facing, Piece, State};
 use crate::puzzle::{Capture, OwnFacings, Reach, Rule, Slide, Step, negative_cost};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::source::Span;
 
 type Branches = Result<Vec<Branch>, Diagnostic>;
+
+/// Takes one way to do a slide or rule: the move so far, its variables, and what the step writes.
+type Take<'t> = dyn FnMut(Play, &Variables, Rewrite) -> Result<(), Diagnostic> + 't;
 
 fn picked(own: &OwnFacings, facing: Facing) -> Pick {
     Pick { facing: (!own.0.is_empty()).then_some(facing), ..Pick::default() }
@@ -28,30 +32,41 @@ impl Turn<'_> {
         let one = &self.puzzle.moves[index];
         let play = Play { index, facing, picks: Vec::new(), form: None };
         let first = match &one.steps[0] {
-            Step::Slide(slide) => self.slide(slide, state, &self.no_variables(), &play, self.near)?,
-            Step::Rule(rule) => self.rule(rule, state, &self.no_variables(), &play, self.near)?,
+            step @ (Step::Slide(Slide { span, .. }) | Step::Rule(Rule { span, .. })) => {
+                self.chosen(step, span, state, &self.no_variables(), &play, self.near)?
+            }
             step => self.step(step, self.branch(state, &self.no_variables(), play)?)?,
         };
         let mut legal = Vec::new();
         for mut branch in self.steps(&one.steps[1..], first)? {
-            let mut variables = std::mem::replace(&mut branch.variables, self.no_variables());
-            self.force_all(&self.puzzle.after, &mut branch)?;
-            let game = Game { puzzle: self.puzzle, setup: self.setup, budget: self.budget };
-            if let Some(never) = game.first_with(true, &self.puzzle.nevers, &branch.state)? {
-                self.reject(|| branch.play, &never.span, Reason::Forbidden)?;
-                continue;
-            }
-            let Some((cost, span)) = &one.cost else {
-                legal.push((branch, 1));
-                continue;
-            };
-            face(&mut variables, one.facing, facing.direction);
-            match matched(self.number(cost, state, &mut variables))? {
-                Some(cost) => legal.push((branch, u64::try_from(cost).map_err(|_| negative_cost(span, cost))?)),
-                None => self.reject(|| branch.play, span, Reason::NoNumber)?,
+            if let Some(variables) = self.finish(&mut branch)?
+                && let Some(cost) = self.cost(&branch.play, state, variables)?
+            {
+                legal.push((branch, cost));
             }
         }
         Ok(legal)
+    }
+
+    /// Does `after`. Gives the variables of the move, unless a `never` forbids where it ends.
+    pub(super) fn finish(&self, branch: &mut Branch) -> Result<Option<Variables>, Diagnostic> {
+        let variables = std::mem::replace(&mut branch.variables, self.no_variables());
+        self.force_all(&self.puzzle.after, branch)?;
+        match self.first_with(true, &self.puzzle.nevers, &branch.state)? {
+            Some(never) => self.reject(|| branch.play.clone(), &never.span, Reason::Forbidden).map(|()| None),
+            None => Ok(Some(variables)),
+        }
+    }
+
+    /// It sees the state before the move. `None` if it has no match.
+    pub(super) fn cost(&self, play: &Play, state: &State, mut variables: Variables) -> Result<Option<u64>, Diagnostic> {
+        let one = &self.puzzle.moves[play.index];
+        let Some((cost, span)) = &one.cost else { return Ok(Some(1)) };
+        face(&mut variables, one.facing, play.facing.direction);
+        match matched(self.number(cost, state, &mut variables))? {
+            Some(cost) => u64::try_from(cost).map(Some).map_err(|_| negative_cost(span, cost)),
+            None => self.reject(|| play.clone(), span, Reason::NoNumber).map(|()| None),
+        }
     }
 
     fn steps(&self, steps: &[Step], mut branches: Vec<Branch>) -> Branches {
@@ -63,8 +78,9 @@ impl Turn<'_> {
 
     fn step(&self, step: &Step, mut from: Branch) -> Branches {
         let mut branches = match step {
-            Step::Slide(slide) => self.slide(slide, &from.state, &from.variables, &from.play, None)?,
-            Step::Rule(rule) => self.rule(rule, &from.state, &from.variables, &from.play, None)?,
+            Step::Slide(Slide { span, .. }) | Step::Rule(Rule { span, .. }) => {
+                self.chosen(step, span, &from.state, &from.variables, &from.play, None)?
+            }
             Step::SlideAll(slide) => return self.slide_all(slide, &from),
             Step::Repeat(steps) => return self.repeat(steps, from),
             Step::Forced(..) | Step::SettleSteps(..) => return self.force(step, &mut from).map(|()| vec![from]),
@@ -75,21 +91,41 @@ impl Turn<'_> {
         Ok(branches)
     }
 
+    /// A branch for each way to do a slide or rule.
+    fn chosen(&self, step: &Step, span: &Span, state: &State, variables: &Variables, play: &Play, near: Option<&[usize]>) -> Branches {
+        let mut branches = Vec::new();
+        self.choices(step, state, variables, play, near, &mut |play, variables, rewrite| {
+            let mut branch = self.branch(state, variables, play)?;
+            rewrite.apply(&mut branch.state);
+            self.record(&mut branch, span).map(|()| branches.push(branch))
+        })?;
+        Ok(branches)
+    }
+
+    pub(super) fn choices(&self, step: &Step, state: &State, variables: &Variables, play: &Play, near: Option<&[usize]>, take: &mut Take) -> Result<(), Diagnostic> {
+        match step {
+            Step::Slide(slide) => self.slide(slide, state, variables, play, near, take),
+            Step::Rule(rule) => self.rule(rule, state, variables, play, near, take),
+            _ => unreachable!("only slides and rules have choices"),
+        }
+    }
+
     fn slide(
         &self,
         slide: &Slide,
         state: &State,
-        variables: &super::Variables,
+        variables: &Variables,
         play: &Play,
         near: Option<&[usize]>,
-    ) -> Branches {
+        take: &mut Take,
+    ) -> Result<(), Diagnostic> {
         let slides = |label: crate::puzzle::board::Label| label.is_piece() && slide.class.contains(label);
         let pieces: Vec<Piece> = match near {
             Some(cells) => {
                 let cells = cells.iter().filter(|&&cell| slides(state.cells[cell].label()));
                 cells.map(|&cell| state.piece_at(self.layout, cell)).sorted().dedup().collect()
             }
-            None => state.pieces(self.layout, slides).collect(),
+            None => self.pieces(&slide.class, state).filter(|piece| slides(state.cells[piece[0]].label())).collect(),
         };
         self.effort.pass_over(near.map_or(state.cells.len(), <[_]>::len))?;
         let facings = slide.facings.or(&play.facing);
@@ -97,7 +133,6 @@ impl Turn<'_> {
         let is_path = slide.reach == Reach::AnyPath;
         let bodies = self.bodies_for(slide, state)?;
         let guard_span = slide.guard.as_ref().map_or(&slide.span, |guard| &guard.span);
-        let mut branches = Vec::new();
         for (ways, piece) in ways.chunks(if is_path { ways.len() } else { 1 }).cartesian_product(&pieces) {
             let facing = (!is_path && !slide.facings.0.is_empty()).then_some(Facing::toward(ways[0]));
             let pick = |to| play.with(Pick { facing, at: smallvec::smallvec![piece[0]], to, ..Pick::default() });
@@ -140,14 +175,10 @@ impl Turn<'_> {
                         continue;
                     }
                 }
-                let mut branch = self.branch(state, &variables, play)?;
-                slides::relocate(&mut branch.state, &end.moves);
-                self.record(&mut branch, &slide.span)?;
-                branches.push(branch);
+                take(play, &variables, slides::relocation(state, &end.moves))?;
             }
         }
-        self.reject(|| play.clone(), &slide.span, Reason::NoPlace)?;
-        Ok(branches)
+        self.reject(|| play.clone(), &slide.span, Reason::NoPlace)
     }
 
     fn slide_all(&self, slide: &Slide, from: &Branch) -> Branches {
@@ -185,11 +216,11 @@ impl Turn<'_> {
         &self,
         rule: &Rule,
         state: &State,
-        variables: &super::Variables,
+        variables: &Variables,
         play: &Play,
         near: Option<&[usize]>,
-    ) -> Branches {
-        let mut branches = Vec::new();
+        take: &mut Take,
+    ) -> Result<(), Diagnostic> {
         for &facing in rule.facings.or(&play.facing) {
             let scan = (facing, Scan::Reading(near));
             let mut variables = variables.clone();
@@ -206,12 +237,7 @@ impl Turn<'_> {
                     return Ok(ControlFlow::Continue(()));
                 }
                 match self.rewrite(rule, places, state, variables)? {
-                    Ok(rewrite) => {
-                        let mut branch = self.branch(state, variables, play)?;
-                        rewrite.apply(&mut branch.state);
-                        self.record(&mut branch, &rule.span)?;
-                        branches.push(branch);
-                    }
+                    Ok(rewrite) => take(play, variables, rewrite)?,
                     Err(reason) => {
                         let guard = rule.guard.as_ref().filter(|_| reason == Reason::Guard);
                         self.reject(|| play, guard.map_or(&rule.span, |guard| &guard.span), reason)?;
@@ -220,8 +246,7 @@ impl Turn<'_> {
                 Ok(ControlFlow::Continue(()))
             })?;
         }
-        self.reject(|| play.clone(), &rule.span, Reason::NoPlace)?;
-        Ok(branches)
+        self.reject(|| play.clone(), &rule.span, Reason::NoPlace)
     }
 
     /// Each state that one or more rounds reach, by the fewest rounds.

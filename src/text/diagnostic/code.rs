@@ -96,5 +96,6 @@ codes! {
         LetterCase = "letter-case",
         UnreadableByte = "unreadable-byte",
         Guessed = "guessed",
+        Slow = "slow",
     }
 }

@@ -1,0 +1,160 @@
+//! Each machine, move by move against the plain rules, on random walks.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use super::random_spec::random_spec;
+use super::{chance, for_seeds, pick};
+use crate::engine::analysis::Counts;
+use crate::engine::ground::{Effort, ground};
+use crate::engine::machine::{Build, MachineKind};
+use crate::engine::model::{Forced, Tracks};
+use crate::engine::solve::LevelSpace;
+use crate::host::{Budget, Limits, Resources, Stop};
+use crate::language::spec::Spec;
+use crate::puzzle::board::State;
+use crate::puzzle::rules::Game;
+use crate::search::Successors;
+use crate::text::source::Source;
+
+/// For each way of running a level, the moves that were compared.
+#[derive(Debug, Default)]
+struct Compared(BTreeMap<&'static str, usize>);
+
+fn walk(game: Game, level: &LevelSpace, budget: &Budget, random: &mut Rng) -> usize {
+    let (words, mut expander) = (level.space().words(), level.space().expander(budget));
+    let (mut packed, mut state, mut compared) = (level.start.clone(), game.setup.start.clone(), 0);
+    for _ in 0..12 {
+        assert_eq!(expander.is_goal(&packed), game.is_goal(&state).map_err(|_| Stop::Fault));
+        let mut found = Successors { origins: Some(Vec::new()), ..Successors::priced() };
+        let (expanded, plain) = (expander.expand(&packed, &mut found), game.moves(&state));
+        assert_eq!(expanded.is_ok(), plain.is_ok(), "{plain:?}");
+        let Some(plain) = plain.ok().filter(|plain| !plain.is_empty() || !found.sources.is_empty()) else { break };
+        let changed = |after: &[u64]| {
+            let mut changed = state.clone();
+            level.difference(&packed, after).into_iter().for_each(|change| change.apply(&mut changed));
+            changed
+        };
+        let named = found.with_prices(words).zip(found.origins.iter().flatten());
+        let moves: Vec<(State, u64, usize)> = named.map(|((after, price), &origin)| (changed(after), price.cost, origin as usize)).collect();
+        let wanted: Vec<_> = plain.into_iter().map(|outcome| (outcome.state, outcome.cost, outcome.play.index)).collect();
+        let sketch = |state: &State| format!("{}\n{:?}", game.puzzle.sketch(game.layout(), state), state.counters);
+        for (one, other, word) in [(&moves, &wanted, "makes up"), (&wanted, &moves, "misses")] {
+            if let Some((after, cost, index)) = one.iter().find(|own| !other.contains(own)) {
+                panic!("it {word} move {index} at cost {cost}, from\n{}\nto\n{}", sketch(&state), sketch(after));
+            }
+        }
+        assert_eq!(found.states.chunks(words).unique().count(), moves.iter().map(|own| &own.0).unique().count());
+        let next = random.usize(..moves.len());
+        (packed, state) = (found.states[next * words..][..words].to_vec(), moves[next].0.clone());
+        compared += moves.len();
+    }
+    compared
+}
+
+impl Compared {
+    fn compare(&mut self, text: &str, random: &mut Rng) {
+        // Shown if the test fails.
+        println!("{text}");
+        let spec = Spec::load(&Source::new("random.puz", text), None);
+        let Some(setup) = spec.own_levels().pop().and_then(|level| level.setup).filter(|_| !spec.has_errors()) else { return };
+        let (game, budget) = (spec.game(&setup), Resources::new(Limits::default()).budget());
+        if let Some(level) = LevelSpace::lifted(game, &budget) {
+            *self.0.entry("lifted").or_default() += walk(game, &level, &budget, random);
+        }
+        let Ok((program, _)) = ground(game, Effort { fuses: false, ..Effort::default() }, &budget) else { return };
+        let fused = program.flat().is_none().then(|| ground(game, Effort::default(), &budget).unwrap().0);
+        for (model, is_fused) in [(&program, false)].into_iter().chain(fused.iter().filter(|model| model.flat().is_some()).zip([true])) {
+            let (counts, cells_per_piece) = (Counts::new(model), chance(random, 70).then_some(0));
+            let machines = Build { model, counts: &counts, distances: None, may_rank: false, cells_per_piece }.machines(false, &budget).unwrap();
+            let is_on_tracks = |step: &&Forced| matches!(step, Forced::Rules(_, table) if Tracks::of_rules(&model.tables[*table], model).is_some());
+            let way = match machines.kind {
+                _ if is_fused => "fused",
+                MachineKind::Scattered if model.forced_steps().iter().any(is_on_tracks) => "tracks",
+                _ => "ground",
+            };
+            println!("{way}");
+            *self.0.entry(way).or_default() += walk(game, &LevelSpace::compiled(model, &*machines.forward), &budget, random);
+        }
+    }
+
+    fn assert_reached(&self, ways: &[&str], least: usize) {
+        assert!(ways.iter().all(|way| self.0.get(way).is_some_and(|&moves| moves >= least)), "{self:?}");
+    }
+}
+
+/// Few pieces with room to roam. Many rules come as a pair, of which one just misses the conditions of a shortcut.
+fn roamers(random: &mut Rng) -> String {
+    const MOVES: [&str; 30] = [
+        "slide Hero",
+        "slide Ball | Bar until blocked",
+        "slide x:Hero | Ball any distance cost column(x)",
+        "slide Bar any path",
+        "slide all Ball | Hero until blocked",
+        "slide all Ball | Bar",
+        "[h:Hero b:Ball .] -> [. h b]",
+        "[h:Hero b:Ball* .] -> [. h b]",
+        "[. h:Hero] -> [h Wall]",
+        "[h:Hero . on Hole] -> [. h on plain] cost 3",
+        "[\"h\" .] -> [. \"H\"] cost n",
+        "[Hero Wall] [Door] -> [_ Wall] [.]",
+        "[h:Hero .] [b:Ball .] -> [. h] [. b] if column(b) == column(Hero)",
+        "[h:Hero] [. on Hole] -> [.] [h]",
+        "[h:Hero Door] -> [. h] if no(\"a\")",
+        "[h:Hero .] -> [. h] if no([w:Wall|Door] if row(w) == row(h) and column(w) > n)",
+        "[h:Hero k:Ball] -> [. h] then each [Door] -> [.] if k is \"a\"",
+        "slide Hero then [h:Hero b:Ball .] -> [h . b]",
+        "slide Hero then set n = n + 1",
+        "slide Hero then set far = far + 300 then once [Ball on Hole] -> [.]",
+        "slide x:Ball then slide x cost n + row(x)",
+        "repeat ([h:Hero .] -> [. h])",
+        "settle [m:Ball|Hero .] -> [. m]",
+        "settle [Ball|Hero on Hole] -> [.] else [m:Ball|Hero .] -> [. m]",
+        "settle [Ball on Hole] -> [.] else [m:Ball .] -> [. m]",
+        "settle [Ball on Hole] -> [.] else [m:Ball|Hero .] -> [. m]",
+        "settle [m:Ball .] -> [. m] else [Ball on Hole] -> [.]",
+        "settle [m:Ball . on plain] -> [. m]",
+        "settle [\"a\" .] -> [. \"b\"]",
+        "slide Hero then settle down [m:Ball .] -> [. m] else right [m:Ball .] -> [. m]",
+    ];
+    const EXTRAS: [&str; 9] = [
+        "",
+        "",
+        "",
+        "grid wrap",
+        "after each [Ball on Hole] -> [.]",
+        "after once set n = (n + 1) % 3",
+        "after once [Ball on Hole] [Door] -> [_] [.]",
+        "never some(Ball on Hole)",
+        "never some([w:any on Hole] if column(w) == column(Hero) and (row(w) + n) % 3 == 0)",
+    ];
+    const GOALS: [&str; 4] = ["no(Ball)", "row(Hero) == 2", "count([Ball .]) == 4", "all(Ball on Hole) or Bar at (1, 1)"];
+    let moves = (0..random.usize(1..=2)).map(|nth| format!("move m{nth}: {}", pick(random, &MOVES))).join("\n");
+    let mut cells: Vec<char> = format!("{:.<23}", "habaWWDOO#").chars().collect();
+    random.shuffle(&mut cells);
+    cells.splice(0..0, if chance(random, 30) { ['=', '='] } else { ['.', '.'] });
+    let level = cells.chunks(5).map(String::from_iter).join("\\n");
+    let far = if moves.contains("far") { "counter far 0..1000\n" } else { "" };
+    format!(
+        "piece Hero \"h\" \"H\"\npiece Ball \"a\" \"b\"\npiece Wall \"W\"\npiece Door \"D\"\npiece Bar \"=\" rigid\n\
+         floor Hole \"O\"\nvoid \"#\"\ncounter n 0..2\n{far}{}\n{moves}\ngoal {}\nlevel: \"{level}\"",
+        pick(random, &EXTRAS),
+        pick(random, &GOALS),
+    )
+}
+
+#[test]
+fn machines_make_the_moves_of_random_specs() {
+    let mut compared = Compared::default();
+    for_seeds(0..400, |random| compared.compare(&random_spec(random), random));
+    compared.assert_reached(&["lifted", "ground", "fused"], 100);
+}
+
+#[test]
+fn machines_make_the_moves_of_pieces_that_roam() {
+    let mut compared = Compared::default();
+    for_seeds(0..200, |random| compared.compare(&roamers(random), random));
+    compared.assert_reached(&["lifted", "ground", "fused", "tracks"], 300);
+}
