@@ -197,9 +197,9 @@ impl<'a> Survey<'a> {
                     }
                 }
                 None => {
- self.created.union_with(&new);
- self.marker.get_or_insert(&rule.span);
-}
+                    self.created.union_with(&new);
+                    self.marker.get_or_insert(&rule.span);
+                }
             }
         }
     }

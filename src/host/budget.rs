@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-use super::{Instant, Site, Stop, memory, threads};
+use super::{Instant, Site, Slowness, Stop, memory, threads};
 use crate::text::diagnostic::{Code, Diagnostic};
 
 /// Bounds on a search. One that is reached gives "unknown", never a wrong answer.
@@ -118,6 +118,7 @@ impl Resources {
             states: AtomicU64::new(0),
             bound: AtomicU64::new(0),
             best: AtomicU64::new(u64::MAX),
+            slowness: Mutex::default(),
             started: Instant::now(),
         });
         self.watched().push(Arc::clone(&progress));
@@ -171,9 +172,18 @@ pub struct Progress {
     states: AtomicU64,
     bound: AtomicU64,
     best: AtomicU64,
+    slowness: Mutex<Option<Slowness>>,
 }
 
 impl Progress {
+    pub fn slowness(&self) -> Option<Slowness> {
+        self.slowness.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn blame(&self, slowness: Option<Slowness>) {
+        *self.slowness.lock().unwrap_or_else(PoisonError::into_inner) = slowness;
+    }
+
     pub fn states(&self) -> u64 {
         self.states.load(Relaxed)
     }

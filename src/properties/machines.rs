@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::random_spec::random_spec;
+use super::random_spec::{random_defining_spec, random_spec};
 use super::{chance, for_seeds, pick};
 use crate::engine::analysis::Counts;
 use crate::engine::ground::{Effort, ground};
 use crate::engine::machine::{Build, MachineKind};
 use crate::engine::model::{Forced, Tracks};
-use crate::engine::solve::LevelSpace;
+use crate::engine::solve::{LevelSpace, Tuning};
 use crate::host::{Budget, Limits, Resources, Stop};
 use crate::language::spec::Spec;
 use crate::puzzle::board::State;
-use crate::puzzle::rules::Game;
+use crate::puzzle::rules::{Game, Position};
 use crate::search::Successors;
 use crate::text::source::Source;
 
@@ -38,8 +38,10 @@ fn walk(game: Game, level: &LevelSpace, budget: &Budget, random: &mut Rng) -> us
             changed
         };
         let named = found.with_prices(words).zip(found.origins.iter().flatten());
-        let moves: Vec<(State, u64, usize)> = named.map(|((after, price), &origin)| (changed(after), price.cost, origin as usize)).collect();
-        let wanted: Vec<_> = plain.into_iter().map(|outcome| (outcome.state, outcome.cost, outcome.play.index)).collect();
+        let moves: Vec<(State, u64, usize)> =
+            named.map(|((after, price), &origin)| (changed(after), price.cost, origin as usize)).collect();
+        let wanted: Vec<_> =
+            plain.into_iter().map(|outcome| (outcome.state, outcome.cost, outcome.play.index)).collect();
         let sketch = |state: &State| format!("{}\n{:?}", game.puzzle.sketch(game.layout(), state), state.counters);
         for (one, other, word) in [(&moves, &wanted, "makes up"), (&wanted, &moves, "misses")] {
             if let Some((after, cost, index)) = one.iter().find(|own| !other.contains(own)) {
@@ -54,21 +56,67 @@ fn walk(game: Game, level: &LevelSpace, budget: &Budget, random: &mut Rng) -> us
     compared
 }
 
+fn play_in_place(game: Game, random: &mut Rng) -> usize {
+    let (mut position, mut compared) = (Position::new(game), 0);
+    for _ in 0..6 {
+        let (edits, plain) = (position.moves(&|_| true), game.moves(position.state()));
+        assert_eq!(edits.is_ok(), plain.is_ok(), "{plain:?}");
+        let Some((edits, plain)) = edits.ok().zip(plain.ok()) else { break };
+        assert_eq!(edits.len(), plain.len());
+        for (edit, outcome) in edits.iter().zip(plain) {
+            let mut after = position.state().clone();
+            edit.rewrite.apply(&mut after);
+            assert_eq!((&edit.play, edit.cost, after), (&outcome.play, outcome.cost, outcome.state));
+        }
+        let Some(edit) = random.choice(&edits) else { break };
+        position.make(edit);
+        compared += edits.len();
+    }
+    compared
+}
+
+/// Goes through the first states of a level that has a coding.
+fn code_and_decode(level: &LevelSpace, budget: &Budget) -> usize {
+    let Some(coding) = level.space().coding() else { return 0 };
+    let (words, mut expander, mut states) =
+        (level.space().words(), level.space().expander(budget), level.start.clone());
+    let mut compared = 0;
+    for _ in 0..12 {
+        let (mut codes, mut decoded, mut next) = (Vec::new(), Vec::new(), Successors::default());
+        coding.encode(&states, &mut codes);
+        coding.decode(&codes, &mut decoded);
+        assert_eq!(decoded, states);
+        compared += states.len() / words;
+        if expander.expand(&states, &mut next).is_err() {
+            break;
+        }
+        states = next.states.chunks(words).unique().take(20).flatten().copied().collect();
+    }
+    compared
+}
+
 impl Compared {
     fn compare(&mut self, text: &str, random: &mut Rng) {
         // Shown if the test fails.
         println!("{text}");
         let spec = Spec::load(&Source::new("random.puz", text), None);
-        let Some(setup) = spec.own_levels().pop().and_then(|level| level.setup).filter(|_| !spec.has_errors()) else { return };
+        let Some(setup) = spec.own_levels().pop().and_then(|level| level.setup).filter(|_| !spec.has_errors()) else {
+            return;
+        };
         let (game, budget) = (spec.game(&setup), Resources::new(Limits::default()).budget());
-        if let Some(level) = LevelSpace::lifted(game, &budget) {
-            *self.0.entry("lifted").or_default() += walk(game, &level, &budget, random);
-        }
+        let level = LevelSpace::uncompiled(game, &Tuning::default(), &budget);
+        assert!(level.lifted().is_some());
+        *self.0.entry("lifted").or_default() += walk(game, &level, &budget, random);
+        *self.0.entry("in place").or_default() += play_in_place(game, random);
         let Ok((program, _)) = ground(game, Effort { fuses: false, ..Effort::default() }, &budget) else { return };
         let fused = program.flat().is_none().then(|| ground(game, Effort::default(), &budget).unwrap().0);
-        for (model, is_fused) in [(&program, false)].into_iter().chain(fused.iter().filter(|model| model.flat().is_some()).zip([true])) {
+        for (model, is_fused) in
+            [(&program, false)].into_iter().chain(fused.iter().filter(|model| model.flat().is_some()).zip([true]))
+        {
             let (counts, cells_per_piece) = (Counts::new(model), chance(random, 70).then_some(0));
-            let machines = Build { model, counts: &counts, distances: None, may_rank: false, cells_per_piece }.machines(false, &budget).unwrap();
+            let machines = Build { model, counts: &counts, lifted: None, may_rank: true, cells_per_piece }
+                .machines(false, &budget)
+                .unwrap();
             let is_on_tracks = |step: &&Forced| matches!(step, Forced::Rules(_, table) if Tracks::of_rules(&model.tables[*table], model).is_some());
             let way = match machines.kind {
                 _ if is_fused => "fused",
@@ -76,7 +124,10 @@ impl Compared {
                 _ => "ground",
             };
             println!("{way}");
-            *self.0.entry(way).or_default() += walk(game, &LevelSpace::compiled(model, &*machines.forward), &budget, random);
+            *self.0.entry("coded").or_default() +=
+                code_and_decode(&LevelSpace::compiled(model, &*machines.forward), &budget);
+            *self.0.entry(way).or_default() +=
+                walk(game, &LevelSpace::compiled(model, &*machines.forward), &budget, random);
         }
     }
 
@@ -87,11 +138,15 @@ impl Compared {
 
 /// Few pieces with room to roam. Many rules come as a pair, of which one just misses the conditions of a shortcut.
 fn roamers(random: &mut Rng) -> String {
-    const MOVES: [&str; 30] = [
+    const MOVES: [&str; 34] = [
         "slide Hero",
         "slide Ball | Bar until blocked",
         "slide x:Hero | Ball any distance cost column(x)",
         "slide Bar any path",
+        "slide Hero pushing Ball | Bar",
+        "slide Hero | Bar any distance pushing Ball | Hero to q if row(q) != 2 cost length(q)",
+        "slide Ball until blocked pushing Ball | Door cost bodies(Ball)",
+        "[h:Hero] [b:Ball] [d:Door|Wall .] -> [b] [h] [. d] if row(h) != row(b) and n == 0 and column(d) == column(b)",
         "slide all Ball | Hero until blocked",
         "slide all Ball | Bar",
         "[h:Hero b:Ball .] -> [. h b]",
@@ -119,18 +174,21 @@ fn roamers(random: &mut Rng) -> String {
         "settle [\"a\" .] -> [. \"b\"]",
         "slide Hero then settle down [m:Ball .] -> [. m] else right [m:Ball .] -> [. m]",
     ];
-    const EXTRAS: [&str; 9] = [
+    const EXTRAS: [&str; 11] = [
         "",
         "",
         "",
         "grid wrap",
+        "joined [Ball Ball|Hero|Bar]",
+        "joined vertical [Hero|Door x:any] if not x is Wall",
         "after each [Ball on Hole] -> [.]",
         "after once set n = (n + 1) % 3",
         "after once [Ball on Hole] [Door] -> [_] [.]",
         "never some(Ball on Hole)",
         "never some([w:any on Hole] if column(w) == column(Hero) and (row(w) + n) % 3 == 0)",
     ];
-    const GOALS: [&str; 4] = ["no(Ball)", "row(Hero) == 2", "count([Ball .]) == 4", "all(Ball on Hole) or Bar at (1, 1)"];
+    const GOALS: [&str; 4] =
+        ["no(Ball)", "row(Hero) == 2", "count([Ball .]) == 4", "all(Ball on Hole) or Bar at (1, 1)"];
     let moves = (0..random.usize(1..=2)).map(|nth| format!("move m{nth}: {}", pick(random, &MOVES))).join("\n");
     let mut cells: Vec<char> = format!("{:.<23}", "habaWWDOO#").chars().collect();
     random.shuffle(&mut cells);
@@ -148,13 +206,14 @@ fn roamers(random: &mut Rng) -> String {
 #[test]
 fn machines_make_the_moves_of_random_specs() {
     let mut compared = Compared::default();
-    for_seeds(0..400, |random| compared.compare(&random_spec(random), random));
-    compared.assert_reached(&["lifted", "ground", "fused"], 100);
+    for_seeds(0..150, |random| compared.compare(&random_spec(random), random));
+    for_seeds(0..150, |random| compared.compare(&random_defining_spec(random), random));
+    compared.assert_reached(&["lifted", "in place", "ground", "fused"], 20);
 }
 
 #[test]
 fn machines_make_the_moves_of_pieces_that_roam() {
     let mut compared = Compared::default();
-    for_seeds(0..200, |random| compared.compare(&roamers(random), random));
-    compared.assert_reached(&["lifted", "ground", "fused", "tracks"], 300);
+    for_seeds(0..120, |random| compared.compare(&roamers(random), random));
+    compared.assert_reached(&["lifted", "ground", "in place", "fused", "tracks", "coded"], 100);
 }

@@ -19,8 +19,9 @@ pub fn lines<'a>(notes: &'a [Note], game: Game<'a>) -> impl Iterator<Item = Stri
 fn line(note: &Note, game: Game) -> Option<String> {
     Some(match *note {
         Note::Compiled { ops } => format!("compiled: {}", plural(ops, "ground move")),
-        Note::NotCompiled(Refusal::Allowance) => "not compiled, because the search was over first".to_owned(),
-        Note::NotCompiled(refusal) => format!("not compiled, because {}", why_not_compiled(refusal)),
+        Note::NotCompiled(refusal) => {
+            format!("no ground moves: patterns are matched as the search runs, because {}", why_not_compiled(refusal))
+        }
         Note::WalkedSlides => "long slides: too many to list, so each is walked as a step of its own".to_owned(),
         Note::Packed { kind, bytes } => format!("a state is {}, holding {}", plural(bytes, "byte"), packing(kind)),
         Note::DeadCells { dropped_ops: 0 } => "dead cells: none found".to_owned(),
@@ -168,11 +169,12 @@ fn packing(kind: MachineKind) -> &'static str {
 fn why_not_compiled(refusal: Refusal) -> &'static str {
     match refusal {
         Refusal::Stopped(stop) => stop_reason(stop),
-        Refusal::Allowance => "that would take longer than the search",
+        Refusal::Allowance => "grounding them would take longer",
         Refusal::TooManyMoves => "it has too many ground moves",
         Refusal::TooManyValues => "too many different things can be in its cells",
         Refusal::WritesRigid => "a rule may write a rigid piece",
         Refusal::FaultyJoint => "the condition of a `joined` may raise an error",
+        Refusal::StatesTooLarge => "states are far smaller without",
         Refusal::TablesTooLarge => "the move tables would be too large",
     }
 }

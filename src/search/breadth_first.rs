@@ -6,12 +6,13 @@ use crate::host::{Budget, Stop};
 
 /// A search that can be paused, so that a planner may try something else in between.
 pub struct BreadthFirst<'a> {
-    space: &'a dyn Space,
     budget: &'a Budget,
     move_cost: u64,
     forward: Sweep<'a>,
     /// Over the reversed moves, from every goal.
-    backward: Option<(&'a dyn Space, Sweep<'a>)>,
+    backward: Option<Sweep<'a>>,
+    /// The number of states at which to turn to a shorter form, until that has been tried.
+    codes_from: Option<u64>,
 }
 
 impl<'a> BreadthFirst<'a> {
@@ -24,17 +25,23 @@ impl<'a> BreadthFirst<'a> {
         budget: &'a Budget,
     ) -> Result<BreadthFirst<'a>, Stop> {
         let sweep = |space, seeds| Sweep::new(space, seeds, true, sharding, budget);
-        let backward = reversed.map(|(space, goals)| Ok((space, sweep(space, goals)?))).transpose()?;
-        Ok(BreadthFirst { space, budget, move_cost, forward: sweep(space, start)?, backward })
+        let backward = reversed.map(|(space, goals)| sweep(space, goals)).transpose()?;
+        Ok(BreadthFirst {
+            budget,
+            move_cost,
+            forward: sweep(space, start)?,
+            backward,
+            codes_from: Some(sharding.0 * 8),
+        })
     }
 
     pub fn seen(&self) -> u64 {
-        self.forward.seen() + self.backward.as_ref().map_or(0, |(_, sweep)| sweep.seen())
+        self.forward.seen() + self.backward.as_ref().map_or(0, Sweep::seen)
     }
 
     /// No solution has this many moves or fewer.
     fn ruled_out(&self) -> usize {
-        self.forward.depth() + self.backward.as_ref().map_or(0, |(_, sweep)| sweep.depth())
+        self.forward.depth() + self.backward.as_ref().map_or(0, Sweep::depth)
     }
 
     /// No solution has a lower price.
@@ -45,22 +52,26 @@ impl<'a> BreadthFirst<'a> {
     /// How many states the next layer is made from.
     pub fn frontier_len(&self) -> u64 {
         let words = |sweep: &Sweep| sweep.frontier().1.len();
-        let least = self.backward.as_ref().map_or(usize::MAX, |(_, sweep)| words(sweep)).min(words(&self.forward));
-        (least / self.space.words()) as u64
+        let least = self.backward.as_ref().map_or(usize::MAX, words).min(words(&self.forward));
+        (least / self.forward.space().words()) as u64
     }
 
     fn is_backward_next(&self) -> bool {
-        self.backward.as_ref().is_some_and(|(_, sweep)| sweep.frontier().1.len() < self.forward.frontier().1.len())
+        self.backward.as_ref().is_some_and(|sweep| sweep.frontier().1.len() < self.forward.frontier().1.len())
     }
 
     /// Goes on until it has an answer, or has seen so many states.
     pub fn run(&mut self, states: u64) -> Result<Finding, Stop> {
         while self.seen() < states {
             self.budget.prove(self.bound().cost);
+            let seen = self.seen();
+            if self.codes_from.take_if(|least| seen >= *least).is_some() {
+                self.shorten_states()?;
+            }
             let is_backward = self.is_backward_next();
             let (near, far) = match &mut self.backward {
-                Some((_, backward)) if is_backward => (backward, Some(&self.forward)),
-                backward => (&mut self.forward, backward.as_ref().map(|(_, sweep)| sweep)),
+                Some(backward) if is_backward => (backward, Some(&self.forward)),
+                backward => (&mut self.forward, backward.as_ref()),
             };
             if near.frontier().1.is_empty() {
                 return Ok(Finding::Exhausted(near.seen()));
@@ -75,9 +86,21 @@ impl<'a> BreadthFirst<'a> {
         Ok(Finding::Unfinished)
     }
 
+    fn shorten_states(&mut self) -> Result<(), Stop> {
+        let Some(coding) = self.forward.coding().filter(|_| self.backward.iter().all(|sweep| sweep.coding().is_some()))
+        else {
+            return Ok(());
+        };
+        // Half way through, the two ends would not match: so the room is made sure of first.
+        if self.budget.reserve(self.seen() as usize * coding.words() * 8 * 6).is_err() {
+            return Ok(());
+        }
+        self.backward.iter_mut().chain([&mut self.forward]).try_for_each(|sweep| sweep.encode(coding))
+    }
+
     /// Completes a path from one end whose last state the other end has seen.
     fn joined(&self, mut path: Vec<Vec<u64>>, is_backward: bool) -> Finding {
-        let far = if is_backward { Some(&self.forward) } else { self.backward.as_ref().map(|(_, sweep)| sweep) };
+        let far = if is_backward { Some(&self.forward) } else { self.backward.as_ref() };
         if let Some(far) = far {
             let meeting = path.pop().expect("a path has a state");
             path.extend(far.path_back(far.index_of(&meeting)));
@@ -86,7 +109,7 @@ impl<'a> BreadthFirst<'a> {
             path.reverse();
         }
         let price = Price::of_moves(path.len() - 1, self.move_cost);
-        Finding::Path(path, price)
+        Finding::Path(path.into_iter().map(|state| self.forward.space().decoded(state)).collect(), price)
     }
 
     /// Once memory has run out: looks further and further past the last layer, depth first, storing nothing.
@@ -94,11 +117,11 @@ impl<'a> BreadthFirst<'a> {
     pub fn overshoot(&self) -> Result<Finding, Stop> {
         const EFFORT: u64 = 8;
         let is_backward = self.is_backward_next();
-        let (space, near, far) = match &self.backward {
-            Some((space, backward)) if is_backward => (*space, backward, Some(&self.forward)),
-            backward => (self.space, &self.forward, backward.as_ref().map(|(_, sweep)| sweep)),
+        let (near, far) = match &self.backward {
+            Some(backward) if is_backward => (backward, Some(&self.forward)),
+            backward => (&self.forward, backward.as_ref()),
         };
-        let (first, frontier) = near.frontier();
+        let (space, (first, frontier)) = (near.space(), near.frontier());
         let mut dive = Dive {
             expander: space.expander(self.budget),
             words: space.words(),

@@ -7,6 +7,7 @@ mod beam;
 mod best_first;
 mod breadth_first;
 mod census;
+mod coded;
 mod deepening;
 mod greedy;
 mod heuristic;
@@ -26,6 +27,7 @@ pub use beam::Beam;
 pub use best_first::AStar;
 pub use breadth_first::BreadthFirst;
 pub use census::{Census, census};
+pub use coded::Coding;
 pub use deepening::{Deepening, Iteration, Tree};
 pub use greedy::Greedy;
 pub use heuristic::{Blind, Heuristic, Maximum};
@@ -44,6 +46,11 @@ pub trait Space: Sync {
 
     /// A ranking, if there is one with at most so many ranks.
     fn ranking(&self, _most: u64) -> Option<&dyn Ranking> {
+        None
+    }
+
+    /// A shorter form for its states, if there is one. Spaces on one packing that have one have the same.
+    fn coding(&self) -> Option<&dyn Coding> {
         None
     }
 }

@@ -4,8 +4,9 @@
 //! shard takes its own from the tasks, in their order. Neither the slices nor the shards depend on the number of
 //! threads, and so neither does anything that is found.
 
+use super::coded::Stored;
 use super::seen::{self, SHARDS, SOURCE_BITS, Scheme, Shard};
-use super::{Expander, Ranking, Space, Successors, Width, with_width};
+use super::{Coding, Expander, Ranking, Space, Successors, Width, with_width};
 use crate::host::{Budget, Reservation, Stop};
 
 /// How many states a search has seen when it turns from one table to shards.
@@ -25,7 +26,7 @@ pub enum Aim<'s, 'a> {
 }
 
 pub struct Sweep<'a> {
-    space: &'a dyn Space,
+    space: Stored<'a>,
     budget: &'a Budget,
     words: usize,
     sharding: Sharding,
@@ -73,7 +74,7 @@ impl<'a> Sweep<'a> {
         let (words, scheme) = (space.words(), Scheme::Hashed { shards: 1 });
         let count = seeds.len() / words;
         let mut sweep = Sweep {
-            space,
+            space: Stored { space, coding: None },
             budget,
             words,
             sharding,
@@ -90,6 +91,36 @@ impl<'a> Sweep<'a> {
         sweep.adopt(scheme)?;
         sweep.insert(seeds)?;
         Ok(sweep)
+    }
+
+    pub fn space(&self) -> Stored<'a> {
+        self.space
+    }
+
+    /// The space's coding, if the search is large enough to gain by it and every seed has a code.
+    pub fn coding(&self) -> Option<&'a dyn Coding> {
+        if self.space.coding.is_some() || self.parents.is_none() || matches!(self.scheme, Scheme::Ranked(_)) {
+            return None;
+        }
+        let (coding, seeds) = (self.space.space.coding()?, &self.states[..self.starts[1] * self.words]);
+        let (mut codes, mut decoded) = (Vec::new(), Vec::new());
+        coding.encode(seeds, &mut codes);
+        coding.decode(&codes, &mut decoded);
+        (decoded == seeds).then_some(coding)
+    }
+
+    /// Keeps the codes of the states from now on. Only between layers.
+    pub fn encode(&mut self, coding: &'a dyn Coding) -> Result<(), Stop> {
+        self.tasks.clear();
+        self.shards.clear();
+        let mut codes = Vec::new();
+        coding.encode(&self.states, &mut codes);
+        (self.states, self.words, self.space.coding) = (Vec::new(), coding.words(), Some(coding));
+        self.adopt(self.scheme)?;
+        self.insert(&codes)?;
+        self.states = codes;
+        self.memory.set(0)?;
+        self.reserve(0)
     }
 
     /// The number of complete layers after the seeds.

@@ -10,8 +10,9 @@ use super::console::Console;
 use super::load::Loaded;
 use super::{Outcome, Status, site};
 use crate::engine::solve::Report;
-use crate::host::{Resources, threads};
+use crate::host::{Resources, Slowness, threads};
 use crate::language::spec::Level;
+use crate::puzzle::Puzzle;
 use crate::puzzle::rules::Game;
 use crate::render::{self, answers, json};
 use crate::text::diagnostic::{Diagnostic, grouped, plural};
@@ -21,6 +22,13 @@ pub enum Format {
     Text,
     Brief,
     Json,
+}
+
+/// What slows a level is told once it has taken so long, or has reached a limit.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+fn advice(slowness: Option<Slowness>, puzzle: &Puzzle) -> Option<Diagnostic> {
+    Some(render::advice::warning(&slowness?)).filter(|warning| !puzzle.allows(warning))
 }
 
 /// All that is to be printed for one level.
@@ -67,6 +75,9 @@ impl Entry {
         show: impl FnOnce(T) -> Entry,
     ) -> Entry {
         let mut entry = report.result.map_or_else(|fault| Entry::failed(level, format, vec![fault]), show);
+        if report.time >= PATIENCE || entry.status == Status::HitLimit {
+            entry.diagnostics.extend(advice(report.slowness, game.puzzle));
+        }
         if is_verbose {
             let work = format!("{} in {:.3} s", plural(report.states, "state"), report.time.as_secs_f64());
             let notes: String =
@@ -130,7 +141,10 @@ impl Batch<'_> {
             let mut print_all = || loop {
                 match receiver.recv_timeout(REDRAW) {
                     Ok((index, entry)) => waiting.extend(receiver.try_iter().chain([(index, entry)])),
-                    Err(RecvTimeoutError::Timeout) => console.progress(&self.progress(printed + waiting.len())),
+                    Err(RecvTimeoutError::Timeout) => {
+                        console.report_all(self.advice().as_slice());
+                        console.progress(&self.progress(printed + waiting.len()));
+                    }
                     Err(RecvTimeoutError::Disconnected) => return Ok(status),
                 }
                 while let Some(entry) = waiting.remove(&printed) {
@@ -183,6 +197,12 @@ impl Batch<'_> {
         let mut entry = work(level, self.loaded.spec.game(setup));
         entry.diagnostics.splice(0..0, level.diagnostics.iter().cloned());
         entry
+    }
+
+    fn advice(&self) -> Option<Diagnostic> {
+        let watched = self.resources.watched();
+        let slowness = watched.iter().filter(|one| one.started.elapsed() >= PATIENCE).find_map(|one| one.slowness());
+        advice(slowness, &self.loaded.spec.puzzle)
     }
 
     fn progress(&self, done: usize) -> String {

@@ -84,7 +84,7 @@ impl Console {
     /// A warning that every level of a file might draw is shown only a few times.
     pub fn is_news(&mut self, mistake: &Diagnostic) -> bool {
         let most = match mistake.code {
-            Code::LetterCase => 1,
+            Code::LetterCase | Code::Slow => 1,
             Code::Guessed | Code::UnsettledStart => 5,
             _ => return true,
         };

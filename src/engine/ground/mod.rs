@@ -38,6 +38,8 @@ pub enum Refusal {
     /// A rule may compute or copy a rigid piece, which only its outline can tell to be no change.
     WritesRigid,
     TablesTooLarge,
+    /// Its states would be far larger than without.
+    StatesTooLarge,
     /// The condition of a `joined` may raise an error, which only finding every body would be sure to meet.
     FaultyJoint,
 }

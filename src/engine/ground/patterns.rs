@@ -78,7 +78,11 @@ impl<'a> Grounder<'a> {
             if chosen.is_empty() && nth % SAMPLE == 0 {
                 // The first sample pays for what all share. Later ones tell early on that the rest is hopeless.
                 let sample = self.spent - std::mem::replace(&mut marked, self.spent);
-                self.effort.covers(if nth > SAMPLE { sample / SAMPLE * (next.placements.len() - nth) / 2 } else { 0 })?;
+                self.effort.covers(if nth > SAMPLE {
+                    sample / SAMPLE * (next.placements.len() - nth) / 2
+                } else {
+                    0
+                })?;
             }
             let mut op = op.clone();
             if chosen.iter().any(|other| other.overlaps(placement))

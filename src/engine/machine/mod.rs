@@ -17,7 +17,7 @@ use crate::engine::ground::Refusal;
 use crate::engine::model::{Halt, Model, Op, Value, Values, Var};
 use crate::host::{Budget, Stop};
 use crate::puzzle::board::{Cell, Floor, State};
-use crate::puzzle::rules::Rewrite;
+use crate::puzzle::rules::{Game, Rewrite};
 use crate::search::Space;
 
 /// One difference between two states.
@@ -97,6 +97,8 @@ impl Direction {
 pub struct Build<'a> {
     pub model: &'a Model,
     pub counts: &'a Counts,
+    /// The level, if it may be left to the [`Lifted`] machine.
+    pub lifted: Option<Game<'a>>,
     pub may_rank: bool,
     /// States are packed as the places of their pieces if there are this many changing cells for each, and 64 more.
     pub cells_per_piece: Option<usize>,
@@ -142,6 +144,9 @@ impl<'a> Build<'a> {
         {
             return Ok(machines);
         }
+        if self.is_mostly_empty() {
+            return Err(Refusal::StatesTooLarge);
+        }
         let machine = |reversed: Option<&[Op]>| {
             let dense = dense::Dense::new(model, reversed, Some(self.counts).filter(|_| self.may_rank), budget)?;
             Ok(Box::new(dense) as Box<dyn Machine>)
@@ -152,6 +157,14 @@ impl<'a> Build<'a> {
             Ok(forward) => Ok(Machines { forward, backward, kind: MachineKind::Dense }),
             Err(refusal) => self.cells_per_piece.and_then(|_| scattered(0)).ok_or(refusal),
         }
+    }
+
+    /// Whether a field for every cell takes so many more words than a list of the pieces that tables cannot make up for it.
+    fn is_mostly_empty(self) -> bool {
+        const LEAST_CELLS: usize = 512;
+        const TIMES: usize = 12;
+        let game = self.lifted.filter(|game| game.layout().cells() >= LEAST_CELLS);
+        game.is_some_and(|game| dense::Dense::words_for(self.model) >= Lifted::words_for(game) * TIMES)
     }
 
     /// The content that fills nearly all of the changing cells, and goes on doing so.

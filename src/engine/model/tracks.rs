@@ -21,7 +21,8 @@ impl Tracks {
             return None;
         }
         let is_live = |cell: &usize| model.domains[*cell].has(EMPTY) && model.domains[*cell].len() > 1;
-        let ahead = |cell| layout.step(cell, shove.direction).filter(|to| is_live(&cell) && is_live(to)).map(|to| to as Var);
+        let ahead =
+            |cell| layout.step(cell, shove.direction).filter(|to| is_live(&cell) && is_live(to)).map(|to| to as Var);
         Tracks::along(shove.movers, &(0..layout.cells()).map(ahead).collect::<Vec<_>>(), &vec![false; layout.cells()])
     }
 
@@ -31,10 +32,13 @@ impl Tracks {
         if ops.len() * 8 < cells {
             return None;
         }
-        let (mut ahead, mut stepping, mut draining) = (vec![None; cells], vec![Values::NONE; cells], vec![Values::NONE; cells]);
+        let (mut ahead, mut stepping, mut draining) =
+            (vec![None; cells], vec![Values::NONE; cells], vec![Values::NONE; cells]);
         for op in ops {
             let is_local = |var: Var| (var as usize) < cells && op.write_to(var).is_some();
-            if op.terms().next().is_some() || !op.tests.iter().map(|test| test.0).chain(op.writes.iter().map(|write| write.0)).all(is_local) {
+            if op.terms().next().is_some()
+                || !op.tests.iter().map(|test| test.0).chain(op.writes.iter().map(|write| write.0)).all(is_local)
+            {
                 return None;
             }
             match &op.writes[..] {
@@ -44,7 +48,8 @@ impl Tracks {
                 }
                 [(from, Source::Const(EMPTY)), (to, source)] | [(to, source), (from, Source::Const(EMPTY))] => {
                     let movers = op.allowed(*from, domains);
-                    let is_carried = *source == Source::Copy(*from) || movers.only().map(Source::Const).as_ref() == Some(source);
+                    let is_carried =
+                        *source == Source::Copy(*from) || movers.only().map(Source::Const).as_ref() == Some(source);
                     let is_step = is_carried && op.allowed(*to, domains) == Values::of(EMPTY);
                     if !is_step || *ahead[*from as usize].get_or_insert(*to) != *to {
                         return None;

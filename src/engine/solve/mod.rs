@@ -36,7 +36,7 @@ pub use task::Task;
 pub use tuning::{Shortcut, Tuning};
 
 use crate::engine::heuristic::rearrangement::Library;
-use crate::host::{Budget, Resources, Stop};
+use crate::host::{Budget, Resources, Slowness, Stop};
 use crate::puzzle::rules::Game;
 use crate::search::layered::{self, Layered};
 use crate::search::{self, Census};
@@ -84,6 +84,7 @@ pub struct Report<T> {
     pub result: Result<T, Diagnostic>,
     /// Which shortcuts applied, and what ruled out the others.
     pub notes: Vec<Note>,
+    pub slowness: Option<Slowness>,
     pub states: u64,
     pub time: std::time::Duration,
 }
@@ -182,7 +183,13 @@ impl Solver {
             let is_crowded = (had_company || budget.has_company())
                 && result.as_ref().is_ok_and(|result| stop(result) == Some(Stop::Memory));
             (
-                Report { result, notes, states: budget.progress.states(), time: budget.progress.started.elapsed() },
+                Report {
+                    result,
+                    notes,
+                    slowness: budget.progress.slowness(),
+                    states: budget.progress.states(),
+                    time: budget.progress.started.elapsed(),
+                },
                 is_crowded,
             )
         };

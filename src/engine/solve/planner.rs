@@ -5,11 +5,15 @@ use super::strategies::sums;
 use super::task::Question;
 use super::{Aim, Answer, Facts, Method, Note, Proof, Shortcut, Solution, Standing, Task, replay, space};
 use crate::engine::ground::Refusal;
+use crate::engine::machine::Lifted;
 use crate::host::Stop;
 use crate::text::diagnostic::Diagnostic;
 
 /// In ground moves. Each later try at compiling gets a few times more.
-const FIRST_ALLOWANCE: usize = 1 << 18;
+const FIRST_ALLOWANCE: usize = 1 << 16;
+/// The tries of a pattern that take as long as making one ground move, and as one unit of a strategy's work.
+const TRIES_PER_OP: u64 = 16;
+const TRIES_PER_WORK: u64 = 4;
 /// What each of several hosts spends on a level before they share it.
 const WORK_ALONE: u64 = 1 << 20;
 
@@ -47,11 +51,16 @@ impl<'a> Planner<'a> {
         let task = Task::new(self.question, None);
         let mut uncompiled = Schedule::new(&task, aim);
         let mut allowance = FIRST_ALLOWANCE;
-        while tuning.allows(Shortcut::Compiling) {
+        let is_futile = game.layout().cells() >= space::LARGE_BOARD && task.uncompiled().has_few_states(game);
+        if is_futile {
+            task.note(Note::NotCompiled(Refusal::Allowance));
+        }
+        while tuning.allows(Shortcut::Compiling) && !is_futile {
             let ground = space::ground(game, tuning, allowance, budget, &mut notes.borrow_mut());
             match ground {
                 Ok((mut model, _memory)) => {
                     drop(uncompiled);
+                    budget.progress.blame(None);
                     let facts = Facts::derive(&mut model, tuning, &mut notes.borrow_mut());
                     return match facts {
                         Ok(facts) => self.solve_compiled(&Task::new(self.question, Some((&model, &facts)))),
@@ -59,7 +68,10 @@ impl<'a> Planner<'a> {
                     };
                 }
                 Err(Refusal::Allowance) => {
-                    if let Some(answer) = self.run(&mut uncompiled, allowance as u64)? {
+                    let tries = |work: u64| work * TRIES_PER_WORK + task.uncompiled().lifted().map_or(0, Lifted::work);
+                    if let Some(answer) =
+                        self.run(&mut uncompiled, &|work| tries(work) < allowance as u64 * TRIES_PER_OP)?
+                    {
                         return Ok(answer);
                     }
                     allowance = allowance.saturating_mul(4);
@@ -72,13 +84,13 @@ impl<'a> Planner<'a> {
 
     fn run_to_end(&mut self, mut schedule: Schedule, task: &Task, aim: Aim) -> Result<Answer, Failure> {
         let Some(site) = task.budget.resources.site.get() else {
-            return self.run(&mut schedule, u64::MAX)?.ok_or(Stop::States.into());
+            return self.run(&mut schedule, &|_| true)?.ok_or(Stop::States.into());
         };
         drop(schedule);
         // On one host the stored search takes turns with the others. Several must work in step, so it runs alone.
         let first = match site.hosts() {
-            1 => self.run(&mut Schedule::of(task, aim, |_| true), u64::MAX),
-            _ => self.run(&mut Schedule::new(task, aim), WORK_ALONE),
+            1 => self.run(&mut Schedule::of(task, aim, |_| true), &|_| true),
+            _ => self.run(&mut Schedule::new(task, aim), &|work| work < WORK_ALONE),
         };
         let answer = if let Err(Failure::Stopped(Stop::Memory)) = first { None } else { first? };
         let have_answers = site.gather(answer.is_some())?;
@@ -87,7 +99,7 @@ impl<'a> Planner<'a> {
         }
         self.standing = Standing::default();
         let mut stored = Schedule::of(task, aim, |method| method == Method::Stored);
-        self.run(&mut stored, u64::MAX)?.ok_or(Stop::States.into())
+        self.run(&mut stored, &|_| true)?.ok_or(Stop::States.into())
     }
 
     /// What is known when a limit is reached.
@@ -114,10 +126,10 @@ impl<'a> Planner<'a> {
         Ok(argument.map_or(answer, Answer::Unsolvable))
     }
 
-    /// Goes on until there is an answer, or the schedule has done so much work in all.
-    fn run(&mut self, schedule: &mut Schedule, work: u64) -> Result<Option<Answer>, Failure> {
+    /// Goes on until there is an answer, while it may for the work that the schedule has done in all.
+    fn run(&mut self, schedule: &mut Schedule, may_go_on: &dyn Fn(u64) -> bool) -> Result<Option<Answer>, Failure> {
         let Question { game, budget, aim, .. } = self.question;
-        while schedule.work() < work {
+        while may_go_on(schedule.work()) {
             budget.prove(self.standing.lower_bound().cost);
             budget.check()?;
             let (method, end) = schedule.turn(&mut self.standing)?;

@@ -25,10 +25,13 @@ impl Solution {
             let may_be_rival = |other: &Play| other.direction().is_none_or(|way| Some(way) == play.direction());
             let mut rivals = position.moves(&may_be_rival)?;
             rivals.retain(|other| other.play.direction() == play.direction());
-            let is_own = |other: &&Edit| (other.play.index, other.play.facing, &other.play.picks) == (play.index, play.facing, &play.picks);
+            let is_own = |other: &&Edit| {
+                (other.play.index, other.play.facing, &other.play.picks) == (play.index, play.facing, &play.picks)
+            };
             let own = rivals.iter().find(is_own).ok_or_else(|| mismatch("a move that it found is not legal"))?;
             let (state, changes) = (position.state(), own.rewrite.reduced(position.state()));
-            let is_enough = rivals.iter().all(|other| !other.rewrite.changes(state) || other.rewrite.reduced(state) == changes);
+            let is_enough =
+                rivals.iter().all(|other| !other.rewrite.changes(state) || other.rewrite.reduced(state) == changes);
             position.make(own);
             Ok(is_enough)
         };
@@ -91,7 +94,8 @@ pub(super) fn prove(game: Game, route: &[Vec<Change>], price: Price) -> Result<S
         }
         Err(mismatch("its solution does not end in a goal at the cost that it claims"))
     };
-    let solution = play(game, route, Sought::Nearby).and_then(checked).or_else(|_| follow(game, route).and_then(checked))?;
+    let solution =
+        play(game, route, Sought::Nearby).and_then(checked).or_else(|_| follow(game, route).and_then(checked))?;
     if i64::try_from(solution.cost).is_err() {
         let mistake = Diagnostic::new(Code::Arithmetic, "the cost of the best solution does not fit in 64 bits")
             .help("use smaller costs");

@@ -3,10 +3,11 @@
 use super::{Note, Shortcut, Tuning};
 use crate::engine::analysis::Counts;
 use crate::engine::ground::{Effort, Refusal};
-use crate::engine::machine::{Build, Change, Machine, Machines, Plain};
+use crate::engine::machine::{Build, Change, Lifted, Machine, Machines, Plain};
 use crate::engine::model::Model;
 use crate::engine::reduce::{Reduction, Route};
-use crate::host::{Budget, Reservation, Stop};
+use crate::engine::survey::Survey;
+use crate::host::{Budget, Cause, Reservation, Slowness, Stop};
 use crate::puzzle::Reach;
 use crate::puzzle::rules::Game;
 use crate::search::Space;
@@ -18,24 +19,31 @@ pub struct LevelSpace<'a> {
 
 enum Executor<'a> {
     Plain(Plain<'a>),
+    Lifted(Box<Lifted<'a>>),
     Compiled(&'a Model, &'a dyn Machine),
 }
 
 impl<'a> LevelSpace<'a> {
     /// The fastest space that needs no grounding.
-    pub(super) fn uncompiled(game: Game<'a>, _: &Tuning, _: &Budget) -> LevelSpace<'a> {
+    pub fn uncompiled(game: Game<'a>, tuning: &Tuning, budget: &Budget) -> LevelSpace<'a> {
+        if tuning.allows(Shortcut::Lifting)
+            && let Ok(lifted) = Lifted::new(game, budget)
+        {
+            return LevelSpace { start: lifted.start(), executor: Executor::Lifted(Box::new(lifted)) };
+        }
         let (plain, mut start) = (Plain::new(game), Vec::new());
         plain.pack(&game.setup.start, &mut start);
         LevelSpace { executor: Executor::Plain(plain), start }
     }
 
-    pub(super) fn compiled(model: &'a Model, machine: &'a dyn Machine) -> LevelSpace<'a> {
+    pub fn compiled(model: &'a Model, machine: &'a dyn Machine) -> LevelSpace<'a> {
         LevelSpace { executor: Executor::Compiled(model, machine), start: machine.pack(&model.start) }
     }
 
     pub fn space(&self) -> &dyn Space {
         match &self.executor {
             Executor::Plain(plain) => plain,
+            Executor::Lifted(lifted) => &**lifted,
             Executor::Compiled(_, machine) => *machine,
         }
     }
@@ -44,9 +52,20 @@ impl<'a> LevelSpace<'a> {
         if let Executor::Compiled(model, _) = self.executor { Some(model) } else { None }
     }
 
+    pub fn lifted(&self) -> Option<&Lifted<'a>> {
+        if let Executor::Lifted(lifted) = &self.executor { Some(lifted) } else { None }
+    }
+
+    /// Whether visiting every state that there can be takes no longer than grounding would.
+    pub(super) fn has_few_states(&self, game: Game) -> bool {
+        const STATES_PER_CELL: usize = 32;
+        self.lifted().is_some_and(|lifted| lifted.most_states() <= (game.layout().cells() * STATES_PER_CELL) as f64)
+    }
+
     pub fn difference(&self, before: &[u64], after: &[u64]) -> Vec<Change> {
         match &self.executor {
             Executor::Plain(plain) => plain.difference(before, after),
+            Executor::Lifted(lifted) => lifted.difference(before, after),
             Executor::Compiled(model, machine) => model.difference(&machine.unpack(before), &machine.unpack(after)),
         }
     }
@@ -89,8 +108,29 @@ pub(super) fn ground(
     ground
 }
 
-pub(super) fn build<'a>(model: &'a Model, counts: &'a Counts, tuning: &Tuning) -> Build<'a> {
-    Build { model, counts, may_rank: tuning.allows(Shortcut::Ranking), cells_per_piece: tuning.cells_per_piece() }
+/// From so many cells on, grounding takes long enough to ask first whether it is worth it.
+pub(super) const LARGE_BOARD: usize = 1 << 12;
+
+/// Blames the rule that may be why a state is large.
+pub(super) fn watch_size(space: &dyn Space, game: Game, budget: &Budget) {
+    const LARGE_BYTES: usize = 512;
+    let bytes = space.words() * 8;
+    if bytes >= LARGE_BYTES
+        && let Some(span) = Survey::of(game.puzzle).marker
+    {
+        budget.progress.blame(Some(Slowness { span: span.clone(), cause: Cause::Trail { bytes } }));
+    }
+}
+
+pub(super) fn build<'a>(game: Game<'a>, model: &'a Model, counts: &'a Counts, tuning: &Tuning) -> Build<'a> {
+    let lifted = tuning.allows(Shortcut::Lifting).then_some(game);
+    Build {
+        model,
+        counts,
+        lifted,
+        may_rank: tuning.allows(Shortcut::Ranking),
+        cells_per_piece: tuning.cells_per_piece(),
+    }
 }
 
 pub(super) fn packing_note(machines: &Result<Machines, Refusal>) -> Note {
@@ -108,10 +148,20 @@ pub fn with_space<T>(
     work: impl FnOnce(&LevelSpace) -> T,
 ) -> T {
     let uncompiled = || LevelSpace::uncompiled(game, tuning, budget);
+    let work = |level: &LevelSpace| {
+        watch_size(level.space(), game, budget);
+        work(level)
+    };
+    if let Some(level) =
+        (game.layout().cells() >= LARGE_BOARD).then(uncompiled).filter(|level| level.has_few_states(game))
+    {
+        notes.push(Note::NotCompiled(Refusal::Allowance));
+        return work(&level);
+    }
     let ground = tuning.allows(Shortcut::Compiling).then(|| ground(game, tuning, usize::MAX, budget, notes));
     let Some(Ok((model, _memory))) = ground else { return work(&uncompiled()) };
     let counts = Counts::new(&model);
-    let machines = build(&model, &counts, tuning).machines(false, budget);
+    let machines = build(game, &model, &counts, tuning).machines(false, budget);
     notes.push(packing_note(&machines));
     match &machines {
         Ok(machines) => work(&LevelSpace::compiled(&model, &*machines.forward)),

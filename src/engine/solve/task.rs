@@ -89,8 +89,16 @@ impl<'a> Task<'a> {
     pub fn level(&self) -> &dyn Reduction {
         match self.whole() {
             Some(ends) => &ends.forward,
-            None => self.uncompiled.get_or_init(|| LevelSpace::uncompiled(self.game, self.tuning, self.budget)),
+            None => self.uncompiled(),
         }
+    }
+
+    pub fn uncompiled(&self) -> &LevelSpace<'a> {
+        self.uncompiled.get_or_init(|| {
+            let level = LevelSpace::uncompiled(self.game, self.tuning, self.budget);
+            space::watch_size(level.space(), self.game, self.budget);
+            level
+        })
     }
 
     pub fn whole(&self) -> Option<&Ends<'a>> {
@@ -163,12 +171,13 @@ impl<'a> Task<'a> {
     ) -> Option<Ends<'a>> {
         let (model, facts) = self.compiled?;
         let goals = goals.filter(|_| self.goes_backward());
-        let build = space::build(model, &facts.counts, self.tuning);
+        let build = space::build(self.game, model, &facts.counts, self.tuning);
         // Run backward, moves also lead to states that the start cannot reach. Where they undo each other, none need be.
         let is_reversible = neighbours.is_some_and(|known| known.are_moves_reversible(model, self.budget));
         let machines = build.machines(goals.is_some() && !is_reversible, self.budget);
         self.note(space::packing_note(&machines));
         let machines = machines.ok()?;
+        space::watch_size(&*machines.forward, self.game, self.budget);
         let backward =
             if is_reversible { Some(build.machines(false, self.budget).ok()?.forward) } else { machines.backward };
         self.note(match (&backward, goals) {

@@ -8,6 +8,8 @@ use crate::search::Sharding;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shortcut {
     Compiling,
+    /// Running patterns with offsets, where a level is not ground.
+    Lifting,
     Positions,
     WalkedSlides,
     Fusing,
@@ -19,8 +21,9 @@ pub enum Shortcut {
 }
 
 impl Shortcut {
-    pub const ALL: [Shortcut; 9] = [
+    pub const ALL: [Shortcut; 10] = [
         Shortcut::Compiling,
+        Shortcut::Lifting,
         Shortcut::Positions,
         Shortcut::WalkedSlides,
         Shortcut::Fusing,

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::{MOST_STATES, Tally};
 use crate::engine::analysis::Invariant;
+use crate::engine::machine::Change;
 use crate::engine::solve::{Aim, Answer, Method, Moves, Proof, ROWS, Solver, Tuning};
 use crate::host::{Limits, Resources, Site};
 use crate::properties::reference::reachable;
@@ -80,7 +81,12 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
 /// Whether what a proof says of every move is so.
 fn holds(proof: &Proof, game: Game) -> bool {
     let Proof::Invariant(Invariant::Sum { modulus, weights }, Moves::All) = proof else { return true };
-    let total =
-        |state: &State| weights.iter().filter(|fact| fact.0.is_made(state)).map(|fact| u32::from(fact.1)).sum::<u32>();
+    let total = |state: &State| {
+        weights
+            .iter()
+            .filter(|fact| !Change::rewrite(&[fact.0], state).changes(state))
+            .map(|fact| u32::from(fact.1))
+            .sum::<u32>()
+    };
     reachable(game, MOST_STATES).unwrap().iter().map(|(state, _)| total(state) % u32::from(*modulus)).all_equal()
 }

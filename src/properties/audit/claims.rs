@@ -30,7 +30,7 @@ pub struct Audited<'a> {
 pub const CLAIMS: &[fn(&Audited, &mut Tally)] = &[estimates, goal_cases, symmetry, neighbours, layers, walks, pushing];
 
 fn machine<'a>(model: &'a Model, counts: &'a Counts, is_sparse: bool, budget: &Budget) -> Box<dyn Machine + 'a> {
-    let build = Build { model, counts, may_rank: false, cells_per_piece: is_sparse.then_some(0) };
+    let build = Build { model, counts, lifted: None, may_rank: false, cells_per_piece: is_sparse.then_some(0) };
     build.machines(false, budget).unwrap().forward
 }
 

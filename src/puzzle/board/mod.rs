@@ -52,7 +52,12 @@ impl State {
     }
 
     /// Those of them whose first cell is one of the given ones.
-    pub fn pieces_among(&self, cells: impl Iterator<Item = usize>, layout: &Layout, wanted: impl Fn(Label) -> bool) -> impl Iterator<Item = Piece> {
+    pub fn pieces_among(
+        &self,
+        cells: impl Iterator<Item = usize>,
+        layout: &Layout,
+        wanted: impl Fn(Label) -> bool,
+    ) -> impl Iterator<Item = Piece> {
         let starts = cells.map(|at| (at, self.cells[at])).filter(move |(_, cell)| {
             let label = cell.label();
             label != Label::EDGE && wanted(label) && !cell.is_linked(Direction::Up) && !cell.is_linked(Direction::Left)

@@ -98,7 +98,8 @@ impl Journal {
         let cells = |index: usize| self.cells(state, &bracket.items[index].class, bracket.items[index].floors.as_ref());
         let has_runs = bracket.items.iter().any(|item| item.run.is_some());
         let others = (0..bracket.items.len()).filter(|&index| !has_runs && !bracket.items[index].admits_edge());
-        let sizes = std::iter::once(bracket.anchor).chain(others).filter_map(|index| Some((cells(index)?.len(), index)));
+        let sizes =
+            std::iter::once(bracket.anchor).chain(others).filter_map(|index| Some((cells(index)?.len(), index)));
         let (_, rarest) = sizes.take_while_inclusive(|&(size, _)| size > FEW).min()?;
         let spot = |index: usize| ((index / bracket.columns) as isize, (index % bracket.columns) as isize);
         let (anchor, own) = (spot(bracket.anchor), spot(rarest));

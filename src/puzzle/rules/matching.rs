@@ -69,7 +69,9 @@ impl Turn<'_> {
             let sighted;
             let anchors = match scan {
                 Scan::Reading(Some(cells)) if places.is_empty() => Either::Left(cells.iter().copied()),
-                _ if let Some(cells) = self.journal.and_then(|own| own.anchors(state, self.layout, bracket, facing)) => {
+                _ if let Some(cells) =
+                    self.journal.and_then(|own| own.anchors(state, self.layout, bracket, facing)) =>
+                {
                     sighted = cells;
                     Either::Left(sighted.iter().copied())
                 }

@@ -286,8 +286,7 @@ impl<'a> Turn<'a> {
             return;
         }
         let mut alike: HashMap<_, Vec<usize>> = HashMap::default();
-        for (at, play) in plays.iter().enumerate().filter(|(_, play)| moves[play.index].is_shared)
-        {
+        for (at, play) in plays.iter().enumerate().filter(|(_, play)| moves[play.index].is_shared) {
             alike.entry(play.text(self.puzzle, self.layout)).or_default().push(at);
         }
         for at in alike.into_values().filter(|group| group.len() > 1).flatten() {

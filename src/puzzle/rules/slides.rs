@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
-use super::matching::Rewrite;
 use super::bodies::Bodies;
+use super::matching::Rewrite;
 use crate::puzzle::board::{Cell, Direction, Layout, Piece, State};
 use crate::puzzle::{Class, Reach, Slide};
 

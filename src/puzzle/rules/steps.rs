@@ -92,7 +92,15 @@ impl Turn<'_> {
     }
 
     /// A branch for each way to do a slide or rule.
-    fn chosen(&self, step: &Step, span: &Span, state: &State, variables: &Variables, play: &Play, near: Option<&[usize]>) -> Branches {
+    fn chosen(
+        &self,
+        step: &Step,
+        span: &Span,
+        state: &State,
+        variables: &Variables,
+        play: &Play,
+        near: Option<&[usize]>,
+    ) -> Branches {
         let mut branches = Vec::new();
         self.choices(step, state, variables, play, near, &mut |play, variables, rewrite| {
             let mut branch = self.branch(state, variables, play)?;
@@ -102,7 +110,15 @@ impl Turn<'_> {
         Ok(branches)
     }
 
-    pub(super) fn choices(&self, step: &Step, state: &State, variables: &Variables, play: &Play, near: Option<&[usize]>, take: &mut Take) -> Result<(), Diagnostic> {
+    pub(super) fn choices(
+        &self,
+        step: &Step,
+        state: &State,
+        variables: &Variables,
+        play: &Play,
+        near: Option<&[usize]>,
+        take: &mut Take,
+    ) -> Result<(), Diagnostic> {
         match step {
             Step::Slide(slide) => self.slide(slide, state, variables, play, near, take),
             Step::Rule(rule) => self.rule(rule, state, variables, play, near, take),

@@ -1,6 +1,7 @@
 //! Runs a model on states that have a field for every variable. The usual machine.
 
 mod cascade;
+mod huffman;
 mod matcher;
 mod packing;
 mod processor;
@@ -17,8 +18,9 @@ use crate::engine::ground::Refusal;
 use crate::engine::model::{Forced, Model, Op, Term, Value, Values, Var};
 use crate::host::{Budget, Reservation, Stop};
 use crate::puzzle::Forcing;
-use crate::search::{Expander, Price, Ranking, Space, Successors, Width, with_width};
+use crate::search::{Coding, Expander, Price, Ranking, Space, Successors, Width, with_width};
 use cascade::Cascade;
+use huffman::Huffman;
 use matcher::{Matcher, Scratch};
 use packing::Packing;
 use ranking::Ranks;
@@ -38,11 +40,12 @@ pub struct Dense<'a> {
     never: Option<Condition<Matcher>>,
     counts: Option<&'a Counts>,
     ranks: OnceLock<Option<Ranks>>,
+    huffman: OnceLock<Option<Huffman>>,
     _memory: Reservation,
 }
 
 impl<'a> Dense<'a> {
-    /// With `reversed`, those ops stand for the model's moves. Without `counts`, states are not ranked.
+    /// With `reversed`, those ops stand for the model's moves. Without `counts`, states are neither ranked nor coded.
     pub fn new(
         model: &'a Model,
         reversed: Option<&[Op]>,
@@ -86,8 +89,14 @@ impl<'a> Dense<'a> {
             never,
             counts,
             ranks,
+            huffman: OnceLock::new(),
             _memory: memory,
         })
+    }
+
+    /// The words that a state would take.
+    pub fn words_for(model: &Model) -> usize {
+        Packing::new(model).words
     }
 
     #[inline]
@@ -182,6 +191,12 @@ impl Space for Dense<'_> {
         let counts = self.counts.filter(|counts| counts.arrangements(self.model) <= most as f64)?;
         let ranks = self.ranks.get_or_init(|| Ranks::new(self.model, &self.packing, counts)).as_ref()?;
         Some(ranks)
+    }
+
+    fn coding(&self) -> Option<&dyn Coding> {
+        // Backward, pieces that were lost come back, and their number has no bound.
+        let counts = self.counts.filter(|counts| self.direction == Direction::Forward || counts.may_fall.is_empty())?;
+        Some(self.huffman.get_or_init(|| Huffman::new(self.model, &self.packing, counts)).as_ref()?)
     }
 }
 

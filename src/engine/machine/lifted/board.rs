@@ -80,7 +80,8 @@ impl Board<'_> {
     #[inline]
     pub fn binding(self, at: usize, cell: Cell) -> Binding {
         let layout = self.context.layout;
-        let (row, column) = if cell == cell.unlinked() { layout.place(at) } else { layout.corner(&self.piece(at, cell)) };
+        let (row, column) =
+            if cell == cell.unlinked() { layout.place(at) } else { layout.corner(&self.piece(at, cell)) };
         Binding { cell: cell.unlinked(), at, corner: (row + 1, column + 1), ..Binding::EDGE }
     }
 }
@@ -99,7 +100,8 @@ impl Quarry<'_> {
 
     /// Whether a cell of the sort may hold it, listed pieces apart.
     fn is_in(self, sort: &Sort) -> bool {
-        self.admits_floor(sort) && sort.contents.iter().any(|content| !content.is_void() && self.class.contains(content.label()))
+        self.admits_floor(sort)
+            && sort.contents.iter().any(|content| !content.is_void() && self.class.contains(content.label()))
     }
 
     fn is_listed(self, packing: &Packing) -> bool {
@@ -109,7 +111,11 @@ impl Quarry<'_> {
     /// For each sort, whether a cell of it may hold the quarry at all.
     pub fn haunts(self, packing: &Packing) -> Vec<bool> {
         let is_listed = self.is_listed(packing);
-        packing.sorts.iter().map(|sort| self.is_in(sort) || is_listed && sort.is_open && self.admits_floor(sort)).collect()
+        packing
+            .sorts
+            .iter()
+            .map(|sort| self.is_in(sort) || is_listed && sort.is_open && self.admits_floor(sort))
+            .collect()
     }
 
     /// How many cells a [`Finder`] for it gives, at most.
@@ -167,7 +173,9 @@ impl<'a> Finder<'a> {
         if let Some((axis, number)) = line {
             let of = |cell: &u32| axis.of(layout.place(*cell as usize)) + 1;
             if axis == Axis::Column {
-                others = self.by_column.get_or_init(|| itertools::Itertools::sorted_by_key(others.iter().copied(), of).collect());
+                others = self
+                    .by_column
+                    .get_or_init(|| itertools::Itertools::sorted_by_key(others.iter().copied(), of).collect());
             }
             others = &others[others.partition_point(|cell| of(cell) < number)..];
             others = &others[..others.partition_point(|cell| of(cell) == number)];
@@ -200,7 +208,9 @@ impl<'a> Finder<'a> {
         self.cells(board, None).filter_map(move |cell| {
             let content = board.get(cell);
             let may_be_first = !content.is_linked(Direction::Up) && !content.is_linked(Direction::Left);
-            (may_be_first && self.quarry.class.contains(content.label())).then(|| board.piece(cell, content)).filter(|piece| piece[0] == cell)
+            (may_be_first && self.quarry.class.contains(content.label()))
+                .then(|| board.piece(cell, content))
+                .filter(|piece| piece[0] == cell)
         })
     }
 }

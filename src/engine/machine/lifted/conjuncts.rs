@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::puzzle::{Axis, Bracket, Capture, Comparison, Condition, Item, Number, Operator, Part, Puzzle, Things, Variable, parts};
+use crate::puzzle::{
+    Axis, Bracket, Capture, Comparison, Condition, Item, Number, Operator, Part, Puzzle, Things, Variable, parts,
+};
 
 /// Conditions that the guard needs, and that can be tested out of turn, since none before them raises an error.
 pub fn needed<'a>(guard: &'a Condition, puzzle: &Puzzle) -> Vec<&'a Condition> {
@@ -22,7 +24,9 @@ fn may_fault(condition: &Condition, puzzle: &Puzzle) -> bool {
     let is_large = |number: i64| i32::try_from(number).is_err();
     parts([Part::Condition(condition)]).any(|part| match part {
         Part::Number(Number::Literal(number)) => is_large(*number),
-        Part::Number(Number::Counter(counter)) => is_large(puzzle.counters[*counter].low) || is_large(puzzle.counters[*counter].high),
+        Part::Number(Number::Counter(counter)) => {
+            is_large(puzzle.counters[*counter].low) || is_large(puzzle.counters[*counter].high)
+        }
         Part::Number(Number::Of(_)) => puzzle.numbered.iter().any(|own| is_large(own.0)),
         Part::Number(Number::Lookup(table, _)) => table.results().any(is_large),
         Part::Number(Number::Arithmetic(_, operations)) => operations.iter().any(|one| match one.operator {
@@ -46,24 +50,46 @@ fn bound_by(item: &Item) -> impl Iterator<Item = Variable> {
 
 /// Whether it uses a variable that one of the brackets binds.
 pub fn waits_for(root: Part, brackets: &[Bracket]) -> bool {
-    let is_open = |variable: &Variable| brackets.iter().flat_map(|bracket| &bracket.items).flat_map(bound_by).contains(variable);
+    let is_open =
+        |variable: &Variable| brackets.iter().flat_map(|bracket| &bracket.items).flat_map(bound_by).contains(variable);
     let is_sought = |things: &Things| match things {
         Things::Pieces(_) => false,
-        Things::Matches(search) => {
-            search.brackets.iter().flat_map(|bracket| &bracket.items).flat_map(captures).any(|own| is_open(&own.variable()))
-        }
+        Things::Matches(search) => search
+            .brackets
+            .iter()
+            .flat_map(|bracket| &bracket.items)
+            .flat_map(captures)
+            .any(|own| is_open(&own.variable())),
     };
     parts([root]).any(|part| match part {
         Part::Number(number) => match number {
             Number::Of(own) | Number::Corner(_, own) | Number::Length(own) | Number::Label(_, own) => is_open(own),
             Number::Count(things) => is_sought(things),
-            Number::Literal(_) | Number::Counter(_) | Number::Size(_) | Number::FirstCorner(..) | Number::Arithmetic(..) | Number::Facing(_) | Number::Lookup(..) | Number::If(..) | Number::Bodies(_) => false,
+            Number::Literal(_)
+            | Number::Counter(_)
+            | Number::Size(_)
+            | Number::FirstCorner(..)
+            | Number::Arithmetic(..)
+            | Number::Facing(_)
+            | Number::Lookup(..)
+            | Number::If(..)
+            | Number::Bodies(_) => false,
         },
         Part::Condition(condition) => match condition {
             Condition::Same(a, b) | Condition::Joined(a, b) => is_open(a) || is_open(b),
             Condition::Is(own, _) => is_open(own),
             Condition::Exists(things) => is_sought(things),
-            Condition::Not(_) | Condition::And(_) | Condition::Or(_) | Condition::If(_) | Condition::Compare(..) | Condition::AllOn(_) | Condition::At(..) | Condition::Shows(..) | Condition::Sorted | Condition::Among(..) | Condition::HasValue(_) => false,
+            Condition::Not(_)
+            | Condition::And(_)
+            | Condition::Or(_)
+            | Condition::If(_)
+            | Condition::Compare(..)
+            | Condition::AllOn(_)
+            | Condition::At(..)
+            | Condition::Shows(..)
+            | Condition::Sorted
+            | Condition::Among(..)
+            | Condition::HasValue(_) => false,
         },
         Part::Step(_) | Part::Rule(_) => true,
     })
@@ -74,7 +100,11 @@ pub fn waits_for(root: Part, brackets: &[Bracket]) -> bool {
 pub fn asked_line<'a>(condition: &'a Condition, item: &Item, open: &[Bracket]) -> Option<(Axis, &'a Number)> {
     let Condition::Compare(Comparison::Equal, pair) = condition else { return None };
     [(&pair[0], &pair[1]), (&pair[1], &pair[0])].into_iter().find_map(|(own, other)| match own {
-        Number::Corner(axis, variable) if bound_by(item).contains(variable) && !waits_for(Part::Number(other), open) => Some((*axis, other)),
+        Number::Corner(axis, variable)
+            if bound_by(item).contains(variable) && !waits_for(Part::Number(other), open) =>
+        {
+            Some((*axis, other))
+        }
         _ => None,
     })
 }

@@ -79,22 +79,32 @@ impl<'a> Compiler<'a, '_> {
         Ok(match *number {
             Number::Literal(value) => computed(move |_, _| Ok(value)),
             Number::Size(axis) => computed(move |_, _| Ok(axis.of((layout.rows, layout.columns)))),
-            Number::Counter(counter) => computed(move |board, _| Ok(board.context.packing.counter(board.state, counter))),
-            Number::Of(variable) => computed(move |_, variables| puzzle.number(variables[variable.0].cell.label()).ok_or(Miss::NoMatch)),
+            Number::Counter(counter) => {
+                computed(move |board, _| Ok(board.context.packing.counter(board.state, counter)))
+            }
+            Number::Of(variable) => {
+                computed(move |_, variables| puzzle.number(variables[variable.0].cell.label()).ok_or(Miss::NoMatch))
+            }
             Number::Corner(axis, variable) => computed(move |_, variables| {
                 let binding = &variables[variable.0];
                 if binding.cell.is_void() { Err(Miss::NoMatch) } else { Ok(axis.of(binding.corner)) }
             }),
             Number::Length(run) => computed(move |_, variables| Ok(variables[run.0].length as i64)),
             Number::Label(layer, variable) => computed(move |_, variables| Ok(layer.index(variables[variable.0].cell))),
-            Number::Facing(variable) => computed(move |_, variables| Ok(variables[variable.0].direction.ok_or(Miss::NoMatch)? as i64)),
+            Number::Facing(variable) => {
+                computed(move |_, variables| Ok(variables[variable.0].direction.ok_or(Miss::NoMatch)? as i64))
+            }
             Number::Count(ref things) => self.count(things, usize::MAX)?,
             Number::FirstCorner(axis, ref class) => {
                 let finder = self.pieces(class)?;
                 if finder.has_only_listed() && !class.iter().any(|label| puzzle.is_rigid(label)) {
-                    computed(move |board, _| Ok(finder.listed(board).next().map_or(0, |cell| axis.of(layout.place(cell)) + 1)))
+                    computed(move |board, _| {
+                        Ok(finder.listed(board).next().map_or(0, |cell| axis.of(layout.place(cell)) + 1))
+                    })
                 } else {
-                    computed(move |board, _| Ok(finder.pieces(board).next().map_or(0, |piece| axis.of(layout.corner(&piece)) + 1)))
+                    computed(move |board, _| {
+                        Ok(finder.pieces(board).next().map_or(0, |piece| axis.of(layout.corner(&piece)) + 1))
+                    })
                 }
             }
             Number::Arithmetic(ref first, ref operations) => {
@@ -119,7 +129,11 @@ impl<'a> Compiler<'a, '_> {
             }
             Number::If(ref condition, ref pair) => {
                 let (condition, [yes, no]) = (self.condition(condition)?, self.pair(pair)?);
-                computed(move |board, variables| if condition(board, variables)? { yes(board, variables) } else { no(board, variables) })
+                computed(
+                    move |board, variables| {
+                        if condition(board, variables)? { yes(board, variables) } else { no(board, variables) }
+                    },
+                )
             }
             Number::Bodies(ref class) => {
                 let (joints, finder) = (self.joints()?, self.pieces(class)?);
@@ -156,14 +170,25 @@ impl<'a> Compiler<'a, '_> {
                 computed(move |board, variables| Ok(comparison.holds(a(board, variables)?, b(board, variables)?)))
             }
             Condition::If(parts) => {
-                let [test, yes, no] = [self.condition(&parts[0])?, self.condition(&parts[1])?, self.condition(&parts[2])?];
-                computed(move |board, variables| if test(board, variables)? { yes(board, variables) } else { no(board, variables) })
+                let [test, yes, no] =
+                    [self.condition(&parts[0])?, self.condition(&parts[1])?, self.condition(&parts[2])?];
+                computed(
+                    move |board, variables| {
+                        if test(board, variables)? { yes(board, variables) } else { no(board, variables) }
+                    },
+                )
             }
-            Condition::Same(a, b) => computed(move |_, variables| Ok(variables[a.0].cell.label() == variables[b.0].cell.label())),
-            Condition::Is(variable, class) => computed(move |_, variables| Ok(class.contains(variables[variable.0].cell.label()))),
+            Condition::Same(a, b) => {
+                computed(move |_, variables| Ok(variables[a.0].cell.label() == variables[b.0].cell.label()))
+            }
+            Condition::Is(variable, class) => {
+                computed(move |_, variables| Ok(class.contains(variables[variable.0].cell.label())))
+            }
             Condition::Among(index, set) => {
                 let index = self.number(index)?;
-                computed(move |board, variables| Ok(usize::try_from(index(board, variables)?).is_ok_and(|index| set.contains(index))))
+                computed(move |board, variables| {
+                    Ok(usize::try_from(index(board, variables)?).is_ok_and(|index| set.contains(index)))
+                })
             }
             Condition::HasValue(number) => {
                 let number = self.number(number)?;
@@ -175,7 +200,9 @@ impl<'a> Compiler<'a, '_> {
             }
             Condition::AllOn(selection) => {
                 let finder = self.pieces(&selection.class)?;
-                computed(move |board, _| Ok(finder.pieces(board).all(|piece| is_on(&piece, selection.floors.as_ref(), board))))
+                computed(move |board, _| {
+                    Ok(finder.pieces(board).all(|piece| is_on(&piece, selection.floors.as_ref(), board)))
+                })
             }
             Condition::At(selection, place) => {
                 let (finder, [row, column]) = (self.pieces(&selection.class)?, self.pair(place)?);
@@ -191,14 +218,20 @@ impl<'a> Compiler<'a, '_> {
                 None => computed(|_, _| Ok(false)),
             },
             Condition::Sorted => {
-                let rank = move |label| if label == Label::EMPTY { Some(i128::MAX) } else { puzzle.number(label).map(i128::from) };
-                computed(move |board, _| Ok((0..layout.cells()).filter_map(|cell| rank(board.get(cell).label())).is_sorted()))
+                let rank = move |label| {
+                    if label == Label::EMPTY { Some(i128::MAX) } else { puzzle.number(label).map(i128::from) }
+                };
+                computed(move |board, _| {
+                    Ok((0..layout.cells()).filter_map(|cell| rank(board.get(cell).label())).is_sorted())
+                })
             }
             Condition::Joined(a, b) => {
                 let joints = self.joints()?;
                 computed(move |board, variables| {
                     let (bodies, a, b) = (joints.bodies(board)?, variables[a.0], variables[b.0]);
-                    Ok(!a.cell.is_void() && !b.cell.is_void() && bodies.at(a.at).is_some_and(|body| body.contains(&b.at)))
+                    Ok(!a.cell.is_void()
+                        && !b.cell.is_void()
+                        && bodies.at(a.at).is_some_and(|body| body.contains(&b.at)))
                 })
             }
         })
@@ -210,7 +243,9 @@ impl<'a> Compiler<'a, '_> {
 
     fn shows(&self, picture: &'a Picture) -> Computed<'a, bool> {
         let fits = |cell: usize, own: Cell| {
-            picture.cells[cell].is_none_or(|drawn| drawn.label() == own.label() && [Floor::PLAIN, own.floor()].contains(&drawn.floor()))
+            picture.cells[cell].is_none_or(|drawn| {
+                drawn.label() == own.label() && [Floor::PLAIN, own.floor()].contains(&drawn.floor())
+            })
         };
         // Any other cell is as drawn, unless a listed piece is on it.
         let packing = self.packing;
@@ -235,12 +270,16 @@ impl<'a> Compiler<'a, '_> {
             Things::Matches(search) => self.seeker(search)?,
         };
         if enough == 1 {
-            return Ok(computed(move |board, variables| Ok(search.each(board, variables, &mut |_| ControlFlow::Break(()))?.is_break().into())));
+            return Ok(computed(move |board, variables| {
+                Ok(search.each(board, variables, &mut |_| ControlFlow::Break(()))?.is_break().into())
+            }));
         }
         Ok(computed(move |board, variables| {
             let mut covered = HashSet::default();
             let _ = search.each(board, variables, &mut |places| {
-                covered.insert(places.iter().flat_map(|placement| placement.on_board()).sorted().collect::<SmallVec<[usize; 4]>>());
+                covered.insert(
+                    places.iter().flat_map(|placement| placement.on_board()).sorted().collect::<SmallVec<[usize; 4]>>(),
+                );
                 ControlFlow::Continue(())
             })?;
             Ok(covered.len() as i64)
@@ -264,7 +303,12 @@ pub struct Seeker<'a> {
 
 impl Seeker<'_> {
     /// Visits the matches that meet its condition.
-    pub fn each(&self, board: Board, variables: &mut [Binding], found: &mut dyn FnMut(&[&Placement]) -> ControlFlow<()>) -> Flow {
+    pub fn each(
+        &self,
+        board: Board,
+        variables: &mut [Binding],
+        found: &mut dyn FnMut(&[&Placement]) -> ControlFlow<()>,
+    ) -> Flow {
         let only = self.search.only.and_then(|variable| variables[variable.0].direction).map(Facing::toward);
         for pattern in self.patterns.iter().filter(|pattern| only.is_none_or(|only| only == pattern.facing)) {
             face(variables, self.search.facing, pattern.facing.direction);

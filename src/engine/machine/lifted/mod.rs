@@ -90,7 +90,8 @@ impl<'a> Lifted<'a> {
         let (puzzle, bytes) = (game.puzzle, game.layout().cells() * Packing::BYTES_PER_CELL);
         let memory = budget.reserve(bytes)?;
         let packing = Packing::new(game);
-        let mut compiler = Compiler { game, packing: &packing, finders: Vec::new(), tally: Tally::default(), bytes, memory, budget };
+        let mut compiler =
+            Compiler { game, packing: &packing, finders: Vec::new(), tally: Tally::default(), bytes, memory, budget };
         let (mut moves, mut triggers, mut endings) = (Vec::new(), Triggers::default(), Vec::<(Facing, _)>::new());
         for (of, origin) in puzzle.moves.iter().zip(0..) {
             for &facing in &of.facings {
@@ -110,6 +111,11 @@ impl<'a> Lifted<'a> {
             matches!(part, Part::Condition(Condition::Exists(Things::Matches(_))) | Part::Number(Number::Count(_)))
         });
         Ok(Lifted { game, packing, moves, triggers, endings, goals, nevers, recalls_nevers, tally, _memory })
+    }
+
+    /// The words that a state would take.
+    pub fn words_for(game: Game) -> usize {
+        Packing::new(game).words
     }
 
     pub fn start(&self) -> Vec<u64> {
@@ -132,7 +138,14 @@ impl<'a> Lifted<'a> {
 
     fn context<'s>(&'s self, budget: &'s Budget, slip: &'s mut Slip) -> Context<'s> {
         let accounts = std::cell::Cell::from_mut(&mut slip.tries[..]).as_slice_of_cells();
-        Context { game: self.game, layout: self.game.layout(), packing: &self.packing, budget, tries: 1.into(), accounts }
+        Context {
+            game: self.game,
+            layout: self.game.layout(),
+            packing: &self.packing,
+            budget,
+            tries: 1.into(),
+            accounts,
+        }
     }
 
     /// Whether any of the tests has the given value.
@@ -146,7 +159,14 @@ impl<'a> Lifted<'a> {
         Ok(false)
     }
 
-    fn expand_one(&self, context: &Context, verdicts: &mut Verdicts, before: &[u64], source: usize, into: &mut Successors) -> Result<(), Stop> {
+    fn expand_one(
+        &self,
+        context: &Context,
+        verdicts: &mut Verdicts,
+        before: &[u64],
+        source: usize,
+        into: &mut Successors,
+    ) -> Result<(), Stop> {
         let (mut variables, first_successor) = (context.no_variables(), into.sources.len());
         for one in self.triggers.moves(context.board(before)).iter().map(|&number| &self.moves[number as usize]) {
             let ending = &self.endings[one.ending].1;
@@ -156,7 +176,8 @@ impl<'a> Lifted<'a> {
                 }
                 let (start, judge) = (into.states.len(), || Self::any_is(true, &self.nevers, context, &after));
                 self.packing.store(&after, &mut into.states);
-                let is_forbidden = if self.recalls_nevers { verdicts.is_forbidden(&into.states[start..], judge) } else { judge() };
+                let is_forbidden =
+                    if self.recalls_nevers { verdicts.is_forbidden(&into.states[start..], judge) } else { judge() };
                 if is_forbidden? {
                     into.states.truncate(start);
                     return Ok(());
@@ -164,9 +185,9 @@ impl<'a> Lifted<'a> {
                 face(variables, one.of.facing, one.facing.direction);
                 let cost = one.cost.as_ref().map_or(Ok(1), |cost| cost(context.board(before), variables));
                 let Some(cost) = matched(cost)? else {
- into.states.truncate(start);
- return Ok(());
- };
+                    into.states.truncate(start);
+                    return Ok(());
+                };
                 if cost < 0 || into.sources.len() - first_successor > limits::MATCHES {
                     return Err(Stop::Fault);
                 }
@@ -188,6 +209,9 @@ impl Space for Lifted<'_> {
     }
 }
 
+const STATES_PER_REPORT: u64 = 64;
+const TRIES_PER_REPORT: u32 = 256;
+
 struct Mover<'a> {
     lifted: &'a Lifted<'a>,
     budget: &'a Budget,
@@ -196,27 +220,26 @@ struct Mover<'a> {
 }
 
 impl Mover<'_> {
-    fn report(&mut self) {
+    fn report(&mut self) -> Result<(), Stop> {
         self.lifted.tally.add(&mut self.slip);
         if let Some(slowness) = self.lifted.tally.slowness() {
             self.budget.progress.blame(Some(slowness));
         }
+        self.budget.check()
     }
 }
 
 impl Expander for Mover<'_> {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
-        const STATES_PER_REPORT: u64 = 64;
         let lifted = self.lifted;
         for (source, stored) in states.chunks_exact(lifted.words()).enumerate() {
             let (context, before) = (lifted.context(self.budget, &mut self.slip), into.sources.len());
             let done = lifted.expand_one(&context, &mut self.verdicts, &lifted.packing.load(stored), source, into);
-            let is_due = context.tries.get() > 1 << 8;
+            let is_due = context.tries.get() > TRIES_PER_REPORT;
             self.slip.states += 1;
             self.slip.successors += (into.sources.len() - before) as u64;
             if is_due || self.slip.states >= STATES_PER_REPORT {
-                self.report();
-                self.budget.check()?;
+                self.report()?;
             }
             done?;
         }
@@ -225,6 +248,11 @@ impl Expander for Mover<'_> {
 
     fn is_goal(&mut self, stored: &[u64]) -> Result<bool, Stop> {
         let (lifted, context) = (self.lifted, self.lifted.context(self.budget, &mut self.slip));
-        Ok(!lifted.goals.is_empty() && !Lifted::any_is(false, &lifted.goals, &context, &lifted.packing.load(stored))?)
+        let is_goal =
+            !lifted.goals.is_empty() && !Lifted::any_is(false, &lifted.goals, &context, &lifted.packing.load(stored))?;
+        if context.tries.get() > TRIES_PER_REPORT {
+            self.report()?;
+        }
+        Ok(is_goal)
     }
 }

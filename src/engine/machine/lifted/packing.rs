@@ -131,9 +131,18 @@ impl Packing {
             if is_open && !contents.contains(&Cell::EMPTY) {
                 contents.insert(0, Cell::EMPTY);
             }
-            let floors: Vec<Floor> = if cell.is_void() { vec![cell.floor()] } else { survey.floors_after(cell.floor()).collect() };
+            let floors: Vec<Floor> =
+                if cell.is_void() { vec![cell.floor()] } else { survey.floors_after(cell.floor()).collect() };
             let (content_bits, scenery) = (bits_for(contents.len()), contents[0].on(floors[0]));
-            Sort { count, is_open, scenery, content_bits, bits: content_bits + bits_for(floors.len()), contents, floors }
+            Sort {
+                count,
+                is_open,
+                scenery,
+                content_bits,
+                bits: content_bits + bits_for(floors.len()),
+                contents,
+                floors,
+            }
         };
         let sorts: Vec<Sort> = drawn.iter().zip(later).map(sort).collect();
 
@@ -175,7 +184,8 @@ impl Packing {
     pub fn most_states(&self) -> f64 {
         let open: usize = self.sorts.iter().filter(|sort| sort.is_open).map(|sort| sort.count).sum();
         let kinds = self.listed.len() as f64;
-        (self.field_bits as f64).exp2() * (1..=self.capacity).map(|nth| (open as f64 * kinds + nth as f64) / nth as f64).product::<f64>()
+        (self.field_bits as f64).exp2()
+            * (1..=self.capacity).map(|nth| (open as f64 * kinds + nth as f64) / nth as f64).product::<f64>()
     }
 
     #[inline]
@@ -203,7 +213,8 @@ impl Packing {
         let mut under = sort.scenery;
         if sort.bits > 0 {
             let code = Field { first_bit: site.first_bit as usize, bits: sort.bits }.get(state);
-            under = sort.contents[(code & mask(sort.content_bits)) as usize].on(sort.floors[(code >> sort.content_bits) as usize]);
+            under = sort.contents[(code & mask(sort.content_bits)) as usize]
+                .on(sort.floors[(code >> sort.content_bits) as usize]);
         }
         self.seek(state, cell).map_or(under, |at| under.holding(self.listed[parts(state[at]).1]))
     }
@@ -301,7 +312,8 @@ impl Packing {
                 changes.push(Change::Floor(cell, new.floor()));
             }
         }
-        let changed = (0..self.counters.len()).filter(|&counter| self.counter(&before, counter) != self.counter(&after, counter));
+        let changed =
+            (0..self.counters.len()).filter(|&counter| self.counter(&before, counter) != self.counter(&after, counter));
         changes.extend(changed.map(|counter| Change::Counter(counter, self.counter(&after, counter))));
         changes
     }

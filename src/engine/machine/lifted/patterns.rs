@@ -6,9 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Compiler, conjuncts};
 use super::board::{Board, Cells, Finder, Quarry};
 use super::expressions::{Check, Computed};
+use super::{Compiler, conjuncts};
 use crate::host::Stop;
 use crate::puzzle::board::{Cell, Facing};
 use crate::puzzle::rules::Binding;
@@ -51,14 +51,21 @@ pub fn quarry(item: &Item) -> Quarry<'_> {
 }
 
 impl<'a> Compiler<'a, '_> {
-    pub(super) fn pattern(&mut self, brackets: &'a [Bracket], guard: Option<&'a Condition>, facing: Facing, is_forced: bool) -> Result<Pattern<'a>, Stop> {
+    pub(super) fn pattern(
+        &mut self,
+        brackets: &'a [Bracket],
+        guard: Option<&'a Condition>,
+        facing: Facing,
+        is_forced: bool,
+    ) -> Result<Pattern<'a>, Stop> {
         let (puzzle, layout, mut laid) = (self.game.puzzle, self.game.layout(), Vec::new());
         let mut needed = guard.map_or(Vec::new(), |guard| conjuncts::needed(guard, puzzle));
         for (nth, bracket) in brackets.iter().enumerate() {
             let has_runs = bracket.items.iter().any(|item| item.run.is_some());
             let line = |index: usize| {
                 let item = &bracket.items[index];
-                let asked = needed.iter().find_map(|condition| conjuncts::asked_line(condition, item, &brackets[nth..]));
+                let asked =
+                    needed.iter().find_map(|condition| conjuncts::asked_line(condition, item, &brackets[nth..]));
                 asked.filter(|_| !item.class.iter().any(|label| puzzle.is_rigid(label)))
             };
             let candidates = |&index: &usize| {
@@ -74,7 +81,8 @@ impl<'a> Compiler<'a, '_> {
                 None => None,
             };
             let later = &brackets[nth + 1..];
-            let known = needed.extract_if(.., |own| !later.is_empty() && !conjuncts::waits_for(Part::Condition(own), later));
+            let known =
+                needed.extract_if(.., |own| !later.is_empty() && !conjuncts::waits_for(Part::Condition(own), later));
             laid.push(Laid {
                 filters: known.map(|condition| self.check(Some(condition))).try_collect()?,
                 bracket,
@@ -110,15 +118,22 @@ impl Pattern<'_> {
                 return visit(&[placement], variables);
             }
             let chosen: SmallVec<[&Placement; 4]> = chosen.iter().copied().chain([placement]).collect();
-            if chosen.len() == self.brackets.len() { visit(&chosen, variables) } else { self.join(&chosen, board, variables, visit) }
+            if chosen.len() == self.brackets.len() {
+                visit(&chosen, variables)
+            } else {
+                self.join(&chosen, board, variables, visit)
+            }
         };
         let pivots = laid.finder.cells(board, line);
         if !laid.is_rigid {
             for placement in self.placements(laid, pivots, board)? {
                 board.context.charge(self.account)?;
                 let mut items = laid.bracket.items.iter().zip(placement.by_item());
-                let seen = |cells: &[Option<usize>]| cells.first().copied().flatten().map(|cell| (cell, board.get(cell)));
-                if items.all(|(item, cells)| bind(item, seen(cells), cells.len(), board, variables)) && go_on(&placement, variables)?.is_break() {
+                let seen =
+                    |cells: &[Option<usize>]| cells.first().copied().flatten().map(|cell| (cell, board.get(cell)));
+                if items.all(|(item, cells)| bind(item, seen(cells), cells.len(), board, variables))
+                    && go_on(&placement, variables)?.is_break()
+                {
                     return Ok(ControlFlow::Break(()));
                 }
             }
@@ -154,7 +169,12 @@ impl Pattern<'_> {
     }
 
     /// For a bracket that is not rigid, by the placer of the plain rules.
-    fn placements(&self, laid: &Laid, pivots: impl Iterator<Item = usize>, board: Board) -> Result<Vec<Placement>, Stop> {
+    fn placements(
+        &self,
+        laid: &Laid,
+        pivots: impl Iterator<Item = usize>,
+        board: Board,
+    ) -> Result<Vec<Placement>, Stop> {
         let (layout, bracket) = (board.context.layout, laid.bracket);
         let placer = Placer { layout, state: &board.context.game.setup.start, facing: self.facing };
         let to_anchor = laid.offsets.get(bracket.anchor).copied().unwrap_or_default();
@@ -162,7 +182,13 @@ impl Pattern<'_> {
         for anchor in pivots.filter_map(|pivot| layout.offset(pivot, to_anchor)).sorted() {
             let mut admits = |index: usize, cell: Option<usize>| {
                 tries += usize::from(bracket.items[index].run.is_some());
-                stop = stop.and_then(|()| if tries > limits::MATCHES + 4 * layout.cells() { Err(Stop::Fault) } else { board.context.charge(self.account) });
+                stop = stop.and_then(|()| {
+                    if tries > limits::MATCHES + 4 * layout.cells() {
+                        Err(Stop::Fault)
+                    } else {
+                        board.context.charge(self.account)
+                    }
+                });
                 stop.is_ok() && bracket.items[index].admits(cell.map_or(Cell::VOID, |cell| board.get(cell)))
             };
             placer.place(bracket, anchor, &mut admits, &mut |placement| found.push(placement));
@@ -207,7 +233,8 @@ fn bind(item: &Item, seen: Option<(usize, Cell)>, length: usize, board: Board, v
             true
         }
         Some(Capture::Same(variable)) => {
-            seen.is_none() && item.optional || layer.index(variables[variable.0].cell) == layer.index(seen.map_or(Cell::VOID, |seen| seen.1))
+            seen.is_none() && item.optional
+                || layer.index(variables[variable.0].cell) == layer.index(seen.map_or(Cell::VOID, |seen| seen.1))
         }
         None => true,
     };

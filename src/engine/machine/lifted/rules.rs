@@ -8,8 +8,8 @@ use super::expressions::{Check, Computed, Miss, face, matched};
 use super::patterns::{Flow, Pattern};
 use crate::host::Stop;
 use crate::puzzle::board::{Cell, Facing, Floor, Label};
-use crate::puzzle::rules::{Binding, Rewrite};
 use crate::puzzle::rules::placement::Placement;
+use crate::puzzle::rules::{Binding, Rewrite};
 use crate::puzzle::{FloorWrite, Layer, PieceWrite, Rule, Variable, Write};
 
 /// A rule, facing one way.
@@ -27,17 +27,33 @@ pub struct Rewriter<'a> {
 
 impl<'a> Compiler<'a, '_> {
     /// One for each way that a rule faces.
-    pub(super) fn rewriters(&mut self, rule: &'a Rule, of_move: Facing, is_forced: bool) -> Result<Vec<Rewriter<'a>>, Stop> {
+    pub(super) fn rewriters(
+        &mut self,
+        rule: &'a Rule,
+        of_move: Facing,
+        is_forced: bool,
+    ) -> Result<Vec<Rewriter<'a>>, Stop> {
         let rewriter = |&facing: &Facing| {
             let writes = rule.right.iter().flatten().filter(|write| write.numbers().next().is_some());
-            let computed = writes.map(|write| Ok((write, write.numbers().map(|number| self.number(number)).collect::<Result<_, Stop>>()?)));
+            let computed = writes.map(|write| {
+                Ok((write, write.numbers().map(|number| self.number(number)).collect::<Result<_, Stop>>()?))
+            });
             Ok(Rewriter {
                 computed: computed.collect::<Result<_, Stop>>()?,
                 rule,
                 facing,
-                pattern: self.pattern(&rule.left, rule.guard.as_ref().map(|guard| &guard.condition), facing, is_forced)?,
+                pattern: self.pattern(
+                    &rule.left,
+                    rule.guard.as_ref().map(|guard| &guard.condition),
+                    facing,
+                    is_forced,
+                )?,
                 guard: self.guard(&rule.guard)?,
-                sets: rule.sets.iter().map(|(counter, value)| Ok((*counter, self.number(value)?))).collect::<Result<_, Stop>>()?,
+                sets: rule
+                    .sets
+                    .iter()
+                    .map(|(counter, value)| Ok((*counter, self.number(value)?)))
+                    .collect::<Result<_, Stop>>()?,
                 has_runs: rule.left.iter().flat_map(|bracket| &bracket.items).any(|item| item.run.is_some()),
                 has_rigid: self.game.puzzle.kinds.iter().any(|kind| kind.rigid),
             })
@@ -49,7 +65,12 @@ impl<'a> Compiler<'a, '_> {
 impl Rewriter<'_> {
     /// Visits what each match would change, and only that, with the variables as it binds them.
     #[inline]
-    pub fn each(&self, board: Board, variables: &mut [Binding], mut visit: impl FnMut(&Rewrite, &mut [Binding]) -> Flow) -> Flow {
+    pub fn each(
+        &self,
+        board: Board,
+        variables: &mut [Binding],
+        mut visit: impl FnMut(&Rewrite, &mut [Binding]) -> Flow,
+    ) -> Flow {
         face(variables, self.rule.facing, self.facing.direction);
         let mut found = |places: &[&Placement], variables: &mut [Binding]| {
             let mut rewrite = Rewrite::default();
@@ -58,17 +79,29 @@ impl Rewriter<'_> {
                 None => Ok(ControlFlow::Continue(())),
             }
         };
-        if self.pattern.brackets.is_empty() { found(&[], variables) } else { self.pattern.each(board, variables, &mut found) }
+        if self.pattern.brackets.is_empty() {
+            found(&[], variables)
+        } else {
+            self.pattern.each(board, variables, &mut found)
+        }
     }
 
     /// Visits each cell on the board with what is written there, and the cell that a run would bring to it.
     #[inline]
-    fn writes(&self, places: &[&Placement], mut visit: impl FnMut(usize, &Write, Option<usize>) -> Result<(), Miss>) -> Result<(), Miss> {
+    fn writes(
+        &self,
+        places: &[&Placement],
+        mut visit: impl FnMut(usize, &Write, Option<usize>) -> Result<(), Miss>,
+    ) -> Result<(), Miss> {
         for (placement, writes) in places.iter().zip(&self.rule.right) {
             if self.has_runs {
                 placement.by_write(writes).try_for_each(|(cell, write, source)| visit(cell, write, source))?;
             } else {
-                placement.cells.iter().zip(writes).try_for_each(|(cell, write)| cell.map_or(Ok(()), |cell| visit(cell, write, None)))?;
+                placement
+                    .cells
+                    .iter()
+                    .zip(writes)
+                    .try_for_each(|(cell, write)| cell.map_or(Ok(()), |cell| visit(cell, write, None)))?;
             }
         }
         Ok(())
@@ -76,16 +109,26 @@ impl Rewriter<'_> {
 
     /// In the order of the plain rules, so that the same errors are met.
     #[inline]
-    fn rewrite(&self, places: &[&Placement], board: Board, variables: &mut [Binding], rewrite: &mut Rewrite) -> Result<(), Miss> {
+    fn rewrite(
+        &self,
+        places: &[&Placement],
+        board: Board,
+        variables: &mut [Binding],
+        rewrite: &mut Rewrite,
+    ) -> Result<(), Miss> {
         let (puzzle, packing) = (board.context.game.puzzle, board.context.packing);
-        let replaced = |old: Cell, new: Cell| match self.has_rigid && (puzzle.is_rigid(old.label()) || puzzle.is_rigid(new.label())) {
+        let replaced = |old: Cell, new: Cell| match self.has_rigid
+            && (puzzle.is_rigid(old.label()) || puzzle.is_rigid(new.label()))
+        {
             true if old.label() == new.label() => Ok(old),
             true => Err(Miss::NoMatch),
             false => Ok(new),
         };
         self.writes(places, |cell, write, source| {
             let old = board.get(cell);
-            let bound = |variable: Variable| Some(variables[variable.0].cell).filter(|cell| !cell.is_void()).ok_or(Miss::NoMatch);
+            let bound = |variable: Variable| {
+                Some(variables[variable.0].cell).filter(|cell| !cell.is_void()).ok_or(Miss::NoMatch)
+            };
             let content = match write.piece {
                 PieceWrite::Keep | PieceWrite::Computed(_) => old,
                 PieceWrite::Label(label) => Cell::of(label),
@@ -108,7 +151,9 @@ impl Rewriter<'_> {
             return Err(Miss::NoMatch);
         }
         for (counter, value) in &self.sets {
-            let value = Some(value(board, variables)?).filter(|&value| puzzle.counters[*counter].admits(value)).ok_or(Miss::NoMatch)?;
+            let value = Some(value(board, variables)?)
+                .filter(|&value| puzzle.counters[*counter].admits(value))
+                .ok_or(Miss::NoMatch)?;
             if value != packing.counter(board.state, *counter) {
                 rewrite.counters.push((*counter, value));
             }
@@ -130,7 +175,8 @@ impl Rewriter<'_> {
                 *new = new.holding(replaced(board.get(cell), Cell::of(label))?);
             }
             if let Some(FloorWrite::Computed(_)) = write.floor {
-                let index = Some(numbers[numbers.len() - 1](board, variables)?).filter(|&index| index != Layer::NO_FLOOR);
+                let index =
+                    Some(numbers[numbers.len() - 1](board, variables)?).filter(|&index| index != Layer::NO_FLOOR);
                 *new = new.on(Floor(index.ok_or(Miss::NoMatch)? as u16));
             }
             Ok(())

@@ -38,7 +38,13 @@ pub struct End {
 impl<'a> Compiler<'a, '_> {
     pub(super) fn slider(&mut self, slide: &'a Slide, of_move: Facing) -> Result<Slider<'a>, Stop> {
         let ways = slide.facings.or(&of_move).iter().map(|facing| facing.forward()).collect();
-        Ok(Slider { slide, ways, finder: self.pieces(&slide.class)?, guard: self.guard(&slide.guard)?, joints: self.joints()? })
+        Ok(Slider {
+            slide,
+            ways,
+            finder: self.pieces(&slide.class)?,
+            guard: self.guard(&slide.guard)?,
+            joints: self.joints()?,
+        })
     }
 }
 
@@ -99,20 +105,27 @@ impl Slider<'_> {
         let layout = board.context.layout;
         let is_free = |cell: &usize| board.get(*cell).content() == Cell::EMPTY || body.contains(cell);
         let step = |from: &Piece, length: usize, way: Direction| {
-            let place = stepped(layout, from, way).filter(|moved| moved.iter().all(is_free) && may_go(layout, self.slide, body, way))?;
+            let place = stepped(layout, from, way)
+                .filter(|moved| moved.iter().all(is_free) && may_go(layout, self.slide, body, way))?;
             Some(End { place, length: length + 1, pushed: Vec::new() })
         };
         let (first, further) = (|way| step(body, 0, way), |from: &End| step(&from.place, from.length, ways[0]));
         let line = || std::iter::successors(first(ways[0]), further).take_while(|end| end.place != *body);
-        let mut ends = SmallVec::new();
+        let mut ends = SmallVec::<[End; 2]>::new();
         match self.slide.reach {
-            Reach::OneCell => first(ways[0]).filter(|end| end.place[0] != body[0]).into_iter().for_each(|end| ends.push(end)),
+            Reach::OneCell => {
+                first(ways[0]).filter(|end| end.place[0] != body[0]).into_iter().for_each(|end| ends.push(end))
+            }
             Reach::AnyDistance => ends.extend(line()),
             Reach::UntilBlocked => ends.extend(line().last().filter(|last| further(last).is_none())),
             Reach::AnyPath => {
                 let (mut from, mut done, mut seen) = (Some((body.clone(), 0)), 0, HashSet::from_iter([body[0]]));
                 while let Some((place, length)) = from {
-                    ends.extend(ways.iter().filter_map(|&way| step(&place, length, way)).filter(|end| seen.insert(end.place[0])));
+                    ends.extend(
+                        ways.iter()
+                            .filter_map(|&way| step(&place, length, way))
+                            .filter(|end| seen.insert(end.place[0])),
+                    );
                     (from, done) = (ends.get(done).map(|end| (end.place.clone(), end.length)), done + 1);
                 }
             }
@@ -121,7 +134,13 @@ impl Slider<'_> {
     }
 
     /// `slide all`. `None` if the guard is false, and otherwise whether the pieces come to rest.
-    pub fn shove(&self, context: &Context, way: Direction, state: &mut Working, variables: &mut [Binding]) -> Result<Option<bool>, Stop> {
+    pub fn shove(
+        &self,
+        context: &Context,
+        way: Direction,
+        state: &mut Working,
+        variables: &mut [Binding],
+    ) -> Result<Option<bool>, Stop> {
         face(variables, self.slide.facing, Some(way));
         if !self.guard.passes(context.board(state), variables)? {
             return Ok(None);
@@ -140,10 +159,16 @@ impl Slider<'_> {
         }
         // Single cells go one by one, the foremost first.
         let (down, right) = way.delta();
-        pieces.sort_unstable_by_key(|piece| -(layout.place(piece[0]).0 as isize * down + layout.place(piece[0]).1 as isize * right));
+        pieces.sort_unstable_by_key(|piece| {
+            -(layout.place(piece[0]).0 as isize * down + layout.place(piece[0]).1 as isize * right)
+        });
         for piece in &pieces {
-            let step = |cell: &usize| layout.step(*cell, way).filter(|&next| context.packing.get(state, next).content() == Cell::EMPTY);
-            if let Some(end) = std::iter::successors(step(&piece[0]), step).take(if is_long { usize::MAX } else { 1 }).last() {
+            let step = |cell: &usize| {
+                layout.step(*cell, way).filter(|&next| context.packing.get(state, next).content() == Cell::EMPTY)
+            };
+            if let Some(end) =
+                std::iter::successors(step(&piece[0]), step).take(if is_long { usize::MAX } else { 1 }).last()
+            {
                 relocate(context, state, std::iter::once((&piece[0], &end)));
             }
         }
@@ -154,7 +179,8 @@ impl Slider<'_> {
 /// Moves the largest set of bodies that can take one step together, and keeps only those. False if that set is empty.
 fn step_all(context: &Context, way: Direction, state: &mut Working, movers: &mut SmallVec<[Piece; 8]>) -> bool {
     let board = context.board(state);
-    let mut moves: Vec<(Piece, Piece)> = movers.drain(..).filter_map(|from| stepped(context.layout, &from, way).map(|to| (from, to))).collect();
+    let mut moves: Vec<(Piece, Piece)> =
+        movers.drain(..).filter_map(|from| stepped(context.layout, &from, way).map(|to| (from, to))).collect();
     let mut left: HashSet<usize> = moves.iter().flat_map(|(from, _)| from).copied().collect();
     loop {
         let before = moves.len();

@@ -34,7 +34,8 @@ impl<'a> Compiler<'a, '_> {
                 Step::SlideAll(slide) => Act::SlideAll(self.slider(slide, facing)?),
                 Step::Repeat(steps) => Act::Repeat(self.acts(steps, facing)?),
                 Step::Forced(forcing, rules, _) => {
-                    let each: Vec<_> = rules.iter().map(|rule| self.rewriters(rule, facing, true)).collect::<Result<_, Stop>>()?;
+                    let each: Vec<_> =
+                        rules.iter().map(|rule| self.rewriters(rule, facing, true)).collect::<Result<_, Stop>>()?;
                     Act::Forced(*forcing, each.into_iter().flatten().collect())
                 }
                 Step::SettleSteps(steps, _) => Act::Settle(self.acts(steps, facing)?),
@@ -69,7 +70,11 @@ impl Context<'_> {
             Act::Slide(slider) => slider.choose(self.board(state), variables, then),
             Act::SlideAll(slider) => slider.ways.iter().try_for_each(|&way| {
                 let mut after = Working::from_slice(state);
-                if slider.shove(self, way, &mut after, variables)? == Some(true) { then(after, variables) } else { Ok(()) }
+                if slider.shove(self, way, &mut after, variables)? == Some(true) {
+                    then(after, variables)
+                } else {
+                    Ok(())
+                }
             }),
             Act::Repeat(acts) => {
                 let ends = rounds(Working::from_slice(state), |from, ends| {
@@ -93,13 +98,17 @@ impl Context<'_> {
             self.tick()?;
             match act {
                 Act::Forced(Forcing::Once, rewriters) => drop(self.once(rewriters, state, variables)?),
-                Act::Forced(Forcing::Settle, rewriters) => settle(state, self.budget, |state| self.once(rewriters, state, variables))?,
+                Act::Forced(Forcing::Settle, rewriters) => {
+                    settle(state, self.budget, |state| self.once(rewriters, state, variables))?
+                }
                 Act::Forced(Forcing::Each, rewriters) => self.each(rewriters, state, variables)?,
                 Act::Settle(acts) => settle(state, self.budget, |state| {
                     let before = state.clone();
                     self.force(acts, state, variables).map(|()| before != *state)
                 })?,
-                Act::SlideAll(slider) if slider.shove(self, slider.ways[0], state, variables)? == Some(false) => return Err(Stop::Fault),
+                Act::SlideAll(slider) if slider.shove(self, slider.ways[0], state, variables)? == Some(false) => {
+                    return Err(Stop::Fault);
+                }
                 Act::SlideAll(_) => {}
                 Act::Rule(_) | Act::Slide(_) | Act::Repeat(_) => unreachable!("the checker allows no choice here"),
             }
@@ -125,7 +134,11 @@ impl Context<'_> {
         let before = Working::from_slice(state);
         for rewriter in rewriters {
             let _ = rewriter.each(self.board(&before), variables, |rewrite: &Rewrite, _| {
-                if rewrite.cells.iter().all(|&(cell, _)| self.packing.get(state, cell) == self.packing.get(&before, cell)) {
+                if rewrite
+                    .cells
+                    .iter()
+                    .all(|&(cell, _)| self.packing.get(state, cell) == self.packing.get(&before, cell))
+                {
                     self.packing.rewrite(rewrite, state);
                 }
                 Ok(ControlFlow::Continue(()))

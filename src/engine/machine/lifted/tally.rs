@@ -56,7 +56,8 @@ impl Tally {
     /// In tries, of which making a successor takes about as long as a few.
     pub fn work(&self) -> u64 {
         const SUCCESSOR: u64 = 4;
-        self.accounts.iter().map(|account| account.tries.load(Relaxed)).sum::<u64>() + self.successors.load(Relaxed) * SUCCESSOR
+        self.accounts.iter().map(|account| account.tries.load(Relaxed)).sum::<u64>()
+            + self.successors.load(Relaxed) * SUCCESSOR
     }
 
     /// The pattern that is tried the most, if it takes many times as long as making the successors does.
@@ -68,6 +69,7 @@ impl Tally {
             1 => Cause::Scan { places: tries / states },
             _ => Cause::Join { combinations: tries / states },
         };
-        (tries > self.successors.load(Relaxed).max(states) * TRIES_PER_SUCCESSOR).then(|| Slowness { span: costliest.span.clone(), cause })
+        (tries > self.successors.load(Relaxed).max(states) * TRIES_PER_SUCCESSOR)
+            .then(|| Slowness { span: costliest.span.clone(), cause })
     }
 }

@@ -42,7 +42,12 @@ impl<'a> Triggers<'a> {
             self.triggers.push(Trigger { finder: Arc::clone(finder), offset, moves: vec![Vec::new(); haunts.len()] });
             self.triggers.len() - 1
         });
-        self.triggers[index].moves.iter_mut().zip(haunts).filter(|pair| pair.1).for_each(|(moves, _)| moves.push(number));
+        self.triggers[index]
+            .moves
+            .iter_mut()
+            .zip(haunts)
+            .filter(|pair| pair.1)
+            .for_each(|(moves, _)| moves.push(number));
     }
 
     /// At least the moves that can be made, ascending.
@@ -50,7 +55,9 @@ impl<'a> Triggers<'a> {
     pub fn moves(&self, board: Board) -> SmallVec<[u32; 16]> {
         let mut moves = SmallVec::from_slice(&self.loose);
         for trigger in &self.triggers {
-            for cell in trigger.finder.listed(board).filter_map(|cell| board.context.layout.offset(cell, trigger.offset)) {
+            for cell in
+                trigger.finder.listed(board).filter_map(|cell| board.context.layout.offset(cell, trigger.offset))
+            {
                 trigger.moves[board.context.packing.sort(cell)].iter().for_each(|&number| moves.push(number));
             }
         }

@@ -7,7 +7,10 @@ use crate::host::{Budget, Stop};
 use crate::text::limits;
 
 /// Each state that one or more rounds reach. `round` appends the ends of one.
-pub fn rounds(start: Working, mut round: impl FnMut(Working, &mut Vec<Working>) -> Result<(), Stop>) -> Result<Vec<Working>, Stop> {
+pub fn rounds(
+    start: Working,
+    mut round: impl FnMut(Working, &mut Vec<Working>) -> Result<(), Stop>,
+) -> Result<Vec<Working>, Stop> {
     const SEARCHED_IN_PLACE: usize = 32;
     let (mut ends, mut latest, mut further): (Vec<Working>, Vec<Working>, HashSet<Working>) = Default::default();
     let (mut from, mut done) = (Some(start), 0);
@@ -29,7 +32,11 @@ pub fn rounds(start: Working, mut round: impl FnMut(Working, &mut Vec<Working>) 
 
 /// Takes rounds until one tells that it changed nothing.
 #[inline]
-pub fn settle(state: &mut Working, budget: &Budget, mut round: impl FnMut(&mut Working) -> Result<bool, Stop>) -> Result<(), Stop> {
+pub fn settle(
+    state: &mut Working,
+    budget: &Budget,
+    mut round: impl FnMut(&mut Working) -> Result<bool, Stop>,
+) -> Result<(), Stop> {
     // Brent's method finds a cycle, but most settling is over before it is worth starting.
     const UNWATCHED: usize = 64;
     let mut marked = None;

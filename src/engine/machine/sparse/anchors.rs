@@ -54,9 +54,9 @@ impl Anchors {
             let needed = op.tests.iter().map(test).filter(|test| !test.passes_background);
             match needed.min_by_key(|test| (test.var as usize >= cells, rarity(test))) {
                 Some(anchor) => {
- anchored.entry(anchor.var).or_default().push(index);
- anchor_values = anchor_values | anchor.values;
-}
+                    anchored.entry(anchor.var).or_default().push(index);
+                    anchor_values = anchor_values | anchor.values;
+                }
                 None => loose.push(index),
             }
         }
@@ -72,7 +72,11 @@ impl Matching for Anchors {
         };
         let mut ops: SmallVec<[usize; 16]> = SmallVec::new();
         let mut consider = |candidates: &[u32]| {
-            candidates.iter().map(|&op| op as usize).filter(|&op| self.tests.of(op).iter().all(holds)).for_each(|op| ops.push(op));
+            candidates
+                .iter()
+                .map(|&op| op as usize)
+                .filter(|&op| self.tests.of(op).iter().all(holds))
+                .for_each(|op| ops.push(op));
         };
         for (var, _) in state.iter().map(|&entry| parts(entry)).filter(|own| self.anchor_values.has(own.1)) {
             consider(self.anchored.get(&var).map_or(&[], |ops| ops));

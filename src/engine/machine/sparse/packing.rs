@@ -54,7 +54,13 @@ impl Packing {
         Packing::with(model, counts, EMPTY, None, !counts.may_rise)
     }
 
-    fn with(model: &Model, counts: &Counts, background: Value, token: Option<Value>, countable: Values) -> Option<Packing> {
+    fn with(
+        model: &Model,
+        counts: &Counts,
+        background: Value,
+        token: Option<Value>,
+        countable: Values,
+    ) -> Option<Packing> {
         let vocabulary = &model.vocabulary;
         let cells = vocabulary.layout.cells() as Var;
         let background: Vec<Value> =
@@ -166,7 +172,7 @@ impl Group {
         match &self.storage {
             Storage::Positions(fields, mask) => {
                 let indices = fields.iter().map(|&(word, shift)| (state[word] >> shift & mask) as usize);
- indices.take_while(|&index| index < self.vars.len()).for_each(visit)
+                indices.take_while(|&index| index < self.vars.len()).for_each(visit)
             }
             &Storage::Bits(first) => {
                 let own: Range<usize> = first..first + self.vars.len();

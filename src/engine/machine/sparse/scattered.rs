@@ -3,13 +3,13 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::anchors::{Anchors, entry, parts, seek};
 use super::Packing;
+use super::anchors::{Anchors, entry, parts, seek};
 use super::rails::Rails;
 use crate::engine::analysis::Counts;
 use crate::engine::machine::Machine;
 use crate::engine::machine::program::{Condition, Matching, Processor, Runner, Working};
-use crate::engine::model::{EMPTY, Forced, Tracks, Halt, Model, Op, Shove, Source, TableId, Value, Values, Var};
+use crate::engine::model::{EMPTY, Forced, Halt, Model, Op, Shove, Source, TableId, Tracks, Value, Values, Var};
 use crate::host::{Budget, Stop};
 use crate::puzzle::Forcing;
 use crate::search::{Expander, Space, Successors};

@@ -5,7 +5,7 @@ use crate::engine::machine::Machine;
 use crate::engine::model::Model;
 use crate::engine::reduce::{Reduction, Route};
 use crate::host::{Budget, Stop};
-use crate::search::{Expander, Ranking, Space, Successors};
+use crate::search::{Coding, Expander, Ranking, Space, Successors};
 
 pub struct Quotient<'a> {
     model: &'a Model,
@@ -53,6 +53,10 @@ impl Space for Quotient<'_> {
 
     fn ranking(&self, most: u64) -> Option<&dyn Ranking> {
         self.machine.ranking(most)
+    }
+
+    fn coding(&self) -> Option<&dyn Coding> {
+        self.machine.coding()
     }
 }
 
