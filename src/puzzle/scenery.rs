@@ -20,6 +20,32 @@ impl Puzzle {
         })
     }
 
+    /// Whether no rule lays a floor, or replaces it.
+    pub fn is_fixed_floor(&self, floor: Floor) -> bool {
+        let changes = |(bracket, writes): (&Bracket, &Vec<Write>)| {
+            let is_laid = |write: &Write| matches!(write.floor, Some(FloorWrite::Floor(own)) if own == floor);
+            let is_asked_for = |item: &Item| item.floors.as_ref().is_some_and(|floors| floors.contains(floor));
+            writes.iter().any(is_laid)
+                || writes.iter().any(|write| write.floor.is_some()) && bracket.items.iter().any(is_asked_for)
+        };
+        !self.rules().flat_map(|rule| rule.left.iter().zip(&rule.right)).any(changes)
+    }
+
+    /// Whether every move that picks anything on the board picks this piece, and no other would do in its place.
+    pub fn is_steered(&self, label: Label) -> bool {
+        let picks = |one: &Move| {
+            let classes = parts(one.steps.iter().map(Part::Step)).flat_map(|part| match part {
+                Part::Step(Step::Slide(slide)) => vec![&slide.class],
+                Part::Step(Step::Rule(rule)) => {
+                    rule.left.iter().flat_map(|bracket| &bracket.items).map(|item| &item.class).collect()
+                }
+                _ => Vec::new(),
+            });
+            classes.map(|class| class.only() == Some(label)).max()
+        };
+        self.moves.iter().filter_map(picks).min() == Some(true)
+    }
+
     /// Whether a slide may move a piece that it did not pick: by pushing it, or as part of a body.
     pub fn may_drag(&self, slide: &Slide, label: Label) -> bool {
         let mut leaders = slide.class.iter().chain(slide.pushing.iter().flat_map(Class::iter));

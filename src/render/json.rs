@@ -8,7 +8,9 @@ use super::diagnostic::severity;
 use super::findings::Account;
 use crate::engine::solve::{Aim, Answer, Solution};
 use crate::host::Stop;
+use crate::language::levels;
 use crate::language::spec::Level;
+use crate::puzzle::Role;
 use crate::puzzle::board::{Cell, Floor, State};
 use crate::puzzle::rules::Game;
 use crate::search::Census;
@@ -267,6 +269,25 @@ pub struct OneOfAll<'a> {
     pub solution: u64,
     /// In digits, since it may be too large for a reader's numbers.
     pub solutions: String,
+}
+
+/// `generate`. The board is as a level file has it, before `start` has run.
+#[derive(Serialize)]
+pub struct Generated<'a> {
+    level: usize,
+    cost: u64,
+    #[serde(flatten)]
+    position: Position<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<Vec<String>>,
+    seed: u64,
+}
+
+impl<'a> Generated<'a> {
+    pub fn new(game: Game<'a>, level: usize, cost: u64, seed: u64) -> Generated<'a> {
+        let target = game.puzzle.uses_target().then(|| levels::draw(game.puzzle, game.setup, Role::Target));
+        Generated { level, cost, position: Position::new(game, &game.setup.start), target, seed }
+    }
 }
 
 /// `apply`, and with [`Move`], `moves`.

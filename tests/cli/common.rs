@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::rc::Rc;
 
 use serde_json::Value;
 
@@ -21,7 +22,15 @@ pub fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
     paths
 }
 
-pub struct Sandbox(tempfile::TempDir);
+/// Says that a test cannot run without a program. CI has them all, so there it fails.
+pub fn skip_for_want_of(program: &str) {
+    assert!(std::env::var_os("CI").is_none(), "{program} is not installed");
+    // Written past the test harness, which hides what a passing test prints.
+    std::io::stderr().write_all(format!("skipped a test: {program} is not installed\n").as_bytes()).unwrap();
+}
+
+#[derive(Clone)]
+pub struct Sandbox(Rc<tempfile::TempDir>);
 
 #[derive(Debug)]
 pub struct Run {
@@ -42,7 +51,7 @@ impl Run {
 
 impl Sandbox {
     pub fn new() -> Sandbox {
-        Sandbox(tempfile::tempdir().unwrap())
+        Sandbox(Rc::new(tempfile::tempdir().unwrap()))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -58,9 +67,12 @@ impl Sandbox {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// It finds the built `puz` by that name, and none of the user's wishes about colour.
     pub fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.0.path());
+        let (mut command, path) = (Command::new(program), std::env::var_os("PATH").unwrap());
+        let folders = [Path::new(PUZ).parent().unwrap().to_owned()].into_iter().chain(std::env::split_paths(&path));
+        command.current_dir(self.0.path()).env("PATH", std::env::join_paths(folders).unwrap());
+        command.env_remove("NO_COLOR").env_remove("CLICOLOR").env_remove("CLICOLOR_FORCE");
         command
     }
 

@@ -42,10 +42,10 @@ fn a_piece_is_removed_before_start_runs() {
 #[test]
 fn generating_keeps_the_shapes_of_bodies() {
     let spec = "piece Bar \"a\"\npiece Dot \"b\"\njoined [Bar Bar]\nmove go: slide Bar | Dot\n\
-        goal Dot at (3, 3)\nlevel: \"b..\\naaa\\n...\"";
+        goal Dot at (2, 4)\nlevel: \"b...\\naaa.\"";
     let sandbox = Sandbox::new();
     let run = sandbox.write("bar.puz", spec).puz(&["generate", "bar.puz", "--count", "2", "--seed", "1"]);
-    assert_eq!(run.stdout.lines().filter(|row| *row == "aaa").count(), 2, "{run:#?}");
+    assert_eq!(run.stdout.lines().filter(|row| row.contains("aaa")).count(), 2, "{run:#?}");
 }
 
 #[test]

@@ -1,9 +1,8 @@
 //! `puz play`, driven in a real terminal: tmux, on a socket of its own.
 
-use std::io::Write;
 use std::time::{Duration, Instant};
 
-use crate::common::{PUZ, Sandbox, files_in};
+use crate::common::{PUZ, Sandbox, files_in, skip_for_want_of};
 
 /// Only a failing test waits so long.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -46,23 +45,34 @@ fn poll_until(awaited: &str, look: impl Fn() -> String) -> String {
     }
 }
 
-struct Window(Sandbox);
+pub struct Window(Sandbox);
 
 impl Window {
     /// `None` without tmux.
     fn open(spec: &str, options: &[&str]) -> Option<Window> {
-        let sandbox = Sandbox::new();
+        Window::playing(Sandbox::new().write("game.puz", spec), &[&[PUZ, "play", "game.puz"], options].concat())
+    }
+
+    pub fn playing(sandbox: &Sandbox, command: &[&str]) -> Option<Window> {
+        Window::running(sandbox, command).inspect(|window| drop(window.wait_for("q quit")))
+    }
+
+    pub fn running(sandbox: &Sandbox, command: &[&str]) -> Option<Window> {
         if sandbox.command("tmux").arg("-V").output().is_err() {
-            // Written directly, so that the test harness does not hide it.
-            std::io::stderr().write_all(b"skipped a test of `puz play`: tmux is not installed\n").unwrap();
+            skip_for_want_of("tmux");
             return None;
         }
-        sandbox.write("game.puz", spec).write("wrapper.sh", WRAPPER);
-        let window = Window(sandbox);
-        let start = ["new-session", "-d", "-x", "80", "-y", "24", "sh", "wrapper.sh", PUZ, "play", "game.puz"];
-        window.tmux(&[&start[..], options].concat());
-        window.wait_for("q quit");
+        let window = Window(sandbox.write("wrapper.sh", WRAPPER).clone());
+        // A server that was just ended may still hold the old one.
+        let _ = std::fs::remove_file(sandbox.path("socket"));
+        window.tmux(&[&["new-session", "-d", "-x", "80", "-y", "24", "sh", "wrapper.sh"], command].concat());
         Some(window)
+    }
+
+    /// The screen with its escape sequences, once it shows the text.
+    pub fn styled(&self, text: &str) -> String {
+        self.wait_for(text);
+        self.tmux(&["capture-pane", "-p", "-e"])
     }
 
     fn tmux(&self, arguments: &[&str]) -> String {
@@ -97,7 +107,7 @@ impl Window {
     }
 
     /// Quits, and returns the moves that were printed.
-    fn quit(&self) -> String {
+    pub fn quit(&self) -> String {
         self.press("q", "status 0");
         self.assert_restored();
         self.0.read("moves")

@@ -12,10 +12,10 @@ use super::options::{Bounds, Inputs};
 use super::{Failure, Outcome, Status};
 use crate::host::Resources;
 use crate::language::levels;
-use crate::language::spec::Purpose;
+use crate::language::spec::{Purpose, Spec};
 use crate::puzzle::board::Setup;
-use crate::render::answers;
-use crate::study::generate::{Candidate, Generator, Round, Wishes};
+use crate::render::{answers, json};
+use crate::study::generate::{Candidate, Caveat, Costs, Generator, Round, Wishes};
 use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
 
 /// Make new levels, modelled on the given ones
@@ -25,6 +25,7 @@ use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
 Examples:
   puz generate rush-hour --count 3 --min-cost 25
   puz generate sokoban pack.txt --level 4 --walls --min-cost 60 --unique --seed 7
+  puz generate sliding-tiles --min-cost 10 --max-cost 14 --json
   puz generate king --level 4 --count 10 --min-cost 300 > frames.txt")]
 pub struct Generate {
     /// How many levels to make
@@ -34,6 +35,10 @@ pub struct Generate {
     /// The least optimal cost that a level must have
     #[arg(long, value_name = "N", default_value_t = 1)]
     min_cost: u64,
+
+    /// The greatest optimal cost that a level may have
+    #[arg(long, value_name = "N")]
+    max_cost: Option<u64>,
 
     /// Only levels with exactly one optimal solution
     #[arg(long)]
@@ -47,6 +52,10 @@ pub struct Generate {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
+    /// One JSON object a level
+    #[arg(long)]
+    json: bool,
+
     #[command(flatten)]
     inputs: Inputs,
 
@@ -56,6 +65,11 @@ pub struct Generate {
 
 impl Generate {
     pub fn run(self, console: &mut Console) -> Outcome {
+        if self.max_cost.is_some_and(|most| most < self.min_cost) {
+            let mistake =
+                Diagnostic::new(Code::Usage, format!("`--max-cost` is below the least cost, {}", self.min_cost));
+            return Err(mistake.help("raise it, or lower `--min-cost`").into());
+        }
         let loaded = self.inputs.load(Purpose::Search, self.bounds.limits(), console)?;
         loaded.require_goal()?;
         let diagnostics: Vec<Diagnostic> = loaded.levels.iter().flat_map(|level| level.diagnostics.clone()).collect();
@@ -79,7 +93,8 @@ impl Generate {
         self.generate(&loaded, &resources, console)
     }
 
-    /// A level file holds only the counters that `input` names, so the others must start as `solve` will start them.
+    /// The levels as they are drawn. A level file holds only the counters that `input` names, so the others must start
+    /// as `solve` will start them.
     fn models(&self, loaded: &Loaded, console: &mut Console) -> Outcome<Vec<Setup>> {
         let (puzzle, given) = (&loaded.spec.puzzle, self.inputs.choice.starts(&loaded.spec)?);
         let drawn = loaded.levels.iter().filter(|level| level.draft.board.is_some());
@@ -103,52 +118,30 @@ impl Generate {
         Ok(models)
     }
 
-    fn generate(&self, loaded: &Loaded, resources: &std::sync::Arc<Resources>, console: &mut Console) -> Outcome {
+    fn generate(&self, loaded: &Loaded, resources: &Resources, console: &mut Console) -> Outcome {
         let (spec, started) = (&loaded.spec, Instant::now());
         let seed = self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
-        let models = self.models(loaded, console)?;
-        let wishes = Wishes { min_cost: self.min_cost, unique: self.unique, scenery: self.walls };
-        let mut generator = Generator::new(spec, &models.iter().collect::<Vec<_>>(), wishes, seed, resources);
-        let text = |found: &Candidate, title: String| {
-            let comment =
-                if spec.puzzle.input.is_none() { levels::comment(&spec.puzzle, &title) } else { String::new() };
-            comment + &levels::write(&spec.puzzle, &found.setup, found.cost)
-        };
-        // A count must come first, so such a file cannot be printed as it grows.
-        let is_counted = spec.puzzle.input.as_ref().is_some_and(|input| input.counted);
-        let (mut held, mut costs, mut shown) = (String::new(), Vec::new(), Instant::now());
-        let mut has_ended = false;
-        while costs.len() < self.count && !has_ended {
-            let round = if resources.is_interrupted() { Round::GaveUp } else { generator.round(resources) };
-            let found = match round {
-                Round::Found(found) => Some(*found),
-                Round::Nothing => None,
-                Round::GaveUp => {
-                    has_ended = true;
-                    generator.best.take_if(|_| generator.is_best_wanted)
-                }
-            };
-            if let Some(found) = found {
-                costs.push(found.cost);
-                let amount = answers::amount(spec.game(&found.setup), found.cost);
-                held += &text(&found, format!("{} ({amount})", costs.len()));
-                if !is_counted {
-                    console.print(&std::mem::take(&mut held)).and_then(|()| console.flush())?;
-                }
+        let costs = Costs { least: self.min_cost, most: self.max_cost.unwrap_or(u64::MAX) };
+        let wishes = Wishes { count: self.count, costs, unique: self.unique, scenery: self.walls };
+        let mut generator = Generator::new(spec, &self.models(loaded, console)?, wishes, seed, resources);
+        generator.caveats.iter().for_each(|&caveat| console.say(&format!("{}\n", self.words_for(caveat))));
+        let mut pack = Pack { spec, is_json: self.json, seed, costs: Vec::new(), held: String::new() };
+        let mut shown = Instant::now();
+        while pack.costs.len() < self.count {
+            match generator.round(resources) {
+                Round::Found(found) => pack.add(&found, console)?,
+                Round::Nothing => {}
+                Round::GaveUp => break,
             }
             if shown.elapsed() > Duration::from_millis(200) {
                 shown = Instant::now();
-                let best = generator.best.as_ref().map_or(0, |best| best.cost);
-                console.progress(&format!(
-                    "{}/{} levels · cost {}, best {best} · {} tried",
-                    costs.len(),
-                    self.count,
-                    generator.cost(),
-                    grouped(generator.tried)
-                ));
+                let (made, cost, tried) = (pack.costs.len(), generator.cost(), grouped(generator.tried));
+                let best = generator.nearest.as_ref().map_or(String::new(), |best| format!(", best {}", best.cost));
+                console.progress(&format!("{made}/{} levels · cost {cost}{best} · {tried} tried", self.count));
             }
         }
-        console.print(&levels::framed(&spec.puzzle, &held, costs.len()))?;
+        generator.spares.iter().take(self.count - pack.costs.len()).try_for_each(|spare| pack.add(spare, console))?;
+        let costs = pack.close(console)?;
         let of_costs =
             if costs.is_empty() { String::new() } else { format!(" costing {}", itertools::join(&costs, ", ")) };
         console.say(&format!(
@@ -159,20 +152,77 @@ impl Generate {
         if costs.len() == self.count {
             return Ok(Status::Answered);
         }
+        let walls = if self.walls { "" } else { "`--walls`, " };
         let why = match self.bounds.limits().timeout {
-            Some(timeout) if started.elapsed() + Duration::from_millis(50) >= timeout => "Time ran out",
-            _ if resources.is_interrupted() => "Interrupted",
-            _ if self.walls => "No more were in sight (try a lower `--min-cost` or a larger model)",
-            _ => "No more were in sight (try `--walls`, a lower `--min-cost` or a larger model)",
+            Some(timeout) if resources.is_interrupted() && started.elapsed() + Duration::from_millis(50) >= timeout => {
+                "Time ran out".to_owned()
+            }
+            _ if resources.is_interrupted() => "Interrupted".to_owned(),
+            _ if generator.tried == 0 => return Ok(Status::HitLimit),
+            _ => format!("No more were in sight (try {walls}a wider range of costs or a larger model)"),
         };
         console.say(&format!("{why}, with {} still to find.\n", plural(self.count - costs.len(), "level")));
-        if let Some(best) = &generator.best {
-            let amount = answers::amount(spec.game(&best.setup), best.cost);
+        if let Some(best) = &generator.nearest {
+            let amount = answers::amount(spec.game(&best.drawn), best.cost);
             console.say(&format!(
                 "The best so far, with {amount}, is not among the results:\n{}",
-                levels::write(&spec.puzzle, &best.setup, best.cost)
+                levels::write(&spec.puzzle, &best.drawn, best.cost)
             ));
         }
         Ok(Status::HitLimit)
+    }
+
+    fn words_for(&self, caveat: Caveat) -> String {
+        let advice = if self.walls { "draw a model with more in it" } else { "try `--walls`, or another model" };
+        match caveat {
+            Caveat::NoScenery => "The model has no inner wall, floor or fence for `--walls` to move.".to_owned(),
+            Caveat::VoidHasNoGlyph => {
+                "`--walls` leaves the ends of short rows alone, since the spec has no `void` glyph to draw them with."
+                    .to_owned()
+            }
+            Caveat::OnlyTheWalkerMoves => {
+                format!("Only the walker can be moved, so the levels differ only in where it starts; {advice}.")
+            }
+            Caveat::NothingMoves => format!("No other arrangement of the model's pieces can be drawn; {advice}."),
+            Caveat::GraphsAreTooLarge => {
+                "`--unique` needs the whole state graph, and the model's is too large; raise `--max-states`.".to_owned()
+            }
+        }
+    }
+}
+
+/// The levels that have been made, on their way to standard output.
+struct Pack<'a> {
+    spec: &'a Spec,
+    is_json: bool,
+    seed: u64,
+    costs: Vec<u64>,
+    /// A file whose count comes first cannot be printed as it grows.
+    held: String,
+}
+
+impl Pack<'_> {
+    fn add(&mut self, found: &Candidate, console: &mut Console) -> Outcome<()> {
+        let (puzzle, game) = (&self.spec.puzzle, self.spec.game(&found.drawn));
+        self.costs.push(found.cost);
+        let (number, level) = (self.costs.len(), levels::write(puzzle, &found.drawn, found.cost));
+        let text = match &puzzle.input {
+            _ if self.is_json => json::line(&json::Generated::new(game, number, found.cost, self.seed)),
+            Some(input) if input.counted => {
+                self.held += &level;
+                return Ok(());
+            }
+            Some(_) => level,
+            None => levels::comment(puzzle, &format!("{number} ({})", answers::amount(game, found.cost))) + &level,
+        };
+        console.print(&text).and_then(|()| console.flush())
+    }
+
+    /// Returns the costs.
+    fn close(self, console: &mut Console) -> Outcome<Vec<u64>> {
+        if !self.is_json {
+            console.print(&levels::framed(&self.spec.puzzle, &self.held, self.costs.len()))?;
+        }
+        Ok(self.costs)
     }
 }

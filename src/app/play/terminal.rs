@@ -7,11 +7,13 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use anstream::{AutoStream, ColorChoice};
 use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{self, DisableMouseCapture, EnableMouseCapture, Event, MouseEventKind};
 use ratatui::crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use ratatui::crossterm::{cursor, execute};
+use ratatui::style::{Color, Style};
 use signal_hook::consts::TERM_SIGNALS;
 
 use super::Ending;
@@ -30,6 +32,14 @@ impl Output {
     pub fn find() -> Option<Output> {
         let standard = io::stdout().is_terminal().then_some(Output::Standard);
         standard.or_else(|| (io::stderr().is_terminal() && io::stdin().is_terminal()).then_some(Output::Error))
+    }
+
+    fn has_color(self) -> bool {
+        let choice = match self {
+            Output::Standard => AutoStream::choice(&io::stdout()),
+            Output::Error => AutoStream::choice(&io::stderr()),
+        };
+        choice != ColorChoice::Never
     }
 
     fn writer(self) -> Box<dyn Write> {
@@ -110,6 +120,15 @@ impl Terminal {
     }
 
     pub fn draw(&mut self, paint: impl FnOnce(&mut Frame)) -> io::Result<()> {
+        let has_color = self.lease.output.has_color();
+        let paint = |frame: &mut Frame| {
+            paint(frame);
+            // Left to itself, crossterm turns each colour into a reset, which ends bold and underline too.
+            if !has_color {
+                let area = frame.area();
+                frame.buffer_mut().set_style(area, Style::new().fg(Color::Reset).bg(Color::Reset));
+            }
+        };
         self.screen.draw(paint).map(drop)
     }
 

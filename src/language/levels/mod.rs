@@ -28,7 +28,7 @@ pub use drawing::read_picture;
 pub use lines::Classifier;
 pub use rewrite::edits;
 pub use slc::root_element;
-pub use write::{comment, framed, holds_counter, write};
+pub use write::{comment, drawing as draw, framed, holds_counter, write};
 
 use crate::puzzle::board::{Layout, Setup, State};
 use crate::puzzle::{Expectation, InputItem, Puzzle, Role, Start, WrittenLevel};

@@ -11,7 +11,7 @@ pub fn holds_counter(puzzle: &Puzzle, index: usize) -> bool {
     items.any(|item| matches!(item, InputItem::Integer { counter: Some(counter), .. } if *counter == index))
 }
 
-fn drawing(puzzle: &Puzzle, setup: &Setup, role: Role) -> Vec<String> {
+pub fn drawing(puzzle: &Puzzle, setup: &Setup, role: Role) -> Vec<String> {
     let Some(target) = setup.target.as_ref().filter(|_| role == Role::Target) else {
         return puzzle.draw(&setup.layout, &setup.start);
     };

@@ -1,19 +1,26 @@
-//! Finds the hardest level that an arrangement leads to, and proves what is claimed of it.
+//! Finds a level in an arrangement, and proves what is claimed of it.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use fastrand::Rng;
 use foldhash::HashSet;
+use itertools::Itertools;
 
-use super::Wishes;
-use crate::engine::solve::{Answer, Solver};
+use super::likeness::{Identity, Inventory};
+use super::{Costs, Wishes};
+use crate::engine::solve::{Aim, Answer, Solution, Solver};
 use crate::host::{Limits, Resources};
 use crate::language::levels;
 use crate::language::spec::{Purpose, Spec};
-use crate::puzzle::board::{Cell, Layout, Setup, State};
-use crate::study::graph::{self, Horizon, Node, Prospects, StateGraph};
+use crate::puzzle::Start;
+use crate::puzzle::board::{Label, Setup, State};
+use crate::puzzle::rules::Game;
+use crate::study::graph::{self, Horizon, Node, Prospects, Setback};
 use crate::text::source::Source;
 
+/// A search of this size comes before a larger graph is built, to show that no state of it can be solved.
+const MOST_GLANCE_STATES: u64 = 2_000;
 /// Arrangements with larger graphs are judged as they are.
 const MOST_GRAPH_STATES: u64 = 100_000;
 /// Arrangements that take longer to solve are passed over.
@@ -21,24 +28,31 @@ const MOST_SEARCH_STATES: u64 = 3_000_000;
 
 #[derive(Clone)]
 pub struct Candidate {
-    /// As it is drawn, before `start` runs.
-    pub setup: Setup,
+    /// Before `start` has run.
+    pub drawn: Setup,
     pub cost: u64,
+    /// It meets the request, and its solution has been played through the plain rules.
+    pub(super) is_wanted: bool,
     pub(super) identity: Identity,
-    /// The states, edges and greatest cost of its graph. Levels that share them are likely one level, a few moves apart.
     pub(super) family: Option<Family>,
 }
 
-pub type Family = (usize, usize, u64);
+/// The shape of a graph. Levels that share one are likely one level, a few moves apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Family {
+    pub states: usize,
+    edges: usize,
+    greatest_cost: u64,
+}
 
-/// What tells levels apart: not the glyphs of `alike` pieces, nor what `start` does away with.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Identity(Layout, State, Option<Vec<Option<Cell>>>);
-
-impl Identity {
-    fn of(started: Setup) -> Identity {
-        Identity(started.layout, started.start, started.target.map(|target| target.cells))
-    }
+/// What is looked for in an arrangement.
+#[derive(Clone, Copy)]
+pub struct Brief<'a> {
+    pub costs: Costs,
+    /// A level with another cost would be no step toward those.
+    pub useful: Costs,
+    pub inventory: &'a Inventory,
+    pub taken: &'a HashSet<Identity>,
 }
 
 pub struct TooLarge;
@@ -46,111 +60,183 @@ pub struct TooLarge;
 pub struct Judge<'a> {
     spec: &'a Spec,
     wishes: Wishes,
+    walker: Option<Label>,
+    for_glances: Solver,
     for_graphs: Solver,
     for_searches: Solver,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(spec: &'a Spec, wishes: Wishes, resources: &Arc<Resources>) -> Judge<'a> {
-        let solver = |usual: u64| {
-            let max_states = Some(resources.limits.max_states.unwrap_or(usual));
+    pub fn new(spec: &'a Spec, wishes: Wishes, walker: Option<Label>, resources: &Resources) -> Judge<'a> {
+        let solver = |states: u64| {
             let limits = Limits {
-                max_states,
+                max_states: Some(states),
                 max_memory: resources.limits.max_memory.map(|bytes| bytes / 2),
                 threads: Some(1),
                 timeout: None,
             };
             Solver::new(Resources::interruptible(limits, Arc::clone(&resources.interrupt)))
         };
-        Judge { spec, wishes, for_graphs: solver(MOST_GRAPH_STATES), for_searches: solver(MOST_SEARCH_STATES) }
+        let allowed = resources.limits.max_states;
+        Judge {
+            spec,
+            wishes,
+            walker,
+            for_glances: solver(MOST_GLANCE_STATES),
+            for_graphs: solver(allowed.unwrap_or(MOST_GRAPH_STATES)),
+            for_searches: solver(allowed.unwrap_or(MOST_SEARCH_STATES)),
+        }
     }
 
-    /// An arrangement once `start` has run on it.
+    /// The level once `start` has run, if nothing forbids it.
     fn started(&self, drawn: &Setup) -> Option<Setup> {
-        Some(Setup { start: self.spec.game(drawn).started(&drawn.start).ok()?, ..drawn.clone() })
+        let game = self.spec.game(drawn);
+        let start = game.started(&drawn.start).ok()?;
+        game.first_with(true, &game.puzzle.nevers, &start).ok()?.is_none().then(|| Setup { start, ..drawn.clone() })
     }
 
-    pub fn identity(&self, drawn: &Setup) -> Option<Identity> {
-        self.started(drawn).map(Identity::of)
-    }
-
-    /// A board as it reads back from a level file, if it draws no warning, and meets `require` and `never`. The
-    /// counters that a file does not hold are the arrangement's.
-    fn read_back(&self, arrangement: &Setup, board: &State) -> Option<Setup> {
+    /// Whether the text of a level draws no report, and reads as one that starts in a state.
+    fn reads_as(&self, drawn: &Setup, start: &State) -> bool {
         let puzzle = &self.spec.puzzle;
-        let text = levels::write(puzzle, &Setup { start: board.clone(), ..arrangement.clone() }, 0);
-        let drafts = levels::find(puzzle, &Source::new("", &levels::framed(puzzle, &text, 1)));
-        let level = self.spec.level(itertools::Itertools::exactly_one(drafts.into_iter()).ok()?, 1, Purpose::Search);
-        let mut read = level.drawn(puzzle).filter(|_| level.diagnostics.is_empty())?;
-        for nth in (0..board.counters.len()).filter(|&nth| !levels::holds_counter(puzzle, nth)) {
-            read.start.counters[nth] = arrangement.start.counters[nth];
-        }
-        let targets_agree = read.target.map(|target| target.cells)
-            == arrangement.target.as_ref().map(|target| target.cells.clone()).filter(|_| puzzle.uses_target());
-        (read.layout == arrangement.layout && targets_agree).then(|| Setup { start: read.start, ..arrangement.clone() })
-    }
-
-    /// A level that begins in a state: drawn as that state if `start` allows, or else as the arrangement.
-    fn candidate(&self, arrangement: &Setup, state: &State, cost: u64, family: Option<Family>) -> Option<Candidate> {
-        let is_own_start = !self.spec.puzzle.start.is_empty() && self.started(arrangement)?.start == *state;
-        [state].into_iter().chain(is_own_start.then_some(&arrangement.start)).find_map(|board| {
-            let setup = self.read_back(arrangement, board)?;
-            let started = self.started(&setup).filter(|started| started.start == *state)?;
-            Some(Candidate { setup, cost, identity: Identity::of(started), family })
-        })
-    }
-
-    /// Of the states that an arrangement reaches, the hardest that makes a level and is not taken.
-    pub fn hardest(&self, arrangement: &Setup, taken: &HashSet<Identity>) -> Result<Option<Candidate>, TooLarge> {
-        const MOST_TRIES: usize = 24;
-        let Some(setup) = &self.started(arrangement) else { return Ok(None) };
-        let game = self.spec.game(setup);
-        let search = |graph: &StateGraph| {
-            let prospects = Prospects::new(graph)?;
-            let mut ranked: Vec<(Reverse<_>, Node)> =
-                (0..graph.states() as Node).filter_map(|node| Some((Reverse(prospects.price(node)?), node))).collect();
-            let family =
-                (graph.states(), graph.edges(), ranked.iter().map(|(Reverse(price), _)| price.cost).max().unwrap_or(0));
-            ranked.retain(|&(Reverse(price), node)| {
-                price.moves > 0 && (!self.wishes.unique || prospects.is_unique(node))
-            });
-            ranked.sort_unstable();
-            // The start comes last of all, for puzzles in which no later state can be written as a level.
-            let start = ranked.iter().skip(MOST_TRIES).find(|entry| entry.1 == graph::START);
-            for &(Reverse(price), node) in ranked.iter().take(MOST_TRIES).chain(start) {
-                if let Some(found) = self.candidate(arrangement, &graph.board(node)?, price.cost, Some(family))
-                    && !taken.contains(&found.identity)
-                {
-                    return Ok(Some(found));
-                }
-            }
-            Ok(None)
+        let text = levels::framed(puzzle, &levels::write(puzzle, drawn, 0), 1);
+        let Ok(mut draft) = levels::find(puzzle, &Source::new("", &text)).into_iter().exactly_one() else {
+            return false;
         };
-        if game.first_with(true, &game.puzzle.nevers, &setup.start).is_ok_and(|never| never.is_some()) {
-            return Ok(None);
+        for (counter, &value) in drawn.start.counters.iter().enumerate() {
+            if !levels::holds_counter(puzzle, counter) {
+                draft.starts.push(Start { counter, value, span: draft.span.clone() });
+            }
         }
-        // An arrangement in which the rules raise an error is no level.
-        graph::study(&self.for_graphs, game, Horizon::Whole, search)
-            .result
-            .map_or(Ok(None), |study| study.result.map_err(|_| TooLarge))
+        let level = self.spec.level(draft, 1, Purpose::Search);
+        let target = |setup: &Setup| setup.target.clone().filter(|_| puzzle.uses_target()).map(|target| target.cells);
+        let is_same =
+            |read: &Setup| read.start == *start && read.layout == drawn.layout && target(read) == target(drawn);
+        level.diagnostics.is_empty() && level.setup.as_ref().is_some_and(is_same)
     }
 
-    fn cost(&self, drawn: &Setup) -> Option<u64> {
-        match self.for_searches.solve(self.spec.game(&self.started(drawn)?)).result {
-            Ok(Answer::Solved(solution)) if !solution.moves.is_empty() => Some(solution.cost),
+    pub fn identity(&self, drawn: &Setup) -> Identity {
+        let started = (!self.spec.puzzle.start.is_empty()).then(|| self.started(drawn)).flatten();
+        Identity::of(started.as_ref().unwrap_or(drawn), self.walker)
+    }
+
+    fn is_new(&self, drawn: &Setup, brief: Brief) -> bool {
+        Inventory::of(self.spec.game(drawn), &drawn.start) == *brief.inventory
+            && !brief.taken.contains(&self.identity(drawn))
+    }
+
+    /// Only a whole graph shows that a solution is unique.
+    fn candidate(&self, drawn: Setup, cost: u64, family: Option<Family>) -> Candidate {
+        let is_wanted = self.wishes.costs.miss(cost) == 0 && (family.is_some() || !self.wishes.unique);
+        Candidate { identity: self.identity(&drawn), drawn, cost, is_wanted, family }
+    }
+
+    /// Whether a short search proves that there is no solution, where the graph is likely to be far larger.
+    pub fn is_hopeless(&self, drawn: &Setup, like: Family) -> bool {
+        let is_unsolvable = |setup: Setup| {
+            matches!(self.for_glances.solve(self.spec.game(&setup)).result, Ok(Answer::Unsolvable(_)) | Err(_))
+        };
+        like.states as u64 > MOST_GLANCE_STATES && self.started(drawn).is_none_or(is_unsolvable)
+    }
+
+    /// One of the states that an arrangement reaches.
+    pub fn in_graph(&self, drawn: &Setup, brief: Brief, seed: u64) -> Result<Option<Candidate>, TooLarge> {
+        let Some(setup) = self.started(drawn) else { return Ok(None) };
+        let study = graph::study(&self.for_graphs, self.spec.game(&setup), Horizon::Whole, |graph| {
+            self.pick(&Prospects::new(graph)?, drawn, brief, &mut Rng::with_seed(seed))
+        });
+        // An arrangement in which the rules raise an error is no level.
+        study.result.map_or(Ok(None), |study| study.result.map_err(|_| TooLarge))
+    }
+
+    /// By chance among the hardest quarter of the costs that are asked for, since many arrangements lead to the same
+    /// hardest state. Failing those, the nearest in cost.
+    fn pick(
+        &self,
+        prospects: &Prospects,
+        arrangement: &Setup,
+        brief: Brief,
+        random: &mut Rng,
+    ) -> Result<Option<Candidate>, Setback> {
+        const MOST_LOOKS: usize = 128;
+        const MOST_TRIES: usize = 24;
+        let graph = prospects.graph;
+        let cost = |node: Node| prospects.price(node).map_or(0, |price| price.cost);
+        let nodes = 0..graph.states() as Node;
+        let greatest_cost = nodes.clone().map(cost).max().unwrap_or(0);
+        let family = Family { states: graph.states(), edges: graph.edges(), greatest_cost };
+        let is_level = |&node: &Node| {
+            prospects.price(node).is_some_and(|price| price.moves > 0)
+                && (!self.wishes.unique || prospects.is_unique(node))
+        };
+        let levels = nodes.filter(is_level).collect_vec();
+        let rank = |&node: &Node| (brief.costs.miss(cost(node)), Reverse(cost(node)), node);
+        // Where play uses things up, only the first few states still have them all.
+        let best = levels.iter().copied().k_smallest_by_key(MOST_LOOKS, rank);
+        let ranked = best.chain(levels.iter().copied().take(MOST_LOOKS).sorted_by_key(rank)).unique();
+        let drawn = |node: Node, start: State| match node {
+            graph::START => arrangement.clone(),
+            _ => Setup { start, ..arrangement.clone() },
+        };
+        let is_new = |&node: &Node| self.is_new(&drawn(node, graph.rough_board(node)), brief);
+        let mut ranked = ranked.filter(is_new).peekable();
+        let Some(top) = ranked.peek().map(|&node| cost(node)) else { return Ok(None) };
+        let is_peer = |&node: &Node| (top - top / 4..=top).contains(&cost(node)) && brief.costs.miss(cost(node)) == 0;
+        let mut peers = random.choose_multiple(levels.iter().copied().filter(is_peer), MOST_TRIES / 2);
+        random.shuffle(&mut peers);
+        let start = levels.first().copied().filter(|&node| node == graph::START).into_iter().filter(is_new);
+        for node in peers.into_iter().filter(is_new).chain(ranked).take(MOST_TRIES).chain(start) {
+            let state = graph.board(node)?;
+            let drawn = drawn(node, state.clone());
+            if self.reads_as(&drawn, &state) {
+                let found = self.candidate(drawn, cost(node), Some(family));
+                if found.is_wanted {
+                    prospects.play_out(node, state)?;
+                }
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// An arrangement itself; or, if it is too hard, a state on its way to the goal.
+    pub fn by_search(&self, drawn: &Setup, brief: Brief) -> Option<Candidate> {
+        let setup =
+            self.started(drawn).filter(|setup| self.is_new(drawn, brief) && self.reads_as(drawn, &setup.start))?;
+        let game = self.spec.game(&setup);
+        let are_bounds_of_use = brief.useful.least > 1 || brief.costs.most < u64::MAX;
+        let aim = if are_bounds_of_use { Aim::Any } else { Aim::Optimal };
+        let optimal = match self.for_searches.seek(game, aim).result.ok()? {
+            Answer::Solved(solution) => solution,
+            Answer::Feasible { solution, lower_bound } => {
+                let easier = self.part_way(game, &solution, brief);
+                if easier.is_some() || solution.cost < brief.useful.least || lower_bound > brief.useful.most {
+                    return easier;
+                }
+                self.optimal(game)?
+            }
+            Answer::Unsolvable(_) | Answer::Unknown { .. } => return None,
+        };
+        let itself = || (!optimal.moves.is_empty()).then(|| self.candidate(drawn.clone(), optimal.cost, None));
+        self.part_way(game, &optimal, brief).or_else(itself)
+    }
+
+    fn optimal(&self, game: Game) -> Option<Solution> {
+        match self.for_searches.solve(game).result {
+            Ok(Answer::Solved(solution)) if !solution.moves.is_empty() => Some(solution),
             _ => None,
         }
     }
 
-    pub fn as_it_is(&self, arrangement: &Setup) -> Option<Candidate> {
-        let candidate = self.candidate(arrangement, &self.started(arrangement)?.start, 0, None)?;
-        Some(Candidate { cost: self.cost(arrangement)?, ..candidate })
-    }
-
-    /// Whether a level is what was wished for; only a whole graph shows that it is unique. It is solved once more, and so replayed through the plain rules.
-    pub fn is_wanted(&self, found: &Candidate) -> bool {
-        found.cost >= self.wishes.min_cost
-            && (found.family.is_some() || !self.wishes.unique)
-            && self.cost(&found.setup) == Some(found.cost)
+    /// The first state from which the rest of a solution is cheap enough, if the whole is not.
+    fn part_way(&self, game: Game, solution: &Solution, brief: Brief) -> Option<Candidate> {
+        let mut excess = solution.cost.checked_sub(brief.costs.most).filter(|&excess| excess > 0)?;
+        let last = solution.moves.iter().position(|(_, cost)| {
+            excess = excess.saturating_sub(*cost);
+            excess == 0
+        })?;
+        let drawn = Setup { start: solution.states(game).nth(last + 1)?, ..game.setup.clone() };
+        let is_level = self.is_new(&drawn, brief) && self.reads_as(&drawn, &drawn.start);
+        let cost = is_level.then(|| self.optimal(self.spec.game(&drawn)))??.cost;
+        Some(self.candidate(drawn, cost, None))
     }
 }

@@ -1,19 +1,41 @@
-//! Small random changes to a level that keep its pieces.
+//! Small random changes to a level that keep its pieces and floors.
 
 use fastrand::Rng;
 use itertools::Itertools;
 
+use super::likeness::Inventory;
 use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Direction, Floor, Label, Layout, Piece, Setup, State};
 use crate::puzzle::rules::Game;
+use crate::puzzle::rules::bodies::Bodies;
 
 pub struct Rearranger<'a> {
     puzzle: &'a Puzzle,
     moves_scenery: bool,
     /// The labels of the model's walls.
     walls: Vec<Label>,
+    /// The floors of the model that may be moved.
+    floors: Vec<Floor>,
     /// The cells that may change.
     inside: Vec<usize>,
+    /// Some wall, floor or fence may be moved.
+    pub has_scenery: bool,
+    /// The cells of play border on void that can only be the end of a short row.
+    pub is_stuck_with_void: bool,
+}
+
+/// A board in which things are picked up whole.
+struct Table<'a> {
+    layout: &'a Layout,
+    state: &'a State,
+    bodies: Option<&'a Bodies>,
+}
+
+impl Table<'_> {
+    fn piece_at(&self, cell: usize) -> Piece {
+        let body = self.bodies.and_then(|bodies| bodies.at(cell).cloned());
+        body.unwrap_or_else(|| self.state.piece_at(self.layout, cell))
+    }
 }
 
 impl<'a> Rearranger<'a> {
@@ -21,12 +43,15 @@ impl<'a> Rearranger<'a> {
         let (layout, cells) = (&model.layout, &model.start.cells);
         let labels = cells.iter().map(|cell| cell.label()).unique();
         let walls = labels.filter(|&label| label.is_piece() && puzzle.is_fixed(label)).collect_vec();
+        let floors = cells.iter().map(|cell| cell.floor()).unique().filter(|&floor| floor != Floor::PLAIN);
+        let floors = floors.filter(|&floor| moves_scenery || !puzzle.is_fixed_floor(floor)).collect_vec();
         let is_wall = |cell: usize| cells[cell].is_void() || walls.contains(&cells[cell].label());
+        let is_drawn_wall = |cell: usize| is_wall(cell) && puzzle.glyphs.exact(cells[cell]).is_some();
         let beside = |cell: usize| Direction::ORTHOGONAL.map(|side| layout.offset(cell, side.delta()));
-        // What lies beyond the walls that enclose the pieces is no part of the level.
+        // What lies beyond the walls that enclose the pieces and floors is no part of the level.
         let mut is_open = vec![false; cells.len()];
-        let mut stack: Vec<usize> = (0..cells.len()).filter(|&cell| cells[cell].label().is_piece()).collect();
-        // Where it is `start` that brings the pieces, there are none to enclose.
+        let mut stack = cells.iter().positions(|&cell| cell != Cell::EMPTY).collect_vec();
+        // Where it is `start` that brings the pieces, there may be none to enclose.
         if stack.iter().all(|&cell| is_wall(cell)) {
             stack = (0..cells.len()).collect();
         }
@@ -35,59 +60,78 @@ impl<'a> Rearranger<'a> {
                 stack.extend(beside(cell).into_iter().flatten());
             }
         }
-        let is_enclosed =
-            (0..cells.len()).filter(|&cell| is_open[cell]).all(|cell| beside(cell).iter().all(Option::is_some));
-        let is_inner =
-            |near: Option<usize>| near.is_some_and(|near| is_open[near] || is_wall(near) && !cells[near].is_void());
-        let is_inner_wall =
-            |cell: usize| moves_scenery && is_wall(cell) && (!is_enclosed || beside(cell).into_iter().all(is_inner));
-        let inside = (0..cells.len())
-            .filter(|&cell| is_open[cell] || is_inner_wall(cell) && (!cells[cell].is_void() || !puzzle.grid.ragged));
-        Rearranger { puzzle, moves_scenery, inside: inside.collect(), walls }
+        let around = || is_open.iter().positions(|&is_open| is_open).flat_map(beside);
+        let is_enclosed = around().all(|near| near.is_some());
+        let is_inner = |near: Option<usize>| near.is_some_and(|near| is_open[near] || is_drawn_wall(near));
+        let is_inner_wall = |cell: usize| {
+            moves_scenery && is_drawn_wall(cell) && (!is_enclosed || beside(cell).into_iter().all(is_inner))
+        };
+        let inside = (0..cells.len()).filter(|&cell| is_open[cell] || is_inner_wall(cell)).collect_vec();
+        Rearranger {
+            has_scenery: inside.iter().any(|&cell| is_wall(cell)) || !floors.is_empty() || layout.has_fences(),
+            is_stuck_with_void: around().flatten().any(|near| cells[near].is_void() && !is_drawn_wall(near)),
+            puzzle,
+            moves_scenery,
+            walls,
+            floors,
+            inside,
+        }
     }
 
     pub fn rearranged(&self, setup: &Setup, random: &mut Rng) -> Setup {
         const TRIES: usize = 200;
-        let mut changed = setup.clone();
+        let mut setup = setup.clone();
         for _ in 0..1 + random.usize(..4) / 3 {
-            (0..TRIES).find_map(|_| self.change(&mut changed, random));
+            let game = Game { puzzle: self.puzzle, setup: &setup, budget: None };
+            let bodies = game.sliding_bodies(&setup.start).ok().flatten();
+            let inventory = Inventory::of(game, &setup.start);
+            let is_whole = |changed: &Setup| {
+                let mut pairs = changed.start.cells.iter().zip(&setup.start.cells);
+                pairs.all(|(&new, &old)| new == old || self.is_drawable(new))
+                    && Inventory::of(game, &changed.start) == inventory
+            };
+            let changed = (0..TRIES).filter_map(|_| self.changed(&setup, bodies.as_deref(), random)).find(is_whole);
+            setup = changed.unwrap_or(setup);
         }
-        changed
+        setup
     }
 
     /// Tries one change.
-    fn change(&self, setup: &mut Setup, random: &mut Rng) -> Option<()> {
+    fn changed(&self, setup: &Setup, bodies: Option<&Bodies>, random: &mut Rng) -> Option<Setup> {
         let (a, b) = (*random.choice(&self.inside)?, *random.choice(&self.inside)?);
-        let cells = &mut setup.start.cells;
-        match (random.usize(..8), &mut setup.target) {
+        let (table, cells) = (Table { layout: &setup.layout, state: &setup.start, bodies }, &setup.start.cells);
+        let mut changed = setup.clone();
+        let among =
+            |is_fit: &dyn Fn(Cell) -> bool| self.inside.iter().copied().filter(|&at| is_fit(cells[at])).collect_vec();
+        match (random.usize(..8), &mut changed.target) {
             (0 | 1, Some(target)) if self.puzzle.uses_target() => {
                 let is_loose = |cell: usize| {
                     target.cells[cell].is_none_or(|drawn| self.is_loose(drawn) && !self.puzzle.is_rigid(drawn.label()))
                 };
-                (is_loose(a) && is_loose(b) && target.cells[a] != target.cells[b]).then(|| target.cells.swap(a, b))
+                (is_loose(a) && is_loose(b) && target.cells[a] != target.cells[b]).then(|| target.cells.swap(a, b))?
             }
-            (2 | 3, _) if self.moves_scenery && cells.iter().any(|cell| cell.floor() != Floor::PLAIN) => {
-                let a = random.choice(
-                    self.inside.iter().copied().filter(|&cell| cells[cell].floor() != Floor::PLAIN).collect_vec(),
-                )?;
-                (cells[a].floor() != cells[b].floor() && !cells[b].is_void())
-                    .then(|| (cells[a], cells[b]) = (cells[a].on(cells[b].floor()), cells[b].on(cells[a].floor())))
+            (2 | 3, _) if !self.floors.is_empty() => {
+                let a = random.choice(among(&|cell| self.floors.contains(&cell.floor())))?;
+                if cells[a].floor() == cells[b].floor() || cells[b].is_void() || !self.has_loose_floor(cells[b]) {
+                    return None;
+                }
+                changed.start.cells[a] = cells[a].on(cells[b].floor());
+                changed.start.cells[b] = cells[b].on(cells[a].floor());
             }
             (4, _) if self.moves_scenery && self.puzzle.grid.fenced => {
-                setup.layout.move_fence(random.usize(..), b, Direction::ORTHOGONAL[random.usize(..2)])
+                changed.layout.move_fence(random.usize(..), b, Direction::ORTHOGONAL[random.usize(..2)])?
             }
-            (5..=7, _) if self.puzzle.is_rigid(cells[a].label()) => {
-                self.repack(&setup.layout, &mut setup.start, [a, b], random)
+            (5..=7, _) if table.piece_at(a).len() > 1 || self.puzzle.is_rigid(cells[a].label()) => {
+                changed.start = self.repacked(&table, [a, b], random)?
             }
             _ => {
                 // A kind is drawn first, so that the one king is moved as often as all the pawns together.
                 let labels = self.inside.iter().map(|&cell| cells[cell].label()).unique().collect_vec();
                 let label = if random.bool() { random.choice(labels)? } else { cells[a].label() };
-                let a = random
-                    .choice(self.inside.iter().copied().filter(|&cell| cells[cell].label() == label).collect_vec())?;
-                self.move_piece(setup, a, b)
+                changed.start = self.moved(&table, random.choice(among(&|cell| cell.label() == label))?, b)?
             }
         }
+        Some(changed)
     }
 
     /// Whether something may be taken from its cell.
@@ -95,11 +139,19 @@ impl<'a> Rearranger<'a> {
         self.moves_scenery || !cell.is_void() && !self.walls.contains(&cell.label())
     }
 
+    fn has_loose_floor(&self, cell: Cell) -> bool {
+        cell.floor() == Floor::PLAIN || self.floors.contains(&cell.floor())
+    }
+
+    fn is_drawable(&self, cell: Cell) -> bool {
+        self.puzzle.glyphs.exact(cell).is_some()
+    }
+
     /// Lifts two pieces and puts them down wherever they fit, perhaps turned. On a crowded board, few can move alone.
-    fn repack(&self, layout: &Layout, state: &mut State, cells: [usize; 2], random: &mut Rng) -> Option<()> {
+    fn repacked(&self, table: &Table, cells: [usize; 2], random: &mut Rng) -> Option<State> {
+        let Table { layout, state, .. } = *table;
         let is_movable = |&cell: &usize| state.cells[cell].label().is_piece() && self.is_loose(state.cells[cell]);
-        let pieces =
-            cells.into_iter().filter(is_movable).map(|cell| state.piece_at(layout, cell)).dedup().collect_vec();
+        let pieces = cells.into_iter().filter(is_movable).map(|cell| table.piece_at(cell)).dedup().collect_vec();
         let mut changed = state.clone();
         pieces.iter().flatten().for_each(|&cell| changed.cells[cell] = changed.cells[cell].holding(Cell::EMPTY));
         for piece in &pieces {
@@ -116,22 +168,17 @@ impl<'a> Rearranger<'a> {
                 parts.iter().map(|part| layout.offset(first, part.0).filter(is_free)).collect::<Option<Piece>>()
             };
             let place = random.choice(self.inside.iter().filter_map(laid).collect_vec())?;
-            place
-                .iter()
-                .zip(&parts)
-                .for_each(|(&cell, part)| changed.cells[cell] = changed.cells[cell].holding(part.1));
+            for (&cell, part) in place.iter().zip(&parts) {
+                changed.cells[cell] = changed.cells[cell].holding(part.1);
+            }
         }
-        (changed != *state).then(|| *state = changed)
+        Some(changed).filter(|changed| changed != state)
     }
 
-    /// Takes the piece on one cell to another, with all that slides with it. Single cells in its way go where it was.
-    fn move_piece(&self, setup: &mut Setup, from: usize, to: usize) -> Option<()> {
-        let bodies = Game { puzzle: self.puzzle, setup, budget: None }.sliding_bodies(&setup.start).ok()?;
-        let Setup { layout, start: state, .. } = setup;
-        let whole = |cell| {
-            bodies.as_ref().and_then(|bodies| bodies.at(cell)).cloned().unwrap_or_else(|| state.piece_at(layout, cell))
-        };
-        let (piece, (old, new)) = (whole(from), (layout.place(from), layout.place(to)));
+    /// Takes the piece on one cell to another. Single cells that are in its way go where it was.
+    fn moved(&self, table: &Table, from: usize, to: usize) -> Option<State> {
+        let Table { layout, state, .. } = *table;
+        let (piece, old, new) = (table.piece_at(from), layout.place(from), layout.place(to));
         let shift = (new.0 as isize - old.0 as isize, new.1 as isize - old.1 as isize);
         let moved: Piece = piece
             .iter()
@@ -139,16 +186,21 @@ impl<'a> Rearranger<'a> {
             .collect::<Option<_>>()?;
         let (entered, left) =
             (moved.iter().filter(|cell| !piece.contains(cell)), piece.iter().filter(|cell| !moved.contains(cell)));
-        let gives_way = |&cell: &usize| whole(cell).len() == 1 && self.is_loose(state.cells[cell]);
+        let gives_way = |&cell: &usize| table.piece_at(cell).len() == 1 && self.is_loose(state.cells[cell]);
         if !self.is_loose(state.cells[from]) || !entered.clone().all(gives_way) {
             return None;
         }
-        let before = state.clone();
-        for (&from, &to) in piece.iter().zip(&moved).chain(entered.zip(left)) {
-            state.cells[to] =
-                if before.cells[from].is_void() { Cell::VOID } else { before.cells[to].holding(before.cells[from]) };
+        let shifts = piece.iter().zip(&moved).chain(entered.zip(left)).map(|(&from, &to)| (state.cells[from], to));
+        // Void has no floor, and many a piece has no glyph on one, so then the floors go along.
+        let takes_floors = shifts.clone().any(|(content, to)| !self.is_drawable(state.cells[to].holding(content)));
+        let mut changed = state.clone();
+        for (content, to) in shifts {
+            if takes_floors && !self.has_loose_floor(content) {
+                return None;
+            }
+            changed.cells[to] = if takes_floors { content } else { state.cells[to].holding(content) };
         }
-        (*state != before).then_some(())
+        Some(changed).filter(|changed| changed != state)
     }
 }
 

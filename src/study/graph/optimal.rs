@@ -8,6 +8,7 @@ use num_bigint::BigUint;
 
 use super::{Node, Pace, START, Setback, StateGraph};
 use crate::host::{Reservation, Stop};
+use crate::puzzle::board::State;
 use crate::search::Price;
 use crate::text::diagnostic::{Code, Diagnostic};
 
@@ -102,6 +103,12 @@ impl<'a> Prospects<'a> {
     pub fn is_unique(&self, node: Node) -> bool {
         let only_next = |&node: &Node| itertools::Itertools::exactly_one(self.best_successors(node)).ok();
         std::iter::successors(Some(node), only_next).last().is_some_and(|end| self.graph.is_goal(end))
+    }
+
+    /// Plays an optimal solution from a state that is not dead, with its board, through the plain rules.
+    pub fn play_out(&self, node: Node, board: State) -> Result<(), Setback> {
+        let path: Vec<Node> = std::iter::successors(Some(node), |&node| self.best_successors(node).next()).collect();
+        self.graph.check_solution(&path, board)
     }
 
     /// How many sequences of states are optimal solutions. All have one length, so they are counted move by move.

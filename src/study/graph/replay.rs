@@ -73,15 +73,26 @@ impl StateGraph<'_> {
         if self.game.is_goal(&end)? { Ok(solution) } else { Err(disagreement().into()) }
     }
 
+    /// A state's board, without the glyphs of the `alike` pieces that have moved.
+    pub fn rough_board(&self, node: Node) -> State {
+        self.changed(&self.game.setup.start, START, node)
+    }
+
     /// Only playing the moves tells which `alike` piece is which.
     pub fn board(&self, node: Node) -> Result<State, Setback> {
-        let start = &self.game.setup.start;
         if !self.game.puzzle.kinds.iter().any(|kind| kind.alike) {
-            return Ok(self.changed(start, START, node));
+            return Ok(self.rough_board(node));
         }
-        self.path_to(node)
-            .windows(2)
-            .try_fold(start.clone(), |board, pair| Ok(self.step(&board, pair[0], pair[1])?.state))
+        self.end_of(&self.path_to(node), self.game.setup.start.clone())
+    }
+
+    fn end_of(&self, path: &[Node], first: State) -> Result<State, Setback> {
+        path.windows(2).try_fold(first, |board, pair| Ok(self.step(&board, pair[0], pair[1])?.state))
+    }
+
+    /// Checks a path to a goal that begins anywhere, with that board.
+    pub(super) fn check_solution(&self, path: &[Node], first: State) -> Result<(), Setback> {
+        if self.game.is_goal(&self.end_of(path, first)?)? { Ok(()) } else { Err(disagreement().into()) }
     }
 
     /// Visits at most so many states: the start, those on some paths from it, and then the nearest to these.

@@ -1,0 +1,108 @@
+//! What a new level must share with its model, and what makes it new.
+
+use itertools::{Itertools, iproduct};
+
+use crate::puzzle::Puzzle;
+use crate::puzzle::board::{Cell, Direction, Floor, Label, Setup, State};
+use crate::puzzle::rules::Game;
+
+/// The pieces, floors and counters of a board, wherever they are. A level that is half played has other ones.
+#[derive(PartialEq, Eq)]
+pub struct Inventory {
+    labels: Vec<Label>,
+    floors: Vec<Floor>,
+    /// The labels of each body, where bodies move as pieces do.
+    bodies: Vec<Vec<Label>>,
+    counters: Vec<i64>,
+}
+
+impl Inventory {
+    pub fn of(game: Game, state: &State) -> Inventory {
+        let labels = |cells: &[usize]| cells.iter().map(|&cell| state.cells[cell].label()).sorted().collect_vec();
+        let bodies = game.sliding_bodies(state).ok().flatten();
+        Inventory {
+            labels: state.cells.iter().map(|cell| cell.label()).sorted_unstable().collect(),
+            floors: state.cells.iter().map(|cell| cell.floor()).sorted_unstable().collect(),
+            bodies: bodies.iter().flat_map(|bodies| bodies.all()).map(|body| labels(body)).sorted().collect(),
+            counters: state.counters.clone(),
+        }
+    }
+}
+
+/// What tells levels apart once `start` has run: not a mirror or a turn, the glyphs of `alike` pieces, or where the walker stands.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity {
+    columns: usize,
+    cells: Vec<Mark>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Mark {
+    label: Label,
+    floor: Floor,
+    /// By side.
+    links: [bool; 4],
+    fences: [bool; 4],
+    target: Option<(Label, Floor)>,
+}
+
+impl Identity {
+    pub fn of(setup: &Setup, walker: Option<Label>) -> Identity {
+        let images = iproduct!([1, -1], [1, -1], [false, true]);
+        let image = |(down, right, is_transposed)| Identity::seen(setup, walker, Mirror { down, right, is_transposed });
+        images.map(image).min().expect("there are eight images")
+    }
+
+    fn seen(setup: &Setup, walker: Option<Label>, mirror: Mirror) -> Identity {
+        let layout = &setup.layout;
+        let sides = Direction::ORTHOGONAL.map(|side| mirror.side(side));
+        let mark = |&index: &usize| {
+            let cell = setup.start.cells[index];
+            let cell = if Some(cell.label()) == walker { cell.holding(Cell::EMPTY) } else { cell };
+            Mark {
+                label: cell.label(),
+                floor: cell.floor(),
+                links: sides.map(|side| cell.is_linked(side)),
+                fences: sides.map(|side| layout.is_fenced(index, side)),
+                target: setup.target.as_ref().and_then(|target| target.cells[index]).map(|c| (c.label(), c.floor())),
+            }
+        };
+        let (rows, columns) =
+            if mirror.is_transposed { (layout.columns, layout.rows) } else { (layout.rows, layout.columns) };
+        let source = |(row, column): (usize, usize)| {
+            let (row, column) = mirror.offset((row as isize, column as isize));
+            let inside =
+                |offset: isize, sign: isize, size: usize| (offset + (1 - sign) / 2 * (size as isize - 1)) as usize;
+            inside(row, mirror.down, layout.rows) * layout.columns + inside(column, mirror.right, layout.columns)
+        };
+        Identity { columns, cells: iproduct!(0..rows, 0..columns).map(|place| mark(&source(place))).collect() }
+    }
+}
+
+/// One of the eight ways to lay a rectangle down. It maps what is seen to what is there.
+#[derive(Clone, Copy)]
+struct Mirror {
+    /// Each is -1 where that axis is reversed, and otherwise 1.
+    down: isize,
+    right: isize,
+    is_transposed: bool,
+}
+
+impl Mirror {
+    fn offset(self, (down, right): (isize, isize)) -> (isize, isize) {
+        let (down, right) = if self.is_transposed { (right, down) } else { (down, right) };
+        (down * self.down, right * self.right)
+    }
+
+    fn side(self, seen: Direction) -> Direction {
+        let is_image = |side: &Direction| side.delta() == self.offset(seen.delta());
+        Direction::ORTHOGONAL.into_iter().find(is_image).expect("a side maps to a side")
+    }
+}
+
+/// The piece that the player steers, if each level has just one.
+pub fn walker(puzzle: &Puzzle, models: &[Setup]) -> Option<Label> {
+    let is_single = |label: Label, model: &Setup| model.start.pieces(&model.layout, |own| own == label).count() == 1;
+    let labels = models.first()?.start.cells.iter().map(|cell| cell.label()).filter(|label| label.is_piece());
+    labels.unique().find(|&label| puzzle.is_steered(label) && models.iter().all(|model| is_single(label, model)))
+}

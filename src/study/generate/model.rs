@@ -1,0 +1,77 @@
+//! The given levels, and which of them are worth starting from.
+
+use fastrand::Rng;
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::judge::{Brief, Candidate, Judge};
+use super::likeness::{self, Identity, Inventory};
+use super::rearrange::Rearranger;
+use super::{Caveat, Costs, Wishes};
+use crate::language::spec::Spec;
+use crate::puzzle::board::{Label, Setup};
+
+pub struct Model<'a> {
+    pub rearranger: Rearranger<'a>,
+    pub drawn: Setup,
+    pub inventory: Inventory,
+    /// The level that is found in it as it stands.
+    pub promise: Option<Candidate>,
+    /// Whether its graph is small enough to look for hard states in.
+    pub is_small: bool,
+}
+
+impl<'a> Model<'a> {
+    pub fn new(spec: &'a Spec, drawn: &Setup, wishes: Wishes, judge: &Judge, seed: u64) -> Model<'a> {
+        let (inventory, taken) = (Inventory::of(spec.game(drawn), &drawn.start), &HashSet::default());
+        let brief = Brief { costs: wishes.costs, useful: wishes.costs.widened(u64::MAX), inventory: &inventory, taken };
+        let in_graph = judge.in_graph(drawn, brief, seed);
+        let is_small = in_graph.is_ok();
+        let promise = in_graph.unwrap_or_else(|_| (!wishes.unique).then(|| judge.by_search(drawn, brief))?);
+        let rearranger = Rearranger::new(&spec.puzzle, drawn, wishes.scenery);
+        Model { rearranger, drawn: drawn.clone(), inventory, promise, is_small }
+    }
+
+    /// Where no least cost is asked for, a level should still not be far easier than its model.
+    pub fn ambition(&self, asked: Costs) -> Costs {
+        let own = self.promise.as_ref().filter(|_| asked.least <= 1).map_or(0, |found| found.cost.min(asked.most));
+        Costs { least: asked.least.max(own / 2), ..asked }
+    }
+}
+
+/// The models that can be changed into new levels, and the piece whose place alone makes none.
+pub fn choose<'m>(
+    spec: &Spec,
+    models: &'m [Setup],
+    wishes: Wishes,
+    random: &mut Rng,
+    caveats: &mut Vec<Caveat>,
+) -> (Vec<&'m Setup>, Option<Label>) {
+    const MOST_MODELS: usize = 32;
+    const TRIES: usize = 64;
+    let chosen = random.choose_multiple(models, MOST_MODELS);
+    let rearrangers = chosen.iter().map(|model| Rearranger::new(&spec.puzzle, model, wishes.scenery)).collect_vec();
+    if wishes.scenery && rearrangers.iter().all(|one| one.is_stuck_with_void) {
+        caveats.push(Caveat::VoidHasNoGlyph);
+    } else if wishes.scenery && !rearrangers.iter().any(|one| one.has_scenery) {
+        caveats.push(Caveat::NoScenery);
+    }
+    let mut varying = |walker: Option<Label>| {
+        let varies = |(model, rearranger): &(&Setup, &Rearranger)| {
+            let (own, mut changed) = (Identity::of(model, walker), (*model).clone());
+            (0..TRIES).any(|_| {
+                changed = rearranger.rearranged(&changed, random);
+                Identity::of(&changed, walker) != own
+            })
+        };
+        chosen.iter().copied().zip(&rearrangers).filter(varies).map(|(model, _)| model).collect_vec()
+    };
+    let walker = likeness::walker(&spec.puzzle, models);
+    let truly = varying(walker);
+    if !truly.is_empty() {
+        return (truly, walker);
+    }
+    let barely = varying(None);
+    caveats.push(if barely.is_empty() { Caveat::NothingMoves } else { Caveat::OnlyTheWalkerMoves });
+    (barely, None)
+}
