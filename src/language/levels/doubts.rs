@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::lines::{Entry, Kind};
 use super::plain::File;
+use super::sizes::Size;
 use crate::text::diagnostic::{Code, Diagnostic};
 
 fn guessed(file: &File, at: usize, message: impl Into<String>, label: &str) -> Diagnostic {
@@ -34,7 +35,8 @@ pub fn empty_row(file: &File, at: usize) -> Diagnostic {
 /// What may have been lost around the drawings of a file, each with its line.
 pub fn all(file: &File, drawings: &[Range<usize>]) -> Vec<(usize, Diagnostic)> {
     const MOST: usize = 100;
-    let near = drawings.iter().flat_map(|rows| [lost_row(file, rows), title_as_row(file, rows), unfolded(file, rows)]);
+    let shape = |rows| unfolded(file, rows).or_else(|| stray_row(file, rows)).or_else(|| stacked_rows(file, rows));
+    let near = drawings.iter().flat_map(|rows| [lost_row(file, rows), title_as_row(file, rows), shape(rows)]);
     near.flatten().chain(foreign_drawings(file, drawings).take(MOST)).collect()
 }
 
@@ -44,7 +46,7 @@ fn lost_row(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
         let (Entry { kind, cells, line, .. }, row) = (file.entries[at], at.clamp(rows.start, rows.end - 1));
         let row = if file.entries[row].kind == Kind::Row { row } else { rows.start };
         let is_as_wide = cells.width == file.entries[row].cells.width && !cells.is_spaced;
-        let is_size = || super::sizes::Size::parse(line.text).is_some();
+        let is_size = || Size::parse(line.text).is_some();
         let warning = match kind {
             Kind::Text if is_as_wide && !cells.is_titular && !is_size() => {
                 guessed(file, at, "this line was read as a title, though it is as wide as the drawing", "none of it is a glyph")
@@ -74,11 +76,52 @@ fn title_as_row(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)>
         let widths = file.rows(rows).skip(1).map(|at| file.entries[at].cells.width);
         rows.len() > 2 && widths.dedup().exactly_one().is_ok_and(|width| width != cells.width)
     };
-    (is_capitalised && cells.is_row() && letters.all(|c| c.is_alphanumeric() || c == ' ') && is_odd()).then(|| {
-        let warning =
-            guessed(file, rows.start, "this line was read as a row, though it looks like a title", "all glyphs");
+    let is_words = is_capitalised && letters.all(|c| c.is_alphanumeric() || c == ' ');
+    let is_number = !file.puzzle.grid.ragged && Size::parse(line.text).is_some();
+    ((is_words || is_number) && cells.is_row() && is_odd()).then(|| {
+        let other = if is_words { "a title" } else { "a title, or a size that does not fit" };
+        let warning = guessed(
+            file,
+            rows.start,
+            format!("this line was read as a row, though it looks like {other}"),
+            "all glyphs",
+        );
         (rows.start, warning.help("if it is a title, write `Title:` before it"))
     })
+}
+
+/// One row, for a puzzle whose own levels have several: a single cell, or a blank line away from more rows.
+fn stray_row(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
+    let (at, puzzle) = (rows.start, file.puzzle);
+    let is_parted = |step: isize| {
+        let kinds = [step, 2 * step].map(|offset| file.kind(at.wrapping_add_signed(offset)));
+        kinds == [Some(Kind::Blank), Some(Kind::Row)]
+    };
+    let is_stray = rows.len() == 1
+        && (file.entries[at].cells.width == 1 || !puzzle.uses_target() && (is_parted(-1) || is_parted(1)))
+        && !puzzle.grid.ragged;
+    (is_stray && file.has_tall_levels() && file.is_one_row(rows)).then(|| {
+        let message = "this row was read as a whole level, though it could be a title or part of a larger one";
+        (
+            at,
+            guessed(file, at, message, "one row")
+                .help("leave no blank line inside a board, and start a title with `;`"),
+        )
+    })
+}
+
+/// Several rows, for a puzzle that is played along one.
+fn stacked_rows(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
+    let puzzle = file.puzzle;
+    let mut facings = puzzle.moves.iter().flat_map(|one| &one.facings);
+    let mut own = puzzle.levels.iter().filter_map(|level| level.drawing.as_ref());
+    let is_linear = facings.all(|facing| facing.direction.is_some_and(|way| way.delta().0 == 0))
+        && own.clone().nth(1).is_some()
+        && own.all(|drawing| drawing.rows.len() == 1);
+    let second = file.rows(rows).nth(1).filter(|_| is_linear)?;
+    let warning =
+        guessed(file, second, "these rows were read as one board, though each could be a level", "a second row");
+    Some((second, warning.help("put a blank line between levels")))
 }
 
 /// One row with the cells of a square, for a puzzle whose own levels all have several rows.
@@ -86,8 +129,7 @@ fn unfolded(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
     let (puzzle, width) = (file.puzzle, file.entries[rows.start].cells.width);
     let side = width.isqrt();
     let is_square = rows.len() == 1 && side * side == width && side >= if puzzle.grid.words { 2 } else { 3 };
-    let is_one_row = || file.sketch(rows).folded.is_none() && !file.entries[rows.start].line.text.contains('|');
-    (is_square && file.has_tall_levels() && !puzzle.grid.ragged && is_one_row()).then(|| {
+    (is_square && file.has_tall_levels() && !puzzle.grid.ragged && file.is_one_row(rows)).then(|| {
         let message = format!("this board was read as one row, though it could be {side} rows of {side}");
         let help = format!("if it is a square, give each row a line, or add `input board({side}, {side})` to the spec");
         (rows.start, guessed(file, rows.start, message, "one row").help(help))

@@ -96,6 +96,11 @@ impl File<'_> {
         })
     }
 
+    /// Whether a drawing of one line has one row too.
+    pub fn is_one_row(&self, lines: &Range<usize>) -> bool {
+        self.sketch(lines).folded.is_none() && !self.entries[lines.start].line.text.contains('|')
+    }
+
     /// Whether boards have several rows, going by the spec's own levels.
     pub fn has_tall_levels(&self) -> bool {
         let mut own = self.puzzle.levels.iter().filter_map(|level| level.drawing.as_ref()).peekable();

@@ -139,6 +139,20 @@ fn a_size_line_is_no_row() {
 }
 
 #[test]
+fn a_board_of_an_unlikely_shape_draws_a_warning() {
+    check(
+        "sliding-tiles",
+        &[
+            ("1 2 3\n\n0 5 6\n4 7 8\n", "1 2 3 [guessed], . 5 6/4 7 8"),
+            ("123\n056\n478\n", "478=56 [guessed]"),
+            ("7\n1 2 3\n0 5 6\n", "? [guessed] [uneven-rows]"),
+            ("1 0 2\n", "1 . 2"),
+        ],
+    );
+    check("pancakes", &[("312\n213\n", "312/213 [guessed]"), ("312\n\n213\n", "312, 213")]);
+}
+
+#[test]
 fn a_spreadsheet_separates_cells_by_commas_semicolons_or_tabs() {
     check(
         "sliding-tiles",
