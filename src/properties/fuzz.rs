@@ -8,6 +8,7 @@ use crate::language::spec::{Purpose, Spec};
 use crate::language::{bundled, levels};
 use crate::puzzle::rules;
 use crate::render::diagnostic::{self, Colors};
+use crate::render::harmless;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Source;
 
@@ -48,17 +49,10 @@ fn assert_presentable(diagnostics: &[Diagnostic], input: &str) {
             mistake.help.is_some() && !text.contains(|c: char| c.is_control() && c != '\n'),
             "{text}\nfrom {input:?}"
         );
-        assert!(
-            mistake.labels.iter().all(|label| label.text.contains('\n')
-                || text.contains(
-                    label
-                        .text
-                        .get(..3)
-                        .filter(|start| start.is_ascii() && !start.contains(char::is_control))
-                        .unwrap_or("")
-                )),
-            "{text}\nfrom {input:?}"
-        );
+        for label in &mistake.labels {
+            let start: String = harmless(&label.text).replace('\n', " ").chars().take(40).collect();
+            assert!(!start.trim().is_empty() && text.contains(start.trim_end()), "{text}\nfrom {input:?}");
+        }
         assert_eq!(
             serde_json::json!(crate::render::json::Report::new(mistake))["line"].is_null(),
             mistake.labels.is_empty()

@@ -3,11 +3,15 @@
 //! - ```` ```puz ```` is a whole spec: it must draw no diagnostic, and meet its `expect`s.
 //! - ```` ```puz fragment ```` must parse.
 //! - `file=NAME` after any language saves the block; with `mistaken`, a spec is only saved.
-//! - In ```` ```console ````, each `$ ` line is run by `sh` and must print the lines below it. A line `…` is any lines.
+//! - In ```` ```console ````, each `$ ` line is run by a shell and must print the lines below it, and end with the
+//!   status that they call for. A line `…` is any lines.
+//! - In ```` ```sh ````, each line that calls puz must succeed, in a terminal if it plays. The scripts that the other
+//!   lines name must exist. Those of `errors.md` are mostly meant to fail, and have a test of their own.
 
 use std::path::Path;
 
-use crate::common::{PUZ, Sandbox, files_in, project};
+use crate::common::{Sandbox, files_in, project};
+use crate::play::Window;
 
 fn matches(wanted: &[&str], found: &[&str]) -> bool {
     match wanted.split_first() {
@@ -19,19 +23,47 @@ fn matches(wanted: &[&str], found: &[&str]) -> bool {
     }
 }
 
+/// The exit status, and both streams together.
+fn run(sandbox: &Sandbox, command: &str) -> (Option<i32>, String) {
+    let output =
+        sandbox.command("bash").args(["-c", &format!("set -o pipefail; exec 2>&1; {command}")]).output().unwrap();
+    (output.status.code(), String::from_utf8(output.stdout).unwrap())
+}
+
+/// By the table of exit statuses in `cli.md`.
+fn status_of(output: &str) -> i32 {
+    let has = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
+    match () {
+        _ if has(&["error[illegal-move]", "error[expectation]"]) => 1,
+        _ if has(&["error[stopped]", ": unknown", "\"status\":\"unknown\""]) => 3,
+        _ if has(&["error[", "\"severity\":\"error\""]) => 2,
+        _ if output.lines().any(|line| line == "?") => 3,
+        _ => 0,
+    }
+}
+
 fn run_console(sandbox: &Sandbox, block: &str, page: &Path) {
-    let folder = Path::new(PUZ).parent().unwrap().to_owned();
-    let path =
-        std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&std::env::var_os("PATH").unwrap())))
-            .unwrap();
     for example in format!("\n{block}").split("\n$ ").skip(1) {
         let (command, wanted) = example.split_once('\n').unwrap_or((example, ""));
-        let output =
-            sandbox.command("sh").args(["-c", &format!("exec 2>&1; {command}")]).env("PATH", &path).output().unwrap();
-        let found = String::from_utf8(output.stdout).unwrap();
+        let (status, found) = run(sandbox, command);
         let (wanted_lines, found_lines): (Vec<_>, Vec<_>) =
             (wanted.trim_end().lines().collect(), found.trim_end().lines().collect());
         assert!(matches(&wanted_lines, &found_lines), "{}: `{command}` printed:\n{found}", page.display());
+        assert_eq!(status, Some(status_of(&found)), "{}: the status of `{command}`", page.display());
+    }
+}
+
+fn run_script(sandbox: &Sandbox, block: &str, page: &Path) {
+    for line in block.lines().map(|line| line.replace("cargo run --release --", "puz")) {
+        if line.starts_with("puz play") {
+            Window::playing(sandbox, &["bash", "-c", &line]).iter().for_each(|window| drop(window.quit()));
+        } else if line.starts_with("puz ") {
+            let (status, found) = run(sandbox, &line);
+            assert_eq!(status, Some(0), "{}: `{line}` printed:\n{found}", page.display());
+        }
+        for script in line.split(' ').filter(|word| word.ends_with(".py") || word.ends_with(".sh")) {
+            assert!(project(script).exists(), "{}: there is no {script}", page.display());
+        }
     }
 }
 
@@ -45,6 +77,9 @@ fn run_page(page: &Path) -> usize {
         if info[0] == "console" {
             run_console(&sandbox, body, page);
             continue;
+        }
+        if info[0] == "sh" && !page.ends_with("errors.md") {
+            run_script(&sandbox, body, page);
         }
         sandbox.write(name, format!("{body}\n"));
         if info[0] == "puz" && !info.contains(&"mistaken") {

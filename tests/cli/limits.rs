@@ -19,15 +19,24 @@ level: "aaaaaa\naaaa..\n......\n......\n......""#;
 const FOUR_RUNS: &str = "never count(right [any+ any+ any+ any+]) == 1";
 
 #[test]
-fn a_limit_gives_unknown_and_a_lower_bound() {
+fn a_limit_gives_unknown_and_is_named() {
     for limit in [["--timeout", "0.2s"], ["--max-memory", "12M"], ["--max-states", "1000"]] {
         let run = Sandbox::new().puz(&[&["solve", "--json"], &FAR[..], &limit].concat());
         let record = &run.records()[0];
         assert_eq!((run.status, &record["status"], &record["limit"]), (3, &"unknown".into(), &limit[0][2..].into()));
-        assert!(record["lower_bound"].as_u64().unwrap() <= 440);
         let run = Sandbox::new().puz(&[&["explore", "--json"], &FAR[..], &limit].concat());
         assert_eq!((run.status, &run.records()[0]["status"]), (3, &"unknown".into()));
     }
+}
+
+/// Nine rings take 341 moves (OEIS A000975), and no estimate sees why.
+#[test]
+fn a_lower_bound_rises_toward_the_optimum_and_never_past_it() {
+    let bounds = ["30", "100", "250"].map(|states| {
+        let run = Sandbox::new().puz(&["chinese-rings", "--board", "111111111", "--json", "--max-states", states]);
+        run.records()[0]["lower_bound"].as_u64().unwrap()
+    });
+    assert!(0 < bounds[0] && bounds.is_sorted_by(|a, b| a < b) && (100..=341).contains(&bounds[2]), "{bounds:?}");
 }
 
 #[test]
@@ -91,16 +100,15 @@ fn a_limit_on_address_space_is_a_limit_on_memory() {
 
 #[test]
 fn solutions_do_not_depend_on_the_number_of_threads() {
-    let levels: [&[&str]; 3] = [
-        &["string-swap", "--board", "aaaaaaaaa_bbbbbbbbb", "--target", "bbbbbbbbb_aaaaaaaaa"],
-        &["sliding-tiles", "--board", "5 1 7 3\n9 2 11 4\n13 6 15 8\n. 10 14 12"],
-        &["sliding-tiles", "--board", ". 11 10 9\n8 7 6 5\n4 3 1 2"],
-    ];
-    for level in levels {
-        let solved = ["1", "3"]
-            .map(|threads| Sandbox::new().puz(&[&["solve", "--json", "--threads", threads], level].concat()).stdout);
-        assert!(solved[0] == solved[1] && !solved[0].contains("unknown"), "{solved:?}");
-    }
+    // Its layers are wide enough to be shared out, and it has many optimal solutions to choose from.
+    let rules = "piece T \"a\"..\"z\"\nmove m: slide T\ngoal board == \"abcdef\\nzzzzz.\"";
+    let sandbox = Sandbox::new();
+    sandbox.write("a.puz", rules);
+    let solved =
+        |threads| sandbox.puz(&["a.puz", "--board", "z.azfz\ndzebzc", "--json", "--threads", threads]).records();
+    let alone = solved("1");
+    assert_eq!(alone[0]["cost"], 33);
+    assert_eq!([solved("2"), solved("8")], [alone.clone(), alone]);
 }
 
 /// OEIS A090036 and A092113.

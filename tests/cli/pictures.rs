@@ -194,11 +194,7 @@ document.documentElement.textContent = `SEEN${JSON.stringify(seen)}SEEN`;
 
 #[test]
 fn the_page_works_in_a_browser() {
-    let Some(browser) = chromium() else {
-        // Written past the test harness, which hides what a passing test prints.
-        let notice = b"skipped: the page's test needs `chromium` on PATH, or its path in CHROMIUM\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
-    };
+    let Some(browser) = chromium() else { return crate::common::skip_for_want_of("chromium (or set CHROMIUM)") };
     let sandbox = corridor();
     sandbox.write("visited.html", written(&sandbox, "explore", "--html", &[]).replace("</body>", VISITOR));
     let output = std::process::Command::new(browser)

@@ -52,10 +52,13 @@ fn links_are_followed_and_standard_output_is_written_straight_to() {
 #[test]
 fn bytes_that_cannot_be_read_are_written_back_as_they_were() {
     let sandbox = Sandbox::new();
-    sandbox.write("level.csv", b"Author: Ren\xe9e \xe2\x82,,\r\n@,$,,. ; \xff\r\n");
+    sandbox.write("level.csv", b"Author: Ren\xe9e \xe2\x82,,\r\n#,@,$,,. ; \xff\r\n");
     let run = sandbox.puz(&["apply", "sokoban", "level.csv", "--moves", "r", "--write"]);
     assert!(run.status == 0 && run.stderr.contains("unreadable-byte"), "{run:#?}");
-    assert_eq!(std::fs::read(sandbox.path("level.csv")).unwrap(), b"Author: Ren\xe9e \xe2\x82,,\r\n,@,$,. ; \xff\r\n");
+    assert_eq!(
+        std::fs::read(sandbox.path("level.csv")).unwrap(),
+        b"Author: Ren\xe9e \xe2\x82,,\r\n#,,@,$,. ; \xff\r\n"
+    );
 }
 
 #[test]
