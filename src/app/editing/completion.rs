@@ -7,6 +7,7 @@ use super::{Analysis, Role, vocabulary};
 use crate::language::bundled;
 use crate::language::check::{NAMED_COLORS, SymbolKind};
 use crate::language::syntax::{DIRECTIONS, RESERVED, STATEMENTS};
+use crate::text::diagnostic::{Code, Severity};
 use crate::text::source::Span;
 
 pub struct Completion<'a> {
@@ -29,9 +30,11 @@ impl Analysis {
         Completion { typed: self.source().span(cursor.word.start..offset), offers }
     }
 
-    fn offers(&self, cursor: &Cursor) -> Vec<Offer<'_>> {
-        use SymbolKind::{Counter, Floor, FloorVariable, Group, Piece, Run, Variable};
-        let names = |kinds, words| self.names(cursor, kinds).chain(keywords(words)).collect();
+    fn offers<'a>(&'a self, cursor: &Cursor<'a>) -> Vec<Offer<'a>> {
+        use SymbolKind::{Counter, Floor, FloorVariable, Group, Let, Piece, Step, Table, Variable};
+        let names = |kinds: &[SymbolKind], words: &[&'static str]| {
+            self.declared(kinds).chain(self.bound(cursor, kinds)).chain(keywords(words)).collect()
+        };
         let keyword = match (cursor.setting, cursor.keyword()) {
             (Setting::String, Some("use")) => {
                 let offer = |text| Offer { text, role: Role::String, detail: Some(bundled::summary(text)) };
@@ -44,7 +47,16 @@ impl Analysis {
         match (keyword, cursor.previous()) {
             ("grid", _) => keywords(&["ragged", "words", "fenced", "wrap"]),
             // What follows is a new name or a string.
-            ("piece" | "floor" | "group" | "move", _) if cursor.before.len() == 1 => Vec::new(),
+            ("piece" | "floor" | "group" | "move" | "table" | "let" | "step", _) if cursor.before.len() == 1 => {
+                Vec::new()
+            }
+            ("let", _) if !cursor.follows("=") => Vec::new(),
+            (_, "to") if vocabulary::is_in_slide(&cursor.before) => Vec::new(),
+            ("allow", _) => {
+                let warnings = Code::ALL.iter().filter(|code| code.severity() == Severity::Warning);
+                warnings.map(|code| Offer { text: code.name(), role: Role::String, detail: None }).collect()
+            }
+            ("table", _) => names(&[Piece, Floor], &[&DIRECTIONS[..4], &["plain", "else"]].concat()),
             ("puzzle" | "use" | "empty" | "void" | "counter", _) => Vec::new(),
             ("piece" | "floor", "color") => {
                 NAMED_COLORS.iter().map(|&(text, _)| Offer { text, role: Role::Color, detail: None }).collect()
@@ -59,28 +71,58 @@ impl Analysis {
             (_, "on") => names(&[Floor, Group, FloorVariable], &["plain", "not"]),
             (_, "until") => keywords(&["blocked"]),
             ("glyph" | "group", _) => names(&[Piece, Floor, Group], &["on", "not", "any", "edge", "plain"]),
-            _ if cursor.is_in_brackets() => {
-                names(&[Piece, Group, Variable, Run], &["on", "not", "any", "edge", "reverse"])
+            _ if cursor.is_in_brackets() => names(&[Piece, Group, Variable], &["on", "not", "any", "edge", "reverse"]),
+            (_, "is") if cursor.before.iter().nth_back(1).is_some_and(|subject| subject.text == "facing") => {
+                keywords(&DIRECTIONS)
+            }
+            (_, "slide" | "pushing") => names(&[Piece, Group, Variable], &["all", "not"]),
+            (_, "any") if vocabulary::is_in_slide(&cursor.before) => keywords(&["distance", "path"]),
+            _ if vocabulary::is_in_slide(&cursor.before) => {
+                names(&[Piece, Group], &["lengthwise", "any", "until", "pushing", "to", "if", "then", "cost"])
+            }
+            _ if cursor.starts_a_step() => {
+                names(&[Step], &[&["slide", "once", "settle", "each", "repeat", "set"], &DIRECTIONS[..]].concat())
             }
             _ => names(
-                &[Piece, Floor, Group, Counter, Variable, FloorVariable, Run],
-                &[&RESERVED[..], &DIRECTIONS, &["distance", "path"]].concat(),
+                &[Piece, Floor, Group, Counter, Table, Let, Variable, FloorVariable],
+                &[&RESERVED[..], &DIRECTIONS, &["facing", "bodies", "joined"]].concat(),
             ),
         }
     }
 
-    /// The declared names of some kinds, and the variables that are bound before the cursor.
-    fn names<'a>(&'a self, cursor: &Cursor, kinds: &[SymbolKind]) -> impl Iterator<Item = Offer<'a>> {
-        let statement = cursor.before.first().map_or(0, |first| first.start)..cursor.word.start;
-        self.spec.symbols.iter().filter(|symbol| kinds.contains(&symbol.kind)).filter_map(move |symbol| {
-            let is_bound_here = self.is_own(&symbol.span) && statement.contains(&symbol.span.start);
+    fn declared(&self, kinds: &[SymbolKind]) -> impl Iterator<Item = Offer<'_>> {
+        self.spec.symbols.iter().filter(|symbol| kinds.contains(&symbol.kind)).filter_map(|symbol| {
             let role = match symbol.kind {
                 SymbolKind::Piece | SymbolKind::Floor | SymbolKind::Group => Role::Class,
-                SymbolKind::Variable | SymbolKind::FloorVariable | SymbolKind::Run if !is_bound_here => return None,
-                _ => Role::Variable,
+                SymbolKind::Table | SymbolKind::Let | SymbolKind::Step | SymbolKind::Move => Role::Function,
+                SymbolKind::Counter => Role::Variable,
+                SymbolKind::Parameter | SymbolKind::Variable | SymbolKind::FloorVariable | SymbolKind::Run => {
+                    return None;
+                }
             };
             Some(Offer { text: &symbol.name, role, detail: symbol.declaration.text().lines().next() })
         })
+    }
+
+    /// The variables and parameters before the cursor. They are told by their places, since the statement may not parse.
+    fn bound<'a>(&self, cursor: &Cursor<'a>, kinds: &[SymbolKind]) -> impl Iterator<Item = Offer<'a>> {
+        let mut offers = Vec::new();
+        let mut is_in_brackets = false;
+        for (at, (previous, word, next)) in cursor.before.iter().chain(cursor.before.last()).tuple_windows().enumerate()
+        {
+            is_in_brackets = previous.text == "[" || is_in_brackets && previous.text != "]";
+            let is_parameter =
+                cursor.keyword() == Some("let") && at > 0 && cursor.before[..=at].iter().all(|token| token.text != "=");
+            let is_bound =
+                is_in_brackets && next.text != "(" || is_parameter || ["slide", "to"].contains(&previous.text);
+            let kind = if previous.text == "on" { SymbolKind::FloorVariable } else { SymbolKind::Variable };
+            let is_name = word.text.starts_with(char::is_lowercase) && vocabulary::meaning(word.text).is_none();
+            if is_bound && is_name && (is_parameter || kinds.contains(&kind)) {
+                offers.push(Offer { text: word.text, role: Role::Variable, detail: None });
+            }
+        }
+        let wants_variables = kinds.iter().any(|kind| matches!(kind, SymbolKind::Variable | SymbolKind::FloorVariable));
+        offers.into_iter().filter(move |_| wants_variables)
     }
 }
 
@@ -95,6 +137,31 @@ mod tests {
     fn offers(typed: &str) -> Vec<String> {
         let (analysis, offset) = analysed(&format!("piece Frog \"F\"\ncounter hops 0..9\n{typed}"));
         analysis.complete(offset).offers.iter().map(|offer| offer.text.to_owned()).collect()
+    }
+
+    #[test]
+    fn definitions_are_offered_where_they_can_stand() {
+        let defined = "table worth: \"F\" -> 1\nlet is_low = hops < 2\nstep rest: set hops = 0\n";
+        let has = |typed: &str, word: &str| offers(&format!("{defined}{typed}‸")).contains(&word.to_owned());
+        for (typed, offered, withheld) in [
+            ("move hop: slide Frog then ", "rest", "is_low"),
+            ("start ", "rest", "worth"),
+            ("after settle (", "rest", "worth"),
+            ("move hop: slide Frog if ", "is_low", "rest"),
+            ("move hop: slide Frog cost (if is_low then ", "worth", "rest"),
+            ("move hop: [f:Frog .] -> [. (", "worth", "rest"),
+            ("move hop: [f:Frog .] -> [. (worth(", "f", "rest"),
+            ("move hop: slide Frog ", "pushing", "count"),
+            ("move hop: slide f:Frog any path to q if row(", "q", "hop"),
+            ("move hop: slide Frog if facing is ", "up", "Frog"),
+            ("let twice(n) = 2 * ", "n", "twice"),
+            ("goal ", "bodies", "n"),
+            ("table way: ", "right", "count"),
+            ("joined [", "Frog", "hops"),
+            ("allow never-", "never-matches", "syntax"),
+        ] {
+            assert!(has(typed, offered) && !has(typed, withheld), "{typed}");
+        }
     }
 
     #[test]

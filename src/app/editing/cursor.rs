@@ -68,9 +68,25 @@ impl Cursor<'_> {
         self.before.iter().any(|token| token.text == text)
     }
 
+    pub fn starts_a_step(&self) -> bool {
+        let back = |nth| self.before.iter().nth_back(nth).map_or("", |token| token.text);
+        let is_in_choice = || {
+            let last = self.before.windows(2).rfind(|pair| ["if", "else"].contains(&pair[1].text));
+            last.is_some_and(|pair| pair[0].text == "(" && pair[1].text == "if")
+        };
+        matches!(self.keyword(), Some("move" | "after" | "start" | "step"))
+            && match back(0) {
+                ":" => !self.follows("slide") && !self.follows("["),
+                "then" => !is_in_choice(),
+                "(" => ["repeat", "settle"].contains(&back(1)),
+                _ => self.before.len() == 1,
+            }
+    }
+
     pub fn is_in_brackets(&self) -> bool {
         let last = |text| self.before.iter().rposition(|token| token.text == text);
-        last("[") > last("]") && last("(").max(last(")")).is_none_or(|at| Some(at) < last("[") || Some(at) == last(")"))
+        let count = |text| self.before[last("[").unwrap_or(0)..].iter().filter(|token| token.text == text).count();
+        last("[") > last("]") && count("(") <= count(")")
     }
 }
 

@@ -1,6 +1,9 @@
 //! The colours of a spec's text. They come from its tokens alone, so they are cheap and survive any mistake.
 
+use std::collections::HashMap;
 use std::ops::Range;
+
+use itertools::Itertools;
 
 use super::cursor::indent;
 use super::vocabulary;
@@ -29,11 +32,18 @@ pub enum Role {
 pub fn highlight(text: &str) -> Vec<(Range<usize>, Role)> {
     let tokens: Vec<Token> = tokens::scan(text).collect();
     let margin = tokens.first().and_then(|first| indent(text, first.start)).unwrap_or(0);
-    let (mut stretches, mut keyword, mut done) = (Vec::new(), "", 0);
+    let opens =
+        |token: &Token| STATEMENTS.contains(&token.text) && indent(text, token.start).is_some_and(|own| own <= margin);
+    let declared = tokens.iter().tuple_windows().filter_map(|(keyword, name)| match keyword.text {
+        "table" | "let" | "step" if opens(keyword) => Some((name.text, Role::Function)),
+        "counter" if opens(keyword) => Some((name.text, Role::Variable)),
+        _ => None,
+    });
+    let declared: HashMap<&str, Role> = declared.collect();
+    let (mut stretches, mut first, mut done) = (Vec::new(), 0, 0);
     for (index, token) in tokens.iter().enumerate() {
         stretches.extend(comments(text, done..token.start));
         done = token.end();
-        let previous = index.checked_sub(1).map_or("", |index| tokens[index].text);
         let is_hyphenated = text[..token.start].ends_with('-') || token.text == "-";
         let role = match (token.kind, stretches.last()) {
             // The rest of `up-left`, or of a move's name.
@@ -45,11 +55,11 @@ pub fn highlight(text: &str) -> Vec<(Range<usize>, Role)> {
             (Kind::String | Kind::UnclosedString, _) => Role::String,
             (Kind::Sign, _) if "[](),:".contains(token.text) => continue,
             (Kind::Sign, _) => Role::Operator,
-            _ if STATEMENTS.contains(&token.text) && indent(text, token.start).is_some_and(|own| own <= margin) => {
-                keyword = token.text;
+            _ if opens(token) => {
+                first = index;
                 Role::Keyword
             }
-            _ => word_role(keyword, previous, token.text, text[done..].starts_with('(')),
+            _ => word_role(&tokens[first..index], token.text, &text[done..], declared.get(token.text).copied()),
         };
         stretches.push((token.start..done, role));
     }
@@ -57,15 +67,18 @@ pub fn highlight(text: &str) -> Vec<(Range<usize>, Role)> {
     stretches
 }
 
-fn word_role(keyword: &str, previous: &str, word: &str, is_called: bool) -> Role {
-    match keyword {
+fn word_role(before: &[Token], word: &str, after: &str, declared: Option<Role>) -> Role {
+    let [keyword, previous] = [before.first(), before.last()].map(|token| token.map_or("", |token| token.text));
+    let is_named_so = word == "facing" && declared.is_some();
+    match (keyword, declared) {
         _ if word.starts_with(|c: char| c.is_ascii_digit()) => Role::Number,
-        "move" | "table" | "let" | "step" if previous == keyword => Role::Function,
-        "piece" | "floor" if previous == "color" => Role::Color,
-        "allow" => Role::String,
+        ("move", _) if before.len() == 1 => Role::Function,
+        ("piece" | "floor", _) if previous == "color" => Role::Color,
+        ("allow", _) => Role::String,
         _ if DIRECTIONS.contains(&word) => Role::Direction,
-        _ if word == "_" || vocabulary::is_keyword(word, keyword, previous) => Role::Keyword,
-        _ if is_called => Role::Function,
+        _ if word == "_" || !is_named_so && vocabulary::is_keyword(before, word, after) => Role::Keyword,
+        (_, Some(role)) => role,
+        _ if after.starts_with('(') => Role::Function,
         _ if word.starts_with(char::is_lowercase) => Role::Variable,
         _ => Role::Class,
     }
@@ -85,6 +98,21 @@ fn comments(text: &str, gap: Range<usize>) -> impl Iterator<Item = (Range<usize>
 mod tests {
     use super::Role::*;
     use super::*;
+
+    #[test]
+    fn the_newer_words_are_names_out_of_their_place() {
+        let text = "counter to 0..9\nstep fall: slide all Box\nmove go: slide Box to q if to > bodies(Box) then fall\n\
+                    let bodies = facing is up";
+        let roles = |word: &str| {
+            highlight(text)
+                .into_iter()
+                .filter(|(range, _)| text[range.clone()] == *word)
+                .map(|(_, role)| role)
+                .collect_vec()
+        };
+        assert_eq!(roles("to"), [Variable, Keyword, Variable]);
+        assert_eq!(["fall", "bodies", "facing"].map(roles).concat(), [Function, Function, Keyword, Function, Keyword]);
+    }
 
     #[test]
     fn a_word_is_coloured_for_its_place() {

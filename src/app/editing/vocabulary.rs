@@ -2,10 +2,12 @@
 
 use crate::language::syntax::RESERVED;
 pub use crate::language::syntax::meaning;
+use crate::language::syntax::tokens::Token;
 
-/// Whether a word is the language's own, after another in a statement that starts with `keyword`. Those that are not
-/// reserved are names elsewhere.
-pub fn is_keyword(word: &str, keyword: &str, previous: &str) -> bool {
+/// Whether a word is the language's own, after the other tokens of its statement and before a text. Those that are not
+/// reserved are names elsewhere; `facing` is a name wherever the spec declares it.
+pub fn is_keyword(before: &[Token], word: &str, after: &str) -> bool {
+    let [keyword, previous] = [before.first(), before.last()].map(|token| token.map_or("", |token| token.text));
     match word {
         "ragged" | "words" | "fenced" | "wrap" => keyword == "grid",
         "alike" | "rigid" | "color" => matches!(keyword, "piece" | "floor"),
@@ -13,9 +15,17 @@ pub fn is_keyword(word: &str, keyword: &str, previous: &str) -> bool {
         "counted" => previous == "input",
         "distance" | "path" => previous == "any",
         "blocked" => previous == "until",
-        "facing" | "to" | "pushing" | "bodies" | "joined" => previous != "counter",
+        "to" | "pushing" => previous != "to" && !after.starts_with(':') && is_in_slide(before),
+        "bodies" | "joined" => after.starts_with('('),
+        "facing" => !after.starts_with(':'),
         _ => RESERVED.contains(&word),
     }
+}
+
+/// After `slide` and its class, and before its condition.
+pub fn is_in_slide(before: &[Token]) -> bool {
+    let clause = before.iter().rposition(|token| ["slide", "if", "then", "cost", "[", ")"].contains(&token.text));
+    clause.is_some_and(|at| before[at].text == "slide" && before[at + 1..].iter().any(|token| token.text != "all"))
 }
 
 #[cfg(test)]

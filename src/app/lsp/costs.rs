@@ -12,17 +12,19 @@ use gen_lsp_types::{InlayHint, Label, Position, Range, Tooltip};
 use super::Event;
 use super::workspace::Checked;
 use crate::app::editing::Analysis;
-use crate::engine::solve::{Answer, Solver};
+use crate::engine::solve::{Answer, Solution, Solver};
 use crate::host::{Limits, Resources};
 use crate::language::spec::Level;
 use crate::puzzle::Expectation;
 use crate::puzzle::rules::Game;
-use crate::render::answers::amount;
+use crate::render::answers::{amount, between};
 use crate::text::diagnostic::Diagnostic;
 
 /// Small enough not to be felt while typing.
 const LIMITS: Limits =
     Limits { timeout: Some(Duration::from_secs(3)), max_states: None, max_memory: Some(512 << 20), threads: Some(1) };
+
+const CUT_SHORT: &str = "The editor's search is short; `puz solve` goes on.";
 
 pub struct Cost {
     label: String,
@@ -33,30 +35,45 @@ pub struct Cost {
 
 impl Cost {
     fn new(game: Game, level: &Level, result: Result<Answer, Diagnostic>) -> Cost {
-        let (label, explanation, found) = match result {
+        let moves = |solution: &Solution| solution.texts(game).join("; ");
+        // The costs that the optimum may have, and whether there may be none.
+        let (label, explanation, costs, may_be_unsolvable) = match result {
             Ok(Answer::Solved(solution)) => (
                 format!("optimal: {}", amount(game, solution.cost)),
-                solution.texts(game).join("; "),
-                Some(solution.cost),
+                moves(&solution),
+                Some(solution.cost..=solution.cost),
+                false,
             ),
-            Ok(Answer::Unsolvable(proof)) => ("unsolvable".to_owned(), proof.sentence(game), None),
-            Ok(Answer::Unknown { lower_bound, .. } | Answer::Feasible { lower_bound, .. }) => {
-                return Cost::open(format!("unknown: at least {}, if solvable", amount(game, lower_bound)));
-            }
+            Ok(Answer::Unsolvable(proof)) => ("unsolvable".to_owned(), proof.sentence(game), None, true),
+            Ok(
+                Answer::Unknown { lower_bound, best: Some(best), .. }
+                | Answer::Feasible { lower_bound, solution: best },
+            ) => (
+                format!("solvable: {}", between(game, lower_bound, best.cost)),
+                format!("{CUT_SHORT} The best so far: {}", moves(&best)),
+                Some(lower_bound..=best.cost),
+                false,
+            ),
+            Ok(Answer::Unknown { lower_bound, best: None, .. }) => (
+                format!("unknown: at least {}, if solvable", amount(game, lower_bound)),
+                CUT_SHORT.to_owned(),
+                Some(lower_bound..=u64::MAX),
+                true,
+            ),
             Err(fault) => {
                 return Cost { label: "error".to_owned(), explanation: fault.message.clone(), fault: Some(fault) };
             }
         };
         let is_surprise = level.draft.expectations.iter().any(|(expected, _)| match expected {
-            Expectation::Cost(cost) => found != Some(*cost),
-            Expectation::Unsolvable => found.is_some(),
+            Expectation::Cost(cost) => !costs.as_ref().is_some_and(|costs| costs.contains(cost)),
+            Expectation::Unsolvable => !may_be_unsolvable,
             Expectation::States(_) | Expectation::Solutions(_) => false,
         });
         Cost { label: label + if is_surprise { ", not as expected" } else { "" }, explanation, fault: None }
     }
 
-    fn open(label: String) -> Cost {
-        Cost { label, explanation: "The editor's search is short; `puz solve` goes on.".to_owned(), fault: None }
+    fn unknown() -> Cost {
+        Cost { label: "unknown".to_owned(), explanation: CUT_SHORT.to_owned(), fault: None }
     }
 }
 
@@ -137,9 +154,36 @@ impl Job {
             let game = self.file.analysis.spec.game(setup);
             let cost = catch_unwind(AssertUnwindSafe(|| Cost::new(game, level, solver.solve(game).result)));
             if !self.cancelled.load(Relaxed) {
-                slot.get_or_init(|| cost.unwrap_or_else(|_| Cost::open("unknown".to_owned())));
+                slot.get_or_init(|| cost.unwrap_or_else(|_| Cost::unknown()));
                 let _ = events.send(Event::Searched);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::Stop;
+    use crate::language::spec::Spec;
+    use crate::text::source::Source;
+
+    #[test]
+    fn bounds_stand_in_for_the_optimum_and_are_held_to_the_expectation() {
+        let levels = ["3", "5", "1", "unsolvable"].map(|cost| format!("level: \"F....\" expect {cost}\n")).concat();
+        let spec = Spec::load(
+            &Source::new("a.puz", &format!("piece F \"F\"\nmove hop: slide F\ngoal F at (1, 5)\n{levels}")),
+            None,
+        );
+        let label = |level: &Level| {
+            let game = spec.game(level.setup.as_ref().unwrap());
+            let Ok(Answer::Solved(best)) = Solver::new(Resources::new(LIMITS)).solve(game).result else {
+                panic!("solvable")
+            };
+            Cost::new(game, level, Ok(Answer::Unknown { stop: Stop::Time, lower_bound: 2, best: Some(best) })).label
+        };
+        let labels: Vec<String> = spec.own_levels().iter().map(label).collect();
+        assert_eq!(labels[0], "solvable: between 2 and 4 moves");
+        assert!(labels[1..].iter().all(|label| *label == format!("{}, not as expected", labels[0])), "{labels:?}");
     }
 }
