@@ -2,6 +2,8 @@
 
 pub mod bundled;
 pub mod check;
+mod hints;
+pub mod impossible;
 pub mod levels;
 pub mod spec;
 pub mod syntax;

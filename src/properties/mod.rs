@@ -11,6 +11,7 @@ mod machines;
 mod random_spec;
 mod reference;
 mod shoves;
+mod warnings;
 
 use std::ops::Range;
 

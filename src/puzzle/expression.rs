@@ -193,11 +193,16 @@ impl Comparison {
         }
     }
 
-    /// The outcome, if it is the same for all values in two ranges.
-    pub fn decide(self, a: (i64, i64), b: (i64, i64)) -> Option<bool> {
-        let (one_end, other_end) = (self.holds(a.0, b.1), self.holds(a.1, b.0));
-        let may_meet_between = matches!(self, Comparison::Equal | Comparison::Unequal) && a.0 < b.1 && b.0 < a.1;
-        (one_end == other_end && !may_meet_between).then_some(one_end)
+    /// The one that holds where this does not.
+    pub fn negated(self) -> Comparison {
+        use Comparison::*;
+        [AtLeast, Greater, Unequal, Equal, Less, AtMost][self as usize]
+    }
+
+    /// The same, with its sides exchanged.
+    pub fn reversed(self) -> Comparison {
+        use Comparison::*;
+        [Greater, AtLeast, Equal, Unequal, AtMost, Less][self as usize]
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -14,6 +15,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::harmless;
 use crate::text::diagnostic::{Diagnostic, Label};
+use crate::text::source::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Colors {
@@ -71,6 +73,28 @@ struct Excerpt {
 /// Stand-ins are private-use characters, each one column wide. This one fills the second column of a wide cluster.
 const FILLER: char = '\u{f0000}';
 
+/// The lines of a span; of one that would fill the screen, only the first.
+fn underlined_lines(span: &Span) -> RangeInclusive<usize> {
+    const MOST: usize = 12;
+    let [first, last] = [span.start, span.start + span.text().trim_end().len()].map(|at| span.source.line_of(at));
+    first..=if last - first < MOST { last } else { first }
+}
+
+/// Every line that miette will print, each with the offset from its start to centre on.
+fn lines_to_show(labels: &[&Label]) -> BTreeMap<usize, usize> {
+    let source = &labels[0].span.source;
+    let last_line = source.line_of(source.text.trim_end().len());
+    let mut focus = BTreeMap::new();
+    // One line of context is shown, and a second where that is all that parts two labels.
+    for (context, label) in (0..=2).cartesian_product(labels) {
+        let (first, last) = underlined_lines(&label.span).into_inner();
+        for line in first.saturating_sub(context)..=last.max(last_line.min(last + context)) {
+            focus.entry(line).or_insert(label.span.start - source.line_range(first).start);
+        }
+    }
+    focus
+}
+
 impl Excerpt {
     fn new(labels: &[&Label]) -> Excerpt {
         const BEFORE: usize = 60;
@@ -85,17 +109,8 @@ impl Excerpt {
             column,
             clusters: Vec::new(),
         };
-        let last_line = source.line_of(source.text.trim_end().len());
-        // For each line to show, the offset from its start to centre on.
-        let mut focus: BTreeMap<usize, usize> = BTreeMap::new();
-        for (own, label) in [true, false].into_iter().cartesian_product(labels) {
-            let line = source.line_of(label.span.start);
-            for near in if own { line..=line } else { line.saturating_sub(1)..=last_line.min(line + 1) } {
-                focus.entry(near).or_insert(label.span.start - source.line_range(line).start);
-            }
-        }
-        let (mut placed, mut lines_done) = (vec![None; labels.len()], 0);
-        for (line, offset) in focus {
+        let (mut starts, mut ends, mut lines_done) = (vec![0; labels.len()], vec![0; labels.len()], 0);
+        for (line, offset) in lines_to_show(labels) {
             excerpt.text += &"\n".repeat(line - std::mem::replace(&mut lines_done, line));
             let whole = source.line_range(line);
             let mut shown = whole.clone();
@@ -118,17 +133,21 @@ impl Excerpt {
             excerpt.push(if shown.end < whole.end { "…" } else { "" });
             let locate =
                 |offset: usize| offsets[offsets.partition_point(|known| known.0 < offset).min(offsets.len() - 1)].1;
-            for (label, place) in
-                labels.iter().zip(&mut placed).filter(|(label, _)| source.line_of(label.span.start) == line)
-            {
-                *place = Some(locate(label.span.start)..locate(label.span.end));
+            for (nth, label) in labels.iter().enumerate() {
+                let lines = underlined_lines(&label.span);
+                if line == *lines.start() {
+                    starts[nth] = locate(label.span.start);
+                }
+                if line == *lines.end() {
+                    ends[nth] = locate(label.span.end);
+                }
             }
         }
         // miette needs something to point at where a label is at the very end.
         excerpt.text.push(' ');
-        for (nth, (label, place)) in labels.iter().zip(placed).enumerate() {
+        for (nth, label) in labels.iter().enumerate() {
             let new = if nth == 0 { LabeledSpan::new_primary_with_span } else { LabeledSpan::new_with_span };
-            excerpt.labels.push(new(Some(short(&label.text)), place.unwrap_or_default()));
+            excerpt.labels.push(new(Some(short(&label.text)), starts[nth]..ends[nth]));
         }
         excerpt
     }

@@ -120,39 +120,35 @@ fn warnings_fail_only_when_denied() {
     }
 }
 
-/// What was typed when the language was tried as a new user would.
 #[test]
-fn natural_slips_get_a_hint_that_fits() {
-    let base = "piece Hero \"@\"\npiece Box \"$\"\nfloor Mark \"x\"\nmove walk: slide Hero\ngoal all(Box on Mark)\n";
-    for (line, hint) in [
-        ("move push: [Hero Box empty] -> [empty Hero Box]", "an empty cell is `.`"),
-        ("move push: [Hero Box x] -> [. Hero Box]", "write `. on Mark`"),
-        ("piece Wall = \"#\"", "leave out the `=`"),
-        ("piece Slab \"S\" 2x2", "write `rigid 2x2`"),
-        ("counter n = 3", "give its range first"),
-        ("counter n 0..3\nmove tick: set n += 1", "write `n = n + …`"),
-        ("move both: slide Hero, Box", "join pieces with `|`"),
-        ("move both: slide Hero or Box", "join pieces with `|`"),
-        ("move shove: slide Box cost 1.5", "numbers are whole"),
-        ("move shove cost 2: slide Box", "`cost` goes at the end"),
-        ("move shove: slide Box cost if some(Box) then 2 else 1", "a `move` for each cost"),
-        ("move shove: slide Box any distance cost distance", "name its end"),
-        ("counter n 0..3\nmove eat: [Hero Box] -> [. Hero] if n < 1 set n = n + 1", "`set` goes before `if`"),
-        ("counter n 0..3\nafter set n = n + 1", "end each move with `then set"),
-        ("goal Hero at Mark", "`some(Hero on Mark)`"),
-        ("move two: [Hero .] -> [. Hero]\n  [Box .] -> [. Box]", "write a second `move`"),
-        ("move push: [\"@$.\"] -> [\".@$\"]", "one glyph to a cell"),
-        ("goal \"..@$\"", "`board == "),
-        ("level: \"@$.x\" target \"..@$\"", "write `goal board == target`"),
-        ("level: \"\"\"\n  @$.x // top\n  \"\"\"", "a drawing holds no comments"),
-    ] {
-        let spec = format!("{base}{line}\nlevel: \"@$.x\"");
-        let found = Sandbox::new().write("a.puz", spec).puz(&["check", "a.puz", "--json"]).records();
+fn a_warning_of_many_levels_is_said_once_with_their_count() {
+    let sandbox = Sandbox::new();
+    let rules = "piece Stone \"o\"\nmove push: slide Stone\nafter down slide all Stone\ngoal Stone at (2, 2)\n";
+    sandbox.write("a.puz", rules).write("levels.txt", "..\no.\n\n".to_owned() + &"o.\n..\n\n".repeat(30));
+    for command in ["check", "solve"] {
+        let report = sandbox.puz(&[command, "a.puz", "levels.txt"]).stderr;
+        assert_eq!((codes_in(&report), report.contains("the first of 30 levels")), (vec!["unsettled-start"], true));
+    }
+}
+
+#[test]
+fn excerpts_show_their_lines_as_they_are() {
+    let report = |text: &str| Sandbox::new().write("a.puz", text).puz(&["check", "a.puz"]).stderr;
+    for between in 1..6 {
+        let remarks: String = (0..between).map(|nth| format!("// remark {nth}\n")).collect();
+        let text = format!("// top\npiece Box \"B\"\n{remarks}piece Box \"X\"\n");
+        let report = report(&text);
+        let shown = report
+            .lines()
+            .filter_map(|line| line.split_once(" │"))
+            .filter_map(|(number, line)| Some((number.trim().parse::<usize>().ok()?, line.trim())));
         assert!(
-            found.first().is_some_and(|first| first["help"].as_str().unwrap().contains(hint)),
-            "{line}: {found:#?}"
+            shown.clone().count() > 3 && shown.clone().all(|(number, line)| text.lines().nth(number - 1) == Some(line)),
+            "{report}"
         );
     }
+    let rule = "piece Box \"B\"\nmove idle:\n  [Box . /\n   . .] ->\n  [Box  . /\n   . .  ]\n";
+    assert!(rule.lines().skip(1).all(|line| report(rule).contains(line)), "{}", report(rule));
 }
 
 #[test]

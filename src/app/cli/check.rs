@@ -29,13 +29,10 @@ pub struct Check {
 impl Check {
     pub fn run(self, console: &mut Console) -> Outcome {
         console.outlast_reader();
-        let (mut diagnostics, levels) = self.diagnostics().unwrap_or_else(|mistake| (vec![mistake], 0));
+        let (diagnostics, levels) = self.diagnostics().unwrap_or_else(|mistake| (vec![mistake], 0));
         let errors = diagnostics.iter().filter(|mistake| mistake.is_error()).count();
         let fails = errors > 0 || self.inputs.choice.deny_warnings && !diagnostics.is_empty();
         if self.json {
-            diagnostics.retain(|mistake| {
-                mistake.code != crate::text::diagnostic::Code::LetterCase || console.is_news(mistake)
-            });
             diagnostics.iter().try_for_each(|mistake| console.print(&json::line(&json::Report::new(mistake))))?;
         } else {
             console.report_all(&diagnostics);

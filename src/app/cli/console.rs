@@ -19,8 +19,7 @@ pub struct Console {
     outlasts_reader: bool,
     /// The worst that the command has met, which a closed pipe must not hide.
     pub status: Status,
-    /// The warnings shown so far.
-    warned: Vec<Code>,
+    has_said_slow: bool,
 }
 
 impl Console {
@@ -33,7 +32,7 @@ impl Console {
             progress: None,
             outlasts_reader: false,
             status: Status::Answered,
-            warned: Vec::new(),
+            has_said_slow: false,
         }
     }
 
@@ -81,15 +80,9 @@ impl Console {
         self.write_aside(&harmless(text));
     }
 
-    /// A warning that every level of a file might draw is shown only a few times.
-    pub fn is_news(&mut self, mistake: &Diagnostic) -> bool {
-        let most = match mistake.code {
-            Code::LetterCase | Code::Slow => 1,
-            Code::Guessed | Code::UnsettledStart => 5,
-            _ => return true,
-        };
-        self.warned.push(mistake.code);
-        self.warned.iter().filter(|&&code| code == mistake.code).take(most + 1).count() <= most
+    /// What makes the search of one level slow does so for all.
+    fn is_news(&mut self, mistake: &Diagnostic) -> bool {
+        mistake.code != Code::Slow || !std::mem::replace(&mut self.has_said_slow, true)
     }
 
     pub fn report_all(&mut self, mistakes: &[Diagnostic]) {

@@ -97,7 +97,7 @@ impl Inputs {
         }
         let chosen = self.choice.select(&drafts)?;
         let numbered = drafts.into_iter().zip(1..).filter(|(_, number)| chosen.contains(number));
-        Ok(numbered.map(|(draft, number)| spec.level(draft, number, purpose)).collect())
+        Ok(spec.levels(numbered, purpose))
     }
 
     /// A spec that can run, and at least one level. The levels' own diagnostics are left to the caller.

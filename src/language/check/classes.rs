@@ -275,7 +275,7 @@ fn wrong_sort(span: &Span, is_floor: bool) -> Diagnostic {
     }
 }
 
-fn not_one(span: &Span, variable: &str) -> Diagnostic {
+pub(super) fn not_one(span: &Span, variable: &str) -> Diagnostic {
     Diagnostic::new(Code::BadClass, format!("{} does not say which label is meant", quote(span.text())))
         .at(
             span,

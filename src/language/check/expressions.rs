@@ -3,7 +3,8 @@
 use fixedbitset::FixedBitSet;
 
 use super::directions::named;
-use super::names::{Meaning, is_lower_case};
+use super::functions::FUNCTIONS;
+use super::names::{Meaning, is_lower_case, is_reserved};
 use super::values::{LabelValue, Value};
 use super::variables::Held;
 use super::{Checker, SymbolKind};
@@ -192,6 +193,11 @@ impl Checker<'_> {
                 Diagnostic::new(Code::TypeMismatch, "`facing` is a direction, and has no value")
                     .at(&name.span, "what about it?")
                     .help("test it, as in `facing is up`, or look it up in a table whose key is a direction"),
+            ),
+            (_, function) if FUNCTIONS.contains(&function) && is_reserved(function) => self.fail(
+                Diagnostic::new(Code::TypeMismatch, format!("`{function}` is a function, and is given nothing"))
+                    .at(&name.span, "of what?")
+                    .help(format!("name what it is about in parentheses, as in `{function}(x)`")),
             ),
             _ => {
                 use SymbolKind::{Counter, Let, Parameter, Piece, Variable};

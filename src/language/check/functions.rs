@@ -12,7 +12,7 @@ use crate::puzzle::*;
 use crate::text::diagnostic::{Code, Diagnostic, listing, plural, quote};
 use crate::text::source::Span;
 
-const FUNCTIONS: [&str; 12] =
+pub(super) const FUNCTIONS: [&str; 12] =
     ["abs", "all", "bodies", "column", "count", "joined", "length", "max", "min", "no", "row", "some"];
 
 /// The class that an argument is, if it is one.
@@ -177,6 +177,7 @@ impl Checker<'_> {
             let facings = ways.iter().map(|(facing, _)| *facing).collect();
             let (guard, facing) = checker.headed(ways, |checker| checker.maybe(&written.guard, Self::condition));
             let (brackets, guard, ()) = (brackets?, guard?, faces?);
+            checker.warn_of_search(written);
             let mut tests =
                 repeats.into_iter().map(|repeat| repeats_label(&brackets, repeat)).chain(guard).collect_vec();
             let guard = if tests.len() > 1 { Some(Condition::And(tests)) } else { tests.pop() };

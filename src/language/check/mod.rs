@@ -1,5 +1,6 @@
 //! Names, types and warnings: a tree becomes a [`Puzzle`]. It never knows boards or search.
 
+mod accidents;
 mod classes;
 mod colors;
 mod declarations;
@@ -10,6 +11,7 @@ mod functions;
 mod glyphs;
 pub mod imports;
 mod inputs;
+mod misreadings;
 mod names;
 mod patterns;
 mod slides;
@@ -78,18 +80,11 @@ pub fn check(source: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files
     let Checker { puzzle, diagnostics, mut names, can_read_drawings, .. } = checker;
     // A definition is checked anew wherever it is used, but what is said of it is said once.
     let diagnostics =
-        diagnostics.into_iter().unique_by(|one| (one.code, one.message.clone(), one.span().map(place))).collect();
+        diagnostics.into_iter().unique_by(|one| (one.code, one.message.clone(), one.span().map(Span::place))).collect();
     for symbol in &mut names.symbols {
-        symbol.uses = symbol.uses.drain(..).unique_by(place).collect();
+        symbol.uses = symbol.uses.drain(..).unique_by(Span::place).collect();
     }
     Checked { puzzle, diagnostics, symbols: names.symbols, can_read_drawings }
-}
-
-/// What tells spans apart.
-type Place = (*const Source, usize, usize);
-
-fn place(span: &Span) -> Place {
-    (Arc::as_ptr(&span.source), span.start, span.end)
 }
 
 /// Its methods return `None` for a part with a mistake, which they have reported or found to be an echo.

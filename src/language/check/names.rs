@@ -8,11 +8,11 @@ use foldhash::HashMap;
 use super::classes::Members;
 use super::definitions::Definition;
 use super::tables::Function;
-use super::{Checker, Place, duplicate};
+use super::{Checker, duplicate};
 use crate::language::syntax::tree::{Class, Word};
 use crate::language::syntax::{DIRECTIONS, RESERVED};
 use crate::text::diagnostic::{Code, Diagnostic, quote};
-use crate::text::source::Span;
+use crate::text::source::{Place, Span};
 
 /// A name with its declaration and its uses, for editors and for warnings.
 #[derive(Debug)]
@@ -107,6 +107,9 @@ pub(super) fn is_reserved(name: &str) -> bool {
 }
 
 fn recased(name: &str, upper: bool) -> String {
+    if !upper && !name.contains(char::is_lowercase) {
+        return name.to_lowercase();
+    }
     let mut characters = name.chars();
     let first = characters.next().map(String::from).unwrap_or_default();
     (if upper { first.to_uppercase() } else { first.to_lowercase() }) + characters.as_str()

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::classes::not_one;
 use super::expressions::as_name;
 use super::names::{is_lower_case, is_reserved};
 use super::values::{LabelValue, Value};
@@ -9,7 +10,7 @@ use super::{Checker, SymbolKind};
 use crate::language::syntax::tree::{self, Content, Expr, FloorContent, Suffix, Word};
 use crate::puzzle::board::Label;
 use crate::puzzle::{Bracket, Capture, Carried, FloorWrite, Item, Layer, PieceWrite, Run, Write};
-use crate::text::diagnostic::{Code, Diagnostic, plural};
+use crate::text::diagnostic::{Code, Diagnostic, edited, plural};
 use crate::text::source::Span;
 
 /// The class's only word, if that is a variable's.
@@ -141,10 +142,46 @@ impl Checker<'_> {
                     .help("give each bracket on the left its own on the right; `_` keeps a cell as it is"),
             );
         }
+        if let Some(mistake) = left.and_then(|left| self.unnamed_class(rule, left)) {
+            return self.fail(mistake);
+        }
         let indices: Vec<usize> = (0..rule.right.len()).collect();
         self.each(&indices, |checker, &index| {
             checker.right_bracket(&rule.right[index], &rule.left[index], left.map(|left| &left[index]))
         })
+    }
+
+    /// `[Ball .] -> [. Ball]`, where there are several balls.
+    fn unnamed_class(&self, rule: &tree::Rule, left: &[Bracket]) -> Option<Diagnostic> {
+        fn classes(side: &[tree::Bracket]) -> impl Iterator<Item = Option<&Span>> {
+            side.iter().flat_map(|bracket| bracket.rows.iter().flatten()).map(|cell| match &cell.content {
+                Content::Class(class) if cell.binder.is_none() && cell.suffixes.is_empty() => Some(&class.span),
+                _ => None,
+            })
+        }
+        let items = left.iter().flat_map(|bracket| &bracket.items);
+        let wide = classes(&rule.left)
+            .zip(items)
+            .filter(|(_, item)| item.capture.is_none() && item.class.iter().nth(1).is_some());
+        let mut wide = wide.filter_map(|(span, _)| span).collect_vec();
+        let mut names = ('a'..='z').cycle().skip(23).take(26).map(String::from).filter(|name| {
+            self.bound(name).is_none()
+                && !self.names.declared.contains_key(name)
+                && self.puzzle.glyphs.read(name).is_none()
+        });
+        let mut mistake = None;
+        for written in classes(&rule.right).flatten() {
+            let Some(at) = wide.iter().position(|matched| matched.text() == written.text()) else { continue };
+            let (matched, name) = (wide.remove(at), names.next()?);
+            let known = mistake.unwrap_or_else(|| not_one(written, &name));
+            mistake = Some(known.fix(matched, format!("{name}:{}", matched.text())).fix(written, name));
+        }
+        let mut mistake = mistake?;
+        mistake.help = Some(format!(
+            "name what is matched, and write that: `{}`",
+            edited(&rule.span, &mistake.fix).split_whitespace().join(" ")
+        ));
+        Some(mistake)
     }
 
     fn right_bracket(

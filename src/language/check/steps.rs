@@ -186,6 +186,7 @@ impl Checker<'_> {
         // Even a single cell is matched in an order that depends on the direction.
         self.scope.faces_the_move |= rules.iter().any(|rule| rule.directions.is_empty() && !rule.left.is_empty());
         self.warn_of_else_direction(rules, context.inherited);
+        let context = Context { forced_by: Some(&word.span), ..context };
         let rules = self.each(rules, |checker, rule| checker.scoped(|checker| checker.rule(rule, context)))?;
         Some(Step::Forced(forcing, rules, word.span.clone()))
     }
@@ -199,7 +200,7 @@ impl Checker<'_> {
         let left = self.left_side(&written.left);
         let effective = Self::effective(&facings, &written.directions, context.inherited);
         let faces = left.as_ref().and_then(|left| self.check_pattern_facings(left, &effective));
-        let ((right, sets, guard), facing) = self.headed(effective, |checker| {
+        let ((right, sets, guard), facing) = self.headed(effective.clone(), |checker| {
             (
                 checker.right_side(written, left.as_deref()),
                 checker.sets(written),
@@ -208,7 +209,7 @@ impl Checker<'_> {
         });
         self.scope.faces_the_move |= written.directions.is_empty() && (facing.is_some() || is_turned(written));
         faces?;
-        Some(Rule {
+        let rule = Rule {
             span: written.span.clone(),
             facings,
             left: left?,
@@ -216,7 +217,9 @@ impl Checker<'_> {
             sets: sets?,
             facing,
             guard: guard?,
-        })
+        };
+        self.warn_of_rule(written, &rule, &effective, context.forced_by.is_some());
+        Some(rule)
     }
 
     fn sets(&mut self, written: &tree::Rule) -> Option<Vec<(usize, Number)>> {

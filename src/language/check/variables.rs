@@ -6,7 +6,7 @@ use super::definitions::Argument;
 use super::directions::Heading;
 use super::names::is_lower_case;
 use super::values::Value;
-use super::{Checker, SymbolKind, place};
+use super::{Checker, SymbolKind};
 use crate::language::syntax::tree::Word;
 use crate::puzzle::{Capture, Carried, Layer, Number, Variable};
 use crate::text::diagnostic::{Code, Diagnostic};
@@ -171,7 +171,7 @@ impl Checker<'_> {
 
     /// The symbol of a variable or parameter. Its name is checked when it is first met.
     pub(super) fn local_symbol(&mut self, name: &Word, kind: SymbolKind, declaration: &Span) -> usize {
-        if let Some(&symbol) = self.names.locals.get(&place(&name.span)) {
+        if let Some(&symbol) = self.names.locals.get(&name.span.place()) {
             return symbol;
         }
         if !is_lower_case(&name.text) {
@@ -193,7 +193,7 @@ impl Checker<'_> {
             self.check_not_reserved(name, "variable");
         }
         let symbol = self.add_symbol(name, kind, declaration);
-        self.names.locals.insert(place(&name.span), symbol);
+        self.names.locals.insert(name.span.place(), symbol);
         if kind != SymbolKind::Parameter {
             self.warn_of_variable(symbol);
         }

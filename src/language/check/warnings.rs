@@ -2,15 +2,15 @@
 
 use super::directions::Inherited;
 use super::{Checker, SymbolKind};
+use crate::language::impossible::{self, Levels, Supply};
 use crate::language::syntax::tree;
-use crate::puzzle::board::{Cell, Label};
+use crate::puzzle::board::Cell;
 use crate::puzzle::*;
 use crate::text::diagnostic::{Code, Diagnostic};
-use crate::text::source::Span;
 
 impl Checker<'_> {
     /// Only the spec at hand is warned of, not those that it uses.
-    fn warn(&mut self, warning: Diagnostic) {
+    pub(super) fn warn(&mut self, warning: Diagnostic) {
         if warning.span().is_some_and(|span| self.is_own(span)) {
             self.report(warning);
         }
@@ -112,15 +112,16 @@ impl Checker<'_> {
 
     pub(super) fn warn_of_rules(&mut self) {
         let puzzle = &self.puzzle;
-        let mut warnings = Vec::new();
-        for part in puzzle.move_parts() {
-            match part {
-                Part::Rule(rule) => warnings.extend(impossible(puzzle, rule)),
-                Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) => {
-                    warnings.extend(impossible_slide(puzzle, slide))
-                }
-                Part::Step(Step::Forced(_, rules, _)) => warnings.extend(rules.iter().filter_map(idle)),
-                _ => {}
+        let supply = Supply::of_any_level(puzzle);
+        let mut warnings: Vec<_> =
+            puzzle.after.iter().filter_map(|step| stalling_counter(puzzle, &supply, step)).collect();
+        // The test that was meant to notice the end of such a counter is the same mistake.
+        let is_echo = |warning: &Diagnostic| warning.code == Code::NeverHolds && !warnings.is_empty();
+        let found = impossible::warnings(puzzle, &supply, Levels::Any).into_iter().filter(|one| !is_echo(one));
+        warnings.extend(found.collect::<Vec<_>>());
+        for part in puzzle.move_parts().chain(puzzle.start_parts()) {
+            if let Part::Step(Step::Forced(_, rules, _)) = part {
+                warnings.extend(rules.iter().filter_map(idle));
             }
         }
         // Beside other steps, a rule that changes nothing is a test; before `after`, it is a way to wait.
@@ -129,81 +130,10 @@ impl Checker<'_> {
                 warnings.extend(idle(rule));
             }
         }
-        warnings.extend(puzzle.after.iter().filter_map(|step| stalling_counter(puzzle, step)));
         for warning in warnings {
             self.warn(warning);
         }
     }
-}
-
-fn never_matches(span: &Span, why: impl Into<String>, help: &str) -> Diagnostic {
-    Diagnostic::new(Code::NeverMatches, "this step can never be done").at(span, why).help(help)
-}
-
-fn impossible_slide(puzzle: &Puzzle, slide: &Slide) -> Option<Diagnostic> {
-    if !slide.class.iter().any(Label::is_piece) {
-        return Some(never_matches(
-            &slide.span,
-            "only pieces slide",
-            "slide the pieces; the empty cell then moves the other way",
-        ));
-    }
-    false_guard(puzzle, slide.guard.as_ref()?)
-}
-
-fn false_guard(puzzle: &Puzzle, guard: &Guard) -> Option<Diagnostic> {
-    let help = "check the condition against the ranges of its counters";
-    (truth(puzzle, &guard.condition) == Some(false)).then(|| never_matches(&guard.span, "this is never true", help))
-}
-
-fn impossible(puzzle: &Puzzle, rule: &Rule) -> Option<Diagnostic> {
-    let items = || rule.left.iter().flat_map(|bracket| &bracket.items);
-    for item in items().filter(|item| !item.optional && item.run.is_none_or(|run| run.least > 0)) {
-        let is_edge = item.class.only() == Some(Label::EDGE);
-        if item.class.is_empty() || item.floors.as_ref().is_some_and(|floors| floors.is_empty() || is_edge) {
-            return Some(never_matches(&item.span, "no cell is like this", "widen the class"));
-        }
-        let first = items().find(
-            |other| matches!((other.capture, item.capture), (Some(Capture::Bind(a)), Some(Capture::Same(b))) if a == b),
-        );
-        if let Some(first) = first.filter(|first| first.class.is_disjoint(&item.class)) {
-            let help = "one name means one label: give the two cells different names";
-            return Some(never_matches(&item.span, "this must have the same label", help).at(&first.span, "as this"));
-        }
-    }
-    let has_void = puzzle.glyphs.exact(Cell::VOID).is_some() || puzzle.grid.ragged;
-    for (bracket, writes) in rule.left.iter().zip(&rule.right) {
-        let last_needed = bracket.items.iter().rposition(|item| item.run.is_none() && !item.admits_edge());
-        let inner = bracket
-            .items
-            .get(bracket.anchor..last_needed.unwrap_or(0))
-            .filter(|_| !bracket.has_several_rows() && !has_void);
-        if let Some(edge) = inner.into_iter().flatten().find(|item| item.class.only() == Some(Label::EDGE)) {
-            return Some(never_matches(
-                &edge.span,
-                "the edge, between two cells of the board",
-                "put `edge` at an end of the pattern",
-            ));
-        }
-        let aligned =
-            bracket.items.iter().zip(writes).take_while(|(item, write)| item.run.is_none() && write.run.is_none());
-        for (item, write) in aligned.filter(|(item, _)| !item.admits_edge()) {
-            let PieceWrite::Label(label) = write.piece else { continue };
-            let is_fixed = puzzle.is_rigid(label) || item.class.iter().all(|old| puzzle.is_rigid(old));
-            if is_fixed && !item.class.contains(label) {
-                let why = "a rule cannot move, make or remove a rigid piece";
-                return Some(never_matches(&item.span, why, "move rigid pieces with `slide`"));
-            }
-        }
-    }
-    for (counter, value) in &rule.sets {
-        let counter = &puzzle.counters[*counter];
-        if range(puzzle, value).is_some_and(|(low, high)| high < counter.low || low > counter.high) {
-            let why = format!("`{}` would always leave its range", counter.name);
-            return Some(never_matches(&rule.span, why, "widen the range").at(&counter.span, "this range"));
-        }
-    }
-    false_guard(puzzle, rule.guard.as_ref()?)
 }
 
 fn idle(rule: &Rule) -> Option<Diagnostic> {
@@ -235,7 +165,7 @@ fn idle(rule: &Rule) -> Option<Diagnostic> {
 }
 
 /// `after once set fuel = fuel - 1`, where nothing notices that the fuel is gone.
-fn stalling_counter(puzzle: &Puzzle, step: &Step) -> Option<Diagnostic> {
+fn stalling_counter(puzzle: &Puzzle, supply: &Supply, step: &Step) -> Option<Diagnostic> {
     let Step::Forced(Forcing::Once, rules, _) = step else { return None };
     let [rule @ Rule { guard: None, .. }] = &rules[..] else { return None };
     let [(counter, Number::Arithmetic(first, operations))] = &rule.sets[..] else { return None };
@@ -243,7 +173,9 @@ fn stalling_counter(puzzle: &Puzzle, step: &Step) -> Option<Diagnostic> {
     let is_own = |part: Part| matches!(part, Part::Number(Number::Counter(other)) if other == counter);
     let reads = |root: Part| parts([root]).filter(|&part| is_own(part)).count();
     let in_idle_tests = puzzle.all_parts().filter(|part| match part {
-        Part::Condition(test @ Condition::Compare(..)) => truth(puzzle, test).is_some(),
+        Part::Condition(test @ Condition::Compare(..)) => {
+            reads(*part) > 0 && impossible::is_constant(puzzle, supply, test)
+        }
         _ => false,
     });
     let idle_reads = in_idle_tests.map(reads).sum::<usize>() + 1;
@@ -255,39 +187,4 @@ fn stalling_counter(puzzle: &Puzzle, step: &Step) -> Option<Diagnostic> {
             .at(span, "the range")
             .help(format!("end each move with `then {}`: a step of a move must be possible", rule.span.text()))
     })
-}
-
-/// The least and greatest value of a number, where that is plain to see.
-fn range(puzzle: &Puzzle, number: &Number) -> Option<(i64, i64)> {
-    match number {
-        Number::Literal(value) => Some((*value, *value)),
-        Number::Counter(counter) => Some((puzzle.counters[*counter].low, puzzle.counters[*counter].high)),
-        Number::Of(_) => Some((puzzle.numbered.first()?.0, puzzle.numbered.last()?.0)),
-        Number::Count(_) | Number::Length(_) | Number::FirstCorner(..) => Some((0, i64::MAX)),
-        Number::Corner(..) => Some((1, i64::MAX)),
-        Number::Arithmetic(first, operations) => operations.iter().try_fold(range(puzzle, first)?, |a, operation| {
-            let b = range(puzzle, &operation.operand)?;
-            match operation.operator {
-                Operator::Add => Some((a.0.saturating_add(b.0), a.1.saturating_add(b.1))),
-                Operator::Subtract => Some((a.0.saturating_sub(b.1), a.1.saturating_sub(b.0))),
-                _ => None,
-            }
-        }),
-        _ => None,
-    }
-}
-
-/// The value of a condition, if it is the same in every state.
-fn truth(puzzle: &Puzzle, condition: &Condition) -> Option<bool> {
-    match condition {
-        Condition::Not(inner) => truth(puzzle, inner).map(|value| !value),
-        Condition::And(sides) | Condition::Or(sides) => {
-            let decisive = matches!(condition, Condition::Or(_));
-            let values = sides.iter().map(|side| truth(puzzle, side)).collect::<Vec<_>>();
-            if values.contains(&Some(decisive)) { Some(decisive) } else { values.into_iter().reduce(Option::and)? }
-        }
-        Condition::Same(a, b) => (a == b).then_some(true),
-        Condition::Compare(comparison, pair) => comparison.decide(range(puzzle, &pair[0])?, range(puzzle, &pair[1])?),
-        _ => None,
-    }
 }

@@ -91,6 +91,7 @@ impl<'a> Reader<'a> {
         let read = self.read_rows().and_then(|()| self.check_case()).and_then(|()| self.columns());
         let columns = read.map_err(|mistake| diagnostics.push(mistake)).ok()?;
         diagnostics.append(&mut self.warnings);
+        diagnostics.extend(self.lost_indentation());
         let mut layout = Layout::new(self.rows.len(), columns, self.puzzle.grid.wrap);
         for &(row, column, side) in &self.fences {
             layout.add_fence(row * columns + column, side);
@@ -104,6 +105,26 @@ impl<'a> Reader<'a> {
                 rows.flat_map(|row| row.chain(std::iter::repeat(blank.unwrap_or(Cell::VOID))).take(columns)).collect();
         }
         Some(Drawing { layout, cells, places: self.places, is_run_length: self.is_run_length })
+    }
+
+    /// Where rows may be short, spaces before some of them look like a part of the outline.
+    fn lost_indentation(&self) -> Option<Diagnostic> {
+        let Puzzle { grid, glyphs, .. } = self.puzzle;
+        if !grid.ragged || grid.words || grid.fenced || glyphs.can_start_with_space() || self.sketch.sheet.is_some() {
+            return None;
+        }
+        let indent = |line: &Line| line.text.len() - line.text.trim_start().len();
+        let lines = self.sketch.text.lines().into_iter().filter(|line| !line.is_blank());
+        let (least, most) = lines.minmax_by_key(indent).into_option().filter(|(a, b)| indent(a) < indent(b))?;
+        Some(
+            Diagnostic::new(
+                Code::Guessed,
+                "these rows are indented differently, and were all read from the first column",
+            )
+            .at(&self.span(most.start..most.start + indent(&most)), "spaces draw nothing in this spec")
+            .at(&self.span(least.trim().range()), "so it starts in the same column as this")
+            .help("to keep the outline, add `void \" \"` to the spec, or draw the holes with a void glyph"),
+        )
     }
 
     /// The lines without the indentation and trailing spaces that mean nothing.
@@ -382,6 +403,11 @@ fn unknown_glyph(puzzle: &Puzzle, text: &str, span: &Span) -> Diagnostic {
         }
         None if text == " " => {
             mistake.help("remove the space; or, if spaces separate the cells, add `grid words` to the spec")
+        }
+        None if ["/", "|", ";", ","].contains(&text)
+            && span.source.text[span.end..].lines().next().is_some_and(|rest| rest.contains('"')) =>
+        {
+            mistake.help("the rows of a drawing are separated by `\\n`, and its cells by nothing")
         }
         None if text == "?" => mistake.help("`?` stands for any cell only in a target"),
         None if text.contains(['“', '”']) => mistake.help("remove the curly quote"),

@@ -4,13 +4,15 @@ mod warnings;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::host::{Budget, Disk, Files, Limits, Resources};
 use crate::language::check::{self, Symbol};
 use crate::language::levels::{self, Draft};
 use crate::puzzle::board::Setup;
 use crate::puzzle::rules::Game;
 use crate::puzzle::{Condition, Drawing, Part, Puzzle};
-use crate::text::diagnostic::{Code, Diagnostic};
+use crate::text::diagnostic::{Code, Diagnostic, plural};
 use crate::text::source::{Source, Span};
 
 pub struct Spec {
@@ -65,7 +67,7 @@ impl Spec {
     /// The same, with the files that it uses taken from elsewhere than the disk.
     pub fn load_with(source: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files) -> Spec {
         let check::Checked { mut puzzle, mut diagnostics, symbols, mut can_read_drawings } =
-            check::check(source, goal, files);
+            super::hints::check(source, goal, files);
         if can_read_drawings {
             let read = |text: &crate::text::source::Text| {
                 levels::read_picture(&puzzle, &text.clone().into(), &mut diagnostics)
@@ -109,13 +111,20 @@ impl Spec {
     }
 
     pub fn own_levels(&self) -> Vec<Level> {
-        self.drafts().into_iter().zip(1..).map(|(draft, number)| self.level(draft, number, Purpose::Search)).collect()
+        self.levels(self.drafts().into_iter().zip(1..), Purpose::Search)
+    }
+
+    /// From drafts with their numbers. A warning that several draw is said once.
+    pub fn levels(&self, drafts: impl Iterator<Item = (Draft, usize)>, purpose: Purpose) -> Vec<Level> {
+        let mut levels = drafts.map(|(draft, number)| self.level(draft, number, purpose)).collect_vec();
+        gather_warnings(&mut levels);
+        levels
     }
 
     /// Everything that is wrong with the spec and its own levels, in the order of the text.
     pub fn all_diagnostics(&self, levels: &[Level]) -> Vec<Diagnostic> {
-        let of_levels = levels.iter().flat_map(|level| &level.diagnostics);
-        let mut all: Vec<Diagnostic> = self.diagnostics.iter().chain(of_levels).cloned().collect();
+        let mut all = self.diagnostics.clone();
+        all.extend(levels.iter().flat_map(|level| level.diagnostics.iter().cloned()));
         all.extend(self.warnings_beside(levels));
         sort(&mut all);
         all
@@ -138,6 +147,10 @@ impl Spec {
     fn started(&self, draft: &Draft, mut setup: Setup, purpose: Purpose, budget: &Budget) -> Result<Setup, Diagnostic> {
         self.check_drawing(draft, self.game(&setup).within(budget), purpose)?;
         if !self.puzzle.start.is_empty() {
+            // Steps with an error may hold what cannot be run.
+            if self.has_errors() {
+                return Ok(setup);
+            }
             let started = self.game(&setup).within(budget).started(&setup.start);
             setup.start = started.map_err(|fault| fault.at(&draft.span, "when `start` runs on this level"))?;
         }
@@ -192,6 +205,24 @@ impl Spec {
             Purpose::Search => self.puzzle.all_parts().find_map(target),
             Purpose::Moves => self.puzzle.move_parts().chain(self.puzzle.start_parts()).find_map(target),
         }
+    }
+}
+
+/// Leaves a warning that several levels draw with the first of them alone, and gives it their count.
+fn gather_warnings(levels: &mut [Level]) {
+    // Warnings that differ only in what they quote are one thing to know.
+    let kind = |one: &Diagnostic| (one.code, one.message.split('`').step_by(2).collect::<String>());
+    let warnings =
+        |level: &Level| level.diagnostics.iter().filter(|one| !one.is_error()).map(kind).unique().collect_vec();
+    let mut counts = levels.iter().flat_map(warnings).counts();
+    for level in levels {
+        level.diagnostics.retain_mut(|one| {
+            let count = if one.is_error() { Some(1) } else { counts.remove(&kind(one)) };
+            if let Some(count @ 2..) = count {
+                one.message += &format!(" (the first of {})", plural(count, "level"));
+            }
+            count.is_some()
+        });
     }
 }
 

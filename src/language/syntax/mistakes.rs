@@ -43,7 +43,7 @@ pub fn explain(statement: &Span, error: &Error<Rule>) -> Diagnostic {
             format!("{} is missing{after}", wanted.as_deref().unwrap_or("something")),
         )
         .at(&place, "the statement ends here")
-        .help(form(if is_cost { "cost" } else { keyword }));
+        .help(if is_cost { form("cost") } else { form_at(&tokens) });
     };
     let place = found.span(statement);
     let starts_line = previous.is_some_and(|token| statement.text()[token.end()..found.start].contains('\n'));
@@ -56,100 +56,22 @@ pub fn explain(statement: &Span, error: &Error<Rule>) -> Diagnostic {
         Some(wanted) => format!("expected {wanted}, but found {}", quote(found.text)),
         None => format!("{} does not belong here", quote(found.text)),
     };
-    let mistake = Diagnostic::new(Code::Syntax, message).at(&place, "not understood").help(form(keyword));
-    let keywords: Vec<String> = expected.iter().flat_map(|&rule| keywords(rule)).collect();
+    let mistake = Diagnostic::new(Code::Syntax, message).at(&place, "not understood").help(form_at(&tokens[..index]));
+    // `xor` is no slip for `or`.
+    let keywords: Vec<String> =
+        expected.iter().flat_map(|&rule| keywords(rule)).filter(|word| word.len() > 2).collect();
     if found.kind == Kind::Word && nearest(found.text, keywords.iter().map(String::as_str)).is_some() {
         return mistake.suggest(found.text, keywords.iter().map(String::as_str));
     }
-    let next = tokens.get(index + 1).map_or("", |token| token.text);
-    if let Some(help) = misconception(&tokens[..index], found.text, next) {
-        return mistake.help(help);
-    }
-    match habit(keyword, previous.map_or("", |token| token.text), found, expected) {
-        Some((help, Some(replacement))) => mistake.help(help).fix(&place, replacement),
-        Some((help, None)) => mistake.help(help),
-        None => mistake,
-    }
-}
-
-/// A hint where the words before show what was meant.
-fn misconception(before: &[Token], found: &str, next: &str) -> Option<String> {
-    let back = |nth: usize| before.len().checked_sub(nth).map_or("", |index| before[index].text);
-    let (keyword, is_number) = (before.first()?.text, |text: &str| text.parse::<u64>().is_ok());
-    let is_size =
-        |text: &str| text.split_once('x').is_some_and(|(rows, columns)| is_number(rows) && is_number(columns));
-    let step = before.rsplit(|token| token.text == "then").next()?;
-    let ends_class_of_slide = [back(2), back(3), back(4)].contains(&"slide") && back(1).starts_with(char::is_uppercase);
-    Some(match (keyword, found) {
-        ("piece" | "floor" | "empty" | "void", "=" | ":") => {
-            format!("leave out the `{found}`: the glyphs follow at once")
-        }
-        ("piece", size) if is_size(size) => format!("write `rigid {size}`"),
-        ("counter", "=") => format!("give its range first, as in `counter {} 0..9 = 3`", back(1)),
-        (_, "+" | "-" | "*") if next == "=" => format!("write `{0} = {0} {found} …`", back(1)),
-        (_, "," | "or" | "and") if ends_class_of_slide => "join pieces with `|`, as in `slide Box | Ball`".to_owned(),
-        (_, ".") if is_number(back(1)) && is_number(next) => "numbers are whole: scale them all by 10".to_owned(),
-        _ if back(1) == "at" && found.starts_with(char::is_uppercase) => {
-            format!("`at` takes a row and a column; for a floor, write `some({} on {found})`", back(2))
-        }
-        ("move", "cost") if before.iter().all(|token| token.text != ":") => {
-            "`cost` goes at the end, after the steps".to_owned()
-        }
-        ("move" | "after", "set") if step.iter().any(|token| token.text == "if") => {
-            "`set` goes before `if`: `… set n = n + 1 if n < 3`".to_owned()
-        }
-        _ if [back(1), found].contains(&"if") && [back(1), back(2)].contains(&"cost") => {
-            "a cost is a number, with no `if`: write a `move` for each cost, each with its own `if`".to_owned()
-        }
-        ("move" | "after", "->") if before.iter().any(|token| token.text == "->") => {
-            "join steps with `then`; for a choice, write a second `move`".to_owned()
-        }
-        _ => return None,
-    })
-}
-
-/// A hint, and perhaps a replacement, for what people write out of habit from other languages.
-fn habit(keyword: &str, previous: &str, found: Token, expected: &[Rule]) -> Option<(String, Option<String>)> {
-    let replace = |right: &str| Some((format!("write `{right}`"), Some(right.to_owned())));
-    let say = |help: &str| Some((help.to_owned(), None));
-    match found.text {
-        "=>" | "→" | ">" | "-" | "=" if expected.contains(&Rule::arrow) => replace("->"),
-        "==" if expected.contains(&Rule::assign) => replace("="),
-        "-" | "to" | "…" if expected.contains(&Rule::through) => replace(".."),
-        _ if keyword == "level" && previous == ":" => {
-            say("a drawing stands in quotes: `\"@..\\n...\"`, or between two lines of `\"\"\"`")
-        }
-        "on" if expected.contains(&Rule::comparison) => {
-            say("say how many are on the floor: `some(Player on Exit)`, `all(Box on Store)` or `no(…)`")
-        }
-        "!" => replace("not "),
-        "'" => say("strings and glyphs stand in double quotes, like `\"X\"`"),
-        "#" | ";" if !expected.contains(&Rule::cell) => say("a comment starts with `//`, and nothing ends a line"),
-        "," if !expected.contains(&Rule::comma) => say("leave out the comma: spaces are enough"),
-        "[" | "slide" | "once" | "settle" | "each" | "set" | "repeat"
-            if keyword == "move" && expected.contains(&Rule::colon) =>
-        {
-            say("put `:` before the first step")
-        }
-        _ if found.kind == Kind::Word && expected.contains(&Rule::colon) && keyword == "move" => say(&format!(
+    match () {
+        _ if found.kind == Kind::Word && expected.contains(&Rule::colon) && keyword == "move" => mistake.help(format!(
             "only directions stand between a move's name and `:`; they are {}",
             listing(&DIRECTIONS, "and")
         )),
-        "[" | "slide" | "once" | "settle" | "each" | "set" if expected.contains(&Rule::kw_then) => {
-            say("join steps with `then`")
+        _ if RESERVED.contains(&found.text) && expected.contains(&Rule::cell) => {
+            mistake.help("this is a word of the language: give the variable another name")
         }
-        "else" => say("`else` joins the rules of `once`, `settle` or `each`; for a choice, write a second `move`"),
-        _ if DIRECTIONS.contains(&found.text) && matches!(keyword, "move" | "after") => {
-            say("directions go before the step, as in `down slide Box`, or after the move's name")
-        }
-        _ if found.kind == Kind::Word && nearest(previous, ["all"]).is_some() => say("did you mean `slide all`?"),
-        word if RESERVED.contains(&word) && expected.contains(&Rule::cell) => {
-            say("this is a word of the language: give the variable another name")
-        }
-        glyph if found.kind != Kind::String && (expected.contains(&Rule::cell) || expected.contains(&Rule::glyphs)) => {
-            Some((format!("a glyph stands in quotes: `\"{glyph}\"`"), Some(format!("\"{glyph}\""))))
-        }
-        _ => None,
+        _ => mistake,
     }
 }
 
@@ -209,13 +131,60 @@ fn keywords(rule: Rule) -> Vec<String> {
     words.into_iter().map(str::to_owned).collect()
 }
 
+/// The form of the innermost part that the tokens have begun.
+fn form_at(before: &[Token]) -> String {
+    let keyword = before.first().map_or("goal", |token| token.text);
+    let mut closed = 0_usize;
+    let part = before.iter().rev().map(|token| token.text).find(|&text| match text {
+        "]" | ")" => {
+            closed += 1;
+            false
+        }
+        "[" | "(" if closed > 0 => {
+            closed -= 1;
+            false
+        }
+        _ => {
+            closed == 0
+                && ["[", "->", "slide", "then", "set", "cost", "if", "goal", "never", "require", "let"].contains(&text)
+        }
+    });
+    let has_steps = ["move", "after", "start", "step"].contains(&keyword);
+    let form = match (keyword, part.unwrap_or(keyword)) {
+        ("piece", _) => {
+            "one statement declares one kind: its name, its glyphs, and perhaps `rigid`, `alike` or `color`, as in `piece King \"X\" rigid 2x2` or `piece Tile 1..15`"
+        }
+        ("floor", _) => {
+            "a floor has only a name, glyphs and perhaps a `color`, as in `floor Store \".\"`; what it does is said in rules, by `on Store`"
+        }
+        ("level", _) => {
+            "the form is `level \"name\": \"drawing\"`, and then perhaps `target \"drawing\"`, `with fuel = 3` and `expect 5`"
+        }
+        ("let", _) if before.iter().all(|token| token.text != "=") => return form(keyword),
+        (_, "[") => {
+            "a cell is `.`, `any`, `edge`, a class such as `Box|Wall` or `not Wall`, or a variable such as `x:Box`, perhaps `on` a floor; `*` or `+` repeats it, and `/` ends a row"
+        }
+        (_, "slide") => {
+            "the form is `[DIRECTIONS] slide [all] CLASS [lengthwise] [any distance | any path | until blocked] [pushing CLASS] [to y] [if CONDITION]`; `then` starts another step"
+        }
+        (_, "->") if has_steps => {
+            "a rule is `[…] -> […]`, perhaps with `set n = n + 1` and then `if CONDITION`; `then` starts another step"
+        }
+        (_, "set") => "the form is like `set fuel = fuel - 1, keys = 0`, perhaps with `if CONDITION`",
+        (_, "cost") => "a cost is a number, such as `2`, `length(r) + 1` or `(if C then 2 else 1)`, and ends the move",
+        (_, "if" | "goal" | "never" | "require" | "let") => {
+            "conditions are like `no(Gem)`, `all(Box on Store)`, `some([Box Wall])`, `King at (1, 1)`, `x is Box` or `count(Gem) > fuel`, joined by `and`, `or` and `not`"
+        }
+        _ => return form(keyword),
+    };
+    form.to_owned()
+}
+
 fn form(keyword: &str) -> String {
     let example = match keyword {
         "puzzle" => r#"puzzle "Title""#,
         "use" => r#"use "sokoban""#,
         "grid" => "grid ragged",
-        "piece" => r#"piece King "X" rigid 2x2` or `piece Tile 1..15"#,
-        "floor" => r#"floor Store ".""#,
         "empty" => r#"empty "_""#,
         "void" => r##"void "#""##,
         "glyph" => r#"glyph "*" = Box on Store"#,
@@ -230,11 +199,7 @@ fn form(keyword: &str) -> String {
         "let" => "let in_hall(x) = row(x) == 2",
         "step" => "step fall: down slide all Rock until blocked",
         "cost" => "move push: slide Box cost 2",
-        "never" => "never no(Player)",
-        "require" => r#"require count(King) == 1 else "one king, please""#,
         "input" => r#"input h w board(h, w) until "0 0""#,
-        "level" => r#"level "name": "drawing" expect 3"#,
-        "goal" => "goal King at (1, 1)` or `goal all(Box on Store)",
         _ => "King at (1, 1)` or `all(Box on Store)",
     };
     format!("the form is like `{example}`")

@@ -34,6 +34,11 @@ pub fn parse(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Sta
     parsed.collect()
 }
 
+/// Where the statements of a text stand, whether they parse or not.
+pub fn statement_spans(source: &Arc<Source>) -> Vec<Span> {
+    split::statements(source, &mut Vec::new())
+}
+
 /// Parses a condition that stands alone, as on the command line.
 pub fn parse_expression(source: &Arc<Source>) -> Result<Expr, Diagnostic> {
     let span = source.span(0..source.text.len());

@@ -22,7 +22,10 @@ pub fn statements(source: &Arc<Source>, diagnostics: &mut Vec<Diagnostic>) -> Ve
             Some(last) if !at_margin => last.end = token.end(),
             // A drawing without its quotes is one mistake, however many rows it has.
             Some(last) if is_bare_drawing(token, &text[last.clone()]) => last.end = token.end(),
-            Some(last) if continues(token, &text[last.clone()]) => {
+            Some(last)
+                if continues(token, &text[last.clone()])
+                    && !stands_alone(&text[token.start..], &text[last.clone()]) =>
+            {
                 diagnostics.push(not_indented(source, token, last));
                 last.end = token.end();
             }
@@ -48,6 +51,22 @@ fn continues(first: Token, above: &str) -> bool {
     let is_cut_short = above.ends_with([',', '|']) || above.ends_with("->") || above.ends_with(" and");
     let is_part = first.kind == Kind::String || ["[", "]", "(", ")", "->", "|"].contains(&first.text);
     !STATEMENTS.contains(&first.text) && (is_joint || is_cut_short || is_part)
+}
+
+/// Whether a line is a rule, a goal or the like that lacks its keyword, since the statement above has no room for it.
+fn stands_alone(rest: &str, above: &str) -> bool {
+    const OPEN_ENDS: &str = ": -> ( , | = then else if and or not after start goal never once settle each";
+    let line = rest.lines().next().unwrap_or_default();
+    let first = tokens::scan(line).next().map_or("", |token| token.text);
+    let is_open = OPEN_ENDS.split(' ').chain(DIRECTIONS).any(|end| above.ends_with(end));
+    let is_whole = match first {
+        "[" => line.contains("->"),
+        "(" => !above.ends_with("repeat"),
+        "all" | "some" | "no" | "slide" | "once" | "settle" | "each" => true,
+        "set" => !above.ends_with(']'),
+        _ => DIRECTIONS.contains(&first) && (line.contains("->") || line.contains("slide")),
+    };
+    is_whole && !is_open
 }
 
 fn not_indented(source: &Arc<Source>, first: Token, above: &Range<usize>) -> Diagnostic {

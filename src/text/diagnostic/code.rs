@@ -86,6 +86,12 @@ codes! {
     Warning {
         VariableCase = "variable-case",
         NeverMatches = "never-matches",
+        NeverHolds = "never-holds",
+        AlwaysHolds = "always-holds",
+        CopiesPiece = "copies-piece",
+        DestroysPiece = "destroys-piece",
+        Misread = "misread",
+        TurnedPattern = "turned-pattern",
         NoChange = "no-change",
         Unused = "unused",
         AbsentPiece = "absent-piece",

@@ -4,8 +4,10 @@ mod code;
 mod suggest;
 
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 pub use code::{Code, Severity};
+use itertools::Itertools;
 pub use suggest::nearest;
 
 use crate::text::source::Span;
@@ -37,6 +39,18 @@ pub struct Label {
 pub struct Edit {
     pub span: Span,
     pub replacement: String,
+}
+
+/// The text of a span after those of the edits that lie in it.
+pub fn edited<'a>(span: &Span, edits: impl IntoIterator<Item = &'a Edit>) -> String {
+    let (mut text, mut done) = (String::new(), span.start);
+    for edit in edits.into_iter().sorted_by_key(|edit| edit.span.start) {
+        if Arc::ptr_eq(&edit.span.source, &span.source) && done <= edit.span.start && edit.span.end <= span.end {
+            text.extend([&span.source.text[done..edit.span.start], &edit.replacement]);
+            done = edit.span.end;
+        }
+    }
+    text + &span.source.text[done..span.end]
 }
 
 impl Diagnostic {

@@ -111,7 +111,18 @@ pub struct Span {
     pub end: usize,
 }
 
+/// What tells spans apart.
+pub type Place = (*const Source, usize, usize);
+
 impl Span {
+    pub fn place(&self) -> Place {
+        (Arc::as_ptr(&self.source), self.start, self.end)
+    }
+
+    pub fn contains(&self, other: &Span) -> bool {
+        Arc::ptr_eq(&self.source, &other.source) && self.start <= other.start && other.end <= self.end
+    }
+
     pub fn text(&self) -> &str {
         &self.source.text[self.start..self.end]
     }
