@@ -54,7 +54,7 @@ fn line(note: &Note, game: Game) -> Option<String> {
             "pushing: each piece must get to a goal cell of its own, and none may be stuck for good elsewhere"
                 .to_owned()
         }
-        Note::Corrals => "pushing: where pieces fence off a part of the board, they must be able to open it".to_owned(),
+        Note::Corrals => "pushing: where pieces fence off a part of the board, the pushes that open it come first".to_owned(),
         Note::CostFirst => {
             "pushing: walks are free, so the least cost is found first, and then the fewest moves".to_owned()
         }

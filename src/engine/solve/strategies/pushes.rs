@@ -43,11 +43,11 @@ pub fn cheapest<'t>(task: &'t Task) -> Started<'t> {
     let quest = if pushing.level.walk_cost() == Some(0) { Quest::Cost } else { Quest::Price };
     task.note(Note::Walks { walker: pushing.walker() });
     task.note(Note::Pushing);
-    if pushing.level.only_follows {
-        task.note(Note::Corrals);
-    }
     if quest == Quest::Cost {
         task.note(Note::CostFirst);
+        if pushing.level.only_follows {
+            task.note(Note::Corrals);
+        }
     }
     let matching = MatchingBound::new(&pushing.level);
     Ok(Box::new(Cheapest { question: **task, pushing, matching, tables: None, quest, search: None, work: 0 }))
@@ -69,7 +69,7 @@ impl Cheapest<'_> {
         if self.work >= TABLE_WORK.end {
             tables.stop_growing();
         }
-        let spent = tables.improve(work.max(TABLE_WORK.start / 8) / 2)?;
+        let spent = tables.improve(work.max(TABLE_WORK.start / 8))?;
         if let Some(table) = &tables.best {
             self.question.note(Note::DeadlockTable { pieces: table.size });
         }
@@ -142,6 +142,9 @@ enum Stage<'t> {
 pub fn any<'t>(task: &'t Task) -> Started<'t> {
     let pushing = task.pushing()?;
     let search = FeatureSearch::new(&pushing.level, pushing.backward(), task.budget);
+    if pushing.level.only_follows {
+        task.note(Note::Corrals);
+    }
     if let Some(stages) = search.stages {
         task.note(Note::PackingOrder { stages });
     }

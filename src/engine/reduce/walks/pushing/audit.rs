@@ -59,6 +59,7 @@ fn dead_positions(&Audit { level, ref truth, budget, spec }: &Audit, claims: &mu
     let tables: Vec<_> = sizes.flat_map(|size| [0, 1 << 20].map(|words| table(level, size, words, budget))).collect();
     let (mut board, mut corrals) = (Board::new(level), Corrals::new(level));
     let mut advisor = Advisor::new(level, Guide::new(level, all_at_once(level)));
+    let (mut legal, mut has_table_claim) = (Vec::new(), false);
     for (position, price) in truth {
         let mut calls_dead = |claim: &'static str, is_dead: bool| {
             assert!(!is_dead || price.is_none(), "{claim} calls {position:?} dead: {spec}");
@@ -70,8 +71,16 @@ fn dead_positions(&Audit { level, ref truth, budget, spec }: &Audit, claims: &mu
         board.explore();
         calls_dead("frozen", position.pieces.iter().any(|&piece| board.is_frozen_astray(piece)));
         calls_dead("dead corral", corrals.as_mut().is_some_and(|corrals| corrals.has_dead(&board)));
+        board.legal_pushes(&mut legal);
         for table in &tables {
-            calls_dead("deadlock table", position.pieces.iter().any(|&piece| table.is_dead(position, piece)));
+            let mut kept = legal.clone();
+            table.drop_dead(level, &mut position.clone(), &mut kept);
+            for push in legal.iter().filter(|push| !kept.contains(push)).map(|&push| &level.pushes[push]) {
+                let mut after = Position { pieces: position.pieces.clone(), walker: push.end };
+                after.shift(push.from, push.to);
+                assert_eq!(truth.get(&after).copied().flatten(), None, "a table calls {after:?} dead: {spec}");
+                has_table_claim = true;
+            }
         }
         advisor.board.set(&position.pieces, position.walker);
         calls_dead("matching round frozen pieces", advisor.distance().is_none());
@@ -84,6 +93,9 @@ fn dead_positions(&Audit { level, ref truth, budget, spec }: &Audit, claims: &mu
         });
         calls_dead("macro pushes", !has_a_way_on && !board.can_finish().unwrap());
     }
+    if has_table_claim {
+claims.insert("deadlock table");
+}
 }
 
 /// The estimate is never too high, every successor is real, and the best of them is as good as the position.

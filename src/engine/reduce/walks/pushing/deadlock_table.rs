@@ -3,8 +3,9 @@
 //! If some of the pieces cannot get home even with the others off the board, the position is dead.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
-use super::level::{Cell, Level, Place, Position};
+use super::level::{Cell, Level, Place, Position, Push};
 use crate::host::{Budget, Reservation, Stop};
 
 pub struct DeadlockTable {
@@ -69,12 +70,35 @@ impl DeadlockTable {
         self.memory.set(self.alive.len() * 8 + rows * 20 * 3 + more)
     }
 
-    /// Whether the piece that has just come to a place is in a dead subset.
-    pub fn is_dead(&self, position: &Position, moved: Place) -> bool {
-        if self.size == position.pieces.len() {
-            return !self.is_alive(self.rank(&position.pieces), position.walker);
+    /// Drops the pushes that leave their piece in a dead subset.
+    pub fn drop_dead(&self, level: &Level, position: &mut Position, pushes: &mut Vec<usize>) {
+        let of = |&push: &usize| &level.pushes[push];
+        if self.size < position.pieces.len() {
+            return pushes.retain(|push| {
+                let Push { from, to, end, .. } = *of(push);
+                position.shift(from, to);
+                let is_dead = self.has_dead(&position.pieces, position.pieces.binary_search(&to).ok(), 0, 0, end);
+                position.shift(to, from);
+                !is_dead
+            });
         }
-        self.has_dead(&position.pieces, position.pieces.binary_search(&moved).ok(), 0, 0, position.walker)
+        // The ranks come first, so that the lookups, which mostly miss the cache, follow each other and overlap.
+        let entries: SmallVec<[_; 32]> =
+            pushes.iter().map(of).map(|push| (self.rank_after(push, &position.pieces), push.end)).collect();
+        let are_alive: SmallVec<[bool; 32]> = entries.iter().map(|&(rank, walker)| self.is_alive(rank, walker)).collect();
+        let mut are_alive = are_alive.into_iter();
+        pushes.retain(|_| are_alive.next() == Some(true));
+    }
+
+    /// The rank of all the pieces after a push, without a branch.
+    fn rank_after(&self, &Push { from, to, .. }: &Push, pieces: &[Place]) -> usize {
+        let (mut rank, mut before) = (0, 0);
+        for (nth, &piece) in pieces.iter().enumerate() {
+            let (stays, index) = (usize::from(piece != from), nth + usize::from(piece > to) - usize::from(piece > from));
+            rank += stays * self.binomials[index.min(self.size - 1)][piece];
+            before += stays * usize::from(piece < to);
+        }
+        rank + self.binomials[before][to]
     }
 
     /// Tries every way to add members from `pieces` to the `chosen` ones; the one at `needed` must be among them.

@@ -80,7 +80,7 @@ impl<'a> PushSpace<'a> {
         Mover {
             space: *self,
             board: Board::new(self.level),
-            corrals: Corrals::new(self.level),
+            corrals: if self.walking == Walking::Ignored { Corrals::new(self.level) } else { None },
             walk_cost: self.level.walk_cost(),
             ways: Ways::default(),
             legal: Vec::new(),
@@ -110,12 +110,10 @@ impl<'a> Mover<'a> {
         board.explore();
         board.legal_pushes(legal);
         if let Some(corrals) = &mut self.corrals {
-            if walking == Walking::Ignored {
-                corrals.narrow(board, legal);
-            }
-            if !legal.is_empty() && corrals.has_dead(board) {
-                return Ok(());
-            }
+            corrals.narrow(board, legal);
+        }
+        if let Some(table) = table {
+            table.drop_dead(level, &mut board.position, legal);
         }
         if walking == Walking::Priced && self.walk_cost.is_none() {
             self.ways.find(board, None);
@@ -135,9 +133,7 @@ impl<'a> Mover<'a> {
             let price =
                 walk_to(push.stand, board) + Price { cost: push.cost, moves: (walking == Walking::Priced).into() };
             board.shift(push.from, push.to, push.end);
-            let is_dead =
-                board.is_frozen_astray(push.to) || table.is_some_and(|table| table.is_dead(&board.position, push.to));
-            if !is_dead && !board.is_forbidden()? {
+            if !board.is_frozen_astray(push.to) && !board.is_forbidden()? {
                 if walking == Walking::Ignored {
                     board.normalise();
                 }
