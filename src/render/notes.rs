@@ -50,11 +50,14 @@ fn line(note: &Note, game: Game) -> Option<String> {
                 game.puzzle.describe(walker)
             )
         }
+        Note::Corridors => "walk compression: each corridor counts as one step, and dead ends are left out".to_owned(),
         Note::Pushing => {
             "pushing: each piece must get to a goal cell of its own, and none may be stuck for good elsewhere"
                 .to_owned()
         }
-        Note::Corrals => "pushing: where pieces fence off a part of the board, the pushes that open it come first".to_owned(),
+        Note::Corrals => {
+            "pushing: where pieces fence off a part of the board, the pushes that open it come first".to_owned()
+        }
         Note::CostFirst => {
             "pushing: walks are free, so the least cost is found first, and then the fewest moves".to_owned()
         }

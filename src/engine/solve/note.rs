@@ -35,6 +35,8 @@ pub enum Note {
     Walks {
         walker: Cell,
     },
+    /// Walks are measured from junction to junction.
+    Corridors,
     /// One walker shifts single pieces, so they are matched to their homes, and can be frozen.
     Pushing,
     Corrals,

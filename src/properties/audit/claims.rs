@@ -163,6 +163,10 @@ fn walks(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally) {
         compressed.check_estimates(&*candidate.heuristic, text);
     }
     tally.met(if walks.has_guards() { "guarded walks" } else { "plain walks" });
+    if walks.contract(1) {
+        assert_eq!(Graph::of(&walks, walks.start(), budget).edges, compressed.edges, "{text}");
+        tally.met("corridors");
+    }
     if walks.has_last_walks() {
         tally.met("last walks");
     }

@@ -175,7 +175,7 @@ fn dungeons() {
     audit(
         80,
         walkers::dungeon,
-        &[("long solution", 40), ("guarded walks", 20), ("last walks", 10), ("solved by Walks", 20)],
+        &[("long solution", 40), ("guarded walks", 20), ("last walks", 10), ("corridors", 20), ("solved by Walks", 20)],
     );
 }
 

@@ -30,7 +30,7 @@ fn pulled(
         }
         cells.len()
     };
-    let (room, mut fenced) = (region(walker, &[]) - boxes.len(), None);
+    let (room, mut fenced) = (region(walker, &[]).saturating_sub(boxes.len()), None);
     for _ in 0..150 {
         let (down, right) = WAYS[random.usize(..4)];
         let Some(next) = beside(walker, (down, right)).filter(|next| !boxes.contains(next)) else { continue };
@@ -139,7 +139,9 @@ pub fn dungeon(random: &mut Rng) -> String {
     );
     let columns = random.usize(3..=5);
     let heroes = if chance(random, 10) { "@" } else { "." };
-    let cells = scattered(random, 3 * columns, ".", &["@", heroes, "k", "$", "$", "^", "^", ">", "#"]);
+    let crate_or_wall = pick(random, &["$", "$", "#"]);
+    let cells =
+        scattered(random, 3 * columns, ".", &["@", heroes, "k", crate_or_wall, crate_or_wall, "^", "^", ">", "#"]);
     format!(
         "piece Hero \"@\"\npiece Key \"k\"\npiece Crate \"$\"\nfloor Pit \"^\"\nfloor Exit \">\"\nvoid \"#\"\ncounter keys 0..1\n{walk}\n\
          move take: [Hero Key] -> [. Hero] set keys = 1\nmove push: [Hero Crate .] -> [. Hero Crate]\n{forced}\ngoal {goal}\nlevel: \"{}\"",

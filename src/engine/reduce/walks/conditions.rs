@@ -24,7 +24,7 @@ pub struct Division<'a> {
     pub ops: Cow<'a, [Op]>,
     /// The indices of the ops that are no walks.
     pub others: Vec<usize>,
-    pins: Vec<Var>,
+    pub pins: Vec<Var>,
     pub finish: Finish,
 }
 

@@ -1,11 +1,13 @@
 //! Walk compression: search only over the moves that matter, each priced with the walks that must come before it.
 
 mod conditions;
+mod junctions;
 pub mod pushing;
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use crate::engine::analysis::{Counts, Distances};
 use crate::engine::machine::sparse::{Board, Sparse};
@@ -37,6 +39,8 @@ pub struct Walks<'a> {
     steps: Lists<(Var, Length)>,
     /// By cell, the walks from it that have guards, if there are any. They are not among the steps.
     guarded: Option<Lists<Walk>>,
+    /// The steps between the junctions of a maze, once they are asked for.
+    corridors: OnceLock<Option<Lists<(Var, Length)>>>,
     /// The length of all walks, if they are equal and no cell has more than four steps.
     even_step: Option<Length>,
     /// Then each cell's steps, filled up with the cell itself.
@@ -69,11 +73,42 @@ impl<'a> Walks<'a> {
         };
         let is_chequered =
             counts.of(division.token) == 2 && division.walks.iter().all(|walk| colour(walk.from) != colour(walk.to));
-        Ok(Walks { model, division, sparse, distances, fours, is_chequered, steps, guarded, even_step })
+        Ok(Walks {
+            model,
+            division,
+            sparse,
+            distances,
+            fours,
+            is_chequered,
+            steps,
+            guarded,
+            corridors: OnceLock::new(),
+            even_step,
+        })
     }
 
     pub fn token(&self) -> crate::puzzle::board::Cell {
         self.model.vocabulary.contents[usize::from(self.division.token)].cell
+    }
+
+    /// From now on, measures walks by whole corridors, if that makes the steps so many times fewer. No price changes.
+    pub fn contract(&self, least_gain: usize) -> bool {
+        const MOST_CELLS: usize = 1 << 17;
+        let Walks { model, division, .. } = self;
+        let contract = || {
+            let walked = Values::of(division.token) | Values::of(division.background);
+            let is_held =
+                |cell: usize| !model.domains[cell].is_within(walked) || model.start[cell] == u64::from(division.token);
+            let mut kept: Vec<bool> = (0..self.fours.len()).map(is_held).collect();
+            let gates = division.walks.iter().filter(|walk| walk.guard.is_some()).flat_map(|walk| [walk.from, walk.to]);
+            let written = division.others().flat_map(|op| &op.writes).map(|write| write.0);
+            for var in gates.chain(written).chain(division.pins.iter().copied()) {
+                kept.get_mut(var as usize).into_iter().for_each(|is_kept| *is_kept = true);
+            }
+            let is_roomy = kept.iter().filter(|&&is_kept| is_kept).count() * least_gain <= kept.len();
+            if is_roomy { junctions::contract(&self.steps, &kept, least_gain) } else { None }
+        };
+        division.tokens == 1 && self.fours.len() <= MOST_CELLS && self.corridors.get_or_init(contract).is_some()
     }
 
     /// What reads and packs its states.
@@ -110,6 +145,7 @@ impl<'a> Walks<'a> {
             wanted: vec![0; cells],
             round: 0,
             pair_step: None,
+            improved: VecDeque::new(),
             queue: vec![0; cells + 1],
         }
     }
@@ -188,6 +224,7 @@ struct Walker<'a> {
     wanted: Vec<u32>,
     round: u32,
     queue: Vec<Var>,
+    improved: VecDeque<(usize, Length)>,
     /// Two tokens side by side on a chessboard share the first flood: one is always nearer than the other by this step.
     pair_step: Option<Length>,
 }
@@ -200,10 +237,13 @@ impl Walker<'_> {
     fn survey(&mut self, state: &[u64]) {
         self.board.load(state);
         self.board.applicable(&mut self.ops);
-        self.measure(self.walks.even_step);
+        match self.walks.corridors.get() {
+            Some(Some(corridors)) => self.relax(corridors),
+            _ => self.measure(self.walks.even_step),
+        }
     }
 
-    fn measure(&mut self, even_step: Option<Length>) {
+    fn next_round(&mut self) {
         if self.round == u32::MAX {
             self.floods
                 .iter_mut()
@@ -213,6 +253,34 @@ impl Walker<'_> {
             self.round = 0;
         }
         self.round += 1;
+    }
+
+    /// Bellman and Ford's search, for a lone token. A maze has so few cycles that it seldom comes to a cell twice.
+    fn relax(&mut self, corridors: &Lists<(Var, Length)>) {
+        self.next_round();
+        let (Flood { marks, lengths, .. }, round) = (&mut self.floods[0], self.round);
+        let (values, background, open) = (&self.board.values[..], self.walks.division.background, &mut self.improved);
+        let start = self.board.tokens[0] as usize;
+        (marks[start], lengths[start]) = (round, 0);
+        open.push_back((start, 0));
+        while let Some((cell, length)) = open.pop_front() {
+            if length > lengths[cell] {
+                continue;
+            }
+            let mut step_to = |next: Var, step: Length| {
+                let next = next as usize;
+                if values[next] == background && (marks[next] != round || length + step < lengths[next]) {
+                    (marks[next], lengths[next]) = (round, length + step);
+                    open.push_back((next, length + step));
+                }
+            };
+            corridors.of(cell).iter().for_each(|&(next, step)| step_to(next, step));
+            self.walks.open_walks(cell, values).for_each(|walk| step_to(walk.to, step_length(walk.cost)));
+        }
+    }
+
+    fn measure(&mut self, even_step: Option<Length>) {
+        self.next_round();
         let pins = self.ops.iter().flat_map(|&op| self.walks.division.pins(op));
         let wanted =
             pins.filter(|&&pin| std::mem::replace(&mut self.wanted[pin as usize], self.round) != self.round).count();

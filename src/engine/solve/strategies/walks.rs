@@ -11,6 +11,9 @@ use crate::search::{AStar, Heuristic, Maximum};
 
 /// The work of one successor.
 const WEIGHT: u64 = 4;
+/// Corridors are contracted after so much work, if that leaves this part of the steps or less.
+const CORRIDOR_WAIT: u64 = 1 << 10;
+const CORRIDOR_GAIN: usize = 4;
 /// Better estimates are derived after so much work.
 const ESTIMATE_WAIT: u64 = 1 << 20;
 
@@ -32,6 +35,9 @@ pub fn start<'t>(task: &'t Task) -> Started<'t> {
 impl Strategy for Compressed<'_> {
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
         let Question { budget, tuning, library, .. } = self.question;
+        if self.work >= CORRIDOR_WAIT && self.walks.contract(CORRIDOR_GAIN) {
+            self.question.note(Note::Corridors);
+        }
         if self.estimates.is_none() && self.work >= tuning.patience(ESTIMATE_WAIT) {
             let chosen = heuristic::select(heuristic::candidates(self.subject, library), self.subject);
             chosen.iter().for_each(|candidate| self.question.note(Note::Estimate(candidate.kind)));

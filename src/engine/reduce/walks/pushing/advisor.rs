@@ -19,6 +19,8 @@ pub struct Features {
     pub niche: Niche,
     /// The change in the number of pieces that are in the way of the next one to be packed.
     hindrance: i32,
+    /// The pieces in bottlenecks that are no homes.
+    plugs: i32,
     /// The cells out of the walker's reach.
     shut_out: i32,
     /// The pushes of the cheapest matching.
@@ -26,7 +28,7 @@ pub struct Features {
 }
 
 /// The features by which positions take turns.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Niche {
     /// The progress in the packing order, negated.
     unpacked: i32,
@@ -50,13 +52,14 @@ pub struct Move {
 /// Given the features before and after a move, whether it is of a kind worth trying, and how it ranks among those.
 type Advice = fn(&Features, &Features) -> Option<i32>;
 
-const ADVICE: [Advice; 6] = [
+const ADVICE: [Advice; 7] = [
     |old, new| (new.niche.unpacked < old.niche.unpacked).then_some(0),
     |old, new| (new.niche.regions < old.niche.regions).then_some(0),
     |old, new| (new.niche.stranded < old.niche.stranded).then_some(0),
     |old, new| (new.hindrance < 0 && new.niche.regions <= old.niche.regions).then_some(0),
     |old, new| (new.distance < old.distance && new.niche.regions <= old.niche.regions).then_some(0),
     |old, new| (new.shut_out < old.shut_out).then_some(new.shut_out),
+    |old, new| (new.plugs < old.plugs && new.niche.regions <= old.niche.regions).then_some(0),
 ];
 
 pub struct Advisor<'a> {
@@ -69,13 +72,18 @@ pub struct Advisor<'a> {
     distances: HashMap<Vec<Place>, (Distances, Matching)>,
     pub distance_bytes: usize,
     frozen: Vec<Place>,
+    /// By cell.
+    bottlenecks: Vec<bool>,
+    /// The first pushes of the moves that were listed last.
+    pub legal: Vec<usize>,
 }
 
 impl<'a> Advisor<'a> {
     pub fn new(level: &'a Level, guide: Guide) -> Advisor<'a> {
-        let (macros, distances, distance_bytes, frozen) = Default::default();
+        let (macros, distances, distance_bytes, frozen, legal) = Default::default();
         let (board, corrals) = (Board::new(level), Corrals::new(level));
-        Advisor { board, work: 0, guide, corrals, macros, distances, distance_bytes, frozen }
+        let bottlenecks = level.two_way.bottlenecks(level.cells);
+        Advisor { board, work: 0, guide, corrals, macros, distances, distance_bytes, frozen, bottlenecks, legal }
     }
 
     /// The pushes that are left at least; `None` is a proof that the position is dead. It explores the board.
@@ -107,20 +115,22 @@ impl<'a> Advisor<'a> {
     /// The position's features and its moves, unless it is dead. If it has a solution, so has one of the moves.
     pub fn moves(&mut self) -> Option<(Features, Vec<Move>)> {
         let distance = self.distance()? as i32;
-        let Advisor { board, guide, macros, .. } = self;
-        let (level, survey, mut legal) = (board.level, guide.survey(board), Vec::new());
-        board.legal_pushes(&mut legal);
+        let Advisor { board, guide, macros, bottlenecks, legal, .. } = self;
+        let (level, survey) = (board.level, guide.survey(board));
+        board.legal_pushes(legal);
         if let Some(corrals) = &mut self.corrals {
-            corrals.narrow(board, &mut legal);
+            corrals.narrow(board, legal);
         }
         let (distances, matching) = &self.distances[&self.frozen];
         let reduced = |place, walker| matching.reduced(distances.at(level, place, walker));
         let is_stranded = |place: Place| i32::from(guide.is_stranded(place));
         macros.cuts.survey(&level.two_way, level.cells, level.cells_of(&board.position.pieces));
         let stranded = board.position.pieces.iter().map(|&place| is_stranded(place)).sum();
+        let is_plug = |place: Place| i32::from(bottlenecks[level.cell_of[place]] && !level.homes.allowed[place]);
         let own = Features {
             niche: Niche { unpacked: -(survey.progress() as i32), stranded, regions: macros.cuts.regions as i32 },
             hindrance: 0,
+            plugs: board.position.pieces.iter().map(|&place| is_plug(place)).sum(),
             shut_out: (level.cells - board.reach.cells().len()) as i32,
             distance,
         };
@@ -141,6 +151,7 @@ impl<'a> Advisor<'a> {
                 let features = Features {
                     niche,
                     hindrance: survey.hindrance(level, piece, to),
+                    plugs: own.plugs + is_plug(to) - is_plug(piece),
                     shut_out: (level.cells - macros.cuts.region_size(level.cell_of[to], walker)) as i32,
                     distance: distance + reduced(to, walker) - before,
                 };

@@ -94,8 +94,8 @@ fn dead_positions(&Audit { level, ref truth, budget, spec }: &Audit, claims: &mu
         calls_dead("macro pushes", !has_a_way_on && !board.can_finish().unwrap());
     }
     if has_table_claim {
-claims.insert("deadlock table");
-}
+        claims.insert("deadlock table");
+    }
 }
 
 /// The estimate is never too high, every successor is real, and the best of them is as good as the position.

@@ -85,7 +85,8 @@ impl DeadlockTable {
         // The ranks come first, so that the lookups, which mostly miss the cache, follow each other and overlap.
         let entries: SmallVec<[_; 32]> =
             pushes.iter().map(of).map(|push| (self.rank_after(push, &position.pieces), push.end)).collect();
-        let are_alive: SmallVec<[bool; 32]> = entries.iter().map(|&(rank, walker)| self.is_alive(rank, walker)).collect();
+        let are_alive: SmallVec<[bool; 32]> =
+            entries.iter().map(|&(rank, walker)| self.is_alive(rank, walker)).collect();
         let mut are_alive = are_alive.into_iter();
         pushes.retain(|_| are_alive.next() == Some(true));
     }
@@ -94,7 +95,8 @@ impl DeadlockTable {
     fn rank_after(&self, &Push { from, to, .. }: &Push, pieces: &[Place]) -> usize {
         let (mut rank, mut before) = (0, 0);
         for (nth, &piece) in pieces.iter().enumerate() {
-            let (stays, index) = (usize::from(piece != from), nth + usize::from(piece > to) - usize::from(piece > from));
+            let (stays, index) =
+                (usize::from(piece != from), nth + usize::from(piece > to) - usize::from(piece > from));
             rank += stays * self.binomials[index.min(self.size - 1)][piece];
             before += stays * usize::from(piece < to);
         }

@@ -27,6 +27,22 @@ impl Graph {
         self.next.of(cell)
     }
 
+    /// By cell, whether its neighbours are far apart without it, as in a door or a corridor.
+    pub fn bottlenecks(&self, cells: usize) -> Vec<bool> {
+        const FURTHEST: usize = 6;
+        let mut seen_from = vec![Cell::MAX; cells];
+        let is_bottleneck = |cell: Cell| {
+            let mut layer = self.next(cell).iter().copied().take(1).collect_vec();
+            layer.iter().chain([&cell]).for_each(|&own| seen_from[own] = cell);
+            for _ in 0..FURTHEST {
+                let around = layer.iter().flat_map(|&own| self.next(own)).copied();
+                layer = around.filter(|&next| std::mem::replace(&mut seen_from[next], cell) != cell).collect();
+            }
+            self.next(cell).iter().any(|&next| seen_from[next] != cell)
+        };
+        (0..cells).map(is_bottleneck).collect()
+    }
+
     pub fn leads(&self, from: Cell, to: Cell) -> bool {
         self.next(from).binary_search(&to).is_ok()
     }

@@ -2,6 +2,7 @@
 //!
 //! Positions fall into niches by a few features, and the niches take turns, so that no one idea of progress can trap
 //! the search. In a niche the lightest move goes first: the one with the fewest unadvised moves on the way to it.
+//! A position is weightless if it frees a push that its niche has not seen.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -51,12 +52,22 @@ pub struct Scout<'a> {
     niches: BTreeMap<Niche, BinaryHeap<Reverse<Candidate>>>,
     turn: Niche,
     listed_moves: usize,
+    /// The pushes that were legal somewhere in each niche.
+    freed: HashSet<(Niche, usize)>,
 }
 
 impl<'a> Scout<'a> {
     pub fn new(level: &'a Level, order: Vec<Stage>) -> Scout<'a> {
-        let (nodes, node_of, niches, turn, listed_moves) = Default::default();
-        Scout { advisor: Advisor::new(level, Guide::new(level, order)), nodes, node_of, niches, turn, listed_moves }
+        let (nodes, node_of, niches, turn, listed_moves, freed) = Default::default();
+        Scout {
+            advisor: Advisor::new(level, Guide::new(level, order)),
+            nodes,
+            node_of,
+            niches,
+            turn,
+            listed_moves,
+            freed,
+        }
     }
 
     pub fn knows(&self, state: u32) -> bool {
@@ -69,7 +80,9 @@ impl<'a> Scout<'a> {
 
     /// With room for its vectors to double.
     pub fn bytes(&self) -> usize {
-        self.nodes.len() * 2 * (size_of::<Node>() + size_of::<Candidate>() + 24) + self.listed_moves * size_of::<Move>()
+        self.nodes.len() * 2 * (size_of::<Node>() + size_of::<Candidate>() + 24)
+            + self.listed_moves * size_of::<Move>()
+            + self.freed.capacity() * 64
     }
 
     /// Puts on the board the position after the best move of the next niche. `None` if all moves have been made.
@@ -116,6 +129,9 @@ impl<'a> Scout<'a> {
     fn list_moves(&mut self, number: usize) {
         let (own, mut moves) = self.advisor.moves().unwrap_or_default();
         let niche = self.nodes[number].link.map_or(own.niche, |link| self.nodes[link.node].niche.min(own.niche));
+        if !moves.is_empty() && self.frees_a_push(number, niche) {
+            self.nodes[number].weight = 0;
+        }
         let node = &mut self.nodes[number];
         if node.moves.is_empty() {
             self.advisor.advise(&own, &mut moves);
@@ -133,6 +149,15 @@ impl<'a> Scout<'a> {
         node.moves.reserve_exact(moves.len());
         node.moves.extend_from_slice(&moves);
         self.listed_moves += moves.len();
+    }
+
+    /// Notes the legal pushes of a node whose moves were just listed. Those of the piece that it moved are no news.
+    fn frees_a_push(&mut self, number: usize, niche: Niche) -> bool {
+        let (pushes, known) = (&self.advisor.board.level.pushes, self.freed.len());
+        let moved = self.nodes[number].link.map(|Link { node, nth }| pushes[self.nodes[node].moves[nth].push].to);
+        let others = self.advisor.legal.iter().filter(|&&push| Some(pushes[push].from) != moved);
+        self.freed.extend(others.map(|&push| (niche, push)));
+        self.freed.len() > known
     }
 
     /// The single pushes from a root to a state that it knows.
