@@ -33,6 +33,9 @@ fn line(note: &Note, game: Game) -> Option<String> {
             "invariants: neither the counts of pieces nor permutation parity rule out the goal".to_owned()
         }
         Note::FixedLength(moves) => format!("every solution takes {}, so any one is optimal", plural(moves, "move")),
+        Note::LeastLength(moves) => {
+            format!("by the counts of pieces, no solution has fewer than {}", plural(moves, "move"))
+        }
         Note::BothEnds { goals } => {
             format!("search from both ends: yes, the far one being {}", plural(goals, "goal state"))
         }
@@ -92,10 +95,11 @@ fn name(method: Method) -> &'static str {
         Method::Cheapest => "cheapest-first search",
         Method::Equations => "equations",
         Method::Sums => "invariants",
-        Method::Tiles | Method::Deepening => "IDA*",
+        Method::Tiles | Method::Deepening | Method::Sharing => "IDA*",
         Method::Informed | Method::Stacks => "A*",
         Method::Beams => "beam search",
         Method::Greedy => "greedy search",
+        Method::Relaxed => "greedy search on relaxed plans",
     }
 }
 

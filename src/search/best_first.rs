@@ -38,6 +38,8 @@ pub struct AStar<'a> {
     nodes: Vec<Node>,
     /// By the least price of a solution through them.
     open: BTreeMap<Price, Vec<u32>>,
+    /// The price of a known solution. No state is opened that can only lead to a dearer one.
+    pub ceiling: Option<Price>,
     bound: Price,
     generated: u64,
 }
@@ -59,7 +61,7 @@ impl<'a> AStar<'a> {
         let mut store = Store::new(start.len(), size_of::<Node>() + 8, budget);
         store.number_all(start, &mut Vec::new())?;
         let (nodes, open) = (vec![Node { cost: 0, moves: 0, link: 0 }], BTreeMap::from([(Price::ZERO, vec![0])]));
-        Ok(AStar { budget, store, nodes, open, bound: Price::ZERO, generated: 0 })
+        Ok(AStar { budget, store, nodes, open, ceiling: None, bound: Price::ZERO, generated: 0 })
     }
 
     /// No solution has a lower price.
@@ -119,6 +121,7 @@ impl<'a> AStar<'a> {
             for (&(number, price), &estimate) in parts.iter().flat_map(|part| part.arrivals.iter().zip(&part.estimates))
             {
                 match estimate {
+                    Some(rest) if self.ceiling.is_some_and(|ceiling| price + rest > ceiling) => {}
                     Some(rest) => self.open.entry(price + rest).or_default().push(number),
                     None => self.nodes[number as usize] = Node::DEAD,
                 }

@@ -9,6 +9,11 @@ pub trait Heuristic: Sync {
     /// Raises the estimate beside each state to its own, where that is greater.
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]);
 
+    /// About the work of judging one state, as [`Space::work`](super::Space::work) counts it.
+    fn work(&self) -> u64 {
+        0
+    }
+
     /// Replaces `estimates` by those of the states.
     fn estimate(&self, states: &[u64], words: usize, estimates: &mut Vec<Option<Price>>) {
         estimates.clear();
@@ -28,6 +33,10 @@ impl Heuristic for Blind {
 pub struct Maximum<'a>(pub Vec<Box<dyn Heuristic + 'a>>);
 
 impl Heuristic for Maximum<'_> {
+    fn work(&self) -> u64 {
+        self.0.iter().map(|part| part.work()).sum()
+    }
+
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
         self.0.iter().for_each(|part| part.raise(states, estimates));
     }

@@ -44,6 +44,12 @@ pub trait Space: Sync {
     /// A view with working memory of its own, for one thread.
     fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a>;
 
+    /// About the work of making and storing one successor, where a state has so many. One unit is a tenth of a
+    /// microsecond.
+    fn work(&self, _successors: u64) -> u64 {
+        1 + self.words() as u64 / 4
+    }
+
     /// A ranking, if there is one with at most so many ranks.
     fn ranking(&self, _most: u64) -> Option<&dyn Ranking> {
         None

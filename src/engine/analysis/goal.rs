@@ -1,12 +1,11 @@
-//! What every goal state has in common, and all of them where they are few.
+//! What every goal state has in common.
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Counts, Neighbours};
-use crate::engine::model::{Meaning, Model, Table, Term, Value, Values, Var};
-use crate::puzzle::Comparison;
+use super::Counts;
+use crate::engine::model::{Model, Table, Term, Value, Values, Var};
 
 const MOST_CASES: usize = 1024;
 
@@ -52,7 +51,38 @@ fn both(first: Vec<Case>, second: Vec<Case>) -> Vec<Case> {
     }
 }
 
+/// What a conjunct of the goal says of its own parts: a count that must be none or all decides each of its terms.
+fn parts(term: &Term) -> Vec<Term> {
+    let Some((terms, fitting)) = counted(term) else { return vec![term.clone()] };
+    let open = terms.iter().filter(|term| term.constant().is_none()).cloned();
+    match fitting[..] {
+        [0] => Term::all(open.map(Term::negated)).conjuncts().to_vec(),
+        [all] if all == open.clone().count() => Term::all(open).conjuncts().to_vec(),
+        _ => vec![term.clone()],
+    }
+}
+
+/// For a count that is compared with a number: its terms, and how many of those that are not constant may hold.
+fn counted(term: &Term) -> Option<(&[Term], Vec<usize>)> {
+    let Term::Compare(comparison, pair) = (if let Term::Matched(inner) = term { &**inner } else { term }) else {
+        return None;
+    };
+    let (terms, number, is_first) = match &**pair {
+        [Term::Count(terms), Term::Const(number)] => (terms, *number, true),
+        [Term::Const(number), Term::Count(terms)] => (terms, *number, false),
+        _ => return None,
+    };
+    let always = terms.iter().filter(|term| term.constant().is_some_and(|value| value != 0)).count();
+    let fits = |count: &usize| {
+        let count = (count + always) as i64;
+        if is_first { comparison.holds(count, number) } else { comparison.holds(number, count) }
+    };
+    Some((terms, (0..=terms.iter().filter(|term| term.constant().is_none()).count()).filter(fits).collect()))
+}
+
 pub struct Goal {
+    /// Conditions that hold in every goal state, beyond those on single variables.
+    pub parts: Vec<Term>,
     /// For each variable, at least the values that it has in reachable goal states.
     pub allowed: Vec<Values>,
     /// For each value, the fewest and most of it in a goal state, among the variables that can change.
@@ -61,14 +91,18 @@ pub struct Goal {
 
 impl Goal {
     pub fn new(model: &Model, counts: &Counts) -> Goal {
-        let mut goal = Goal { allowed: model.domains.clone(), bounds: vec![(0, usize::MAX); Values::LIMIT] };
-        for term in model.goal.conjuncts() {
-            match if let Term::Matched(inner) = term { &**inner } else { term } {
-                Term::In(var, values) => goal.allowed[*var as usize] = goal.allowed[*var as usize] & *values,
-                Term::Compare(comparison, pair) => drop(goal.note_count(model, *comparison, pair)),
+        let bounds = vec![(0, usize::MAX); Values::LIMIT];
+        let mut goal = Goal { parts: Vec::new(), allowed: model.domains.clone(), bounds };
+        for term in model.goal.conjuncts().iter().flat_map(parts) {
+            match if let Term::Matched(inner) = &term { &**inner } else { &term } {
+                Term::In(var, values) => {
+                    goal.allowed[*var as usize] = goal.allowed[*var as usize] & *values;
+                    continue;
+                }
                 Term::Ascending(vars, ranks) => goal.note_order(model, counts, vars, ranks),
-                _ => {}
+                term => drop(goal.note_count(model, term)),
             }
+            goal.parts.push(term);
         }
         let vars: Vec<usize> =
             model.live_vars().filter(|&var| !model.vocabulary.is_counter(var)).map(|var| var as usize).collect();
@@ -98,24 +132,22 @@ impl Goal {
     pub fn cases(&self, model: &Model) -> Vec<Case> {
         let narrowed = model.live_vars().filter(|&var| self.allowed[var as usize] != model.domains[var as usize]);
         let common: Case = narrowed.map(|var| (var, self.allowed[var as usize])).collect();
-        let choices = model.goal.conjuncts().iter().filter(|term| !matches!(term, Term::In(..)));
-        choices.fold(vec![common], |all, term| both(all, cases(term)))
+        self.parts.iter().fold(vec![common], |all, term| both(all, cases(term)))
     }
 
     /// `count(X) == 1` and the like, for one value counted wherever it can be.
-    fn note_count(&mut self, model: &Model, comparison: Comparison, pair: &[Term; 2]) -> Option<()> {
-        let [Term::Count(terms), Term::Const(number)] = pair else { return None };
-        let (always, tests): (Vec<&Term>, Vec<&Term>) = terms.iter().partition(|term| **term == Term::TRUE);
-        let tests: Vec<(Var, Value)> = tests
+    fn note_count(&mut self, model: &Model, term: &Term) -> Option<()> {
+        let (terms, fitting) = counted(term)?;
+        let tests: Vec<(Var, Value)> = terms
             .iter()
+            .filter(|term| term.constant().is_none())
             .map(|term| if let Term::In(var, values) = term { Some((*var, values.only()?)) } else { None })
             .collect::<Option<_>>()?;
         let value = tests.iter().map(|test| test.1).all_equal_value().ok()?;
         let everywhere = model
             .live_vars()
             .filter(|&var| !model.vocabulary.is_counter(var) && model.domains[var as usize].has(value));
-        let fitting = (0..=tests.len()).filter(|count| comparison.holds((count + always.len()) as i64, *number));
-        let (least, most) = fitting.minmax().into_option()?;
+        let (&least, &most) = fitting.first().zip(fitting.last())?;
         let bounds = &mut self.bounds[usize::from(value)];
         everywhere.eq(tests.iter().map(|test| test.0)).then(|| *bounds = (bounds.0.max(least), bounds.1.min(most)))
     }
@@ -137,105 +169,12 @@ impl Goal {
         }
     }
 
-    /// Every goal state with the start's pieces that `never` allows, as a value for each variable; if they are few.
-    /// Given which pieces can be neighbours, it leaves out the rest, and looks for much longer.
-    pub fn states(&self, model: &Model, counts: &Counts, neighbours: Option<&Neighbours>) -> Option<Vec<Vec<u64>>> {
-        let vars: Vec<Var> = model.live_vars().collect();
-        let mut room = [0_usize; Values::LIMIT];
-        for &var in vars.iter().filter(|&&var| !model.vocabulary.is_counter(var)) {
-            self.allowed[var as usize].iter().for_each(|value| room[usize::from(value)] += 1);
-        }
-        let commonest = counts.conserved.iter().max_by_key(|&value| counts.of(value));
-        let placed =
-            counts.conserved.iter().filter(|&value| Some(value) != commonest && !model.vocabulary.is_later_part(value));
-        let choices = |value: Value| {
-            (0..counts.of(value)).map(move |nth| room[usize::from(value)].saturating_sub(nth) as f64 / (nth + 1) as f64)
+    /// The same for a state that has as many of each conserved value as the start.
+    pub(super) fn reachable_bounds(&self, counts: &Counts) -> Vec<(usize, usize)> {
+        let narrowed = |(value, &(least, most)): (Value, _)| match counts.conserved.has(value) {
+            true => (counts.of(value).max(least), counts.of(value).min(most)),
+            false => (least, most),
         };
-        if neighbours.is_none() && placed.flat_map(choices).product::<f64>() > 1e5
-            || vars.len() > 4096
-            || vars.iter().any(|&var| model.vocabulary.wide(var).is_some())
-        {
-            return None;
-        }
-        let bounds = (0..Values::LIMIT).map(|value| match self.bounds[value] {
-            (least, most) if counts.conserved.has(value as Value) => {
-                (least.max(counts.of(value as Value)), most.min(counts.of(value as Value)))
-            }
-            bounds => bounds,
-        });
-        let mut listing = Listing {
-            model,
-            allowed: &self.allowed,
-            bounds: bounds.collect(),
-            room,
-            used: [0; Values::LIMIT],
-            state: model.start.clone(),
-            found: Vec::new(),
-            neighbours,
-            steps_left: if neighbours.is_some() { 1 << 18 } else { 4096 } + 4 * vars.len(),
-        };
-        listing.assign(&vars).map(|()| listing.found)
-    }
-}
-
-struct Listing<'a> {
-    model: &'a Model,
-    allowed: &'a [Values],
-    bounds: Vec<(usize, usize)>,
-    /// For each value, how many of the variables still to be assigned allow it.
-    room: [usize; Values::LIMIT],
-    used: [usize; Values::LIMIT],
-    state: Vec<u64>,
-    found: Vec<Vec<u64>>,
-    neighbours: Option<&'a Neighbours>,
-    steps_left: usize,
-}
-
-impl Listing<'_> {
-    fn assign(&mut self, vars: &[Var]) -> Option<()> {
-        const MOST_STATES: usize = 256;
-        self.steps_left = self.steps_left.checked_sub(1)?;
-        let Some((&var, later)) = vars.split_first() else {
-            let read = |var: Var| self.state[var as usize];
-            let has_all = (0..Values::LIMIT).all(|value| self.used[value] >= self.bounds[value].0);
-            if has_all && self.model.goal.holds(&read) == Ok(true) && self.model.never.holds(&read) == Ok(false) {
-                self.found.push(self.state.clone());
-            }
-            return (self.found.len() <= MOST_STATES).then_some(());
-        };
-        let allowed = self.allowed[var as usize];
-        let counted = if self.model.vocabulary.is_counter(var) { Values::NONE } else { allowed };
-        counted.iter().for_each(|value| self.room[usize::from(value)] -= 1);
-        let is_due = |value: &Value| {
-            self.used[usize::from(*value)] + self.room[usize::from(*value)] < self.bounds[usize::from(*value)].0
-        };
-        let due: Values = counted.iter().filter(is_due).collect();
-        for value in allowed.iter().filter(|&value| due.is_within(Values::of(value))) {
-            let (index, weight) = (usize::from(value), usize::from(counted.has(value)));
-            if self.neighbours.is_some_and(|known| !known.may_follow(var, value, &self.state)) {
-                continue;
-            }
-            if weight == 0 || self.used[index] < self.bounds[index].1 && self.continues_piece(var, value) {
-                self.state[var as usize] = value.into();
-                self.used[index] += weight;
-                self.assign(later)?;
-                self.used[index] -= weight;
-            }
-        }
-        counted.iter().for_each(|value| self.room[usize::from(value)] += 1);
-        Some(())
-    }
-
-    /// A later cell of a rigid piece needs the cell before it in its place.
-    fn continues_piece(&self, var: Var, value: Value) -> bool {
-        let vocabulary = &self.model.vocabulary;
-        let (Meaning::Content(cell), Some(shape)) = (vocabulary.meaning(var), vocabulary.shape(value)) else {
-            return true;
-        };
-        let [.., before, own] = shape.offsets[..=usize::from(value - shape.first)] else { return true };
-        vocabulary
-            .layout
-            .offset(cell, (before.0 - own.0, before.1 - own.1))
-            .is_some_and(|cell| self.state[cell] == u64::from(value - 1))
+        (0..=Value::MAX).zip(&self.bounds).map(narrowed).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! What can be proved about a model's moves and goal. `docs/architecture.md` gives the conditions in words.
 
+mod constraints;
 mod counts;
 mod distances;
 mod equations;
@@ -7,6 +8,7 @@ mod goal;
 mod instances;
 mod invariants;
 mod inverses;
+mod listing;
 mod neighbours;
 mod network;
 mod sums;

@@ -96,10 +96,10 @@ impl Neighbours {
         }
     }
 
-    /// Whether a variable can have a value, given those of the variables before it.
-    pub fn may_follow(&self, var: Var, value: Value, state: &[u64]) -> bool {
-        let mut earlier = self.around(var).filter(|&(_, other)| other < var);
-        earlier.all(|(side, other)| self.of(side, value).has(state[other as usize] as Value))
+    /// For each two cells side by side, and each value of the first, the values that the second can have.
+    pub fn ties(&self) -> impl Iterator<Item = ((Var, Var), &[Values])> {
+        let cells = 0..self.beside.len() as Var;
+        cells.flat_map(move |cell| self.around(cell).map(move |(side, other)| ((cell, other), &self.seen[side][..])))
     }
 
     /// Whether in every state that keeps to these neighbours, each move can be undone by another.
@@ -115,12 +115,24 @@ impl Neighbours {
             let mut tried = HashSet::default();
             let is_harmless = one.each(|before, after| {
                 if is_undone && tried.insert([&before[..after.len()], after].concat()) {
-                    is_undone = inverses.iter().any(|inverse| self.undoes(model, inverse, one, before, after));
+                    is_undone = !self.may_happen(model, one, &before[..after.len()])
+                        || inverses.iter().any(|inverse| self.undoes(model, inverse, one, before, after));
                 }
             });
             is_harmless && is_undone
         };
         moves.iter().all(|one| budget.check().is_ok() && is_reversible(one))
+    }
+
+    /// Whether the cells that an op writes can have these values, going by what can be beside them.
+    fn may_happen(&self, model: &Model, done: &Instances, before: &[Value]) -> bool {
+        let written = |var: Var| done.vars[..before.len()].iter().position(|&own| own == var).map(|nth| before[nth]);
+        let has_value = |var: Var| {
+            let own = written(var).map_or_else(|| done.op().allowed(var, &model.domains), Values::of);
+            let beside = self.around(var).filter_map(|(side, other)| Some(self.of(side ^ 1, written(other)?)));
+            !beside.fold(own, |values, allowed| values & allowed).is_empty()
+        };
+        done.vars[..before.len()].iter().flat_map(|&var| self.around(var)).all(|(_, var)| has_value(var))
     }
 
     /// Whether an op applies after a change, whatever is beside the changed cells, and takes the change back.

@@ -58,7 +58,7 @@ impl Weightings {
 }
 
 /// By Fermat's little theorem.
-pub fn inverse(number: u32, prime: u32) -> u32 {
+fn inverse(number: u32, prime: u32) -> u32 {
     let bits = (0..16).rev().map(|bit| (prime - 2) >> bit & 1 == 1);
     bits.fold(1, |power, is_set| power * power % prime * if is_set { number } else { 1 } % prime)
 }

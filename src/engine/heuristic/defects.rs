@@ -27,7 +27,7 @@ pub fn candidate(subject: Subject) -> Option<Candidate> {
         let mut vars = SmallVec::new();
         term.reads(&mut vars, MOST_READS).then_some(vars)
     };
-    let others = model.goal.conjuncts().iter().filter(|term| !matches!(term, Term::In(..)) && !term.may_fault());
+    let others = facts.goal.parts.iter().filter(|term| !term.may_fault());
     let parts = narrowed.map(|var| Term::In(var, facts.goal.allowed[var as usize]));
     let parts = parts.chain(others.filter(|term| reads(term).is_some()).cloned()).collect_vec();
     let readers = parts
@@ -39,7 +39,8 @@ pub fn candidate(subject: Subject) -> Option<Candidate> {
         (&Term::In(_, values), _) if op.allowed(*var, &model.domains).is_within(values) => false,
         (&Term::In(_, values), Source::Const(value)) => values.has(*value),
         (&Term::In(_, values), Source::Copy(from)) => op.allowed(*from, &model.domains) & values != Values::NONE,
-        _ => true,
+        (Term::In(..), Source::Computed(_)) => true,
+        _ => part.simplified(&|var| op.allowed(var, &model.domains)) != Term::TRUE,
     };
     let mended = |op: &Op| {
         let own = op
@@ -54,6 +55,10 @@ pub fn candidate(subject: Subject) -> Option<Candidate> {
 }
 
 impl Heuristic for Defects<'_> {
+    fn work(&self) -> u64 {
+        self.subject.reading_work() + self.parts.len() as u64 / 12
+    }
+
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
         self.subject.raise_by_values(states, estimates, |values| {
             let unmet = self.parts.iter().filter(|part| part.holds(&|var| values[var as usize]) == Ok(false)).count();

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::Subject;
+use crate::engine::machine::Field;
 use crate::engine::model::{Term, Value, Values, Var};
-use crate::search::{Heuristic, Price, Successors};
+use crate::search::{Heuristic, Price};
 
 /// How much of the goal is unmet.
 pub struct Shortfall<'a>(pub Subject<'a>);
@@ -32,25 +33,54 @@ fn shortfall(term: &Term, values: &[u64]) -> u64 {
 }
 
 impl Heuristic for Shortfall<'_> {
+    fn work(&self) -> u64 {
+        self.0.reading_work() + self.0.model.goal.conjuncts().len() as u64 / 12
+    }
+
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
         let goal = &self.0.model.goal;
         self.0.raise_by_values(states, estimates, |values| Some(Price { cost: shortfall(goal, values), moves: 0 }));
     }
 }
 
-/// Where every move uses up some of one thing: how far what is left of it lies from the middle.
-#[derive(Clone)]
+/// How far from the middle lies what moves only ever use up.
 pub struct Spread<'a> {
     subject: Subject<'a>,
     values: Values,
     /// For each cell. It grows fast, so that the furthest go first.
     remoteness: Vec<u64>,
+    /// The same for several cells at a time, where the machine has a field for each.
+    chunks: Option<Vec<Chunk>>,
+}
+
+/// Neighbouring fields, and what they add for each setting of their bits.
+struct Chunk {
+    word: usize,
+    shift: u32,
+    sums: Vec<u64>,
+}
+
+/// Tables for a sum over the variables.
+fn chunks(subject: Subject, addend: impl Fn(Var, Value) -> u64) -> Option<Vec<Chunk>> {
+    const MOST_ENTRIES: usize = 256;
+    let (model, mut chunks) = (subject.model, Vec::<Chunk>::new());
+    for var in model.live_vars().filter(|&var| !model.vocabulary.is_counter(var)) {
+        let Field { word, shift, bits, values } = subject.machine.field(var)?;
+        let own = values.iter().map(|value| addend(var, value)).pad_using(1 << bits, |_| 0);
+        let is_next = |last: &&mut Chunk| (last.word, last.shift + last.sums.len().ilog2()) == (word, shift);
+        match chunks.last_mut().filter(is_next).filter(|last| last.sums.len() << bits <= MOST_ENTRIES) {
+            Some(last) => last.sums = own.cartesian_product(&last.sums).map(|(own, sum)| own + sum).collect(),
+            None => chunks.push(Chunk { word, shift, sums: own.collect() }),
+        }
+    }
+    Some(chunks)
 }
 
 impl<'a> Spread<'a> {
     pub fn new(subject: Subject<'a>) -> Option<Spread<'a>> {
         let Subject { model, facts, .. } = subject;
-        let values: Values = facts.countdowns().filter(|own| own.1 < 0).map(|own| own.0).collect();
+        let values: Values = facts.counts.steady.iter().filter(|own| own.1 < 0).map(|own| own.0).collect();
+        let values = if values.is_empty() { facts.counts.may_fall & !facts.counts.may_rise } else { values };
         let layout = &model.vocabulary.layout;
         let holders = model.live_vars().filter(|&var| !model.vocabulary.is_counter(var));
         let holders = holders.filter(|&var| !(model.domains[var as usize] & values).is_empty());
@@ -61,12 +91,20 @@ impl<'a> Spread<'a> {
         let remoteness = (0..layout.cells()).map(|cell| layout.place(cell)).map(|(row, column)| {
             (((2 * row).abs_diff(middle.0).pow(2) + (2 * column).abs_diff(middle.1).pow(2)) as u64).min(1 << 18).pow(2)
         });
-        Some(Spread { subject, values, remoteness: remoteness.collect() })
+        let remoteness = remoteness.collect_vec();
+        let addend = |var: Var, value| if values.has(value) { remoteness[var as usize % layout.cells()] } else { 0 };
+        Some(Spread { subject, values, chunks: chunks(subject, addend), remoteness })
     }
 }
 
 impl Heuristic for Spread<'_> {
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
+        if let Some(chunks) = &self.chunks {
+            return self.subject.raise(states, estimates, |state| {
+                let sum = |own: &Chunk| own.sums[(state[own.word] >> own.shift) as usize & (own.sums.len() - 1)];
+                Some(Price { cost: chunks.iter().map(sum).sum(), moves: 0 })
+            });
+        }
         let cells = self.remoteness.len();
         self.subject.raise_by_places(self.values, states, estimates, |places| {
             let cell = |var: Var| if (var as usize) < cells { var as usize } else { var as usize - cells };
@@ -75,29 +113,20 @@ impl Heuristic for Spread<'_> {
     }
 }
 
-/// The fewest moves to choose from first, as Warnsdorff's rule has it for the knight.
-pub struct WaysOn<'a> {
-    pub subject: Subject<'a>,
-    pub ties: Spread<'a>,
-}
+/// One guide, with another to break its ties.
+pub struct Ranked<A, B>(pub A, pub B);
 
-impl Heuristic for WaysOn<'_> {
+impl<A: Heuristic, B: Heuristic> Heuristic for Ranked<A, B> {
+    fn work(&self) -> u64 {
+        self.0.work() + self.1.work()
+    }
+
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
-        let (machine, mut next, mut ties) = (self.subject.machine, Successors::default(), Vec::new());
-        let mut expander = machine.expander(self.subject.budget);
-        // The search itself will meet the error or the limit.
-        if expander.expand(states, &mut next).is_err() {
-            return;
-        }
-        let mut ways = vec![0; estimates.len()];
-        next.sources.iter().for_each(|&source| ways[source as usize] += 1);
-        self.ties.estimate(states, machine.words(), &mut ties);
-        for (state, estimate, ways, tie) in
-            itertools::izip!(states.chunks_exact(machine.words()), estimates, ways, ties)
-        {
-            let is_dead = ways == 0 && expander.is_goal(state) == Ok(false);
-            let own = Price { cost: ways, moves: tie.map_or(0, |tie| tie.cost) };
-            *estimate = estimate.filter(|_| !is_dead).map(|known| known.max(own));
+        let mut ties = vec![Some(Price::ZERO); estimates.len()];
+        self.0.raise(states, estimates);
+        self.1.raise(states, &mut ties);
+        for (estimate, tie) in estimates.iter_mut().zip(ties) {
+            *estimate = estimate.zip(tie).map(|(own, tie)| Price { moves: tie.cost, ..own });
         }
     }
 }

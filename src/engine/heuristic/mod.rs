@@ -4,6 +4,7 @@ mod defects;
 pub mod guides;
 mod placements;
 pub mod rearrangement;
+pub mod relaxation;
 pub mod stacks;
 
 use crate::engine::machine::Machine;
@@ -85,6 +86,11 @@ pub fn select<'a>(candidates: Vec<Candidate<'a>>, subject: Subject) -> Vec<Candi
 }
 
 impl Subject<'_> {
+    /// Of unpacking one state.
+    fn reading_work(&self) -> u64 {
+        self.machine.words() as u64
+    }
+
     /// Raises each estimate by a function of the state's values.
     fn raise_by_values(
         &self,

@@ -36,6 +36,10 @@ impl<'a> NearestPlaces<'a> {
 }
 
 impl Heuristic for NearestPlaces<'_> {
+    fn work(&self) -> u64 {
+        self.subject.reading_work()
+    }
+
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
         self.subject
             .raise_by_places(self.values, states, estimates, |places| self.distances.estimate(places.iter().copied()));
@@ -189,6 +193,12 @@ impl Kind {
 }
 
 impl Heuristic for Placements<'_> {
+    fn work(&self) -> u64 {
+        let rows =
+            |kind: &Kind| if kind.count > MOST_MATCHED { 8 * kind.count.pow(2) } else { kind.count << kind.count };
+        self.subject.reading_work() + (self.kinds.iter().map(rows).sum::<usize>() * self.cases.div_ceil(16)) as u64 / 64
+    }
+
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
         let (mut sums, mut scratch) = (vec![0; self.cases], Vec::new());
         let (mut first, mut pieces) = ([0; Values::LIMIT], 0);

@@ -120,11 +120,8 @@ impl<'a> Stacks<'a> {
 fn own_goal(Subject { model, facts, .. }: Subject, vars: &[Var]) -> Vec<Term> {
     let place = |var: Var| vars.iter().position(|&own| own == var).map(|place| place as Var);
     let cells = vars.iter().zip(0..).map(|(&var, place)| Term::In(place, facts.goal.allowed[var as usize]));
-    let own = model
-        .goal
-        .conjuncts()
-        .iter()
-        .filter(|term| !term.may_fault() && term.every_read(&mut |var, _| place(var).is_some()));
+    let own =
+        facts.goal.parts.iter().filter(|term| !term.may_fault() && term.every_read(&mut |var, _| place(var).is_some()));
     cells.chain(own.map(|term| term.rewritten(&|var| (place(var).unwrap_or(0), model.domains[var as usize])))).collect()
 }
 
@@ -245,6 +242,10 @@ fn lengths_to(end: u32, backward: &Lists<(u32, u8)>, size: usize) -> Vec<u8> {
 }
 
 impl Heuristic for Stacks<'_> {
+    fn work(&self) -> u64 {
+        self.subject.reading_work() + self.lines.len() as u64 / 4
+    }
+
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
         let mut savings: Vec<(u8, u8)> = Vec::new();
         self.subject.raise_by_values(states, estimates, |values| {

@@ -60,6 +60,15 @@ impl Change {
     }
 }
 
+/// Some bits of one word of a state, which hold the place of a value among `values`.
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub word: usize,
+    pub shift: u32,
+    pub bits: u32,
+    pub values: Values,
+}
+
 /// A space whose states are those of a model, given as a value for each variable.
 pub trait Machine: Space {
     fn pack(&self, values: &[u64]) -> Vec<u64>;
@@ -73,6 +82,11 @@ pub trait Machine: Space {
     /// Sets one state to the given values, of which only `changed` differ from those that it has.
     fn write(&self, values: &[u64], _changed: &[Var], state: &mut [u64]) {
         state.copy_from_slice(&self.pack(values));
+    }
+
+    /// Where a variable lies in a state, if that is always the same.
+    fn field(&self, _: Var) -> Option<Field> {
+        None
     }
 
     /// Appends each cell or floor that can change and has one of the values. Of a rigid piece, ask for the first cell.

@@ -29,6 +29,11 @@ impl Values {
         Values(1 << value)
     }
 
+    /// All that are less than a value.
+    pub fn below(value: Value) -> Values {
+        Values((1 << value) - 1)
+    }
+
     #[inline]
     pub fn has(self, value: Value) -> bool {
         self.0 >> (value & 127) & 1 == 1

@@ -1,16 +1,19 @@
 //! The analyses that every compiled level gets, because they are cheap.
 
+use std::sync::OnceLock;
+
 use super::{Moves, Note, Proof, Shortcut, Tuning};
 use crate::engine::analysis::{self, Counts, Distances, Goal, Invariant};
 use crate::engine::model::{Model, Value};
-use crate::search::Price;
 
 /// What is known of a model.
 pub struct Facts {
     pub counts: Counts,
     pub goal: Goal,
     pub distances: Option<Distances>,
+    /// If they are quick to list.
     pub goal_states: Option<Vec<Vec<u64>>>,
+    constrained_goals: OnceLock<Option<Vec<Vec<u64>>>>,
     /// Those that are left in the model.
     pub moves: Moves,
 }
@@ -44,29 +47,49 @@ impl Facts {
                 }
             }
             notes.push(Note::DeadCells { dropped_ops });
-            let goal_states = goal.states(model, &counts, None);
+            let goal_states = goal.states(model, &counts);
             match goal_states.as_deref() {
                 Some([]) => refute(&|| Some(Invariant::NoArrangement))?,
                 Some(goals) => refute(&|| analysis::by_parity(model, &counts, goals))?,
                 None => {}
             }
             notes.push(Note::NoPlainInvariant);
-            return Ok(Facts { counts, goal, distances, goal_states, moves });
+            return Ok(Facts { counts, goal, distances, goal_states, constrained_goals: OnceLock::new(), moves });
         }
     }
 
-    /// The values whose count every move changes by the same amount and the goal fixes; and the moves that it takes.
-    pub fn countdowns(&self) -> impl Iterator<Item = (Value, i64, u64)> {
-        self.counts.steady.iter().filter_map(|&(value, change)| {
-            let (least, most) = self.goal.bounds(value);
-            let moves = u64::try_from((least as i64 - self.counts.of(value) as i64) / change).ok()?;
-            (least == most).then_some((value, change, moves))
-        })
+    /// With no move dropped and no proof tried.
+    #[cfg(test)]
+    pub fn of(model: &Model) -> Facts {
+        let counts = Counts::new(model);
+        let goal = Goal::new(model, &counts);
+        let (distances, goal_states) = (Distances::new(model, &counts, &goal), goal.states(model, &counts));
+        Facts { counts, goal, distances, goal_states, constrained_goals: OnceLock::new(), moves: Moves::All }
     }
 
-    /// The price of every solution, where all have the same.
-    pub fn fixed_price(&self, model: &Model) -> Option<Price> {
-        let (_, _, moves) = self.countdowns().next()?;
-        Some(Price::of_moves(moves as usize, model.uniform_cost()?))
+    /// The goal states, even if listing them takes some milliseconds.
+    pub fn goals(&self, model: &Model) -> Option<&[Vec<u64>]> {
+        let list = || self.goal.constrained_states(model, &self.counts, None);
+        self.goal_states.as_deref().or_else(|| self.constrained_goals.get_or_init(list).as_deref())
     }
+
+    /// What follows from a count that every move changes by the same amount, and that the goal has bounds for.
+    pub fn countdown(&self) -> Option<Countdown> {
+        let of = |&(value, change): &(Value, i64)| {
+            let ((least, most), now, step) = (self.goal.bounds(value), self.counts.of(value), change.unsigned_abs());
+            let [nearest, furthest] = match change > 0 {
+                true => [least, most].map(|count| count.saturating_sub(now) as u64),
+                false => [most, least].map(|count| now.saturating_sub(count) as u64),
+            };
+            Countdown { moves: nearest.div_ceil(step), is_exact: nearest.div_ceil(step) == furthest / step }
+        };
+        self.counts.steady.iter().map(of).max_by_key(|own| (own.moves, own.is_exact))
+    }
+}
+
+pub struct Countdown {
+    /// No solution has fewer.
+    pub moves: u64,
+    /// Nor more.
+    pub is_exact: bool,
 }

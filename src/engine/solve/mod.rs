@@ -29,7 +29,7 @@ pub use stored::level_fingerprint;
 pub use stored::recurrence;
 pub use strategies::Method;
 #[cfg(test)]
-pub use strategies::ROWS;
+pub use strategies::{ROWS, Role};
 pub use strategy::{Savings, Standing, Strategy, Turn};
 use task::Question;
 pub use task::Task;

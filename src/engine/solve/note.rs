@@ -26,6 +26,8 @@ pub enum Note {
     NoPlainInvariant,
     /// Every solution has so many moves.
     FixedLength(u64),
+    /// Or at least so many, by the counts of pieces.
+    LeastLength(u64),
     BothEnds {
         goals: usize,
     },

@@ -1,12 +1,13 @@
 //! Takes one level to its answer: compiles it, in turns with a search that needs no compiling, and runs the schedule.
 
-use super::schedule::{End, Schedule};
+use super::schedule::{Emphasis, End, Schedule};
 use super::strategies::sums;
 use super::task::Question;
 use super::{Aim, Answer, Facts, Method, Note, Proof, Shortcut, Solution, Standing, Task, replay, space};
 use crate::engine::ground::Refusal;
 use crate::engine::machine::Lifted;
 use crate::host::Stop;
+use crate::search::Price;
 use crate::text::diagnostic::Diagnostic;
 
 /// In ground moves. Each later try at compiling gets a few times more.
@@ -49,7 +50,7 @@ impl<'a> Planner<'a> {
         }
         budget.check()?;
         let task = Task::new(self.question, None);
-        let mut uncompiled = Schedule::new(&task, aim);
+        let mut uncompiled = Schedule::new(&task, aim.into());
         let mut allowance = FIRST_ALLOWANCE;
         let is_futile = game.layout().cells() >= space::LARGE_BOARD && task.uncompiled().has_few_states(game);
         if is_futile {
@@ -79,18 +80,18 @@ impl<'a> Planner<'a> {
                 Err(_) => break,
             }
         }
-        self.run_to_end(uncompiled, &task, aim)
+        self.run_to_end(uncompiled, &task, aim.into())
     }
 
-    fn run_to_end(&mut self, mut schedule: Schedule, task: &Task, aim: Aim) -> Result<Answer, Failure> {
+    fn run_to_end(&mut self, mut schedule: Schedule, task: &Task, emphasis: Emphasis) -> Result<Answer, Failure> {
         let Some(site) = task.budget.resources.site.get() else {
             return self.run(&mut schedule, &|_| true)?.ok_or(Stop::States.into());
         };
         drop(schedule);
         // On one host the stored search takes turns with the others. Several must work in step, so it runs alone.
         let first = match site.hosts() {
-            1 => self.run(&mut Schedule::of(task, aim, |_| true), &|_| true),
-            _ => self.run(&mut Schedule::new(task, aim), &|work| work < WORK_ALONE),
+            1 => self.run(&mut Schedule::of(task, emphasis, |_| true), &|_| true),
+            _ => self.run(&mut Schedule::new(task, emphasis), &|work| work < WORK_ALONE),
         };
         let answer = if let Err(Failure::Stopped(Stop::Memory)) = first { None } else { first? };
         let have_answers = site.gather(answer.is_some())?;
@@ -98,7 +99,7 @@ impl<'a> Planner<'a> {
             return Ok(answer);
         }
         self.standing = Standing::default();
-        let mut stored = Schedule::of(task, aim, |method| method == Method::Stored);
+        let mut stored = Schedule::of(task, emphasis, |method| method == Method::Stored);
         self.run(&mut stored, &|_| true)?.ok_or(Stop::States.into())
     }
 
@@ -112,14 +113,18 @@ impl<'a> Planner<'a> {
     }
 
     fn solve_compiled(&mut self, task: &Task) -> Result<Answer, Failure> {
-        let (mut aim, fixed_price) =
-            (task.aim, task.compiled().ok().and_then(|(model, facts)| facts.fixed_price(model)));
-        if let Some(price) = fixed_price {
-            task.note(Note::FixedLength(price.moves));
-            self.standing.prove(price);
-            aim = Aim::Any;
+        let mut emphasis = task.aim.into();
+        if let (Some(countdown), Some(cost)) =
+            (task.compiled().ok().and_then(|own| own.1.countdown()), task.move_cost())
+            && countdown.moves > 0
+        {
+            task.note(if countdown.is_exact { Note::FixedLength } else { Note::LeastLength }(countdown.moves));
+            self.standing.prove(Price::of_moves(countdown.moves as usize, cost));
+            if emphasis == Emphasis::Proof {
+                emphasis = Emphasis::Both;
+            }
         }
-        let answer = self.run_to_end(Schedule::new(task, aim), task, aim)?;
+        let answer = self.run_to_end(Schedule::new(task, emphasis), task, emphasis)?;
         // An invariant tells more than a count of states.
         let is_counted = matches!(answer, Answer::Unsolvable(Proof::Exhausted(_)));
         let argument = if is_counted { sums::explain(task) } else { None };

@@ -13,12 +13,26 @@ const HASTE: u64 = 128;
 
 pub struct Schedule<'t, 'a> {
     task: &'t Task<'a>,
-    /// Also [`Aim::Any`] where every solution is optimal.
-    aim: Aim,
+    emphasis: Emphasis,
     waiting: Vec<&'static Row>,
     /// In the order of the table.
     running: Vec<Running<'t>>,
     work: u64,
+}
+
+/// What the work goes to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Emphasis {
+    Proof,
+    /// The first solution is likely to be optimal, but there may be none.
+    Both,
+    Solution,
+}
+
+impl From<Aim> for Emphasis {
+    fn from(aim: Aim) -> Emphasis {
+        if aim == Aim::Any { Emphasis::Solution } else { Emphasis::Proof }
+    }
 }
 
 struct Running<'t> {
@@ -45,17 +59,28 @@ impl Running<'_> {
         let work = self.work.min(other.work);
         self.bound_after(work) > other.bound_after(work)
     }
+
+    fn is_far_behind(&self, other: &Running) -> bool {
+        let work = self.work.min(other.work);
+        self.bound_after(work).cost < other.bound_after(work).cost / 5 * 4
+    }
+
+    /// Whether its bound has stood for so long that it may well be the optimum.
+    fn is_stalled(&self) -> bool {
+        const TIMES: u64 = 256;
+        self.history.last().is_some_and(|&(work, _)| self.work / TIMES > work.max(LEAST_TURN))
+    }
 }
 
 impl<'t, 'a> Schedule<'t, 'a> {
     /// Of the strategies that work in this process's memory.
-    pub fn new(task: &'t Task<'a>, aim: Aim) -> Schedule<'t, 'a> {
-        Schedule::of(task, aim, |method| method != Method::Stored)
+    pub fn new(task: &'t Task<'a>, emphasis: Emphasis) -> Schedule<'t, 'a> {
+        Schedule::of(task, emphasis, |method| method != Method::Stored)
     }
 
-    pub fn of(task: &'t Task<'a>, aim: Aim, takes: fn(Method) -> bool) -> Schedule<'t, 'a> {
+    pub fn of(task: &'t Task<'a>, emphasis: Emphasis, takes: fn(Method) -> bool) -> Schedule<'t, 'a> {
         let waiting = ROWS.iter().filter(|row| takes(row.method) && task.tuning.tries(row.method)).collect();
-        Schedule { task, aim, waiting, running: Vec::new(), work: 0 }
+        Schedule { task, emphasis, waiting, running: Vec::new(), work: 0 }
     }
 
     pub fn work(&self) -> u64 {
@@ -69,11 +94,24 @@ impl<'t, 'a> Schedule<'t, 'a> {
 
     /// Gives one strategy a turn, and says which.
     pub fn turn(&mut self, standing: &mut Standing) -> Result<(Method, Option<End>), Stop> {
+        match (self.emphasis, standing.best_price()) {
+            (Emphasis::Both, Some(_)) => self.emphasis = Emphasis::Proof,
+            (Emphasis::Proof, None) if self.leader().is_some_and(Running::is_stalled) => self.emphasis = Emphasis::Both,
+            _ => {}
+        }
         self.start_due();
         // Rivals only ever give up for want of memory.
         let next = self.next().ok_or(Stop::Memory)?;
         let (task, one) = (self.task, &mut self.running[next]);
         let method = one.row.method;
+        if std::env::var_os("PUZ_TRACE").is_some() {
+            eprintln!(
+                "{method:?} work={} bound={:?} t={:?}",
+                one.work,
+                one.history.last().map(|e| e.1.cost),
+                task.budget.progress.started.elapsed()
+            );
+        } // TRACE
         match one.strategy.advance((one.work / 8).max(task.tuning.patience(LEAST_TURN)).max(1), standing) {
             Ok(Turn::Paused { work, bound }) => {
                 (one.work, self.work) = (one.work.saturating_add(work.max(1)), self.work.saturating_add(work.max(1)));
@@ -96,7 +134,7 @@ impl<'t, 'a> Schedule<'t, 'a> {
     }
 
     fn wait(&self, row: &Row) -> u64 {
-        let is_hasty = self.aim == Aim::Any && row.role == Role::Finder;
+        let is_hasty = self.emphasis != Emphasis::Proof && matches!(row.role, Role::Finder { .. });
         self.task.tuning.patience(if is_hasty { row.wait / HASTE } else { row.wait })
     }
 
@@ -126,23 +164,34 @@ impl<'t, 'a> Schedule<'t, 'a> {
         }
     }
 
+    fn leader(&self) -> Option<&Running<'t>> {
+        let rivals = self.running.iter().filter(|one| matches!(one.row.role, Role::Rival { .. }));
+        rivals.reduce(|leader, one| if one.is_ahead_of(leader) { one } else { leader })
+    }
+
     /// The strategy that is furthest behind its share.
     fn next(&self) -> Option<usize> {
         /// Once no proof is in reach, solutions are sought for this much work more.
         const LAST_EFFORT: u64 = 1 << 21;
-        let rivals = self.running.iter().filter(|one| matches!(one.row.role, Role::Rival { .. }));
-        let leader = rivals.reduce(|leader, one| if one.is_ahead_of(leader) { one } else { leader });
+        let leader = self.leader();
         let share = |one: &Running| {
             let proving = match one.row.role {
-                Role::Finder => return if self.aim == Aim::Any { WHOLE } else { WHOLE / 32 },
+                Role::Finder { .. } if self.emphasis == Emphasis::Solution => return WHOLE,
+                Role::Finder { among_both } if self.emphasis == Emphasis::Both => return among_both,
+                Role::Finder { .. } => return WHOLE / 32,
                 Role::Rival { .. } if leader.is_some_and(|leader| std::ptr::eq(leader, one)) => WHOLE,
+                Role::Rival { behind } if leader.is_some_and(|leader| one.is_far_behind(leader)) => behind.div_ceil(8),
                 Role::Rival { behind } => behind,
                 Role::Helper { share } => share,
                 Role::Sole => WHOLE,
             };
-            if self.aim == Aim::Any { proving.div_ceil(4) } else { proving }
+            match self.emphasis {
+                Emphasis::Proof => proving,
+                Emphasis::Both => proving.div_ceil(2),
+                Emphasis::Solution => proving.div_ceil(4),
+            }
         };
-        let may_go = |one: &Running| self.is_proving() || self.aim == Aim::Any || one.work < LAST_EFFORT;
+        let may_go = |one: &Running| self.is_proving() || self.emphasis != Emphasis::Proof || one.work < LAST_EFFORT;
         let able = self.running.iter().enumerate().filter(|(_, one)| may_go(one));
         able.min_by_key(|(_, one)| one.work.saturating_mul(WHOLE) / share(one)).map(|(index, _)| index)
     }

@@ -119,7 +119,10 @@ impl<'a> Task<'a> {
             let symmetry = symmetry.filter(|found| self.tuning.is_eager || found.pays(&whole.forward, self.budget));
             let wants_goals = facts.goal_states.is_none() && self.goes_backward();
             let neighbours = if wants_goals { Neighbours::new(model, self.budget) } else { None };
-            let listed = neighbours.as_ref().and_then(|known| facts.goal.states(model, &facts.counts, Some(known)));
+            let listed = match neighbours.as_ref() {
+                Some(known) => facts.goal.constrained_states(model, &facts.counts, Some(known)),
+                None => wants_goals.then(|| facts.goals(model).map(<[_]>::to_vec)).flatten(),
+            };
             if symmetry.is_none() && listed.is_none() {
                 return None;
             }

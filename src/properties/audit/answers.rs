@@ -6,16 +6,19 @@ use itertools::Itertools;
 use super::{MOST_STATES, Tally};
 use crate::engine::analysis::Invariant;
 use crate::engine::machine::Change;
-use crate::engine::solve::{Aim, Answer, Method, Moves, Proof, ROWS, Solver, Tuning};
+use crate::engine::solve::{Aim, Answer, Method, Moves, Proof, ROWS, Role, Shortcut, Solver, Tuning};
 use crate::host::{Limits, Resources, Site};
+use crate::properties::chance;
 use crate::properties::reference::reachable;
 use crate::puzzle::board::State;
 use crate::puzzle::rules::Game;
 
 /// Enough for each search that can end at all.
-const AMPLE_STATES: u64 = 20_000;
+const AMPLE_STATES: u64 = 4000;
 
 pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rng, tally: &mut Tally) {
+    // Slides that are walked leave the estimates nothing to work on.
+    let disabled = if chance(random, 75) { vec![Shortcut::WalkedSlides] } else { Vec::new() };
     let run = |methods: Option<Vec<Method>>, aim: Aim, max_states: u64, threads: usize| {
         let mut solver = Solver::new(Resources::new(Limits {
             threads: Some(threads),
@@ -25,7 +28,7 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
         if methods == Some(vec![Method::Stored]) {
             solver.resources.site.get_or_init(|| Site::new([0; 32], None, None));
         }
-        solver.tuning = Tuning { methods, is_eager: true, ..Tuning::default() };
+        solver.tuning = Tuning { methods, is_eager: true, disabled: disabled.clone() };
         let report = solver.seek(game, aim);
         let context = || format!("\n{text}\n{:?}\n{best:?}\n{report:#?}", solver.tuning);
         let brackets = |lower: u64, upper: Option<u64>| match best {
@@ -48,11 +51,7 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
     };
     for row in ROWS {
         let alone = || Some(vec![row.method]);
-        let aim = if matches!(row.method, Method::Beams | Method::Greedy | Method::Features) {
-            Aim::Any
-        } else {
-            Aim::Optimal
-        };
+        let aim = if matches!(row.role, Role::Finder { .. }) { Aim::Any } else { Aim::Optimal };
         match run(alone(), aim, AMPLE_STATES, 1) {
             Answer::Solved(_) | Answer::Feasible { .. } => tally.met(format!("solved by {:?}", row.method)),
             Answer::Unsolvable(proof) => {

@@ -4,17 +4,18 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Tally;
 use super::graph::{Graph, successors};
-use crate::engine::analysis::{Counts, Distances, Goal, Neighbours};
+use crate::engine::analysis::{Counts, Neighbours};
 use crate::engine::ground::ground;
-use crate::engine::heuristic::rearrangement::{Embedding, Library, PatternDatabases};
+use crate::engine::heuristic::rearrangement::{Combination, Embedding, Library, PatternDatabases};
+use crate::engine::heuristic::relaxation::{Relaxation, RelaxedPlan};
 use crate::engine::heuristic::{self, Candidate, Estimate, Subject, guides, stacks};
 use crate::engine::machine::{Build, Machine};
-use crate::engine::model::{Model, Value};
+use crate::engine::model::{Model, Value, Var};
 use crate::engine::reduce::Reduction;
 use crate::engine::reduce::symmetry::{Likeness, Quotient, Symmetry};
 use crate::engine::reduce::walks::Walks;
 use crate::engine::reduce::walks::pushing::{self, Pushing};
-use crate::engine::solve::{Facts, Moves, recurrence};
+use crate::engine::solve::{Facts, recurrence};
 use crate::host::{Budget, Limits, Resources};
 use crate::puzzle::rules::Game;
 use crate::search::Space;
@@ -37,10 +38,7 @@ fn machine<'a>(model: &'a Model, counts: &'a Counts, is_sparse: bool, budget: &B
 pub fn check(game: Game, text: &str, tally: &mut Tally) {
     let budget = &Resources::new(Limits { threads: Some(1), ..Limits::default() }).budget();
     let Ok((model, _memory)) = ground(game, Default::default(), budget) else { return };
-    let counts = Counts::new(&model);
-    let goal = Goal::new(&model, &counts);
-    let (distances, goal_states) = (Distances::new(&model, &counts, &goal), goal.states(&model, &counts, None));
-    let facts = &Facts { counts, goal, distances, goal_states, moves: Moves::All };
+    let facts = &Facts::of(&model);
     let machine = &*machine(&model, &facts.counts, text.len().is_multiple_of(2), budget);
     let graph = Graph::of(machine, machine.pack(&model.start), budget);
     let audited = Audited { subject: Subject { model: &model, facts, machine, budget }, graph, text };
@@ -51,7 +49,8 @@ pub fn check(game: Game, text: &str, tally: &mut Tally) {
 fn estimates(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally) {
     let mut candidates = heuristic::candidates(subject, &Library::default());
     candidates.extend(stacks::candidates(subject));
-    if let Ok(level) = Embedding::new(subject.model, subject.facts) {
+    for combination in [Combination::Greatest, Combination::Sum] {
+        let Ok(level) = Embedding::new(subject.model, subject.facts, combination) else { continue };
         let sizes = level.puzzle.least_group().into_iter().flat_map(|least| least..5);
         for size in sizes.take_while(|&size| level.puzzle.table_work(size).is_some()) {
             let tables = PatternDatabases::new(&level.puzzle, size, subject.budget).unwrap();
@@ -70,18 +69,22 @@ fn estimates(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally)
         }
     }
     graph.check_guide(&guides::Shortfall(subject), text);
-    if let Some(ties) = guides::Spread::new(subject) {
-        graph.check_guide(&guides::WaysOn { subject, ties }, text);
+    if Relaxation::new(subject).is_some_and(|relaxation| graph.check_guide(&RelaxedPlan(relaxation), text)) {
+        tally.met("dead even when relaxed");
     }
 }
 
 /// Each goal state is one of the cases, and is listed if any are.
 fn goal_cases(
     &Audited { subject: Subject { model, facts, machine, budget }, ref graph, text }: &Audited,
-    _: &mut Tally,
+    tally: &mut Tally,
 ) {
     let (cases, known) = (facts.goal.cases(model), Neighbours::new(model, budget));
-    let lists = [facts.goal_states.clone(), facts.goal.states(model, &facts.counts, known.as_ref())];
+    let constrained = |known| facts.goal.constrained_states(model, &facts.counts, known);
+    let lists = [facts.goal_states.clone(), constrained(None), constrained(known.as_ref())];
+    if lists[1].is_some() {
+        tally.met("goals by constraints");
+    }
     // The start alone may be a state that `never` forbids.
     for goal in graph.states[1..].iter().filter(|state| machine.expander(budget).is_goal(state).unwrap()) {
         let values = machine.unpack(goal);
@@ -89,6 +92,7 @@ fn goal_cases(
             cases.iter().any(|case| case.iter().all(|(&var, own)| own.has(values[var as usize] as Value))),
             "{text}"
         );
+        assert!(facts.goal.parts.iter().all(|part| part.holds(&|var| values[var as usize]) == Ok(true)), "{text}");
         assert!(lists.iter().flatten().all(|list| list.contains(&values)), "{text}");
     }
 }
@@ -118,7 +122,8 @@ fn neighbours(
 ) {
     let Some(known) = Neighbours::new(model, budget) else { return };
     for values in graph.states.iter().map(|state| machine.unpack(state)) {
-        assert!(model.live_vars().all(|var| known.may_follow(var, values[var as usize] as Value, &values)), "{text}");
+        let value = |var: Var| values[var as usize] as Value;
+        assert!(known.ties().all(|((a, b), allowed)| allowed[usize::from(value(a))].has(value(b))), "{text}");
     }
     if known.are_moves_reversible(model, budget) {
         tally.met("reversible");

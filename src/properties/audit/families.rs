@@ -73,8 +73,21 @@ pub fn rearrangement(random: &mut Rng) -> String {
     ][random.usize(..17)];
     let alike = pick(random, &["4", "4", "4", "4", "3"]);
     let glyphs = &[".", "1", "2", "3", alike, "5"][..cells];
+    let glyphs = &mut glyphs.to_vec();
+    if chance(random, 20) {
+        glyphs[cells - 1] = ".";
+    }
     let twist = pick(random, &["", "", "", "", "", "", "never 1 at (1, 2)"]);
-    let goal = pick(random, &["sorted", "board == target", "board == target", "1 at (1, 1) and 2 at (1, 2)"]);
+    let goal = pick(
+        random,
+        &[
+            "sorted",
+            "board == target",
+            "board == target",
+            "1 at (1, 1) and 2 at (1, 2)",
+            "no(right [a b] if a > b) and no(down [a b] if a > b) and no(right [. Tile])",
+        ],
+    );
     let [start, target] = [(); 2].map(|()| drawing(&scattered(random, cells, ".", glyphs), columns));
     format!("piece Tile 1..5\n{moves}\n{twist}\ngoal {goal}\nlevel: \"{start}\" target \"{target}\"")
 }
@@ -121,7 +134,7 @@ pub fn rack(random: &mut Rng) -> String {
 }
 
 pub fn lights(random: &mut Rng) -> String {
-    let modulus = [2, 2, 3, 3, 4][random.usize(..5)];
+    let modulus = [2, 2, 3, 3, 4, 4, 6][random.usize(..7)];
     let moves = pick(
         random,
         &[
@@ -129,6 +142,7 @@ pub fn lights(random: &mut Rng) -> String {
             "move press right: [a? b c?] -> [(N(a)) (N(b)) (N(c))]\nmove press down: [a b] -> [(N(a)) (N(b))] cost 2",
             "move press: [a b] -> [(N(a)) (N(b))]",
             "move press: [a b] -> [(N(a)) (N(b))] cost row(a)",
+            "move press right: [a b] -> [(N(N(a))) (N(N(N(b))))]\nmove press down: [a b] -> [(N(N(N(a)))) (N(N(b)))]",
             "move press right down: [a b] -> [(N(a)) (N(N(b)))]",
             "move press: [a b] -> [(N(a)) (N(b))] if a != 0",
             "move press: [a b] -> [(N(a)) (N(b))]\nnever 1 at (1, 1) and 1 at (1, 2)",
@@ -136,13 +150,15 @@ pub fn lights(random: &mut Rng) -> String {
             "move press: [a b] -> [(N(a)) (N(b))]\nmove swap right: [a b] -> [b a]",
         ],
     );
-    let (rows, columns) = (2, if modulus == 2 { random.usize(3..=4) } else { random.usize(2..=3) });
-    let cells = (0..rows * columns).map(|_| ["0", "1", "2", "3"][random.usize(..modulus)]).collect_vec();
+    let (rows, columns) =
+        (2, if modulus == 2 { random.usize(3..=4) } else { random.usize(2..=if modulus == 3 { 3 } else { 2 }) });
+    let cells = (0..rows * columns).map(|_| ["0", "1", "2", "3", "4", "5"][random.usize(..modulus)]).collect_vec();
     let goal = pick(
         random,
         &[
             "no([x] if x != 0)",
-            "no([x] if x != 0)",
+            "count(0) == rows * columns",
+            "no([a b] if a != b)",
             "no([x] if x != 0) or no([x] if x != 1)",
             "0 at (1, 1) and 1 at (2, 2)",
         ],
@@ -188,6 +204,9 @@ pub fn countdown(random: &mut Rng) -> String {
     const PEGS: &str = "move jump: [Peg Peg .] -> [. . Peg]";
     let (rules, background, glyphs): (&str, _, &[&str]) = match random.usize(..4) {
         0 => ("move leap mirrored: [Knight _ _ / _ _ .] -> [Peg _ _ / _ _ Knight]\ngoal no(.)", ".", &["N"]),
+        1 if random.bool() => {
+            ("move go: [Knight .] -> [Peg Knight]\ngoal count(Peg) >= 6 and Knight at (1, 1)", ".", &["N"])
+        }
         1 => ("move go: [Knight .] -> [Peg Knight]\ngoal no(.)", ".", &["N", "#"]),
         _ => (PEGS, "o", &[".", "."]),
     };

@@ -56,11 +56,10 @@ impl Graph {
         })
     }
 
-    /// Checks that no live state is called dead.
-    pub fn check_guide(&self, guide: &dyn Heuristic, context: &str) {
-        assert!(
-            self.estimates(guide).all(|(estimate, distance)| estimate.is_some() || distance.is_none()),
-            "{context}"
-        );
+    /// Checks that no live state is called dead. True if some state is.
+    pub fn check_guide(&self, guide: &dyn Heuristic, context: &str) -> bool {
+        let dead: Vec<_> = self.estimates(guide).filter(|own| own.0.is_none()).collect();
+        assert!(dead.iter().all(|own| own.1.is_none()), "a live state is called dead: {context}");
+        !dead.is_empty()
     }
 }

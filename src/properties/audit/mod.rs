@@ -48,6 +48,9 @@ impl Tally {
         let count =
             |phrase: &str| self.counts.iter().filter(|met| met.0.contains(phrase)).map(|met| *met.1).sum::<usize>();
         let short: Vec<_> = wanted.iter().filter(|(phrase, least)| count(phrase) < *least).collect();
+        if std::env::var_os("PUZ_TRACE").is_some() {
+            eprintln!("{:?}", self.counts);
+        } // TRACE
         assert!(short.is_empty(), "too few levels met {short:?}: {:#?}", self.counts);
     }
 }

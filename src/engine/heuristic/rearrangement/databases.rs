@@ -19,10 +19,21 @@ const MOST_LOOKUPS: usize = 48;
 /// A number for each cell or piece.
 pub type Places = [u8; MOST_CELLS + 1];
 
+/// How the distances of the groups make one estimate.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Combination {
+    /// Each group counts every move.
+    #[default]
+    Greatest,
+    /// The pieces that a move carries share its length: a cost partitioning (Yang and others, 2008).
+    Sum,
+}
+
 pub struct PatternDatabases {
-    are_added: bool,
-    /// The length that one unit of an entry stands for.
+    pub(super) are_added: bool,
+    /// The length that `parts` in an entry stand for.
     pub(super) unit: u32,
+    parts: u32,
     pub(super) tables: Vec<Vec<u8>>,
     /// Where they are added, all tables for one view, and then all for another.
     pub(super) lookups: Vec<Lookup>,
@@ -71,21 +82,30 @@ impl PatternDatabases {
         let groups = groups.collect_vec();
         let memory = budget.reserve(groups.iter().map(Group::entries).sum())?;
         // So that a byte holds some sixty moves of a usual weight.
+        let usual = |total: u32, count: usize| (total / count as u32).div_ceil(4).max(1);
         let unit = match &puzzle.weights {
-            Some(weights) => (weights.iter().sum::<u32>() / weights.len() as u32).div_ceil(4).max(1),
+            Some(weights) => usual(weights.iter().sum(), weights.len()),
+            None if puzzle.is_additive() => usual(puzzle.moves.iter().map(|one| one.length).sum(), puzzle.moves.len()),
             None => puzzle.least_length(),
+        };
+        let loads = puzzle.loads();
+        let parts = if puzzle.is_additive() { loads.iter().copied().max().unwrap_or(1).max(1) } else { 1 };
+        let charge = |index: usize, carried: u32| match puzzle.combination {
+            Combination::Sum => puzzle.moves[index].length * parts * carried / (loads[index].max(1) * unit),
+            Combination::Greatest => puzzle.moves[index].length / unit,
         };
         let mut tables = vec![Vec::new(); groups.len()];
         budget.for_each(&mut tables, &|nth, table| {
             *table = match &puzzle.weights {
                 Some(weights) => groups[nth].charged_distances(weights, unit, budget)?,
-                None => groups[nth].distances(budget)?,
+                None => groups[nth].distances(&charge, budget)?,
             };
             Ok(())
         })?;
         Ok(PatternDatabases {
             are_added: puzzle.is_additive(),
             unit,
+            parts,
             tables,
             lookups: lookups(puzzle, &groups),
             _memory: memory,
@@ -100,12 +120,17 @@ impl PatternDatabases {
     /// `None` if no goal can be reached.
     pub fn estimate(&self, on_cells: &[Piece]) -> Option<u32> {
         let (pieces, cells) = both_ways(on_cells);
+        self.look_up(&pieces, &cells)
+    }
+
+    #[inline]
+    pub(super) fn look_up(&self, pieces: &Places, cells: &Places) -> Option<u32> {
         let entry = |lookup: &Lookup| {
-            Some(self.tables[lookup.table][lookup.index(&pieces, &cells) as usize]).filter(|&own| own != DEAD)
+            Some(self.tables[lookup.table][lookup.index(pieces, cells) as usize]).filter(|&own| own != DEAD)
         };
         let sum = |lookups: &[Lookup]| lookups.iter().map(|lookup| entry(lookup).map(u32::from)).sum::<Option<u32>>();
         let mut sums = self.lookups.chunks(if self.are_added { self.tables.len() } else { 1 }).map(sum);
-        Some(sums.try_fold(0, |most, sum| Some(sum?.max(most)))? * self.unit)
+        Some((sums.try_fold(0, |most, sum| Some(sum?.max(most)))? * self.unit).div_ceil(self.parts))
     }
 }
 
@@ -231,29 +256,35 @@ impl Group<'_> {
         }
     }
 
-    /// Counts every move. A test on a forgotten piece is taken to hold.
-    fn distances(&self, budget: &Budget) -> Result<Vec<u8>, Stop> {
+    /// Charges each move by how many of the group it carries. A test on a forgotten piece is taken to hold.
+    fn distances(&self, charge: &(dyn Fn(usize, u32) -> u32 + Sync), budget: &Budget) -> Result<Vec<u8>, Stop> {
         let puzzle = self.puzzle;
-        let origins = puzzle.moves.iter().map(|one| {
+        let origins = puzzle.moves.iter().enumerate().map(|(index, one)| {
             let mut origins: Vec<u32> = (0..puzzle.cells() as u32).collect();
             one.steps.iter().for_each(|&(from, to)| origins[to] = from as u32);
             let token = puzzle.token.map(|token| (one.at, Values::of(token)));
-            (origins, one.tests.iter().copied().chain(token).collect_vec())
+            let charges: [u8; LARGEST_GROUP + 1] =
+                std::array::from_fn(|carried| charge(index, carried as u32).min(DEAD.into()) as u8);
+            (origins, one.tests.iter().copied().chain(token).collect_vec(), charges)
         });
         let origins = origins.collect_vec();
         let _memory = budget.reserve(self.entries() * 2)?;
         let (mut table, mut cells) = (vec![DEAD; self.entries()], vec![0; self.pieces.len()]);
-        let (mut layer, mut distance) = (puzzle.goals.iter().map(|goal| self.index_in(goal)).collect_vec(), 0);
-        layer.iter().for_each(|&index| table[index as usize] = 0);
-        while !layer.is_empty() {
-            distance = (distance + 1).min(DEAD - 1);
+        let mut layers = vec![Vec::new(); DEAD.into()];
+        layers[0].extend(puzzle.goals.iter().map(|goal| self.index_in(goal)));
+        layers[0].iter().for_each(|&index| table[index as usize] = 0);
+        while let Some(distance) = layers.iter().position(|layer| !layer.is_empty()) {
+            let (mut layer, distance) = (std::mem::take(&mut layers[distance]), distance as u8);
             layer.sort_unstable();
-            for (nth, index) in std::mem::take(&mut layer).into_iter().enumerate() {
+            for (nth, index) in layer.into_iter().enumerate() {
                 if nth.is_multiple_of(1 << 12) {
                     budget.check()?;
                 }
+                if table[index as usize] != distance {
+                    continue;
+                }
                 self.cells(index, &mut cells);
-                for (origins, tests) in &origins {
+                for (origins, tests, charges) in &origins {
                     let passes = |&(cell, allowed): &(usize, Values)| {
                         let mut own = cells.iter().zip(&self.pieces);
                         own.all(|(&now, &piece)| {
@@ -264,11 +295,15 @@ impl Group<'_> {
                             }
                         })
                     };
-                    let earlier: u32 =
-                        cells.iter().zip(&self.strides).map(|(&now, stride)| origins[now] * stride).sum();
-                    if table[earlier as usize] == DEAD && tests.iter().all(passes) {
-                        table[earlier as usize] = distance;
-                        layer.push(earlier);
+                    let (mut earlier, mut carried) = (0, 0);
+                    for (&now, stride) in cells.iter().zip(&self.strides) {
+                        earlier += origins[now] * stride;
+                        carried += usize::from(origins[now] as usize != now);
+                    }
+                    let further = distance.saturating_add(charges[carried]).min(DEAD - 1);
+                    if further < table[earlier as usize] && tests.iter().all(passes) {
+                        table[earlier as usize] = further;
+                        layers[usize::from(further)].push(earlier);
                     }
                 }
             }

@@ -24,7 +24,7 @@ pub struct Gaps {
 impl Gaps {
     /// Of the ways to count, the one that says most about the start; `None` if none says much.
     pub fn new(puzzle: &Rearrangement, start: &[Piece]) -> Option<Gaps> {
-        if puzzle.is_additive() {
+        if puzzle.is_sliding() {
             return None;
         }
         let (cells, beside) = (0..puzzle.cells(), &puzzle.beside);

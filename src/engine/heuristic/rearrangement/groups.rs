@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Piece, Rearrangement};
+use super::{Piece, Rearrangement, Shuffle};
+use crate::engine::model::Values;
 
 const MOST_ENTRIES: usize = 1 << 28;
 pub const MOST_GROUPS: usize = 32;
@@ -23,10 +24,27 @@ impl Rearrangement {
             .collect()
     }
 
+    /// For each move, how many of the pieces in the groups it can carry.
+    pub(super) fn loads(&self) -> Vec<u32> {
+        let singles: Values = self.singles().into_iter().map(|cell| self.goals[0][cell]).collect();
+        let may_carry = |one: &Shuffle, from: usize| {
+            (self.token.is_none() || one.at != from)
+                && one.tests.iter().all(|&(cell, allowed)| cell != from || !(allowed & singles).is_empty())
+        };
+        self.moves.iter().map(|one| one.steps.iter().filter(|step| may_carry(one, step.0)).count() as u32).collect()
+    }
+
     /// The size of the smallest groups, if pattern databases are of any use.
     pub fn least_group(&self) -> Option<usize> {
-        let singles = self.singles().len();
-        (singles >= 3).then(|| if self.is_additive() { singles.div_ceil(MOST_GROUPS - 1).max(2) } else { 2 })
+        /// Shared among more pieces, a move's length says next to nothing.
+        const MOST_LOAD: u32 = 6;
+        let (singles, load) = (self.singles().len(), self.loads().into_iter().max()?);
+        match self.is_additive() {
+            _ if singles < 3 => None,
+            true => (load <= MOST_LOAD && self.cells() <= 64).then(|| singles.div_ceil(MOST_GROUPS - 1).max(2)),
+            // Where no move carries two, the sum is never less.
+            false => (load > 1).then_some(2),
+        }
     }
 
     fn group_count(&self, size: usize) -> usize {
@@ -52,13 +70,15 @@ impl Rearrangement {
         } else {
             states * self.group_count(size) as u64
         };
-        Some(if self.is_additive() { all * 3 / 4 } else { all * self.moves.len() as u64 / 12 })
+        Some(if self.is_sliding() { all * 3 / 4 } else { all * self.moves.len() as u64 / 12 })
     }
 
-    /// For each cell, the cells from which the token can come to it.
+    /// For each cell, the cells from which the token can come to it; or any piece, if there is no token.
     pub(super) fn arrivals(&self) -> Vec<u64> {
         let mut arrivals = vec![0; self.cells()];
-        self.moves.iter().for_each(|one| arrivals[one.carries(one.at)] |= 1 << one.at);
+        let steps = self.moves.iter().flat_map(|one| one.steps.iter().map(move |step| (one, step)));
+        let steps = steps.filter(|(one, step)| self.token.is_none() || step.0 == one.at);
+        steps.for_each(|(_, &(from, to))| arrivals[to] |= 1 << from);
         arrivals
     }
 

@@ -32,7 +32,7 @@ impl Library {
             return Arc::clone(known);
         }
         // Levels with goals of their own would otherwise fill the memory with tables that no other can use.
-        shelves.retain(|shelf| Arc::strong_count(shelf) > 1);
+        shelves.retain(|shelf| Arc::strong_count(shelf) > 1 || shelf.puzzle.goals == puzzle.goals);
         let (work, built, builder) = Default::default();
         shelves.push(Arc::new(Shelf { puzzle: puzzle.clone(), work, built, builder }));
         Arc::clone(&shelves[shelves.len() - 1])

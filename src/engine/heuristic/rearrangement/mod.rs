@@ -16,7 +16,7 @@ use crate::engine::reduce::Route;
 use crate::engine::reduce::symmetry::{Frame, generated};
 use crate::engine::solve::{Facts, Obstacle};
 use crate::search::{Heuristic, Price};
-pub use databases::PatternDatabases;
+pub use databases::{Combination, PatternDatabases};
 pub use gaps::Gaps;
 pub use library::{Library, Shelf};
 pub use shuffling::Shuffling;
@@ -47,6 +47,7 @@ pub struct Rearrangement {
     views: Vec<Vec<usize>>,
     /// For each move.
     pruning: Vec<shuffling::Pruning>,
+    pub combination: Combination,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -83,7 +84,8 @@ pub struct Embedding<'a> {
 }
 
 impl<'a> Embedding<'a> {
-    pub fn new(model: &'a Model, facts: &Facts) -> Result<Embedding<'a>, Obstacle> {
+    /// The combination is for moves that cannot simply be charged to one piece.
+    pub fn new(model: &'a Model, facts: &Facts, combination: Combination) -> Result<Embedding<'a>, Obstacle> {
         let ops = model.flat().ok_or(Obstacle::SeveralSteps)?;
         let vars = model.live_vars().take(MOST_CELLS + 1).collect_vec();
         if vars.len() > MOST_CELLS || ops.len() > 16 * MOST_MOVES {
@@ -94,7 +96,7 @@ impl<'a> Embedding<'a> {
         if !is_plain || model.goal.may_fault() || vars.iter().any(|&var| var >= model.vocabulary.floor_var(0)) {
             return Err(Obstacle::NoRearrangement);
         }
-        let goals = facts.goal_states.as_ref().filter(|goals| !goals.is_empty()).ok_or(Obstacle::TooManyGoals)?;
+        let goals = facts.goals(model).filter(|goals| !goals.is_empty()).ok_or(Obstacle::TooManyGoals)?;
         let values = vars.iter().map(|&var| goals[0][var as usize] as Value).unique().collect_vec();
         let puzzle = Rearrangement::default();
         let mut level = Embedding { puzzle, start: Vec::new(), pricing: Pricing::of(model), model, vars, values };
@@ -115,7 +117,8 @@ impl<'a> Embedding<'a> {
             return Err(Obstacle::TooManyCells);
         }
         level.puzzle.views = level.views();
-        if !level.puzzle.is_additive() {
+        level.puzzle.combination = if level.puzzle.is_sliding() { Combination::Sum } else { combination };
+        if !level.puzzle.is_sliding() {
             level.puzzle.pruning = level.puzzle.pruning();
         }
         Ok(level)
@@ -254,9 +257,13 @@ impl Rearrangement {
         self.goals[0].len()
     }
 
-    /// Each move is then charged to one piece, so that the distances of groups of pieces add up.
-    pub fn is_additive(&self) -> bool {
+    /// Every move exchanges the token with one piece, at a length that depends only on that piece.
+    pub fn is_sliding(&self) -> bool {
         self.weights.is_some()
+    }
+
+    pub fn is_additive(&self) -> bool {
+        self.combination == Combination::Sum
     }
 
     /// There is one goal, and the pieces all differ.
@@ -266,7 +273,7 @@ impl Rearrangement {
 
     /// The work of four nodes of IDA*.
     pub fn node_work(&self) -> u64 {
-        if self.is_additive() {
+        if self.is_sliding() {
             1
         } else {
             2 + self.moves.len() as u64 / if self.token.is_some() { self.cells() as u64 } else { 3 }
@@ -294,6 +301,10 @@ struct Rearranged<'a, F> {
 }
 
 impl<F: Fn(&[Piece]) -> Option<u32> + Sync> Heuristic for Rearranged<'_, F> {
+    fn work(&self) -> u64 {
+        1 + self.subject.reading_work()
+    }
+
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
         let mut pieces = Vec::new();
         self.subject.raise_by_values(states, estimates, |values| {
@@ -319,16 +330,19 @@ impl Embedding<'_> {
 /// The gaps, and the largest pattern databases that are quick to make.
 pub fn candidates<'a>(subject: Subject<'a>, library: &Library) -> Vec<Candidate<'a>> {
     const MOST_WORK: u64 = 1 << 17;
-    let Ok(level) = Embedding::new(subject.model, subject.facts) else { return Vec::new() };
-    let puzzle = &level.puzzle;
-    let gaps = Gaps::new(puzzle, &level.start).map(|gaps| Candidate {
+    let embed = |combination| Embedding::new(subject.model, subject.facts, combination);
+    let Ok(level) = embed(Combination::Greatest) else { return Vec::new() };
+    let gaps = Gaps::new(&level.puzzle, &level.start).map(|gaps| Candidate {
         kind: Estimate::Gaps,
         heuristic: level.heuristic(subject, move |pieces| Some(gaps.estimate(pieces))),
     });
-    let is_quick = |size: &usize| puzzle.table_work(*size).is_some_and(|work| work <= MOST_WORK);
-    let size = puzzle.least_group().and_then(|least| (least..).take_while(is_quick).last());
-    let tables = size.and_then(|size| library.shelf(puzzle).tables(size, subject.budget).ok()).map(|tables| {
-        Candidate { kind: tables.kind(), heuristic: level.heuristic(subject, move |pieces| tables.estimate(pieces)) }
-    });
-    gaps.into_iter().chain(tables).collect()
+    let added = embed(Combination::Sum).ok().filter(|_| !level.puzzle.is_additive());
+    let tables = |level: Embedding| {
+        let is_quick = |size: &usize| level.puzzle.table_work(*size).is_some_and(|work| work <= MOST_WORK);
+        let size = (level.puzzle.least_group()?..).take_while(is_quick).last()?;
+        let tables = library.shelf(&level.puzzle).tables(size, subject.budget).ok()?;
+        let kind = tables.kind();
+        Some(Candidate { kind, heuristic: level.heuristic(subject, move |pieces| tables.estimate(pieces)) })
+    };
+    gaps.into_iter().chain(added.into_iter().chain([level]).filter_map(tables)).collect()
 }

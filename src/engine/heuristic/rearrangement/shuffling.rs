@@ -42,6 +42,10 @@ pub struct Position<'a> {
 impl Rearrangement {
     pub(super) fn pruning(&self) -> Vec<Pruning> {
         let is_free = |one: &Shuffle| self.token.is_none() && one.tests.is_empty();
+        let touched = |one: &Shuffle| {
+            let cells = one.steps.iter().map(|step| step.0).chain(one.tests.iter().map(|test| test.0));
+            cells.fold(0_u128, |all, cell| all | 1 << cell)
+        };
         let map = |one: &Shuffle| {
             let mut map: Vec<usize> = (0..self.cells()).collect();
             one.steps.iter().for_each(|&(from, to)| map[from] = to);
@@ -54,7 +58,9 @@ impl Rearrangement {
         let pruning = |(one, a): (&Shuffle, &Vec<usize>)| Pruning {
             commuting: set(&|nth| {
                 let b = &maps[nth];
-                is_free(one) && is_free(&self.moves[nth]) && a.iter().zip(b).all(|(&by_a, &by_b)| b[by_a] == a[by_b])
+                let commute = || a.iter().zip(b).all(|(&by_a, &by_b)| b[by_a] == a[by_b]);
+                let are_apart = self.token.is_none() && touched(one) & touched(&self.moves[nth]) == 0;
+                are_apart || is_free(one) && is_free(&self.moves[nth]) && commute()
             }),
             undoing: set(&|nth| a.iter().enumerate().all(|(cell, &to)| maps[nth][to] == cell)),
         };
@@ -95,6 +101,9 @@ impl Position<'_> {
     /// The greatest entry, or the first that is beyond a length. `None` if no goal can be reached.
     #[inline(always)]
     fn look_up(&self, databases: &PatternDatabases, within: u32) -> Option<u32> {
+        if databases.are_added {
+            return databases.look_up(&self.pieces, &self.cells);
+        }
         let mut greatest = 0;
         // Two at a time, so that they wait for memory together.
         for pair in databases.lookups.chunks(2) {

@@ -3,7 +3,10 @@
 //! For each chunk of the state, a table gives the set of ops that its value allows. The ops that apply are the
 //! intersection of those sets: one lookup for each chunk, and no branch for any test.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+
+use itertools::Itertools;
 
 use super::packing::Packing;
 use crate::engine::machine::program::Matching;
@@ -12,6 +15,9 @@ use crate::search::Width;
 
 const LANES: usize = 4;
 pub const BLOCK_OPS: usize = LANES * 64;
+
+/// A block with many probes looks at so many first. Where most ops are far from what moves, that is often enough.
+const GATE: usize = 4;
 
 pub type OpSet = [u64; LANES];
 
@@ -23,6 +29,7 @@ pub struct Matcher {
 /// Consecutive ops, and the chunks that any of them tests.
 struct Block {
     ops: OpSet,
+    /// Those that the most ops test come first.
     probes: Vec<Probe>,
 }
 
@@ -56,8 +63,10 @@ impl Matcher {
             }
             let chunk_of = |var: &Var| packing.chunks.partition_point(|chunk| chunk.vars[0] <= *var) - 1;
             let mut probes = Vec::new();
-            for chunk in itertools::Itertools::dedup(allowing.keys().map(chunk_of)).map(|index| &packing.chunks[index])
-            {
+            let mut tested: BTreeMap<usize, usize> = BTreeMap::new();
+            ops.iter().flat_map(|op| &op.tests).for_each(|test| *tested.entry(chunk_of(&test.0)).or_default() += 1);
+            for (index, _) in tested.into_iter().sorted_by_key(|&(_, tests)| Reverse(tests)) {
+                let chunk = &packing.chunks[index];
                 *room = room.checked_sub(size_of::<OpSet>() << chunk.bits)?;
                 let first = matcher.rows.len();
                 matcher.rows.push(all);
@@ -86,10 +95,22 @@ impl Matcher {
 
     #[inline(always)]
     fn applicable(&self, block: &Block, state: &[u64]) -> OpSet {
-        block.probes.iter().fold(block.ops, |set, probe| {
+        let probe = |set, probe: &Probe| {
             let word = if let [only] = state { *only } else { state[probe.word as usize] };
             intersection(set, &self.rows[(probe.first_row + ((word >> probe.shift) as u32 & probe.mask)) as usize])
-        })
+        };
+        if state.len() == 1 || block.probes.len() <= 3 * GATE {
+            return block.probes.iter().fold(block.ops, probe);
+        }
+        let (gate, rest) = block.probes.split_at(GATE);
+        let mut set = gate.iter().fold(block.ops, probe);
+        for probes in rest.chunks(2 * GATE) {
+            if set == [0; LANES] {
+                break;
+            }
+            set = probes.iter().fold(set, probe);
+        }
+        set
     }
 
     /// For each block, the ops whose tests hold, as bits.

@@ -12,7 +12,7 @@ mod table;
 use std::sync::OnceLock;
 
 use super::program::{Condition, Matching, Processor, Runner};
-use super::{Direction, Machine};
+use super::{Direction, Field, Machine};
 use crate::engine::analysis::Counts;
 use crate::engine::ground::Refusal;
 use crate::engine::model::{Forced, Model, Op, Term, Value, Values, Var};
@@ -187,6 +187,12 @@ impl Space for Dense<'_> {
         Box::new((Runner::new(self, budget), Scratch::default()))
     }
 
+    fn work(&self, successors: u64) -> u64 {
+        let ops = self.tables.iter().map(|table| table.actions.len() as u64).sum::<u64>();
+        let steps = if self.is_flat { 2 * u64::from(self.tables[0].has_terms) } else { 4 };
+        1 + self.packing.words as u64 / 4 + steps + ops / 256 / successors.max(1)
+    }
+
     fn ranking(&self, most: u64) -> Option<&dyn Ranking> {
         let counts = self.counts.filter(|counts| counts.arrangements(self.model) <= most as f64)?;
         let ranks = self.ranks.get_or_init(|| Ranks::new(self.model, &self.packing, counts)).as_ref()?;
@@ -215,6 +221,11 @@ impl Machine for Dense<'_> {
 
     fn write(&self, values: &[u64], changed: &[Var], state: &mut [u64]) {
         changed.iter().for_each(|&var| self.packing.set(state, var, values[var as usize]));
+    }
+
+    fn field(&self, var: Var) -> Option<Field> {
+        let (own, values) = (self.packing.fields[var as usize], self.packing.values(var));
+        Some(Field { word: own.word as usize, shift: own.shift, bits: own.mask.count_ones(), values })
     }
 
     fn find(&self, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>) {

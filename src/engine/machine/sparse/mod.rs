@@ -212,6 +212,10 @@ impl Space for Sparse<'_> {
         self.packing.words
     }
 
+    fn work(&self, _: u64) -> u64 {
+        1 + self.packing.words as u64
+    }
+
     fn expander<'a>(&'a self, _: &'a Budget) -> Box<dyn Expander + 'a> {
         Box::new((self.board(), Vec::new()))
     }

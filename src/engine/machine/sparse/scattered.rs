@@ -173,6 +173,10 @@ impl Space for Scattered<'_> {
         self.packing.words
     }
 
+    fn work(&self, _: u64) -> u64 {
+        1 + self.packing.words as u64
+    }
+
     fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a> {
         Box::new(Runner::new(self, budget))
     }

@@ -1,6 +1,7 @@
 //! Symmetry: of states that are twins under some exchange of cells, only one is searched.
 
 mod check;
+mod packed;
 mod quotient;
 
 use foldhash::HashSet;
@@ -176,6 +177,14 @@ impl Symmetry {
         let turns = generated(cells, &generators, usize::MAX).into_iter().skip(1).map(turn).collect_vec();
         (!turns.is_empty())
             .then(|| Symmetry { likeness: Likeness::Turns(turns.len() + 1), form: Form::Least { vars, turns } })
+    }
+
+    /// How many variables it moves.
+    fn vars(&self) -> usize {
+        match &self.form {
+            Form::Sorted(sets) => sets.iter().map(|set| set.vars.len()).sum(),
+            Form::Least { vars, .. } => vars.len(),
+        }
     }
 
     /// The most twins that a state can have, itself included.

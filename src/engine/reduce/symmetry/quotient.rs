@@ -1,5 +1,6 @@
 //! A compiled level in which each state stands for its twins too, if it has a symmetry.
 
+use super::packed::PackedLines;
 use super::{Scratch, Symmetry};
 use crate::engine::machine::Machine;
 use crate::engine::model::Model;
@@ -11,6 +12,7 @@ pub struct Quotient<'a> {
     model: &'a Model,
     machine: Box<dyn Machine + 'a>,
     symmetry: Option<Symmetry>,
+    packed: Option<PackedLines>,
 }
 
 /// Replaces each successor by the state that stands for it.
@@ -18,13 +20,16 @@ struct Canonical<'a> {
     inner: Box<dyn Expander + 'a>,
     machine: &'a dyn Machine,
     symmetry: &'a Symmetry,
+    packed: Option<&'a PackedLines>,
+    numbers: Vec<u128>,
     values: Vec<u64>,
     scratch: Scratch,
 }
 
 impl<'a> Quotient<'a> {
     pub fn new(model: &'a Model, machine: Box<dyn Machine + 'a>, symmetry: Option<Symmetry>) -> Quotient<'a> {
-        Quotient { model, machine, symmetry }
+        let packed = symmetry.as_ref().and_then(|symmetry| PackedLines::new(symmetry, &*machine));
+        Quotient { model, machine, symmetry, packed }
     }
 
     pub fn machine(&self) -> &dyn Machine {
@@ -34,6 +39,11 @@ impl<'a> Quotient<'a> {
     /// The state that stands for one that is given as a value for each variable.
     pub fn pack(&self, values: &[u64]) -> Vec<u64> {
         let Some(symmetry) = &self.symmetry else { return self.machine.pack(values) };
+        if let Some(packed) = &self.packed {
+            let mut state = self.machine.pack(values);
+            packed.sort(&mut state, &mut Vec::new());
+            return state;
+        }
         let mut values = values.to_vec();
         symmetry.canonicalize(&mut values, &mut Scratch::default());
         self.machine.pack(&values)
@@ -48,7 +58,13 @@ impl Space for Quotient<'_> {
     fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a> {
         let (inner, machine) = (self.machine.expander(budget), self.machine());
         let Some(symmetry) = &self.symmetry else { return inner };
-        Box::new(Canonical { inner, machine, symmetry, values: self.model.start.clone(), scratch: Scratch::default() })
+        let (packed, values, (numbers, scratch)) = (self.packed.as_ref(), self.model.start.clone(), Default::default());
+        Box::new(Canonical { inner, machine, symmetry, packed, numbers, values, scratch })
+    }
+
+    fn work(&self, successors: u64) -> u64 {
+        let canonical = |symmetry: &Symmetry| if self.packed.is_some() { 1 } else { symmetry.vars() as u64 / 12 };
+        self.machine.work(successors) + self.symmetry.as_ref().map_or(0, canonical)
     }
 
     fn ranking(&self, most: u64) -> Option<&dyn Ranking> {
@@ -65,6 +81,10 @@ impl Expander for Canonical<'_> {
         let first = into.states.len();
         self.inner.expand(states, into)?;
         for state in into.states[first..].chunks_exact_mut(self.machine.words()) {
+            if let Some(packed) = self.packed {
+                packed.sort(state, &mut self.numbers);
+                continue;
+            }
             self.machine.read(state, &mut self.values);
             self.symmetry.canonicalize(&mut self.values, &mut self.scratch);
             if !self.scratch.changed.is_empty() {

@@ -6,7 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Started;
 use crate::engine::analysis::Invariant;
 use crate::engine::heuristic::Estimate;
-use crate::engine::heuristic::rearrangement::{Embedding, Gaps, PatternDatabases, Shelf, Shuffling, Sliding};
+use crate::engine::heuristic::rearrangement::{
+    Combination, Embedding, Gaps, PatternDatabases, Shelf, Shuffling, Sliding,
+};
 use crate::engine::solve::task::Question;
 use crate::engine::solve::{Aim, Moves, Note, Obstacle, Proof, Savings, Standing, Strategy, Task, Turn};
 use crate::host::Stop;
@@ -43,25 +45,32 @@ struct Rearranging<'t> {
 
 /// Tiles that all differ and slide one by one, on a board too large for any other search.
 pub fn tiles<'t>(task: &'t Task) -> Started<'t> {
-    let strategy = rearranging(task, Payer::AllLevels).map_err(|_| Obstacle::Moot)?;
+    let strategy = rearranging(task, Payer::AllLevels, Combination::Sum).map_err(|_| Obstacle::Moot)?;
     let puzzle = &strategy.embedding.puzzle;
-    let is_fit = puzzle.is_additive() && puzzle.is_permutation() && strategy.most_nodes == u64::MAX;
+    let is_fit = puzzle.is_sliding() && puzzle.is_permutation() && strategy.most_nodes == u64::MAX;
     if is_fit && task.aim == Aim::Optimal { Ok(Box::new(strategy)) } else { Err(Obstacle::Moot) }
 }
 
 pub fn start<'t>(task: &'t Task) -> Started<'t> {
-    Ok(Box::new(rearranging(task, Payer::ThisLevel)?))
+    Ok(Box::new(rearranging(task, Payer::ThisLevel, Combination::Greatest)?))
 }
 
-fn rearranging<'t>(task: &'t Task, payer: Payer) -> Result<Rearranging<'t>, Obstacle> {
+/// The same with tables that add up, where that is another matter.
+pub fn sharing<'t>(task: &'t Task) -> Started<'t> {
+    let strategy = rearranging(task, Payer::ThisLevel, Combination::Sum).map_err(|_| Obstacle::Moot)?;
+    let puzzle = &strategy.embedding.puzzle;
+    if puzzle.is_sliding() || puzzle.least_group().is_none() { Err(Obstacle::Moot) } else { Ok(Box::new(strategy)) }
+}
+
+fn rearranging<'t>(task: &'t Task, payer: Payer, combination: Combination) -> Result<Rearranging<'t>, Obstacle> {
     let (model, facts) = task.compiled()?;
-    let embedding = Embedding::new(model, facts)?;
+    let embedding = Embedding::new(model, facts, combination)?;
     let (puzzle, states) = (&embedding.puzzle, facts.counts.arrangements(model));
     let gaps = Gaps::new(puzzle, &embedding.start);
     if gaps.is_some() {
         task.note(Note::Estimate(Estimate::Gaps));
     } else if puzzle.least_group().is_none() {
-        return Err(Obstacle::NoEstimate);
+        return Err(Obstacle::Moot);
     }
     Ok(Rearranging {
         question: **task,
@@ -129,7 +138,7 @@ impl Strategy for Rearranging<'_> {
         let nodes = work * 4 / puzzle.node_work();
         let iteration = match self.tables.as_deref() {
             _ if !is_ready => Iteration::Unfinished,
-            Some(tables) if puzzle.is_additive() => {
+            Some(tables) if puzzle.is_sliding() => {
                 self.search.run(&Sliding::new(puzzle, tables).root(start), nodes, budget)?
             }
             tables => {

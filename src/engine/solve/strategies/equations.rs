@@ -1,4 +1,4 @@
-//! Where every move adds a fixed vector modulo a prime: solves the equations, and takes the cheapest solution.
+//! Where every move adds a fixed vector modulo some number: solves the equations, and takes the cheapest solution.
 
 use super::Started;
 use crate::engine::analysis::{Equations, Solutions};
@@ -23,15 +23,20 @@ struct Algebra<'t> {
 
 pub fn start<'t>(task: &'t Task) -> Started<'t> {
     let (model, facts) = task.compiled()?;
-    let unsolved = Equations::of(model, &facts.goal).ok_or(Obstacle::NotLinear)?;
+    let unsolved = Equations::of(model, facts).ok_or(Obstacle::NotLinear)?;
     let (open, savings) = Default::default();
     let (question, moves) = (**task, facts.moves);
     Ok(Box::new(Algebra { question, model, moves, unsolved, open, least: None, refutation: None, savings }))
 }
 
 impl Algebra<'_> {
+    fn refute(&mut self, equations: &Equations, weights: &[u16]) {
+        let invariant = equations.invariant(self.model, weights, self.refutation.is_none());
+        self.refutation = Some(Proof::Invariant(invariant, self.moves));
+    }
+
     fn bound(&self) -> Price {
-        let bounds = self.open.iter().map(|(_, solutions)| solutions.bound()).chain(self.least);
+        let bounds = self.open.iter().filter_map(|(_, solutions)| solutions.bound()).chain(self.least);
         if self.unsolved.is_empty() { bounds.min().unwrap_or_default() } else { Price::ZERO }
     }
 }
@@ -42,15 +47,8 @@ impl Strategy for Algebra<'_> {
         self.savings.add(work);
         while let Some(equations) = self.unsolved.pop_if(|equations| self.savings.spend(equations.work())) {
             match equations.solve(budget)? {
-                Ok(solutions) => {
-                    let (modulus, presses, free) = (equations.modulus, equations.presses(), solutions.freedom());
-                    self.question.note(Note::Equations { modulus, presses, free });
-                    self.open.push((equations, solutions));
-                }
-                Err(weights) => {
-                    let invariant = equations.invariant(self.model, &weights, self.refutation.is_none());
-                    self.refutation = Some(Proof::Invariant(invariant, self.moves));
-                }
+                Ok(solutions) => self.open.push((equations, solutions)),
+                Err(weights) => self.refute(&equations, &weights),
             }
         }
         while self.unsolved.is_empty() {
@@ -68,11 +66,16 @@ impl Strategy for Algebra<'_> {
                 let Some((route, price)) = equations.play(self.model, solutions.best()) else {
                     return Ok(Turn::Retired);
                 };
+                let (modulus, presses, free) = (equations.modulus, equations.presses(), solutions.freedom());
+                self.question.note(Note::Equations { modulus, presses, free });
                 standing.offer(route, price);
             }
             if solutions.is_done() {
-                let (_, done) = self.open.remove(index);
-                self.least = Some(self.least.map_or(done.bound(), |least| least.min(done.bound())));
+                let (equations, done) = self.open.remove(index);
+                match done.bound() {
+                    Some(price) => self.least = Some(self.least.map_or(price, |least| least.min(price))),
+                    None => self.refute(&equations, &[]),
+                }
             }
         }
         Ok(Turn::Paused { work, bound: self.bound() })

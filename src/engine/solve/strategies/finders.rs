@@ -1,6 +1,7 @@
 //! Searches for any solution, on estimates that may be too high. What they find is shortened.
 
-use super::{Method, Started, weight};
+use super::{Method, Pace, Started};
+use crate::engine::heuristic::relaxation::{Relaxation, RelaxedPlan, Scarcity};
 use crate::engine::heuristic::{self, Subject, guides};
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::{Obstacle, Proof, Standing, Strategy, Task, Turn};
@@ -9,13 +10,11 @@ use crate::search::{Beam, Finding, Greedy, Heuristic, Maximum, Price, shorten};
 
 type Guide<'t> = Box<dyn Heuristic + 't>;
 
-/// A guide costs more than the successor that it judges.
-const GUIDE_WEIGHT: u64 = 2;
-
 /// What both kinds of finder do with their findings.
 struct Finder<'t> {
     level: &'t dyn Reduction,
     budget: &'t Budget,
+    pace: Pace,
 }
 
 struct Beams<'t> {
@@ -29,18 +28,18 @@ struct Queues<'t> {
     search: Option<Greedy<'t>>,
 }
 
-/// The level to search. Where all solutions have one length few twins are met, so none are looked for.
+/// The level to search. Where every move uses something up, few twins are met, so none are looked for.
 fn level<'t>(task: &'t Task) -> Result<(Finder<'t>, Subject<'t>), Obstacle> {
-    let (model, facts) = task.compiled()?;
+    let (_, facts) = task.compiled()?;
     if task.tuning.tries(Method::Walks)
         && let Ok((level, subject)) = task.walks()
     {
-        return Ok((Finder { level, budget: task.budget }, subject));
+        return Ok((Finder::new(level, task.budget), subject));
     }
     let whole = &task.whole().ok_or(Obstacle::Moot)?.forward;
     let (level, subject): (&dyn Reduction, _) =
-        if facts.fixed_price(model).is_some() { (whole, task.subject(whole)?) } else { task.informed()? };
-    Ok((Finder { level, budget: task.budget }, subject))
+        if !facts.counts.steady.is_empty() { (whole, task.subject(whole)?) } else { task.informed()? };
+    Ok((Finder::new(level, task.budget), subject))
 }
 
 /// The best estimates, if there are any, and how much of the goal is unmet.
@@ -57,10 +56,16 @@ fn distance_guides<'t>(task: &'t Task, subject: Subject<'t>) -> Vec<Guide<'t>> {
 
 pub fn beams<'t>(task: &'t Task) -> Started<'t> {
     let (finder, subject) = level(task)?;
-    let guides: Vec<Guide> = match guides::Spread::new(subject) {
-        Some(spread) => vec![Box::new(spread.clone()), Box::new(guides::WaysOn { subject, ties: spread })],
-        None => distance_guides(task, subject).into_iter().take(1).collect(),
-    };
+    let (spread, is_countdown) = (guides::Spread::new(subject), !subject.facts.counts.steady.is_empty());
+    let mut guides = if is_countdown { Vec::new() } else { distance_guides(task, subject) };
+    guides.truncate(1);
+    match (Relaxation::new(subject).filter(|relaxation| relaxation.is_consuming()), spread) {
+        (Some(relaxation), Some(ties)) => guides.push(Box::new(guides::Ranked(Scarcity(relaxation), ties))),
+        (Some(relaxation), None) => guides.push(Box::new(Scarcity(relaxation))),
+        (None, Some(spread)) if is_countdown => guides.push(Box::new(spread)),
+        _ if guides.is_empty() => guides.push(Box::new(guides::Shortfall(subject))),
+        _ => {}
+    }
     let beams = guides.into_iter().map(|guide| (Beam::new(finder.level.start(), task.budget), guide)).collect();
     Ok(Box::new(Beams { finder, beams }))
 }
@@ -70,15 +75,26 @@ pub fn greedy<'t>(task: &'t Task) -> Started<'t> {
     Ok(Box::new(Queues { finder, guides: distance_guides(task, subject), search: None }))
 }
 
-impl Finder<'_> {
-    fn weight(&self) -> u64 {
-        GUIDE_WEIGHT * weight(self.level.space().words())
+pub fn relaxed<'t>(task: &'t Task) -> Started<'t> {
+    let (finder, subject) = level(task)?;
+    let relaxation = Relaxation::new(subject).ok_or(Obstacle::Moot)?;
+    Ok(Box::new(Queues { finder, guides: vec![Box::new(RelaxedPlan(relaxation))], search: None }))
+}
+
+impl<'t> Finder<'t> {
+    fn new(level: &'t dyn Reduction, budget: &'t Budget) -> Finder<'t> {
+        Finder { level, budget, pace: Pace::of(level, budget) }
+    }
+
+    /// Of making one successor, ranking it and judging it.
+    fn work(&self, guides: &[Guide]) -> u64 {
+        self.pace.work + guides.iter().map(|guide| 1 + guide.work()).sum::<u64>()
     }
 
     /// Offers a path, after a search around it of about so many moves.
     fn offer(&self, path: Vec<Vec<u64>>, price: Price, moves: u64, standing: &mut Standing) -> Result<(), Stop> {
         const MOST_MOVES: u64 = 1 << 17;
-        let moves = (moves.min(MOST_MOVES) / weight(self.level.space().words())) as usize;
+        let moves = (moves.min(MOST_MOVES) / self.pace.work) as usize;
         let is_best = price <= standing.lower_bound();
         let (path, price) =
             if is_best { (path, price) } else { shorten(self.level.space(), &path, moves, self.budget)? };
@@ -92,16 +108,18 @@ impl Finder<'_> {
 impl Strategy for Beams<'_> {
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
         let finder = &self.finder;
-        let (beam, guide) = self.beams.iter_mut().min_by_key(|(beam, _)| beam.generated()).expect("there is a guide");
+        let weight = |guide: &Guide| finder.work(std::slice::from_ref(guide));
+        let behind = self.beams.iter_mut().min_by_key(|(beam, guide)| beam.generated() * weight(guide));
+        let (beam, guide) = behind.expect("there is a guide");
         let before = beam.generated();
-        match beam.run(finder.level.space(), &**guide, standing.best_price(), work / finder.weight())? {
+        match beam.run(finder.level.space(), &**guide, standing.best_price(), work / weight(guide))? {
             Finding::Path(path, price) => finder.offer(path, price, beam.generated() / 4, standing)?,
             Finding::Exhausted(states) => return Ok(Turn::Unsolvable(Proof::Exhausted(states))),
             // A wider beam finds nothing where this one left out only what could not be better.
             Finding::Unfinished if beam.is_spent() => return Ok(Turn::Retired),
             Finding::Unfinished => {}
         }
-        Ok(Turn::Paused { work: (beam.generated() - before) * finder.weight(), bound: Price::ZERO })
+        Ok(Turn::Paused { work: (beam.generated() - before) * weight(guide), bound: Price::ZERO })
     }
 }
 
@@ -113,7 +131,7 @@ impl Strategy for Queues<'_> {
         }
         let begin = || Greedy::new(&finder.level.start(), guides.len(), finder.budget);
         let mut search = self.search.take().map_or_else(begin, Ok)?;
-        let (before, weight) = (search.generated(), finder.weight() * guides.len() as u64);
+        let (before, weight) = (search.generated(), finder.work(&self.guides));
         match search.run(finder.level.space(), &guides, work / weight)? {
             Finding::Path(path, price) => {
                 finder.offer(path, price, search.generated(), standing).map(|()| Turn::Retired)

@@ -1,9 +1,9 @@
 //! A*, on the estimates that are best for the level.
 
-use super::{Started, weight};
+use super::{Pace, Started};
 use crate::engine::heuristic::{self, Candidate, NearestPlaces, stacks};
 use crate::engine::reduce::Reduction;
-use crate::engine::solve::{Note, Obstacle, Standing, Strategy, Task, Turn};
+use crate::engine::solve::{Method, Note, Obstacle, Standing, Strategy, Task, Turn};
 use crate::host::{Budget, Stop};
 use crate::search::{AStar, Blind, Heuristic, Maximum};
 
@@ -11,6 +11,10 @@ struct Informed<'t> {
     level: &'t dyn Reduction,
     heuristic: Box<dyn Heuristic + 't>,
     budget: &'t Budget,
+    /// Of making, storing and judging one successor.
+    work: u64,
+    /// Beyond this bound, the estimate is too small a part of it to beat a breadth-first search.
+    futile_bound: u64,
     search: Option<AStar<'t>>,
 }
 
@@ -21,7 +25,9 @@ pub fn cheapest<'t>(task: &'t Task) -> Started<'t> {
     }
     let known = task.whole().and_then(|ends| NearestPlaces::new(task.subject(&ends.forward).ok()?));
     let heuristic: Box<dyn Heuristic> = if let Some(known) = known { Box::new(known) } else { Box::new(Blind) };
-    Ok(Box::new(Informed { level: task.level(), heuristic, budget: task.budget, search: None }))
+    let level = task.level();
+    let work = heuristic.work() + task.whole().map_or(level.space().work(1), |_| Pace::of(level, task.budget).work);
+    Ok(Box::new(Informed { level, heuristic, budget: task.budget, work, futile_bound: u64::MAX, search: None }))
 }
 
 pub fn start<'t>(task: &'t Task) -> Started<'t> {
@@ -49,16 +55,23 @@ pub fn stacks<'t>(task: &'t Task) -> Started<'t> {
 fn on<'t>(task: &'t Task, level: &'t dyn Reduction, chosen: Vec<Candidate<'t>>) -> Box<dyn Strategy + 't> {
     chosen.iter().for_each(|candidate| task.note(Note::Estimate(candidate.kind)));
     let heuristic = Box::new(Maximum(chosen.into_iter().map(|candidate| candidate.heuristic).collect()));
-    Box::new(Informed { level, heuristic, budget: task.budget, search: None })
+    let (work, mut estimates) = (Pace::of(level, task.budget).work + heuristic.work(), Vec::new());
+    heuristic.estimate(&level.start(), level.space().words(), &mut estimates);
+    let has_rival = task.move_cost().is_some() && task.tuning.tries(Method::Layers);
+    let futile_bound = estimates[0].filter(|_| has_rival).map_or(u64::MAX, |own| own.moves.saturating_mul(4) + 2);
+    Box::new(Informed { level, heuristic, budget: task.budget, work, futile_bound, search: None })
 }
 
 impl Strategy for Informed<'_> {
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
         let mut search = self.search.take().map_or_else(|| AStar::new(&self.level.start(), self.budget), Ok)?;
         let (space, before) = (self.level.space(), search.generated());
-        let finding = search.run(space, &*self.heuristic, work / weight(space.words()))?;
-        let paused =
-            Turn::Paused { work: (search.generated() - before) * weight(space.words()), bound: search.bound() };
+        if search.bound().moves > self.futile_bound {
+            return Ok(Turn::Retired);
+        }
+        search.ceiling = standing.best_price();
+        let finding = search.run(space, &*self.heuristic, work / self.work)?;
+        let paused = Turn::Paused { work: (search.generated() - before) * self.work, bound: search.bound() };
         self.search = Some(search);
         Ok(standing.conclude(finding, self.level, self.budget)?.unwrap_or(paused))
     }

@@ -1,6 +1,6 @@
 //! Breadth-first search, from both ends where it can be.
 
-use super::{Started, weight};
+use super::{Pace, Started};
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::task::Ends;
 use crate::engine::solve::{Note, Obstacle, Savings, Standing, Strategy, Task, Turn};
@@ -12,8 +12,7 @@ struct Layers<'t, 'a> {
     level: &'t dyn Reduction,
     ends: Option<&'t Ends<'a>>,
     move_cost: u64,
-    /// The work of storing one state.
-    weight: u64,
+    pace: Pace,
     search: Option<BreadthFirst<'t>>,
     savings: Savings,
     /// How many times larger the last layer was than the one that it was made from.
@@ -34,8 +33,12 @@ pub fn reduced<'t>(task: &'t Task) -> Started<'t> {
 
 impl<'t, 'a> Layers<'t, 'a> {
     fn new(task: &'t Task<'a>, level: &'t dyn Reduction, ends: Option<&'t Ends<'a>>, move_cost: u64) -> Layers<'t, 'a> {
-        let weight = weight(level.space().words());
-        Layers { task, level, ends, move_cost, weight, search: None, savings: Savings::default(), growth: 1.0 }
+        // Where nothing is compiled one state can take long, and no rival is there to be compared with.
+        let pace = match ends {
+            Some(_) => Pace::of(level, task.budget),
+            None => Pace { successors: 0, work: level.space().work(1) },
+        };
+        Layers { task, level, ends, move_cost, pace, search: None, savings: Savings::default(), growth: 1.0 }
     }
 
     fn begin(&self) -> Result<BreadthFirst<'t>, Stop> {
@@ -50,8 +53,7 @@ impl Strategy for Layers<'_, '_> {
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
         let (mut search, budget) = (self.search.take().map_or_else(|| self.begin(), Ok)?, self.task.budget);
         self.savings.add(work);
-        while self.savings.spend(((search.frontier_len() as f64 * self.growth) as u64 + 1).saturating_mul(self.weight))
-        {
+        while self.savings.spend(self.pace.layer_work(search.frontier_len(), self.growth)) {
             let (frontier, seen) = (search.frontier_len(), search.seen());
             let finding = match search.run(seen + 1) {
                 Err(Stop::Memory) if !budget.has_company() && budget.resources.site.get().is_none() => {

@@ -1,6 +1,6 @@
 //! Breadth-first search in sorted runs, on disk or shared among hosts.
 
-use super::{Started, weight};
+use super::Started;
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::stored::Stored;
 use crate::engine::solve::{Obstacle, Savings, Standing, Strategy, Task, Turn};
@@ -52,7 +52,7 @@ impl Strategy for Runs<'_> {
             None => (self.stored.begin(Question::Solve(self.move_cost))?, 0),
         };
         self.savings.add(work);
-        let layer_work = |states: f64| (states as u64).saturating_mul(weight(level.space().words())) + LAYER_WORK;
+        let layer_work = |states: f64| (states as u64).saturating_mul(level.space().work(4)) + LAYER_WORK;
         while self.savings.spend(layer_work(search.frontier_len() as f64 * self.growth)) {
             let frontier = search.frontier_len();
             if let Some(end) = standing.conclude(search.step()?, level, budget)? {

@@ -1,19 +1,26 @@
-//! Moves as vectors modulo a prime, as in Lights Out. The order of such moves does not matter, only how often each
-//! is made. Whether a move is legal is left out, so the cheapest solution of the equations is a lower bound.
+//! Moves as vectors modulo a small number, as in Lights Out. The order of such moves does not matter, only how often
+//! each is made. Whether a move is legal is left out, so the cheapest solution of the equations is a lower bound.
+
+mod solutions;
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
 use super::instances::written;
-use super::sums::{Sparse, Weightings, inverse};
-use super::{Case, Goal, Instances, Invariant};
-use crate::engine::model::{Model, Op, Source, Value, Var};
+use super::sums::{Sparse, Weightings};
+use super::{Case, Instances, Invariant};
+use crate::engine::model::{Model, Op, Source, Value, Values, Var};
 use crate::engine::reduce::Route;
+use crate::engine::solve::Facts;
 use crate::host::{Budget, Stop};
 use crate::search::Price;
+pub use solutions::Solutions;
+use solutions::add;
 
-const PRIMES: [u8; 6] = [2, 3, 5, 7, 11, 13];
+/// None has more than two prime factors.
+const MODULI: RangeInclusive<u8> = 2..=13;
 const MOST_SYSTEMS: usize = 16;
 /// Of equations, and of unknowns.
 const MOST: usize = 4096;
@@ -53,11 +60,18 @@ fn addend(model: &Model, op: &Op, write: &(Var, Source), modulus: u8) -> Option<
 
 impl Equations {
     /// A system for each way to meet the goal.
-    pub fn of(model: &Model, goal: &Goal) -> Option<Vec<Equations>> {
+    pub fn of(model: &Model, facts: &Facts) -> Option<Vec<Equations>> {
         let ops = model.flat().filter(|ops| ops.iter().all(|op| op.terms().all(|term| !term.may_fault())))?;
-        let size = |var: Var| model.domains[var as usize].len();
-        let has_prime = model.live_vars().any(|var| PRIMES.iter().any(|&prime| usize::from(prime) == size(var)));
-        let cases = if has_prime && ops.len() <= 64 * MOST { goal.cases(model) } else { Vec::new() };
+        let is_dial = |var: Var| MODULI.contains(&(model.domains[var as usize].len() as u8));
+        if ops.len() > 64 * MOST || !model.live_vars().any(is_dial) {
+            return None;
+        }
+        let mut cases = facts.goal.cases(model);
+        if cases.iter().any(Case::is_empty) {
+            let case =
+                |goal: &Vec<u64>| model.live_vars().map(|var| (var, Values::of(goal[var as usize] as Value))).collect();
+            cases = facts.goals(model)?.iter().map(case).collect();
+        }
         if !(1..=MOST_SYSTEMS).contains(&cases.len()) {
             return None;
         }
@@ -68,9 +82,9 @@ impl Equations {
         let size = |var: Var| model.domains[var as usize].len();
         let fixed =
             case.iter().filter_map(|(&var, &values)| Some((var, (values & model.domains[var as usize]).only()?)));
-        let count = |prime: u8| fixed.clone().filter(|own| size(own.0) == usize::from(prime)).count();
-        let modulus =
-            PRIMES.into_iter().max_by_key(|&prime| count(prime)).filter(|&prime| (1..=MOST).contains(&count(prime)))?;
+        let fixed = fixed.filter(|own| model.vocabulary.wide(own.0).is_none());
+        let count = |modulus: &u8| fixed.clone().filter(|own| size(own.0) == usize::from(*modulus)).count();
+        let modulus = MODULI.max_by_key(count).filter(|modulus| (1..=MOST).contains(&count(modulus)))?;
         let (vars, wanted): (Vec<Var>, Vec<Value>) = fixed.filter(|own| size(own.0) == usize::from(modulus)).unzip();
         let target = vars.iter().zip(wanted).map(|(&var, wanted)| {
             let start = residue(model, var, model.start[var as usize] as Value)?;
@@ -104,7 +118,7 @@ impl Equations {
         (self.vars.len().pow(2) * self.presses.len() / 8192) as u64 + 1
     }
 
-    /// Gauss–Jordan elimination. Without a solution, it gives a weight for each variable that shows so.
+    /// Gauss–Jordan elimination. Without a solution, it may give a weight for each variable that shows so.
     pub fn solve(&self, budget: &Budget) -> Result<Result<Solutions, Vec<u16>>, Stop> {
         let (modulus, unknowns) = (self.modulus, self.presses.len());
         let _memory = budget.reserve(2 * self.vars.len() * (unknowns + self.vars.len()))?;
@@ -113,37 +127,58 @@ impl Equations {
         for (column, press) in self.presses.iter().enumerate() {
             press.vector.iter().for_each(|&(row, addend)| rows[row][column] = addend as u8);
         }
+        let inverse = |entry: u8| (1..modulus).find(|other| entry * other % modulus == 1);
+        let is_prime = (1..modulus).all(|entry| inverse(entry).is_some());
         let (mut bound, mut free) = (Vec::new(), Vec::new());
         for column in 0..unknowns {
             budget.check()?;
-            let Some(found) = (bound.len()..rows.len()).find(|&row| rows[row][column] != 0) else {
+            let open = (bound.len()..rows.len()).filter(|&row| rows[row][column] != 0);
+            let open = open.unique_by(|&row| rows[row][column]).collect_vec();
+            let is_unit = |entry: u8| inverse(entry % modulus).is_some();
+            let mut pairs = open.iter().copied().cartesian_product(open.iter().copied());
+            let found = open.iter().copied().find(|&row| is_unit(rows[row][column])).or_else(|| {
+                let (row, other) = pairs.find(|&(a, b)| is_unit(rows[a][column] + rows[b][column]))?;
+                let other = rows[other].clone();
+                add(&mut rows[row], &other, modulus);
+                Some(row)
+            });
+            let Some(found) = found else {
                 free.push(column);
                 continue;
             };
             rows.swap(found, bound.len());
             let mut pivot = std::mem::take(&mut rows[bound.len()]);
-            let inverse = inverse(pivot[column].into(), modulus.into()) as u8;
+            let inverse = inverse(pivot[column]).unwrap_or(1);
             pivot.iter_mut().for_each(|entry| *entry = *entry * inverse % modulus);
+            let first = if is_prime { column } else { 0 };
             for row in rows.iter_mut().filter(|row| !row.is_empty()) {
                 while row[column] != 0 {
-                    add(&mut row[column..], &pivot[column..], modulus);
+                    add(&mut row[first..], &pivot[first..], modulus);
                 }
             }
             rows[bound.len()] = pivot;
             bound.push(column);
         }
-        if rows[bound.len()..].iter().any(|row| row[unknowns] != 0) {
-            let mut weightings = Weightings::new(self.vars.len(), modulus.into());
-            self.presses.iter().try_for_each(|press| budget.check().map(|()| weightings.require(&press.vector)))?;
-            let target: Sparse = self.target.iter().map(|&target| target.into()).enumerate().collect();
-            return Ok(Err(weightings.separating(&[target]).flatten().unwrap_or_default().to_vec()));
+        let mut left = rows.split_off(bound.len());
+        left.retain(|row| row.iter().any(|&entry| entry != 0));
+        if left.iter().any(|row| row[..unknowns].iter().all(|&entry| entry == 0)) {
+            return Ok(Err(if is_prime { self.refutation(budget)? } else { Vec::new() }));
         }
-        let column = |column: usize| rows[..bound.len()].iter().map(move |row| row[column]);
+        let checks = rows.len()..rows.len() + left.len();
+        rows.extend(left);
+        let column = |column: usize| rows.iter().map(move |row| row[column]);
         let offsets =
             free.iter().map(|&free| column(free).map(|entry| (modulus - entry) % modulus).collect()).collect();
-        let (base, order) = (column(unknowns).collect(), [&bound[..], &free[..]].concat());
+        let (base, order) = (column(unknowns).collect(), [bound, vec![0; checks.len()], free].concat());
         let prices = order.iter().map(|&press| self.presses[press].price).collect();
-        Ok(Ok(Solutions { modulus, order, prices, base, offsets, next_total: 0, tried: 1, best: None }))
+        Ok(Ok(Solutions { modulus, order, prices, base, checks, offsets, next_total: 0, tried: 1, best: None }))
+    }
+
+    fn refutation(&self, budget: &Budget) -> Result<Vec<u16>, Stop> {
+        let mut weightings = Weightings::new(self.vars.len(), self.modulus.into());
+        self.presses.iter().try_for_each(|press| budget.check().map(|()| weightings.require(&press.vector)))?;
+        let target: Sparse = self.target.iter().map(|&target| target.into()).enumerate().collect();
+        Ok(weightings.separating(&[target]).flatten().unwrap_or_default().to_vec())
     }
 
     /// What weights of the variables prove. They are named only where the goal has no other case.
@@ -179,94 +214,5 @@ impl Equations {
             values = after;
         }
         (model.goal.holds(&|var| values[var as usize]) == Ok(true)).then_some((route, price))
-    }
-}
-
-fn add(sum: &mut [u8], addend: &[u8], modulus: u8) {
-    for (sum, addend) in sum.iter_mut().zip(addend) {
-        *sum = (*sum + addend).min((*sum + addend).wrapping_sub(modulus));
-    }
-}
-
-/// All solutions of a system, tried by how many of the free presses they make.
-pub struct Solutions {
-    modulus: u8,
-    /// The presses: first those that the others determine, and then the free ones.
-    order: Vec<usize>,
-    prices: Vec<Price>,
-    /// How often each of the former is made if no free one is, and what each free one adds to that.
-    base: Vec<u8>,
-    offsets: Vec<Vec<u8>>,
-    /// All with fewer free presses have been tried.
-    next_total: usize,
-    /// How many had the last total.
-    tried: u64,
-    best: Option<(Price, Vec<u8>)>,
-}
-
-impl Solutions {
-    pub fn freedom(&self) -> usize {
-        self.offsets.len()
-    }
-
-    /// No solution of the equations has a lower price.
-    pub fn bound(&self) -> Price {
-        let best = self.best.as_ref().map_or(Price::ZERO, |best| best.0);
-        let cheapest = self.prices[self.base.len()..].iter().min().map_or(0, |price| price.cost);
-        let is_open = self.next_total <= self.freedom() * usize::from(self.modulus - 1);
-        if is_open { best.min(Price::of_moves(self.next_total, cheapest)) } else { best }
-    }
-
-    pub fn is_done(&self) -> bool {
-        self.best.as_ref().is_some_and(|best| best.0 == self.bound())
-    }
-
-    /// The work of the next [`Solutions::widen`], about.
-    pub fn work(&self) -> u64 {
-        let growth =
-            (self.freedom() * usize::from(self.modulus - 1)).saturating_sub(self.next_total) / self.next_total.max(1);
-        self.tried.saturating_mul(growth as u64 + 1).saturating_mul(self.base.len() as u64 + 32) / 512 + 1
-    }
-
-    /// Tries all with one more free press. True if one of them is the best so far.
-    pub fn widen(&mut self, budget: &Budget) -> Result<bool, Stop> {
-        let before = self.best.as_ref().map(|best| best.0);
-        let mut times = vec![[self.base.clone(), vec![0; self.freedom()]].concat(); self.next_total + 1];
-        self.tried = 0;
-        self.extend(&mut times, 0, self.prices.iter().all_equal(), budget)?;
-        self.next_total += 1;
-        Ok(self.best.as_ref().map(|best| best.0) != before)
-    }
-
-    /// `times` has room for a solution after each press that is still to be added, from the `first` free one on.
-    fn extend(&mut self, times: &mut [Vec<u8>], first: usize, is_even: bool, budget: &Budget) -> Result<(), Stop> {
-        let (own, later) = times.split_first_mut().expect("there is room for the last");
-        if later.is_empty() {
-            self.tried += 1;
-            let moves = own.iter().map(|&times| u32::from(times)).sum::<u32>().into();
-            let cost = match self.prices.first() {
-                Some(each) if is_even => each.cost * moves,
-                _ => own.iter().zip(&self.prices).map(|(&times, price)| price.cost * u64::from(times)).sum(),
-            };
-            if self.best.as_ref().is_none_or(|best| Price { cost, moves } < best.0) {
-                self.best = Some((Price { cost, moves }, own.clone()));
-            }
-            return if self.tried.is_multiple_of(4096) { budget.count(4096) } else { Ok(()) };
-        }
-        for free in first..=self.freedom() - later.len().div_ceil(usize::from(self.modulus - 1)) {
-            if own[self.base.len() + free] + 1 < self.modulus {
-                later[0].copy_from_slice(own);
-                later[0][self.base.len() + free] += 1;
-                add(&mut later[0], &self.offsets[free], self.modulus);
-                self.extend(later, free, is_even, budget)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The presses of the best so far, each as often as it is made.
-    pub fn best(&self) -> Vec<usize> {
-        let times = self.best.iter().flat_map(|best| &best.1).zip(&self.order);
-        times.flat_map(|(&times, &press)| std::iter::repeat_n(press, times.into())).sorted().collect()
     }
 }
