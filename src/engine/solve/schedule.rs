@@ -104,14 +104,6 @@ impl<'t, 'a> Schedule<'t, 'a> {
         let next = self.next().ok_or(Stop::Memory)?;
         let (task, one) = (self.task, &mut self.running[next]);
         let method = one.row.method;
-        if std::env::var_os("PUZ_TRACE").is_some() {
-            eprintln!(
-                "{method:?} work={} bound={:?} t={:?}",
-                one.work,
-                one.history.last().map(|e| e.1.cost),
-                task.budget.progress.started.elapsed()
-            );
-        } // TRACE
         match one.strategy.advance((one.work / 8).max(task.tuning.patience(LEAST_TURN)).max(1), standing) {
             Ok(Turn::Paused { work, bound }) => {
                 (one.work, self.work) = (one.work.saturating_add(work.max(1)), self.work.saturating_add(work.max(1)));

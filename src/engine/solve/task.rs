@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use itertools::Itertools;
 
 use super::{Aim, Facts, LevelSpace, Note, Obstacle, Shortcut, Tuning, space};
-use crate::engine::analysis::Neighbours;
+use crate::engine::analysis::{Neighbours, has_inverses};
 use crate::engine::heuristic::Subject;
 use crate::engine::heuristic::rearrangement::Library;
 use crate::engine::model::Model;
@@ -43,6 +43,13 @@ pub struct Ends<'a> {
     pub forward: Quotient<'a>,
     /// The moves reversed, and the goal states.
     pub backward: Option<(Quotient<'a>, Vec<u64>)>,
+}
+
+/// The moves of a search from the goals.
+#[derive(Clone, Copy, PartialEq)]
+enum WayBack {
+    Reversed,
+    Same,
 }
 
 impl<'a> std::ops::Deref for Task<'a> {
@@ -104,7 +111,7 @@ impl<'a> Task<'a> {
     pub fn whole(&self) -> Option<&Ends<'a>> {
         let build = || {
             let (_, facts) = self.compiled?;
-            self.ends(None, facts.goal_states.as_deref(), None)
+            self.ends(None, facts.goal_states.as_deref(), WayBack::Reversed)
         };
         self.whole.get_or_init(build).as_ref()
     }
@@ -117,20 +124,26 @@ impl<'a> Task<'a> {
             let symmetry =
                 if self.tuning.allows(Shortcut::Symmetry) { Symmetry::find(model, self.budget) } else { None };
             let symmetry = symmetry.filter(|found| self.tuning.is_eager || found.pays(&whole.forward, self.budget));
-            let wants_goals = facts.goal_states.is_none() && self.goes_backward();
-            let neighbours = if wants_goals { Neighbours::new(model, self.budget) } else { None };
-            let listed = match neighbours.as_ref() {
-                Some(known) => facts.goal.constrained_states(model, &facts.counts, Some(known)),
-                None => wants_goals.then(|| facts.goals(model).map(<[_]>::to_vec)).flatten(),
+            // Run backward, moves also lead to states that the start cannot reach. Where they undo each other in all
+            // states that it can, they need not be run backward.
+            let may_gain = self.goes_backward() && (facts.goal_states.is_none() || !has_inverses(model));
+            let neighbours = if may_gain { Neighbours::new(model, self.budget) } else { None };
+            let possible =
+                neighbours.as_ref().and_then(|known| facts.goal.constrained_states(model, &facts.counts, Some(known)));
+            let is_undone = |known: &Neighbours| known.are_moves_reversible(model, self.budget);
+            let way_back = if possible.is_some() && neighbours.as_ref().is_some_and(is_undone) {
+                WayBack::Same
+            } else {
+                WayBack::Reversed
             };
-            if symmetry.is_none() && listed.is_none() {
+            let goals = possible.as_deref().or_else(|| facts.goals(model).filter(|_| self.goes_backward()));
+            if symmetry.is_none() && way_back == WayBack::Reversed && goals.is_some() <= facts.goal_states.is_some() {
                 return None;
             }
             if let Some(symmetry) = &symmetry {
                 self.note(Note::Symmetric(symmetry.likeness));
             }
-            let neighbours = neighbours.as_ref().filter(|_| listed.is_some());
-            self.ends(symmetry, listed.as_deref().or(facts.goal_states.as_deref()), neighbours)
+            self.ends(symmetry, goals, way_back)
         };
         self.reduced.get_or_init(build).as_ref()
     }
@@ -166,17 +179,11 @@ impl<'a> Task<'a> {
         self.tuning.allows(Shortcut::Backward) && self.move_cost().is_some()
     }
 
-    fn ends(
-        &self,
-        symmetry: Option<Symmetry>,
-        goals: Option<&[Vec<u64>]>,
-        neighbours: Option<&Neighbours>,
-    ) -> Option<Ends<'a>> {
+    fn ends(&self, symmetry: Option<Symmetry>, goals: Option<&[Vec<u64>]>, way_back: WayBack) -> Option<Ends<'a>> {
         let (model, facts) = self.compiled?;
         let goals = goals.filter(|_| self.goes_backward());
         let build = space::build(self.game, model, &facts.counts, self.tuning);
-        // Run backward, moves also lead to states that the start cannot reach. Where they undo each other, none need be.
-        let is_reversible = neighbours.is_some_and(|known| known.are_moves_reversible(model, self.budget));
+        let is_reversible = way_back == WayBack::Same;
         let machines = build.machines(goals.is_some() && !is_reversible, self.budget);
         self.note(space::packing_note(&machines));
         let machines = machines.ok()?;

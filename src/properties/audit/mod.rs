@@ -48,9 +48,6 @@ impl Tally {
         let count =
             |phrase: &str| self.counts.iter().filter(|met| met.0.contains(phrase)).map(|met| *met.1).sum::<usize>();
         let short: Vec<_> = wanted.iter().filter(|(phrase, least)| count(phrase) < *least).collect();
-        if std::env::var_os("PUZ_TRACE").is_some() {
-            eprintln!("{:?}", self.counts);
-        } // TRACE
         assert!(short.is_empty(), "too few levels met {short:?}: {:#?}", self.counts);
     }
 }
@@ -102,7 +99,10 @@ fn audit(seeds: u64, family: fn(&mut Rng) -> String, wanted: &[(&str, usize)]) {
         });
         tally.close_level();
     });
-    tally.assert_met(wanted);
+    // The shares are those of the usual seeds.
+    if std::env::var_os("PUZ_SEEDS").is_none() {
+        tally.assert_met(wanted);
+    }
 }
 
 #[test]

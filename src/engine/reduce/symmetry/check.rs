@@ -43,6 +43,9 @@ fn are_alike(a: &Term, b: &Term) -> bool {
         (Term::Compare(one, a), Term::Compare(other, b)) => {
             one == other && are_alike(&a[0], &b[0]) && are_alike(&a[1], &b[1])
         }
+        (Term::Arithmetic(one, a), Term::Arithmetic(other, b)) => {
+            one == other && are_alike(&a[0], &b[0]) && are_alike(&a[1], &b[1])
+        }
         _ => false,
     }
 }

@@ -42,23 +42,18 @@ fn level<'t>(task: &'t Task) -> Result<(Finder<'t>, Subject<'t>), Obstacle> {
     Ok((Finder::new(level, task.budget), subject))
 }
 
-/// The best estimates, if there are any, and how much of the goal is unmet.
-fn distance_guides<'t>(task: &'t Task, subject: Subject<'t>) -> Vec<Guide<'t>> {
+/// The best estimates of distance, if there are any.
+fn estimates<'t>(task: &'t Task, subject: Subject<'t>) -> Option<Guide<'t>> {
     let chosen = heuristic::select(heuristic::candidates(subject, task.library), subject);
     let chosen = chosen.into_iter().filter(|one| one.kind != heuristic::Estimate::Defects);
     let estimates = Maximum(chosen.map(|one| one.heuristic).collect());
-    let mut guides: Vec<Guide> = vec![Box::new(guides::Shortfall(subject))];
-    if !estimates.0.is_empty() {
-        guides.insert(0, Box::new(estimates));
-    }
-    guides
+    (!estimates.0.is_empty()).then(|| Box::new(estimates) as Guide)
 }
 
 pub fn beams<'t>(task: &'t Task) -> Started<'t> {
     let (finder, subject) = level(task)?;
     let (spread, is_countdown) = (guides::Spread::new(subject), !subject.facts.counts.steady.is_empty());
-    let mut guides = if is_countdown { Vec::new() } else { distance_guides(task, subject) };
-    guides.truncate(1);
+    let mut guides: Vec<Guide> = if is_countdown { Vec::new() } else { estimates(task, subject).into_iter().collect() };
     match (Relaxation::new(subject).filter(|relaxation| relaxation.is_consuming()), spread) {
         (Some(relaxation), Some(ties)) => guides.push(Box::new(guides::Ranked(Scarcity(relaxation), ties))),
         (Some(relaxation), None) => guides.push(Box::new(Scarcity(relaxation))),
@@ -72,7 +67,8 @@ pub fn beams<'t>(task: &'t Task) -> Started<'t> {
 
 pub fn greedy<'t>(task: &'t Task) -> Started<'t> {
     let (finder, subject) = level(task)?;
-    Ok(Box::new(Queues { finder, guides: distance_guides(task, subject), search: None }))
+    let guides = estimates(task, subject).into_iter().chain([Box::new(guides::Shortfall(subject)) as Guide]).collect();
+    Ok(Box::new(Queues { finder, guides, search: None }))
 }
 
 pub fn relaxed<'t>(task: &'t Task) -> Started<'t> {

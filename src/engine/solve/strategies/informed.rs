@@ -58,7 +58,7 @@ fn on<'t>(task: &'t Task, level: &'t dyn Reduction, chosen: Vec<Candidate<'t>>) 
     let (work, mut estimates) = (Pace::of(level, task.budget).work + heuristic.work(), Vec::new());
     heuristic.estimate(&level.start(), level.space().words(), &mut estimates);
     let has_rival = task.move_cost().is_some() && task.tuning.tries(Method::Layers);
-    let futile_bound = estimates[0].filter(|_| has_rival).map_or(u64::MAX, |own| own.moves.saturating_mul(4) + 2);
+    let futile_bound = estimates[0].filter(|_| has_rival).map_or(u64::MAX, |own| own.moves.saturating_mul(3) + 2);
     Box::new(Informed { level, heuristic, budget: task.budget, work, futile_bound, search: None })
 }
 
