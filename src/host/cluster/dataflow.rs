@@ -22,6 +22,7 @@ struct Message {
     epoch: u64,
     from: usize,
     to: usize,
+    #[serde(with = "serde_bytes")]
     parcel: Vec<u8>,
 }
 
@@ -38,7 +39,9 @@ pub fn serve(
     let Ok((mut builders, _network)) = initialize_networking_from_sockets(threads, links, own, 1, hooks) else {
         return;
     };
-    let mut worker = Worker::new(WorkerConfig::default(), Allocator::Tcp(builders.remove(0).build()), None);
+    // A worker that has no clock never parks.
+    let clock = Some(std::time::Instant::now());
+    let mut worker = Worker::new(WorkerConfig::default(), Allocator::Tcp(builders.remove(0).build()), clock);
 
     let mut input = InputHandleVec::<u64, Message>::new();
     let (inbox, frontier) = (Rc::new(RefCell::new(Vec::new())), Rc::new(Cell::new(0)));
