@@ -1,4 +1,4 @@
-//! What can be proved about a model's moves and goal. `docs/architecture.md` gives the conditions in words.
+//! What can be proved about a model's moves and goal. `docs/shortcuts.md` gives the conditions in words.
 
 mod constraints;
 mod counts;
