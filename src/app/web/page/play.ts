@@ -152,7 +152,7 @@ export class PlayPane implements Pane {
     this.undo.disabled = this.restart.disabled = view.moves.length === 0;
     this.redo.disabled = !view.canRedo || view.isSolved;
     this.hint.disabled = view.isSolved || !this.game.cover.goal;
-    fill(this.hint, icon("hint"), NEXT_HINT[view.hint?.kind ?? "final"]);
+    fill(this.hint, !view.hint && icon("hint"), NEXT_HINT[view.hint?.kind ?? "final"]);
     this.showMoves(view);
     this.showVictory();
     fill(this.message, ...this.messageOf(view));

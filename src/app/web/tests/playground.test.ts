@@ -169,7 +169,7 @@ visit("a long search shows its bounds, blocks nothing, and stops", {}, async (me
 
 visit("a hard level gets bounds, hints that admit their doubt, and the best so far", {}, async (me) => {
   await me.go(linkTo(HARD));
-  await me.sees(/^Optimal: \d+ to [\d,]+ moves$/);
+  await me.sees("0 moves");
   await me.presses("h h");
   await me.sees(/The shortest way takes between \d+ and/);
   await me.presses("h");
@@ -182,6 +182,7 @@ visit("a hard level gets bounds, hints that admit their doubt, and the best so f
   await me.sees(/The optimal solution takes \d+ to/);
   await me.clicks("Stop");
   await me.sees("the best found so far");
+  await me.sees(/^Optimal: \d+ to [\d,]+ moves$/);
   await me.presses("End");
   await me.page.locator('.board svg[aria-label$="24  ."]').waitFor();
 });
@@ -211,8 +212,8 @@ visit("a link of the first version opens", {}, async (me) => {
 
 visit("whatever comes from a spec stays text", {}, async (me) => {
   const markup = "</script><img src=x onerror=alert(1)><!--";
-  const rules = `grid words\npiece A "<img/>"\nmove go: slide A\ngoal A at (1, 2)`;
-  await me.go(linkTo(`puzzle "${markup}"\n// ${markup}\n${rules}\nlevel "${markup}": "<img/> ."`));
+  const rules = `grid words\npiece A "<img>"\nmove go: slide A\ngoal A at (1, 2)`;
+  await me.go(linkTo(`puzzle "${markup}"\n// ${markup}\n${rules}\nlevel "${markup}": "<img> ."`));
   await me.clicks(/^See the rules/);
   for (const [tab, text] of [
     ["Paint", "A"],
@@ -225,7 +226,7 @@ visit("whatever comes from a spec stays text", {}, async (me) => {
   }
   await me.clicks("Share");
   await me.go((await me.downloads("Export game")).address);
-  await me.seesBoard("<img/> .");
+  await me.seesBoard("<img>     .");
   assert.deepEqual([await me.page.title(), await me.page.locator("img").count()], [markup, 0]);
 });
 
