@@ -31,14 +31,15 @@ visit("on a phone, the graph is pinched and scrolled past, and the board stays i
   await me.go(explored("king"));
   await me.sees("Pinch to zoom");
   assert.equal(await me.page.getByText("Keys:").isVisible(), false);
+  await me.page.locator("#map").evaluate((own) => own.scrollIntoView({ block: "end" }));
   const map = await me.page.locator("#map").boundingBox();
   assert(map);
   const at = (x: number, y: number) => ({ x: map.x + x, y: map.y + y });
   const zoom = () => me.page.evaluate<number>("player.map.view.height / player.map.whole.height");
   await me.touches([at(140, 100), at(80, 100)], [at(160, 100), at(220, 100)]);
   assert((await zoom()) > 2);
-  await me.touches([at(150, 180), at(150, 0)]);
-  await me.page.waitForFunction("scrollY > 100");
-  await me.page.locator("#map").evaluate((own) => own.scrollIntoView({ block: "end" }));
+  const scrolled = await me.page.evaluate<number>("scrollY");
+  await me.touches([at(150, 180), at(150, 60)]);
+  await me.page.waitForFunction(`scrollY > ${scrolled + 50}`);
   assert(((await me.page.locator("#view").boundingBox())?.y ?? -1) >= 0);
 });

@@ -184,7 +184,7 @@ visit("a hard level gets bounds, hints that admit their doubt, and the best so f
   await me.sees("the best found so far");
   await me.sees(/^Optimal: \d+ to [\d,]+ moves$/);
   await me.presses("End");
-  await me.page.locator('.board svg[aria-label$="24  ."]').waitFor();
+  await me.page.getByRole("img", { name: /21 22 23 24 \.$/ }).waitFor();
 });
 
 visit("a link that cannot be read says why", {}, async (me) => {
@@ -226,7 +226,7 @@ visit("whatever comes from a spec stays text", {}, async (me) => {
   }
   await me.clicks("Share");
   await me.go((await me.downloads("Export game")).address);
-  await me.seesBoard("<img>     .");
+  await me.seesBoard("<img> .");
   assert.deepEqual([await me.page.title(), await me.page.locator("img").count()], [markup, 0]);
 });
 
