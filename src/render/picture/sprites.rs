@@ -224,8 +224,8 @@ impl<'a> Sprites<'a> {
             let (border, color) = (border(&places), hex(self.palette.piece(label)));
             format!(
                 "<g transform=\"translate({RIM} {RIM})\" fill=\"none\" stroke-linecap=\"round\">\
-                 <path d=\"{border}\" stroke=\"#fff\" stroke-width=\"5.5\"/>\
-                 <path d=\"{border}\" stroke=\"{color}\" stroke-width=\"3.5\" stroke-dasharray=\"4 8\"/></g>"
+                 <path d=\"{border}\" stroke=\"#fff\" stroke-width=\"3.5\"/>\
+                 <path d=\"{border}\" stroke=\"{color}\" stroke-width=\"2.5\" stroke-dasharray=\"5 5\"/></g>"
             )
         });
         marks.collect()

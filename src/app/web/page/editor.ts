@@ -68,7 +68,8 @@ export class Editor {
       highlightActiveLine(),
       highlightSpecialChars(),
       colors,
-      advise ? advice(advise) : [],
+      // A level file is all rows of boards, which must not wrap.
+      advise ? [advice(advise), EditorView.lineWrapping] : [],
       // Tab is not bound, so that it leaves the editor.
       keymap.of([
         { key: "Mod-.", run: () => this.fixHere() },

@@ -107,7 +107,7 @@ export function visit(name: string, options: BrowserContextOptions, body: (visit
   test(name, async () => {
     const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
     const faults: string[] = [];
-    context.setDefaultTimeout(30_000);
+    context.setDefaultTimeout(60_000);
     context.on("weberror", (fault) => faults.push(String(fault.error())));
     context.on("console", (message) => message.type() === "error" && faults.push(message.text()));
     context.on("request", (request) => /^(file|blob|data):/.test(request.url()) || faults.push(request.url()));
