@@ -67,6 +67,14 @@ pub fn between(game: Game, least: u64, most: u64) -> String {
     if counts_moves(game) { format!("{range} moves") } else { format!("a cost {range}") }
 }
 
+/// `takes at least 87 moves`, or `costs at least 87`.
+fn takes(game: Game, qualifier: &str, cost: u64) -> String {
+    match counts_moves(game) {
+        true => format!("takes {qualifier} {}", plural(cost, "move")),
+        false => format!("costs {qualifier} {}", grouped(cost)),
+    }
+}
+
 fn total(game: Game, solution: &Solution) -> String {
     let moves = plural(solution.moves.len(), "move");
     if counts_moves(game) { moves } else { format!("{moves} at cost {}", grouped(solution.cost)) }
@@ -92,20 +100,20 @@ pub fn answer_text(game: Game, level: &Level, answer: &Answer, style: Style) -> 
             format!("{heading}: unsolvable\n{}", reasons.map(|reason| wrapped(&reason, "  ")).join(""))
         }
         Answer::Feasible { solution, lower_bound } => format!(
-            "{heading}: solved in {}, which may not be the best; no solution takes less than {}\n{}",
+            "{heading}: solved in {}, which may not be the best; every solution {}\n{}",
             total(game, solution),
-            amount(game, *lower_bound),
+            takes(game, "at least", *lower_bound),
             listing(game, solution, style)
         ),
         Answer::Unknown { stop, lower_bound, best: None } => format!(
-            "{heading}: unknown; {}\n  A solution, if there is one, takes at least {}.\n",
+            "{heading}: unknown; {}\n  A solution, if there is one, {}.\n",
             stop_reason(*stop),
-            amount(game, *lower_bound)
+            takes(game, "at least", *lower_bound)
         ),
         Answer::Unknown { stop, lower_bound, best: Some(best) } => format!(
-            "{heading}: unknown; {}\n  The best solution takes {}. The best found so far:\n{}",
+            "{heading}: unknown; {}\n  The best solution {}. The best found so far:\n{}",
             stop_reason(*stop),
-            between(game, *lower_bound, best.cost),
+            takes(game, &format!("between {} and", grouped(*lower_bound)), best.cost),
             listing(game, best, style)
         ),
     }

@@ -129,16 +129,30 @@ fn invariant_in_words(invariant: &Invariant, moves: Moves, game: Game) -> String
     }
 }
 
+/// The cells, in rising order: as a list, or as one colour of a chessboard if they are nearly that.
+fn on_cells(game: Game, cells: &[usize]) -> String {
+    const LONG: usize = 10;
+    let (start, layout) = (&game.setup.start, game.layout());
+    let list = |cells: &[usize]| cells.iter().map(|&cell| place(game, cell)).join(" ");
+    let colour = |cell: usize| (layout.place(cell).0 + layout.place(cell).1) % 2;
+    let alike = (0..layout.cells()).filter(|&cell| colour(cell) == colour(cells[0]) && !start.cells[cell].is_void());
+    let left_out = alike.filter(|cell| cells.binary_search(cell).is_err()).collect_vec();
+    if cells.len() < LONG || left_out.len() > 2 || !cells.iter().map(|&cell| colour(cell)).all_equal() {
+        return format!("at {}", list(cells));
+    }
+    let but = if left_out.is_empty() { String::new() } else { format!(" (but not at {})", list(&left_out)) };
+    format!("on the chessboard colour of {}{but}", place(game, cells[0]))
+}
+
 fn sum_in_words(modulus: u16, weights: &[(Change, u16)], game: Game) -> String {
     let facts = |weighted: &[&(Change, u16)]| {
         let by_thing =
             weighted.iter().map(|(fact, _)| (thing(game, *fact), fact.cell())).sorted().chunk_by(|fact| fact.0.clone());
-        let mut parts = by_thing.into_iter().map(|(thing, facts)| {
-            match facts.filter_map(|fact| fact.1).map(|cell| place(game, cell)).join(" ") {
-                cells if cells.is_empty() => format!("whether `{thing}`"),
-                cells => format!("`{thing}` at {cells}"),
-            }
-        });
+        let mut parts =
+            by_thing.into_iter().map(|(thing, facts)| match &facts.filter_map(|fact| fact.1).collect_vec()[..] {
+                [] => format!("whether `{thing}`"),
+                cells => format!("`{thing}` {}", on_cells(game, cells)),
+            });
         parts.join(", and ")
     };
     let kept = if modulus == Invariant::EXACT {

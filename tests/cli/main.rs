@@ -12,6 +12,7 @@ mod limits;
 mod lsp;
 mod pictures;
 mod play;
+mod reach;
 mod scale;
 mod specs;
 mod starting;

@@ -1,0 +1,98 @@
+//! What the solver derives, its second opinions, and its answers short of a proof. Work is counted in states, not timed.
+
+use serde_json::Value;
+
+use crate::common::{Run, Sandbox, project};
+
+fn solve(spec: &str, options: &[&str]) -> Run {
+    let spec = project(&format!("tests/{spec}.puz"));
+    Sandbox::new().puz(&[&["solve", spec.to_str().unwrap()], options].concat())
+}
+
+/// No blind search ends on any of these within the limit.
+#[test]
+fn reworded_puzzles_and_their_relatives_earn_their_shortcuts() {
+    for (name, answer, derived) in [
+        ("pancakes-upright", "30", "the neighbours that the goal wants apart"),
+        ("pancakes-target", "24", "the neighbours that the goal wants apart"),
+        ("reversals", "8", "the neighbours that the goal wants apart"),
+        ("lights-named", "72", "modulo 2"),
+        ("lights-all-alike", "28", "modulo 2"),
+        ("lights-three", "125", "modulo 3"),
+        ("lights-six", "90", "modulo 6"),
+        ("tiles-by-place", "56", "added up"),
+        ("tiles-colours", "32", "the distances of single pieces"),
+        ("atoms-by-runs", "15", "the distances of single pieces"),
+        ("balls-upright", "54", "in which order 14 of the columns are"),
+        ("pegs-triangle", "34", "beam search"),
+        ("tour-hundred", "143", "beam search"),
+        ("dominoes", "-1", "answered by: invariants"),
+    ] {
+        let run = solve(&format!("bench/reach/kin/{name}"), &["--brief", "--verbose", "--max-states", "2000000"]);
+        assert_eq!(run.words(), [answer], "{name}: {run:#?}");
+        assert!(run.stderr.contains(derived), "{name}: {run:#?}");
+    }
+}
+
+#[test]
+fn a_proof_speaks_only_of_the_moves_that_it_holds_for() {
+    let reason = solve("specs/shortcuts/invariant-dropped-move", &["--json"]).records()[0]["reason"].to_string();
+    assert!(reason.contains("no solution makes them") && reason.contains("Every other move changes"), "{reason}");
+}
+
+#[test]
+fn a_proof_by_colours_says_so() {
+    let run = solve("bench/reach/kin/dominoes", &["--json"]);
+    assert!(run.stdout.contains("1 for `Domino` on the chessboard colour of 1,2;"), "{run:#?}");
+}
+
+#[test]
+fn the_moves_do_not_depend_on_the_threads() {
+    for spec in ["specs/shortcuts/threads", "bench/reach/kin/atoms", "bench/reach/kin/tiles-light"] {
+        let [one, several] = ["1", "8"].map(|threads| solve(spec, &["--short", "--threads", threads]));
+        assert_eq!((one.status, &one.stdout), (0, &several.stdout), "{spec}");
+    }
+}
+
+#[test]
+fn the_plain_search_gives_a_second_opinion_without_shortcuts() {
+    let run =
+        Sandbox::new().puz(&["solve", "lights-out", "--board", "111\n111\n111", "--plain", "--brief", "--verbose"]);
+    assert_eq!(run.words(), ["5"]);
+    assert!(
+        run.stderr.contains("answered by: breadth-first search") && !run.stderr.contains("ground move"),
+        "{run:#?}"
+    );
+    let run = solve("specs/shortcuts/invariant-dropped-move", &["--plain", "--json"]);
+    assert!(run.stdout.contains("unsolvable") && !run.stdout.contains("Parity"), "{run:#?}");
+}
+
+/// Its optimum is 443.
+fn heavy_tiles(command: &str, options: &[&str]) -> Run {
+    let [spec, levels] = ["puz", "txt"].map(|ending| project(&format!("tests/bench/reach/tiles/heavy.{ending}")));
+    let level = [command, spec.to_str().unwrap(), levels.to_str().unwrap(), "--level", "10", "--json"];
+    Sandbox::new().puz(&[&level, options].concat())
+}
+
+fn assert_brackets_the_optimum(found: &Value, cost: &str, moves: &str) {
+    assert!((found["lower_bound"].as_u64().unwrap()..=found[cost].as_u64().unwrap()).contains(&443), "{found}");
+    let moves: Vec<&str> = found[moves].as_array().unwrap().iter().map(|one| one.as_str().unwrap()).collect();
+    let end = heavy_tiles("apply", &["--moves", &moves.join(";")]).records().remove(0);
+    assert_eq!((&end["goal"], &end["cost"]), (&true.into(), &found[cost]));
+}
+
+#[test]
+fn any_solution_comes_with_a_bound_and_is_not_called_optimal() {
+    let run = heavy_tiles("solve", &["--any"]);
+    let found = &run.records()[0];
+    assert_eq!((run.status, &found["status"], &found["optimal"]), (0, &"solved".into(), &false.into()));
+    assert_brackets_the_optimum(found, "cost", "moves");
+}
+
+#[test]
+fn a_limit_leaves_the_best_so_far_and_both_bounds() {
+    let run = heavy_tiles("solve", &["--max-states", "12000000"]);
+    let found = &run.records()[0];
+    assert_eq!((run.status, &found["status"]), (3, &"unknown".into()));
+    assert_brackets_the_optimum(found, "upper_bound", "best");
+}
