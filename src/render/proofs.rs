@@ -18,6 +18,7 @@ impl Proof {
             Proof::Exhausted(states) => {
                 format!("The search exhausted {} and found no way to a goal.", plural(*states, "state"))
             }
+            Proof::DeadEnds => "The search followed every way to its end, and found none to a goal.".to_owned(),
             Proof::Invariant(invariant, moves) => invariant_in_words(invariant, *moves, game),
         }
     }
@@ -35,7 +36,9 @@ impl Proof {
     /// Which moves are never legal, where that may be the reason. It looks at the states near the start.
     pub fn unfired_moves(&self, game: Game) -> Option<String> {
         const MOST_CELLS: usize = 1 << 20;
-        let (Proof::Exhausted(_) | Proof::Invariant(Invariant::OutOfReach, _)) = self else { return None };
+        let (Proof::Exhausted(_) | Proof::DeadEnds | Proof::Invariant(Invariant::OutOfReach, _)) = self else {
+            return None;
+        };
         let mut unfired: BTreeSet<usize> = (0..game.puzzle.moves.len()).collect();
         let (mut open, mut seen) =
             (VecDeque::from([game.setup.start.clone()]), HashSet::from_iter([game.setup.start.clone()]));

@@ -50,7 +50,14 @@ fn corners_and_shortcut_traps_give_the_independent_answers() {
 
 #[test]
 fn shortcut_traps_meet_their_expectations() {
-    for name in ["pushes-corral", "pushes-tables", "pushes-tables-pull", "walks-after-quiet", "walks-after-stirred"] {
+    for name in [
+        "pushes-corral",
+        "pushes-tables",
+        "pushes-tables-pull",
+        "stacks-of-twins",
+        "walks-after-quiet",
+        "walks-after-stirred",
+    ] {
         let spec = project(&format!("tests/specs/shortcuts/{name}.puz"));
         let run = Sandbox::new().puz(&["test", spec.to_str().unwrap()]);
         assert_eq!(run.status, 0, "{name}: {run:#?}");

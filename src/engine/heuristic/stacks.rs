@@ -210,7 +210,10 @@ impl Table {
         let lengths = own_ends.iter().map(|end| lengths_to(index(end), &backward, size)).collect_vec();
         let reached =
             |pattern: usize| lengths.iter().map(move |own| own[pattern]).enumerate().filter(|own| own.1 != DEAD);
-        let furthest = (0..size).map(|pattern| reached(pattern).map(|own| own.1).max().unwrap_or(DEAD)).collect_vec();
+        // Of a pattern that the start cannot reach nothing is known: the twin of a live state may have it.
+        let unreached = |pattern: usize| if is_met[pattern] { DEAD } else { 0 };
+        let furthest = |pattern: usize| reached(pattern).map(|own| own.1).max().unwrap_or(unreached(pattern));
+        let furthest = (0..size).map(furthest).collect_vec();
         let numbers =
             own_ends.iter().map(|end| ends.iter().position(|own| own == end).unwrap_or(0) as u8).collect_vec();
         let savings = furthest.iter().enumerate().flat_map(|(pattern, &most)| {

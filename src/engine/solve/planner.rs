@@ -126,7 +126,7 @@ impl<'a> Planner<'a> {
         }
         let answer = self.run_to_end(Schedule::new(task, emphasis), task, emphasis)?;
         // An invariant tells more than a count of states.
-        let is_counted = matches!(answer, Answer::Unsolvable(Proof::Exhausted(_)));
+        let is_counted = matches!(answer, Answer::Unsolvable(Proof::Exhausted(_) | Proof::DeadEnds));
         let argument = if is_counted { sums::explain(task) } else { None };
         Ok(argument.map_or(answer, Answer::Unsolvable))
     }

@@ -7,6 +7,8 @@ pub enum Proof {
     Invariant(Invariant, Moves),
     /// A search ran out of states to try.
     Exhausted(u64),
+    /// So did one that stores no states, and so cannot count them.
+    DeadEnds,
 }
 
 /// The moves that an invariant speaks of.

@@ -103,6 +103,10 @@ fn symmetry(&Audited { subject: whole, ref graph, text }: &Audited, tally: &mut 
     let Some(symmetry) = Symmetry::find(model, budget) else { return tally.met("no symmetry") };
     tally.met(if let Likeness::Lines(..) = symmetry.likeness { "symmetry Lines" } else { "symmetry Turns" });
     let quotient = Quotient::new(model, machine(model, &facts.counts, false, budget), Some(symmetry));
+    // Twins need not be reachable, and the estimates must hold for them too.
+    let (subject, twins) =
+        (Subject { machine: quotient.machine(), ..whole }, Graph::of(&quotient, quotient.start(), budget));
+    estimates(&Audited { subject, graph: twins, text }, tally);
     let twin = |state: &[u64]| quotient.pack(&whole.machine.unpack(state));
     for (state, edges) in graph.states.iter().zip(&graph.edges) {
         let images: BTreeSet<_> = edges.iter().map(|&(next, price)| (twin(&graph.states[next]), price)).collect();

@@ -133,6 +133,18 @@ pub fn rack(random: &mut Rng) -> String {
     )
 }
 
+/// Dials that only go up, in rows that can be exchanged, with a goal that ties the cells of a column.
+pub fn ratchets(random: &mut Rng) -> String {
+    let cells = (0..6).map(|cell| pick(random, if cell % 2 == 0 { &["a", "b"] } else { &["0", "1"] })).collect_vec();
+    format!(
+        "piece Dial 0..2\nfloor Pad \"_\"\nglyph \"a\" = 0 on Pad\nglyph \"b\" = 1 on Pad\n\
+         move turn fixed: [x:Dial] -> [(x + 1)]{}\ngoal count(2 on Pad) >= {}\ngoal no(0 on plain)\nlevel: \"{}\"",
+        pick(random, &["", " cost x + 1", " cost row(x)"]),
+        random.usize(1..=2),
+        drawing(&cells, 2)
+    )
+}
+
 pub fn lights(random: &mut Rng) -> String {
     let modulus = [2, 2, 3, 3, 4, 4, 6][random.usize(..7)];
     let moves = pick(

@@ -211,6 +211,11 @@ fn racks() {
 }
 
 #[test]
+fn ratchets() {
+    audit(12, families::ratchets, &[("long solution", 6), ("Stacks", 6), ("symmetry Lines", 4)]);
+}
+
+#[test]
 fn lights() {
     let wanted = [("long solution", 25), ("solved by Equations", 20), ("refuted by Equations", 3), ("weights", 5)];
     audit(100, families::lights, &wanted);

@@ -156,7 +156,7 @@ impl Strategy for Rearranging<'_> {
             Iteration::Exhausted if before == 0 && self.search.nodes() <= 1 => {
                 Turn::Unsolvable(Proof::Invariant(Invariant::OutOfReach, self.moves))
             }
-            Iteration::Exhausted => Turn::Unsolvable(Proof::Exhausted(self.search.nodes())),
+            Iteration::Exhausted => Turn::Unsolvable(Proof::DeadEnds),
             Iteration::TooDeep => Turn::Retired,
             Iteration::Unfinished if self.search.nodes() > self.most_nodes => Turn::Retired,
             Iteration::Unfinished => Turn::Paused { work, bound: pricing.price(self.search.bound().into()) },
