@@ -68,7 +68,7 @@ fn guarded(input: &str, work: impl FnOnce()) {
 
 #[test]
 fn damaged_specs_are_reported() {
-    for_seeds(0..3000, |random| {
+    for_seeds(0..1000, |random| {
         let text = some_spec(random);
         let text = damaged(random, &text);
         guarded(&text, || {

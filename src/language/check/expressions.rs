@@ -194,6 +194,13 @@ impl Checker<'_> {
                     .at(&name.span, "what about it?")
                     .help("test it, as in `facing is up`, or look it up in a table whose key is a direction"),
             ),
+            (_, direction) if !named(name).is_empty() => self.fail(
+                Diagnostic::new(Code::TypeMismatch, format!("`{direction}` is a direction, and has no value"))
+                    .at(&name.span, "what about it?")
+                    .help(format!(
+                        "test it with `facing is {direction}`, or several at once, as in `facing is not up down`"
+                    )),
+            ),
             (_, function) if FUNCTIONS.contains(&function) && is_reserved(function) => self.fail(
                 Diagnostic::new(Code::TypeMismatch, format!("`{function}` is a function, and is given nothing"))
                     .at(&name.span, "of what?")
