@@ -72,7 +72,7 @@ impl Grounder<'_> {
         for (pair, terms) in conditions {
             self.link(pair, terms, &mut links)?;
         }
-        Ok(Arc::clone(self.joints.insert(Arc::new(Joints::new(links, pieces, &self.domains)))))
+        Ok(Arc::clone(self.joints.insert(Arc::new(Joints::new(layout, links, pieces, &self.domains)))))
     }
 
     /// Links two cells, both ways, where they hold pieces and one of the terms holds.

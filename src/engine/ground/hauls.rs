@@ -1,6 +1,5 @@
 //! Grounds the slides that move bodies, push, or ask where a path ends.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -82,7 +81,12 @@ impl<'a> Grounder<'a> {
         let picked = if is_named { self.movers_of_one_label(slide) } else { self.movers(slide) };
         for ways in all.chunks(if slide.reach == Reach::AnyPath { all.len() } else { 1 }).map(Ways::from_slice) {
             let mut scope = faced(scope, slide.facing, Facing::toward(ways[0])).into_owned();
-            for (mover, from) in itertools::iproduct!(&picked, 0..self.game.layout().cells()) {
+            let is_alone = slide.reach == Reach::AnyPath && !self.moves_bodies(slide);
+            let mut maps = Vec::new();
+            for mover in &picked {
+                maps.push(if is_alone { self.roam_map(slide, mover, &ways)? } else { None });
+            }
+            for ((mover, map), from) in itertools::iproduct!(picked.iter().zip(&maps), 0..self.game.layout().cells()) {
                 let Some(piece) = self.placed(mover, from) else { continue };
                 self.spend(1)?;
                 let mut op = Op::default();
@@ -98,7 +102,11 @@ impl<'a> Grounder<'a> {
                 let Slide { reach, lengthwise, .. } = *slide;
                 let (ways, bodies, rivals) =
                     (ways.clone(), Arc::clone(&bodies), if is_named { Values::NONE } else { class });
-                let haul = Haul { from, ways, reach, lengthwise, pushed, movers, rivals, bodies, landings };
+                let alone = map.clone().map(|map| {
+                    let parts = (0..piece.len()).filter_map(|nth| mover.part(nth).only()).collect();
+                    Roam { guard: Term::TRUE, parts, from, reach, map }
+                });
+                let haul = Haul { from, ways, reach, lengthwise, pushed, movers, rivals, bodies, alone, landings };
                 into.push(Op { next: self.node(Node::Haul(Box::new(haul))), ..op });
             }
         }
@@ -127,7 +135,7 @@ impl<'a> Grounder<'a> {
             Some(_) => Told::Place,
         };
         let places = self.reachable(slide, departure, if told == Told::Nothing { 1 } else { usize::MAX })?;
-        let mut all = BTreeMap::new();
+        let mut landings = Landings { told, all: Default::default() };
         for &(cell, nearest) in &places {
             // Other pieces can make a path longer, but it never comes to a place twice.
             let longest = if slide.reach == Reach::AnyPath && is_measured { places.len() } else { nearest };
@@ -145,14 +153,14 @@ impl<'a> Grounder<'a> {
                 match guard.clone() {
                     Some(guard) => {
                         let next = self.after_haul(slide, departure.op, rest, scope, is_first)?;
-                        all.insert(told.key(cell, length), Landing { guard, next });
+                        landings.all.insert(told.key(cell, length), Landing { guard, next });
                     }
                     None if guard_measures => {}
                     None => break,
                 }
             }
         }
-        Ok(Landings { told, all })
+        Ok(landings)
     }
 
     /// The first cells of the places that a piece could reach on a board without others, each with its distance.

@@ -153,6 +153,30 @@ impl<'a> Grounder<'a> {
         Ok(())
     }
 
+    /// The steps between the places that a piece can have, if it has any.
+    pub(super) fn roam_map(
+        &mut self,
+        slide: &Slide,
+        mover: &Mover,
+        ways: &[Direction],
+    ) -> Result<Option<Arc<RoamMap>>, Refusal> {
+        let layout = self.game.layout();
+        self.spend(layout.cells() * 2)?;
+        let pieces: Vec<Piece> = (0..layout.cells()).filter_map(|first| self.placed(mover, first)).collect();
+        let Some(some) = pieces.first() else { return Ok(None) };
+        let steps = pieces.iter().flat_map(|piece| {
+            let ways = ways.iter().filter(|&&way| may_go(layout, slide, piece, way));
+            ways.filter_map(|&way| Some((piece[0], stepped(layout, piece, way)?[0] as u32)))
+        });
+        let steps = steps.filter(|&(_, to)| self.placed(mover, to as usize).is_some());
+        let map = RoamMap {
+            count: layout.cells(),
+            offsets: some.iter().map(|cell| cell - some[0]).collect(),
+            neighbours: Lists::new(layout.cells(), steps),
+        };
+        Ok(Some(Arc::new(map)))
+    }
+
     /// An op that lifts each piece, with the map on which it then roams.
     pub(super) fn roams(
         &mut self,
@@ -161,23 +185,11 @@ impl<'a> Grounder<'a> {
         scope: &Scope,
         emit: &mut Emit<'_, 'a>,
     ) -> Result<(), Refusal> {
-        let (layout, mut scope) =
-            (self.game.layout(), faced(scope, slide.facing, Facing::toward(ways[0])).into_owned());
+        let mut scope = faced(scope, slide.facing, Facing::toward(ways[0])).into_owned();
         for mover in self.movers_of_one_label(slide) {
-            self.spend(layout.cells() * 2)?;
-            let pieces: Vec<Piece> = (0..layout.cells()).filter_map(|first| self.placed(&mover, first)).collect();
-            let Some(some) = pieces.first() else { continue };
-            let steps = pieces.iter().flat_map(|piece| {
-                let ways = ways.iter().filter(|&&way| may_go(layout, slide, piece, way));
-                ways.filter_map(|&way| Some((piece[0], stepped(layout, piece, way)?[0] as u32)))
-            });
-            let steps = steps.filter(|&(_, to)| self.placed(&mover, to as usize).is_some());
-            let map = Arc::new(RoamMap {
-                count: layout.cells(),
-                offsets: some.iter().map(|cell| cell - some[0]).collect(),
-                neighbours: Lists::new(layout.cells(), steps),
-            });
-            for piece in pieces.iter().filter(|piece| map.beside(piece[0]).next().is_some()) {
+            let Some(map) = self.roam_map(slide, &mover, ways)? else { continue };
+            for first in (0..map.count).filter(|&first| map.beside(first).next().is_some()) {
+                let piece: &Piece = &map.cells(first).collect();
                 let mut op = Op::default();
                 self.pick_up(&mut op, slide, &mover, piece, &mut scope);
                 let guard = self.slide_guard(&op, slide, &scope)?;

@@ -63,7 +63,8 @@ impl Shove {
 
 impl Haul {
     fn effects(&self) -> Vec<Effect<'_>> {
-        let Haul { movers, ways, bodies, landings, from: _, reach: _, lengthwise: _, pushed: _, rivals: _ } = self;
+        let Haul { movers, ways, bodies, landings, from: _, reach: _, lengthwise: _, pushed: _, rivals: _, alone: _ } =
+            self;
         let carries = ways.iter().map(|&direction| Effect::Carries { movers: *movers, direction });
         let lands =
             landings.all.values().flat_map(|landing| [Effect::Reads(&landing.guard), Effect::LeadsTo(landing.next)]);

@@ -1,16 +1,18 @@
 //! Slides that are worked out as they run, because they move bodies, push, or ask where a path ends.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
+use foldhash::fast::FixedState;
 use smallvec::{SmallVec, smallvec};
 
 use super::bodies::Body;
-use super::{EMPTY, Joints, NodeId, Term, VOID, Value, Values, Var};
+use super::{Cost, EMPTY, FINISH, Joints, Model, Node, NodeId, Op, Roam, Source, Term, VOID, Value, Values, Var};
 use crate::puzzle::Reach;
 use crate::puzzle::board::{Direction, Layout, Piece};
-use crate::puzzle::rules::slides::{is_lengthwise, stepped};
+use crate::puzzle::rules::slides::is_lengthwise;
 
 /// The slide of the piece that the op before it has found, and has left where it is.
 #[derive(Debug)]
@@ -28,6 +30,8 @@ pub struct Haul {
     /// Picking any piece with one of these values has the same result, so only the first in a body is taken.
     pub rivals: Values,
     pub bodies: Arc<Joints>,
+    /// For a path of a piece that is joined to nothing: its map, which is far quicker than following a body.
+    pub alone: Option<Roam>,
     pub landings: Landings,
 }
 
@@ -36,7 +40,7 @@ pub struct Haul {
 #[derive(Debug)]
 pub struct Landings {
     pub told: Told,
-    pub all: BTreeMap<(usize, usize), Landing>,
+    pub all: HashMap<(usize, usize), Landing, FixedState>,
 }
 
 /// What the rest of a move is told of a slide's end.
@@ -88,6 +92,17 @@ impl Haul {
         read: &impl Fn(Var) -> u64,
         mut visit: impl FnMut(&Landing, &[Shift]) -> Result<(), E>,
     ) -> Result<(), E> {
+        if let Some(roam) = &self.alone {
+            let mut shift = Shift::new(roam.map.cells(self.from).collect());
+            let is_free = |cell| read(cell as Var) == u64::from(EMPTY) || shift.from.contains(&cell);
+            for (place, length) in roam.paths(is_free) {
+                if let Some(landing) = self.landings.all.get(&self.landings.told.key(place, length)) {
+                    shift.to.iter_mut().zip(roam.map.cells(place)).for_each(|(old, new)| *old = new);
+                    visit(landing, std::slice::from_ref(&shift))?;
+                }
+            }
+            return Ok(());
+        }
         if self.bodies.follows(self.from, self.rivals, read) {
             return Ok(());
         }
@@ -104,7 +119,8 @@ impl Haul {
         };
         let mut shifts: SmallVec<[Shift; 2]> = smallvec![Shift::new(body)];
         if self.reach == Reach::AnyPath {
-            return roam(layout, &ways, read, &mut shifts[0], |shift, length| {
+            let step = |from: &Piece, way| self.bodies.stepped(layout, from, way);
+            return roam(layout, &ways, step, read, &mut shifts[0], |shift, length| {
                 land(std::slice::from_ref(shift), length)
             });
         }
@@ -130,7 +146,7 @@ impl Haul {
     ) -> bool {
         let (mut moving, mut places): (SmallVec<[usize; 4]>, SmallVec<[Piece; 2]>) = (smallvec![0], SmallVec::new());
         while let Some(&next) = moving.get(places.len()) {
-            let Some(place) = stepped(layout, &shifts[next].to, way) else { return false };
+            let Some(place) = self.bodies.stepped(layout, &shifts[next].to, way) else { return false };
             for &cell in &place {
                 let other = match shifts.iter().position(|shift| shift.to.binary_search(&cell).is_ok()) {
                     Some(known) => known,
@@ -159,10 +175,45 @@ impl Haul {
     }
 }
 
+impl Model {
+    /// Single ops that can do whatever a move can, at no greater cost, though perhaps in more states.
+    pub fn relaxed_moves(&self) -> Option<Cow<'_, [Op]>> {
+        if let Some(ops) = self.flat() {
+            return Some(ops.into());
+        }
+        let mut relaxed = Vec::new();
+        for op in &self.tables[0] {
+            match &self.nodes[op.next] {
+                _ if op.next == FINISH => relaxed.push(op.clone()),
+                Node::Haul(haul) if op.writes.is_empty() => relaxed.extend(self.leaps(op, haul)?),
+                _ => return None,
+            }
+        }
+        Some(relaxed.into())
+    }
+
+    /// For a path of one piece that ends the move: an op for each end, which leaps over all that is in the way.
+    fn leaps(&self, first: &Op, haul: &Haul) -> Option<impl Iterator<Item = Op>> {
+        let (roam, mut least) = (haul.alone.as_ref()?, BTreeMap::new());
+        for (&(place, _), landing) in &haul.landings.all {
+            let Node::Finish(cost) = &self.nodes[landing.next] else { return None };
+            let cost = cost.as_ref().unwrap_or(&first.cost).fixed().unwrap_or(0);
+            least.entry(place).and_modify(|known: &mut u64| *known = cost.min(*known)).or_insert(cost);
+        }
+        Some(least.into_iter().map(|(place, cost)| {
+            let mut leap = Op { cost: Cost::Fixed(cost), origin: first.origin, ..roam.step_to(place) };
+            let left = roam.map.cells(roam.from).filter(|&cell| roam.map.cells(place).all(|own| own != cell));
+            leap.writes.extend(left.map(|cell| (cell as Var, Source::Const(EMPTY))));
+            leap
+        }))
+    }
+}
+
 /// Visits the other places that a body can reach, nearest first, each with its distance.
 fn roam<E>(
     layout: &Layout,
     ways: &[Direction],
+    step: impl Fn(&Piece, Direction) -> Option<Piece>,
     read: &impl Fn(Var) -> u64,
     shift: &mut Shift,
     mut visit: impl FnMut(&Shift, usize) -> Result<(), E>,
@@ -173,7 +224,7 @@ fn roam<E>(
     for done in 0.. {
         let Some((place, length)) = open.get_mut(done).map(std::mem::take) else { break };
         let is_free = |&cell: &usize| read(cell as Var) == u64::from(EMPTY) || shift.from.binary_search(&cell).is_ok();
-        let beside = ways.iter().filter_map(|&way| stepped(layout, &place, way));
+        let beside = ways.iter().filter_map(|&way| step(&place, way));
         open.extend(
             beside.filter(|next| !seen.put(next[0]) && next.iter().all(is_free)).map(|next| (next, length + 1)),
         );
@@ -211,8 +262,9 @@ impl BodyShove {
         let mut done = Vec::new();
         while !going.is_empty() {
             let is_clear = |cell: usize| !taken[cell] && (vacated[cell] || read(cell as Var) == u64::from(EMPTY));
-            let is_held =
-                |shift: &Shift| !shift.to.iter().all(|&cell| layout.step(cell, self.direction).is_some_and(is_clear));
+            let is_held = |shift: &Shift| {
+                !shift.to.iter().all(|&cell| self.bodies.step(cell, self.direction).is_some_and(is_clear))
+            };
             if let Some(held) = going.iter().rposition(is_held).map(|held| going.swap_remove(held)) {
                 taken.extend(held.to.iter().copied());
                 if held.to[0] != held.from[0] {
@@ -221,7 +273,7 @@ impl BodyShove {
                 continue;
             }
             for cell in going.iter_mut().flat_map(|shift| &mut shift.to) {
-                *cell = layout.step(*cell, self.direction).unwrap_or(*cell);
+                *cell = self.bodies.step(*cell, self.direction).unwrap_or(*cell);
             }
             if !self.until_blocked {
                 done.append(&mut going);

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{EMPTY, Effect, Model, Op, Roam, Source, Term, Value, Values, Var};
+use super::{EMPTY, Effect, Model, Op, Source, Term, Value, Values, Var};
 
 impl Model {
     /// Narrows the domains, and drops or simplifies whatever that decides.
@@ -120,7 +120,7 @@ impl Model {
                         ..Op::default()
                     }));
                 }
-                Effect::PutsDown(roam) => ops.extend(roam.map.beside(roam.from).map(|to| roaming_step(roam, to))),
+                Effect::PutsDown(roam) => ops.extend(roam.map.beside(roam.from).map(|to| roam.step_to(to))),
                 Effect::Carries { .. }
                 | Effect::Applies(_)
                 | Effect::Reads(_)
@@ -130,13 +130,4 @@ impl Model {
         }
         ops
     }
-}
-
-fn roaming_step(roam: &Roam, to: usize) -> Op {
-    let parts = |place| roam.map.cells(place).map(|cell| cell as Var).zip(roam.parts.iter().copied());
-    let held = parts(roam.from).map(|(cell, part)| (cell, Values::of(part)));
-    let entered = parts(to).filter(|&(cell, _)| parts(roam.from).all(|own| own.0 != cell));
-    let free = entered.map(|(cell, _)| (cell, Values::of(EMPTY)));
-    let put = parts(to).map(|(cell, part)| (cell, Source::Const(part)));
-    Op { tests: held.chain(free).collect(), writes: put.collect(), ..Op::default() }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Lists, Term, Value, Values, Vocabulary};
+use super::{EMPTY, Lists, Op, Source, Term, Value, Values, Var, Vocabulary};
 use crate::puzzle::Reach;
 use crate::puzzle::board::Direction;
 use crate::puzzle::rules::slides::comes_to_rest;
@@ -91,23 +91,38 @@ impl Roam {
             Reach::OneCell => line().take(1).collect(),
             Reach::AnyDistance => line().collect(),
             Reach::UntilBlocked => line().last().filter(|last| step(last).is_none()).into_iter().collect(),
-            Reach::AnyPath => self.flood(is_free),
+            Reach::AnyPath => self.paths(&is_empty).into_iter().map(|(place, _)| place).collect(),
         }
     }
 
+    /// The other places that some path leads to, nearest first, each with its distance.
     #[inline]
-    fn flood(&self, is_free: impl Fn(&usize) -> bool) -> SmallVec<[usize; 16]> {
+    pub fn paths(&self, is_empty: impl Fn(usize) -> bool) -> SmallVec<[(usize, usize); 16]> {
         let mut is_seen: SmallVec<[u64; 4]> = smallvec![0; self.map.count.div_ceil(64)];
         let mut is_new = |place: usize| {
             let (word, bit) = (&mut is_seen[place / 64], 1 << (place % 64));
             std::mem::replace(word, *word | bit) & bit == 0
         };
         is_new(self.from);
-        let (mut places, mut done, mut from) = (SmallVec::new(), 0, Some(self.from));
-        while let Some(place) = from {
-            places.extend(self.map.beside(place).filter(|&to| is_new(to) && is_free(&to)));
+        let (mut places, mut done, mut from) = (SmallVec::new(), 0, Some((self.from, 0)));
+        while let Some((place, length)) = from {
+            for to in self.map.beside(place) {
+                if is_new(to) && self.map.cells(to).all(&is_empty) {
+                    places.push((to, length + 1));
+                }
+            }
             (from, done) = (places.get(done).copied(), done + 1);
         }
         places
+    }
+
+    /// An op that needs the piece in its place and room at another, and puts it there too.
+    pub fn step_to(&self, to: usize) -> Op {
+        let parts = |place| self.map.cells(place).map(|cell| cell as Var).zip(self.parts.iter().copied());
+        let held = parts(self.from).map(|(cell, part)| (cell, Values::of(part)));
+        let entered = parts(to).filter(|&(cell, _)| parts(self.from).all(|own| own.0 != cell));
+        let free = entered.map(|(cell, _)| (cell, Values::of(EMPTY)));
+        let put = parts(to).map(|(cell, part)| (cell, Source::Const(part)));
+        Op { tests: held.chain(free).collect(), writes: put.collect(), ..Op::default() }
     }
 }

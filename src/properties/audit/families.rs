@@ -211,6 +211,25 @@ pub fn atoms(random: &mut Rng) -> String {
     format!("piece Atom \"a\"..\"b\"\nvoid \"#\"\n{moves}\ngoal {goal}\nlevel: \"{}\"", drawing(&cells, 4))
 }
 
+/// Pieces that go home along any path, alone or nearly so.
+pub fn paths(random: &mut Rng) -> String {
+    let moves = pick(
+        random,
+        &[
+            "slide Pod any path to q cost length(q)",
+            "slide x:Pod any path to q if row(q) != row(x) cost length(q) * row(x)",
+            "slide Pod any path to q if length(q) < 3 cost 5 - length(q)",
+            "slide Pod any path to q cost length(q) + count(right [Pod Pod])",
+            "slide Pod any path to q cost 2 * length(q)\nmove swap: [x y] -> [y x]",
+            "slide Pod any path to q cost length(q)\njoined right [Pod Pod]",
+            "slide Pod any path to q cost length(q)\nafter once left [x .] -> [. x]",
+        ],
+    );
+    let goal = pick(random, &["\"a\" at (1, 1) and \"b\" at (2, 4)", "no([x:\"a\"] if column(x) != 4)"]);
+    let cells = scattered(random, 8, ".", &["a", "a", "b"]);
+    format!("piece Pod \"a\" \"b\"\nmove go: {moves}\ngoal {goal}\nlevel: \"{}\"", drawing(&cells, 4))
+}
+
 /// Every move uses something up, or nearly every move.
 pub fn countdown(random: &mut Rng) -> String {
     const PEGS: &str = "move jump: [Peg Peg .] -> [. . Peg]";

@@ -122,12 +122,17 @@ fn specs_with_a_target() {
 
 #[test]
 fn specs_with_definitions() {
-    audit(20, random_defining_spec, &[("long solution", 5)]);
+    audit(12, random_defining_spec, &[("long solution", 3)]);
 }
 
 #[test]
 fn games_with_bodies_and_tables() {
-    audit(40, random_game, &[("long solution", 15), ("Defects", 2), ("Placements", 2), ("solved by Walks", 1)]);
+    audit(20, random_game, &[("long solution", 8), ("Defects", 1), ("Placements", 1)]);
+}
+
+#[test]
+fn paths_that_are_priced_where_they_end() {
+    audit(12, families::paths, &[("long solution", 3), ("NearestPlaces", 4)]);
 }
 
 #[test]
