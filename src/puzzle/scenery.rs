@@ -1,5 +1,6 @@
 //! Tells walls from pieces in play, by what the steps do with them.
 
+use super::board::Facing;
 use super::*;
 
 impl Puzzle {
@@ -44,6 +45,22 @@ impl Puzzle {
             classes.map(|class| class.only() == Some(label)).max()
         };
         self.moves.iter().filter_map(picks).min() == Some(true)
+    }
+
+    /// Whether play has steps, and none of them has to do with more than one row.
+    pub fn stays_in_its_row(&self) -> bool {
+        let are_level =
+            |facings: &[Facing]| facings.iter().all(|one| one.direction.is_some_and(|way| way.delta().0 == 0));
+        let is_level = |part| match part {
+            Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) => are_level(&slide.facings.0),
+            Part::Rule(rule) => {
+                are_level(&rule.facings.0) && matches!(&rule.left[..], [only] if !only.has_several_rows())
+            }
+            _ => true,
+        };
+        !self.moves.is_empty()
+            && self.moves.iter().all(|one| are_level(&one.facings))
+            && self.move_parts().chain(self.start_parts()).all(is_level)
     }
 
     /// Whether a slide may move a piece that it did not pick: by pushing it, or as part of a body.

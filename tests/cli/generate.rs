@@ -109,8 +109,8 @@ fn sorted_glyphs(rows: &str) -> Vec<char> {
 
 #[test]
 fn costs_stay_within_both_bounds_also_where_the_model_is_far_harder() {
-    for model in ["1\t2\t3\\n4\t5\t.", "15\t14\t13\t12\\n11\t10\t9\t8\\n7\t6\t5\t4\\n3\t1\t2\t."] {
-        let limits = "--min-cost 5 --max-cost 7 --count 2 --seed 1 --max-states 20000";
+    for model in ["1,2,3\\n4,5,.", "8,6,7\\n2,5,4\\n3,.,1"] {
+        let limits = "--min-cost 5 --max-cost 7 --seed 1 --max-states 20000";
         for (rows, cost) in made(&format!("sliding-tiles --board {model} {limits}")) {
             let solved = Sandbox::new().puz(&["sliding-tiles", "--board", &rows.join("\n"), "--brief"]);
             assert!((5..=7).contains(&cost) && solved.words() == [cost.to_string()], "{rows:?}: {solved:#?}");

@@ -113,11 +113,8 @@ fn stray_row(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
 /// Several rows, for a puzzle that is played along one.
 fn stacked_rows(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
     let puzzle = file.puzzle;
-    let mut facings = puzzle.moves.iter().flat_map(|one| &one.facings);
     let mut own = puzzle.levels.iter().filter_map(|level| level.drawing.as_ref());
-    let is_linear = facings.all(|facing| facing.direction.is_some_and(|way| way.delta().0 == 0))
-        && own.clone().nth(1).is_some()
-        && own.all(|drawing| drawing.rows.len() == 1);
+    let is_linear = own.all(|drawing| drawing.rows.len() == 1) && puzzle.stays_in_its_row();
     let second = file.rows(rows).nth(1).filter(|_| is_linear)?;
     let warning =
         guessed(file, second, "these rows were read as one board, though each could be a level", "a second row");

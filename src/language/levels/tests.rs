@@ -51,7 +51,7 @@ fn a_comment_is_no_part_of_a_row_or_a_drawing() {
         &[
             ("; 1\n111\n111\n", "1=111/111"),
             ("; 1\n11\n11\n; 2\n10\n01\n", "1=11/11, 2=10/01"),
-            ("11\n# halfway\n10\n01\n", "11/10/01"),
+            ("11\n# halfway\n10\n01\n", "11/10/01 [guessed]"),
             ("; wide\n1111\n1111\n; halfway\n1111\n1111\n", "wide=1111/1111/1111/1111 [guessed]"),
             ("111\n#11\n", "11=111 [guessed]"),
         ],
