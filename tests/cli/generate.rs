@@ -155,6 +155,12 @@ fn a_mirror_image_or_another_place_for_the_walker_is_no_new_level() {
 }
 
 #[test]
+fn a_model_without_another_arrangement_gives_states_of_play() {
+    let levels = made("chinese-rings --board 1111 --min-cost 11 --seed 1");
+    assert!(levels[0].1 >= 11 && levels[0].0[0].contains('0'), "{levels:?}");
+}
+
+#[test]
 fn seeds_give_different_levels_where_all_lead_to_one_hardest_state() {
     let levels = (1..=4).flat_map(|seed| made(&format!("pancakes --board 213456 --seed {seed}")));
     assert_eq!(levels.collect::<HashSet<_>>().len(), 4);

@@ -183,7 +183,10 @@ impl Generate {
             Caveat::OnlyTheWalkerMoves => {
                 format!("Only the walker can be moved, so the levels differ only in where it starts; {advice}.")
             }
-            Caveat::NothingMoves => format!("No other arrangement of the model's pieces can be drawn; {advice}."),
+            Caveat::NothingMoves => {
+                "The model's pieces have no other arrangement, so puz looks among the states that play reaches."
+                    .to_owned()
+            }
             Caveat::GraphsAreTooLarge => {
                 "`--unique` needs the whole state graph, and the model's is too large; raise `--max-states`.".to_owned()
             }

@@ -120,7 +120,7 @@ impl<'a> Judge<'a> {
     }
 
     fn is_new(&self, drawn: &Setup, brief: Brief) -> bool {
-        Inventory::of(self.spec.game(drawn), &drawn.start) == *brief.inventory
+        Inventory::of(self.spec.game(drawn), &drawn.start, brief.inventory.grain) == *brief.inventory
             && !brief.taken.contains(&self.identity(drawn))
     }
 

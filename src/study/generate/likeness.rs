@@ -9,6 +9,7 @@ use crate::puzzle::rules::Game;
 /// The pieces, floors and counters of a board, wherever they are. A level that is half played has other ones.
 #[derive(PartialEq, Eq)]
 pub struct Inventory {
+    pub grain: Grain,
     labels: Vec<Label>,
     floors: Vec<Floor>,
     /// The labels of each body, where bodies move as pieces do.
@@ -16,12 +17,24 @@ pub struct Inventory {
     counters: Vec<i64>,
 }
 
+/// Which pieces count as the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Grain {
+    Label,
+    Kind,
+}
+
 impl Inventory {
-    pub fn of(game: Game, state: &State) -> Inventory {
-        let labels = |cells: &[usize]| cells.iter().map(|&cell| state.cells[cell].label()).sorted().collect_vec();
+    pub fn of(game: Game, state: &State, grain: Grain) -> Inventory {
+        let counted = |cell: &Cell| match (grain, game.puzzle.kind(cell.label())) {
+            (Grain::Kind, Some(kind)) => Label(kind.first as u16),
+            _ => cell.label(),
+        };
+        let labels = |cells: &[usize]| cells.iter().map(|&cell| counted(&state.cells[cell])).sorted().collect_vec();
         let bodies = game.sliding_bodies(state).ok().flatten();
         Inventory {
-            labels: state.cells.iter().map(|cell| cell.label()).sorted_unstable().collect(),
+            grain,
+            labels: state.cells.iter().map(counted).sorted_unstable().collect(),
             floors: state.cells.iter().map(|cell| cell.floor()).sorted_unstable().collect(),
             bodies: bodies.iter().flat_map(|bodies| bodies.all()).map(|body| labels(body)).sorted().collect(),
             counters: state.counters.clone(),

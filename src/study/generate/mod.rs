@@ -19,7 +19,7 @@ use crate::puzzle::board::Setup;
 pub use judge::Candidate;
 use judge::{Brief, Family, Judge};
 use likeness::Identity;
-use model::Model;
+use model::{Choice, Model};
 
 #[derive(Clone, Copy)]
 pub struct Wishes {
@@ -56,6 +56,7 @@ pub enum Caveat {
     VoidHasNoGlyph,
     /// So levels count as new where only it has moved.
     OnlyTheWalkerMoves,
+    /// So play may change which labels of a kind there are, as it turns lights on and off.
     NothingMoves,
     /// So no solution can be shown to be unique.
     GraphsAreTooLarge,
@@ -127,13 +128,14 @@ impl<'a> Generator<'a> {
     /// The models are as drawn, before `start`.
     pub fn new(spec: &'a Spec, models: &[Setup], wishes: Wishes, seed: u64, resources: &Resources) -> Generator<'a> {
         let (mut random, mut caveats) = (Rng::with_seed(seed), Vec::new());
-        let (chosen, walker) = model::choose(spec, models, wishes, &mut random, &mut caveats);
+        let Choice { models: chosen, walker, grain } = model::choose(spec, models, wishes, &mut random, &mut caveats);
         let judge = Judge::new(spec, wishes, walker, resources);
         let chosen = chosen.into_iter().map(|model| (model, random.u64(..))).collect_vec();
-        let mut appraised = resources.map(&chosen, |&(drawn, seed)| Model::new(spec, drawn, wishes, &judge, seed));
+        let mut appraised =
+            resources.map(&chosen, |&(drawn, seed)| Model::new(spec, drawn, grain, wishes, &judge, seed));
         let promises = appraised.iter().filter_map(|model| model.promise.clone()).collect_vec();
         appraised.retain(|model| model.is_small || !wishes.unique);
-        if appraised.is_empty() && !chosen.is_empty() && !resources.is_interrupted() {
+        if appraised.is_empty() && !resources.is_interrupted() {
             caveats.push(Caveat::GraphsAreTooLarge);
         }
         // A model that is far too easy would only waste its turns.

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::judge::{Brief, Candidate, Judge};
-use super::likeness::{self, Identity, Inventory};
+use super::likeness::{self, Grain, Identity, Inventory};
 use super::rearrange::Rearranger;
 use super::{Caveat, Costs, Wishes};
 use crate::language::spec::Spec;
@@ -22,8 +22,8 @@ pub struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    pub fn new(spec: &'a Spec, drawn: &Setup, wishes: Wishes, judge: &Judge, seed: u64) -> Model<'a> {
-        let (inventory, taken) = (Inventory::of(spec.game(drawn), &drawn.start), &HashSet::default());
+    pub fn new(spec: &'a Spec, drawn: &Setup, grain: Grain, wishes: Wishes, judge: &Judge, seed: u64) -> Model<'a> {
+        let (inventory, taken) = (Inventory::of(spec.game(drawn), &drawn.start, grain), &HashSet::default());
         let brief = Brief { costs: wishes.costs, useful: wishes.costs.widened(u64::MAX), inventory: &inventory, taken };
         let in_graph = judge.in_graph(drawn, brief, seed);
         let is_small = in_graph.is_ok();
@@ -39,14 +39,21 @@ impl<'a> Model<'a> {
     }
 }
 
-/// The models that can be changed into new levels, and the piece whose place alone makes none.
+/// The models to work from, and the strictest sense in which they can give new levels.
+pub struct Choice<'m> {
+    pub models: Vec<&'m Setup>,
+    /// The piece whose place alone makes no new level.
+    pub walker: Option<Label>,
+    pub grain: Grain,
+}
+
 pub fn choose<'m>(
     spec: &Spec,
     models: &'m [Setup],
     wishes: Wishes,
     random: &mut Rng,
     caveats: &mut Vec<Caveat>,
-) -> (Vec<&'m Setup>, Option<Label>) {
+) -> Choice<'m> {
     const MOST_MODELS: usize = 32;
     const TRIES: usize = 64;
     let chosen = random.choose_multiple(models, MOST_MODELS);
@@ -69,9 +76,13 @@ pub fn choose<'m>(
     let walker = likeness::walker(&spec.puzzle, models);
     let truly = varying(walker);
     if !truly.is_empty() {
-        return (truly, walker);
+        return Choice { models: truly, walker, grain: Grain::Label };
     }
     let barely = varying(None);
-    caveats.push(if barely.is_empty() { Caveat::NothingMoves } else { Caveat::OnlyTheWalkerMoves });
-    (barely, None)
+    if !barely.is_empty() {
+        caveats.push(Caveat::OnlyTheWalkerMoves);
+        return Choice { models: barely, walker: None, grain: Grain::Label };
+    }
+    caveats.push(Caveat::NothingMoves);
+    Choice { models: chosen, walker: None, grain: Grain::Kind }
 }

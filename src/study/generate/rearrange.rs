@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::likeness::Inventory;
+use super::likeness::{Grain, Inventory};
 use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Direction, Floor, Label, Layout, Piece, Setup, State};
 use crate::puzzle::rules::Game;
@@ -84,11 +84,11 @@ impl<'a> Rearranger<'a> {
         for _ in 0..1 + random.usize(..4) / 3 {
             let game = Game { puzzle: self.puzzle, setup: &setup, budget: None };
             let bodies = game.sliding_bodies(&setup.start).ok().flatten();
-            let inventory = Inventory::of(game, &setup.start);
+            let inventory = Inventory::of(game, &setup.start, Grain::Label);
             let is_whole = |changed: &Setup| {
                 let mut pairs = changed.start.cells.iter().zip(&setup.start.cells);
                 pairs.all(|(&new, &old)| new == old || self.is_drawable(new))
-                    && Inventory::of(game, &changed.start) == inventory
+                    && Inventory::of(game, &changed.start, Grain::Label) == inventory
             };
             let changed = (0..TRIES).filter_map(|_| self.changed(&setup, bodies.as_deref(), random)).find(is_whole);
             setup = changed.unwrap_or(setup);
