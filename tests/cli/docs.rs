@@ -5,8 +5,8 @@
 //! - `file=NAME` after any language saves the block; with `mistaken`, a spec is only saved.
 //! - In ```` ```console ````, each `$ ` line is run by a shell and must print the lines below it, and end with the
 //!   status that they call for. A line `…` is any lines.
-//! - In ```` ```sh ````, each line that calls puz must succeed, in a terminal if it plays. The scripts that the other
-//!   lines name must exist. Those of `errors.md` are mostly meant to fail, and have a test of their own.
+//! - In ```` ```sh ````, each line that calls puz must succeed, in a terminal if it plays, unless it needs other
+//!   hosts. The scripts that the other lines name must exist. The blocks of `errors.md` have a test of their own.
 
 use std::path::Path;
 
@@ -57,7 +57,7 @@ fn run_script(sandbox: &Sandbox, block: &str, page: &Path) {
     for line in block.lines().map(|line| line.replace("cargo run --release --", "puz")) {
         if line.starts_with("puz play") {
             Window::playing(sandbox, &["bash", "-c", &line]).iter().for_each(|window| drop(window.quit()));
-        } else if line.starts_with("puz ") {
+        } else if line.starts_with("puz ") && !line.contains("--hosts") {
             let (status, found) = run(sandbox, &line);
             assert_eq!(status, Some(0), "{}: `{line}` printed:\n{found}", page.display());
         }
@@ -100,5 +100,9 @@ fn run_page(page: &Path) -> usize {
 #[cfg(unix)]
 fn examples_do_what_the_docs_say() {
     let pages = files_in("docs", "md").into_iter().chain([project("README.md")]);
-    assert!(pages.map(|page| run_page(&page)).sum::<usize>() > 0);
+    let blocks: usize = std::thread::scope(|scope| {
+        let runs: Vec<_> = pages.map(|page| scope.spawn(move || run_page(&page))).collect();
+        runs.into_iter().map(|run| run.join().unwrap()).sum()
+    });
+    assert!(blocks > 100, "only {blocks} examples were found");
 }
