@@ -183,8 +183,8 @@ fn definitions_earn_what_they_would_written_out() {
 #[test]
 fn a_walker_that_is_part_of_no_body_is_left_out_of_the_search() {
     let rules = "piece Man \"@\"\npiece Box \"b\"\njoined [Box Box]\nmove walk: slide Man\nmove push: [Man Box .] -> [. Man Box]";
-    let is_compressed = |goal: &str| {
-        let (notes, _) = method(&format!("{rules}\ngoal {goal}\nlevel: \"@b..b.\\n......\""));
+    let is_compressed = |never: &str| {
+        let (notes, _) = method(&format!("{rules}\nnever {never}\ngoal Box at (1, 3)\nlevel: \"@b..b.\\n......\""));
         notes.iter().any(|note| note.contains("compression: yes"))
     };
     assert_eq!((is_compressed("bodies(Box) == 1"), is_compressed("bodies(Box | Man) == 2")), (true, false));
