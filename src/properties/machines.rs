@@ -108,7 +108,7 @@ impl Compared {
         assert!(level.lifted().is_some());
         *self.0.entry("lifted").or_default() += walk(game, &level, &budget, random);
         *self.0.entry("in place").or_default() += play_in_place(game, random);
-        let Ok((program, _)) = ground(game, Effort { fuses: false, ..Effort::default() }, &budget) else { return };
+        let Ok((program, _)) = ground(game, Effort { most_fused: None, ..Effort::default() }, &budget) else { return };
         let fused = program.flat().is_none().then(|| ground(game, Effort::default(), &budget).unwrap().0);
         for (model, is_fused) in
             [(&program, false)].into_iter().chain(fused.iter().filter(|model| model.flat().is_some()).zip([true]))
@@ -138,11 +138,15 @@ impl Compared {
 
 /// Few pieces with room to roam. Many rules come as a pair, of which one just misses the conditions of a shortcut.
 fn roamers(random: &mut Rng) -> String {
-    const MOVES: [&str; 34] = [
+    const MOVES: [&str; 38] = [
         "slide Hero",
         "slide Ball | Bar until blocked",
         "slide x:Hero | Ball any distance cost column(x)",
         "slide Bar any path",
+        "slide Bar | Hero lengthwise any distance",
+        "[h:Hero .] -> [Mark h] then [Mark] -> [.]",
+        "[h:Hero .] -> [Mark h] then once [Mark Ball] -> [. Ball]",
+        "[h:Hero .] -> [Mark h] then each orthogonal [Mark Ball] -> [_ .] then once [Mark] -> [.]",
         "slide Hero pushing Ball | Bar",
         "slide Hero | Bar any distance pushing Ball | Hero to q if row(q) != 2 cost length(q)",
         "slide Ball until blocked pushing Ball | Door cost bodies(Ball)",
@@ -195,8 +199,9 @@ fn roamers(random: &mut Rng) -> String {
     cells.splice(0..0, if chance(random, 30) { ['=', '='] } else { ['.', '.'] });
     let level = cells.chunks(5).map(String::from_iter).join("\\n");
     let far = if moves.contains("far") { "counter far 0..1000\n" } else { "" };
+    let mark = if moves.contains("Mark") { "piece Mark \"m\"\n" } else { "" };
     format!(
-        "piece Hero \"h\" \"H\"\npiece Ball \"a\" \"b\"\npiece Wall \"W\"\npiece Door \"D\"\npiece Bar \"=\" rigid\n\
+        "{mark}piece Hero \"h\" \"H\"\npiece Ball \"a\" \"b\"\npiece Wall \"W\"\npiece Door \"D\"\npiece Bar \"=\" rigid\n\
          floor Hole \"O\"\nvoid \"#\"\ncounter n 0..2\n{far}{}\n{moves}\ngoal {}\nlevel: \"{level}\"",
         pick(random, &EXTRAS),
         pick(random, &GOALS),

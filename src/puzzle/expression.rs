@@ -134,6 +134,7 @@ pub enum Operator {
 
 impl Operator {
     /// `None` on overflow and division by zero.
+    #[inline]
     pub fn apply(self, a: i64, b: i64) -> Option<i64> {
         let rounds_up = || a.wrapping_rem(b) != 0 && (a < 0) != (b < 0);
         match self {
@@ -141,6 +142,10 @@ impl Operator {
             Operator::Subtract => a.checked_sub(b),
             Operator::Multiply => a.checked_mul(b),
             Operator::Divide => a.checked_div(b).map(|quotient| quotient - i64::from(rounds_up())),
+            // The short kind of division takes a fraction of the time.
+            Operator::Remainder if let (Ok(a), Ok(b @ 1..)) = (i32::try_from(a), i32::try_from(b)) => {
+                Some(a.rem_euclid(b).into())
+            }
             Operator::Remainder => (b != 0).then(|| a.wrapping_rem(b) + if rounds_up() { b } else { 0 }),
             Operator::Min => Some(a.min(b)),
             Operator::Max => Some(a.max(b)),

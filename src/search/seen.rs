@@ -146,19 +146,27 @@ impl Shard {
     fn admit_hashed(&mut self, width: impl Width, candidates: &[u64], fresh: &mut Vec<u64>) -> Result<(), Stop> {
         const GROUP: usize = 32;
         const CACHED_WORDS: usize = 1 << 14;
+        const HUGE_WORDS: usize = 1 << 19;
         let size = width.words() + 1;
         for group in candidates.chunks(GROUP * size) {
-            let is_large = self.words.len() > CACHED_WORDS;
-            // A small table stays emptier, since there the time goes into probing and not into fetching.
-            while (self.filled + GROUP) * if is_large { 3 } else { 6 } > self.slots * 2 {
+            // A small table stays emptier, since there the time goes into probing and not into fetching. A huge one
+            // of single words gets fuller, since many of its probes are in one line of the cache.
+            let sixths = match self.words.len() {
+                ..=CACHED_WORDS => 2,
+                HUGE_WORDS.. if width.words() == 1 => 5,
+                _ => 4,
+            };
+            while (self.filled + GROUP) * 6 > self.slots * sixths {
                 self.grow(width)?;
             }
-            if is_large {
-                // Loads that depend on nothing overlap, so this fetches the group's slots for the price of one.
-                let homes = group.chunks_exact(size).map(|candidate| self.home(candidate[0] >> SOURCE_BITS));
-                std::hint::black_box(homes.fold(0, |sum, slot| sum ^ self.words[slot * width.words()]));
-            }
-            for candidate in group.chunks_exact(size) {
+            // Most candidates are in their home slots already. Without a branch, the loads that tell so overlap.
+            let mut doubtful = group.chunks_exact(size).enumerate().fold(0_u32, |doubtful, (nth, candidate)| {
+                let held = width.nth(&self.words, self.home(candidate[0] >> SOURCE_BITS));
+                doubtful | u32::from(!width.equal(held, &candidate[1..]) | is_zero(held)) << nth
+            });
+            while doubtful != 0 {
+                let candidate = &group[doubtful.trailing_zeros() as usize * size..][..size];
+                doubtful &= doubtful - 1;
                 let state = &candidate[1..size];
                 if is_zero(state) {
                     if !std::mem::replace(&mut self.has_zero, true) {

@@ -15,9 +15,16 @@ pub struct Counts {
     arrangements: std::sync::OnceLock<f64>,
 }
 
-/// The net change in the count of each value; and the values of which the op makes or removes an unknown number.
-fn changes(model: &Model, op: &Op) -> (SmallVec<[(Value, i64); 4]>, Values) {
-    let (mut net, mut unknown) = (SmallVec::<[(Value, i64); 4]>::new(), Values::NONE);
+/// The values of which an op makes, or removes, a number that it does not fix.
+#[derive(Default)]
+struct Unknown {
+    made: Values,
+    removed: Values,
+}
+
+/// The net change in the count of each value, besides what is unknown.
+fn changes(model: &Model, op: &Op) -> (SmallVec<[(Value, i64); 4]>, Unknown) {
+    let (mut net, mut unknown) = (SmallVec::<[(Value, i64); 4]>::new(), Unknown::default());
     let mut add = |values: Values, times: i64| match (
         values.only(),
         net.iter_mut().find(|change| Some(change.0) == values.only()),
@@ -25,7 +32,8 @@ fn changes(model: &Model, op: &Op) -> (SmallVec<[(Value, i64); 4]>, Values) {
         _ if times == 0 => {}
         (_, Some(change)) => change.1 += times,
         (Some(value), _) => net.push((value, times)),
-        (None, _) => unknown = unknown | values,
+        (None, _) if times > 0 => unknown.made = unknown.made | values,
+        (None, _) => unknown.removed = unknown.removed | values,
     };
     for (var, source) in op.writes.iter().filter(|write| !model.vocabulary.is_counter(write.0)) {
         let copies = op.writes.iter().filter(|write| matches!(write.1, Source::Copy(from) if from == *var)).count();
@@ -68,8 +76,10 @@ impl Counts {
             let (net, unknown) = changes(model, op);
             let with_sign =
                 |sign: i64| net.iter().filter(|change| change.1.signum() == sign).map(|change| change.0).collect();
-            (may_rise, may_fall) = (may_rise | unknown | with_sign(1), may_fall | unknown | with_sign(-1));
-            steady.get_or_insert_with(|| net.to_vec()).retain(|change| net.contains(change) && !unknown.has(change.0));
+            (may_rise, may_fall) = (may_rise | unknown.made | with_sign(1), may_fall | unknown.removed | with_sign(-1));
+            steady
+                .get_or_insert_with(|| net.to_vec())
+                .retain(|change| net.contains(change) && !(unknown.made | unknown.removed).has(change.0));
         }
         let steady = steady.filter(|_| model.flat().is_some()).unwrap_or_default();
         Counts {

@@ -57,13 +57,13 @@ pub struct Effort {
     pub allowance: usize,
     /// A long slide with more ends than this in one direction is not listed, but walked while the move runs.
     pub most_slide_ends: usize,
-    /// Whether moves of several steps become single ops where they can.
-    pub fuses: bool,
+    /// Moves of several steps become single ops where that takes so many, or a few times those of the steps.
+    pub most_fused: Option<usize>,
 }
 
 impl Default for Effort {
     fn default() -> Effort {
-        Effort { allowance: usize::MAX, most_slide_ends: 1 << 15, fuses: true }
+        Effort { allowance: usize::MAX, most_slide_ends: 1 << 15, most_fused: Some(1 << 11) }
     }
 }
 
@@ -129,9 +129,9 @@ pub fn ground(game: Game, effort: Effort, budget: &Budget) -> Result<(Model, Res
     budget.check()?;
 
     model.split_terms();
-    if effort.fuses && model.flat().is_none() {
+    if let Some(most) = effort.most_fused.filter(|_| model.flat().is_none()) {
         budget.check()?;
-        model.fuse(Counts::new(&model).unique());
+        model.fuse(Counts::new(&model).unique(), most, budget);
     }
     budget.check()?;
     model.heed_never();

@@ -156,6 +156,8 @@ impl<'a> Grounder<'a> {
                     return Ok(());
                 }
             }
+            // Each term is simplified and tried for a split several times over.
+            grounder.spend(op.terms().count() * 2)?;
             emit(grounder, op, scope, None)
         })
     }

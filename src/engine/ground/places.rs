@@ -80,7 +80,7 @@ impl Grounder<'_> {
             let places = self.everywhere(values);
             self.places.known.insert(values, places);
         }
-        self.spend(self.places.known[&values].len() / 4 + 1)?;
+        self.spend(self.places.known[&values].len() + 1)?;
         Ok(self.places.known[&values].clone())
     }
 

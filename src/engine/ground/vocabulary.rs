@@ -9,7 +9,7 @@ use crate::engine::model::*;
 use crate::engine::survey::Survey;
 use crate::puzzle::board::{Cell, Floor, Label};
 use crate::puzzle::rules::Game;
-use crate::puzzle::{FloorWrite, Number, Part, PieceWrite, Puzzle, parts};
+use crate::puzzle::{FloorWrite, Number, Part, PieceWrite, Puzzle, Slide, Step, parts};
 
 type Outline = (Label, Vec<(isize, isize)>);
 
@@ -92,8 +92,35 @@ pub fn of(game: Game, survey: &Survey) -> Result<(Vocabulary, Vec<u64>, Vec<Valu
             (0..=(puzzle.counters[counter].high - puzzle.counters[counter].low) as Value).collect()
         }
     };
-    let domains = (0..).zip(&start).map(domain).collect();
+    let mut domains: Vec<Values> = (0..).zip(&start).map(domain).collect();
+    keep_in_lanes(puzzle, &vocabulary, &start, &mut domains);
     Ok((vocabulary, start, domains))
+}
+
+/// A long piece that only ever goes `lengthwise` stays in its rows or columns, so it need not be laid in the others.
+fn keep_in_lanes(puzzle: &Puzzle, vocabulary: &Vocabulary, start: &[u64], domains: &mut [Values]) {
+    let layout = &vocabulary.layout;
+    let slides = puzzle.move_parts().filter_map(|part| match part {
+        Part::Step(Step::Slide(slide) | Step::SlideAll(slide)) => Some(slide),
+        _ => None,
+    });
+    let slides = if vocabulary.shapes.is_empty() { return } else { slides.collect_vec() };
+    for shape in &vocabulary.shapes {
+        let label = vocabulary.label(shape.first);
+        let strays = |slide: &&Slide| puzzle.may_drag(slide, label) || !slide.lengthwise && slide.class.contains(label);
+        let Some(piece) = (0..layout.cells()).find_map(|first| shape.at(layout, first)) else { continue };
+        let (height, width) = layout.extent(&piece);
+        if height == width || layout.wrap || !puzzle.joints.is_empty() || slides.iter().any(strays) {
+            continue;
+        }
+        let lane = |cell: usize| if width > height { layout.place(cell).0 } else { layout.place(cell).1 };
+        let parts: Values = (shape.first..).take(piece.len()).collect();
+        let mut absent = vec![parts; layout.rows.max(layout.columns)];
+        for cell in (0..layout.cells()).filter(|&cell| parts.has(start[cell] as Value)) {
+            absent[lane(cell)] = absent[lane(cell)] & !Values::of(start[cell] as Value);
+        }
+        (0..layout.cells()).for_each(|cell| domains[cell] = domains[cell] & !absent[lane(cell)]);
+    }
 }
 
 /// The labels that `(…)` on a right side can make, starting from the given ones.

@@ -5,11 +5,13 @@
 //!
 //! Most forced rules are *quiet*: they match nowhere between moves. Then only those that touch what a move has changed
 //! can fire, so a walk far from them stays a walk. That is proved by induction: of the start, and of each case's end.
+//! So is that a *fleeting* value, such as a mark that one step sets and the next clears, is never there between moves.
 
 use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{FINISH, Forced, Lists, Model, Node, NodeId, Op, Source, TableId, Term, Value, Values, Var};
+use crate::host::Budget;
 use crate::puzzle::Forcing;
 
 /// Ops looked at, for each op of the model.
@@ -27,6 +29,8 @@ enum Doubt {
     Unfit,
     /// A table that was taken to be quiet may not be.
     Stirred(TableId),
+    /// Values that were taken to be fleeting may stay.
+    Lasting(Values),
 }
 
 struct Fusion<'a> {
@@ -35,25 +39,33 @@ struct Fusion<'a> {
     unique: Values,
     /// The tables that are taken to be quiet, each with the ops that touch each variable.
     quiet: Vec<(TableId, Lists<usize>)>,
+    fleeting: Values,
     fused: Vec<Op>,
     most_ops: usize,
     work_left: usize,
+    budget: &'a Budget,
 }
 
 impl Model {
     /// Makes the model flat if it can. Of each of the `unique` values, there is never more than one in the cells
     /// that can change.
-    pub fn fuse(&mut self, unique: Values) {
+    pub fn fuse(&mut self, unique: Values, most_ops: usize, budget: &Budget) {
         if self.flat().is_some() {
             return;
         }
         let ops = self.ops().count();
-        let (most_ops, work_left) = ((ops * 4).max(2048), (ops * WORK_PER_OP).min(1 << 23));
+        let (most_ops, work_left) = ((ops * 4).max(most_ops), (ops * WORK_PER_OP).min(1 << 23).max(most_ops * 64));
         let quiet = self.quiet_at_start().map(|table| (table, self.touching(table))).collect();
-        let mut fusion = Fusion { model: self, unique, quiet, fused: Vec::new(), most_ops, work_left };
-        while let Err(doubt) = self.tables[0].iter().try_for_each(|op| fusion.run(op.clone(), op.next)) {
-            let Doubt::Stirred(table) = doubt else { return };
-            fusion.quiet.retain(|quiet| quiet.0 != table);
+        let on_board = &self.start[..self.vocabulary.counter_var(0) as usize];
+        let fleeting = !on_board.iter().map(|&value| value as Value).collect::<Values>();
+        let mut fusion =
+            Fusion { model: self, unique, quiet, fleeting, fused: Vec::new(), most_ops, work_left, budget };
+        while let Err(doubt) = self.tables[0].iter().try_for_each(|op| fusion.begin(op)) {
+            match doubt {
+                Doubt::Stirred(table) => fusion.quiet.retain(|quiet| quiet.0 != table),
+                Doubt::Lasting(values) => fusion.fleeting = fusion.fleeting & !values,
+                Doubt::Whether(..) | Doubt::Unfit => return,
+            }
             fusion.fused.clear();
         }
         (self.tables, self.nodes) = (vec![fusion.fused], vec![Node::Finish(None)]);
@@ -110,6 +122,16 @@ impl<'a> Fusion<'a> {
         self.spend(awake.len() + 1).map(|()| awake)
     }
 
+    fn check_fleeting(&self, case: &Op) -> Result<(), Doubt> {
+        let written = case.writes.iter().filter(|write| !self.model.vocabulary.is_counter(write.0));
+        let lasting = written.fold(Values::NONE, |all, (var, source)| match source {
+            Source::Const(value) => all | Values::of(*value),
+            Source::Copy(_) => all,
+            Source::Computed(_) => all | self.model.domains[*var as usize],
+        });
+        if (lasting & self.fleeting).is_empty() { Ok(()) } else { Err(Doubt::Lasting(lasting)) }
+    }
+
     fn check_quiet(&mut self, case: &Op) -> Result<(), Doubt> {
         for nth in 0..self.quiet.len() {
             let table = self.quiet[nth].0;
@@ -121,8 +143,14 @@ impl<'a> Fusion<'a> {
     }
 
     fn spend(&mut self, work: usize) -> Result<(), Doubt> {
-        self.work_left = self.work_left.checked_sub(work).ok_or(Doubt::Unfit)?;
-        Ok(())
+        let left = self.work_left.checked_sub(work).ok_or(Doubt::Unfit)?;
+        let is_due = std::mem::replace(&mut self.work_left, left) >> 14 != left >> 14;
+        if is_due { self.budget.check().map_err(|_| Doubt::Unfit) } else { Ok(()) }
+    }
+
+    fn begin(&mut self, first: &Op) -> Result<(), Doubt> {
+        let is_idle = first.tests.iter().any(|test| self.before(first, test.0).is_empty());
+        if is_idle { Ok(()) } else { self.run(first.clone(), first.next) }
     }
 
     fn run(&mut self, mut case: Op, node: NodeId) -> Result<(), Doubt> {
@@ -133,6 +161,7 @@ impl<'a> Fusion<'a> {
         }
         match &model.nodes[node] {
             Node::Finish(cost) => {
+                self.check_fleeting(&case)?;
                 self.check_quiet(&case)?;
                 case.cost = cost.clone().unwrap_or(case.cost);
                 self.fused.push(Op { next: FINISH, ..case });
@@ -161,7 +190,7 @@ impl<'a> Fusion<'a> {
                                 case.require(var, half & self.before(&case, var), &model.domains).map(|()| case)
                             }))
                         }
-                        Err(Doubt::Unfit | Doubt::Stirred(_)) => break,
+                        Err(Doubt::Unfit | Doubt::Stirred(_) | Doubt::Lasting(_)) => break,
                     }
                 }
                 Err(Doubt::Unfit)
@@ -178,7 +207,8 @@ impl<'a> Fusion<'a> {
             |var: Var| var < self.model.vocabulary.floor_var(0) && self.model.domains[var as usize].only().is_none();
         let elsewhere = case.tests.iter().filter(|test| is_cell(var) && is_cell(test.0) && test.0 != var);
         let taken: Values = elsewhere.filter_map(|test| test.1.only()).collect();
-        case.allowed(var, &self.model.domains) & !(taken & self.unique)
+        let fleeting = if self.model.vocabulary.is_counter(var) { Values::NONE } else { self.fleeting };
+        case.allowed(var, &self.model.domains) & !(taken & self.unique | fleeting)
     }
 
     /// What a variable holds now, in terms of the state before the move.

@@ -4,9 +4,10 @@ use super::schedule::{Emphasis, End, Schedule};
 use super::strategies::sums;
 use super::task::Question;
 use super::{Aim, Answer, Facts, Method, Note, Proof, Shortcut, Solution, Standing, Task, replay, space};
-use crate::engine::ground::Refusal;
+use crate::engine::ground::{Effort, Refusal};
 use crate::engine::machine::Lifted;
-use crate::host::Stop;
+use crate::engine::model::Model;
+use crate::host::{Reservation, Stop};
 use crate::search::Price;
 use crate::text::diagnostic::Diagnostic;
 
@@ -15,6 +16,9 @@ const FIRST_ALLOWANCE: usize = 1 << 16;
 /// The tries of a pattern that take as long as making one ground move, and as one unit of a strategy's work.
 const TRIES_PER_OP: u64 = 16;
 const TRIES_PER_WORK: u64 = 4;
+/// After so much work on moves of several steps, up to so many ops may stand for them.
+const WORK_BEFORE_FUSING: u64 = 1 << 17;
+const MOST_FUSED: usize = 1 << 16;
 /// What each of several hosts spends on a level before they share it.
 const WORK_ALONE: u64 = 1 << 20;
 
@@ -57,16 +61,12 @@ impl<'a> Planner<'a> {
             task.note(Note::NotCompiled(Refusal::Allowance));
         }
         while tuning.allows(Shortcut::Compiling) && !is_futile {
-            let ground = space::ground(game, tuning, allowance, budget, &mut notes.borrow_mut());
+            let ground = space::ground(game, Effort { allowance, ..tuning.effort() }, budget, &mut notes.borrow_mut());
             match ground {
-                Ok((mut model, _memory)) => {
+                Ok((model, _memory)) => {
                     drop(uncompiled);
                     budget.progress.blame(None);
-                    let facts = Facts::derive(&mut model, tuning, &mut notes.borrow_mut());
-                    return match facts {
-                        Ok(facts) => self.solve_compiled(&Task::new(self.question, Some((&model, &facts)))),
-                        Err(proof) => Ok(Answer::Unsolvable(proof)),
-                    };
+                    return self.solve_ground(model);
                 }
                 Err(Refusal::Allowance) => {
                     let tries = |work: u64| work * TRIES_PER_WORK + task.uncompiled().lifted().map_or(0, Lifted::work);
@@ -112,6 +112,24 @@ impl<'a> Planner<'a> {
         }
     }
 
+    fn solve_ground(&mut self, mut model: Model) -> Result<Answer, Failure> {
+        let facts = Facts::derive(&mut model, self.question.tuning, &mut self.question.notes.borrow_mut());
+        match facts {
+            Ok(facts) => self.solve_compiled(&Task::new(self.question, Some((&model, &facts)))),
+            Err(proof) => Ok(Answer::Unsolvable(proof)),
+        }
+    }
+
+    /// The level with each move as single ops, though they be many: estimates and symmetries need them so.
+    fn fused(&self) -> Option<(Model, Reservation)> {
+        let (Question { game, tuning, budget, .. }, mut notes) = (self.question, Vec::new());
+        let ground =
+            space::ground(game, Effort { most_fused: Some(MOST_FUSED), ..tuning.effort() }, budget, &mut notes);
+        let fused = ground.ok().filter(|(model, _)| model.flat().is_some())?;
+        self.question.notes.replace(notes);
+        Some(fused)
+    }
+
     fn solve_compiled(&mut self, task: &Task) -> Result<Answer, Failure> {
         let mut emphasis = task.aim.into();
         if let (Some(countdown), Some(cost)) =
@@ -124,7 +142,18 @@ impl<'a> Planner<'a> {
                 emphasis = Emphasis::Both;
             }
         }
-        let answer = self.run_to_end(Schedule::new(task, emphasis), task, emphasis)?;
+        let (mut schedule, mut answer) = (Schedule::new(task, emphasis), None);
+        let may_fuse = |model: &Model| model.flat().is_none() && model.ops().count() * 4 < MOST_FUSED;
+        if task.tuning.allows(Shortcut::Fusing) && task.compiled().is_ok_and(|(model, _)| may_fuse(model)) {
+            answer = self.run(&mut schedule, &|work| work < WORK_BEFORE_FUSING)?;
+            if answer.is_none()
+                && let Some((model, _memory)) = self.fused()
+            {
+                drop(schedule);
+                return self.solve_ground(model);
+            }
+        }
+        let answer = answer.map_or_else(|| self.run_to_end(schedule, task, emphasis), Ok)?;
         // An invariant tells more than a count of states.
         let is_counted = matches!(answer, Answer::Unsolvable(Proof::Exhausted(_) | Proof::DeadEnds));
         let argument = if is_counted { sums::explain(task) } else { None };

@@ -85,15 +85,13 @@ impl Reduction for LevelSpace<'_> {
     }
 }
 
-/// `allowance` is in ground moves.
 pub(super) fn ground(
     game: Game,
-    tuning: &Tuning,
-    allowance: usize,
+    effort: Effort,
     budget: &Budget,
     notes: &mut Vec<Note>,
 ) -> Result<(Model, Reservation), Refusal> {
-    let ground = crate::engine::ground::ground(game, Effort { allowance, ..tuning.effort() }, budget);
+    let ground = crate::engine::ground::ground(game, effort, budget);
     notes.retain(|note| !matches!(note, Note::NotCompiled(_)));
     match &ground {
         Ok((model, _)) => {
@@ -158,7 +156,7 @@ pub fn with_space<T>(
         notes.push(Note::NotCompiled(Refusal::Allowance));
         return work(&level);
     }
-    let ground = tuning.allows(Shortcut::Compiling).then(|| ground(game, tuning, usize::MAX, budget, notes));
+    let ground = tuning.allows(Shortcut::Compiling).then(|| ground(game, tuning.effort(), budget, notes));
     let Some(Ok((model, _memory))) = ground else { return work(&uncompiled()) };
     let counts = Counts::new(&model);
     let machines = build(game, &model, &counts, tuning).machines(false, budget);

@@ -75,7 +75,7 @@ impl Tuning {
         } else {
             usize::MAX
         };
-        Effort { most_slide_ends, fuses: self.allows(Shortcut::Fusing), ..usual }
+        Effort { most_slide_ends, most_fused: usual.most_fused.filter(|_| self.allows(Shortcut::Fusing)), ..usual }
     }
 
     pub fn cells_per_piece(&self) -> Option<usize> {

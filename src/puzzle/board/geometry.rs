@@ -81,11 +81,13 @@ pub struct Layout {
     pub wrap: bool,
     /// For each cell, a bit for each side that has a fence. Empty while there are none.
     fences: Vec<u16>,
+    /// 2⁶³ over the columns, rounded up. Multiplying by it divides the number of any cell, and much sooner.
+    reciprocal: u64,
 }
 
 impl Layout {
     pub fn new(rows: usize, columns: usize, wrap: bool) -> Layout {
-        Layout { rows, columns, wrap, fences: Vec::new() }
+        Layout { rows, columns, wrap, fences: Vec::new(), reciprocal: (1_u64 << 63).div_ceil(columns.max(1) as u64) }
     }
 
     pub fn cells(&self) -> usize {
@@ -93,22 +95,22 @@ impl Layout {
     }
 
     /// Row and column, from 0.
+    #[inline]
     pub fn place(&self, cell: usize) -> (usize, usize) {
-        // Boards are small enough for the quicker kind of division.
-        let (cell, columns) = (cell as u32, self.columns as u32);
-        ((cell / columns) as usize, (cell % columns) as usize)
+        let row = ((cell as u128 * u128::from(self.reciprocal)) >> 63) as usize;
+        (row, cell - row * self.columns)
     }
 
     /// Row and column, from 0, of the top left of a piece's bounding box.
     pub fn corner(&self, piece: &[usize]) -> (usize, usize) {
-        (piece[0] / self.columns, piece.iter().map(|cell| cell % self.columns).min().unwrap_or(0))
+        (self.place(piece[0]).0, piece.iter().map(|&cell| self.place(cell).1).min().unwrap_or(0))
     }
 
     /// Rows and columns of a piece's bounding box.
     pub fn extent(&self, piece: &[usize]) -> (usize, usize) {
         let (top, left) = self.corner(piece);
-        let right = piece.iter().map(|cell| cell % self.columns).max().unwrap_or(0);
-        (piece[piece.len() - 1] / self.columns + 1 - top, right + 1 - left)
+        let right = piece.iter().map(|&cell| self.place(cell).1).max().unwrap_or(0);
+        (self.place(piece[piece.len() - 1]).0 + 1 - top, right + 1 - left)
     }
 
     /// The cell that lies so many rows and columns away, whatever fences are between.

@@ -28,6 +28,8 @@ pub struct Huffman {
     /// By the next bits of a code: the number of the value that they begin with, and its length.
     prefixes: Vec<(u8, u8)>,
     symbols: usize,
+    /// The values in each code.
+    written: usize,
     /// By cell and by the number of a value: the cells that it fills, as bits from that cell on; then its packed words.
     placings: Vec<u64>,
 }
@@ -117,8 +119,17 @@ impl Huffman {
             blank[field.word as usize] &= !(field.mask << field.shift);
         }
         let (spans, codewords) = Default::default();
-        let mut huffman =
-            Huffman { words, blank, verbatim, spans, codewords, prefixes, symbols: symbols.len(), placings };
+        let mut huffman = Huffman {
+            words,
+            blank,
+            verbatim,
+            spans,
+            codewords,
+            prefixes,
+            symbols: symbols.len(),
+            written: symbols.iter().map(|&value| counts.of(value)).sum(),
+            placings,
+        };
         huffman.add_spans(cells, packing, |value| {
             symbols.binary_search(&value).map_or(Codeword::default(), |symbol| own[symbol])
         });
@@ -168,26 +179,50 @@ impl Huffman {
         }
     }
 
+    /// Several at once, so that there is work to do while a lookup waits for the one before it.
     #[inline(always)]
-    fn decode_one(&self, width: impl Width, code: &[u64], state: &mut [u64]) {
-        let word = |index: usize| u128::from(code.get(index).copied().unwrap_or(0));
-        let peek = |used: usize| ((word(used / 64 + 1) << 64 | word(used / 64)) >> (used % 64)) as u64;
-        let (mut used, mut filled) = (0, 0_u64);
-        state[..width.words()].copy_from_slice(&self.blank[..width.words()]);
-        for field in &self.verbatim {
-            state[field.word as usize] |= (peek(used) & field.mask) << field.shift;
-            used += field.mask.count_ones() as usize;
+    fn decode_side_by_side<const STATES: usize>(&self, width: impl Width, codes: &[u64], states: &mut [u64]) {
+        let peek = |nth: usize, used: usize| {
+            if self.words == 1 {
+                return codes[nth].wrapping_shr(used as u32);
+            }
+            let word = |index: usize| u128::from(self.words.nth(codes, nth).get(index).copied().unwrap_or(0));
+            ((word(used / 64 + 1) << 64 | word(used / 64)) >> (used % 64)) as u64
+        };
+        let mut cursors = [Cursor::default(); STATES];
+        for (nth, (cursor, state)) in cursors.iter_mut().zip(states.chunks_exact_mut(width.words())).enumerate() {
+            state.copy_from_slice(&self.blank[..width.words()]);
+            for field in &self.verbatim {
+                state[field.word as usize] |= (peek(nth, cursor.used) & field.mask) << field.shift;
+                cursor.used += field.mask.count_ones() as usize;
+            }
         }
-        let (size, mut first) = (1 + width.words(), 0);
-        while first < self.placings.len() {
-            let (symbol, length) = self.prefixes[peek(used) as usize & (self.prefixes.len() - 1)];
-            let placing = &self.placings[first + usize::from(symbol) * size..][..size];
-            (0..width.words()).for_each(|word| state[word] |= placing[1 + word]);
-            let passed = (filled | placing[0] | 1).trailing_ones();
-            filled = (filled | placing[0]).unbounded_shr(passed);
-            (used, first) = (used + usize::from(length), first + passed as usize * self.symbols * size);
+        let size = 1 + width.words();
+        for _ in 0..self.written {
+            for (nth, Cursor { used, first, filled }) in cursors.iter_mut().enumerate() {
+                let (symbol, length) = self.prefixes[peek(nth, *used) as usize & (self.prefixes.len() - 1)];
+                let at = *first + usize::from(symbol) * size;
+                // Only what is no state of the level runs over.
+                let Some(placing) = self.placings.get(at..at + size) else { continue };
+                (0..width.words()).for_each(|word| states[nth * width.words() + word] |= placing[1 + word]);
+                let passed = (*filled | placing[0]).trailing_ones();
+                *filled = (*filled | placing[0]).unbounded_shr(passed);
+                *used += usize::from(length);
+                *first += passed as usize * self.symbols * size;
+            }
         }
     }
+}
+
+/// How far the decoding of one state has come.
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    /// Bits of the code.
+    used: usize,
+    /// Where the placings of the next cell begin.
+    first: usize,
+    /// The cells from that one on that earlier pieces fill.
+    filled: u64,
 }
 
 impl Coding for Huffman {
@@ -205,7 +240,14 @@ impl Coding for Huffman {
     fn decode(&self, codes: &[u64], states: &mut Vec<u64>) {
         states.clear();
         states.resize(codes.len() / self.words * self.blank.len(), 0);
-        let pairs = codes.chunks_exact(self.words).zip(states.chunks_exact_mut(self.blank.len()));
-        with_width!(self.blank.len(), |width| pairs.for_each(|(code, state)| self.decode_one(width, code, state)))
+        let groups = codes.chunks(4 * self.words).zip(states.chunks_mut(4 * self.blank.len()));
+        with_width!(self.blank.len(), |width| for (codes, states) in groups {
+            if codes.len() == 4 * self.words {
+                self.decode_side_by_side::<4>(width, codes, states);
+                continue;
+            }
+            let pairs = codes.chunks_exact(self.words).zip(states.chunks_exact_mut(width.words()));
+            pairs.for_each(|(code, state)| self.decode_side_by_side::<1>(width, code, state));
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! Numbers and conditions as closures, each with the finders that it needs.
+//! Conditions as closures, each with the finders that it needs.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use crate::host::Stop;
 use crate::puzzle::board::{Cell, Direction, Facing, Floor, Label, Picture};
 use crate::puzzle::rules::Binding;
 use crate::puzzle::rules::placement::Placement;
-use crate::puzzle::{Class, Condition, Drawing, FloorClass, Guard, Number, Search, Things, Variable};
+use crate::puzzle::{Class, Condition, Drawing, FloorClass, Guard, Search, Things, Variable};
 
 /// Why an expression has no value.
 #[derive(Clone, Copy)]
@@ -40,7 +40,9 @@ pub fn matched<T>(result: Result<T, Miss>) -> Result<Option<T>, Stop> {
 
 pub type Computed<'a, T> = Box<dyn Fn(Board, &mut [Binding]) -> Result<T, Miss> + Send + Sync + 'a>;
 
-fn computed<'a, T>(compute: impl Fn(Board, &mut [Binding]) -> Result<T, Miss> + Send + Sync + 'a) -> Computed<'a, T> {
+pub fn computed<'a, T>(
+    compute: impl Fn(Board, &mut [Binding]) -> Result<T, Miss> + Send + Sync + 'a,
+) -> Computed<'a, T> {
     Box::new(compute)
 }
 
@@ -74,79 +76,7 @@ impl<'a> Compiler<'a, '_> {
         self.check(guard.as_ref().map(|guard| &guard.condition))
     }
 
-    pub(super) fn number(&mut self, number: &'a Number) -> Result<Computed<'a, i64>, Stop> {
-        let (puzzle, layout) = (self.game.puzzle, self.game.layout());
-        Ok(match *number {
-            Number::Literal(value) => computed(move |_, _| Ok(value)),
-            Number::Size(axis) => computed(move |_, _| Ok(axis.of((layout.rows, layout.columns)))),
-            Number::Counter(counter) => {
-                computed(move |board, _| Ok(board.context.packing.counter(board.state, counter)))
-            }
-            Number::Of(variable) => {
-                computed(move |_, variables| puzzle.number(variables[variable.0].cell.label()).ok_or(Miss::NoMatch))
-            }
-            Number::Corner(axis, variable) => computed(move |_, variables| {
-                let binding = &variables[variable.0];
-                if binding.cell.is_void() { Err(Miss::NoMatch) } else { Ok(axis.of(binding.corner)) }
-            }),
-            Number::Length(run) => computed(move |_, variables| Ok(variables[run.0].length as i64)),
-            Number::Label(layer, variable) => computed(move |_, variables| Ok(layer.index(variables[variable.0].cell))),
-            Number::Facing(variable) => {
-                computed(move |_, variables| Ok(variables[variable.0].direction.ok_or(Miss::NoMatch)? as i64))
-            }
-            Number::Count(ref things) => self.count(things, usize::MAX)?,
-            Number::FirstCorner(axis, ref class) => {
-                let finder = self.pieces(class)?;
-                if finder.has_only_listed() && !class.iter().any(|label| puzzle.is_rigid(label)) {
-                    computed(move |board, _| {
-                        Ok(finder.listed(board).next().map_or(0, |cell| axis.of(layout.place(cell)) + 1))
-                    })
-                } else {
-                    computed(move |board, _| {
-                        Ok(finder.pieces(board).next().map_or(0, |piece| axis.of(layout.corner(&piece)) + 1))
-                    })
-                }
-            }
-            Number::Arithmetic(ref first, ref operations) => {
-                let first = self.number(first)?;
-                let operations = operations.iter().map(|one| Ok((one.operator, self.number(&one.operand)?)));
-                let operations: Vec<_> = operations.collect::<Result<_, Stop>>()?;
-                computed(move |board, variables| {
-                    operations.iter().try_fold(first(board, variables)?, |a, (operator, b)| {
-                        operator.apply(a, b(board, variables)?).ok_or(Miss::Stopped(Stop::Fault))
-                    })
-                })
-            }
-            Number::Lookup(ref table, ref keys) => {
-                let keys: Vec<_> = keys.iter().map(|key| self.number(key)).collect::<Result<_, Stop>>()?;
-                computed(move |board, variables| {
-                    let mut key = SmallVec::<[i64; 4]>::new();
-                    for part in &keys {
-                        key.push(part(board, variables)?);
-                    }
-                    table.get(&key).ok_or(Miss::NoMatch)
-                })
-            }
-            Number::If(ref condition, ref pair) => {
-                let (condition, [yes, no]) = (self.condition(condition)?, self.pair(pair)?);
-                computed(
-                    move |board, variables| {
-                        if condition(board, variables)? { yes(board, variables) } else { no(board, variables) }
-                    },
-                )
-            }
-            Number::Bodies(ref class) => {
-                let (joints, finder) = (self.joints()?, self.pieces(class)?);
-                computed(move |board, _| Ok(joints.bodies(board)?.of_all(finder.real_pieces(board)).len() as i64))
-            }
-        })
-    }
-
-    fn pair(&mut self, pair: &'a [Number; 2]) -> Result<[Computed<'a, i64>; 2], Stop> {
-        Ok([self.number(&pair[0])?, self.number(&pair[1])?])
-    }
-
-    fn condition(&mut self, condition: &'a Condition) -> Result<Computed<'a, bool>, Stop> {
+    pub(super) fn condition(&mut self, condition: &'a Condition) -> Result<Computed<'a, bool>, Stop> {
         let (puzzle, layout) = (self.game.puzzle, self.game.layout());
         Ok(match condition {
             Condition::Not(inner) => {
@@ -167,7 +97,9 @@ impl<'a> Compiler<'a, '_> {
             }
             Condition::Compare(comparison, pair) => {
                 let [a, b] = self.pair(pair)?;
-                computed(move |board, variables| Ok(comparison.holds(a(board, variables)?, b(board, variables)?)))
+                computed(move |board, variables| {
+                    Ok(comparison.holds(a.value(board, variables)?, b.value(board, variables)?))
+                })
             }
             Condition::If(parts) => {
                 let [test, yes, no] =
@@ -187,12 +119,12 @@ impl<'a> Compiler<'a, '_> {
             Condition::Among(index, set) => {
                 let index = self.number(index)?;
                 computed(move |board, variables| {
-                    Ok(usize::try_from(index(board, variables)?).is_ok_and(|index| set.contains(index)))
+                    Ok(usize::try_from(index.value(board, variables)?).is_ok_and(|index| set.contains(index)))
                 })
             }
             Condition::HasValue(number) => {
                 let number = self.number(number)?;
-                computed(move |board, variables| number(board, variables).map(|_| true))
+                computed(move |board, variables| number.value(board, variables).map(|_| true))
             }
             Condition::Exists(things) => {
                 let count = self.count(things, 1)?;
@@ -207,7 +139,7 @@ impl<'a> Compiler<'a, '_> {
             Condition::At(selection, place) => {
                 let (finder, [row, column]) = (self.pieces(&selection.class)?, self.pair(place)?);
                 computed(move |board, variables| {
-                    let place = (row(board, variables)?, column(board, variables)?);
+                    let place = (row.value(board, variables)?, column.value(board, variables)?);
                     let mut corners = finder.pieces(board).map(|piece| layout.corner(&piece));
                     Ok(corners.any(|(row, column)| (row as i64 + 1, column as i64 + 1) == place))
                 })
@@ -258,7 +190,7 @@ impl<'a> Compiler<'a, '_> {
     }
 
     /// How many there are, counting no further than `enough`.
-    fn count(&mut self, things: &'a Things, enough: usize) -> Result<Computed<'a, i64>, Stop> {
+    pub(super) fn count(&mut self, things: &'a Things, enough: usize) -> Result<Computed<'a, i64>, Stop> {
         let search = match things {
             Things::Pieces(selection) => {
                 let floors = selection.floors.as_ref();

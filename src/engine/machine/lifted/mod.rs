@@ -5,6 +5,7 @@ mod board;
 mod bodies;
 mod conjuncts;
 mod expressions;
+mod numbers;
 mod packing;
 mod patterns;
 mod rules;
@@ -18,13 +19,14 @@ use std::sync::Arc;
 
 use super::Change;
 use crate::host::{Budget, Reservation, Stop};
-use crate::puzzle::board::Facing;
+use crate::puzzle::board::{Direction, Facing};
 use crate::puzzle::rules::Game;
-use crate::puzzle::{Condition, Move, Number, Part, Test, Things, parts};
+use crate::puzzle::{Condition, Move, Number, Part, Test, Things, Variable, parts};
 use crate::search::{Expander, Price, Space, Successors};
 use crate::text::limits;
 use board::{Context, Finder, Quarry};
-use expressions::{Check, Computed, face, matched};
+use expressions::{Check, face, matched};
+use numbers::Operand;
 use packing::Packing;
 use steps::Act;
 use tally::{Slip, Tally};
@@ -54,7 +56,7 @@ struct Faced<'a> {
     acts: Vec<Act<'a>>,
     /// An index into [`Lifted::endings`].
     ending: usize,
-    cost: Option<Computed<'a, i64>>,
+    cost: Option<Operand<'a>>,
 }
 
 struct Compiler<'a, 'p> {
@@ -62,6 +64,8 @@ struct Compiler<'a, 'p> {
     packing: &'p Packing,
     finders: Vec<Arc<Finder<'a>>>,
     tally: Tally,
+    /// The variable that holds the way that the rule at hand faces, and that way.
+    facing: Option<(Variable, Direction)>,
     bytes: usize,
     memory: Reservation,
     budget: &'p Budget,
@@ -90,8 +94,16 @@ impl<'a> Lifted<'a> {
         let (puzzle, bytes) = (game.puzzle, game.layout().cells() * Packing::BYTES_PER_CELL);
         let memory = budget.reserve(bytes)?;
         let packing = Packing::new(game);
-        let mut compiler =
-            Compiler { game, packing: &packing, finders: Vec::new(), tally: Tally::default(), bytes, memory, budget };
+        let mut compiler = Compiler {
+            game,
+            packing: &packing,
+            finders: Vec::new(),
+            facing: None,
+            tally: Tally::default(),
+            bytes,
+            memory,
+            budget,
+        };
         let (mut moves, mut triggers, mut endings) = (Vec::new(), Triggers::default(), Vec::<(Facing, _)>::new());
         for (of, origin) in puzzle.moves.iter().zip(0..) {
             for &facing in &of.facings {
@@ -128,7 +140,7 @@ impl<'a> Lifted<'a> {
 
     /// No level has more states.
     pub fn most_states(&self) -> f64 {
-        self.packing.most_states()
+        self.packing.most_states(self.game.puzzle)
     }
 
     /// All that its searches have done, in tries of a pattern. It does not depend on the number of threads.
@@ -183,7 +195,7 @@ impl<'a> Lifted<'a> {
                     return Ok(());
                 }
                 face(variables, one.of.facing, one.facing.direction);
-                let cost = one.cost.as_ref().map_or(Ok(1), |cost| cost(context.board(before), variables));
+                let cost = one.cost.as_ref().map_or(Ok(1), |cost| cost.value(context.board(before), variables));
                 let Some(cost) = matched(cost)? else {
                     into.states.truncate(start);
                     return Ok(());

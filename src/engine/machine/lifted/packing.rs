@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::engine::machine::Change;
 use crate::engine::machine::program::Working;
 use crate::engine::survey::Survey;
+use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Floor, Label, State};
 use crate::puzzle::rules::{Game, Rewrite};
 
@@ -181,11 +182,13 @@ impl Packing {
         }
     }
 
-    pub fn most_states(&self) -> f64 {
+    pub fn most_states(&self, puzzle: &Puzzle) -> f64 {
         let open: usize = self.sorts.iter().filter(|sort| sort.is_open).map(|sort| sort.count).sum();
-        let kinds = self.listed.len() as f64;
-        (self.field_bits as f64).exp2()
-            * (1..=self.capacity).map(|nth| (open as f64 * kinds + nth as f64) / nth as f64).product::<f64>()
+        let pieces = (1..=self.capacity).map(|nth| (open * self.listed.len() + nth) as f64 / nth as f64);
+        let cells =
+            self.sorts.iter().map(|sort| ((sort.contents.len() * sort.floors.len()) as f64).powf(sort.count as f64));
+        let counters = puzzle.counters.iter().map(|counter| counter.high.abs_diff(counter.low) as f64 + 1.0);
+        pieces.chain(cells).chain(counters).product()
     }
 
     #[inline]

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::board::{Board, Cells, Finder, Quarry};
-use super::expressions::{Check, Computed};
+use super::expressions::Check;
+use super::numbers::Operand;
 use super::{Compiler, conjuncts};
 use crate::host::Stop;
 use crate::puzzle::board::{Cell, Facing};
@@ -41,7 +42,7 @@ pub struct Laid<'a> {
     /// Whether the offsets are all there is to laying it: no run, fence or joined edge.
     is_rigid: bool,
     /// The row or column that the pattern's condition asks of the pivot.
-    line: Option<(Axis, Computed<'a, i64>)>,
+    line: Option<(Axis, Operand<'a>)>,
     /// What the condition needs that can be told before the later brackets are laid.
     filters: Vec<Check<'a>>,
 }
@@ -107,7 +108,7 @@ impl Pattern<'_> {
     fn join(&self, chosen: &[&Placement], board: Board, variables: &mut [Binding], visit: &mut Visit) -> Flow {
         let laid = &self.brackets[chosen.len()];
         // A number that has no value is left to the condition, which knows what that means.
-        let line = laid.line.as_ref().and_then(|(axis, number)| Some((*axis, number(board, variables).ok()?)));
+        let line = laid.line.as_ref().and_then(|(axis, number)| Some((*axis, number.value(board, variables).ok()?)));
         let mut go_on = |placement: &Placement, variables: &mut [Binding]| {
             // An error is left to the condition too, which is not worked out unless all the brackets match.
             let mut fails = |filter: &Check| filter.passes(board, variables) == Ok(false);

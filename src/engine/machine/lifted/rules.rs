@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 
 use super::Compiler;
 use super::board::Board;
-use super::expressions::{Check, Computed, Miss, face, matched};
+use super::expressions::{Check, Miss, face, matched};
+use super::numbers::Operand;
 use super::patterns::{Flow, Pattern};
 use crate::host::Stop;
 use crate::puzzle::board::{Cell, Facing, Floor, Label};
@@ -18,9 +19,9 @@ pub struct Rewriter<'a> {
     facing: Facing,
     pub pattern: Pattern<'a>,
     guard: Check<'a>,
-    sets: Vec<(usize, Computed<'a, i64>)>,
+    sets: Vec<(usize, Operand<'a>)>,
     /// The writes that have something to work out, and that: the piece before the floor.
-    computed: Vec<(&'a Write, Vec<Computed<'a, i64>>)>,
+    computed: Vec<(&'a Write, Vec<Operand<'a>>)>,
     has_runs: bool,
     has_rigid: bool,
 }
@@ -34,6 +35,7 @@ impl<'a> Compiler<'a, '_> {
         is_forced: bool,
     ) -> Result<Vec<Rewriter<'a>>, Stop> {
         let rewriter = |&facing: &Facing| {
+            self.facing = rule.facing.zip(facing.direction);
             let writes = rule.right.iter().flatten().filter(|write| write.numbers().next().is_some());
             let computed = writes.map(|write| {
                 Ok((write, write.numbers().map(|number| self.number(number)).collect::<Result<_, Stop>>()?))
@@ -58,7 +60,9 @@ impl<'a> Compiler<'a, '_> {
                 has_rigid: self.game.puzzle.kinds.iter().any(|kind| kind.rigid),
             })
         };
-        rule.facings.or(&of_move).iter().map(rewriter).collect()
+        let rewriters = rule.facings.or(&of_move).iter().map(rewriter).collect();
+        self.facing = None;
+        rewriters
     }
 }
 
@@ -151,7 +155,7 @@ impl Rewriter<'_> {
             return Err(Miss::NoMatch);
         }
         for (counter, value) in &self.sets {
-            let value = Some(value(board, variables)?)
+            let value = Some(value.value(board, variables)?)
                 .filter(|&value| puzzle.counters[*counter].admits(value))
                 .ok_or(Miss::NoMatch)?;
             if value != packing.counter(board.state, *counter) {
@@ -166,8 +170,8 @@ impl Rewriter<'_> {
             let own = self.computed.iter().find(|own| std::ptr::eq(own.0, write));
             let Some(((_, new), (_, numbers))) = cells.next().zip(own) else { return Ok(()) };
             let label = match write.piece {
-                PieceWrite::Numbered(_) => Some(puzzle.label_numbered(numbers[0](board, variables)?)),
-                PieceWrite::Computed(_) => Some(Some(Label(numbers[0](board, variables)? as u16))),
+                PieceWrite::Numbered(_) => Some(puzzle.label_numbered(numbers[0].value(board, variables)?)),
+                PieceWrite::Computed(_) => Some(Some(Label(numbers[0].value(board, variables)? as u16))),
                 _ => None,
             };
             if let Some(label) = label {
@@ -176,7 +180,7 @@ impl Rewriter<'_> {
             }
             if let Some(FloorWrite::Computed(_)) = write.floor {
                 let index =
-                    Some(numbers[numbers.len() - 1](board, variables)?).filter(|&index| index != Layer::NO_FLOOR);
+                    Some(numbers[numbers.len() - 1].value(board, variables)?).filter(|&index| index != Layer::NO_FLOOR);
                 *new = new.on(Floor(index.ok_or(Miss::NoMatch)? as u16));
             }
             Ok(())

@@ -65,7 +65,8 @@ impl<'a> Scattered<'a> {
     fn load(&self, stored: &[u64]) -> Working {
         let mut state = Working::new();
         for group in &self.packing.groups {
-            group.each(stored, |index| state.extend(group.cells(index).map(|(var, value)| entry(var as Var, value))));
+            group
+                .each(stored, |index| group.cells(index).for_each(|(var, value)| state.push(entry(var as Var, value))));
         }
         state.sort_unstable();
         state
