@@ -138,11 +138,13 @@ impl Compared {
 
 /// Few pieces with room to roam. Many rules come as a pair, of which one just misses the conditions of a shortcut.
 fn roamers(random: &mut Rng) -> String {
-    const MOVES: [&str; 38] = [
+    const MOVES: [&str; 40] = [
         "slide Hero",
         "slide Ball | Bar until blocked",
         "slide x:Hero | Ball any distance cost column(x)",
         "slide Bar any path",
+        "[h:Hero] [_ on f:Hole] [. on f] -> [.] [_] [h]",
+        "[b:Ball|Wall .] [b .] -> [. b] [. b]",
         "slide Bar | Hero lengthwise any distance",
         "[h:Hero .] -> [Mark h] then [Mark] -> [.]",
         "[h:Hero .] -> [Mark h] then once [Mark Ball] -> [. Ball]",

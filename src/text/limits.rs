@@ -22,7 +22,7 @@ pub const COUNTED_MOVES: usize = 1_000_000;
 pub const SETTLE_ROUNDS: usize = 1_000_000;
 /// Ways to match one move, or one condition, in one state.
 pub const MATCHES: usize = 4_000_000;
-/// Ground moves of one level. A level that needs more runs through the plain rules.
+/// Ground moves of one level. A level that needs more is not ground.
 pub const GROUND_MOVES: usize = 2_000_000;
 /// Stack for every thread that walks a tree as deep as the limits above allow.
 pub const STACK_BYTES: usize = 128 << 20;

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use foldhash::HashSet;
 use itertools::Itertools;
 
+use super::journal::Mark;
 use super::matching::{Rewrite, Scan};
 use super::{Branch, Event, Game, Play, Turn, face};
 use crate::puzzle::board::{Facing, State};
@@ -46,6 +47,10 @@ impl Turn<'_> {
         Ok(branch)
     }
 
+    fn mark(&self, state: &State) -> Mark<'_> {
+        self.journal.map_or_else(|| Mark::Copy(state.clone()), |journal| journal.mark(state))
+    }
+
     pub(super) fn force_all(&self, steps: &[Step], branch: &mut Branch) -> Result<(), Diagnostic> {
         steps.iter().try_for_each(|step| self.force(step, branch))
     }
@@ -58,9 +63,9 @@ impl Turn<'_> {
             }
             Step::Forced(Forcing::Each, rules, keyword) => self.each(rules, keyword, branch),
             Step::SettleSteps(steps, keyword) => self.settle(keyword, branch, &|branch| {
-                let before = branch.state.clone();
+                let before = self.mark(&branch.state);
                 self.force_all(steps, branch)?;
-                Ok((branch.state != before).then_some(keyword))
+                Ok(before.differs_from(&branch.state).then_some(keyword))
             }),
             Step::SlideAll(slide) => {
                 let direction = slide.facings.or(&branch.play.facing)[0].forward();
@@ -69,14 +74,17 @@ impl Turn<'_> {
                     return Ok(());
                 }
                 self.effort.pass_over(branch.state.cells.len())?;
-                let before = branch.state.clone();
+                let before = self.mark(&branch.state);
                 if !self.shove(slide, direction, &mut branch.state)? {
                     return Err(Diagnostic::new(Code::Endless, "this slide never stops")
                         .at(&slide.span, format!("a piece goes {} round the board for ever", direction.name()))
-                        .note(format!("on this board:\n{}", self.puzzle.sketch(self.layout, &before)))
+                        .note(format!(
+                            "on this board:\n{}",
+                            self.puzzle.sketch(self.layout, &before.state(&branch.state))
+                        ))
                         .help("put something in its way, or remove `until blocked` or `grid wrap`"));
                 }
-                if branch.state != before {
+                if self.is_traced && before.differs_from(&branch.state) {
                     self.record(branch, &slide.span)?;
                 }
                 Ok(())

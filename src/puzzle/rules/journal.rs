@@ -24,6 +24,41 @@ struct Sightings {
     cells: BTreeSet<usize>,
 }
 
+/// An earlier state.
+pub(super) enum Mark<'j> {
+    Copy(State),
+    /// So many writes had been made.
+    Written {
+        journal: &'j Journal,
+        writes: usize,
+        counters: Vec<i64>,
+    },
+}
+
+impl Mark<'_> {
+    pub fn differs_from(&self, now: &State) -> bool {
+        match self {
+            Mark::Copy(state) => state != now,
+            Mark::Written { journal, writes, counters } => {
+                let overwritten = journal.overwritten.borrow();
+                let mut first_writes = overwritten[*writes..].iter().unique_by(|write| write.0);
+                *counters != now.counters || first_writes.any(|&(cell, old)| now.cells[cell] != old)
+            }
+        }
+    }
+
+    pub fn state(self, now: &State) -> State {
+        match self {
+            Mark::Copy(state) => state,
+            Mark::Written { journal, writes, counters } => {
+                let mut cells = now.cells.clone();
+                journal.overwritten.borrow()[writes..].iter().rev().for_each(|&(cell, old)| cells[cell] = old);
+                State { cells, counters }
+            }
+        }
+    }
+}
+
 impl Sightings {
     fn admits(&self, cell: Cell) -> bool {
         self.class.contains(cell.label()) && self.floors.as_ref().is_none_or(|floors| floors.contains(cell.floor()))
@@ -49,6 +84,10 @@ impl Journal {
             self.overwritten.borrow_mut().push((cell, old));
         }
         rewrite.counters.iter().for_each(|&(counter, new)| state.counters[counter] = new);
+    }
+
+    pub fn mark(&self, state: &State) -> Mark<'_> {
+        Mark::Written { journal: self, writes: self.overwritten.borrow().len(), counters: state.counters.clone() }
     }
 
     /// Makes the writes so far final.

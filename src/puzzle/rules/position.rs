@@ -10,7 +10,7 @@ use crate::text::diagnostic::Diagnostic;
 pub struct Position<'a> {
     game: Game<'a>,
     state: State,
-    /// Where every step tells what it writes, moves are tried on the board itself, and undone.
+    /// Moves are tried on the board itself, and undone; but not with `repeat`, which must tell whole boards apart.
     journal: Option<Journal>,
 }
 
@@ -30,9 +30,8 @@ struct Ended {
 
 impl<'a> Position<'a> {
     pub fn new(game: Game<'a>) -> Position<'a> {
-        let compares_boards =
-            |part: Part| matches!(part, Part::Step(Step::SlideAll(_) | Step::Repeat(_) | Step::SettleSteps(..)));
-        let journal = (!game.puzzle.move_parts().any(compares_boards)).then(Journal::default);
+        let repeats = game.puzzle.move_parts().any(|part| matches!(part, Part::Step(Step::Repeat(_))));
+        let journal = (!repeats).then(Journal::default);
         Position { game, state: game.setup.start.clone(), journal }
     }
 
@@ -126,12 +125,20 @@ impl Turn<'_> {
                 })
             });
         }
-        let held = self.effort.hold(0)?;
-        journal.trying(state, |state| {
+        let facings = match steps {
+            [Step::SlideAll(slide), ..] => slide.facings.or(&play.facing),
+            _ => std::slice::from_ref(&play.facing),
+        };
+        let mut take = |facing, state: &mut State| {
+            let held = self.effort.hold(0)?;
             let lent = State { cells: std::mem::take(&mut state.cells), counters: state.counters.clone() };
-            let mut branch = Branch { state: lent, variables, play, events: Vec::new(), held };
+            let mut branch =
+                Branch { state: lent, variables: variables.clone(), play: play.clone(), events: Vec::new(), held };
             let variables = match steps.first() {
-                Some(step) => self.force(step, &mut branch).map(|()| Some(branch.variables.clone())),
+                Some(Step::SlideAll(slide)) => self
+                    .slide_all_toward(slide, facing, &mut branch)
+                    .map(|is_legal| is_legal.then_some(branch.variables)),
+                Some(step) => self.force(step, &mut branch).map(|()| Some(branch.variables)),
                 None => self.finish(&mut branch),
             };
             *state = branch.state;
@@ -142,6 +149,7 @@ impl Turn<'_> {
                     self.try_out(later, None, journal, state, (branch.play, variables), keep)
                 }
             }
-        })
+        };
+        facings.iter().try_for_each(|&facing| journal.trying(state, |state| take(facing, state)))
     }
 }

@@ -80,7 +80,7 @@ pub(super) fn ends(
     Some(ends)
 }
 
-fn has(class: &Class, body: &[usize], state: &State) -> bool {
+pub(super) fn has(class: &Class, body: &[usize], state: &State) -> bool {
     body.iter().any(|&cell| class.contains(state.cells[cell].label()))
 }
 
@@ -131,29 +131,6 @@ pub(super) fn relocation(state: &State, moves: &[(Piece, Piece)]) -> Rewrite {
     Rewrite { cells, ..Rewrite::default() }
 }
 
-/// `slide all`. False if it would never stop.
-pub(super) fn slide_all(
-    layout: &Layout,
-    state: &mut State,
-    bodies: Option<&Bodies>,
-    slide: &Slide,
-    direction: Direction,
-) -> bool {
-    let are_single = || bodies.is_none() && state.cells.iter().all(|&cell| cell == cell.unlinked());
-    if slide.reach == Reach::UntilBlocked && !layout.wrap && are_single() {
-        compact(layout, state, slide, direction);
-        return true;
-    }
-    let mut movers: Vec<Piece> = match bodies {
-        Some(bodies) => bodies.all().iter().filter(|body| has(&slide.class, body, state)).cloned().collect(),
-        None => state.pieces(layout, |label| label.is_piece() && slide.class.contains(label)).collect(),
-    };
-    movers.retain(|mover| may_go(layout, slide, mover, direction));
-    comes_to_rest(state, layout.cells(), |state| {
-        step_all(layout, state, &mut movers, direction) && slide.reach == Reach::UntilBlocked
-    })
-}
-
 /// Takes the steps of a shove until one moves nothing. False if none ever does.
 pub fn comes_to_rest<S: Clone + PartialEq>(state: &mut S, cells: usize, mut step: impl FnMut(&mut S) -> bool) -> bool {
     // Pieces that go round a wrapped board come back long before the bound, which Brent's method notices.
@@ -174,33 +151,42 @@ pub fn comes_to_rest<S: Clone + PartialEq>(state: &mut S, cells: usize, mut step
     false
 }
 
-/// Moves the largest set of pieces that can take one step together, and keeps only those as `movers`.
-fn step_all(layout: &Layout, state: &mut State, movers: &mut Vec<Piece>, direction: Direction) -> bool {
+/// The largest set of the movers that can take one step together, from where to where. The others are dropped: what
+/// is held up rests, in the end, against something that never moves.
+pub fn step_together(
+    layout: &Layout,
+    movers: impl Iterator<Item = Piece>,
+    direction: Direction,
+    is_empty: impl Fn(usize) -> bool,
+) -> Vec<(Piece, Piece)> {
     let mut moves: Vec<(Piece, Piece)> =
-        movers.drain(..).filter_map(|from| stepped(layout, &from, direction).map(|to| (from, to))).collect();
-    let mut is_clear: Vec<bool> = state.cells.iter().map(|cell| cell.content() == Cell::EMPTY).collect();
-    moves.iter().flat_map(|(from, _)| from).for_each(|&cell| is_clear[cell] = true);
+        movers.filter_map(|from| stepped(layout, &from, direction).map(|to| (from, to))).collect();
+    let mut left: HashSet<usize> = moves.iter().flat_map(|(from, _)| from).copied().collect();
     loop {
         let before = moves.len();
         moves.retain(|(from, to)| {
-            let goes = to.iter().all(|&cell| is_clear[cell]);
-            from.iter().for_each(|&cell| is_clear[cell] = goes);
+            let goes = to.iter().all(|cell| is_empty(*cell) || left.contains(cell));
+            for cell in from.iter().filter(|_| !goes) {
+                left.remove(cell);
+            }
             goes
         });
         if moves.len() == before {
-            break;
+            return moves;
         }
         // A stop spreads backward along a line, so one of the two orders passes it on in a single sweep.
         moves.reverse();
     }
-    relocation(state, &moves).apply(state);
-    // What is held up rests, in the end, against something that never moves.
-    movers.extend(moves.into_iter().map(|(_, to)| to));
-    !movers.is_empty()
 }
 
 /// The same as stepping until nothing moves, for pieces of one cell, in time that grows only with the board.
-fn compact(layout: &Layout, state: &mut State, slide: &Slide, direction: Direction) {
+pub(super) fn compact(
+    layout: &Layout,
+    state: &mut State,
+    slide: &Slide,
+    direction: Direction,
+    write: impl Fn(&Rewrite, &mut State),
+) {
     let back = |cell| layout.step(cell, direction.opposite());
     for front in (0..layout.cells()).filter(|&cell| layout.step(cell, direction).is_none()) {
         let mut hole = None;
@@ -209,8 +195,9 @@ fn compact(layout: &Layout, state: &mut State, slide: &Slide, direction: Directi
             hole = match hole {
                 _ if state.cells[cell].content() == Cell::EMPTY => hole.or(Some(cell)),
                 Some(to) if label.is_piece() && slide.class.contains(label) => {
-                    state.cells[to] = state.cells[to].holding(state.cells[cell]);
-                    state.cells[cell] = state.cells[cell].holding(Cell::EMPTY);
+                    let (piece, beneath) = (state.cells[cell], state.cells[to]);
+                    let cells = smallvec![(to, beneath.holding(piece)), (cell, piece.holding(Cell::EMPTY))];
+                    write(&Rewrite { cells, ..Rewrite::default() }, state);
                     back(to)
                 }
                 _ => None,

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::matching::{Rewrite, Scan};
 use super::{Binding, Branch, Pick, Play, Reason, Turn, Variables, face, matched, slides};
-use crate::puzzle::board::{Direction, Facing, Piece, State};
+use crate::puzzle::board::{Cell, Direction, Facing, Piece, State};
 use crate::puzzle::{Capture, OwnFacings, Reach, Rule, Slide, Step, negative_cost};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
@@ -201,31 +201,60 @@ impl Turn<'_> {
         let mut branches = Vec::new();
         for &facing in slide.facings.or(&from.play.facing) {
             let mut branch = self.fork(from)?;
-            branch.play.picks.push(picked(&slide.facings, facing));
-            if !(self.is_wanted)(&branch.play) {
-                continue;
-            }
-            face(&mut branch.variables, slide.facing, facing.direction);
-            if !self.allows(&slide.guard, &branch.state, &mut branch.variables)? {
-                self.reject(
-                    || branch.play,
-                    slide.guard.as_ref().map_or(&slide.span, |guard| &guard.span),
-                    Reason::Guard,
-                )?;
-            } else if self.shove(slide, facing.forward(), &mut branch.state)? {
-                self.record(&mut branch, &slide.span)?;
+            if self.slide_all_toward(slide, facing, &mut branch)? {
                 branches.push(branch);
-            } else {
-                self.reject(|| branch.play, &slide.span, Reason::NeverStops)?;
             }
         }
         Ok(branches)
     }
 
+    /// False if that is not legal, or not wanted.
+    pub(super) fn slide_all_toward(
+        &self,
+        slide: &Slide,
+        facing: Facing,
+        branch: &mut Branch,
+    ) -> Result<bool, Diagnostic> {
+        branch.play.picks.push(picked(&slide.facings, facing));
+        if !(self.is_wanted)(&branch.play) {
+            return Ok(false);
+        }
+        face(&mut branch.variables, slide.facing, facing.direction);
+        let (span, reason) = if !self.allows(&slide.guard, &branch.state, &mut branch.variables)? {
+            (slide.guard.as_ref().map_or(&slide.span, |guard| &guard.span), Reason::Guard)
+        } else if self.shove(slide, facing.forward(), &mut branch.state)? {
+            return self.record(branch, &slide.span).map(|()| true);
+        } else {
+            (&slide.span, Reason::NeverStops)
+        };
+        self.reject(|| branch.play.clone(), span, reason).map(|()| false)
+    }
+
     /// Does a `slide all`. False if it would never stop.
     pub(super) fn shove(&self, slide: &Slide, direction: Direction, state: &mut State) -> Result<bool, Diagnostic> {
-        let bodies = self.bodies_for(slide, state)?;
-        Ok(slides::slide_all(self.layout, state, bodies.as_deref(), slide, direction))
+        let (layout, bodies, is_long) =
+            (self.layout, self.bodies_for(slide, state)?, slide.reach == Reach::UntilBlocked);
+        let known = self.journal.and_then(|journal| journal.cells(state, &slide.class, None)).map(|cells| cells.len());
+        let are_few = known.is_some_and(|count| count * 16 < layout.rows.min(layout.columns));
+        let are_single = || bodies.is_none() && state.cells.iter().all(|&cell| cell == cell.unlinked());
+        if is_long && !layout.wrap && !are_few && are_single() {
+            slides::compact(layout, state, slide, direction, |rewrite, state| self.write(rewrite, state));
+            return Ok(true);
+        }
+        let mut movers: Vec<Piece> = match bodies {
+            Some(bodies) => {
+                bodies.all().iter().filter(|body| slides::has(&slide.class, body, state)).cloned().collect()
+            }
+            None => self.pieces(&slide.class, state).filter(|piece| state.cells[piece[0]].label().is_piece()).collect(),
+        };
+        movers.retain(|mover| slides::may_go(layout, slide, mover, direction));
+        Ok(slides::comes_to_rest(&mut movers, layout.cells(), |movers| {
+            let is_empty = |cell: usize| state.cells[cell].content() == Cell::EMPTY;
+            let moves = slides::step_together(layout, movers.drain(..), direction, is_empty);
+            self.write(&slides::relocation(state, &moves), state);
+            movers.extend(moves.into_iter().map(|(_, to)| to));
+            is_long && !movers.is_empty()
+        }))
     }
 
     fn rule(

@@ -51,6 +51,16 @@ pub fn quarry(item: &Item) -> Quarry<'_> {
     Quarry { class: &item.class, floors: item.floors.as_ref() }
 }
 
+/// The same for an item that may repeat a variable of its pattern: it can hold only what that variable's item can.
+fn narrowed<'a>(item: &'a Item, brackets: &'a [Bracket]) -> Quarry<'a> {
+    let binder = |of: fn(&Item) -> Option<Capture>| {
+        let Some(Capture::Same(variable)) = of(item) else { return None };
+        brackets.iter().flat_map(|bracket| &bracket.items).find(|other| of(other) == Some(Capture::Bind(variable)))
+    };
+    let floors = binder(|item| item.floor_capture).and_then(|other| other.floors.as_ref());
+    Quarry { class: &binder(|item| item.capture).unwrap_or(item).class, floors: floors.or(item.floors.as_ref()) }
+}
+
 impl<'a> Compiler<'a, '_> {
     pub(super) fn pattern(
         &mut self,
@@ -71,7 +81,7 @@ impl<'a> Compiler<'a, '_> {
             };
             let candidates = |&index: &usize| {
                 let lines = line(index).map_or(1, |(axis, _)| axis.of((layout.rows, layout.columns)) as usize);
-                quarry(&bracket.items[index]).candidates(self.packing).div_ceil(lines)
+                narrowed(&bracket.items[index], brackets).candidates(self.packing).div_ceil(lines)
             };
             let others = (0..bracket.items.len()).filter(|&index| !has_runs && !bracket.items[index].admits_edge());
             let pivot = std::iter::once(bracket.anchor).chain(others).min_by_key(candidates).unwrap_or(bracket.anchor);
@@ -88,7 +98,7 @@ impl<'a> Compiler<'a, '_> {
                 filters: known.map(|condition| self.check(Some(condition))).try_collect()?,
                 bracket,
                 pivot,
-                finder: self.finder(quarry(&bracket.items[pivot]))?,
+                finder: self.finder(narrowed(&bracket.items[pivot], brackets))?,
                 offsets: (0..bracket.items.len()).filter(|_| !has_runs).map(offset).collect(),
                 is_rigid: !has_runs && !layout.wrap && !layout.has_fences(),
                 line,

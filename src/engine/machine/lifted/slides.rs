@@ -14,7 +14,7 @@ use crate::engine::machine::program::Working;
 use crate::host::Stop;
 use crate::puzzle::board::{Cell, Direction, Facing, Piece};
 use crate::puzzle::rules::Binding;
-use crate::puzzle::rules::slides::{comes_to_rest, may_go, stepped};
+use crate::puzzle::rules::slides::{comes_to_rest, may_go, step_together, stepped};
 use crate::puzzle::{Capture, Reach, Slide};
 
 pub struct Slider<'a> {
@@ -178,25 +178,8 @@ impl Slider<'_> {
 
 /// Moves the largest set of bodies that can take one step together, and keeps only those. False if that set is empty.
 fn step_all(context: &Context, way: Direction, state: &mut Working, movers: &mut SmallVec<[Piece; 8]>) -> bool {
-    let board = context.board(state);
-    let mut moves: Vec<(Piece, Piece)> =
-        movers.drain(..).filter_map(|from| stepped(context.layout, &from, way).map(|to| (from, to))).collect();
-    let mut left: HashSet<usize> = moves.iter().flat_map(|(from, _)| from).copied().collect();
-    loop {
-        let before = moves.len();
-        moves.retain(|(from, to)| {
-            let goes = to.iter().all(|cell| left.contains(cell) || board.get(*cell).content() == Cell::EMPTY);
-            for cell in from.iter().filter(|_| !goes) {
-                left.remove(cell);
-            }
-            goes
-        });
-        if moves.len() == before {
-            break;
-        }
-        // A stop spreads backward along a line, so one of the two orders passes it on in a single sweep.
-        moves.reverse();
-    }
+    let is_empty = |cell| context.packing.get(state, cell).content() == Cell::EMPTY;
+    let moves = step_together(context.layout, movers.drain(..), way, is_empty);
     relocate(context, state, moves.iter().flat_map(|(from, to)| from.iter().zip(to)));
     movers.extend(moves.into_iter().map(|(_, to)| to));
     !movers.is_empty()
