@@ -29,7 +29,7 @@ if [ ! "$web/node_modules/.package-lock.json" -nt "$web/package-lock.json" ]; th
 fi
 
 # The stack is as deep as the browser's own allows calls to go.
-cargo rustc --locked --lib --crate-type cdylib --no-default-features --features playground \
+CARGO_PROFILE_RELEASE_LTO=fat cargo rustc --locked --lib --crate-type cdylib --no-default-features --features playground \
     --target $triple --profile $profile --target-dir target/wasm \
     -- -C strip=symbols -C link-arg=-zstack-size=$((16 << 20))
 npm run --prefix "$web" --silent bundle -- "$PWD/target/wasm/$triple/$folder/puz.wasm" "$PWD/target/playground.html"
