@@ -179,11 +179,25 @@ fn the_specs_for_deadlock_tables_reach_them_unaided() {
 }
 
 #[test]
+fn near_misses_with_a_walker() {
+    let (mut tally, mut random) = (Tally::default(), Rng::with_seed(0));
+    for text in walkers::near_misses() {
+        let checked = with_game(&text, |game| {
+            let Truth::Graph { best, .. } = truth(game, MOST_STATES)? else { return None };
+            claims::check(game, &text, &mut tally);
+            answers::check(game, best, &text, &mut random, &mut tally);
+            Some(())
+        });
+        assert!(checked.is_some(), "{text}");
+    }
+}
+
+#[test]
 fn dungeons() {
     audit(
         80,
         walkers::dungeon,
-        &[("long solution", 40), ("guarded walks", 20), ("last walks", 10), ("corridors", 20), ("solved by Walks", 20)],
+        &[("long solution", 30), ("guarded walks", 20), ("last walks", 10), ("corridors", 20), ("solved by Walks", 20)],
     );
 }
 

@@ -148,3 +148,56 @@ pub fn dungeon(random: &mut Rng) -> String {
         drawing(&cells, columns)
     )
 }
+
+/// For each condition that random levels seldom put to the test, a level that goes wrong without it.
+pub fn near_misses() -> impl Iterator<Item = String> {
+    const WALK: &str = "move walk: slide Player cost 0";
+    const CLIMB: &str = "move walk horizontal up: slide Player cost 0";
+    const DRY: &str = "move walk: [Player on not Mud . on not Mud] -> [. Player] cost 0";
+    const PUSH: &str = "move push: [Player Box .] -> [. Player Box]";
+    const LEVEL_PUSH: &str = "move push horizontal: [Player Box .] -> [. Player Box]";
+    const STORED: &str = "goal all(Box on Store)";
+    let cases: [(&[&str], &str); 11] = [
+        // Only a push takes the walker over the mud, to the other side of a box and into its corral.
+        (&[DRY, PUSH, STORED], r"#@$~~-.\n#-###-#\n.$----#"),
+        // There is no way back from the first corral, or from the first cell of the region.
+        (&[CLIMB, LEVEL_PUSH, STORED], r".$-##\n##-##\n##@$."),
+        (&[CLIMB, LEVEL_PUSH, STORED], r"##-##\n.$@$."),
+        // A push needs a box that is in no corral, and that can be taken away.
+        (
+            &[
+                WALK,
+                "move push right: [Box _ Player Box .] -> [_ _ . Player Box]",
+                "move lift up: [Player Box .] -> [. Player Box]",
+                STORED,
+            ],
+            r".####\n*-@$.\n--###",
+        ),
+        // A `never` forbids the push into the first corral, a position within a macro push, or one within a walk.
+        (&[WALK, PUSH, "never Box at (1, 1) and Box at (1, 4)", STORED], ".$@$."),
+        (&[WALK, PUSH, "never Box at (1, 2) and Box at (1, 5)", STORED], ".$@$-."),
+        (&[WALK, PUSH, "never Player at (1, 3) and Box at (1, 5)", STORED], "@---$."),
+        // A walk needs a box to vault over.
+        (&["move walk: slide Player", "move vault: [Player Box .] -> [. _ Player]", PUSH, STORED], ".$--@--$."),
+        // The last walk must leave the cells that the goal sees; and with two walkers there is none.
+        (&[WALK, "move take: [Player Box] -> [. Player]", "goal no(Box) and no(Player on Store)"], "----@*"),
+        (
+            &[WALK, "move take: [Player Player Box] -> [. Player Player]", "goal no(Box) and Player at (1, 1)"],
+            "@@----$",
+        ),
+        // A move ends in the middle of a corridor.
+        (&[WALK, "move leap right: [Player Box . .] -> [. . . Player]", "goal no(Box)"], "@$----$--"),
+    ];
+    let written = cases.map(|(rules, level)| {
+        format!(
+            "piece Player \"@\"\npiece Box \"$\"\nfloor Store \".\"\nfloor Mud \"~\"\nempty \"-\"\nvoid \"#\"\n\
+             glyph \"*\" = Box on Store\n{}\nlevel: \"{level}\"",
+            rules.join("\n")
+        )
+    });
+    let kept = [
+        include_str!("../../../tests/specs/shortcuts/walks-any-distance.puz"),
+        include_str!("../../../tests/specs/shortcuts/walks-after-stirred.puz"),
+    ];
+    written.into_iter().chain(kept.map(str::to_owned))
+}

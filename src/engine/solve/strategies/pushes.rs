@@ -35,6 +35,8 @@ struct Cheapest<'t> {
     tables: Option<GrowingTables<'t>>,
     quest: Quest,
     search: Option<AStar<'t>>,
+    /// The last solution that the search found.
+    found: Option<Vec<Push>>,
     work: u64,
 }
 
@@ -50,7 +52,16 @@ pub fn cheapest<'t>(task: &'t Task) -> Started<'t> {
         }
     }
     let matching = MatchingBound::new(&pushing.level);
-    Ok(Box::new(Cheapest { question: **task, pushing, matching, tables: None, quest, search: None, work: 0 }))
+    Ok(Box::new(Cheapest {
+        question: **task,
+        pushing,
+        matching,
+        tables: None,
+        quest,
+        search: None,
+        found: None,
+        work: 0,
+    }))
 }
 
 fn offer(pushing: &Pushing, pushes: &[Push], standing: &mut Standing) {
@@ -89,7 +100,7 @@ impl Cheapest<'_> {
         let is_found = match finding {
             Finding::Exhausted(states) => return Ok(Turn::Unsolvable(Proof::Exhausted(states))),
             Finding::Path(path, _) => {
-                offer(self.pushing, &space.pushes(&path)?, standing);
+                offer(self.pushing, self.found.insert(space.pushes(&path)?), standing);
                 true
             }
             Finding::Unfinished => false,
@@ -103,15 +114,19 @@ impl Cheapest<'_> {
                 }
             }
             _ if is_found => return Ok(Turn::Settled),
-            Quest::Ties { until } if self.work >= until || aim == Aim::Any => return Ok(self.leave_ties()),
+            Quest::Ties { until } if self.work >= until || aim == Aim::Any => return self.leave_ties(standing),
             Quest::Price | Quest::Ties { .. } => {}
         }
         Ok(Turn::Paused { work: work + table_work, bound })
     }
 
-    fn leave_ties(&self) -> Turn {
+    fn leave_ties(&self, standing: &mut Standing) -> Result<Turn, Stop> {
+        if let Some(pushes) = &self.found {
+            let shorter = PushSpace::shortened(&self.pushing.level, pushes, SHORTENING.start, self.question.budget)?;
+            offer(self.pushing, &shorter, standing);
+        }
         self.question.note(Note::TiesLeftOpen);
-        Turn::Settled
+        Ok(Turn::Settled)
     }
 }
 
