@@ -65,6 +65,15 @@ fn shortcut_traps_meet_their_expectations() {
 }
 
 #[test]
+fn the_walks_of_a_maze_are_measured_by_its_corridors() {
+    let spec = "piece Hero \"@\"\npiece Key \"k\"\nvoid \"#\"\nmove walk: slide Hero\nmove take: [Hero Key] -> [. Hero]\ngoal no(Key)";
+    let (hall, teeth) = (".".repeat(20), format!("{}\n", ".#".repeat(10)).repeat(30));
+    let comb = format!("@{}\n{teeth}{}", &hall[1..], "k#".repeat(10));
+    let run = Sandbox::new().write("comb.puz", spec).puz(&["comb.puz", "--board", &comb, "--brief", "--verbose"]);
+    assert_eq!((run.stdout.trim(), run.stderr.contains("each corridor")), ("607", true), "{run:#?}");
+}
+
+#[test]
 fn a_renamed_and_reworded_king_is_compressed_too() {
     let frame = format!("##{0}\n##{0}\n{1}__{0}", "p".repeat(28), format!("{}\n", "p".repeat(30)).repeat(27));
     let spec = "piece Boss \"#\" rigid\npiece Clerk \"p\"\nempty \"_\"\nmove shuffle: [Clerk .] -> [. Clerk]\nmove stride: slide Boss\ngoal Boss at (29, 29)";

@@ -97,8 +97,10 @@ impl<'a> Walks<'a> {
         let Walks { model, division, .. } = self;
         let contract = || {
             let walked = Values::of(division.token) | Values::of(division.background);
-            let is_held =
-                |cell: usize| !model.domains[cell].is_within(walked) || model.start[cell] == u64::from(division.token);
+            let is_held = |cell: usize| {
+                let may_be_blocked = model.domains[cell].has(division.token) && !model.domains[cell].is_within(walked);
+                may_be_blocked || model.start[cell] == u64::from(division.token)
+            };
             let mut kept: Vec<bool> = (0..self.fours.len()).map(is_held).collect();
             let gates = division.walks.iter().filter(|walk| walk.guard.is_some()).flat_map(|walk| [walk.from, walk.to]);
             let written = division.others().flat_map(|op| &op.writes).map(|write| write.0);
