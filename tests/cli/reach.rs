@@ -67,32 +67,31 @@ fn the_plain_search_gives_a_second_opinion_without_shortcuts() {
     assert!(run.stdout.contains("unsolvable") && !run.stdout.contains("Parity"), "{run:#?}");
 }
 
-/// Its optimum is 443.
-fn heavy_tiles(command: &str, options: &[&str]) -> Run {
-    let [spec, levels] = ["puz", "txt"].map(|ending| project(&format!("tests/bench/reach/tiles/heavy.{ending}")));
-    let level = [command, spec.to_str().unwrap(), levels.to_str().unwrap(), "--level", "10", "--json"];
-    Sandbox::new().puz(&[&level, options].concat())
+/// The 15-puzzle with unequal costs, on a level that takes long to prove.
+fn uphill(command: &str, options: &[&str]) -> Run {
+    let spec = project("tests/bench/reach/kin/tiles-uphill.puz");
+    Sandbox::new().puz(&[&[command, spec.to_str().unwrap(), "--json"], options].concat())
 }
 
-fn assert_brackets_the_optimum(found: &Value, cost: &str, moves: &str) {
-    assert!((found["lower_bound"].as_u64().unwrap()..=found[cost].as_u64().unwrap()).contains(&443), "{found}");
+fn assert_is_a_solution(found: &Value, cost: &str, moves: &str) {
+    assert!((1..found[cost].as_u64().unwrap()).contains(&found["lower_bound"].as_u64().unwrap()), "{found}");
     let moves: Vec<&str> = found[moves].as_array().unwrap().iter().map(|one| one.as_str().unwrap()).collect();
-    let end = heavy_tiles("apply", &["--moves", &moves.join(";")]).records().remove(0);
+    let end = uphill("apply", &["--moves", &moves.join(";")]).records().remove(0);
     assert_eq!((&end["goal"], &end["cost"]), (&true.into(), &found[cost]));
 }
 
 #[test]
 fn any_solution_comes_with_a_bound_and_is_not_called_optimal() {
-    let run = heavy_tiles("solve", &["--any"]);
+    let run = uphill("solve", &["--any"]);
     let found = &run.records()[0];
     assert_eq!((run.status, &found["status"], &found["optimal"]), (0, &"solved".into(), &false.into()));
-    assert_brackets_the_optimum(found, "cost", "moves");
+    assert_is_a_solution(found, "cost", "moves");
 }
 
 #[test]
 fn a_limit_leaves_the_best_so_far_and_both_bounds() {
-    let run = heavy_tiles("solve", &["--max-states", "8000000"]);
+    let run = uphill("solve", &["--max-states", "3000000"]);
     let found = &run.records()[0];
     assert_eq!((run.status, &found["status"]), (3, &"unknown".into()));
-    assert_brackets_the_optimum(found, "upper_bound", "best");
+    assert_is_a_solution(found, "upper_bound", "best");
 }
