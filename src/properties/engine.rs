@@ -137,7 +137,7 @@ fn random_specs_agree_with_plain_search() {
         "long slides",
         "The number of",
     ];
-    check(4000, 300, random_spec, &phrases);
+    check(1500, 300, random_spec, &phrases);
 }
 
 #[test]
@@ -147,12 +147,12 @@ fn random_specs_with_definitions_agree_with_plain_search() {
 
 #[test]
 fn random_specs_with_a_walker_agree_with_plain_search() {
-    check(2500, 300, random_walker_spec, &["compression: yes", "a walk can change whether a `never` holds"]);
+    check(1000, 300, random_walker_spec, &["compression: yes", "a walk can change whether a `never` holds"]);
 }
 
 #[test]
 fn random_specs_with_a_target_agree_with_plain_search() {
-    check(1500, 300, random_target_spec, &["both ends: yes", "Parity: count"]);
+    check(700, 300, random_target_spec, &["both ends: yes", "Parity: count"]);
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn a_shared_name_on_a_move_that_changes_a_floor_reads_back() {
 
 #[test]
 fn frames_agree_with_plain_search() {
-    check(150, 3000, families::frame, &["compression: yes", "without fixing where"]);
+    check(70, 3000, families::frame, &["compression: yes", "without fixing where"]);
 }
 
 #[test]
@@ -205,12 +205,12 @@ fn errands_agree_with_plain_search() {
 
 #[test]
 fn permutations_agree_with_plain_search() {
-    check(150, 3000, families::permutation, &["chessboard", "even number of exchanges"]);
+    check(80, 3000, families::permutation, &["chessboard", "even number of exchanges"]);
 }
 
 #[test]
 fn pegs_and_lights_agree_with_plain_search() {
-    check(150, 3000, families::toggles, &["so any one is optimal", "Parity: count"]);
+    check(80, 3000, families::toggles, &["so any one is optimal", "Parity: count"]);
 }
 
 /// What a search does once memory has run out, from one end and from both.

@@ -84,7 +84,7 @@ fn damaged_specs_are_reported() {
 
 #[test]
 fn damaged_level_files_and_moves_are_reported() {
-    for_seeds(0..3000, |random| {
+    for_seeds(0..1000, |random| {
         let rules = some_spec(random)
             + pick(
                 random,

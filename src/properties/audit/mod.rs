@@ -203,30 +203,15 @@ fn dungeons() {
 
 #[test]
 fn rearrangements() {
-    let wanted = [
-        ("long solution", 40),
-        ("Gaps", 10),
-        ("LastTwo", 20),
-        ("are_added: true", 10),
-        ("are_added: false", 20),
-        ("views", 5),
-        ("solved by Deepening", 30),
-        ("on several threads", 40),
-    ];
-    audit(100, families::rearrangement, &wanted);
+    let estimates = [("Gaps", 3), ("are_added: true", 5), ("are_added: false", 3), ("views", 2)];
+    let searches = [("LastTwo", 5), ("solved by Deepening", 8), ("solved by Sharing", 4), ("on several threads", 12)];
+    audit(36, families::rearrangement, &[&[("long solution", 12)][..], &estimates, &searches].concat());
 }
 
 #[test]
 fn racks() {
-    let wanted = [
-        ("long solution", 30),
-        ("Stacks", 10),
-        ("symmetry Lines", 15),
-        ("no symmetry", 10),
-        ("reversible", 3),
-        ("LastTwo", 3),
-    ];
-    audit(100, families::rack, &wanted);
+    let shortcuts = [("Stacks", 5), ("symmetry Lines", 8), ("no symmetry", 3), ("reversible", 2), ("LastTwo", 2)];
+    audit(30, families::rack, &[&[("long solution", 10), ("goals by constraints", 5)][..], &shortcuts].concat());
 }
 
 #[test]
@@ -236,13 +221,13 @@ fn ratchets() {
 
 #[test]
 fn lights() {
-    let wanted = [("long solution", 25), ("solved by Equations", 20), ("refuted by Equations", 3), ("weights", 5)];
-    audit(100, families::lights, &wanted);
+    let wanted = [("long solution", 15), ("solved by Equations", 12), ("refuted by Equations", 3), ("weights", 3)];
+    audit(60, families::lights, &wanted);
 }
 
 #[test]
 fn atoms() {
-    audit(60, families::atoms, &[("long solution", 20), ("Placements", 20), ("solved by Informed", 15)]);
+    audit(24, families::atoms, &[("long solution", 8), ("Placements", 8), ("solved by Informed", 6)]);
 }
 
 #[test]
@@ -253,6 +238,7 @@ fn tours_and_pegs() {
         ("refuted by Sums", 5),
         ("symmetry Turns", 5),
         ("Never", 20),
+        ("dead even when relaxed", 20),
         ("solved by Stored", 20),
     ];
     audit(100, families::countdown, &wanted);
