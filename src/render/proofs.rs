@@ -91,8 +91,8 @@ fn invariant_in_words(invariant: &Invariant, moves: Moves, game: Game) -> String
     };
     let parity = |is_odd: bool| if is_odd { "odd" } else { "even" };
     let argument = match *invariant {
-        Invariant::OutOfReach => return "No sequence of moves can bring what the goal asks for to the cells where it asks for it.".to_owned(),
-        Invariant::NoArrangement => "No move adds or removes these pieces, and no way to arrange them is a goal.".to_owned(),
+        Invariant::OutOfReach => return "No sequence of moves can bring about all that the goal asks for.".to_owned(),
+        Invariant::NoArrangement => "No state that moves could make from what this level has is a goal.".to_owned(),
         Invariant::Count { of, start, least, most, is_conserved } => {
             let needed = match () {
                 _ if start < least && least == most => format!("needs {least}"),
@@ -101,7 +101,8 @@ fn invariant_in_words(invariant: &Invariant, moves: Moves, game: Game) -> String
                 _ => format!("has room for only {most}"),
             };
             let verb = if is_conserved { "changes" } else if start < least { "raises" } else { "lowers" };
-            format!("The number of `{}` is {start} at the start and no move {verb} it, but the goal {needed}.", thing(game, of))
+            let within = if start > most && is_conserved { " on the cells that moves can bring one to," } else { "" };
+            format!("The number of `{}` is {start} at the start and no move {verb} it, but{within} the goal {needed}.", thing(game, of))
         }
         Invariant::Stranded { piece, cell } => {
             format!("From {}, {} can never get to a cell where the goal allows it.", place(game, cell), noun(piece))
