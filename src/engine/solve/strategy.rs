@@ -64,6 +64,9 @@ impl Standing {
     pub fn conclude(&mut self, finding: Finding, level: &dyn Reduction, budget: &Budget) -> Result<Option<Turn>, Stop> {
         Ok(match finding {
             Finding::Path(path, price) => {
+                /// About what a move takes as changes and then as a play. A short path fits in any case.
+                const MOVE_BYTES: usize = 320;
+                let _room = budget.reserve((path.len() * MOVE_BYTES).saturating_sub(1 << 20))?;
                 self.offer(level.lift(&path, budget)?, price);
                 Some(Turn::Settled)
             }

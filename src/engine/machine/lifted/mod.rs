@@ -175,6 +175,7 @@ impl<'a> Lifted<'a> {
         &self,
         context: &Context,
         verdicts: &mut Verdicts,
+        memory: &mut Reservation,
         before: &[u64],
         source: usize,
         into: &mut Successors,
@@ -188,6 +189,8 @@ impl<'a> Lifted<'a> {
                 }
                 let (start, judge) = (into.states.len(), || Self::any_is(true, &self.nevers, context, &after));
                 self.packing.store(&after, &mut into.states);
+                // The search makes a copy of them.
+                memory.cover((2 * 8 * into.states.len()).saturating_sub(UNCOUNTED_BYTES))?;
                 let is_forbidden =
                     if self.recalls_nevers { verdicts.is_forbidden(&into.states[start..], judge) } else { judge() };
                 if is_forbidden? {
@@ -217,10 +220,18 @@ impl Space for Lifted<'_> {
     }
 
     fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a> {
-        Box::new(Mover { lifted: self, budget, slip: self.tally.slip(), verdicts: Verdicts::default() })
+        Box::new(Mover {
+            lifted: self,
+            budget,
+            slip: self.tally.slip(),
+            verdicts: Verdicts::default(),
+            memory: budget.resources.reservation(),
+        })
     }
 }
 
+/// Of successors: an ordinary batch, which the searches allow for.
+const UNCOUNTED_BYTES: usize = 1 << 20;
 const STATES_PER_REPORT: u64 = 64;
 const TRIES_PER_REPORT: u32 = 256;
 
@@ -229,6 +240,8 @@ struct Mover<'a> {
     budget: &'a Budget,
     slip: Slip,
     verdicts: Verdicts,
+    /// For the largest batch of successors so far. On a large board one state can have gigabytes of them.
+    memory: Reservation,
 }
 
 impl Mover<'_> {
@@ -246,7 +259,14 @@ impl Expander for Mover<'_> {
         let lifted = self.lifted;
         for (source, stored) in states.chunks_exact(lifted.words()).enumerate() {
             let (context, before) = (lifted.context(self.budget, &mut self.slip), into.sources.len());
-            let done = lifted.expand_one(&context, &mut self.verdicts, &lifted.packing.load(stored), source, into);
+            let done = lifted.expand_one(
+                &context,
+                &mut self.verdicts,
+                &mut self.memory,
+                &lifted.packing.load(stored),
+                source,
+                into,
+            );
             let is_due = context.tries.get() > TRIES_PER_REPORT;
             self.slip.states += 1;
             self.slip.successors += (into.sources.len() - before) as u64;
