@@ -242,3 +242,12 @@ pub struct Search {
     pub brackets: Vec<Bracket>,
     pub guard: Option<Condition>,
 }
+
+impl Search {
+    /// Those of its facings that can find anything new. Single cells match alike whichever way they face.
+    pub fn distinct_facings(&self) -> &[Facing] {
+        let is_one_cell = |bracket: &Bracket| matches!(&bracket.items[..], [item] if item.run.is_none());
+        let are_alike = self.only.is_none() && self.facing.is_none() && self.brackets.iter().all(is_one_cell);
+        if are_alike { &self.facings[..self.facings.len().min(1)] } else { &self.facings }
+    }
+}

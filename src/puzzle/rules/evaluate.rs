@@ -177,7 +177,8 @@ impl Turn<'_> {
         mut visit: impl FnMut(&[&Placement]) -> Result<ControlFlow<()>, Diagnostic>,
     ) -> Result<(), Diagnostic> {
         let only = search.only.and_then(|variable| variables[variable.0].direction).map(Facing::toward);
-        for &facing in search.facings.iter().filter(|&&facing| only.is_none_or(|only| only == facing)) {
+        let facings = if self.journal.is_some() { search.distinct_facings() } else { &search.facings };
+        for &facing in facings.iter().filter(|&&facing| only.is_none_or(|only| only == facing)) {
             face(variables, search.facing, facing.direction);
             let scan = (facing, Scan::Reading(None));
             let flow = self.matches(&search.brackets, scan, state, variables, &mut |places, variables| {

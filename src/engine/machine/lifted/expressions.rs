@@ -221,7 +221,7 @@ impl<'a> Compiler<'a, '_> {
     pub(super) fn seeker(&mut self, search: &'a Search) -> Result<Seeker<'a>, Stop> {
         let guard = self.check(search.guard.as_ref())?;
         let laid = |&facing: &Facing| self.pattern(&search.brackets, search.guard.as_ref(), facing, false);
-        Ok(Seeker { search, guard, patterns: search.facings.iter().map(laid).try_collect()? })
+        Ok(Seeker { search, guard, patterns: search.distinct_facings().iter().map(laid).try_collect()? })
     }
 }
 
