@@ -142,7 +142,7 @@ fn boxes_on_uneven_ground() {
 
 #[test]
 fn warehouses() {
-    let claims = ["frozen", "dead corral", "corral first", "deadlock table", "matching", "macro pushes", "no pushing"];
+    let claims = ["frozen", "dead corral", "deadlock table", "matching", "macro pushes", "no pushing"];
     let solved =
         [("long solution", 40), ("solved by Pushes", 30), ("solved by Features", 30), ("refuted by Features", 1)];
     audit(100, walkers::warehouse, &[&claims.map(|claim| (claim, 3))[..], &solved].concat());
@@ -189,7 +189,9 @@ fn near_misses_with_a_walker() {
             Some(())
         });
         assert!(checked.is_some(), "{text}");
+        tally.close_level();
     }
+    tally.assert_met(&[("corral first", 1)]);
 }
 
 #[test]

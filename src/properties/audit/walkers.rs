@@ -157,7 +157,9 @@ pub fn near_misses() -> impl Iterator<Item = String> {
     const PUSH: &str = "move push: [Player Box .] -> [. Player Box]";
     const LEVEL_PUSH: &str = "move push horizontal: [Player Box .] -> [. Player Box]";
     const STORED: &str = "goal all(Box on Store)";
-    let cases: [(&[&str], &str); 11] = [
+    let cases: [(&[&str], &str); 12] = [
+        // No miss: of two corrals, only the first is tried.
+        (&[WALK, PUSH, STORED], ".$@$."),
         // Only a push takes the walker over the mud, to the other side of a box and into its corral.
         (&[DRY, PUSH, STORED], r"#@$~~-.\n#-###-#\n.$----#"),
         // There is no way back from the first corral, or from the first cell of the region.
@@ -196,6 +198,10 @@ pub fn near_misses() -> impl Iterator<Item = String> {
         )
     });
     let kept = [
+        // As many homes as boxes, but on one cell.
+        "piece Player \"@\"\npiece Box \"a\" \"b\"\nfloor Store \"*\"\nmove walk: slide Player\n\
+         move push: [Player \"a\" .] -> [. Player \"b\"]\nmove push: [Player \"b\" .] -> [. Player \"a\"]\n\
+         goal all(Box on Store)\nlevel: \"@a*.a.\\n......\"",
         include_str!("../../../tests/specs/shortcuts/walks-any-distance.puz"),
         include_str!("../../../tests/specs/shortcuts/walks-after-stirred.puz"),
     ];

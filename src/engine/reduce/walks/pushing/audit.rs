@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 use super::advisor::Advisor;
 use super::board::Board;
@@ -38,6 +39,9 @@ pub fn audit(
     for (values, price) in states {
         let position = pushing.names.position(&values).expect("the walker is on the board");
         assert!(truth.insert(position, price).is_none(), "a position says all that a state does: {spec}");
+    }
+    if let Some(goal) = level.only_goal() {
+        assert!(level.cells_of(&goal).all_unique(), "a goal has two pieces on one cell: {spec}");
     }
     let audit = Audit { level, truth, budget, spec };
     dead_positions(&audit, &mut claims);

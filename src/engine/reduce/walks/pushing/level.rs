@@ -177,7 +177,10 @@ impl Level {
 
     /// The places of the pieces in every goal, if there is just one way to put them.
     pub fn only_goal(&self) -> Option<Vec<Place>> {
-        Some(self.home_places()).filter(|homes| homes.len() == self.start.pieces.len() && self.terms.is_none())
+        let homes = self.home_places();
+        // Each cell that must be filled has one home, for one kind of piece, and there is no other.
+        let is_only = self.cells_of(&homes).eq(self.homes.required.iter().positions(|&is_required| is_required));
+        (is_only && homes.len() == self.start.pieces.len() && self.terms.is_none()).then_some(homes)
     }
 
     pub fn forbids_positions(&self) -> bool {

@@ -168,9 +168,9 @@ impl Names<'_> {
     fn homes(&self, goal: &Goal, exit: Option<Var>, pieces: usize) -> Homes {
         let allows = |var: Var, value: Value| goal.allowed[var as usize].has(value);
         let is_home = |var: Var| !(goal.allowed[var as usize] & self.pieces(var)).is_empty();
-        let are_just_enough = self.vars.iter().filter(|&&var| is_home(var)).count() == pieces;
+        let have_no_spare = self.vars.iter().filter(|&&var| is_home(var)).count() <= pieces;
         let is_required =
-            |&var: &Var| are_just_enough && is_home(var) || !allows(var, self.background) && exit != Some(var);
+            |&var: &Var| have_no_spare && is_home(var) || !allows(var, self.background) && exit != Some(var);
         Homes {
             allowed: self.places.iter().map(|&(var, value)| allows(var, value)).collect(),
             required: self.vars.iter().map(is_required).collect(),
