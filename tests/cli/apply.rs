@@ -200,3 +200,17 @@ fn a_large_program_shoves_its_own_source_in_little_memory() {
     assert_eq!((run.status, &*run.stderr), (0, ""));
     assert!(sandbox.read("grid.puz") == format!("{}{}\n", tile.repeat(150), gap.repeat(150)).repeat(200));
 }
+
+#[test]
+fn a_solution_that_may_not_be_the_best_is_read_back() {
+    let apply = |text: &str| Sandbox::new().puz_reading(text, &["apply", "tilt", "--board", "TE"]);
+    let unknown = "Level 1: unknown; time ran out (--timeout)";
+    for heading in [
+        &format!("{unknown}\n  The best solution takes between 1 and 3 moves. The best found so far:"),
+        &format!("{unknown}\r\n  The best solution costs between 9 and 1,200. The best found so far:\r"),
+        "Level 1: solved in 3 moves, which may not be the best; every solution takes at least 1 move",
+    ] {
+        assert_eq!(apply(&format!("{heading}\n  1. right\n")).stdout, "ET\n", "{heading}");
+    }
+    assert_ne!(apply(&format!("{unknown}\n  A solution, if there is one, takes at least 3 moves.\n")).status, 0);
+}

@@ -58,3 +58,42 @@ fn a_picture_bridges_the_pieces_that_are_joined() {
     };
     assert_eq!((bridges("aa."), bridges("ab.")), (true, false));
 }
+
+const TANK: &str = "piece T \"<\" \">\"\ntable arrow: left -> \"<\", right -> \">\"\nlevel: \">..\"\n";
+
+#[test]
+fn a_parameter_is_compared_with_a_label_from_a_table() {
+    let run = |test: &str, argument: &str| {
+        let rules = format!("move go horizontal: [t:T .] -> [. t] if aimed({argument})\ngoal T at (1, 3)");
+        let spec = format!("{TANK}let aimed(p) = {test}\n{rules}");
+        Sandbox::new().write("a.puz", spec).puz(&["solve", "a.puz", "--brief"])
+    };
+    for (test, cost) in [
+        ("p == arrow(facing)", "2\n"),
+        ("arrow(facing) != p", "-1\n"),
+        ("arrow(facing) == (if rows == 1 then p else arrow(facing))", "2\n"),
+    ] {
+        assert_eq!(run(test, "t").stdout, cost, "{test}");
+    }
+    let with_number = run("p == arrow(facing)", "3").stderr;
+    assert!(with_number.contains("a number is needed") && with_number.contains("used here"), "{with_number}");
+}
+
+#[test]
+fn hints_about_calls_are_whole_and_fit_the_name() {
+    for (lines, words) in [
+        ("move turn horizontal: [T] -> [arrow(facing)]", "this should be `(arrow(facing))`"),
+        ("move go: slide T\nlet done = T at (1, 3)\ngoal done()", "takes no values stands without parentheses"),
+        ("step roll(): slide T\nmove go: roll", "a `step` has a name"),
+    ] {
+        let run = Sandbox::new().write("a.puz", format!("{TANK}{lines}")).puz(&["check", "a.puz"]);
+        assert!(run.stderr.contains(words), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_move_whose_key_is_missing_is_told_of_else() {
+    let spec = format!("{TANK}table price: left -> 1\nmove go: slide T cost price(facing)");
+    let run = Sandbox::new().write("a.puz", spec).puz(&["apply", "a.puz", "--moves", "right"]);
+    assert!(run.stderr.contains("a table without `else`"), "{}", run.stderr);
+}

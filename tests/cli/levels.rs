@@ -143,3 +143,19 @@ fn a_level_in_other_glyphs_is_not_passed_over_in_silence() {
     let run = Sandbox::new().puz_reading("OO.\nOKK\n.KK\n", &["solve", "king", "-"]);
     assert!(run.stderr.contains("`K` is not a glyph") && !run.stderr.contains("title"), "{run:#?}");
 }
+
+#[test]
+fn a_size_line_displaces_no_title() {
+    for (spec, file, names) in [
+        ("sokoban", "; Easy one\n5 3\n#####\n#@$.#\n#####\n", "Easy one"),
+        ("sokoban", "; Ragged\n\n6x3\n\n#####\n#@$.##\n#####\n", "Ragged"),
+        ("sliding-tiles", "# A\n2\n1 2\n. 3\n\n# B\n2x2\n1 2 . 3\n\n2\n1 .\n3 2\n", "A, B, 2"),
+        ("sliding-tiles", "; Set\n\n; 2\n1 2\n. 3\n", "2"),
+        ("king", "; first\n2\noo.\noXX\n.XX\n\n; second\n3\noo.\noXX\n.XX\n", "2, 3"),
+    ] {
+        let run = Sandbox::new().write("levels.txt", file).puz(&["solve", spec, "levels.txt", "--json"]);
+        let records = run.records();
+        let found: Vec<&str> = records.iter().map(|record| record["name"].as_str().unwrap_or("?")).collect();
+        assert_eq!(found.join(", "), names, "{run:#?}");
+    }
+}

@@ -278,6 +278,8 @@ impl Checker<'_> {
                 }
                 indices => indices,
             },
+            // Beside a parameter or a mistake, whose type is not known, a label may well be compared as one.
+            (None, Some(Value::Label(_))) | (Some(Value::Label(_)), None) => return None,
             (a, b) => {
                 let a = a.and_then(|a| self.as_number(a, &left.span));
                 let b = b.and_then(|b| self.as_number(b, &right.span));

@@ -65,6 +65,7 @@ fn translation(text: &str, tokens: &[Token], arrow: usize, symbols: &[Symbol]) -
     );
     Some(Rewritten {
         bytes: fault.start..fault.end(),
+        shown: fault.start..fault.end(),
         label: label.to_owned(),
         ..Rewritten::new(text, new, Some(headline))?
     })

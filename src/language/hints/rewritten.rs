@@ -15,6 +15,8 @@ pub struct Rewritten {
     pub headline: Option<String>,
     /// The tokens at fault in the old text. Where some are missing, the one that follows the gap, or else the last.
     pub bytes: Range<usize>,
+    /// The same with whole brackets, as a report shows them.
+    pub shown: Range<usize>,
     /// What to say there.
     pub label: String,
     /// What else may have been meant.
@@ -28,11 +30,12 @@ impl Rewritten {
         let is_same = |pair: &(&Token, &Token)| pair.0.text == pair.1.text;
         let start = before.iter().zip(&after).take_while(is_same).count();
         let end = before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(is_same).count();
-        let changed = |tokens: &[Token]| {
+        let changed = |tokens: &[Token], (start, end): (usize, usize)| {
             Some(tokens[start..tokens.len() - end].first()?.start..tokens[tokens.len() - end - 1].end())
         };
         let whole = |token: &Token| token.start..token.end();
-        let (bytes, label) = match (changed(&before), changed(&after), before.get(start)) {
+        let wider = with_whole_brackets([&before, &after], start, end);
+        let (shown, label) = match (changed(&before, wider), changed(&after, wider), before.get(start)) {
             (Some(gone), Some(come), _) => (gone, format!("this should be {}", quote(&new[come]))),
             (Some(_), None, _) if new.matches("//").count() > old.matches("//").count() => {
                 (whole(&before[start]), "this starts no comment".to_owned())
@@ -42,8 +45,30 @@ impl Rewritten {
             (None, Some(come), None) => (whole(before.last()?), format!("{} is missing after this", quote(&new[come]))),
             (None, None, _) => return None,
         };
-        Some(Rewritten { text: new, headline: headline.map(str::to_owned), bytes, label, alternative: None })
+        let bytes = if wider == (start, end) { shown.clone() } else { changed(&before, (start, end))? };
+        Some(Rewritten { text: new, headline: headline.map(str::to_owned), bytes, shown, label, alternative: None })
     }
+}
+
+/// Of the tokens that two texts share at their start and end, how many stay outside a change that cuts no brackets.
+fn with_whole_brackets(texts: [&[Token]; 2], start: usize, end: usize) -> (usize, usize) {
+    // How many brackets a change closes without opening them, and how many it leaves open.
+    let loose = |start: usize, end: usize| {
+        texts.map(|tokens| {
+            tokens[start..tokens.len() - end].iter().fold((0, 0), |(closed, open), token| match token.text {
+                "(" | "[" => (closed, open + 1),
+                ")" | "]" if open > 0 => (closed, open - 1),
+                ")" | "]" => (closed + 1, open),
+                _ => (closed, open),
+            })
+        })
+    };
+    if texts.iter().any(|tokens| tokens.len() - end - start < 2) {
+        return (start, end);
+    }
+    let from = (0..=start).rfind(|&from| loose(from, end).iter().any(|&(closed, _)| closed == 0)).unwrap_or(start);
+    let to = (0..=end).rfind(|&to| loose(from, to).iter().any(|&(_, open)| open == 0)).unwrap_or(end);
+    (from, to)
 }
 
 /// The report of a statement that `mended` mends. `first` is the first rewriting on the way there.
@@ -51,8 +76,8 @@ pub fn report(statement: &Span, error: &Diagnostic, first: Option<&Rewritten>, m
     const LONGEST_SHOWN: usize = 110;
     let part = |bytes: Range<usize>| statement.source.span(statement.start + bytes.start..statement.start + bytes.end);
     let report = match first {
-        Some(Rewritten { headline: Some(headline), bytes, label, .. }) => {
-            Diagnostic::new(error.code, headline).at(&part(bytes.clone()), label)
+        Some(Rewritten { headline: Some(headline), shown, label, .. }) => {
+            Diagnostic::new(error.code, headline).at(&part(shown.clone()), label)
         }
         _ => error.clone(),
     };

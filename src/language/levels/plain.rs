@@ -36,7 +36,7 @@ pub fn find(puzzle: &Puzzle, source: &Arc<Source>, classifier: &Classifier, entr
     }
     file.drop_lone_sizes(&mut drawings);
     let per_level = if puzzle.uses_target() { 2 } else { 1 };
-    let names = names::of_drawings(puzzle, classifier.sheet, &file.entries, &drawings);
+    let names = file.names(&drawings);
     let draft = |(drawings, names): (&[Range<usize>], &[Option<String>])| Draft {
         name: names[0].clone(),
         target: drawings.get(1).map(|target| file.sketch(target)),
@@ -81,6 +81,33 @@ impl File<'_> {
             Some(((rows, columns), told)) => Sketch { folded: Some(rows), columns: Some((columns, told)), ..sketch },
             None => sketch,
         }
+    }
+
+    /// The name of each drawing. Its size line is one only for want of any other.
+    fn names(&self, drawings: &[Range<usize>]) -> Vec<Option<String>> {
+        let names_of = |drawings| names::of_drawings(self.puzzle, self.classifier.sheet, &self.entries, drawings);
+        let above = drawings.iter().map(|drawing| self.numbers_above(drawing)).collect_vec();
+        // One number that does not fit its drawing shows that the levels are numbered.
+        let is_numbered = above.iter().flatten().any(|&(_, size, fits)| size.is_one_number() && !fits);
+        let with_size = |(drawing, above): (&Range<usize>, &Option<(usize, Size, bool)>)| match *above {
+            Some((line, size, true)) if !(is_numbered && size.is_one_number()) => line..drawing.end,
+            _ => drawing.clone(),
+        };
+        let sized = drawings.iter().zip(&above).map(with_size).collect_vec();
+        if sized == drawings {
+            return names_of(drawings);
+        }
+        names_of(&sized).into_iter().zip(names_of(drawings)).map(|(title, size)| title.or(size)).collect()
+    }
+
+    /// The line over a drawing if it has the form of a size, that size, and whether the drawing has it.
+    fn numbers_above(&self, drawing: &Range<usize>) -> Option<(usize, Size, bool)> {
+        let line = (0..drawing.start).rfind(|&at| self.kind(at) != Some(Kind::Blank))?;
+        let size = Size::parse(self.entries[line].line.text).filter(|_| self.kind(line) == Some(Kind::Text))?;
+        let rows = self.rows(drawing).collect_vec();
+        let widest = rows.iter().map(|&at| self.entries[at].cells.width).max()?;
+        let fits = size.shapes().contains(&(rows.len(), widest)) || self.sized_by(line, &rows) == Some(rows.len());
+        Some((line, size, fits))
     }
 
     /// Whether some lines are a level by themselves: they read, and meet every `require`.

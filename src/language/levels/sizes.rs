@@ -17,6 +17,10 @@ impl Size {
         }
     }
 
+    pub fn is_one_number(self) -> bool {
+        self.1.is_none()
+    }
+
     /// The rows and columns that it could mean.
     pub fn shapes(self) -> [(usize, usize); 2] {
         match self {

@@ -37,14 +37,7 @@ pub fn read_moves(
 ) -> Vec<Request> {
     let is_name = |word: &str| puzzle.moves.iter().any(|one| one.name == Glyphs::normal(word));
     let (mut requests, mut doubtful) = (Vec::new(), None);
-    // Several solutions of `solve --all` would be played one after another, so their heading stays an error.
-    let has_one_line = || source.lines().filter(|line| !line.is_blank()).count() == 2;
-    let is_heading = |text: &str| {
-        text.starts_with("Level ")
-            && (text.contains(": solved ") || text.contains(" optimal solution") && has_one_line())
-    };
-    let lines =
-        source.lines().enumerate().filter(|(nth, line)| *nth > 0 || !is_heading(line.text)).map(|(_, line)| line);
+    let lines = source.lines().skip(heading_lines(source));
     let uncommented = lines.map(|line| line.slice(0..line.text.find("//").unwrap_or(line.text.len())));
     let entries = uncommented.flat_map(|line| line.split(';')).map(unnumbered).filter(|entry| !entry.is_blank());
     let entries: Vec<Line> = entries.collect();
@@ -82,6 +75,18 @@ pub fn read_moves(
             .help("if they are counts, as in `3r` for `rrr`, add `--run-length`")
     }));
     requests
+}
+
+/// How many lines `solve` printed above the moves. The heading of no solution, or of several, stays an error.
+fn heading_lines(source: &Source) -> usize {
+    let mut lines = source.lines().map(|line| line.text);
+    let Some(first) = lines.next().filter(|first| first.starts_with("Level ")) else { return 0 };
+    let has_one_line = || source.lines().filter(|line| !line.is_blank()).count() == 2;
+    if lines.next().is_some_and(|second| second.trim_end().ends_with("The best found so far:")) {
+        2
+    } else {
+        usize::from(first.contains(": solved ") || first.contains(" optimal solution") && has_one_line())
+    }
 }
 
 fn unnumbered(entry: Line) -> Line {
@@ -216,7 +221,9 @@ impl Game<'_> {
             Reason::NoPlace => "nothing on the board fits this, or something is in the way".to_owned(),
             Reason::NeverStops => "the piece would never stop".to_owned(),
             Reason::Guard => "this condition is false".to_owned(),
-            Reason::NoNumber => "there is no piece or number for this".to_owned(),
+            Reason::NoNumber => {
+                "there is no piece or number for this, or a table without `else` lacks the key".to_owned()
+            }
             Reason::CounterRange(counter) => format!("`{}` would leave its range", self.puzzle.counters[counter].name),
             Reason::Rigid => "this would change a rigid piece".to_owned(),
             Reason::Forbidden => "it would end where this `never` holds".to_owned(),
