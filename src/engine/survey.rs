@@ -178,7 +178,8 @@ impl<'a> Survey<'a> {
         for (_, run, mut new) in made {
             new.remove_range(..usize::from(Label::EDGE).min(new.len()));
             let is_piece = |item: &Item| {
-                run.is_none() && item.run.is_none() && !item.optional && item.class.iter().all(Label::is_piece)
+                let is_removable = |label: Label| label.is_piece() && !self.puzzle.is_rigid(label);
+                run.is_none() && item.run.is_none() && !item.optional && item.class.iter().all(is_removable)
             };
             let kind = |label: usize| self.puzzle.labels[label].kind;
             let Some(some) = new.minimum() else { continue };

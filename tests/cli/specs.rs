@@ -54,7 +54,7 @@ fn shortcut_traps_meet_their_expectations() {
         "pushes-corral",
         "pushes-tables",
         "pushes-tables-pull",
-        "stacks-of-twins",
+        "survey-rigid-stays",
         "walks-after-quiet",
         "walks-after-stirred",
     ] {

@@ -25,7 +25,11 @@ pub struct Bodies<'b> {
 
 impl<'a> Compiler<'a, '_> {
     pub(super) fn joints(&mut self) -> Result<Joints<'a>, Stop> {
-        self.game.puzzle.joints.iter().map(|joint| self.seeker(joint)).try_collect().map(Joints)
+        // A `joined` numbers its variables by itself, so the facing of the rule that asks means nothing in it.
+        let outer = self.facing.take();
+        let joints = self.game.puzzle.joints.iter().map(|joint| self.seeker(joint)).try_collect().map(Joints);
+        self.facing = outer;
+        joints
     }
 }
 
