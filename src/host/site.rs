@@ -38,7 +38,7 @@ pub trait Peers: Send + Sync {
 
 /// A parcel's last byte says whether its sender is still searching, or else why not.
 const SEARCHING: u8 = u8::MAX;
-const STOPS: [Stop; 5] = [Stop::Host, Stop::Time, Stop::Memory, Stop::States, Stop::Interrupted];
+const STOPS: [Stop; 6] = [Stop::Host, Stop::Time, Stop::Memory, Stop::States, Stop::Interrupted, Stop::Fault];
 
 pub struct Site {
     /// Of the command, the spec and all that it uses.
@@ -88,6 +88,10 @@ impl Site {
         for (parcel, number) in parcels.iter_mut().zip(1..) {
             let Some(mark) = parcel.pop().filter(|&mark| mark != SEARCHING) else { continue };
             let stop = STOPS.get(usize::from(mark)).copied().unwrap_or(Stop::Host);
+            // Every host can find an error in the rules by itself.
+            if stop == Stop::Fault {
+                return Err(stop);
+            }
             let trouble = Diagnostic::new(Code::Stopped, format!("host {number} has left the search"));
             return Err(self.fail(stop, trouble.help("its own output says why")));
         }

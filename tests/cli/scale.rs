@@ -207,6 +207,31 @@ fn hosts_go_on_together_from_their_folders() {
 }
 
 #[test]
+fn a_search_with_a_folder_goes_on_however_little_memory_it_has() {
+    let sandbox = Sandbox::new();
+    let call = [&PANCAKES[..], &["--work-dir", "work", "--max-memory", "100K"]].concat();
+    for run in [&sandbox.puz(&with(&call, &[])), &on_hosts(&sandbox, &call, 2)[0]] {
+        assert_eq!(record(run)["states"], 5040, "{run:#?}");
+    }
+}
+
+#[test]
+fn going_on_is_promised_only_where_layers_were_saved() {
+    let run = Sandbox::new().puz(&["solve", "klotski", "--level", "1", "--work-dir", "work", "--max-states", "100"]);
+    assert!(run.status == 3 && !run.stderr.contains("goes on"), "{run:#?}");
+}
+
+#[test]
+fn an_error_in_the_rules_is_reported_whichever_host_meets_it() {
+    let sandbox = Sandbox::new();
+    for fatal in 1..=4 {
+        sandbox.write("a.puz", format!("counter n 0..9\nmove add fixed: set n = n + 1 + 0 / (n - {fatal})\nlevel:"));
+        let run = &on_hosts(&sandbox, &["explore", "a.puz"], 2)[0];
+        assert!(run.status == 2 && record(run)["status"] == "error", "{run:#?}");
+    }
+}
+
+#[test]
 fn hosts_that_do_not_belong_together_say_why() {
     let sandbox = Sandbox::new();
     let pair = |second: &[&'static str], secret, wait| {

@@ -90,7 +90,10 @@ impl Explore {
                 self.analyse(&solver, &loaded.spec, level, game)
             } else {
                 self.entry(solver.explore(game), level, game, |census| {
-                    Ok(Entry { aside: self.site.advice(census.stop), ..self.counts(level, game, &census) })
+                    Ok(Entry {
+                        aside: self.site.advice(census.stop, &solver.resources),
+                        ..self.counts(level, game, &census)
+                    })
                 })
             };
             if outputs.iter().any(|path| is_standard_output(path)) {

@@ -64,7 +64,12 @@ impl SiteOptions {
             peers = Some(Box::new(Cluster::join(Meeting {
                 roster: Roster::read(&Disk.open(path)?, number)?,
                 secret: self.secret()?,
-                search: fingerprint(&[env!("CARGO_PKG_VERSION").as_bytes(), &task, &levels]),
+                search: fingerprint(&[
+                    env!("CARGO_PKG_VERSION").as_bytes(),
+                    &task,
+                    &levels,
+                    &[self.work_dir.is_some().into()],
+                ]),
                 wait: self.host_wait.unwrap_or(Duration::from_secs(10)),
                 interrupt: Arc::clone(&resources.interrupt),
             })?));
@@ -74,12 +79,13 @@ impl SiteOptions {
     }
 
     /// For standard error, after a search that a limit has ended.
-    pub fn advice(&self, stop: Option<Stop>) -> String {
+    pub fn advice(&self, stop: Option<Stop>, resources: &Resources) -> String {
+        let has_layers = resources.site.get().is_some_and(|site| site.disk_bytes.load(Relaxed) > 0);
         match (stop, &self.work_dir) {
             (Some(Stop::Memory), None) => {
                 "With `--work-dir DIR`, what does not fit in memory goes to disk.\n".to_owned()
             }
-            (Some(Stop::Time | Stop::States | Stop::Interrupted), Some(folder)) => {
+            (Some(Stop::Time | Stop::States | Stop::Interrupted), Some(folder)) if has_layers => {
                 format!("The same command goes on from the layers in `{}`.\n", folder.display())
             }
             _ => String::new(),

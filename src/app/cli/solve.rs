@@ -13,7 +13,7 @@ use super::output::{self, Replacing, is_same_file, is_standard_output};
 use super::site::SiteOptions;
 use super::{Outcome, Status, overwrite};
 use crate::engine::solve::{Aim, Answer, Solution, Solver, Tuning};
-use crate::host::Stop;
+use crate::host::{Resources, Stop};
 use crate::language::spec::{Level, Purpose};
 use crate::puzzle::rules::Game;
 use crate::render::answers::{self, Style};
@@ -133,7 +133,7 @@ impl Solve {
         let batch = Batch { loaded: &loaded, resources: &solver.resources, format, bound: "cost at least" };
         batch.run(console, |level, game| {
             Entry::from_report(solver.seek(game, self.style().aim), level, game, format, self.verbose, |answer| {
-                self.entry(level, game, &answer)
+                self.entry(level, game, &answer, &solver.resources)
             })
         })
     }
@@ -152,7 +152,7 @@ impl Solve {
         Style { boards: self.boards, short: self.short, aim: if self.any { Aim::Any } else { Aim::Optimal } }
     }
 
-    fn entry(&self, level: &Level, game: Game, answer: &Answer) -> Entry {
+    fn entry(&self, level: &Level, game: Game, answer: &Answer, resources: &Resources) -> Entry {
         let output = match (self.format(), answer) {
             (Format::Text, _) => answers::answer_text(game, level, answer, self.style()),
             (Format::Json, _) => json::line(&json::answer(game, level, answer, self.style())),
@@ -165,7 +165,7 @@ impl Solve {
         let entry =
             Entry::of(output, if let Answer::Unknown { .. } = answer { Status::HitLimit } else { Status::Answered });
         let stop = if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
-        let entry = Entry { aside: self.site.advice(stop.filter(|_| !self.all)), ..entry };
+        let entry = Entry { aside: self.site.advice(stop.filter(|_| !self.all), resources), ..entry };
         match (&self.svg, answer) {
             (None, _) => entry,
             (Some(path), Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
@@ -204,7 +204,7 @@ impl Solve {
                     optimal = Some(solution);
                     Entry::default()
                 }
-                _ => self.entry(level, game, &answer),
+                _ => self.entry(level, game, &answer, &solver.resources),
             });
         let status = entry.print(console)?;
         let Some(optimal) = optimal else { return Ok(status) };

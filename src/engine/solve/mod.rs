@@ -155,7 +155,7 @@ impl Solver {
     ) -> Report<T> {
         let report = self.run(&stop, work);
         if let Some(site) = self.resources.site.get() {
-            stored::end(game.setup, report.result.as_ref().ok().and_then(stop), site);
+            stored::end(game.setup, report.result.as_ref().map_or(Some(Stop::Fault), stop), site);
         }
         report
     }

@@ -46,7 +46,7 @@ impl<'a> Stored<'a> {
 /// Ends the work on a level, however it was done. Its files stay only if a limit has stopped it.
 pub fn end(setup: &Setup, stop: Option<Stop>, site: &Site) {
     site.leave(stop);
-    if stop.is_none() {
+    if matches!(stop, None | Some(Stop::Fault)) {
         WorkFolder::discard(site, level_fingerprint(setup));
     }
 }

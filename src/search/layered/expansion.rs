@@ -113,7 +113,12 @@ impl Partition {
         let (resources, owners) = (&shelves.budget.resources, SHARDS * shelves.site.hosts());
         let threads = resources.threads.min(SHARDS);
         let free = resources.memory_limit().saturating_sub(resources.memory_used()).min(1 << 30) as usize;
-        let (share, most_words) = if shelves.folder.is_some() { (free / 8 * 7, 1 << 22) } else { (free / 3, 1 << 17) };
+        let (share, most_words) = match (&shelves.folder, shelves.site.hosts()) {
+            (Some(_), 1) => (free / 8 * 7, 1 << 22),
+            // The runs for other hosts wait in memory until they are sent.
+            (Some(_), _) => (free / 2, 1 << 22),
+            (None, _) => (free / 3, 1 << 17),
+        };
         let buffers = owners + threads * shelves.shape.scratch_factor();
         let buffer_words =
             (share.saturating_sub(working_memory(resources)) / 8 / buffers).clamp(LEAST_BUFFER_WORDS, most_words);
@@ -156,11 +161,18 @@ impl Partition {
                 shelves.budget.for_each(&mut tasks, &|_, task| task.work(shelves.shape, bound))?;
                 self.absorb(shelves, &tasks.iter().map(|task| &task.by_owner[..]).collect::<Vec<_>>())?;
                 shelves.check()?;
+                if self.has_runs_to_send(shelves.site.own()) {
+                    break;
+                }
             }
             if !self.exchange(shelves, !tasks.is_empty())? {
                 return self.finish(shelves);
             }
         }
+    }
+
+    fn has_runs_to_send(&self, own: usize) -> bool {
+        self.buffers.iter().enumerate().any(|(owner, buffer)| owner / SHARDS != own && !buffer.runs.is_empty())
     }
 
     fn absorb(&mut self, shelves: &Shelves, by_task: &[&[Vec<u64>]]) -> Result<(), Stop> {

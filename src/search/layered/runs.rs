@@ -101,7 +101,11 @@ impl Shelves<'_> {
         Ok(match self.folder.as_ref().zip(volume) {
             Some((folder, volume)) => Block::Stored(folder.append(volume, bytes)?),
             None => {
-                let memory = self.budget.reserve(bytes.len() + OVERHEAD_BYTES)?;
+                let memory = match self.budget.reserve(bytes.len() + OVERHEAD_BYTES) {
+                    // Beside a folder only short runs and those in transit are held, and the search must go on.
+                    Err(_) if self.folder.is_some() => self.budget.resources.reservation(),
+                    memory => memory?,
+                };
                 Block::Held(Arc::new((bytes.to_vec(), memory)))
             }
         })
