@@ -138,7 +138,13 @@ impl Compared {
 
 /// Few pieces with room to roam. Many rules come as a pair, of which one just misses the conditions of a shortcut.
 fn roamers(random: &mut Rng) -> String {
-    const MOVES: [&str; 40] = [
+    const MOVES: [&str; 46] = [
+        "[h:Hero] [b:Ball .] -> [b] [h .] if row(b) - n == row(h) + 1 and (4 - column(b) + n) % 2 == 1",
+        "[h:Hero] [x:.] -> [.] [h] if n == (column(h) - column(x)) % (columns - 2) and 6 - row(x) == row(h)",
+        "[h:Hero] [x:.] -> [.] [h] if (row(x) + row(h)) % n == 0 and column(x) + column(x) == 4",
+        "[h:Hero] [x:.] -> [.] [h] if (row(x) + n) % (0 - 3) == 0 - 1 and column(x) * 2 % 3 == 1",
+        "[h:Hero .] -> [. h] if facing is horizontal and bodies(Ball|Hero) == 3",
+        "[Bar|Ball .] -> [Bar \"a\"]",
         "slide Hero",
         "slide Ball | Bar until blocked",
         "slide x:Hero | Ball any distance cost column(x)",
@@ -180,12 +186,13 @@ fn roamers(random: &mut Rng) -> String {
         "settle [\"a\" .] -> [. \"b\"]",
         "slide Hero then settle down [m:Ball .] -> [. m] else right [m:Ball .] -> [. m]",
     ];
-    const EXTRAS: [&str; 11] = [
+    const EXTRAS: [&str; 12] = [
         "",
         "",
         "",
         "grid wrap",
         "joined [Ball Ball|Hero|Bar]",
+        "joined [Ball Ball|Hero] if facing is vertical",
         "joined vertical [Hero|Door x:any] if not x is Wall",
         "after each [Ball on Hole] -> [.]",
         "after once set n = (n + 1) % 3",

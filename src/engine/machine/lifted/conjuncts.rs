@@ -2,9 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::puzzle::{
-    Axis, Bracket, Capture, Comparison, Condition, Item, Number, Operator, Part, Puzzle, Things, Variable, parts,
-};
+use crate::puzzle::{Bracket, Capture, Condition, Item, Number, Operator, Part, Puzzle, Things, Variable, parts};
 
 /// Conditions that the guard needs, and that can be tested out of turn, since none before them raises an error.
 pub fn needed<'a>(guard: &'a Condition, puzzle: &Puzzle) -> Vec<&'a Condition> {
@@ -43,7 +41,7 @@ fn captures(item: &Item) -> impl Iterator<Item = Capture> {
     [item.capture, item.floor_capture].into_iter().flatten()
 }
 
-fn bound_by(item: &Item) -> impl Iterator<Item = Variable> {
+pub fn bound_by(item: &Item) -> impl Iterator<Item = Variable> {
     let bound = captures(item).filter(|capture| matches!(capture, Capture::Bind(_))).map(Capture::variable);
     bound.chain(item.run.and_then(|run| run.name))
 }
@@ -92,19 +90,5 @@ pub fn waits_for(root: Part, brackets: &[Bracket]) -> bool {
             | Condition::HasValue(_) => false,
         },
         Part::Step(_) | Part::Rule(_) => true,
-    })
-}
-
-/// If a condition fixes the row or column of what an item binds: which, and the number that it must be. `open` are
-/// the brackets that are not laid yet.
-pub fn asked_line<'a>(condition: &'a Condition, item: &Item, open: &[Bracket]) -> Option<(Axis, &'a Number)> {
-    let Condition::Compare(Comparison::Equal, pair) = condition else { return None };
-    [(&pair[0], &pair[1]), (&pair[1], &pair[0])].into_iter().find_map(|(own, other)| match own {
-        Number::Corner(axis, variable)
-            if bound_by(item).contains(variable) && !waits_for(Part::Number(other), open) =>
-        {
-            Some((*axis, other))
-        }
-        _ => None,
     })
 }

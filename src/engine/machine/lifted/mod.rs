@@ -9,6 +9,7 @@ mod numbers;
 mod packing;
 mod patterns;
 mod rules;
+mod sieves;
 mod slides;
 mod steps;
 mod tally;

@@ -9,12 +9,13 @@ use smallvec::SmallVec;
 use super::board::{Board, Cells, Finder, Quarry};
 use super::expressions::Check;
 use super::numbers::Operand;
+use super::sieves::{Equation, Sieve};
 use super::{Compiler, conjuncts};
 use crate::host::Stop;
 use crate::puzzle::board::{Cell, Facing};
 use crate::puzzle::rules::Binding;
 use crate::puzzle::rules::placement::{Placement, Placer};
-use crate::puzzle::{Axis, Bracket, Capture, Condition, Item, Layer, Part};
+use crate::puzzle::{Bracket, Capture, Condition, Item, Layer, Part};
 
 use crate::text::limits;
 
@@ -42,7 +43,9 @@ pub struct Laid<'a> {
     /// Whether the offsets are all there is to laying it: no run, fence or joined edge.
     is_rigid: bool,
     /// The row or column that the pattern's condition asks of the pivot.
-    line: Option<(Axis, Operand<'a>)>,
+    line: Option<Equation<Operand<'a>>>,
+    /// What else it asks of them.
+    sieves: Vec<Equation<Operand<'a>>>,
     /// What the condition needs that can be told before the later brackets are laid.
     filters: Vec<Check<'a>>,
 }
@@ -73,24 +76,22 @@ impl<'a> Compiler<'a, '_> {
         let mut needed = guard.map_or(Vec::new(), |guard| conjuncts::needed(guard, puzzle));
         for (nth, bracket) in brackets.iter().enumerate() {
             let has_runs = bracket.items.iter().any(|item| item.run.is_some());
-            let line = |index: usize| {
+            let equations = |index: usize| {
                 let item = &bracket.items[index];
-                let asked =
-                    needed.iter().find_map(|condition| conjuncts::asked_line(condition, item, &brackets[nth..]));
-                asked.filter(|_| !item.class.iter().any(|label| puzzle.is_rigid(label)))
+                let is_single = !item.class.iter().any(|label| puzzle.is_rigid(label));
+                let asked = needed.iter().filter_map(|condition| Equation::of(condition, item, &brackets[nth..]));
+                let mut sieves = asked.filter(|_| is_single).collect_vec();
+                (sieves.iter().position(Equation::is_exact).map(|exact| sieves.remove(exact)), sieves)
             };
             let candidates = |&index: &usize| {
-                let lines = line(index).map_or(1, |(axis, _)| axis.of((layout.rows, layout.columns)) as usize);
+                let lines = equations(index).0.map_or(1, |line| line.axis.of((layout.rows, layout.columns)) as usize);
                 narrowed(&bracket.items[index], brackets).candidates(self.packing).div_ceil(lines)
             };
             let others = (0..bracket.items.len()).filter(|&index| !has_runs && !bracket.items[index].admits_edge());
             let pivot = std::iter::once(bracket.anchor).chain(others).min_by_key(candidates).unwrap_or(bracket.anchor);
             let spot = |index: usize| ((index / bracket.columns) as isize, (index % bracket.columns) as isize);
             let offset = |index| facing.turn(spot(index).0 - spot(pivot).0, spot(index).1 - spot(pivot).1);
-            let line = match line(pivot) {
-                Some((axis, number)) => Some((axis, self.number(number)?)),
-                None => None,
-            };
+            let (line, sieves) = equations(pivot);
             let later = &brackets[nth + 1..];
             let known =
                 needed.extract_if(.., |own| !later.is_empty() && !conjuncts::waits_for(Part::Condition(own), later));
@@ -101,7 +102,8 @@ impl<'a> Compiler<'a, '_> {
                 finder: self.finder(narrowed(&bracket.items[pivot], brackets))?,
                 offsets: (0..bracket.items.len()).filter(|_| !has_runs).map(offset).collect(),
                 is_rigid: !has_runs && !layout.wrap && !layout.has_fences(),
-                line,
+                line: line.map(|line| self.equation(line)).transpose()?,
+                sieves: sieves.into_iter().map(|sieve| self.equation(sieve)).try_collect()?,
             });
         }
         Ok(Pattern { brackets: laid, facing, is_forced, account: self.tally.account(brackets) })
@@ -117,8 +119,8 @@ impl Pattern<'_> {
 
     fn join(&self, chosen: &[&Placement], board: Board, variables: &mut [Binding], visit: &mut Visit) -> Flow {
         let laid = &self.brackets[chosen.len()];
-        // A number that has no value is left to the condition, which knows what that means.
-        let line = laid.line.as_ref().and_then(|(axis, number)| Some((*axis, number.value(board, variables).ok()?)));
+        let line = laid.line.as_ref().and_then(|line| line.solve(board, variables)).map(|line| (line.axis, line.first));
+        let sieves: SmallVec<[Sieve; 2]> = laid.sieves.iter().filter_map(|own| own.solve(board, variables)).collect();
         let mut go_on = |placement: &Placement, variables: &mut [Binding]| {
             // An error is left to the condition too, which is not worked out unless all the brackets match.
             let mut fails = |filter: &Check| filter.passes(board, variables) == Ok(false);
@@ -136,6 +138,7 @@ impl Pattern<'_> {
             }
         };
         let pivots = laid.finder.cells(board, line);
+        let pivots = pivots.filter(|&cell| sieves.iter().all(|sieve| sieve.passes(board.context.layout.place(cell))));
         if !laid.is_rigid {
             for placement in self.placements(laid, pivots, board)? {
                 board.context.charge(self.account)?;
