@@ -29,6 +29,12 @@ fn line(note: &Note, game: Game) -> Option<String> {
             "dead cells: {} dropped for putting a piece where it can never reach the goal",
             plural(dropped_ops, "ground move")
         ),
+        Note::Gates(count) => {
+            format!(
+                "gates: {} can stay out of the state, since what can be opened once always can",
+                plural(count, "piece")
+            )
+        }
         Note::NoPlainInvariant => {
             "invariants: neither the counts of pieces nor permutation parity rule out the goal".to_owned()
         }

@@ -121,6 +121,7 @@ fn invariant_in_words(invariant: &Invariant, moves: Moves, game: Game) -> String
     };
     match moves {
         Moves::All => argument,
+        Moves::WithoutGates => invariant_in_words(&Invariant::OutOfReach, Moves::All, game),
         Moves::NotFatal => {
             let argument = argument
                 .replace("very move", "very other move")

@@ -88,7 +88,8 @@ pub fn select<'a>(candidates: Vec<Candidate<'a>>, subject: Subject) -> Vec<Candi
 impl Subject<'_> {
     /// Of unpacking one state.
     fn reading_work(&self) -> u64 {
-        self.machine.words() as u64
+        // A short state of a large board is spread over all of its cells.
+        self.machine.words().max(self.model.domains.len() / 256) as u64
     }
 
     /// Raises each estimate by a function of the state's values.

@@ -1,5 +1,6 @@
 //! Smaller spaces with the same best solutions.
 
+pub mod gates;
 pub mod symmetry;
 pub mod walks;
 

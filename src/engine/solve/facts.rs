@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use super::{Moves, Note, Proof, Shortcut, Tuning};
 use crate::engine::analysis::{self, Counts, Distances, Goal, Invariant};
 use crate::engine::model::{Model, Value};
+use crate::engine::reduce::gates;
 
 /// What is known of a model.
 pub struct Facts {
@@ -19,11 +20,10 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// Tries the cheap proofs, and drops from the model the moves that lead only to dead states.
+    /// Tries the cheap proofs, and drops from the model its gates and the moves that lead only to dead states.
     pub fn derive(model: &mut Model, tuning: &Tuning, notes: &mut Vec<Note>) -> Result<Facts, Proof> {
-        let mut dropped_ops = 0;
+        let (mut dropped_ops, mut moves) = (0, Moves::All);
         loop {
-            let moves = if dropped_ops == 0 { Moves::All } else { Moves::NotFatal };
             let refute = |find: &dyn Fn() -> Option<Invariant>| {
                 let found = if tuning.allows(Shortcut::Invariants) { find() } else { None };
                 found.map_or(Ok(()), |invariant| Err(Proof::Invariant(invariant, moves)))
@@ -42,9 +42,17 @@ impl Facts {
                 model.tables[0].retain(|op| !distances.is_fatal(op));
                 if model.tables[0].len() < before {
                     dropped_ops += before - model.tables[0].len();
+                    moves = moves.max(Moves::NotFatal);
                     model.prune();
                     continue;
                 }
+            }
+            if tuning.allows(Shortcut::Gates)
+                && let count @ 1.. = gates::remove(model, &counts)
+            {
+                notes.push(Note::Gates(count));
+                moves = Moves::WithoutGates;
+                continue;
             }
             notes.push(Note::DeadCells { dropped_ops });
             let goal_states = goal.states(model, &counts);

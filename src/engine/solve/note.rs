@@ -22,6 +22,8 @@ pub enum Note {
     DeadCells {
         dropped_ops: usize,
     },
+    /// So many pieces give way for good to the moves that enter an empty cell.
+    Gates(usize),
     /// Neither the counts of pieces nor permutation parity rule out the goal.
     NoPlainInvariant,
     /// Every solution has so many moves.

@@ -12,9 +12,11 @@ pub enum Proof {
 }
 
 /// The moves that an invariant speaks of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Moves {
     All,
     /// All but those that put a piece where it can never reach the goal from.
     NotFatal,
+    /// Those of the level without its gates, of which the author has never heard.
+    WithoutGates,
 }

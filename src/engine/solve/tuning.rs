@@ -16,12 +16,13 @@ pub enum Shortcut {
     Ranking,
     Invariants,
     DeadStates,
+    Gates,
     Backward,
     Symmetry,
 }
 
 impl Shortcut {
-    pub const ALL: [Shortcut; 10] = [
+    pub const ALL: [Shortcut; 11] = [
         Shortcut::Compiling,
         Shortcut::Lifting,
         Shortcut::Positions,
@@ -30,6 +31,7 @@ impl Shortcut {
         Shortcut::Ranking,
         Shortcut::Invariants,
         Shortcut::DeadStates,
+        Shortcut::Gates,
         Shortcut::Backward,
         Shortcut::Symmetry,
     ];

@@ -1,12 +1,14 @@
 //! What the strategies claim of a whole level: each alone and all together, run to the end and cut short.
 
+use std::cell::Cell;
+
 use fastrand::Rng;
 use itertools::Itertools;
 
 use super::{MOST_STATES, Tally};
 use crate::engine::analysis::Invariant;
 use crate::engine::machine::Change;
-use crate::engine::solve::{Aim, Answer, Method, Moves, Proof, ROWS, Role, Shortcut, Solver, Tuning};
+use crate::engine::solve::{Aim, Answer, Method, Moves, Note, Proof, ROWS, Role, Shortcut, Solver, Tuning};
 use crate::host::{Limits, Resources, Site};
 use crate::properties::chance;
 use crate::properties::reference::reachable;
@@ -19,6 +21,7 @@ const AMPLE_STATES: u64 = 4000;
 pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rng, tally: &mut Tally) {
     // Slides that are walked leave the estimates nothing to work on.
     let disabled = if chance(random, 75) { vec![Shortcut::WalkedSlides] } else { Vec::new() };
+    let has_gates = Cell::new(false);
     let run = |methods: Option<Vec<Method>>, aim: Aim, max_states: u64, threads: usize| {
         let mut solver = Solver::new(Resources::new(Limits {
             threads: Some(threads),
@@ -47,6 +50,7 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
             Err(_) => false,
         };
         assert!(is_true, "{}", context());
+        has_gates.set(report.notes.iter().any(|note| matches!(note, Note::Gates(_))));
         report.result.unwrap()
     };
     for row in ROWS {
@@ -75,6 +79,7 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
         assert_eq!(best, Some((one.cost, one.moves.len())), "{text}");
         tally.met("on several threads");
     }
+    tally.met(if has_gates.get() { "gates removed" } else { "no gates" });
 }
 
 /// Whether what a proof says of every move is so.

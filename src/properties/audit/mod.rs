@@ -168,20 +168,20 @@ fn a_forgotten_box_still_takes_the_walker_across_mud() {
 
 #[test]
 fn the_specs_for_deadlock_tables_reach_them_unaided() {
+    let limits = || Limits { max_states: Some(300_000), ..Limits::default() };
     for text in [
         include_str!("../../../tests/specs/shortcuts/pushes-tables.puz"),
         include_str!("../../../tests/specs/shortcuts/pushes-tables-pull.puz"),
         include_str!("../../../tests/specs/shortcuts/walks-mud.puz"),
     ] {
-        let notes = with_game(text, |game| Some(Solver::new(Resources::new(Limits::default())).solve(game).notes));
+        let notes = with_game(text, |game| Some(Solver::new(Resources::new(limits())).solve(game).notes));
         assert!(notes.unwrap().iter().any(|note| matches!(note, Note::DeadlockTable { .. })), "{text}");
     }
 }
 
-#[test]
-fn near_misses_with_a_walker() {
+fn audit_each(texts: impl Iterator<Item = String>, wanted: &[(&str, usize)]) {
     let (mut tally, mut random) = (Tally::default(), Rng::with_seed(0));
-    for text in walkers::near_misses() {
+    for text in texts {
         let checked = with_game(&text, |game| {
             let Truth::Graph { best, .. } = truth(game, MOST_STATES)? else { return None };
             claims::check(game, &text, &mut tally);
@@ -191,7 +191,18 @@ fn near_misses_with_a_walker() {
         assert!(checked.is_some(), "{text}");
         tally.close_level();
     }
-    tally.assert_met(&[("corral first", 1)]);
+    tally.assert_met(wanted);
+}
+
+#[test]
+fn near_misses_with_a_walker() {
+    audit_each(walkers::near_misses(), &[("corral first", 1)]);
+}
+
+#[test]
+fn doors() {
+    audit(40, walkers::doors, &[("long solution", 15), ("gates removed", 8), ("no gates", 8)]);
+    audit_each(walkers::false_gates(), &[("gates removed", 1), ("no gates", 8)]);
 }
 
 #[test]

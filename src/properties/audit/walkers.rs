@@ -149,6 +149,72 @@ pub fn dungeon(random: &mut Rng) -> String {
     )
 }
 
+/// Doors that a key opens for good, and doors that only look so.
+pub fn doors(random: &mut Rng) -> String {
+    const OPEN: &str = "move open: [Hero Door] -> [. Hero] if no(\"a\")";
+    let open = pick(
+        random,
+        &[
+            OPEN,
+            OPEN,
+            OPEN,
+            OPEN,
+            "move open: [Hero Door] -> [. Hero] if no(\"a\") or no(\"b\")",
+            "move open: [Hero Door] -> [. Hero] if some(\"a\")",
+            "move open: [Hero Door] -> [. Hero] if no(\"a\") cost 3",
+            "move open right down: [Hero Door] -> [. Hero] if no(\"a\")",
+            "move open horizontal: [Hero Door] -> [. Hero] if no(\"a\")\nmove open vertical: [Hero Door] -> [. Hero] if no(\"b\")",
+        ],
+    );
+    const TWISTS: &[&str] = &[
+        "move drop right: [Hero .] -> [\"a\" Hero]",
+        "move shut down: [Hero .] -> [Door Hero]",
+        "move hop: [Hero . .] -> [. . Hero]",
+        "move hop: [Hero Door .] -> [. _ Hero]",
+        "move hop: [Hero _ .] -> [. _ Hero]",
+        "move throw: [Hero k:Key .] -> [Hero . k]",
+        "never some(down [Hero Door])",
+        "goal no(Door)",
+    ];
+    let twist = if chance(random, 40) { pick(random, TWISTS) } else { "" };
+    let columns = random.usize(3..=5);
+    let cells = scattered(random, 3 * columns, ".", &["@", "a", "b", "c", "D", "D", "#", "#"]);
+    format!("{DOORS}move walk: slide Hero\n{open}\n{twist}\nlevel: \"{}\"", drawing(&cells, columns))
+}
+
+const DOORS: &str = "piece Hero \"@\"\npiece Key \"a\" \"b\" \"c\"\npiece Door \"D\"\nvoid \"#\"\n\
+                     move take: [Hero Key] -> [. Hero]\ngoal no(Key)\n";
+
+/// For each condition on a gate, a level that goes wrong without it.
+pub fn false_gates() -> impl Iterator<Item = String> {
+    const WALK: &str = "move walk: slide Hero";
+    const OPEN: &str = "move open: [Hero Door] -> [. Hero]";
+    let cases: [(&[&str], &str); 9] = [
+        // No miss.
+        (&[WALK, "move open: [Hero Door] -> [. Hero] if no(\"a\")"], "a.@.D.b.c"),
+        // The condition does not last, or is not the same from both sides.
+        (&[WALK, "move open: [Hero Door] -> [. Hero] if some(\"a\")", "goal Hero at (1, 1)"], "@.D.a"),
+        (
+            &[
+                WALK,
+                "move open right: [Hero Door] -> [. Hero]",
+                "move open left: [Hero Door] -> [. Hero] if no(\"a\")",
+                "goal Hero at (1, 1)",
+            ],
+            "a...@.D.b",
+        ),
+        // Opening has another cost, or goes one way only, or a way that no walk goes.
+        (&[WALK, "move open: [Hero Door] -> [. Hero] cost 5", "goal Hero at (1, 1)"], "@.D.a"),
+        (&[WALK, "move open right: [Hero Door] -> [. Hero]", "goal Hero at (1, 1)"], "@.D.a"),
+        (&["move walk: [Hero .] -> [. Hero] if column(Hero) != 4", OPEN, "goal Hero at (1, 1)"], "@.D.a"),
+        // A move, the goal or a `never` tells the door from an empty cell.
+        (&[WALK, OPEN, "move hop: [Hero Door .] -> [. _ Hero]"], "@.D.a"),
+        (&[WALK, OPEN, "goal no(Door)"], "a.@.D."),
+        (&[WALK, OPEN, "never some(Door) and no(Key)"], "a.@.D."),
+    ];
+    cases.into_iter().map(|(rules, level)| format!("{DOORS}{}\nlevel: \"{level}\"", rules.join("\n")))
+}
+
 /// For each condition that random levels seldom put to the test, a level that goes wrong without it.
 pub fn near_misses() -> impl Iterator<Item = String> {
     const WALK: &str = "move walk: slide Player cost 0";

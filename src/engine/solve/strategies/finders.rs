@@ -1,7 +1,7 @@
 //! Searches for any solution, on estimates that may be too high. What they find is shortened.
 
 use super::{Method, Pace, Started};
-use crate::engine::heuristic::relaxation::{Relaxation, RelaxedPlan, Scarcity};
+use crate::engine::heuristic::relaxation::{LocalScarcity, Relaxation, RelaxedPlan, Scarcity};
 use crate::engine::heuristic::{self, Subject, guides};
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::{Obstacle, Proof, Standing, Strategy, Task, Turn};
@@ -50,16 +50,27 @@ fn estimates<'t>(task: &'t Task, subject: Subject<'t>) -> Option<Guide<'t>> {
     (!estimates.0.is_empty()).then(|| Box::new(estimates) as Guide)
 }
 
+fn outermost_first<'t>(guide: impl Heuristic + 't, subject: Subject<'t>) -> Guide<'t> {
+    match guides::Spread::new(subject) {
+        Some(ties) => Box::new(guides::Ranked(guide, ties)),
+        None => Box::new(guide),
+    }
+}
+
 pub fn beams<'t>(task: &'t Task) -> Started<'t> {
+    /// With so many ops, the whole relaxation of each state takes most of the time.
+    const MANY_OPS: u64 = 1 << 11;
     let (finder, subject) = level(task)?;
-    let (spread, is_countdown) = (guides::Spread::new(subject), !subject.facts.counts.steady.is_empty());
+    let is_countdown = !subject.facts.counts.steady.is_empty();
     let mut guides: Vec<Guide> = if is_countdown { Vec::new() } else { estimates(task, subject).into_iter().collect() };
-    match (Relaxation::new(subject).filter(|relaxation| relaxation.is_consuming()), spread) {
-        (Some(relaxation), Some(ties)) => guides.push(Box::new(guides::Ranked(Scarcity(relaxation), ties))),
-        (Some(relaxation), None) => guides.push(Box::new(Scarcity(relaxation))),
-        (None, Some(spread)) if is_countdown => guides.push(Box::new(spread)),
-        _ if guides.is_empty() => guides.push(Box::new(guides::Shortfall(subject))),
-        _ => {}
+    if let Some(relaxation) = Relaxation::new(subject).filter(|relaxation| relaxation.is_consuming()) {
+        let local = LocalScarcity::new(relaxation.clone(), task.tuning.patience(MANY_OPS) as usize);
+        guides.extend(local.map(|local| outermost_first(local, subject)));
+        guides.push(outermost_first(Scarcity(relaxation), subject));
+    } else if is_countdown && let Some(spread) = guides::Spread::new(subject) {
+        guides.push(Box::new(spread));
+    } else if guides.is_empty() {
+        guides.push(Box::new(guides::Shortfall(subject)));
     }
     let beams = guides.into_iter().map(|guide| (Beam::new(finder.level.start(), task.budget), guide)).collect();
     Ok(Box::new(Beams { finder, beams }))

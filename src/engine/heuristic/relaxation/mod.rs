@@ -1,5 +1,7 @@
 //! The delete relaxation: a cell keeps every value that it has ever had. What cannot be reached even so cannot be
-//! reached at all, and the way to the rest makes two guides.
+//! reached at all, and the way to the rest makes guides.
+
+mod scarcity;
 
 use std::sync::Arc;
 
@@ -7,6 +9,7 @@ use super::Subject;
 use crate::engine::model::{Lists, Op, Source, Term, Value, Values, Var};
 use crate::puzzle::Comparison;
 use crate::search::{Heuristic, Price};
+pub use scarcity::{LocalScarcity, Scarcity};
 
 const MOST_OPS: usize = 1 << 16;
 const MOST_VARS: usize = 1 << 14;
@@ -114,6 +117,11 @@ impl<'a> Relaxation<'a> {
         (0..self.ops.len()).filter(|&op| !self.consumed.of(op).is_empty()).count() * 2 > self.ops.len()
     }
 
+    fn fact(&self, var: Var, value: Value) -> Fact {
+        let below = Values::below(value) & self.subject.model.domains[var as usize];
+        self.first_facts[var as usize] + below.len() as Fact
+    }
+
     fn facts(&self, var: Var, values: Values) -> impl Iterator<Item = Fact> {
         facts_of(&self.subject.model.domains, &self.first_facts, var, values)
     }
@@ -128,10 +136,7 @@ impl<'a> Relaxation<'a> {
         unmet_tests.clone_from(&self.tests);
         fired.clone_from(&self.untested);
         queue.clear();
-        for &var in &self.live {
-            let below = Values::below(values[var as usize] as Value) & self.subject.model.domains[var as usize];
-            queue.push(self.first_facts[var as usize] + below.len() as Fact);
-        }
+        queue.extend(self.live.iter().map(|&var| self.fact(var, values[var as usize] as Value)));
         queue.iter().for_each(|&fact| steps[fact as usize] = 0);
         let (mut met, mut applied) = (0, 0);
         for step in 1.. {
@@ -248,29 +253,6 @@ impl Heuristic for RelaxedPlan<'_> {
                 }
             }
             planned.len() as u64
-        });
-    }
-}
-
-/// How few ways are left to use up each thing that is still there. What has the fewest goes first, as Warnsdorff's
-/// rule has it for the knight.
-pub struct Scarcity<'a>(pub Arc<Relaxation<'a>>);
-
-impl Heuristic for Scarcity<'_> {
-    fn work(&self) -> u64 {
-        self.0.work()
-    }
-
-    fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
-        let relaxation = &*self.0;
-        let mut ways = vec![0_u32; relaxation.is_consumable.len()];
-        relaxation.raise(states, estimates, |reach, _| {
-            ways.fill(0);
-            let consumed = reach.fired.iter().flat_map(|&op| relaxation.consumed.of(op as usize));
-            consumed.for_each(|&fact| ways[fact as usize] += 1);
-            let present = reach.queue[..relaxation.live.len()].iter().map(|&fact| fact as usize);
-            let left = present.filter(|&fact| relaxation.is_consumable[fact]);
-            left.map(|fact| (1_u64 << 32).checked_shr(2 * ways[fact]).unwrap_or(0)).sum()
         });
     }
 }
