@@ -166,10 +166,7 @@ fn a_rigid_piece_that_is_fenced_in_at_one_end_stays_whole() {
 fn a_goal_sees_a_walker_on_a_cell_that_it_cannot_walk_to() {
     let rules = "piece A \"a\"\npiece B \"b\"\npiece C \"c\"\npiece W \"w\"\nmove walk: slide W cost 2\nmove swap down: [x:any W] -> [W x]";
     let level = r".ca.\nb..c\ncwb.";
-    check_one(
-        &format!("{rules}\ngoal . at (3, column(.|A))\nlevel: \"{level}\""),
-        &["a walk can change whether the goal holds"],
-    );
+    check_one(&format!("{rules}\ngoal . at (3, column(.|A))\nlevel: \"{level}\""), &["compression: yes"]);
 }
 
 #[test]

@@ -23,8 +23,12 @@ impl Puzzle {
         if self.grid.fenced {
             return fenced(layout, &widths, |cell| padded((cell % layout.columns, &state.cells[cell])));
         }
+        // Void at the ends of rows is left out, unless the board would then read back with fewer columns.
+        let is_trimmed = self.grid.ragged
+            && (self.glyphs.draw(Cell::VOID).trim().is_empty()
+                || rows.clone().any(|row| row.last().is_some_and(|cell| !cell.is_void())));
         let rows = rows.map(|row| {
-            let last = row.iter().rposition(|cell| !(self.grid.ragged && cell.is_void()));
+            let last = row.iter().rposition(|cell| !(is_trimmed && cell.is_void()));
             &row[..last.map_or(1, |last| last + 1)]
         });
         if self.grid.words {

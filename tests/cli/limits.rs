@@ -164,12 +164,12 @@ fn an_interrupt_gives_unknown() {
 
 /// One piece on an open board can only ever stop at the corners, whichever way its slide is written.
 #[test]
-fn a_state_on_a_large_board_holds_only_its_pieces() {
+fn a_large_board_with_few_states_is_not_ground() {
     let board = format!("@{}", format!("{}\n", ".".repeat(150)).repeat(150).split_off(1));
     for step in ["slide Hero until blocked", "slide all Hero until blocked", "settle [Hero .] -> [. Hero]"] {
         let sandbox = Sandbox::new();
         sandbox.write("a.puz", format!("piece Hero \"@\"\nmove skid: {step}")).write("level.txt", &board);
         let run = sandbox.puz(&["explore", "a.puz", "level.txt", "--verbose"]);
-        assert!(run.stdout.contains(" 4 states") && run.stderr.contains("a state is 8 bytes"), "{step}: {run:#?}");
+        assert!(run.stdout.contains(" 4 states") && run.stderr.contains("no ground moves"), "{step}: {run:#?}");
     }
 }

@@ -35,6 +35,12 @@ fn reworded_puzzles_and_their_relatives_earn_their_shortcuts() {
 }
 
 #[test]
+fn tables_for_columns_call_no_twin_of_a_live_state_dead() {
+    let found = solve("specs/shortcuts/stacks-of-twins", &["--json", "--max-states", "1000000"]).records().remove(0);
+    assert!(found["status"] == "unknown" && found["lower_bound"].as_u64().unwrap() <= 61, "{found}");
+}
+
+#[test]
 fn a_proof_speaks_only_of_the_moves_that_it_holds_for() {
     let reason = solve("specs/shortcuts/invariant-dropped-move", &["--json"]).records()[0]["reason"].to_string();
     assert!(reason.contains("no solution makes them") && reason.contains("Every other move changes"), "{reason}");

@@ -9,7 +9,8 @@ const RED: &str = "\x1b[31m";
 fn a_report_has_colour_where_it_is_wanted() {
     let cases = [("TERM=xterm", true), ("TERM=dumb", false), ("CLICOLOR=0", false), ("NO_COLOR=1", false)];
     for (setting, has_color) in cases {
-        let command = ["env", "TERM=xterm", setting, "puz", "check", "nothing"];
+        // Where `CI` is set, any terminal gets colour, from clap too.
+        let command = ["env", "-u", "CI", "TERM=xterm", setting, "puz", "check", "nothing"];
         let Some(window) = Window::running(&Sandbox::new(), &command) else { return };
         assert_eq!(window.styled("status 2").contains(RED), has_color, "{setting}");
     }

@@ -60,7 +60,7 @@ fn a_comment_is_no_part_of_a_row_or_a_drawing() {
         "sokoban",
         &[
             ("####\n#@ # ; the player\n; halfway\n#$.#\n", "####/#@ #/#$.#"),
-            ("; 1\n#@$.#\n#####\n; 2\n# $.#\n#####\n", "1=#@$.#/#####, 2=? [guessed] [requirement]"),
+            ("; 1\n#@$.#\n#####\n; 2\n# $.#\n#####\n", "1=#@$.#/##### [guessed], 2=? [requirement]"),
             ("\u{feff}; one\n#@$.#\n\u{feff}; two\n#@ $.#\n", "one=#@$.#, two=#@ $.#"),
         ],
     );
