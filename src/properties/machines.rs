@@ -231,3 +231,12 @@ fn machines_make_the_moves_of_pieces_that_roam() {
     for_seeds(0..120, |random| compared.compare(&roamers(random), random));
     compared.assert_reached(&["lifted", "ground", "in place", "fused", "tracks", "coded"], 100);
 }
+
+#[test]
+fn a_pattern_that_names_its_row_matches_nowhere_without_a_board() {
+    let text = "piece Hero \"h\"\ncounter n 0..3\nmove add: set n = n + 1\n\
+                move take: [x:Hero] -> [.] if row(x) == n\ngoal n == 3\nlevel \"none\": with n = 0";
+    let mut compared = Compared::default();
+    compared.compare(text, &mut Rng::with_seed(0));
+    compared.assert_reached(&["lifted"], 1);
+}

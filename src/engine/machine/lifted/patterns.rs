@@ -85,7 +85,7 @@ impl<'a> Compiler<'a, '_> {
             };
             let candidates = |&index: &usize| {
                 let lines = equations(index).0.map_or(1, |line| line.axis.of((layout.rows, layout.columns)) as usize);
-                narrowed(&bracket.items[index], brackets).candidates(self.packing).div_ceil(lines)
+                narrowed(&bracket.items[index], brackets).candidates(self.packing).div_ceil(lines.max(1))
             };
             let others = (0..bracket.items.len()).filter(|&index| !has_runs && !bracket.items[index].admits_edge());
             let pivot = std::iter::once(bracket.anchor).chain(others).min_by_key(candidates).unwrap_or(bracket.anchor);
