@@ -46,8 +46,12 @@ fn the_whole_process_stays_within_the_memory_limit() {
         let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
         status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>().ok()
     };
-    for command in [&["solve"][..], &["explore"], &["explore", "--graph"]] {
-        let (sandbox, arguments) = (Sandbox::new(), [command, &FAR, &["--max-memory", "64M"]].concat());
+    let sandbox = Sandbox::new();
+    let shuffle = "piece A \"a\"\nmove m right: [r:any+ s:any+ t:any+ u:any+] -> [u t s r]\ngoal A at (1, 1)";
+    sandbox.write("runs.puz", format!("{shuffle}\nlevel: \"{}a\"", ".".repeat(90)));
+    let far = [&["solve"][..], &["explore"], &["explore", "--graph"]].map(|command| [command, &FAR].concat());
+    for command in far.into_iter().chain([vec!["solve", "runs.puz"]]) {
+        let arguments = [&command[..], &["--max-memory", "64M"]].concat();
         let mut child = sandbox.command(PUZ).args(arguments).stdout(Stdio::null()).spawn().unwrap();
         let mut peak = 0;
         while child.try_wait().unwrap().is_none() {

@@ -10,6 +10,8 @@ use crate::puzzle::{Bracket, Capture, FloorWrite, Item, PieceWrite, Rule, Write}
 type Visit<'v, 'a> = dyn FnMut(&mut Grounder<'a>, Op, &[&Placement], &Scope) -> Result<(), Refusal> + 'v;
 
 const SAMPLE: usize = 32;
+/// At one anchor. A long placement counts for several, since they are held before the budget is asked.
+const MOST_TRIES: usize = 1 << 16;
 
 /// A bracket, the contents and floors that each of its items admits, and where it may lie.
 struct Laid<'b> {
@@ -36,21 +38,25 @@ impl<'a> Grounder<'a> {
             let mut placements = Vec::new();
             self.spend(placer.layout.cells() / (4 * super::TRIES_PER_OP))?;
             for anchor in 0..placer.layout.cells() {
-                let (before, mut tries) = (placements.len(), 0);
+                let (before, tries) = (placements.len(), std::cell::Cell::new(0));
                 let mut admits = |index: usize, cell: Option<usize>| {
                     let Some(cell) = cell else { return bracket.items[index].admits_edge() };
                     let can_be = |var: Var, values: Values| !(self.domains[var as usize] & values).is_empty();
-                    tries += 1;
-                    tries < 1 << 16
+                    tries.set(tries.get() + 1);
+                    tries.get() < MOST_TRIES
                         && can_be(cell as Var, admitted[index].0)
                         && can_be(self.vocabulary.floor_var(cell), admitted[index].1)
                 };
-                placer.place(bracket, anchor, &mut admits, &mut |placement| placements.push(placement));
-                if tries >= 1 << 16 {
+                placer.place(bracket, anchor, &mut admits, &mut |placement| {
+                    tries.set(tries.get() + placement.cells.len() / 16);
+                    placements.push(placement);
+                });
+                if tries.get() >= MOST_TRIES {
                     return Err(Refusal::TooManyMoves);
                 }
                 self.spend(
-                    tries / 16 + placements[before..].iter().map(|placement| placement.cells.len() / 8).sum::<usize>(),
+                    tries.get() / 16
+                        + placements[before..].iter().map(|placement| placement.cells.len() / 8).sum::<usize>(),
                 )?;
             }
             if is_forced {

@@ -35,8 +35,10 @@ impl Places {
             .cells
             .iter()
             .filter_map(|cell| families[usize::from(cell.label())])
-            .for_each(|family| sizes[family] += 1);
-        let members = |family| vocabulary.contents_where(|label| families[usize::from(label)] == Some(family));
+            .for_each(|member| sizes[member.family] += member.weight);
+        let members = |family| {
+            vocabulary.contents_where(|label| families[usize::from(label)].is_some_and(|own| own.family == family))
+        };
         let loners = sizes.into_iter().positions(|size| size == 1).map(members).collect();
         Places { loners, pins: Vec::new(), known: HashMap::default() }
     }

@@ -231,7 +231,7 @@ impl Space for Lifted<'_> {
     }
 }
 
-/// Of successors: an ordinary batch, which the searches allow for.
+/// An ordinary batch of successors or placements, which the searches allow for.
 const UNCOUNTED_BYTES: usize = 1 << 20;
 const STATES_PER_REPORT: u64 = 64;
 const TRIES_PER_REPORT: u32 = 256;

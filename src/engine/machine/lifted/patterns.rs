@@ -10,13 +10,12 @@ use super::board::{Board, Cells, Finder, Quarry};
 use super::expressions::Check;
 use super::numbers::Operand;
 use super::sieves::{Equation, Sieve};
-use super::{Compiler, conjuncts};
-use crate::host::Stop;
+use super::{Compiler, UNCOUNTED_BYTES, conjuncts};
+use crate::host::{Reservation, Stop};
 use crate::puzzle::board::{Cell, Facing};
 use crate::puzzle::rules::Binding;
 use crate::puzzle::rules::placement::{Placement, Placer};
 use crate::puzzle::{Bracket, Capture, Condition, Item, Layer, Part};
-
 use crate::text::limits;
 
 pub type Flow = Result<ControlFlow<()>, Stop>;
@@ -140,7 +139,8 @@ impl Pattern<'_> {
         let pivots = laid.finder.cells(board, line);
         let pivots = pivots.filter(|&cell| sieves.iter().all(|sieve| sieve.passes(board.context.layout.place(cell))));
         if !laid.is_rigid {
-            for placement in self.placements(laid, pivots, board)? {
+            let (placements, _memory) = self.placements(laid, pivots, board)?;
+            for placement in placements {
                 board.context.charge(self.account)?;
                 let mut items = laid.bracket.items.iter().zip(placement.by_item());
                 let seen =
@@ -182,35 +182,42 @@ impl Pattern<'_> {
         Ok(ControlFlow::Continue(()))
     }
 
-    /// For a bracket that is not rigid, by the placer of the plain rules.
+    /// For a bracket that is not rigid, by the placer of the plain rules. Several runs in one row can fill the memory.
     fn placements(
         &self,
         laid: &Laid,
         pivots: impl Iterator<Item = usize>,
         board: Board,
-    ) -> Result<Vec<Placement>, Stop> {
+    ) -> Result<(Vec<Placement>, Option<Reservation>), Stop> {
         let (layout, bracket) = (board.context.layout, laid.bracket);
         let placer = Placer { layout, state: &board.context.game.setup.start, facing: self.facing };
         let to_anchor = laid.offsets.get(bracket.anchor).copied().unwrap_or_default();
-        let (mut found, mut stop, mut tries) = (Vec::new(), Ok(()), 0);
+        let (mut found, mut tries, mut bytes, mut memory) = (Vec::new(), 0, 0, None);
+        let outcome = std::cell::Cell::new(Ok(()));
+        let mut admits = |index: usize, cell: Option<usize>| {
+            tries += usize::from(bracket.items[index].run.is_some());
+            let is_endless = tries > limits::MATCHES + 4 * layout.cells();
+            outcome.update(|so_far| {
+                so_far.and_then(|()| if is_endless { Err(Stop::Fault) } else { board.context.charge(self.account) })
+            });
+            outcome.get().is_ok() && bracket.items[index].admits(cell.map_or(Cell::VOID, |cell| board.get(cell)))
+        };
+        let mut keep = |placement: Placement| {
+            bytes += 2 * size_of::<Placement>() + placement.cells.capacity() * size_of::<Option<usize>>();
+            if bytes > UNCOUNTED_BYTES {
+                let memory = memory.get_or_insert_with(|| board.context.budget.resources.reservation());
+                outcome.set(outcome.get().and_then(|()| memory.cover(bytes)));
+            }
+            found.push(placement);
+        };
         for anchor in pivots.filter_map(|pivot| layout.offset(pivot, to_anchor)).sorted() {
-            let mut admits = |index: usize, cell: Option<usize>| {
-                tries += usize::from(bracket.items[index].run.is_some());
-                stop = stop.and_then(|()| {
-                    if tries > limits::MATCHES + 4 * layout.cells() {
-                        Err(Stop::Fault)
-                    } else {
-                        board.context.charge(self.account)
-                    }
-                });
-                stop.is_ok() && bracket.items[index].admits(cell.map_or(Cell::VOID, |cell| board.get(cell)))
-            };
-            placer.place(bracket, anchor, &mut admits, &mut |placement| found.push(placement));
+            placer.place(bracket, anchor, &mut admits, &mut keep);
         }
+        outcome.get()?;
         if self.is_forced {
             found.sort_by_cached_key(|placement| placement.order(self.facing));
         }
-        stop.map(|()| found)
+        Ok((found, memory))
     }
 }
 
