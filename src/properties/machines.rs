@@ -138,7 +138,11 @@ impl Compared {
 
 /// Few pieces with room to roam. Many rules come as a pair, of which one just misses the conditions of a shortcut.
 fn roamers(random: &mut Rng) -> String {
-    const MOVES: [&str; 46] = [
+    const MOVES: [&str; 50] = [
+        "[\"h\" . .] -> [. \"H\" \"H\"]\nmove rise: [\"H\" \"H\" .] -> [. . \"h\"]",
+        "[\"h\" . .] -> [. \"H\" \"H\"]\nmove rise: [\"H\" .] -> [. \"h\"]",
+        "[\"h\" . .] -> [. \"H\" \"H\"]\nmove rise: [\"H\" \"H\"|Ball .] -> [. . \"h\"]",
+        "[\"h\" .] -> [\"H\" \"H\"]\nmove rise: [\"H\" \"H\"] -> [_ \"h\"]",
         "[h:Hero] [b:Ball .] -> [b] [h .] if row(b) - n == row(h) + 1 and (4 - column(b) + n) % 2 == 1",
         "[h:Hero] [x:.] -> [.] [h] if n == (column(h) - column(x)) % (columns - 2) and 6 - row(x) == row(h)",
         "[h:Hero] [x:.] -> [.] [h] if (row(x) + row(h)) % n == 0 and column(x) + column(x) == 4",

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::engine::machine::Change;
 use crate::engine::machine::program::Working;
-use crate::engine::survey::Survey;
+use crate::engine::survey::{Member, Survey};
 use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Floor, Label, State};
 use crate::puzzle::rules::{Game, Rewrite};
@@ -123,8 +123,8 @@ impl Packing {
             if labels.len() == 1 { vec![cell.content()] } else { later.collect() }
         };
         let later: Vec<Vec<Cell>> = drawn.iter().map(later).collect();
-        let is_listed = listed_labels(&survey, &drawn, &later);
-        let is_listed = |cell: &Cell| is_listed[usize::from(cell.label())];
+        let members = listed_labels(&survey, &drawn, &later);
+        let is_listed = |cell: &Cell| members[usize::from(cell.label())].is_some();
 
         let sort = |(&(cell, count), mut contents): (&(Cell, usize), Vec<Cell>)| {
             let is_open = contents.iter().any(is_listed);
@@ -163,7 +163,8 @@ impl Packing {
         for (index, content) in listed.iter().enumerate().rev() {
             first_listed[usize::from(content.label())] = Some(index as u32);
         }
-        let capacity: usize = drawn.iter().filter(|sort| is_listed(&sort.0)).map(|sort| sort.1).sum();
+        let capacity: usize =
+            drawn.iter().filter_map(|&(cell, count)| Some(count * members[usize::from(cell.label())]?.weight)).sum();
         let kind_bits = bits_for(listed.len());
         let entry_bits = kind_bits + bits_for(sites.len() + 1);
         Packing {
@@ -322,19 +323,19 @@ impl Packing {
     }
 }
 
-/// For each label, whether its pieces are listed: those whose number has a bound, and that have room to roam.
-fn listed_labels(survey: &Survey, drawn: &[(Cell, usize)], later: &[Vec<Cell>]) -> Vec<bool> {
+/// By label, the pieces that are listed: those whose number has a bound, and that have room to roam.
+fn listed_labels(survey: &Survey, drawn: &[(Cell, usize)], later: &[Vec<Cell>]) -> Vec<Option<Member>> {
     /// Cells for each piece, from which on a list is the smaller.
     const ROOM: usize = 4;
     let families = survey.bounded_families();
-    let family = |cell: &Cell| families[usize::from(cell.label())];
+    let member = |cell: &Cell| families[usize::from(cell.label())];
     let (mut pieces, mut room) = (vec![0; families.len()], vec![0; families.len()]);
     for ((cell, count), later) in drawn.iter().zip(later) {
-        family(cell).into_iter().for_each(|family| pieces[family] += count);
-        later.iter().filter_map(family).unique().for_each(|family| room[family] += count);
+        member(cell).into_iter().for_each(|own| pieces[own.family] += count * own.weight);
+        later.iter().filter_map(member).map(|own| own.family).unique().for_each(|family| room[family] += count);
     }
     let roams = |family: usize| pieces[family] * ROOM <= room[family];
     let listed: usize = (0..families.len()).filter(|&family| roams(family)).map(|family| pieces[family]).sum();
     let has_room = room.iter().any(|&room| listed * ROOM <= room);
-    families.iter().map(|family| has_room && family.is_some_and(roams)).collect()
+    families.iter().map(|member| member.filter(|own| has_room && roams(own.family))).collect()
 }

@@ -1,11 +1,15 @@
 //! What the steps of a spec can do to a cell, read from their patterns alone, before any is laid on a board.
 
+mod families;
+
 use fixedbitset::FixedBitSet;
 use petgraph::unionfind::UnionFind;
 
 use crate::puzzle::board::{Floor, Label};
 use crate::puzzle::{Bracket, Capture, FloorWrite, Item, PieceWrite, Puzzle, Rule, Slide, Step, Write};
 use crate::text::source::Span;
+use families::Exchange;
+pub use families::Member;
 
 pub struct Survey<'a> {
     puzzle: &'a Puzzle,
@@ -15,6 +19,8 @@ pub struct Survey<'a> {
     families: UnionFind<usize>,
     /// The labels of which a step may make a piece without using one up.
     created: FixedBitSet,
+    /// What each rule takes off the board and puts on it, beside the pieces that it only moves.
+    exchanges: Vec<Exchange>,
     /// The labels that a rule writes otherwise than by moving a piece.
     written: FixedBitSet,
     /// The first rule that may make a piece without using one up, or change a floor.
@@ -64,6 +70,7 @@ impl<'a> Survey<'a> {
             floors: Replacements::default(),
             families: UnionFind::new(puzzle.labels.len()),
             created: FixedBitSet::with_capacity(puzzle.labels.len()),
+            exchanges: Vec::new(),
             written: FixedBitSet::new(),
             marker: None,
             variables: Vec::new(),
@@ -87,13 +94,6 @@ impl<'a> Survey<'a> {
     /// At least the labels that can be on a board without being drawn there.
     pub fn written(&self) -> impl Iterator<Item = Label> {
         self.written.ones().map(|label| Label(label as u16))
-    }
-
-    /// For each label, its family if the cells that hold members of that never grow in number.
-    pub fn bounded_families(&self) -> Vec<Option<usize>> {
-        let growing: FixedBitSet = self.created.ones().map(|label| self.families.find(label)).collect();
-        let family = |label| Some(self.families.find(label)).filter(|&family| !growing.contains(family));
-        (0..self.puzzle.labels.len()).map(|label| family(label).filter(|_| Label(label as u16).is_piece())).collect()
     }
 
     fn step(&mut self, step: &'a Step) {
@@ -175,12 +175,19 @@ impl<'a> Survey<'a> {
             }
         }
         made.retain(|(write, run, _)| take(&mut lifted, |item| is_carried(item, write, *run)).is_none());
-        for (_, run, mut new) in made {
-            new.remove_range(..usize::from(Label::EDGE).min(new.len()));
-            let is_piece = |item: &Item| {
-                let is_removable = |label: Label| label.is_piece() && !self.puzzle.is_rigid(label);
-                run.is_none() && item.run.is_none() && !item.optional && item.class.iter().all(is_removable)
-            };
+        made.iter_mut().for_each(|(_, _, new)| new.remove_range(..usize::from(Label::EDGE).min(new.len())));
+        let is_one_piece = |item: &Item| {
+            let is_removable = |label: Label| label.is_piece() && !self.puzzle.is_rigid(label);
+            item.run.is_none() && !item.optional && item.class.iter().all(is_removable)
+        };
+        let used = lifted.iter().filter(|item| is_one_piece(item));
+        self.exchanges.push(Exchange {
+            used: used.map(|item| item.class.iter().map(usize::from).collect()).collect(),
+            made: made.iter().filter(|(_, run, _)| run.is_none()).map(|(_, _, new)| new.clone()).collect(),
+            made_in_runs: made.iter().filter(|(_, run, _)| run.is_some()).flat_map(|(_, _, new)| new.ones()).collect(),
+        });
+        for (_, run, new) in made {
+            let is_piece = |item: &Item| run.is_none() && is_one_piece(item);
             let kind = |label: usize| self.puzzle.labels[label].kind;
             let Some(some) = new.minimum() else { continue };
             let used =
