@@ -360,14 +360,30 @@ impl Task<'_> {
     fn sort(&mut self, scheme: Scheme, words: usize, first_source: usize) {
         let Task { successors: Successors { states, sources, .. }, ranks, by_shard, .. } = self;
         let (states, sources) = (&states[..], &sources[..]);
+        let tag = |place: u64, source: u32| place << SOURCE_BITS | (first_source as u64 + u64::from(source));
+        if scheme.shards() == 1 {
+            // Each candidate's place in the list is known, so no write waits for the one before.
+            let start = by_shard[0].len();
+            by_shard[0].resize(start + states.len() + sources.len(), 0);
+            return with_width!(words, |width| {
+                let candidates = by_shard[0][start..].chunks_exact_mut(width.words() + 1);
+                for ((candidate, state), &source) in candidates.zip(states.chunks_exact(width.words())).zip(sources) {
+                    candidate[0] = tag(width.hash(state) >> SOURCE_BITS, source);
+                    candidate[1..].copy_from_slice(state);
+                }
+            });
+        }
         with_width!(words, |width| scheme.address(
             width,
             states,
             ranks,
             #[inline(always)]
             |index, shard, place| {
-                let tag = place << SOURCE_BITS | (first_source as u64 + u64::from(sources[index]));
-                width.append_tagged(&mut by_shard[shard % SHARDS], tag, width.nth(states, index));
+                width.append_tagged(
+                    &mut by_shard[shard % SHARDS],
+                    tag(place, sources[index]),
+                    width.nth(states, index),
+                );
             }
         ))
     }

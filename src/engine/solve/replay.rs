@@ -1,8 +1,9 @@
 //! Plays a route that a search found through the plain rules. Nothing is called a solution before that.
 
 use crate::engine::machine::Change;
-use crate::puzzle::board::State;
-use crate::puzzle::rules::{Edit, Game, Play, Position};
+use crate::puzzle::Step;
+use crate::puzzle::board::{Direction, Layout, State};
+use crate::puzzle::rules::{Edit, Game, Play, Position, Rewrite};
 use crate::search::Price;
 use crate::text::diagnostic::{Code, Diagnostic};
 
@@ -65,6 +66,7 @@ pub fn follow(game: Game, route: &[Vec<Change>]) -> Result<(Solution, State), Di
 
 fn play(game: Game, route: &[Vec<Change>], sought: Sought) -> Result<(Solution, State), Diagnostic> {
     let (mut solution, mut position) = (Solution::default(), Position::new(game));
+    let only_slides = game.puzzle.moves.iter().all(|one| matches!(one.steps[..], [Step::Slide(_)]));
     for changes in route {
         let wanted = Change::rewrite(changes, position.state());
         let cheapest = |edits: Vec<Edit>, state: &State| {
@@ -73,7 +75,13 @@ fn play(game: Game, route: &[Vec<Change>], sought: Sought) -> Result<(Solution, 
         let mut edit = None;
         if sought == Sought::Nearby {
             let cells: Vec<usize> = wanted.cells.iter().map(|own| own.0).collect();
-            edit = cheapest(position.moves_near(&cells)?, position.state());
+            if let Some(heading) = heading(&wanted, game.layout(), position.state()).filter(|_| only_slides) {
+                let goes_there = |play: &Play| play.direction().is_none_or(|way| way == heading);
+                edit = cheapest(position.moves_near(&cells, &goes_there)?, position.state());
+            }
+            if edit.is_none() {
+                edit = cheapest(position.moves_near(&cells, &|_| true)?, position.state());
+            }
         }
         if edit.is_none() {
             edit = cheapest(position.moves(&|_| true)?, position.state());
@@ -84,6 +92,14 @@ fn play(game: Game, route: &[Vec<Change>], sought: Sought) -> Result<(Solution, 
         solution.moves.push((edit.play, edit.cost));
     }
     Ok((solution, position.state().clone()))
+}
+
+/// A guess at the way that a piece slides: from the first cell that is emptied to the first that is filled.
+fn heading(rewrite: &Rewrite, layout: &Layout, state: &State) -> Option<Direction> {
+    let from = layout.place(rewrite.cells.iter().find(|(_, new)| !new.label().is_piece())?.0);
+    let to = layout.place(rewrite.cells.iter().find(|(cell, _)| !state.cells[*cell].label().is_piece())?.0);
+    let delta = (to.0.cmp(&from.0) as isize, to.1.cmp(&from.1) as isize);
+    Direction::ORTHOGONAL.into_iter().find(|way| way.delta() == delta)
 }
 
 /// Checks that a route is legal, ends in a goal and has the price that the search claims.

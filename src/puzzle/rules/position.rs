@@ -44,9 +44,9 @@ impl<'a> Position<'a> {
         self.edits(None, is_wanted)
     }
 
-    /// The legal moves whose first step starts on one of the cells, which ascend, and perhaps others.
-    pub fn moves_near(&mut self, cells: &[usize]) -> Result<Vec<Edit>, Diagnostic> {
-        self.edits(Some(cells), &|_| true)
+    /// Those of them whose first step starts on one of the cells, which ascend, and perhaps others.
+    pub fn moves_near(&mut self, cells: &[usize], is_wanted: &dyn Fn(&Play) -> bool) -> Result<Vec<Edit>, Diagnostic> {
+        self.edits(Some(cells), is_wanted)
     }
 
     fn edits(&mut self, near: Option<&[usize]>, is_wanted: &dyn Fn(&Play) -> bool) -> Result<Vec<Edit>, Diagnostic> {

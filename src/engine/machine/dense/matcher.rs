@@ -4,7 +4,6 @@
 //! intersection of those sets: one lookup for each chunk, and no branch for any test.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
@@ -51,35 +50,35 @@ impl Matcher {
         for ops in ops.chunks(BLOCK_OPS) {
             let all: OpSet =
                 std::array::from_fn(|lane| ((1_u128 << ops.len().saturating_sub(lane * 64).min(64)) - 1) as u64);
-            // For each tested variable and each of its codes, the ops that it allows.
-            let mut allowing: BTreeMap<Var, Vec<OpSet>> = BTreeMap::new();
-            for (index, &(var, values)) in
-                ops.iter().enumerate().flat_map(|(index, op)| op.tests.iter().map(move |test| (index, test)))
-            {
-                let sets = allowing.entry(var).or_insert_with(|| vec![all; packing.values(var).len()]);
-                for (set, value) in sets.iter_mut().zip(packing.values(var).iter()) {
-                    set[index / 64] &= !(u64::from(!values.has(value)) << (index % 64));
-                }
-            }
-            let chunk_of = |var: &Var| packing.chunks.partition_point(|chunk| chunk.vars[0] <= *var) - 1;
+            let chunk_of = |var: Var| packing.chunks.partition_point(|chunk| chunk.vars[0] <= var) - 1;
+            // By variable: the index of each op that tests it, and the values that pass.
+            let each = ops.iter().enumerate().flat_map(|(index, op)| op.tests.iter().map(move |&test| (index, test)));
+            let tests = each.sorted_unstable_by_key(|&(_, (var, _))| var).collect_vec();
+            let by_var = tests.chunk_by(|a, b| a.1.0 == b.1.0).map(|own| (chunk_of(own[0].1.0), own)).collect_vec();
+            let tested = by_var.chunk_by(|a, b| a.0 == b.0).collect_vec();
+            let rows: usize = tested.iter().map(|own| 1 << packing.chunks[own[0].0].bits).sum();
+            *room = room.checked_sub(rows * size_of::<OpSet>())?;
+            matcher.rows.reserve(rows);
             let mut probes = Vec::new();
-            let mut tested: BTreeMap<usize, usize> = BTreeMap::new();
-            ops.iter().flat_map(|op| &op.tests).for_each(|test| *tested.entry(chunk_of(&test.0)).or_default() += 1);
-            for (index, _) in tested.into_iter().sorted_by_key(|&(_, tests)| Reverse(tests)) {
-                let chunk = &packing.chunks[index];
-                *room = room.checked_sub(size_of::<OpSet>() << chunk.bits)?;
-                let first = matcher.rows.len();
-                matcher.rows.push(all);
-                for var in &chunk.vars {
-                    let lower = matcher.rows.len() - first;
-                    let set = |code: usize| allowing.get(var).and_then(|sets| sets.get(code)).unwrap_or(&all);
-                    for code in 1..=packing.fields[*var as usize].mask as usize {
-                        matcher.rows.extend_from_within(first..first + lower);
-                        matcher.rows[first + code * lower..]
-                            .iter_mut()
-                            .for_each(|row| *row = intersection(*row, set(code)));
+            for own in tested.into_iter().sorted_by_key(|own| Reverse(own.iter().map(|var| var.1.len()).sum::<usize>()))
+            {
+                let (chunk, first) = (&packing.chunks[own[0].0], matcher.rows.len());
+                matcher.rows.resize(first + (1 << chunk.bits), all);
+                let (rows, mut lower) = (&mut matcher.rows[first..], 1);
+                for &var in &chunk.vars {
+                    let tests = own.iter().find(|own| own.1[0].1.0 == var).map_or(&[][..], |own| own.1);
+                    let codes = packing.fields[var as usize].mask as usize + 1;
+                    // The rows of the first code are the source of all, and so are narrowed last.
+                    let mut values = packing.values(var).iter();
+                    let usual = values.next().map(|value| (0, value));
+                    for (code, value) in (1..).zip(values).chain(usual) {
+                        let mut allowed = all;
+                        for &(index, (_, passing)) in tests {
+                            allowed[index / 64] &= !(u64::from(!passing.has(value)) << (index % 64));
+                        }
+                        (0..lower).for_each(|row| rows[code * lower + row] = intersection(rows[row], &allowed));
                     }
-                    matcher.rows[first..first + lower].iter_mut().for_each(|row| *row = intersection(*row, set(0)));
+                    lower *= codes;
                 }
                 probes.push(Probe {
                     word: chunk.word,
@@ -100,7 +99,12 @@ impl Matcher {
             intersection(set, &self.rows[(probe.first_row + ((word >> probe.shift) as u32 & probe.mask)) as usize])
         };
         if state.len() == 1 || block.probes.len() <= 3 * GATE {
-            return block.probes.iter().fold(block.ops, probe);
+            // A `fold` here is not inlined, and costs a tenth of a small search.
+            let mut set = block.ops;
+            for one in &block.probes {
+                set = probe(set, one);
+            }
+            return set;
         }
         let (gate, rest) = block.probes.split_at(GATE);
         let mut set = gate.iter().fold(block.ops, probe);
@@ -130,15 +134,15 @@ impl Matcher {
         mut visit: impl FnMut(&[Pending]),
     ) {
         let Scratch { sets, pending, next } = scratch;
+        sets.resize(states.len() / width.words(), OpSet::default());
         let room = (states.len() / width.words() + 1) * LANES;
         [&mut *pending, &mut *next].into_iter().for_each(|list| list.resize(list.len().max(room), Pending::default()));
         let (mut pending, mut next) = (&mut pending[..room], &mut next[..room]);
         for (block, first_op) in self.blocks.iter().zip((0..).step_by(BLOCK_OPS)) {
             // All lookups come first: after a store whose place depends on one, the next would have to wait for it.
-            sets.clear();
-            sets.extend(
-                states.chunks_exact(width.words()).map(|state| self.applicable(block, &state[..width.words()])),
-            );
+            for (set, state) in sets.iter_mut().zip(states.chunks_exact(width.words())) {
+                *set = self.applicable(block, &state[..width.words()]);
+            }
             let mut count = 0;
             for (&set, source) in sets.iter().zip(0..) {
                 for (ops, lane) in set.into_iter().zip(0..) {

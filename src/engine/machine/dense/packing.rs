@@ -22,6 +22,8 @@ struct Code {
     encode: [u8; Values::LIMIT],
 }
 
+pub const CHUNK_BITS: u32 = 8;
+
 /// Neighbouring fields that together are few enough bits to index a table.
 #[derive(Debug)]
 pub struct Chunk {
@@ -29,6 +31,23 @@ pub struct Chunk {
     pub shift: u32,
     pub bits: u32,
     pub vars: Vec<Var>,
+}
+
+impl Chunk {
+    pub fn of(var: Var, field: Field) -> Chunk {
+        Chunk { word: field.word, shift: field.shift, bits: field.mask.count_ones(), vars: vec![var] }
+    }
+
+    /// Takes in the field that follows it, unless that would make it too wide.
+    pub fn add(&mut self, var: Var, field: Field, most_bits: u32) -> bool {
+        let bits = self.bits + field.mask.count_ones();
+        let fits = (self.word, self.shift + self.bits) == (field.word, field.shift) && bits <= most_bits;
+        if fits {
+            self.bits = bits;
+            self.vars.push(var);
+        }
+        fits
+    }
 }
 
 pub struct Packing {
@@ -43,7 +62,6 @@ pub struct Packing {
 
 impl Packing {
     pub fn new(model: &Model) -> Packing {
-        const CHUNK_BITS: u32 = 8;
         let live = model.live_vars().collect();
         let mut packing = Packing { words: 1, fields: Vec::new(), live, codes: Vec::new(), chunks: Vec::new() };
         let mut known: HashMap<Values, u32> = HashMap::default();
@@ -61,16 +79,13 @@ impl Packing {
                 })
             });
             let (word, shift) = (packing.words as u32 - 1, used % u64::BITS);
-            packing.fields.push(Field { word, shift, mask: ((1_u128 << bits) - 1) as u64, code });
-            match packing.chunks.last_mut() {
-                _ if bits == 0 || wide.is_some() => {}
-                Some(chunk)
-                    if chunk.word == word && chunk.shift + chunk.bits == shift && chunk.bits + bits <= CHUNK_BITS =>
-                {
-                    chunk.bits += bits;
-                    chunk.vars.push(var);
-                }
-                _ => packing.chunks.push(Chunk { word, shift, bits, vars: vec![var] }),
+            let field = Field { word, shift, mask: ((1_u128 << bits) - 1) as u64, code };
+            packing.fields.push(field);
+            if bits > 0
+                && wide.is_none()
+                && !packing.chunks.last_mut().is_some_and(|last| last.add(var, field, CHUNK_BITS))
+            {
+                packing.chunks.push(Chunk::of(var, field));
             }
             used += bits;
         }

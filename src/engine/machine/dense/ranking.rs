@@ -5,13 +5,15 @@
 
 use foldhash::HashMap;
 
-use super::packing::Packing;
+use super::packing::{CHUNK_BITS, Chunk, Packing};
 use crate::engine::analysis::Counts;
 use crate::engine::model::{Model, Value, Values};
 use crate::search::{Ranking, Width, with_width};
 
 /// An entry holds a part of the rank above the index of the next table.
 const INDEX_BITS: u32 = 22;
+/// A chunk is made wider, for fewer lookups, while its tables together have no more entries.
+const ROOMY_ENTRIES: usize = 1 << 15;
 
 pub struct Ranks {
     words: usize,
@@ -43,7 +45,11 @@ impl Ranks {
 
         // Forward: for each chunk, the table that each entry leads to among those of the next chunk.
         let (mut lefts, mut links, mut total) = (vec![all], Vec::new(), 0);
-        for chunk in &packing.chunks {
+        let (mut chunks, mut vars) = (Vec::new(), packing.chunks.iter().flat_map(|chunk| &chunk.vars).peekable());
+        while let Some(&first) = vars.next() {
+            let mut chunk = Chunk::of(first, packing.fields[first as usize]);
+            let most_bits = (ROOMY_ENTRIES / lefts.len().max(1)).checked_ilog2().unwrap_or(0).max(CHUNK_BITS);
+            while vars.next_if(|&&var| chunk.add(var, packing.fields[var as usize], most_bits)).is_some() {}
             total += lefts.len() << chunk.bits;
             if total >= 1 << INDEX_BITS {
                 return None;
@@ -76,13 +82,14 @@ impl Ranks {
                 }
             }
             links.push(link);
+            chunks.push(chunk);
             lefts = next;
         }
 
         // Backward: how many states each table stands for.
         let mut sizes: Vec<u64> = lefts.iter().map(|&left| u64::from(left == 0)).collect();
         let (mut entries, mut next_bits) = (vec![0; total], 0);
-        for (chunk, link) in packing.chunks.iter().zip(links).rev() {
+        for (chunk, link) in chunks.iter().zip(links).rev() {
             let (next_start, start) = (total, total - link.len());
             let tables = link.chunks(1 << chunk.bits).zip(entries[start..].chunks_mut(1 << chunk.bits)).map(
                 |(link, entries)| {
@@ -96,8 +103,7 @@ impl Ranks {
             );
             (sizes, total, next_bits) = (tables.collect::<Option<_>>()?, start, chunk.bits);
         }
-        let chunks =
-            packing.chunks.iter().map(|chunk| (chunk.word as usize, chunk.shift, (1 << chunk.bits) - 1)).collect();
+        let chunks = chunks.iter().map(|chunk| (chunk.word as usize, chunk.shift, (1 << chunk.bits) - 1)).collect();
         Some(Ranks { words: packing.words, chunks, entries, size: sizes[0] })
     }
 }
@@ -108,16 +114,16 @@ impl Ranking for Ranks {
     }
 
     fn rank(&self, states: &[u64], ranks: &mut Vec<u64>) {
-        ranks.clear();
+        ranks.resize(states.len() / self.words, 0);
+        let (groups, rest) = ranks.as_chunks_mut::<6>();
         with_width!(self.words, |width| {
-            let mut groups = states.chunks_exact(4 * width.words());
-            groups.by_ref().for_each(|group| ranks.extend(self.rank_side_by_side::<4>(width, group)));
-            ranks.extend(
-                groups
-                    .remainder()
-                    .chunks_exact(width.words())
-                    .map(|state| self.rank_side_by_side::<1>(width, state)[0]),
-            );
+            let mut states = states.chunks_exact(6 * width.words());
+            for (ranks, states) in groups.iter_mut().zip(states.by_ref()) {
+                *ranks = self.rank_side_by_side(width, states);
+            }
+            for (rank, state) in rest.iter_mut().zip(states.remainder().chunks_exact(width.words())) {
+                [*rank] = self.rank_side_by_side(width, state);
+            }
         })
     }
 }

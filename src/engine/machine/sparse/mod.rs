@@ -89,7 +89,7 @@ impl<'a> Sparse<'a> {
             _ => value,
         };
         let (mut pinned, mut removed, mut added): (Places, Places, Places) = Default::default();
-        pinned.extend(op.tests.iter().filter_map(|&(var, values)| packing.find(var, values.only()?)));
+        op.tests.iter().filter_map(|&(var, values)| packing.find(var, values.only()?)).for_each(|own| pinned.push(own));
         let anchor = pinned.iter().filter(|place| !is_token(place)).min_by_key(|&&(group, index)| {
             (op.write_to(groups[group].vars[index]).is_none(), counts.of(groups[group].value))
         });
@@ -103,14 +103,14 @@ impl<'a> Sparse<'a> {
         action.tests.sort_unstable_by_key(|&(var, values)| values.has(packing.background[var as usize]));
         for change in op.changes(&self.model.domains) {
             let (var, old, new) = change?;
-            removed.extend(packing.find(var, old));
-            added.extend(packing.find(var, new));
-            if self.model.never != Term::FALSE {
+            packing.find(var, old).into_iter().for_each(|place| removed.push(place));
+            packing.find(var, new).into_iter().for_each(|place| added.push(place));
+            if !matches!(self.model.never, Term::Const(0)) {
                 action.changes.push((var, hidden(var, old), hidden(var, new)));
             }
         }
         // Tokens have walked since the state was stored, so the places of all of them are written.
-        added.extend(pinned.iter().copied().filter(|place| is_token(place) && !removed.contains(place)));
+        pinned.iter().filter(|place| is_token(place) && !removed.contains(place)).for_each(|&place| added.push(place));
         added.sort_unstable();
         for &(group, index) in removed.iter().filter(|place| matches!(groups[place.0].storage, Storage::Bits(_))) {
             groups[group].patches([index].into_iter(), |(word, _, bit)| action.patch((word, !bit, 0)));

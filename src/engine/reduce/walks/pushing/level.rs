@@ -260,19 +260,23 @@ impl Level {
 }
 
 impl Position {
-    /// Moves a piece, and keeps the pieces in order.
     #[inline]
     pub fn shift(&mut self, from: Place, to: Place) {
-        let pieces = &mut self.pieces[..];
-        let mut at = pieces.partition_point(|&place| place < from);
-        while at > 0 && pieces[at - 1] > to {
-            pieces[at] = pieces[at - 1];
-            at -= 1;
-        }
-        while at + 1 < pieces.len() && pieces[at + 1] < to {
-            pieces[at] = pieces[at + 1];
-            at += 1;
-        }
-        pieces[at] = to;
+        shift(&mut self.pieces, from, to);
     }
+}
+
+/// Moves a piece, and keeps the pieces in order.
+#[inline]
+pub fn shift(pieces: &mut [Place], from: Place, to: Place) {
+    let mut at = pieces.iter().filter(|&&place| place < from).count();
+    while at > 0 && pieces[at - 1] > to {
+        pieces[at] = pieces[at - 1];
+        at -= 1;
+    }
+    while at + 1 < pieces.len() && pieces[at + 1] < to {
+        pieces[at] = pieces[at + 1];
+        at += 1;
+    }
+    pieces[at] = to;
 }

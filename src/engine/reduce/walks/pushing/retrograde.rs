@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::deadlock_table::DeadlockTable;
 use super::graph::{Flood, Graph};
-use super::level::{Cell, Level, Place};
+use super::level::{Cell, Level, Place, shift};
 use crate::host::{Budget, Stop};
 
 /// Ascending.
@@ -78,7 +78,8 @@ impl<'a> Retrograde<'a> {
             let others = || subset.iter().copied().filter(|&place| place != push.to);
             let is_in_the_way = |cell: Cell| cell == level.cell_of[push.from] || push.clear.contains(&cell);
             if !others().any(|place| is_in_the_way(level.cell_of[place])) {
-                let before: Subset = others().merge([push.from]).collect();
+                let mut before = Subset::from_slice(subset);
+                shift(&mut before, push.to, push.from);
                 if !self.table.is_alive(self.table.rank(&before), push.stand) {
                     self.open.push_back((before, push.stand));
                 }
