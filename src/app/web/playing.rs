@@ -90,7 +90,7 @@ pub fn report(diagnostics: &[Diagnostic]) -> String {
 }
 
 pub fn level(pack: &Pack, index: usize) -> Reply<&Level> {
-    Ok(pack.levels.get(index).ok_or("There is no level yet.")?)
+    Ok(pack.levels.get(index).ok_or("There is no level yet. Write one, or choose Paint and then New level.")?)
 }
 
 pub fn open(pack: &Arc<Pack>, index: usize, moves: &[String]) -> Reply<Table> {

@@ -8,9 +8,14 @@ export class DocsPane implements Pane {
   private readonly contents = box("contents");
   private readonly article = element("article", { tabIndex: 0 });
   readonly element = element("section", { className: "pane docs" }, this.contents, this.article);
+  /** The browser forgets it while another pane is shown. */
+  private scrolled = 0;
 
   constructor(private readonly onTry: (spec: string) => void) {
     fill(this.contents, ...pages.map(({ name, title }) => button(title, () => this.open(name), { name })));
+    this.article.onscroll = (): void => {
+      if (this.article.offsetParent) this.scrolled = this.article.scrollTop;
+    };
     // The address's fragment is for shared links.
     this.article.onclick = (event): void => {
       const [page, anchor] = (event.target as Element).closest("a")?.dataset.to?.split("#") ?? [];
@@ -33,6 +38,7 @@ export class DocsPane implements Pane {
 
   refresh(): void {
     if (this.article.childElementCount === 0) this.open("playground");
+    else this.article.scrollTop = this.scrolled;
   }
 
   leave(): void {}

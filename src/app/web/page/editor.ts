@@ -36,9 +36,12 @@ export type Advisor = <A extends Extract<Ask, "complete" | "hover">>(ask: A, off
 function advice(advise: Advisor): Extension {
   const complete = async (context: CompletionContext): Promise<CompletionResult | null> => {
     const { place, offers } = await advise("complete", context.pos);
-    if (place.from === context.pos && !context.explicit) return null;
+    // After a whole word the list closes, so that Enter begins a new line.
+    const isWhole = (word: string): boolean => offers.some(({ text }) => text === word);
+    const typed = context.state.sliceDoc(place.from, context.pos);
+    if ((typed === "" || isWhole(typed)) && !context.explicit) return null;
     const options = offers.map(({ text, detail }) => ({ label: text, detail: detail?.replaceAll("`", "") }));
-    return { from: place.from, options, validFor: /^[\p{L}\p{N}_]*$/u };
+    return { from: place.from, options, validFor: (word) => /^[\p{L}\p{N}_]*$/u.test(word) && !isWhole(word) };
   };
   const hover = async (_: EditorView, offset: number): Promise<Tooltip | null> => {
     const found = await advise("hover", offset);
@@ -59,6 +62,8 @@ export class Editor {
   private readonly extensions: Extension;
   /** Those of the text as it is; none while they are out of date. */
   private problems: Problem[] = [];
+  /** The text after each group of replacements. */
+  private replaced: string[] = [];
 
   constructor(label: string, onEdit: () => void, advise?: Advisor) {
     this.extensions = [
@@ -98,6 +103,7 @@ export class Editor {
 
   /** Starts on another text, with no history. */
   reset(doc: string): void {
+    this.replaced = [];
     this.view.setState(EditorState.create({ doc, extensions: this.extensions }));
   }
 
@@ -105,6 +111,8 @@ export class Editor {
   replace(text: string, startsGroup: boolean): void {
     const old = this.text;
     if (old === text) return;
+    if (!startsGroup) this.replaced.pop();
+    this.replaced.push(text);
     let [from, tail] = [0, 0];
     while (old[from] === text[from]) from++;
     while (from + tail < Math.min(old.length, text.length) && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
@@ -118,7 +126,10 @@ export class Editor {
     });
   }
 
+  /** Takes back a group of replacements, but nothing that was typed. */
   undo(): void {
+    if (this.replaced.at(-1) !== this.text) return;
+    this.replaced.pop();
     undo(this.view);
   }
 

@@ -25,6 +25,9 @@ export class GraphPane implements Pane {
       frame.sandbox.add("allow-scripts");
       // The title is above the frame already.
       frame.srcdoc = `${await this.search.result}<style>h1 { display: none }</style>`;
+      frame.onload = (): void => {
+        if (document.activeElement === this.element) frame.focus();
+      };
       fill(this.element, frame);
     } catch (error) {
       if (!(error instanceof Stopped)) fill(status, notice(reasonOf(error)));

@@ -9,17 +9,20 @@ import { Workshop } from "./workshop.ts";
 
 const root = byId("root");
 
-async function showWorkshop(shared?: Work): Promise<void> {
+/** Returns false if the user keeps their own work in place of the shared one. */
+async function showWorkshop(shared?: Work): Promise<boolean> {
   // So that a reload shows the user's edits, and not the link again.
   history.replaceState(null, "", location.href.split("#")[0]);
   const workshop = new Workshop(root, await Engine.start());
-  if (shared) await workshop.shelf.replace(shared, "shared.puz");
+  return !shared || workshop.shelf.replace(shared, "shared.puz");
 }
 
 async function showLink(fragment: string): Promise<void> {
   try {
     const work = await fromFragment(fragment);
-    const edit = button("See the rules and make it your own", () => showWorkshop(work));
+    const edit = button("See the rules and make it your own", async () => {
+      if (!(await showWorkshop(work))) location.hash = fragment;
+    });
     if (!(await showArcade(root, await Engine.start(), work, edit))) await showWorkshop(work);
   } catch (error) {
     await showWorkshop();

@@ -62,6 +62,8 @@ export class PaintPane implements Pane {
       ),
       element("p", { className: "keys" }, ...withCode(KEYS)),
     );
+    // After a click on a button, the keys go on painting.
+    this.element.addEventListener("click", (event) => event.detail > 0 && this.focus());
     this.listen(this.board.element);
   }
 
@@ -70,6 +72,7 @@ export class PaintPane implements Pane {
       const canvas = this.game.engine.ask("canvas", { level: this.game.level, side: this.side });
       this.canvas = await canvas.catch(() => null);
       this.board.clear();
+      if (!this.canvas) fill(this.palette);
       const { scene, mistake, hasTarget } = await canvas;
       this.board.show(scene);
       this.moveCursor(Math.min(this.cursor, scene.rows * scene.columns - 1));
@@ -103,11 +106,12 @@ export class PaintPane implements Pane {
     };
     board.onpointermove = (event): void => {
       const cell = this.board.cellAt(this.board.pointOf(event));
-      if (this.stroke && event.buttons && cell !== null) this.extend(cell);
+      if (this.stroke && event.buttons && cell !== null) for (const own of this.lineTo(cell)) this.extend(own);
     };
     board.onpointerup = board.onpointercancel = board.onblur = (): void => this.leave();
     board.onkeydown = (event): void => {
-      if (!(event.ctrlKey || event.metaKey || event.altKey) && this.press(event)) event.preventDefault();
+      const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
+      if ((isPlain || event.key === "z") && this.press(event)) event.preventDefault();
     };
   }
 
@@ -129,6 +133,16 @@ export class PaintPane implements Pane {
     const [columns, [down, right]] = [this.canvas?.scene.columns ?? 1, STEPS[direction]];
     const point = { row: Math.floor(this.cursor / columns) + down, column: (this.cursor % columns) + right };
     return this.board.cellAt(point) ?? this.cursor;
+  }
+
+  /** The cells after the cursor's, up to another. A quick pointer jumps over some. */
+  private lineTo(cell: number): number[] {
+    const columns = this.canvas?.scene.columns ?? 1;
+    const [row, column] = [Math.floor(this.cursor / columns), this.cursor % columns];
+    const [down, right] = [Math.floor(cell / columns) - row, (cell % columns) - column];
+    const length = Math.max(Math.abs(down), Math.abs(right));
+    const along = (distance: number, nth: number): number => Math.round((distance * (nth + 1)) / length);
+    return Array.from({ length }, (_, nth) => this.cursor + along(down, nth) * columns + along(right, nth));
   }
 
   private moveCursor(cell: number): void {
@@ -162,6 +176,7 @@ export class PaintPane implements Pane {
 
   private choose(brush: number): void {
     const count = this.palette.children.length;
+    if (count === 0) return;
     this.brush = (brush + count) % count;
     [...this.palette.children].forEach((child, nth) => {
       child.ariaPressed = String(nth === this.brush);

@@ -84,7 +84,8 @@ export class PlayPane implements Pane {
     const { view, game } = this;
     this.victory.hidden = !view?.isSolved;
     if (!view?.isSolved) return;
-    const par = game.optimum?.status === "solved" ? game.optimum.best : null;
+    const isIdle = view.moves.length === 0;
+    const par = game.optimum?.status === "solved" && !isIdle ? game.optimum.best : null;
     const isPerfect = view.cost === par?.cost;
     const stars = isPerfect ? 3 : par && view.cost > par.cost * 1.5 ? 1 : 2;
     const verdict = isPerfect ? " Nobody can do better." : par ? ` The best is ${game.amount(par.cost)}.` : "";
@@ -97,7 +98,11 @@ export class PlayPane implements Pane {
           element("b", {}, "★".repeat(stars)),
           "★".repeat(3 - stars),
         ),
-      box("words", element("h2", {}, isPerfect ? "Perfect!" : "Solved!"), element("p", {}, `${view.tally}.${verdict}`)),
+      box(
+        "words",
+        element("h2", {}, isPerfect ? "Perfect!" : "Solved!"),
+        element("p", {}, isIdle ? "This level starts solved." : `${view.tally}.${verdict}`),
+      ),
       game.hasNext
         ? button("Next level", () => game.step(1), { className: "primary" })
         : button("Play again", () => this.act("restart")),

@@ -4,6 +4,7 @@ import gameScript from "text:game";
 import { box, button, byId, type Child, dialog, download, element, reasonOf } from "./dom.ts";
 import { toFragment } from "./link.ts";
 import type { Work } from "./protocol.ts";
+import { isWork } from "./storage.ts";
 
 /** This page again, with the player in place of the playground. */
 function gamePage(work: Work, title: string): string {
@@ -22,6 +23,14 @@ function gamePage(work: Work, title: string): string {
   const html = page.documentElement.outerHTML;
   const end = html.lastIndexOf("</body>");
   return `<!doctype html>\n${html.slice(0, end)}<script>${gameScript}</script>${html.slice(end)}`;
+}
+
+/** The puzzle in an exported game. Parsing runs none of its scripts. */
+export function workOfGame(html: string): Work {
+  const data = new DOMParser().parseFromString(html, "text/html").querySelector("script#work")?.textContent;
+  const work: unknown = JSON.parse(data ?? "null");
+  if (!isWork(work)) throw new Error("This page is not a game that was exported from the playground.");
+  return { spec: work.spec, levels: work.levels };
 }
 
 function linkRow(address: string): Child[] {

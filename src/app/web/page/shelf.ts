@@ -5,6 +5,7 @@ import type { Desk } from "./desk.ts";
 import { box, button, dialog, download, element, picture, reasonOf, tell } from "./dom.ts";
 import type { Engine } from "./engine.ts";
 import type { File as Paper, Work } from "./protocol.ts";
+import { workOfGame } from "./share.ts";
 import { PAPERS_KEY, type Papers, readPapers, writePapers } from "./storage.ts";
 
 const MOST_FILE_MEBIBYTES = 4;
@@ -36,8 +37,11 @@ export class Shelf {
     });
   }
 
-  async replace(work: Work, name: string): Promise<void> {
-    if (await this.mayDrop(["spec", "levels"])) this.open(papersOf(work, name));
+  /** Returns whether the user agreed. */
+  async replace(work: Work, name: string): Promise<boolean> {
+    const isAgreed = await this.mayDrop(["spec", "levels"]);
+    if (isAgreed) this.open(papersOf(work, name));
+    return isAgreed;
   }
 
   /** The files that have changed, or all if none has. */
@@ -60,11 +64,15 @@ export class Shelf {
     input.click();
   }
 
-  /** A `.puz` file is a spec. Any other holds levels, for the spec that comes with it or is open. */
+  /** A `.puz` file is a spec, and an `.html` file an exported game. Any other holds levels, for the spec that comes with it or is open. */
   async openFiles(files: File[]): Promise<void> {
     const isSpec = (file: File): boolean => /\.puz(\.txt)?$/i.test(file.name);
     const [spec, levels] = [files.find(isSpec), files.find((file) => !isSpec(file))];
     try {
+      if (!spec && levels && /\.html?$/i.test(levels.name)) {
+        await this.replace(workOfGame(await levels.text()), levels.name.replace(/\.\w+$/, ".puz"));
+        return;
+      }
       const [specText, levelText] = await Promise.all([spec && this.read(spec), levels && this.read(levels)]);
       if (!spec) {
         if (levels) await this.setLevels(levels.name, levelText ?? "");

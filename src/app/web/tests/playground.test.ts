@@ -57,6 +57,50 @@ visit("from the first screen to a game of one's own", {}, async (me) => {
     await me.seesBoard("..#.../@$..x./.$#.x./......");
     assert.match(await me.page.getByLabel("Level", { exact: true }).innerText(), /round the corner ✓/);
   }
+
+  await me.page.setViewportSize({ width: 844, height: 390 });
+  const hint = await me.page.getByRole("button", { name: "Hint" }).boundingBox();
+  assert(hint && hint.y + hint.height <= 390);
+
+  await me.go();
+  await me.opens({ [game.name]: game.text });
+  await me.seesBoard(".@.##/.$##./....x");
+});
+
+visit("Enter after a whole word begins a line, and the manual keeps its place", {}, async (me) => {
+  await me.go();
+  await me.writes('piece Frog "F"\nmove hop: slide ');
+  await me.page.keyboard.type("Fro");
+  await me.page.getByRole("option", { name: /Frog/ }).waitFor();
+  await me.presses("g");
+  await me.page.getByRole("option").first().waitFor({ state: "detached" });
+  await me.presses("Enter");
+  assert.equal(await me.page.locator(".cm-line").count(), 3);
+
+  await me.clicks("Docs");
+  await me.clicks("Tutorial");
+  await me.page.getByRole("button", { name: "Try it" }).nth(1).click();
+  const scrolled = () => me.page.locator("article").evaluate((article) => article.scrollTop);
+  const before = await scrolled();
+  await me.clicks("Discard");
+  await me.clicks("Docs");
+  assert(before > 0);
+  assert.equal(await scrolled(), before);
+});
+
+visit("a quick stroke leaves no hole, and undoing it leaves the typing", {}, async (me) => {
+  await me.go();
+  await me.writes('piece Frog "F"\nvoid "#"\nmove hop: slide Frog\nlevel: "F...\\n...."\n');
+  await me.seesBoard("F.../....");
+  await me.clicks("Paint");
+  await me.clicks("Wall");
+  await me.drags([2, 1], [2, 4]);
+  await me.seesBoard("F.../####");
+  await me.clicks("More rows");
+  await me.seesBoard("F.../####/....");
+  await me.presses("z ControlOrMeta+z z");
+  await me.seesBoard("F.../....");
+  await me.sees("move hop", ".cm-content");
 });
 
 visit("the editor finds, mends, completes and explains", {}, async (me) => {
@@ -93,6 +137,8 @@ visit("work survives a reload, and is replaced only by consent", {}, async (me) 
   await me.go(linkTo('use "tilt"\nlevel: "TE"'));
   await me.clicks(/^See the rules/);
   await me.clicks("Cancel");
+  await me.sees(/^See the rules/);
+  await me.go();
   await me.sees("Mine", "h1");
 
   await me.opens({ "pack.txt": Buffer.from("\ufeff; één\r\n#@$.#\r\n\r\n#@!.#\r\n", "utf16le") });
