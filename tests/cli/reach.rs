@@ -26,12 +26,29 @@ fn reworded_puzzles_and_their_relatives_earn_their_shortcuts() {
         ("balls-upright", "54", "in which order 14 of the columns are"),
         ("pegs-triangle", "34", "beam search"),
         ("tour-hundred", "143", "beam search"),
+        ("tour-floors", "255", "beam search"),
+        ("tour-thin-ice", "125", "beam search"),
         ("dominoes", "-1", "answered by: invariants"),
     ] {
         let run = solve(&format!("bench/reach/kin/{name}"), &["--brief", "--verbose", "--max-states", "2000000"]);
         assert_eq!(run.words(), [answer], "{name}: {run:#?}");
         assert!(run.stderr.contains(derived), "{name}: {run:#?}");
     }
+}
+
+#[test]
+fn any_solution_is_found_for_stacks_that_must_be_dug_out() {
+    let found = solve("specs/shortcuts/blocks", &["--any", "--json", "--max-states", "200000"]).records().remove(0);
+    assert_eq!(found["status"], "solved", "{found}");
+}
+
+#[test]
+fn a_piece_that_falls_over_two_cells_is_still_kept_as_a_list() {
+    let sandbox = Sandbox::new();
+    let rows = vec!["o".repeat(100); 100].join("\n");
+    sandbox.write("wide.txt", format!("S{}T", &rows[1..rows.len() - 1]));
+    let run = sandbox.puz(&["solve", "bloxorz", "wide.txt", "--brief", "--max-memory", "48M"]);
+    assert_eq!(run.words(), ["132"], "{run:#?}");
 }
 
 #[test]

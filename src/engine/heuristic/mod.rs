@@ -2,6 +2,7 @@
 
 mod defects;
 pub mod guides;
+mod obstruction;
 mod placements;
 pub mod rearrangement;
 pub mod relaxation;
@@ -13,6 +14,7 @@ use crate::engine::solve::Facts;
 use crate::host::Budget;
 use crate::puzzle::Axis;
 use crate::search::{Heuristic, Price, Successors};
+pub use obstruction::Obstruction;
 pub use placements::NearestPlaces;
 
 /// The kinds of estimate that are never too high.

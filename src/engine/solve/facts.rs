@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{Moves, Note, Proof, Shortcut, Tuning};
 use crate::engine::analysis::{self, Counts, Distances, Goal, Invariant};
-use crate::engine::model::{Model, Value};
+use crate::engine::model::{Model, Op, Source, Value, Values};
 use crate::engine::reduce::gates;
 
 /// What is known of a model.
@@ -79,6 +79,19 @@ impl Facts {
     pub fn goals(&self, model: &Model) -> Option<&[Vec<u64>]> {
         let list = || self.goal.constrained_states(model, &self.counts, None);
         self.goal_states.as_deref().or_else(|| self.constrained_goals.get_or_init(list).as_deref())
+    }
+
+    /// Whether nine moves in ten may use up something of which the goal wants less, as on thin ice. Solutions then
+    /// differ little in length.
+    pub fn is_nearly_countdown(&self, model: &Model) -> bool {
+        let is_surplus = |&value: &Value| self.goal.bounds(value).1 < self.counts.of(value);
+        let surplus: Values = (self.counts.may_fall & !self.counts.may_rise).iter().filter(is_surplus).collect();
+        let spends = |op: &&Op| {
+            let replaced = op.writes.iter().filter(|write| matches!(write.1, Source::Const(_)));
+            let mut on_board = replaced.filter(|write| !model.vocabulary.is_counter(write.0));
+            on_board.any(|write| !(op.allowed(write.0, &model.domains) & surplus).is_empty())
+        };
+        !surplus.is_empty() && model.flat().is_some_and(|ops| ops.iter().filter(spends).count() * 10 > ops.len() * 9)
     }
 
     /// What follows from a count that every move changes by the same amount, and that the goal has bounds for.

@@ -131,17 +131,16 @@ impl<'a> Planner<'a> {
     }
 
     fn solve_compiled(&mut self, task: &Task) -> Result<Answer, Failure> {
-        let mut emphasis = task.aim.into();
+        let mut is_first_likely_best = task.compiled().is_ok_and(|(model, facts)| facts.is_nearly_countdown(model));
         if let (Some(countdown), Some(cost)) =
             (task.compiled().ok().and_then(|own| own.1.countdown()), task.move_cost())
             && countdown.moves > 0
         {
             task.note(if countdown.is_exact { Note::FixedLength } else { Note::LeastLength }(countdown.moves));
             self.standing.prove(Price::of_moves(countdown.moves as usize, cost));
-            if emphasis == Emphasis::Proof {
-                emphasis = Emphasis::Both;
-            }
+            is_first_likely_best = true;
         }
+        let emphasis = if is_first_likely_best && task.aim == Aim::Optimal { Emphasis::Both } else { task.aim.into() };
         let (mut schedule, mut answer) = (Schedule::new(task, emphasis), None);
         let may_fuse = |model: &Model| model.flat().is_none() && model.ops().count() * 4 < MOST_FUSED;
         if task.tuning.allows(Shortcut::Fusing) && task.compiled().is_ok_and(|(model, _)| may_fuse(model)) {

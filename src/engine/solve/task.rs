@@ -190,6 +190,9 @@ impl<'a> Task<'a> {
         space::watch_size(&*machines.forward, self.game, self.budget);
         let backward =
             if is_reversible { Some(build.machines(false, self.budget).ok()?.forward) } else { machines.backward };
+        if backward.is_some() {
+            self.notes.borrow_mut().retain(|note| !matches!(note, Note::OneEnd(_)));
+        }
         self.note(match (&backward, goals) {
             (Some(_), Some(goals)) => Note::BothEnds { goals: goals.len() },
             _ if self.move_cost().is_none() => Note::OneEnd(Obstacle::CostsDiffer),

@@ -7,26 +7,56 @@ use super::{Fact, Relaxation};
 use crate::engine::model::{Lists, Source, Value, Values};
 use crate::search::{Heuristic, Price};
 
+/// So many ways make no urgency.
+const PLENTY: u32 = 32;
+
 fn urgency(ways: u32) -> u64 {
     (1_u64 << 32).checked_shr(2 * ways).unwrap_or(0)
 }
 
+/// For each place of a lone piece, what it uses up however it leaves, as a walker does the thin ice that it stands on.
+/// That is as good as used, so it has no urgency.
+fn underfoot(relaxation: &Relaxation) -> Vec<Option<Fact>> {
+    let (model, lone) = (relaxation.subject.model, relaxation.subject.facts.counts.unique());
+    let mut common: Vec<Option<Vec<Fact>>> = vec![None; relaxation.is_consumable.len()];
+    for (index, op) in relaxation.ops.iter().enumerate() {
+        let consumed = relaxation.consumed.of(index);
+        for &(var, _) in op.writes.iter().filter(|write| !model.vocabulary.is_counter(write.0)) {
+            for place in relaxation.facts(var, op.allowed(var, &model.domains) & lone) {
+                let own = common[place as usize].get_or_insert_with(|| consumed.to_vec());
+                own.retain(|fact| *fact != place && consumed.contains(fact));
+            }
+        }
+    }
+    common.into_iter().map(|facts| facts?.first().copied()).collect()
+}
+
 /// A way is an op that the relaxation reaches.
-pub struct Scarcity<'a>(pub Arc<Relaxation<'a>>);
+pub struct Scarcity<'a> {
+    relaxation: Arc<Relaxation<'a>>,
+    underfoot: Vec<Option<Fact>>,
+}
+
+impl<'a> Scarcity<'a> {
+    pub fn new(relaxation: Arc<Relaxation<'a>>) -> Scarcity<'a> {
+        Scarcity { underfoot: underfoot(&relaxation), relaxation }
+    }
+}
 
 impl Heuristic for Scarcity<'_> {
     fn work(&self) -> u64 {
-        self.0.work()
+        self.relaxation.work()
     }
 
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
-        let relaxation = &*self.0;
+        let relaxation = &*self.relaxation;
         let mut ways = vec![0_u32; relaxation.is_consumable.len()];
         relaxation.raise(states, estimates, |reach, _| {
             ways.fill(0);
             let consumed = reach.fired.iter().flat_map(|&op| relaxation.consumed.of(op as usize));
             consumed.for_each(|&fact| ways[fact as usize] += 1);
             let present = reach.queue[..relaxation.live.len()].iter().map(|&fact| fact as usize);
+            present.clone().filter_map(|fact| self.underfoot[fact]).for_each(|fact| ways[fact as usize] = PLENTY);
             present.filter(|&fact| relaxation.is_consumable[fact]).map(|fact| urgency(ways[fact])).sum()
         });
     }
@@ -38,6 +68,7 @@ pub struct LocalScarcity<'a> {
     relaxation: Arc<Relaxation<'a>>,
     /// For each fact, the ops that it rules out for good.
     barred: Lists<u32>,
+    underfoot: Vec<Option<Fact>>,
     ledger: Mutex<Ledger>,
 }
 
@@ -51,6 +82,8 @@ struct Ledger {
     ways: Vec<u32>,
     is_left: Vec<bool>,
     total: u64,
+    /// What is underfoot, once for each piece that stands on it.
+    trodden: Vec<Fact>,
 }
 
 impl<'a> LocalScarcity<'a> {
@@ -70,12 +103,20 @@ impl<'a> LocalScarcity<'a> {
         let mut ways = vec![0; facts];
         (0..relaxation.ops.len()).flat_map(|op| relaxation.consumed.of(op)).for_each(|&fact| ways[fact as usize] += 1);
         let (held, bars) = (vec![None; relaxation.live.len()], vec![0; relaxation.ops.len()]);
-        let ledger = Mutex::new(Ledger { held, bars, ways, is_left: vec![false; facts], total: 0 });
-        Some(LocalScarcity { barred: Lists::new(facts, barred), relaxation, ledger })
+        let ledger =
+            Mutex::new(Ledger { held, bars, ways, is_left: vec![false; facts], total: 0, trodden: Vec::new() });
+        Some(LocalScarcity { barred: Lists::new(facts, barred), underfoot: underfoot(&relaxation), relaxation, ledger })
     }
 
     fn record(&self, ledger: &mut Ledger, fact: Fact, holds: bool) {
-        let (fact, Ledger { bars, ways, is_left, total, .. }) = (fact as usize, ledger);
+        let (fact, Ledger { bars, ways, is_left, total, trodden, .. }) = (fact as usize, ledger);
+        match self.underfoot[fact] {
+            Some(under) if holds => trodden.push(under),
+            Some(under) => {
+                trodden.iter().position(|&own| own == under).into_iter().for_each(|at| _ = trodden.remove(at))
+            }
+            None => {}
+        }
         if self.relaxation.is_consumable[fact] {
             is_left[fact] = holds;
             *total = if holds { *total + urgency(ways[fact]) } else { *total - urgency(ways[fact]) };
@@ -142,7 +183,9 @@ impl Heuristic for LocalScarcity<'_> {
                 }
                 self.record(ledger, fact, true);
             }
-            Some(Price { cost: ledger.total, moves: 0 })
+            let trodden = ledger.trodden.iter().map(|&fact| fact as usize).filter(|&fact| ledger.is_left[fact]);
+            let spared: u64 = trodden.map(|fact| urgency(ledger.ways[fact])).sum();
+            Some(Price { cost: ledger.total.saturating_sub(spared), moves: 0 })
         });
     }
 }

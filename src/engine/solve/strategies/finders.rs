@@ -2,7 +2,7 @@
 
 use super::{Method, Pace, Started};
 use crate::engine::heuristic::relaxation::{LocalScarcity, Relaxation, RelaxedPlan, Scarcity};
-use crate::engine::heuristic::{self, Subject, guides};
+use crate::engine::heuristic::{self, Obstruction, Subject, guides};
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::{Obstacle, Proof, Standing, Strategy, Task, Turn};
 use crate::host::{Budget, Stop};
@@ -66,12 +66,13 @@ pub fn beams<'t>(task: &'t Task) -> Started<'t> {
     if let Some(relaxation) = Relaxation::new(subject).filter(|relaxation| relaxation.is_consuming()) {
         let local = LocalScarcity::new(relaxation.clone(), task.tuning.patience(MANY_OPS) as usize);
         guides.extend(local.map(|local| outermost_first(local, subject)));
-        guides.push(outermost_first(Scarcity(relaxation), subject));
+        guides.push(outermost_first(Scarcity::new(relaxation), subject));
     } else if is_countdown && let Some(spread) = guides::Spread::new(subject) {
         guides.push(Box::new(spread));
     } else if guides.is_empty() {
         guides.push(Box::new(guides::Shortfall(subject)));
     }
+    guides.extend(Obstruction::new(subject).map(|guide| Box::new(guide) as Guide));
     let beams = guides.into_iter().map(|guide| (Beam::new(finder.level.start(), task.budget), guide)).collect();
     Ok(Box::new(Beams { finder, beams }))
 }
