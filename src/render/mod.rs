@@ -36,9 +36,11 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
 
 /// `1.5 GiB`.
 pub fn bytes(count: u64) -> String {
-    match count >> 20 {
-        mebibytes @ ..1024 => format!("{mebibytes} MiB"),
-        mebibytes => format!("{:.1} GiB", mebibytes as f64 / 1024.0),
+    match count.checked_ilog(1024) {
+        None | Some(0) => format!("{count} bytes"),
+        Some(1) => format!("{} KiB", count >> 10),
+        Some(2) => format!("{} MiB", count >> 20),
+        Some(_) => format!("{:.1} GiB", (count >> 20) as f64 / 1024.0),
     }
 }
 
@@ -52,4 +54,13 @@ pub fn wrapped(text: &str, indent: &str) -> String {
         .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
         .break_words(false);
     textwrap::fill(text, options) + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_size_is_given_in_the_largest_unit_that_it_fills() {
+        let sizes = [0, 600, 2500, 64 << 20, 3 << 29].map(super::bytes);
+        assert_eq!(sizes, ["0 bytes", "600 bytes", "2 KiB", "64 MiB", "1.5 GiB"]);
+    }
 }
