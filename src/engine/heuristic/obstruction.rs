@@ -70,7 +70,8 @@ impl<'a> Obstruction<'a> {
 
 impl Heuristic for Obstruction<'_> {
     fn work(&self) -> u64 {
-        self.subject.reading_work() + self.cells.len() as u64 / 8
+        let covers: usize = self.cells.iter().map(|&cell| self.above.of(cell).len()).sum();
+        self.subject.reading_work() + (self.cells.len() / 8 + covers / 32) as u64
     }
 
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
