@@ -149,6 +149,7 @@ fn estimate(kind: Estimate) -> String {
         Estimate::Placements { cases } => {
             format!("estimate: the distances of single pieces, to the nearest of {cases} ways to meet the goal")
         }
+        Estimate::FloorDefects => "estimate: the floors that must change, over the most that one move mends".to_owned(),
         Estimate::Defects => "estimate: the unmet parts of the goal, over the most that one move mends".to_owned(),
         Estimate::Gaps => {
             "estimate: the neighbours that the goal wants apart, over the most that one move parts".to_owned()

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{Candidate, Estimate, Pricing, Subject};
-use crate::engine::model::{Lists, Op, Source, Term, Values, Var};
+use crate::engine::model::{Lists, Meaning, Op, Source, Term, Values, Var};
 use crate::search::{Heuristic, Price};
 
 const MOST_VARS: usize = 4096;
@@ -19,17 +19,31 @@ struct Defects<'a> {
     rate: (u64, u64),
 }
 
-pub fn candidate(subject: Subject) -> Option<Candidate> {
+pub fn candidates(subject: Subject) -> Vec<Candidate> {
     let Subject { model, facts, .. } = subject;
-    let (ops, pricing) = (model.flat().filter(|_| model.start.len() <= MOST_VARS)?, Pricing::of(model));
+    if model.start.len() > MOST_VARS {
+        return Vec::new();
+    }
     let narrowed = model.live_vars().filter(|&var| facts.goal.allowed[var as usize] != model.domains[var as usize]);
-    let reads = |term: &Term| {
-        let mut vars = SmallVec::new();
-        term.reads(&mut vars, MOST_READS).then_some(vars)
-    };
-    let others = facts.goal.parts.iter().filter(|term| !term.may_fault());
-    let parts = narrowed.map(|var| Term::In(var, facts.goal.allowed[var as usize]));
-    let parts = parts.chain(others.filter(|term| reads(term).is_some()).cloned()).collect_vec();
+    let single = narrowed.map(|var| Term::In(var, facts.goal.allowed[var as usize]));
+    let others = facts.goal.parts.iter().filter(|term| !term.may_fault() && reads(term).is_some());
+    let all = single.chain(others.cloned()).collect_vec();
+    // A step that paints one floor also takes the walker off a cell, which would count as a second mend.
+    let is_floor = |var: &Var| matches!(model.vocabulary.meaning(*var), Meaning::Floor(_));
+    let floors = all.iter().filter(|part| reads(part).iter().flatten().any(is_floor)).cloned().collect_vec();
+    let floors = (1..all.len()).contains(&floors.len()).then_some((Estimate::FloorDefects, floors));
+    let candidate = |(kind, parts)| Some(Candidate { kind, heuristic: Box::new(counting(subject, parts)?) });
+    floors.into_iter().chain([(Estimate::Defects, all)]).filter_map(candidate).collect()
+}
+
+fn reads(term: &Term) -> Option<SmallVec<[Var; 8]>> {
+    let mut vars = SmallVec::new();
+    term.reads(&mut vars, MOST_READS).then_some(vars)
+}
+
+fn counting(subject: Subject, parts: Vec<Term>) -> Option<Defects> {
+    let model = subject.model;
+    let (ops, pricing) = (model.flat()?, Pricing::of(model));
     let readers = parts
         .iter()
         .enumerate()
@@ -51,7 +65,7 @@ pub fn candidate(subject: Subject) -> Option<Candidate> {
     };
     let rates = ops.iter().map(|op| (pricing.length(op).min(u32::MAX.into()), mended(op))).filter(|rate| rate.1 > 0);
     let rate = rates.min_by(|a, b| (a.0 * b.1).cmp(&(b.0 * a.1)))?;
-    Some(Candidate { kind: Estimate::Defects, heuristic: Box::new(Defects { subject, pricing, parts, rate }) })
+    Some(Defects { subject, pricing, parts, rate })
 }
 
 impl Heuristic for Defects<'_> {

@@ -23,6 +23,7 @@ pub enum Estimate {
     NearestPlaces,
     Placements { cases: usize },
     Defects,
+    FloorDefects,
     Gaps,
     PatternDatabases { pieces: usize, are_added: bool, views: usize },
     Stacks(Axis),
@@ -46,8 +47,8 @@ pub struct Subject<'a> {
 pub fn candidates<'a>(subject: Subject<'a>, library: &rearrangement::Library) -> Vec<Candidate<'a>> {
     let nearest =
         NearestPlaces::new(subject).map(|own| Candidate { kind: Estimate::NearestPlaces, heuristic: Box::new(own) });
-    let plain = [nearest, placements::candidate(subject), defects::candidate(subject)];
-    plain.into_iter().flatten().chain(rearrangement::candidates(subject, library)).collect()
+    let plain = [nearest, placements::candidate(subject)].into_iter().flatten();
+    plain.chain(defects::candidates(subject)).chain(rearrangement::candidates(subject, library)).collect()
 }
 
 /// Those that add something to the others, as measured on a random walk from the start.

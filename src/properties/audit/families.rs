@@ -183,6 +183,26 @@ pub fn lights(random: &mut Rng) -> String {
     )
 }
 
+/// A walker that changes the floors, one at a time or not.
+pub fn painting(random: &mut Rng) -> String {
+    let moves = pick(
+        random,
+        &[
+            "move go: [Brush . on Bare] -> [. on Paint Brush]",
+            "move go: [Brush .] -> [. Brush on Paint]",
+            "move go: [Brush .] -> [. on Paint Brush on Paint]",
+            "move go: [Brush .] -> [. Brush on Paint]\nmove splash: [Brush . .] -> [_ . on Paint . on Paint] cost 3",
+            "move go: [Brush . on Bare] -> [. Brush on Paint]\nmove go: [Brush . on Paint] -> [. Brush on Bare] cost 0",
+        ],
+    );
+    let goal = pick(random, &["no(any on Bare)", "no(. on Bare)", "no([any on Bare any on Bare])"]);
+    let cells = scattered(random, 6, "~", &["B", "p"]);
+    format!(
+        "piece Brush \"B\"\nfloor Bare \"~\"\nfloor Paint \"p\"\n{moves}\ngoal {goal} and Brush at (1, 1)\nlevel: \"{}\"",
+        drawing(&cells, 3)
+    )
+}
+
 /// Pieces that must end in a pattern, anywhere.
 pub fn atoms(random: &mut Rng) -> String {
     let moves = pick(

@@ -239,6 +239,11 @@ fn lights() {
 }
 
 #[test]
+fn painted_floors() {
+    audit(24, families::painting, &[("long solution", 8), ("FloorDefects", 8)]);
+}
+
+#[test]
 fn atoms() {
     audit(24, families::atoms, &[("long solution", 8), ("Placements", 8), ("solved by Informed", 6)]);
 }

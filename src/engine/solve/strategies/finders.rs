@@ -45,7 +45,9 @@ fn level<'t>(task: &'t Task) -> Result<(Finder<'t>, Subject<'t>), Obstacle> {
 /// The best estimates of distance, if there are any.
 fn estimates<'t>(task: &'t Task, subject: Subject<'t>) -> Option<Guide<'t>> {
     let chosen = heuristic::select(heuristic::candidates(subject, task.library), subject);
-    let chosen = chosen.into_iter().filter(|one| one.kind != heuristic::Estimate::Defects);
+    let chosen = chosen
+        .into_iter()
+        .filter(|one| !matches!(one.kind, heuristic::Estimate::Defects | heuristic::Estimate::FloorDefects));
     let estimates = Maximum(chosen.map(|one| one.heuristic).collect());
     (!estimates.0.is_empty()).then(|| Box::new(estimates) as Guide)
 }
