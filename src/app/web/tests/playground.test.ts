@@ -93,7 +93,7 @@ visit("a quick stroke leaves no hole, and undoing it leaves the typing", {}, asy
   await me.writes('piece Frog "F"\nvoid "#"\nmove hop: slide Frog\nlevel: "F...\\n...."\n');
   await me.seesBoard("F.../....");
   await me.clicks("Paint");
-  await me.clicks("Wall");
+  await me.clicks("Void");
   await me.drags([2, 1], [2, 4]);
   await me.seesBoard("F.../####");
   await me.clicks("More rows");
