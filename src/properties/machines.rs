@@ -138,7 +138,8 @@ impl Compared {
 
 /// Few pieces with room to roam. Many rules come as a pair, of which one just misses the conditions of a shortcut.
 fn roamers(random: &mut Rng) -> String {
-    const MOVES: [&str; 50] = [
+    const MOVES: [&str; 51] = [
+        "[Hero .+] -> [_ \"a\"*]",
         "[\"h\" . .] -> [. \"H\" \"H\"]\nmove rise: [\"H\" \"H\" .] -> [. . \"h\"]",
         "[\"h\" . .] -> [. \"H\" \"H\"]\nmove rise: [\"H\" .] -> [. \"h\"]",
         "[\"h\" . .] -> [. \"H\" \"H\"]\nmove rise: [\"H\" \"H\"|Ball .] -> [. . \"h\"]",

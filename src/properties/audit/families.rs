@@ -92,6 +92,24 @@ pub fn rearrangement(random: &mut Rng) -> String {
     format!("piece Tile 1..5\n{moves}\n{twist}\ngoal {goal}\nlevel: \"{start}\" target \"{target}\"")
 }
 
+/// Rows of tiles that go wrong if they are taken for their mirror image, or for a plain rearrangement.
+pub fn lopsided_rows() -> impl Iterator<Item = String> {
+    const SWAP: &str = "move swap right: [a b] -> [b a]";
+    const HOP: &str = "move hop right: [a _ _ _ b] -> [b _ _ _ a] if count(right [x y] if x > y) == 1";
+    const NEVER: &str = "never 1 at (1, 2) and 2 at (1, 1)";
+    const CENTRED: &str = "goal 1 at (1, 3)";
+    let cases: [(&[&str], &str); 6] = [
+        // No miss.
+        (&[SWAP, CENTRED], "23451"),
+        (&[SWAP, NEVER, CENTRED], "23451"),
+        (&[SWAP, HOP, CENTRED], "23451"),
+        (&["move roll right: [a b c] -> [c a b]", CENTRED], "12345"),
+        (&[SWAP, NEVER, "goal sorted"], "2314"),
+        (&[SWAP, HOP, "goal sorted"], "52341"),
+    ];
+    cases.into_iter().map(|(rules, level)| format!("piece Tile 1..5\n{}\nlevel: \"{level}\"", rules.join("\n")))
+}
+
 /// Stacks that grow to the right, as in a ball sort or the Tower of Hanoi.
 pub fn rack(random: &mut Rng) -> String {
     let is_tower = chance(random, 40);

@@ -222,6 +222,11 @@ fn rearrangements() {
 }
 
 #[test]
+fn near_misses_with_tiles() {
+    audit_each(families::lopsided_rows(), &[("symmetry Turns", 1), ("no symmetry", 5)]);
+}
+
+#[test]
 fn racks() {
     let shortcuts = [("Stacks", 5), ("symmetry Lines", 8), ("no symmetry", 3), ("reversible", 2), ("LastTwo", 2)];
     audit(30, families::rack, &[&[("long solution", 10), ("goals by constraints", 5)][..], &shortcuts].concat());

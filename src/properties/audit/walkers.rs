@@ -189,7 +189,7 @@ const DOORS: &str = "piece Hero \"@\"\npiece Key \"a\" \"b\" \"c\"\npiece Door \
 pub fn false_gates() -> impl Iterator<Item = String> {
     const WALK: &str = "move walk: slide Hero";
     const OPEN: &str = "move open: [Hero Door] -> [. Hero]";
-    let cases: [(&[&str], &str); 9] = [
+    let cases: [(&[&str], &str); 11] = [
         // No miss.
         (&[WALK, "move open: [Hero Door] -> [. Hero] if no(\"a\")"], "a.@.D.b.c"),
         // The condition does not last, or is not the same from both sides.
@@ -207,6 +207,17 @@ pub fn false_gates() -> impl Iterator<Item = String> {
         (&[WALK, "move open: [Hero Door] -> [. Hero] cost 5", "goal Hero at (1, 1)"], "@.D.a"),
         (&[WALK, "move open right: [Hero Door] -> [. Hero]", "goal Hero at (1, 1)"], "@.D.a"),
         (&["move walk: [Hero .] -> [. Hero] if column(Hero) != 4", OPEN, "goal Hero at (1, 1)"], "@.D.a"),
+        // Opening does more than a walk, or asks less.
+        (&[WALK, "move open: [Hero Door] -> [\"b\" Hero]", "goal Hero at (1, 1)"], "@.D.a"),
+        (
+            &[
+                "move walk horizontal: [Hero .] -> [. Hero] if some(\"a\")",
+                "move climb vertical: slide Hero",
+                OPEN,
+                "goal Hero at (1, 2)",
+            ],
+            r"@D.\n##a",
+        ),
         // A move, the goal or a `never` tells the door from an empty cell.
         (&[WALK, OPEN, "move hop: [Hero Door .] -> [. _ Hero]"], "@.D.a"),
         (&[WALK, OPEN, "goal no(Door)"], "a.@.D."),

@@ -97,7 +97,7 @@ visit("a quick stroke leaves no hole, and undoing it leaves the typing", {}, asy
   await me.drags([2, 1], [2, 4]);
   await me.seesBoard("F.../####");
   await me.clicks("More rows");
-  await me.seesBoard("F.../####/....");
+  await me.seesBoard("F.../..../####");
   await me.presses("z ControlOrMeta+z z");
   await me.seesBoard("F.../....");
   await me.sees("move hop", ".cm-content");
