@@ -10,6 +10,8 @@ pub struct Graph {
     next: Lists<Cell>,
     /// The same in fours, filled up with the cell itself, so that a flood has no branch to mispredict.
     fours: Lists<[u32; 4]>,
+    /// The same as sets, where there are few enough cells. A flood then takes less than half the time.
+    sets: Option<Vec<u128>>,
 }
 
 impl Graph {
@@ -19,7 +21,9 @@ impl Graph {
             let filled = move |some: &[Cell]| std::array::from_fn(|nth| *some.get(nth).unwrap_or(&cell) as u32);
             next.of(cell).chunks(4).map(move |some| (cell, filled(some)))
         });
-        Graph { fours: Lists::new(cells, fours), next }
+        let set = |cell: Cell| next.of(cell).iter().fold(0, |set, next| set | 1 << next);
+        let sets = (cells <= u128::BITS as usize).then(|| (0..cells).map(set).collect());
+        Graph { fours: Lists::new(cells, fours), sets, next }
     }
 
     #[inline]
@@ -50,7 +54,7 @@ impl Graph {
 
 /// The cells that can be reached from one.
 pub struct Flood {
-    /// The present round where a cell is reached, and one more where it is blocked.
+    /// The present round where a cell is reached.
     marks: Vec<u64>,
     round: u64,
     /// Cells, each with its number of steps.
@@ -66,6 +70,30 @@ impl Flood {
 
     pub fn fill(&mut self, graph: &Graph, from: Cell, blocked: impl Iterator<Item = Cell>) {
         self.round += 2;
+        match &graph.sets {
+            Some(sets) => self.fill_by_sets(sets, from, blocked),
+            None => self.fill_by_fours(graph, from, blocked),
+        }
+    }
+
+    fn fill_by_sets(&mut self, sets: &[u128], from: Cell, blocked: impl Iterator<Item = Cell>) {
+        let (marks, queue, distances) = (&mut self.marks[..], &mut self.queue[..], &mut self.steps[..]);
+        let mut layer = 1_u128 << from;
+        let mut closed = blocked.fold(layer, |set, cell| set | 1 << cell);
+        let (mut steps, mut end) = (0, 0);
+        while layer != 0 {
+            let mut around = 0;
+            while layer != 0 {
+                let cell = layer.trailing_zeros() as Cell;
+                (marks[cell], distances[cell], queue[end]) = (self.round, steps, (cell as u32, steps));
+                (layer, around, end) = (layer & (layer - 1), around | sets[cell], end + 1);
+            }
+            (layer, closed, steps) = (around & !closed, closed | around, steps + 1);
+        }
+        self.reached = end;
+    }
+
+    fn fill_by_fours(&mut self, graph: &Graph, from: Cell, blocked: impl Iterator<Item = Cell>) {
         let (marks, queue, round) = (&mut self.marks[..], &mut self.queue[..], self.round);
         blocked.for_each(|cell| marks[cell] = round + 1);
         (queue[0], marks[from]) = ((from as u32, 0), round);
@@ -206,5 +234,28 @@ impl Cuts {
     /// The number of regions once a free cell is blocked.
     pub fn regions_without(&self, cut: Cell) -> usize {
         self.regions + self.branches[cut].len() - usize::from(self.visits[cut].root as usize == cut)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_is_the_same_by_sets_and_by_fours() {
+        let mut random = fastrand::Rng::with_seed(0);
+        for cells in 1..=128 {
+            let edges = (0..cells * 3).map(|_| (random.usize(..cells), random.usize(..cells))).collect_vec();
+            let (mut graph, mut flood) = (Graph::new(cells, edges.into_iter()), Flood::new(cells));
+            let (from, blocked) = (random.usize(..cells), random.choose_multiple(0..cells, cells / 8));
+            let mut fill = |graph: &Graph| {
+                flood.fill(graph, from, blocked.iter().copied());
+                let steps = (0..cells).map(|cell| flood.has(cell).then(|| flood.steps_to(cell))).collect_vec();
+                (steps, flood.cells().sorted().collect_vec())
+            };
+            let by_sets = fill(&graph);
+            assert!(graph.sets.take().is_some());
+            assert_eq!(by_sets, fill(&graph));
+        }
     }
 }
