@@ -15,11 +15,15 @@ pub struct DeadlockTable {
     stride: usize,
     /// `binomials[k][n]` is n choose k + 1.
     binomials: Vec<Vec<usize>>,
-    /// Rows, each the walker's cells from which one subset can be solved.
-    alive: Vec<u64>,
-    /// The row of each rank that has one; the others share the first, which is empty. Without it, a rank is its row.
-    rows: Option<HashMap<usize, usize>>,
+    alive: Rows,
     memory: Reservation,
+}
+
+/// For each rank in turn, the words of the walker's cells from which that subset can be solved.
+enum Rows {
+    Dense(Vec<u64>),
+    /// The words that are not zero, by their index.
+    Sparse(HashMap<usize, u64>),
 }
 
 fn binomials(places: usize, size: usize) -> Option<Vec<Vec<usize>>> {
@@ -41,10 +45,10 @@ impl DeadlockTable {
     pub(super) fn empty(level: &Level, size: usize, most_words: usize, budget: &Budget) -> Option<DeadlockTable> {
         let (binomials, stride) = (binomials(level.places(), size)?, level.cells.div_ceil(64));
         let (words, mut memory) =
-            (binomials[size - 1][level.places()].saturating_mul(stride), budget.resources.reservation());
-        let rows = (words > most_words || memory.set(words * 8).is_err()).then(HashMap::default);
-        let alive = vec![0; if rows.is_some() { stride } else { words }];
-        Some(DeadlockTable { size, stride, binomials, alive, rows, memory })
+            (binomials[size - 1][level.places()].checked_mul(stride)?, budget.resources.reservation());
+        let fits = words <= most_words && memory.set(words * 8).is_ok();
+        let alive = if fits { Rows::Dense(vec![0; words]) } else { Rows::Sparse(HashMap::default()) };
+        Some(DeadlockTable { size, stride, binomials, alive, memory })
     }
 
     pub(super) fn rank(&self, subset: &[Place]) -> usize {
@@ -53,21 +57,32 @@ impl DeadlockTable {
 
     #[inline(always)]
     pub(super) fn is_alive(&self, rank: usize, walker: Cell) -> bool {
-        let row = self.rows.as_ref().map_or(rank, |rows| rows.get(&rank).copied().unwrap_or(0));
-        self.alive[row * self.stride + walker / 64] >> (walker % 64) & 1 == 1
+        let index = rank * self.stride + walker / 64;
+        let word = match &self.alive {
+            Rows::Dense(words) => words[index],
+            Rows::Sparse(words) => words.get(&index).copied().unwrap_or(0),
+        };
+        word >> (walker % 64) & 1 == 1
     }
 
     pub(super) fn revive(&mut self, rank: usize, walkers: impl Iterator<Item = Cell>) {
-        let next = self.alive.len() / self.stride;
-        let row = self.rows.as_mut().map_or(rank, |rows| *rows.entry(rank).or_insert(next));
-        self.alive.resize(self.alive.len().max((row + 1) * self.stride), 0);
-        walkers.for_each(|walker| self.alive[row * self.stride + walker / 64] |= 1 << (walker % 64));
+        let mut row = SmallVec::<[u64; 8]>::from_elem(0, self.stride);
+        walkers.for_each(|walker| row[walker / 64] |= 1 << (walker % 64));
+        for (index, word) in (rank * self.stride..).zip(row).filter(|&(_, word)| word != 0) {
+            match &mut self.alive {
+                Rows::Dense(words) => words[index] |= word,
+                Rows::Sparse(words) => *words.entry(index).or_default() |= word,
+            }
+        }
     }
 
     /// Reserves what it holds and so many bytes more, with room for the map to double.
     pub(super) fn reserve(&mut self, more: usize) -> Result<(), Stop> {
-        let rows = self.rows.as_ref().map_or(0, HashMap::capacity);
-        self.memory.set(self.alive.len() * 8 + rows * 20 * 3 + more)
+        let held = match &self.alive {
+            Rows::Dense(words) => words.len() * 8,
+            Rows::Sparse(words) => words.capacity() * 20 * 3,
+        };
+        self.memory.set(held + more)
     }
 
     /// Drops the pushes that leave their piece in a dead subset.

@@ -129,11 +129,13 @@ impl<'a> Mover<'a> {
             board.position.walker = exit;
             visit(None, walk_to(exit, board), board);
         }
+        // A table of all the pieces has dropped what is frozen too.
+        let may_freeze = table.is_none_or(|table| table.size < level.start.pieces.len());
         for push in legal.iter().map(|&push| &level.pushes[push]) {
             let price =
                 walk_to(push.stand, board) + Price { cost: push.cost, moves: (walking == Walking::Priced).into() };
             board.shift(push.from, push.to, push.end);
-            if !board.is_frozen_astray(push.to) && !board.is_forbidden()? {
+            if !(may_freeze && board.is_frozen_astray(push.to)) && !board.is_forbidden()? {
                 if walking == Walking::Ignored {
                     board.normalise();
                 }
