@@ -110,6 +110,7 @@ impl<'a> Worker<'a> {
 
     fn admit(&mut self, shared: &Shared, width: impl Width, shift: u32) -> Result<(), Stop> {
         let word = |rank: u64| &shared.seen[(rank / 64) as usize];
+        let is_alone = shared.budget.resources.threads == 1;
         for first in (0..self.ranks.len()).step_by(64) {
             // Plain loads overlap and need no branch, so they weed out what they can before any atomic write.
             let group = self.ranks[first..].iter().take(64).rev();
@@ -120,7 +121,7 @@ impl<'a> Worker<'a> {
                 unseen &= unseen - 1;
                 let rank = self.ranks[index];
                 let (bit, group) = (1 << (rank % 64), (rank >> shift) as usize);
-                if word(rank).fetch_or(bit, Relaxed) & bit == 0 {
+                if mark(word(rank), bit, is_alone) & bit == 0 {
                     self.open[group].extend_from_slice(width.nth(&self.successors.states, index));
                     if self.open[group].len() + width.words() > BLOCK_WORDS {
                         self.seal(shared, group)?;
@@ -145,4 +146,15 @@ impl<'a> Worker<'a> {
         self.full.push((group, states));
         Ok(())
     }
+}
+
+/// Sets a bit, and returns the word as it was. A lone thread is spared the locked instruction.
+#[inline(always)]
+fn mark(word: &AtomicU64, bit: u64, is_alone: bool) -> u64 {
+    if !is_alone {
+        return word.fetch_or(bit, Relaxed);
+    }
+    let before = word.load(Relaxed);
+    word.store(before | bit, Relaxed);
+    before
 }
