@@ -113,7 +113,7 @@ impl<'a> Beam<'a> {
                     continue;
                 }
                 if goals.contains(&nth) {
-                    let mut path = pass.store.path_to(parent as u32, |at| pass.links[at as usize].0);
+                    let mut path = pass.store.path_to(parent as u32, |at| pass.links[at as usize].0, self.budget)?;
                     path.push(state.to_vec());
                     return Ok(Some(Finding::Path(path, price)));
                 }

@@ -107,7 +107,7 @@ impl<'a> AStar<'a> {
             parts.resize_with(count.max(parts.len()), || Part::new(space, budget));
             let parts = &mut parts[..count];
             if let Some(goal) = self.deal(parts)? {
-                return Ok(self.path_to(goal));
+                return self.path_to(goal);
             }
             budget.for_each(parts, &|_, part| {
                 part.successors.clear();
@@ -185,9 +185,9 @@ impl<'a> AStar<'a> {
         Ok(())
     }
 
-    fn path_to(&self, goal: u32) -> Finding {
-        let path = self.store.path_to(goal, |at| self.nodes[at as usize].link & !DONE);
-        Finding::Path(path, self.nodes[goal as usize].price())
+    fn path_to(&self, goal: u32) -> Result<Finding, Stop> {
+        let path = self.store.path_to(goal, |at| self.nodes[at as usize].link & !DONE, self.budget)?;
+        Ok(Finding::Path(path, self.nodes[goal as usize].price()))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Searches in which all moves cost the same: from the start, and from both ends.
 
 use super::sweep::{Aim, Sweep};
-use super::{Expander, Finding, Price, Sharding, Space, Successors, Width};
+use super::{Expander, Finding, Price, Sharding, Space, Successors, Width, room_for_path};
 use crate::host::{Budget, Stop};
 
 /// A search that can be paused, so that a planner may try something else in between.
@@ -68,7 +68,7 @@ impl<'a> BreadthFirst<'a> {
             if self.codes_from.take_if(|least| seen >= *least).is_some() {
                 self.shorten_states()?;
             }
-            let is_backward = self.is_backward_next();
+            let (is_backward, moves) = (self.is_backward_next(), self.ruled_out() + 1);
             let (near, far) = match &mut self.backward {
                 Some(backward) if is_backward => (backward, Some(&self.forward)),
                 backward => (&mut self.forward, backward.as_ref()),
@@ -79,6 +79,7 @@ impl<'a> BreadthFirst<'a> {
             let mut found = None;
             near.advance(far.map_or(Aim::Goals, Aim::Meeting), &mut |index| found.replace(index).is_none())?;
             if let Some(index) = found {
+                let _room = room_for_path(moves, near.space().words(), self.budget)?;
                 let path = near.path_back(index).into_iter().rev().collect();
                 return Ok(self.joined(path, is_backward));
             }
@@ -136,6 +137,7 @@ impl<'a> BreadthFirst<'a> {
             }
             let work_before = dive.work;
             if let Some((root, mut rest)) = dive.down(frontier, plies, true, self.seen() * EFFORT * 2)? {
+                let _room = room_for_path(self.ruled_out() + plies, space.words(), self.budget)?;
                 rest.extend(near.path_back(first + root));
                 return Ok(self.joined(rest.into_iter().rev().collect(), is_backward));
             }

@@ -98,7 +98,7 @@ impl<'a> Greedy<'a> {
             self.budget.count(self.links.len() - first)?;
             expander.goals(&fresh, words, &mut goals)?;
             if let Some(goal) = goals.first().map(|nth| first + nth) {
-                let path = self.store.path_to(goal as u32, |at| self.links[at as usize].0);
+                let path = self.store.path_to(goal as u32, |at| self.links[at as usize].0, self.budget)?;
                 return Ok(Finding::Path(path, self.links[goal].1));
             }
             for (lane, guide) in self.lanes.iter_mut().zip(guides) {

@@ -21,7 +21,7 @@ mod width;
 
 use std::ops::Add;
 
-use crate::host::{Budget, Stop};
+use crate::host::{Budget, Reservation, Stop};
 
 pub use beam::Beam;
 pub use best_first::AStar;
@@ -168,4 +168,10 @@ pub enum Finding {
     /// No goal can be reached; so many states showed it.
     Exhausted(u64),
     Unfinished,
+}
+
+/// Sets aside what a path of so many states takes. A short one fits in any case.
+fn room_for_path(states: usize, words: usize, budget: &Budget) -> Result<Reservation, Stop> {
+    const BYTES_BESIDE_STATE: usize = 64;
+    budget.reserve((states * (words * 8 + BYTES_BESIDE_STATE)).saturating_sub(1 << 20))
 }

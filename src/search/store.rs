@@ -1,6 +1,6 @@
 //! States stored once and named by number, in the order of their arrival.
 
-use super::{Width, with_width};
+use super::{Width, room_for_path, with_width};
 use crate::host::{Budget, Reservation, Stop};
 
 pub struct Store {
@@ -31,11 +31,12 @@ impl Store {
     }
 
     /// The states from the first to the given one, by the parent of each.
-    pub fn path_to(&self, last: u32, parent: impl Fn(u32) -> u32) -> Vec<Vec<u64>> {
-        let back = std::iter::successors(Some(last), |&at| (at != 0).then(|| parent(at)));
-        let mut path: Vec<_> = back.map(|at| self.get(at as usize).to_vec()).collect();
+    pub fn path_to(&self, last: u32, parent: impl Fn(u32) -> u32, budget: &Budget) -> Result<Vec<Vec<u64>>, Stop> {
+        let back = || std::iter::successors(Some(last), |&at| (at != 0).then(|| parent(at)));
+        let _room = room_for_path(back().count(), self.words, budget)?;
+        let mut path: Vec<_> = back().map(|at| self.get(at as usize).to_vec()).collect();
         path.reverse();
-        path
+        Ok(path)
     }
 
     fn home(&self, hash: u64) -> usize {

@@ -49,8 +49,9 @@ fn the_whole_process_stays_within_the_memory_limit() {
     let sandbox = Sandbox::new();
     let shuffle = "piece A \"a\"\nmove m right: [r:any+ s:any+ t:any+ u:any+] -> [u t s r]\ngoal A at (1, 1)";
     sandbox.write("runs.puz", format!("{shuffle}\nlevel: \"{}a\"", ".".repeat(90)));
+    sandbox.write("long.puz", "counter k 0..600000\nmove m fixed: set k = k + 1\ngoal k == 600000\nlevel:");
     let far = [&["solve"][..], &["explore"], &["explore", "--graph"]].map(|command| [command, &FAR].concat());
-    for command in far.into_iter().chain([vec!["solve", "runs.puz"]]) {
+    for command in far.into_iter().chain([vec!["solve", "runs.puz"], vec!["solve", "long.puz"]]) {
         let arguments = [&command[..], &["--max-memory", "64M"]].concat();
         let mut child = sandbox.command(PUZ).args(arguments).stdout(Stdio::null()).spawn().unwrap();
         let mut peak = 0;

@@ -135,7 +135,8 @@ impl<'a> Mover<'a> {
             let price =
                 walk_to(push.stand, board) + Price { cost: push.cost, moves: (walking == Walking::Priced).into() };
             board.shift(push.from, push.to, push.end);
-            if !(may_freeze && board.is_frozen_astray(push.to)) && !board.is_forbidden()? {
+            let is_frozen = may_freeze && board.is_frozen_astray(push.to);
+            if !is_frozen && !board.is_forbidden()? {
                 if walking == Walking::Ignored {
                     board.normalise();
                 }
