@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
 
-use super::for_seeds;
 use super::random_spec::{random_defining_spec, random_game};
+use super::{are_seeds_usual, for_seeds};
 use crate::engine::solve::{LevelSpace, Note, Shortcut, Solver, Tuning, with_space};
 use crate::host::{Budget, Limits, Resources};
 use crate::language::spec::Spec;
@@ -87,7 +87,7 @@ fn check(seeds: u64, family: fn(&mut Rng) -> String, shares: &[(&str, usize)]) {
         }
     });
     let found: Vec<_> = shares.iter().zip(met).map(|(&(word, _), count)| (word, count * 1000 / levels)).collect();
-    assert!(found.iter().zip(shares).all(|(found, wanted)| found.1 >= wanted.1), "{found:?}");
+    assert!(!are_seeds_usual() || found.iter().zip(shares).all(|(found, wanted)| found.1 >= wanted.1), "{found:?}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::random_spec::{random_defining_spec, random_spec, random_target_spec, random_walker_spec};
 use super::reference::{Truth, truth};
-use super::{families, for_seeds};
+use super::{are_seeds_usual, families, for_seeds};
 use crate::engine::solve::{Answer, Method, Proof, Shortcut, Solver, Tuning, with_space};
 use crate::host::{Limits, Resources};
 use crate::language::spec::Spec;
@@ -115,7 +115,9 @@ fn reads_back(game: Game, moves: &str, cost: u64) -> bool {
 fn check(seeds: u64, most_states: usize, family: fn(&mut Rng) -> String, phrases: &[&str]) {
     let mut coverage = Coverage::default();
     for_seeds(0..seeds, |random| coverage.compare(&family(random), most_states, random));
-    coverage.assert_met(phrases);
+    if are_seeds_usual() {
+        coverage.assert_met(phrases);
+    }
 }
 
 fn check_one(text: &str, phrases: &[&str]) {

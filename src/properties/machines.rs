@@ -6,7 +6,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::random_spec::{random_defining_spec, random_spec};
-use super::{chance, for_seeds, pick};
+use super::{are_seeds_usual, chance, for_seeds, pick};
 use crate::engine::analysis::Counts;
 use crate::engine::ground::{Effort, ground};
 use crate::engine::machine::{Build, MachineKind};
@@ -132,7 +132,10 @@ impl Compared {
     }
 
     fn assert_reached(&self, ways: &[&str], least: usize) {
-        assert!(ways.iter().all(|way| self.0.get(way).is_some_and(|&moves| moves >= least)), "{self:?}");
+        assert!(
+            !are_seeds_usual() || ways.iter().all(|way| self.0.get(way).is_some_and(|&moves| moves >= least)),
+            "{self:?}"
+        );
     }
 }
 

@@ -28,6 +28,11 @@ fn for_seeds(usual: Range<u64>, mut property: impl FnMut(&mut Rng) + Send) {
     });
 }
 
+/// How often a property must meet each case is known for its usual seeds only.
+fn are_seeds_usual() -> bool {
+    std::env::var_os("PUZ_SEEDS").is_none()
+}
+
 fn pick<'a>(random: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[random.usize(..choices.len())]
 }

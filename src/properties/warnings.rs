@@ -1,7 +1,7 @@
 //! What a warning calls impossible never happens in play.
 
-use super::for_seeds;
 use super::random_spec::{random_defining_spec, random_spec};
+use super::{are_seeds_usual, for_seeds};
 use crate::language::spec::Spec;
 use crate::text::diagnostic::Code;
 use crate::text::source::Source;
@@ -45,5 +45,5 @@ fn what_is_warned_of_never_happens() {
             }
         }
     });
-    assert!(moves_beside_a_warning > 100, "{moves_beside_a_warning}");
+    assert!(!are_seeds_usual() || moves_beside_a_warning > 100, "{moves_beside_a_warning}");
 }

@@ -13,9 +13,9 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use super::for_seeds;
 use super::random_spec::{random_defining_spec, random_game, random_spec, random_target_spec, random_walker_spec};
 use super::reference::{Truth, reachable, truth};
+use super::{are_seeds_usual, for_seeds};
 use crate::engine::solve::{Note, Solver};
 use crate::host::{Limits, Resources};
 use crate::language::spec::Spec;
@@ -99,8 +99,7 @@ fn audit(seeds: u64, family: fn(&mut Rng) -> String, wanted: &[(&str, usize)]) {
         });
         tally.close_level();
     });
-    // The shares are those of the usual seeds.
-    if std::env::var_os("PUZ_SEEDS").is_none() {
+    if are_seeds_usual() {
         tally.assert_met(wanted);
     }
 }
