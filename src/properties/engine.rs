@@ -158,6 +158,12 @@ fn random_specs_with_a_target_agree_with_plain_search() {
 }
 
 #[test]
+fn an_error_in_joined_is_met_by_the_slide_of_a_piece_that_joins_nothing() {
+    let rules = "piece A \"a\"\npiece W \"w\"\njoined [x:A y:A] if 3 / (row(x) - row(y)) > 0\nmove walk: slide W";
+    check_one(&format!("{rules}\ngoal W at (1, 5)\nlevel: \"aaw..\""), &["arithmetic"]);
+}
+
+#[test]
 fn a_rigid_piece_that_is_fenced_in_at_one_end_stays_whole() {
     let rules = "grid fenced\npiece Ball \"b\"\npiece Bar \"T\" rigid\nmove tilt horizontal: slide all Ball | Bar until blocked";
     let level = r"+-+-+-+\n|. .|T|\n+ + + +\n|b . T|\n+-+-+-+";

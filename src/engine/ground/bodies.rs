@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Bound, Grounder, Refusal};
 use crate::engine::model::*;
 use crate::puzzle::board::{Direction, Label};
-use crate::puzzle::{Class, Slide};
+use crate::puzzle::{Class, Part, Slide, Step};
 
 /// Pairs of values that are tried, to put the condition on two cells into a table.
 const MOST_PAIRS: usize = 1 << 12;
@@ -21,6 +21,15 @@ impl Grounder<'_> {
     /// Whether a piece that the slide picks can be joined to another.
     pub(super) fn moves_bodies(&self, slide: &Slide) -> bool {
         slide.class.iter().any(|label| self.puzzle.may_join(label))
+    }
+
+    /// The plain rules find the bodies for every slide, and so meet an error in `joined` even where no body moves.
+    pub(super) fn check_joints(&mut self) -> Result<(), Refusal> {
+        let is_slide = |part| matches!(part, Part::Step(Step::Slide(_) | Step::SlideAll(_)));
+        if !self.puzzle.joints.is_empty() && self.puzzle.move_parts().any(is_slide) {
+            self.joints()?;
+        }
+        Ok(())
     }
 
     pub(super) fn count_bodies(&mut self, class: &Class) -> Result<Term, Refusal> {

@@ -106,6 +106,7 @@ pub fn ground(game: Game, effort: Effort, budget: &Budget) -> Result<(Model, Res
         }
         grounder.tables[0][first..].iter_mut().for_each(|op| op.origin = origin);
     }
+    grounder.check_joints()?;
     let mut model = Model {
         vocabulary: grounder.vocabulary.clone(),
         start,
