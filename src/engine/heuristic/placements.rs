@@ -207,6 +207,10 @@ impl Heuristic for Placements<'_> {
         }
         let mut cells = vec![0; pieces];
         self.subject.raise_by_places(self.values, states, estimates, |places| {
+            // Where walks are compressed, `select` may sample a state that no play reaches, with a piece too many.
+            if places.len() != pieces {
+                return Some(Price::ZERO);
+            }
             let mut next = first;
             for &(var, value) in places {
                 cells[usize::from(next[usize::from(value)])] = var as usize;

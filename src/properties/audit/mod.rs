@@ -10,6 +10,7 @@ pub mod graph;
 mod walkers;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use fastrand::Rng;
 
@@ -69,11 +70,15 @@ fn with_far_goal(text: &str, random: &mut Rng) -> Option<String> {
     Some(format!("goal board == \"{drawing}\"\n{}", rules.join("\n")))
 }
 
-/// Audits levels of a family. Half of those without a long solution are given a goal that has one.
 fn audit(seeds: u64, family: fn(&mut Rng) -> String, wanted: &[(&str, usize)]) {
+    audit_seeds(0..seeds, family, wanted);
+}
+
+/// Audits levels of a family. Half of those without a long solution are given a goal that has one.
+fn audit_seeds(seeds: Range<u64>, family: fn(&mut Rng) -> String, wanted: &[(&str, usize)]) {
     const TRIES: usize = 40;
     let mut tally = Tally::default();
-    for_seeds(0..seeds, |random| {
+    for_seeds(seeds, |random| {
         let is_busy = |text: &String| {
             with_game(text, |game| reachable(game, MOST_STATES)?.last().filter(|last| last.1 >= LONG).map(drop))
                 .is_some()
@@ -137,6 +142,11 @@ fn paths_that_are_priced_where_they_end() {
 #[test]
 fn boxes_on_uneven_ground() {
     audit(120, families::boxes, &[("long solution", 40), ("deadlock table", 10), ("solved by Walks", 20)]);
+}
+
+#[test]
+fn placements_bear_a_sampled_state_with_a_piece_too_many() {
+    audit_seeds(1_000_700..1_000_701, families::boxes, &[("Placements", 1)]);
 }
 
 #[test]
