@@ -23,6 +23,9 @@ impl Puzzle {
         if self.grid.fenced {
             return fenced(layout, &widths, |cell| padded((cell % layout.columns, &state.cells[cell])));
         }
+        if self.grid.hex {
+            return self.draw_hexagons(layout, state);
+        }
         // Void at the ends of rows is left out, unless the board would then read back with fewer columns.
         let is_trimmed = self.grid.ragged
             && (self.glyphs.draw(Cell::VOID).trim().is_empty()
@@ -37,6 +40,17 @@ impl Puzzle {
         let line =
             |row: &[Cell], nth| row.iter().filter_map(|&cell| self.glyphs.draw(cell).split('\n').nth(nth)).collect();
         rows.flat_map(|row| (0..self.glyphs.height).map(move |nth| line(row, nth))).collect()
+    }
+
+    /// Void is a space, unless that is a glyph for something else.
+    fn draw_hexagons(&self, layout: &Layout, state: &State) -> Vec<String> {
+        let parity = |cell: usize| (layout.place(cell).0 + layout.place(cell).1) % 2;
+        let own = state.cells.iter().position(|cell| !cell.is_void()).map_or(0, parity);
+        let line = |first: usize| {
+            let glyph = |cell| if parity(cell) == own { self.glyphs.draw(state.cells[cell]) } else { " " };
+            (first..first + layout.columns).map(glyph).join("").trim_end().to_owned()
+        };
+        (0..layout.cells()).step_by(layout.columns.max(1)).map(line).collect()
     }
 
     /// `fuel = 3, keys = 0`.

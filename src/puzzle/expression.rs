@@ -37,6 +37,19 @@ pub enum Number {
     /// The first if the condition holds. The other is not worked out.
     If(Box<Condition>, Box<[Number; 2]>),
     Bodies(Class),
+    /// What `choose` has put into the variable.
+    Chosen(Variable),
+    /// The weight of the link from the first cell of one variable to that of the other.
+    Link(Variable, Variable),
+    Sum(Box<Sum>),
+}
+
+/// Of the matches on the same cells, the first in the order of forced matches that has a value gives the number.
+#[derive(Clone, Debug)]
+pub struct Sum {
+    pub span: Span,
+    pub search: Search,
+    pub number: Number,
 }
 
 #[derive(Clone, Debug)]
@@ -172,6 +185,7 @@ pub enum Condition {
     /// The index of a label or direction is in the set.
     Among(Box<Number>, FixedBitSet),
     Joined(Variable, Variable),
+    Linked(Variable, Variable),
     /// True, unless working the number out comes to no match or an error. A `let` does that to its arguments first.
     HasValue(Box<Number>),
 }

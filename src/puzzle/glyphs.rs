@@ -1,15 +1,16 @@
 //! Which text stands for which cell.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use itertools::Either;
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::puzzle::board::{Cell, Floor, Label};
+use crate::puzzle::board::{Bare, Cell, Floor, Label, Marks};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Glyphs {
     /// Lines in every glyph.
     pub height: usize,
@@ -19,8 +20,11 @@ pub struct Glyphs {
     all: Vec<(String, Cell)>,
     by_text: HashMap<String, Cell>,
     by_ascii: Vec<Option<Cell>>,
-    /// The first spelling of each cell and look, as an index into `all`.
+    /// The first spelling that names no field, for each bare cell and look, as an index into `all`.
     by_cell: HashMap<(Cell, u16), usize>,
+    /// The spellings that do name fields, in the order of declaration.
+    marked: HashMap<(Cell, u16), Vec<Arc<Marks>>>,
+    pub bare: Arc<Bare>,
     /// What is drawn for a cell that has no glyph.
     blank: String,
     unknown: String,
@@ -52,12 +56,29 @@ impl Glyphs {
     }
 
     pub fn add(&mut self, text: String, cell: Cell) {
+        self.by_cell.entry((cell, cell.look())).or_insert(self.all.len());
+        self.add_text(text, cell);
+    }
+
+    /// Adds a glyph that names fields.
+    pub fn add_marked(&mut self, marks: Marks, cell: Cell) {
+        self.add_text(marks.glyph.clone(), cell);
+        self.marked.entry((self.bare.cell(cell), cell.look())).or_default().push(Arc::new(marks));
+    }
+
+    fn add_text(&mut self, text: String, cell: Cell) {
         if let &[byte] = text.as_bytes() {
             self.by_ascii[usize::from(byte)] = Some(cell);
         }
         self.by_text.insert(Glyphs::normal(&text).into_owned(), cell);
-        self.by_cell.entry((cell, cell.look())).or_insert(self.all.len());
         self.all.push((text, cell));
+    }
+
+    /// The fields that a glyph names, if it does.
+    pub fn marks(&self, text: &str) -> Option<&Arc<Marks>> {
+        let cell = self.read(text)?;
+        let spellings = self.marked.get(&(self.bare.cell(cell), cell.look()))?;
+        spellings.iter().find(|marks| Glyphs::normal(&marks.glyph) == Glyphs::normal(text))
     }
 
     pub fn read(&self, text: &str) -> Option<Cell> {
@@ -71,16 +92,36 @@ impl Glyphs {
         self.all.iter().map(|(text, cell)| (text.as_str(), *cell))
     }
 
-    /// The glyph that shows both the piece and the floor, if there is one.
+    /// The first glyph for just this cell that names no field.
+    pub fn declared(&self, cell: Cell) -> Option<&str> {
+        self.by_cell.get(&(cell.unlinked(), cell.look())).map(|&index| self.all[index].0.as_str())
+    }
+
+    /// The glyph that a cell is printed with, among those for the labels of `shown`.
+    fn spelling(&self, cell: Cell, shown: Cell) -> Option<&str> {
+        let bare = self.bare.cell(shown.unlinked());
+        let find = |look| {
+            let marks = self.marked.get(&(bare, look)).and_then(|all| all.iter().find(|marks| marks.fit(cell)));
+            marks.map(|marks| marks.glyph.as_str()).or_else(|| self.declared(bare.looking(look)))
+        };
+        find(cell.look()).or_else(|| find(0))
+    }
+
+    /// Whether the glyph that a cell is printed with shows its floor too.
+    pub fn shows_floor(&self, cell: Cell) -> bool {
+        self.bare.floor(cell.floor()) == Floor::PLAIN || self.spelling(cell, cell).is_some()
+    }
+
+    /// The glyph that a cell is printed with, if that shows the piece, the floor and every field.
     pub fn exact(&self, cell: Cell) -> Option<&str> {
-        let find = |look| self.by_cell.get(&(cell.unlinked(), look));
-        find(cell.look()).or_else(|| find(0)).map(|&index| self.all[index].0.as_str())
+        let has_fields = !self.bare.labels.is_empty() || !self.bare.floors.is_empty();
+        self.spelling(cell, cell).filter(|glyph| !has_fields || self.read(glyph) == Some(cell.unlinked()))
     }
 
     /// A combination without a glyph is drawn as its piece.
     pub fn draw(&self, cell: Cell) -> &str {
         let fallback = if cell.label() == Label::EDGE { &self.blank } else { &self.unknown };
-        self.exact(cell).or_else(|| self.exact(cell.on(Floor::PLAIN))).unwrap_or(fallback)
+        self.spelling(cell, cell).or_else(|| self.spelling(cell, cell.on(Floor::PLAIN))).unwrap_or(fallback)
     }
 
     /// Whether a space in a drawing can be part of a cell, and so is not mere layout.

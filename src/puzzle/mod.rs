@@ -4,6 +4,7 @@ pub mod board;
 mod class;
 mod draw;
 mod expression;
+mod fields;
 mod glyphs;
 pub mod rules;
 mod scenery;
@@ -13,21 +14,23 @@ mod visit;
 
 pub use class::{Class, FloorClass, Set};
 pub use expression::*;
+pub use fields::{Field, Sort};
 pub use glyphs::{Glyphs, graphemes};
 pub use steps::*;
 pub use table::{Entries, Table};
 pub use visit::{Part, parts};
 
-use crate::puzzle::board::{Cell, Floor, Label, Picture};
-use crate::text::diagnostic::{Code, Diagnostic};
+use crate::puzzle::board::{Cell, Direction, Floor, Label, Picture};
+use crate::text::diagnostic::{Code, Diagnostic, quote};
 use crate::text::source::{Span, Text};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Puzzle {
     pub title: Option<String>,
     pub grid: Grid,
     pub kinds: Vec<Kind>,
-    /// Indexed by [`Label`]; the first two are empty and edge.
+    /// Indexed by [`Label`]; the first two are empty and edge. After the declared labels, which have their fields at
+    /// their starts, comes one for each other combination of fields.
     pub labels: Vec<LabelFacts>,
     /// Indexed by [`Floor`]; the first is plain.
     pub floors: Vec<LabelFacts>,
@@ -35,6 +38,9 @@ pub struct Puzzle {
     pub numbered: Vec<(i64, Label)>,
     pub glyphs: Glyphs,
     pub counters: Vec<Counter>,
+    pub fields: Vec<Field>,
+    /// Those that every level has.
+    pub links: Vec<Link>,
     pub moves: Vec<Move>,
     pub after: Vec<Step>,
     /// What runs once on each level.
@@ -42,6 +48,7 @@ pub struct Puzzle {
     /// The patterns of two cells that `joined` makes one body.
     pub joints: Vec<Search>,
     pub goals: Vec<Test>,
+    pub score: Option<Score>,
     pub nevers: Vec<Test>,
     pub requirements: Vec<Test>,
     /// The drawings in `board == "…"`, as written and as read.
@@ -61,10 +68,18 @@ pub struct Grid {
     pub words: bool,
     pub fenced: bool,
     pub wrap: bool,
+    pub hex: bool,
+}
+
+impl Grid {
+    /// The directions in which a cell has neighbours.
+    pub fn sides(self) -> &'static [Direction] {
+        Direction::sides(self.hex)
+    }
 }
 
 /// A kind of piece or of floor.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Kind {
     pub name: String,
     pub span: Span,
@@ -85,7 +100,7 @@ pub struct LabelFacts {
     pub number: Option<i64>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Counter {
     pub name: String,
     pub span: Span,
@@ -111,14 +126,38 @@ impl Counter {
 }
 
 /// A `goal`, `never` or `require`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Test {
     pub span: Span,
     pub condition: Condition,
     pub message: Option<String>,
 }
 
-#[derive(Debug)]
+/// What `maximize` or `minimize` asks for.
+#[derive(Clone, Debug)]
+pub struct Score {
+    pub span: Span,
+    pub sense: Sense,
+    pub number: Number,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sense {
+    Maximize,
+    Minimize,
+}
+
+/// A link as it is written, going one way.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub span: Span,
+    /// The numbers of two cells, from 0 and without the void.
+    pub from: usize,
+    pub to: usize,
+    pub weight: i64,
+}
+
+#[derive(Clone, Debug)]
 pub struct Input {
     pub span: Span,
     pub counted: bool,
@@ -126,7 +165,7 @@ pub struct Input {
     pub until: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum InputItem {
     Integer { name: String, counter: Option<usize> },
     Skip,
@@ -148,7 +187,7 @@ pub enum Extent {
 }
 
 /// A `level` statement. Its drawings are not read yet.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct WrittenLevel {
     pub span: Span,
     pub name: Option<String>,
@@ -165,6 +204,11 @@ pub enum Expectation {
     Unsolvable,
     States(u64),
     Solutions(num_bigint::BigUint),
+    Score(i64),
+    /// It has a solution, and none without the moves of this name.
+    Needs(String),
+    /// It has a solution without the moves of this name.
+    Without(String),
 }
 
 /// A counter's start, where it differs from the declared one.
@@ -176,6 +220,40 @@ pub struct Start {
 }
 
 impl Puzzle {
+    /// Whether any state can be solved.
+    pub fn has_goal(&self) -> bool {
+        !self.goals.is_empty() || self.score.is_some()
+    }
+
+    /// The same puzzle, but for the moves of these names and the levels.
+    pub fn without(&self, names: &[impl AsRef<str>]) -> Puzzle {
+        let mut fewer = Puzzle { levels: Vec::new(), ..self.clone() };
+        fewer.moves.retain(|one| names.iter().all(|name| Glyphs::normal(name.as_ref()) != one.name));
+        fewer
+    }
+
+    /// The error has no place, as the name may come from outside the spec.
+    pub fn check_move_name(&self, name: &str) -> Result<(), Diagnostic> {
+        let names = || self.moves.iter().map(|one| one.name.as_str());
+        if names().any(|known| known == Glyphs::normal(name)) {
+            return Ok(());
+        }
+        Err(unknown_move(name).suggest(name, names()))
+    }
+
+    /// Whether it uses a construct that only the plain rules can run.
+    pub fn needs_plain_rules(&self) -> bool {
+        let is_plain = |part| {
+            matches!(
+                part,
+                Part::Step(Step::Choose(_) | Step::Cycle(_))
+                    | Part::Number(Number::Link(..) | Number::Sum(_))
+                    | Part::Condition(Condition::Linked(..))
+            )
+        };
+        self.grid.hex || !self.fields.is_empty() || self.score.is_some() || self.all_parts().any(is_plain)
+    }
+
     pub fn kind(&self, label: Label) -> Option<&Kind> {
         self.labels[usize::from(label)].kind.map(|kind| &self.kinds[kind])
     }
@@ -187,12 +265,12 @@ impl Puzzle {
     /// The declared colour of what stands in a cell.
     pub fn color(&self, cell: Cell) -> Option<[u8; 3]> {
         let kind = self.kind(cell.label())?;
-        kind.colors.get(usize::from(cell.label()) - kind.first + usize::from(cell.look())).copied()
+        kind.colors.get(usize::from(self.bare(cell).label()) - kind.first + usize::from(cell.look())).copied()
     }
 
     pub fn floor_color(&self, floor: Floor) -> Option<[u8; 3]> {
         let kind = self.floor_kind(floor)?;
-        kind.colors.get(usize::from(floor) - kind.first).copied()
+        kind.colors.get(usize::from(self.glyphs.bare.floor(floor)) - kind.first).copied()
     }
 
     /// Whether `allow` silences a warning.
@@ -214,15 +292,21 @@ impl Puzzle {
 
     /// What to call a cell's content: its kind, and its glyph too where the kind has several.
     pub fn describe(&self, cell: Cell) -> String {
-        let label = cell.label();
-        let Some(kind) = self.kind(label) else { return "empty cell".to_owned() };
-        let own = self.labels[usize::from(label)].kind;
-        let mut neighbours =
-            [label.0 - 1, label.0 + 1].into_iter().filter_map(|near| self.labels.get(usize::from(near)));
-        if self.glyphs.height == 1 && (kind.alike || neighbours.any(|facts| facts.kind == own)) {
+        let bare = self.bare(cell);
+        let Some(kind) = self.kind(bare.label()) else { return "empty cell".to_owned() };
+        let second = Label(kind.first as u16 + 1);
+        let has_several = self.labels.get(usize::from(second)).is_some_and(|facts| {
+            facts.kind == self.labels[kind.first].kind && self.glyphs.bare.label(second) == second
+        });
+        if self.glyphs.height == 1 && (kind.alike || has_several) {
             format!("{} {}", kind.name, self.glyphs.draw(cell.on(Floor::PLAIN)))
         } else {
             kind.name.clone()
         }
     }
+}
+
+pub fn unknown_move(name: &str) -> Diagnostic {
+    Diagnostic::new(Code::UnknownName, format!("there is no move called {}", quote(name)))
+        .help("write the name that follows `move` in the spec")
 }

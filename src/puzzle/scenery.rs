@@ -56,6 +56,7 @@ impl Puzzle {
             Part::Rule(rule) => {
                 are_level(&rule.facings.0) && matches!(&rule.left[..], [only] if !only.has_several_rows())
             }
+            Part::Step(Step::Cycle(_)) => false,
             _ => true,
         };
         !self.moves.is_empty()
@@ -102,6 +103,7 @@ impl Puzzle {
                 slide.class.contains(label) && self.may_equal(slide.capture, label) || self.may_drag(slide, label)
             }
             Part::Rule(rule) => rule.left.iter().zip(&rule.right).any(|(left, right)| is_touched(rule, left, right)),
+            Part::Step(Step::Cycle(_)) => !self.is_rigid(label),
             _ => false,
         })
     }

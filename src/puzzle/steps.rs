@@ -1,11 +1,16 @@
 //! Moves and their steps.
 
-use super::{Class, Condition, FloorClass, Number, Variable};
-use crate::puzzle::board::{Cell, Facing, Floor, Label};
-use crate::text::diagnostic::{Code, Diagnostic};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Class, Condition, FloorClass, Number, Sort, Variable};
+use crate::puzzle::board::{Cell, Direction, Facing, Floor, Label};
+use crate::text::diagnostic::{Code, Diagnostic, grouped};
+use crate::text::limits;
 use crate::text::source::Span;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Move {
     pub name: String,
     pub span: Span,
@@ -27,10 +32,12 @@ pub enum Carried {
     Place(Variable),
     /// The very cell that it matched.
     Cell(Variable),
+    /// The first cell of the piece that it matched.
+    First(Variable),
     Length(Variable),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Step {
     Slide(Slide),
     SlideAll(Slide),
@@ -38,6 +45,45 @@ pub enum Step {
     Repeat(Vec<Step>),
     Forced(Forcing, Vec<Rule>, Span),
     SettleSteps(Vec<Step>, Span),
+    Choose(Choose),
+    Cycle(Cycle),
+}
+
+#[derive(Clone, Debug)]
+pub struct Choose {
+    pub span: Span,
+    pub name: Arc<str>,
+    pub variable: Variable,
+    pub sort: Sort,
+    pub values: Values,
+    /// The variable that holds the way of the move, if the range or the guard asks.
+    pub facing: Option<Variable>,
+    pub guard: Option<Guard>,
+}
+
+/// What there is to choose from, in order.
+#[derive(Clone, Debug)]
+pub enum Values {
+    /// Empty if either end has no match.
+    Range(Box<[Number; 2]>),
+    /// The indices of labels or directions.
+    Listed(Vec<i64>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Cycle {
+    pub span: Span,
+    /// The numbers of cells, from 0 and without the void.
+    pub cycles: Vec<Vec<usize>>,
+}
+
+impl Cycle {
+    /// The number of each cell, and of the one that it passes its content to.
+    pub fn carries(&self, facing: Facing) -> impl Iterator<Item = (usize, usize)> {
+        let is_backward = facing.direction == Some(Direction::Left);
+        let pairs = self.cycles.iter().flat_map(|cycle| cycle.iter().copied().circular_tuple_windows());
+        pairs.map(move |(cell, next)| if is_backward { (next, cell) } else { (cell, next) })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +94,7 @@ pub enum Forcing {
 }
 
 /// The directions that a slide or rule names. If it names none, it faces the way of the move.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct OwnFacings(pub Vec<Facing>);
 
 impl OwnFacings {
@@ -57,13 +103,13 @@ impl OwnFacings {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Guard {
     pub span: Span,
     pub condition: Condition,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Slide {
     pub span: Span,
     pub facings: OwnFacings,
@@ -88,7 +134,7 @@ pub enum Reach {
     UntilBlocked,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Rule {
     pub span: Span,
     pub facings: OwnFacings,
@@ -163,7 +209,7 @@ pub struct Run {
 }
 
 /// A cell, or a run of cells, on the right side.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Write {
     pub piece: PieceWrite,
     pub floor: Option<FloorWrite>,
@@ -183,7 +229,7 @@ impl Write {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum PieceWrite {
     Keep,
     Label(Label),
@@ -195,7 +241,7 @@ pub enum PieceWrite {
     RunReversed,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum FloorWrite {
     Floor(Floor),
     Variable(Variable),
@@ -208,4 +254,11 @@ pub fn negative_cost(span: &Span, cost: i64) -> Diagnostic {
     Diagnostic::new(Code::NegativeCost, "a move cannot cost less than nothing")
         .at(span, format!("this is {cost}"))
         .help("costs are 0 or more; `max(0, …)` or `abs(…)` keeps them so")
+}
+
+/// Likewise.
+pub fn too_many_choices(span: &Span) -> Diagnostic {
+    Diagnostic::new(Code::Limit, format!("this range has more than {} values", grouped(limits::CHOICES)))
+        .at(span, "too many to choose from")
+        .help("narrow the range")
 }

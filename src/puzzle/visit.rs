@@ -29,6 +29,11 @@ impl<'a> Part<'a> {
             Part::Step(Step::Rule(rule)) => vec![Part::Rule(rule)],
             Part::Step(Step::Forced(_, rules, _)) => rules.iter().map(Part::Rule).collect(),
             Part::Step(Step::Repeat(steps) | Step::SettleSteps(steps, _)) => steps.iter().map(Part::Step).collect(),
+            Part::Step(Step::Choose(choose)) => {
+                let ends = if let Values::Range(ends) = &choose.values { &ends[..] } else { &[] };
+                ends.iter().map(Part::Number).chain(guard(&choose.guard)).collect()
+            }
+            Part::Step(Step::Cycle(_)) => Vec::new(),
             Part::Rule(rule) => {
                 let computed = rule.right.iter().flatten().flat_map(Write::numbers);
                 let numbers = rule.sets.iter().map(|(_, number)| number).chain(computed);
@@ -54,7 +59,8 @@ impl Condition {
             | Condition::AllOn(_)
             | Condition::Shows(..)
             | Condition::Sorted
-            | Condition::Joined(..) => Vec::new(),
+            | Condition::Joined(..)
+            | Condition::Linked(..) => Vec::new(),
         }
     }
 }
@@ -71,7 +77,12 @@ impl Number {
             Number::If(condition, pair) => {
                 vec![Part::Condition(condition), Part::Number(&pair[0]), Part::Number(&pair[1])]
             }
+            Number::Sum(sum) => {
+                sum.search.guard.iter().map(Part::Condition).chain([Part::Number(&sum.number)]).collect()
+            }
             Number::Literal(_)
+            | Number::Chosen(_)
+            | Number::Link(..)
             | Number::Counter(_)
             | Number::Of(_)
             | Number::Size(_)
@@ -110,7 +121,8 @@ impl Puzzle {
 
     pub fn all_parts(&self) -> impl Iterator<Item = Part<'_>> {
         let tests = self.goals.iter().chain(&self.requirements).map(|test| Part::Condition(&test.condition));
-        self.move_parts().chain(self.start_parts()).chain(parts(tests))
+        let score = self.score.iter().map(|score| Part::Number(&score.number));
+        self.move_parts().chain(self.start_parts()).chain(parts(tests.chain(score)))
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {

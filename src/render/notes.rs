@@ -188,6 +188,7 @@ fn why_not_compiled(refusal: Refusal) -> &'static str {
         Refusal::TooManyValues => "too many different things can be in its cells",
         Refusal::WritesRigid => "a rule may write a rigid piece",
         Refusal::FaultyJoint => "the condition of a `joined` may raise an error",
+        Refusal::NeedsPlainRules => "it uses a construct that is not compiled",
         Refusal::StatesTooLarge => "states are far smaller without",
         Refusal::TablesTooLarge => "the move tables would be too large",
     }

@@ -18,6 +18,8 @@ pub const BOARD_CELLS: usize = 1 << 24;
 pub const FILE_BYTES: u64 = 1 << 30;
 /// Moves that the counts in a run-length list may come to.
 pub const COUNTED_MOVES: usize = 1_000_000;
+/// Values in the range of one `choose`.
+pub const CHOICES: u64 = 1_000_000;
 /// Rounds of one `settle`.
 pub const SETTLE_ROUNDS: usize = 1_000_000;
 /// Ways to match one move, or one condition, in one state.

@@ -191,6 +191,9 @@ fn written(expectation: &Expectation) -> String {
         Expectation::Unsolvable => "unsolvable".to_owned(),
         Expectation::States(states) => format!("states {states}"),
         Expectation::Solutions(solutions) => format!("solutions {solutions}"),
+        Expectation::Score(score) => format!("score {score}"),
+        Expectation::Needs(name) => format!("needs {name}"),
+        Expectation::Without(name) => format!("without {name}"),
     }
 }
 

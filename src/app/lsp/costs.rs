@@ -67,7 +67,7 @@ impl Cost {
         let is_surprise = level.draft.expectations.iter().any(|(expected, _)| match expected {
             Expectation::Cost(cost) => !costs.as_ref().is_some_and(|costs| costs.contains(cost)),
             Expectation::Unsolvable => !may_be_unsolvable,
-            Expectation::States(_) | Expectation::Solutions(_) => false,
+            _ => false,
         });
         Cost { label: label + if is_surprise { ", not as expected" } else { "" }, explanation, fault: None }
     }

@@ -42,6 +42,7 @@ pub enum Refusal {
     StatesTooLarge,
     /// The condition of a `joined` may raise an error, which only finding every body would be sure to meet.
     FaultyJoint,
+    NeedsPlainRules,
 }
 
 impl From<Stop> for Refusal {
@@ -73,6 +74,9 @@ const TRIES_PER_OP: usize = 8;
 /// The model, and the memory that it and the tables made from it may take.
 pub fn ground(game: Game, effort: Effort, budget: &Budget) -> Result<(Model, Reservation), Refusal> {
     let (puzzle, cells) = (game.puzzle, game.layout().cells());
+    if puzzle.needs_plain_rules() {
+        return Err(Refusal::NeedsPlainRules);
+    }
     let ways: usize = puzzle.moves.iter().map(|one| one.facings.len()).sum();
     effort.covers(cells)?;
     if cells + cells * ways / TRIES_PER_OP > effort.allowance {
@@ -320,6 +324,7 @@ impl<'a> Grounder<'a> {
                 });
                 Node::Fork(ways.collect::<Result<_, Refusal>>()?)
             }
+            Step::Choose(_) | Step::Cycle(_) => unreachable!("only the plain rules run this"),
             Step::Repeat(steps) => Node::Repeat {
                 body: self.continuation(Rest { steps, is_round: true, ..rest }, scope)?,
                 next: self.continuation(later, scope)?,

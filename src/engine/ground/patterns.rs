@@ -60,7 +60,7 @@ impl<'a> Grounder<'a> {
                 )?;
             }
             if is_forced {
-                placements.sort_by_cached_key(|placement| placement.order(facing));
+                placements.sort_by_cached_key(|placement| placement.order(self.game.layout(), facing));
             }
             laid.push(Laid { bracket, admitted, placements });
         }

@@ -155,6 +155,7 @@ impl Grounder<'_> {
                     Term::choice([test, yes, no])
                 }
             },
+            Number::Chosen(_) | Number::Link(..) | Number::Sum(_) => unreachable!("only the plain rules run this"),
             Number::Bodies(class) => self.count_bodies(class)?,
         })
     }
@@ -180,6 +181,7 @@ impl Grounder<'_> {
                 Term::choice([test?, yes?, no?])
             }
             Condition::Among(index, set) => self.among(index, set, scope)?,
+            Condition::Linked(..) => unreachable!("only the plain rules run this"),
             Condition::Joined(a, b) => self.are_joined([scope[a.0], scope[b.0]])?,
             Condition::HasValue(number) => has_value(self.number(number, scope)?),
             Condition::Compare(comparison, pair) => Term::compare(*comparison, self.pair(pair, scope)?),

@@ -2,7 +2,7 @@
 
 use super::Change;
 use crate::host::{Budget, Stop};
-use crate::puzzle::board::{Cell, Direction, Floor, Label, State};
+use crate::puzzle::board::{Cell, Floor, Label, State};
 use crate::puzzle::rules::Game;
 use crate::search::{Expander, Price, Space, Successors};
 
@@ -17,8 +17,10 @@ pub struct Plain<'a> {
 impl<'a> Plain<'a> {
     pub fn new(game: Game<'a>) -> Plain<'a> {
         let bits = |count: usize| count.next_power_of_two().trailing_zeros();
-        let (label_bits, link_bits) =
-            (bits(game.puzzle.labels.len()), if game.puzzle.kinds.iter().any(|kind| kind.rigid) { 4 } else { 0 });
+        let (label_bits, link_bits) = (
+            bits(game.puzzle.labels.len()),
+            if game.puzzle.kinds.iter().any(|kind| kind.rigid) { game.layout().sides().len() as u32 } else { 0 },
+        );
         Plain {
             game,
             label_bits,
@@ -29,10 +31,13 @@ impl<'a> Plain<'a> {
 
     pub fn pack(&self, state: &State, into: &mut Vec<u64>) {
         let code = |cell: &Cell| {
-            let links = Direction::ORTHOGONAL
-                .into_iter()
+            let links = self
+                .game
+                .layout()
+                .sides()
+                .iter()
                 .rev()
-                .fold(0, |links, side| links << 1 | u64::from(cell.is_linked(side)));
+                .fold(0, |links, &side| links << 1 | u64::from(cell.is_linked(side)));
             (u64::from(cell.floor().0) << self.link_bits | links) << self.label_bits | u64::from(cell.label().0)
         };
         let word = |cells: &[Cell]| {
@@ -53,7 +58,7 @@ impl<'a> Plain<'a> {
             let (label, rest) = (Label((code & ((1 << self.label_bits) - 1)) as u16), code >> self.label_bits);
             let links = (0..self.link_bits as usize)
                 .filter(|side| rest >> side & 1 == 1)
-                .map(|side| Direction::ORTHOGONAL[side]);
+                .map(|side| self.game.layout().sides()[side]);
             links.fold(Cell::of(label).on(Floor((rest >> self.link_bits) as u16)), Cell::linked)
         });
         State { cells: cells.collect(), counters: counters.iter().map(|&value| value as i64).collect() }

@@ -27,6 +27,7 @@ impl<'a> LevelSpace<'a> {
     /// The fastest space that needs no grounding.
     pub fn uncompiled(game: Game<'a>, tuning: &Tuning, budget: &Budget) -> LevelSpace<'a> {
         if tuning.allows(Shortcut::Lifting)
+            && !game.puzzle.needs_plain_rules()
             && let Ok(lifted) = Lifted::new(game, budget)
         {
             return LevelSpace { start: lifted.start(), executor: Executor::Lifted(Box::new(lifted)) };

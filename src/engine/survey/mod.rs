@@ -100,6 +100,7 @@ impl<'a> Survey<'a> {
         match step {
             Step::Slide(slide) | Step::SlideAll(slide) => self.slide(slide),
             Step::Rule(rule) => self.rule(rule),
+            Step::Choose(_) | Step::Cycle(_) => {}
             Step::Forced(_, rules, _) => rules.iter().for_each(|rule| self.rule(rule)),
             Step::Repeat(steps) | Step::SettleSteps(steps, _) => steps.iter().for_each(|step| self.step(step)),
         }

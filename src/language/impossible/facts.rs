@@ -16,6 +16,7 @@ pub enum Quantity {
     /// Of the label or direction in a variable.
     Index(Variable),
     Number(Variable),
+    Chosen(Variable),
     Length(Variable),
     Corner(Axis, Variable),
     Size(Axis),
@@ -29,6 +30,7 @@ impl Quantity {
             Number::Counter(counter) => Quantity::Counter(*counter),
             Number::Label(_, variable) | Number::Facing(variable) => Quantity::Index(*variable),
             Number::Of(variable) => Quantity::Number(*variable),
+            Number::Chosen(variable) => Quantity::Chosen(*variable),
             Number::Length(variable) => Quantity::Length(*variable),
             Number::Corner(axis, variable) => Quantity::Corner(*axis, *variable),
             Number::Size(axis) => Quantity::Size(*axis),
@@ -122,10 +124,11 @@ impl<'a> Reasoner<'a> {
             Number::Counter(counter) => Values::from_iter([self.supply.counters[*counter]]),
             Number::Of(variable) => {
                 let labels = self.values(&Number::Label(Layer::Piece, *variable), facts);
-                let numbered = self.puzzle.numbered.iter().filter(|(_, label)| labels.contains(label.0.into()));
-                numbered.map(|&(number, _)| number).collect()
+                let possible = (0..).zip(&self.puzzle.labels).filter(|(index, _)| labels.contains(*index));
+                possible.filter_map(|(_, facts)| facts.number).collect()
             }
-            Number::Label(..) | Number::Facing(_) => Values::all(),
+            Number::Label(..) | Number::Facing(_) | Number::Chosen(_) | Number::Sum(_) => Values::all(),
+            Number::Link(..) => Values::between(0, i64::MAX),
             Number::Size(_) | Number::Length(_) | Number::FirstCorner(..) | Number::Bodies(_) => {
                 Values::between(0, MANY)
             }
@@ -191,7 +194,8 @@ impl<'a> Reasoner<'a> {
             | Condition::AllOn(_)
             | Condition::Shows(..)
             | Condition::Sorted
-            | Condition::Joined(..) => Ok(facts),
+            | Condition::Joined(..)
+            | Condition::Linked(..) => Ok(facts),
         }
     }
 

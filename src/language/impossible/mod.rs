@@ -82,6 +82,10 @@ impl Survey<'_> {
                 Step::Rule(rule) => {
                     facts = self.note(&rule.span, self.rule(rule, inherited, facts.clone())).unwrap_or(facts)
                 }
+                Step::Choose(choose) => {
+                    facts = self.note(&choose.span, self.choose(choose, inherited, facts.clone())).unwrap_or(facts)
+                }
+                Step::Cycle(_) => {}
                 Step::Repeat(steps) | Step::SettleSteps(steps, _) => drop(self.steps(steps, inherited, facts.clone())),
                 Step::Forced(forcing, rules, _) => {
                     for (nth, rule) in rules.iter().enumerate() {
@@ -159,6 +163,23 @@ impl Survey<'_> {
         }
         facts.face(slide.facing, facings);
         self.guard(&slide.guard, reasoner.captured(slide.capture, labels, &slide.span, facts).map_err(explain)?)
+    }
+
+    fn choose(&self, choose: &Choose, inherited: &[Facing], mut facts: Facts) -> Result<Facts, Diagnostic> {
+        facts.face(choose.facing, inherited);
+        let values = match &choose.values {
+            crate::puzzle::Values::Listed(values) => values.iter().copied().collect(),
+            crate::puzzle::Values::Range(ends) => {
+                let [low, high] = ends.each_ref().map(|end| self.reasoner.values(end, &facts).bounds());
+                low.zip(high).map_or(Values::between(1, 0), |(low, high)| Values::between(low.0, high.1))
+            }
+        };
+        if values.is_empty() {
+            let help = "put the low end of a range first; of a class, only pieces and floors can be chosen";
+            return Err(step_warning().at(&choose.span, "there is never anything to choose").help(help));
+        }
+        facts.learn(Quantity::Chosen(choose.variable), values);
+        self.guard(&choose.guard, facts)
     }
 
     fn guard(&self, guard: &Option<Guard>, facts: Facts) -> Result<Facts, Diagnostic> {
@@ -266,7 +287,8 @@ impl Survey<'_> {
         let is_meant = |test: &&Test| !matches!(&test.condition, Condition::Compare(_, pair) if matches!(**pair, [Number::Literal(_), Number::Literal(_)]));
         // One that may come to no match is false without having been worked out.
         let is_total = |test: &Test| {
-            !parts([Part::Condition(&test.condition)]).any(|part| matches!(part, Part::Number(Number::Lookup(..))))
+            !parts([Part::Condition(&test.condition)])
+                .any(|part| matches!(part, Part::Number(Number::Lookup(..) | Number::Link(..))))
         };
         let mut allowed = Facts::default();
         for test in puzzle.nevers.iter().filter(is_meant) {

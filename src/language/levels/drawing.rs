@@ -27,7 +27,14 @@ pub fn read_board(puzzle: &Puzzle, sketch: &Sketch, diagnostics: &mut Vec<Diagno
 pub fn read_picture(puzzle: &Puzzle, sketch: &Sketch, diagnostics: &mut Vec<Diagnostic>) -> Option<Picture> {
     let Drawing { layout, cells, .. } = Reader::new(puzzle, sketch, Role::Target).finish(diagnostics)?;
     let cells = cells.into_iter().map(|cell| (cell != Cell::ANY).then_some(cell)).collect();
-    Some(Picture { span: sketch.head(), rows: layout.rows, columns: layout.columns, cells })
+    Some(Picture {
+        span: sketch.head(),
+        rows: layout.rows,
+        columns: layout.columns,
+        cells,
+        marks: Default::default(),
+        bare: puzzle.glyphs.bare.clone(),
+    })
 }
 
 /// Reads a board again, noting where the text of each cell stands.

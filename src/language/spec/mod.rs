@@ -94,7 +94,7 @@ impl Spec {
     }
 
     pub fn require_goal(&self) -> Result<(), Diagnostic> {
-        if !self.puzzle.goals.is_empty() {
+        if self.puzzle.has_goal() {
             return Ok(());
         }
         Err(Diagnostic::new(Code::NoGoal, format!("`{}` has no goal, so there is nothing to solve", self.source.name))

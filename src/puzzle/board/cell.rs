@@ -89,6 +89,10 @@ impl Cell {
         self.field(Cell::LINKS) & direction.bit() != 0
     }
 
+    pub fn labelled(self, label: Label) -> Cell {
+        self.with(0, label.0)
+    }
+
     pub fn on(self, floor: Floor) -> Cell {
         self.with(Cell::FLOOR, floor.0)
     }

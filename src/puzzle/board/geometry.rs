@@ -1,5 +1,9 @@
 //! Directions, and the shape of a board.
 
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
 use super::Piece;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
@@ -20,16 +24,24 @@ use Direction::*;
 impl Direction {
     pub const ORTHOGONAL: [Direction; 4] = [Right, Down, Left, Up];
     pub const DIAGONAL: [Direction; 4] = [DownRight, DownLeft, UpLeft, UpRight];
+    pub const HEX: [Direction; 6] = [Right, DownRight, DownLeft, Left, UpLeft, UpRight];
+    /// In the order of their indices.
+    pub const ALL: [Direction; 8] = [Right, Down, Left, Up, DownRight, DownLeft, UpLeft, UpRight];
+
+    /// Those in which a hexagon or a square has neighbours, going round clockwise.
+    pub fn sides(hex: bool) -> &'static [Direction] {
+        if hex { &Direction::HEX } else { &Direction::ORTHOGONAL }
+    }
 
     pub fn named(name: &str) -> Option<Direction> {
-        Direction::ORTHOGONAL.into_iter().chain(Direction::DIAGONAL).find(|direction| direction.name() == name)
+        Direction::ALL.into_iter().find(|direction| direction.name() == name)
     }
 
     pub fn name(self) -> &'static str {
         ["right", "down", "left", "up", "down-right", "down-left", "up-left", "up-right"][self as usize]
     }
 
-    /// The change in row and in column.
+    /// The change in row and in column, among squares.
     pub fn delta(self) -> (isize, isize) {
         [(0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, -1), (-1, 1)][self as usize]
     }
@@ -73,21 +85,84 @@ impl Facing {
     }
 }
 
-/// The size of a board and its fences. Cells are numbered in reading order, from 0.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// The size of a board, its fences and its links. Cells are numbered in reading order, from 0.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Layout {
     pub rows: usize,
     pub columns: usize,
     pub wrap: bool,
+    /// Every second cell of a row is a hexagon, and those between them are void.
+    pub hex: bool,
+    /// The weight of the link from one cell to another.
+    links: Arc<BTreeMap<(usize, usize), i64>>,
     /// For each cell, a bit for each side that has a fence. Empty while there are none.
     fences: Vec<u16>,
     /// 2⁶³ over the columns, rounded up. Multiplying by it divides the number of any cell, and much sooner.
     reciprocal: u64,
 }
 
+/// Work folders know their level by this text, so what a level lacks adds nothing to it.
+impl fmt::Debug for Layout {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut text = formatter.debug_struct("Layout");
+        text.field("rows", &self.rows).field("columns", &self.columns).field("wrap", &self.wrap);
+        text.field("fences", &self.fences).field("reciprocal", &self.reciprocal);
+        if !self.links.is_empty() {
+            text.field("links", &self.links);
+        }
+        text.finish()
+    }
+}
+
 impl Layout {
     pub fn new(rows: usize, columns: usize, wrap: bool) -> Layout {
-        Layout { rows, columns, wrap, fences: Vec::new(), reciprocal: (1_u64 << 63).div_ceil(columns.max(1) as u64) }
+        let reciprocal = (1_u64 << 63).div_ceil(columns.max(1) as u64);
+        Layout { rows, columns, wrap, hex: false, links: Arc::default(), fences: Vec::new(), reciprocal }
+    }
+
+    /// The directions in which a cell has neighbours.
+    pub fn sides(&self) -> &'static [Direction] {
+        Direction::sides(self.hex)
+    }
+
+    /// The change in row and in column from a cell to the next.
+    #[inline]
+    pub fn delta(&self, direction: Direction) -> (isize, isize) {
+        match direction.delta() {
+            (0, right) if self.hex => (0, 2 * right),
+            delta => delta,
+        }
+    }
+
+    /// As [`Facing::turn`], on this grid. Among hexagons, a pattern has one row.
+    #[inline]
+    pub fn turn(&self, facing: Facing, down: isize, along: isize) -> (isize, isize) {
+        if !self.hex {
+            return facing.turn(down, along);
+        }
+        let (rows, columns) = self.delta(facing.forward());
+        (along * rows, along * columns)
+    }
+
+    /// How far a row and column lie in a direction, as the eye sees it.
+    pub fn progress(&self, direction: Direction, (row, column): (isize, isize)) -> isize {
+        // Rows of hexagons lie √3 columns apart, which counts once for the place and once for the direction.
+        let row_weight = if self.hex { 3 } else { 1 };
+        let (down, right) = direction.delta();
+        row_weight * row * down + column * right
+    }
+
+    pub fn link(&self, from: usize, to: usize) -> Option<i64> {
+        self.links.get(&(from, to)).copied()
+    }
+
+    /// From which cell to which, and the weight, in ascending order.
+    pub fn links(&self) -> impl Iterator<Item = (usize, usize, i64)> {
+        self.links.iter().map(|(&(from, to), &weight)| (from, to, weight))
+    }
+
+    pub fn add_link(&mut self, from: usize, to: usize, weight: i64) {
+        Arc::make_mut(&mut self.links).insert((from, to), weight);
     }
 
     pub fn cells(&self) -> usize {
@@ -127,7 +202,7 @@ impl Layout {
     /// The next cell, unless the rim or a fence is in the way.
     #[inline]
     pub fn step(&self, cell: usize, direction: Direction) -> Option<usize> {
-        if self.is_fenced(cell, direction) { None } else { self.offset(cell, direction.delta()) }
+        if self.is_fenced(cell, direction) { None } else { self.offset(cell, self.delta(direction)) }
     }
 
     pub fn has_fences(&self) -> bool {
@@ -167,8 +242,8 @@ impl Layout {
         let mut visited = 0;
         while let Some(&cell) = cells.get(visited) {
             visited += 1;
-            let sides = Direction::ORTHOGONAL.into_iter().filter(|&side| is_joined(cell, side));
-            for next in sides.filter_map(|side| self.offset(cell, side.delta())) {
+            let sides = self.sides().iter().filter(|&&side| is_joined(cell, side));
+            for next in sides.filter_map(|&side| self.offset(cell, self.delta(side))) {
                 let is_early = cells.iter().take(SEARCHED_IN_PLACE).any(|&known| known == next);
                 if !is_early && (cells.len() < SEARCHED_IN_PLACE || further.insert(next)) {
                     cells.push(next);

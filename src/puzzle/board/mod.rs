@@ -2,12 +2,12 @@
 
 mod cell;
 mod geometry;
+mod picture;
 
 pub use cell::{Cell, Floor, Label};
 pub use geometry::{Direction, Facing, Layout};
+pub use picture::{Bare, Marks, Picture};
 use smallvec::SmallVec;
-
-use crate::text::source::Span;
 
 /// The board plus the counters. Equality ignores which glyph an `alike` piece is drawn with.
 #[derive(Clone, Debug, Eq)]
@@ -66,29 +66,17 @@ impl State {
     }
 }
 
-/// A drawing to compare boards with. `None` stands for any cell.
-#[derive(Clone, Debug)]
-pub struct Picture {
-    pub span: Span,
-    pub rows: usize,
-    pub columns: usize,
-    pub cells: Vec<Option<Cell>>,
-}
-
-impl Picture {
-    pub fn shows(&self, state: &State) -> bool {
-        self.cells.iter().zip(&state.cells).all(|(drawn, cell)| {
-            drawn.is_none_or(|drawn| {
-                drawn.label() == cell.label() && (drawn.floor() == Floor::PLAIN || drawn.floor() == cell.floor())
-            })
-        })
-    }
-}
-
 /// Where a puzzle starts, and what stays the same while it is played.
 #[derive(Clone, Debug)]
 pub struct Setup {
     pub layout: Layout,
     pub start: State,
     pub target: Option<Picture>,
+}
+
+impl Setup {
+    /// The cells in the order of the numbers that `cycle` and `links` give them.
+    pub fn numbered_cells(&self) -> Vec<usize> {
+        (0..self.start.cells.len()).filter(|&cell| !self.start.cells[cell].is_void()).collect()
+    }
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
+use super::matching::Scan;
 use super::slides::stepped;
 use super::{Game, Turn};
 use crate::puzzle::board::{Direction, Layout, Piece, State};
@@ -110,7 +111,7 @@ impl Turn<'_> {
     fn joined_cells(&self, state: &State) -> Result<Vec<(usize, usize)>, Diagnostic> {
         let mut pairs = Vec::new();
         for joint in &self.puzzle.joints {
-            self.search(joint, state, &mut self.no_variables(), |places| {
+            self.search(joint, Scan::Reading(None), state, &mut self.no_variables(), |places, _| {
                 pairs.extend(places[0].on_board().collect_tuple::<(_, _)>());
                 Ok(ControlFlow::Continue(()))
             })?;
@@ -123,9 +124,10 @@ impl Turn<'_> {
             return Ok(Rc::clone(bodies));
         }
         self.effort.pass_over(state.cells.len())?;
-        let sides = (0..state.cells.len()).cartesian_product([Direction::Right, Direction::Down]);
+        let sides = (0..state.cells.len())
+            .cartesian_product(self.layout.sides()[..self.layout.sides().len() / 2].iter().copied());
         let rigid = sides.filter(|&(cell, side)| state.cells[cell].is_linked(side));
-        let rigid = rigid.filter_map(|(cell, side)| Some((cell, self.layout.offset(cell, side.delta())?)));
+        let rigid = rigid.filter_map(|(cell, side)| Some((cell, self.layout.offset(cell, self.layout.delta(side))?)));
         let links = rigid.chain(self.joined_cells(state)?);
         let bodies = Rc::new(Bodies::new(state.cells.len(), |cell| state.cells[cell].label().is_piece(), links));
         self.bodies.replace(Some((state.clone(), Rc::clone(&bodies))));

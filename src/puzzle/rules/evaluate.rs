@@ -10,7 +10,9 @@ use super::matching::Scan;
 use super::placement::Placement;
 use super::{Halt, Turn, Variables, face, matched};
 use crate::puzzle::board::{Facing, Label, Piece, State};
-use crate::puzzle::{Class, Condition, Drawing, Guard, Number, Operation, Operator, Search, Selection, Things};
+use crate::puzzle::{
+    Class, Condition, Drawing, Guard, Number, Operation, Operator, Search, Selection, Sum, Things, Variable,
+};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
 
@@ -63,7 +65,33 @@ impl Turn<'_> {
                 let has_piece = |body: &&Piece| body.iter().any(|&cell| class.contains(state.cells[cell].label()));
                 bodies.all().iter().filter(has_piece).count() as i64
             }
+            Number::Chosen(variable) => variables[variable.0].chosen,
+            Number::Link(from, to) => self.link([from, to], variables).ok_or(Halt::NoMatch)?,
+            Number::Sum(sum) => self.sum(sum, state, variables)?,
         })
+    }
+
+    fn link(&self, ends: [&Variable; 2], variables: &Variables) -> Option<i64> {
+        let [from, to] = ends.map(|end| Some(variables[end.0]).filter(|binding| !binding.cell.is_void()));
+        self.layout.link(from?.first, to?.first)
+    }
+
+    fn sum(&self, sum: &Sum, state: &State, variables: &mut Variables) -> Result<i64, Diagnostic> {
+        let (mut counted, mut total) = (HashSet::default(), 0_i64);
+        let mut held = self.effort.hold(0)?;
+        self.search(&sum.search, Scan::Forced, state, variables, |places, variables| {
+            let cells = covered(places);
+            if !counted.contains(&cells)
+                && let Some(value) = matched(self.number(&sum.number, state, variables))?
+            {
+                self.effort.hold_more(&mut held, 3 * size_of_val(&cells) + size_of_val(&cells[..]))?;
+                counted.insert(cells);
+                total =
+                    total.checked_add(value).ok_or_else(|| arithmetic_fault(Operator::Add, total, value, &sum.span))?;
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(total)
     }
 
     pub(super) fn condition(
@@ -112,6 +140,7 @@ impl Turn<'_> {
                     .map(|binding| if binding.cell.is_void() { None } else { bodies.owner(binding.at) });
                 a.is_some() && a == b
             }
+            Condition::Linked(from, to) => self.link([from, to], variables).is_some(),
             Condition::HasValue(number) => self.number(number, state, variables).map(|_| true)?,
         })
     }
@@ -157,34 +186,34 @@ impl Turn<'_> {
             }
             Things::Matches(search) => search,
         };
-        let mut covered: HashSet<Vec<usize>> = HashSet::default();
+        let mut counted: HashSet<Vec<usize>> = HashSet::default();
         let mut held = self.effort.hold(0)?;
-        self.search(search, state, variables, |places| {
-            let cells = places.iter().flat_map(|placement| placement.on_board()).sorted().collect_vec();
+        self.search(search, Scan::Reading(None), state, variables, |places, _| {
+            let cells = covered(places);
             self.effort.hold_more(&mut held, 3 * size_of_val(&cells) + size_of_val(&cells[..]))?;
-            covered.insert(cells);
-            Ok(if covered.len() < enough { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+            counted.insert(cells);
+            Ok(if counted.len() < enough { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         })?;
-        Ok(covered.len())
+        Ok(counted.len())
     }
 
     /// Visits the matches of a pattern that meet its condition.
     pub(super) fn search(
         &self,
         search: &Search,
+        scan: Scan,
         state: &State,
         variables: &mut Variables,
-        mut visit: impl FnMut(&[&Placement]) -> Result<ControlFlow<()>, Diagnostic>,
+        mut visit: impl FnMut(&[&Placement], &mut Variables) -> Result<ControlFlow<()>, Diagnostic>,
     ) -> Result<(), Diagnostic> {
         let only = search.only.and_then(|variable| variables[variable.0].direction).map(Facing::toward);
         let facings = if self.journal.is_some() { search.distinct_facings() } else { &search.facings };
         for &facing in facings.iter().filter(|&&facing| only.is_none_or(|only| only == facing)) {
             face(variables, search.facing, facing.direction);
-            let scan = (facing, Scan::Reading(None));
-            let flow = self.matches(&search.brackets, scan, state, variables, &mut |places, variables| {
+            let flow = self.matches(&search.brackets, (facing, scan), state, variables, &mut |places, variables| {
                 let holds = search.guard.as_ref().map(|guard| self.condition(guard, state, variables));
                 let holds = matched(holds.unwrap_or(Ok(true)))? == Some(true);
-                if holds { visit(places) } else { Ok(ControlFlow::Continue(())) }
+                if holds { visit(places, variables) } else { Ok(ControlFlow::Continue(())) }
             })?;
             if flow.is_break() {
                 break;
@@ -192,6 +221,11 @@ impl Turn<'_> {
         }
         Ok(())
     }
+}
+
+/// The cells of the board under a match, ascending.
+fn covered(places: &[&Placement]) -> Vec<usize> {
+    places.iter().flat_map(|placement| placement.on_board()).sorted().collect()
 }
 
 fn is_on(piece: &[usize], selection: &Selection, state: &State) -> bool {

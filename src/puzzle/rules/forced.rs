@@ -89,7 +89,9 @@ impl Turn<'_> {
                 }
                 Ok(())
             }
-            Step::Slide(_) | Step::Rule(_) | Step::Repeat(_) => unreachable!("the checker allows no choice here"),
+            Step::Slide(_) | Step::Rule(_) | Step::Repeat(_) | Step::Choose(_) | Step::Cycle(_) => {
+                unreachable!("the checker allows no choice here")
+            }
         }
     }
 

@@ -142,7 +142,7 @@ impl Journal {
         let (_, rarest) = sizes.take_while_inclusive(|&(size, _)| size > FEW).min()?;
         let spot = |index: usize| ((index / bracket.columns) as isize, (index % bracket.columns) as isize);
         let (anchor, own) = (spot(bracket.anchor), spot(rarest));
-        let to_anchor = facing.turn(anchor.0 - own.0, anchor.1 - own.1);
+        let to_anchor = layout.turn(facing, anchor.0 - own.0, anchor.1 - own.1);
         Some(cells(rarest)?.iter().filter_map(|&cell| layout.offset(cell, to_anchor)).sorted().collect())
     }
 }

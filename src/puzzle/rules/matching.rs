@@ -98,7 +98,7 @@ impl Turn<'_> {
                 return Ok(ControlFlow::Continue(()));
             }
             if let Scan::Forced = scan {
-                found.sort_by_cached_key(|placement| placement.order(facing));
+                found.sort_by_cached_key(|placement| placement.order(self.layout, facing));
             }
             places.push(found);
         }
@@ -134,7 +134,13 @@ impl Turn<'_> {
     /// What a variable matches in a cell, given the cells of the piece or floor that it names.
     pub(super) fn binding(&self, at: usize, whole: &[usize], state: &State) -> Binding {
         let (row, column) = self.layout.corner(whole);
-        Binding { cell: state.cells[at].unlinked(), at, corner: (row + 1, column + 1), ..Binding::EDGE }
+        Binding {
+            cell: state.cells[at].unlinked(),
+            at,
+            first: whole[0],
+            corner: (row + 1, column + 1),
+            ..Binding::EDGE
+        }
     }
 
     /// Binds the bracket's new variables; false if one that is bound already differs.

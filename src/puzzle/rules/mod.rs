@@ -1,6 +1,7 @@
 //! The language, executed literally on a readable board. This is the meaning; `compile` is the speed.
 
 pub mod bodies;
+mod choices;
 mod counts;
 mod destinations;
 mod effort;
@@ -24,7 +25,7 @@ use effort::{Effort, Held};
 use foldhash::HashMap;
 pub use matching::Rewrite;
 pub use notation::{Request, read_moves, requests};
-pub use play::{Pick, Play};
+pub use play::{Choice, Pick, Play};
 pub use position::{Edit, Position};
 
 use crate::host::Budget;
@@ -70,6 +71,7 @@ pub struct Rejection {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
     NoPlace,
+    NotOffered,
     NeverStops,
     Guard,
     NoNumber,
@@ -126,7 +128,20 @@ impl<'a> Game<'a> {
     }
 
     pub fn is_goal(&self, state: &State) -> Result<bool, Diagnostic> {
-        Ok(!self.puzzle.goals.is_empty() && self.first_with(false, &self.puzzle.goals, state)?.is_none())
+        if self.puzzle.score.is_some() {
+            return Ok(self.score(state)?.is_some());
+        }
+        Ok(self.puzzle.has_goal() && self.first_with(false, &self.puzzle.goals, state)?.is_none())
+    }
+
+    /// `None` unless the state is solved, and the spec has a score.
+    pub fn score(&self, state: &State) -> Result<Option<i64>, Diagnostic> {
+        let Some(score) = &self.puzzle.score else { return Ok(None) };
+        if self.first_with(false, &self.puzzle.goals, state)?.is_some() {
+            return Ok(None);
+        }
+        let turn = Turn::new(*self);
+        matched(turn.number(&score.number, state, &mut turn.no_variables())).map_err(|fault| placed(fault, &score.span))
     }
 
     /// The first of the tests that has the given value.
@@ -142,15 +157,20 @@ pub struct Binding {
     pub cell: Cell,
     /// Where the cell is.
     pub at: usize,
+    /// The first cell of its piece.
+    pub first: usize,
     /// Row and column, from 1.
     pub corner: (usize, usize),
     pub length: usize,
     /// Only for a variable that stands for `facing`.
     pub direction: Option<Direction>,
+    /// Only for a variable of `choose`.
+    pub chosen: i64,
 }
 
 impl Binding {
-    pub const EDGE: Binding = Binding { cell: Cell::VOID, at: 0, corner: (0, 0), length: 0, direction: None };
+    pub const EDGE: Binding =
+        Binding { cell: Cell::VOID, at: 0, first: 0, corner: (0, 0), length: 0, direction: None, chosen: 0 };
 }
 
 type Variables = smallvec::SmallVec<[Binding; 4]>;

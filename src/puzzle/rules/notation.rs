@@ -219,6 +219,7 @@ impl Game<'_> {
         };
         let why = match reason {
             Reason::NoPlace => "nothing on the board fits this, or something is in the way".to_owned(),
+            Reason::NotOffered => "there is no such value to choose here".to_owned(),
             Reason::NeverStops => "the piece would never stop".to_owned(),
             Reason::Guard => "this condition is false".to_owned(),
             Reason::NoNumber => {

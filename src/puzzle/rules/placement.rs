@@ -54,9 +54,9 @@ impl Placement {
     }
 
     /// The order of forced matches: furthest in the direction faced, then upper, then left, then shorter runs.
-    pub fn order(&self, facing: Facing) -> impl Ord + use<> {
-        let (down, right) = facing.direction.map_or((0, 0), |direction| direction.delta());
-        (-(self.origin.0 * down + self.origin.1 * right), self.origin, self.lengths.clone())
+    pub fn order(&self, layout: &Layout, facing: Facing) -> impl Ord + use<> {
+        let progress = facing.direction.map_or(0, |direction| layout.progress(direction, self.origin));
+        (-progress, self.origin, self.lengths.clone())
     }
 }
 
@@ -112,13 +112,13 @@ impl Placer<'_> {
             let way = if along < 0 { self.facing.forward().opposite() } else { self.facing.forward() };
             (0..along.abs()).try_fold(anchor, |cell, _| self.layout.step(cell, way))
         } else {
-            self.layout.offset(anchor, self.facing.turn(down, along))
+            self.layout.offset(anchor, self.layout.turn(self.facing, down, along))
         };
         cell.filter(|&cell| !self.state.cells[cell].is_void())
     }
 
     fn origin(&self, anchor: usize, down: isize, along: isize) -> (isize, isize) {
-        let change = self.facing.turn(down, along);
+        let change = self.layout.turn(self.facing, down, along);
         let wrapped = self.layout.offset(anchor, change).map(|cell| (self.layout.place(cell), (0, 0)));
         let ((row, column), (down, right)) = wrapped.unwrap_or((self.layout.place(anchor), change));
         (row as isize + down, column as isize + right)
@@ -127,7 +127,7 @@ impl Placer<'_> {
     /// The most cells that a pattern can cover along one of its axes before it comes round to the first.
     fn lap(&self, down: isize, along: isize) -> usize {
         let Layout { rows, columns, wrap, .. } = *self.layout;
-        match self.facing.turn(down, along) {
+        match self.layout.turn(self.facing, down, along) {
             _ if !wrap => usize::MAX,
             (0, _) => columns,
             (_, 0) => rows,

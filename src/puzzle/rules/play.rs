@@ -1,10 +1,12 @@
 //! The choices that make up one move, and how they are written. Users store this text, so its form is fixed.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Direction, Facing, Layout};
+use crate::puzzle::{Puzzle, Sort};
 use crate::text::diagnostic::plural;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +31,15 @@ pub struct Pick {
     pub run_lengths: SmallVec<[usize; 2]>,
     /// Closes a `repeat`.
     pub rounds: Option<usize>,
+    pub choice: Option<Choice>,
+}
+
+/// What was taken in a `choose`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Choice {
+    pub name: Arc<str>,
+    pub sort: Sort,
+    pub value: i64,
 }
 
 impl Play {
@@ -46,16 +57,17 @@ impl Play {
         self.facing.direction.or_else(|| self.picks.iter().find_map(|pick| pick.facing?.direction))
     }
 
-    /// The cells that the first choice names.
+    /// The cells that the first step names, passing over any `choose`.
     pub fn first_cells(&self) -> Option<&[usize]> {
-        self.picks.first().map(|pick| &pick.at[..]).filter(|at| !at.is_empty())
+        self.picks.iter().find(|pick| pick.choice.is_none()).map(|pick| &pick.at[..]).filter(|at| !at.is_empty())
     }
 
     /// Such as `drive right at 3,1 to 3,4`.
     pub fn text(&self, puzzle: &Puzzle, layout: &Layout) -> String {
         let mut words = vec![puzzle.moves[self.index].name.clone()];
         words.extend(facing_words(self.facing));
-        let picks = self.picks.iter().map(|pick| pick.text(layout)).filter(|text| !text.is_empty()).join(" then ");
+        let picks =
+            self.picks.iter().map(|pick| pick.text(puzzle, layout)).filter(|text| !text.is_empty()).join(" then ");
         words.extend((!picks.is_empty()).then_some(picks));
         words.extend(self.form.map(|form| format!("form {form}")));
         words.join(" ")
@@ -63,7 +75,10 @@ impl Play {
 }
 
 impl Pick {
-    fn text(&self, layout: &Layout) -> String {
+    fn text(&self, puzzle: &Puzzle, layout: &Layout) -> String {
+        if let Some(Choice { name, sort, value }) = &self.choice {
+            return format!("{name} = {}", puzzle.value_text(*sort, *value));
+        }
         let place = |&cell: &usize| {
             let (row, column) = layout.place(cell);
             format!("{},{}", row + 1, column + 1)

@@ -110,7 +110,7 @@ impl Turn<'_> {
         (play, variables): (Play, Variables),
         keep: &mut dyn FnMut(Ended) -> Result<(), Diagnostic>,
     ) -> Result<(), Diagnostic> {
-        if let [step @ (Step::Slide(_) | Step::Rule(_)), later @ ..] = steps {
+        if let [step @ (Step::Slide(_) | Step::Rule(_) | Step::Choose(_) | Step::Cycle(_)), later @ ..] = steps {
             let (mut choices, mut held) = (Vec::new(), self.effort.hold(0)?);
             self.choices(step, state, &variables, &play, near, &mut |play, variables, rewrite| {
                 self.effort.spend(1)?;

@@ -8,14 +8,14 @@ use itertools::Itertools;
 use super::matching::{Rewrite, Scan};
 use super::{Binding, Branch, Pick, Play, Reason, Turn, Variables, face, matched, slides};
 use crate::puzzle::board::{Cell, Direction, Facing, Piece, State};
-use crate::puzzle::{Capture, OwnFacings, Reach, Rule, Slide, Step, negative_cost};
+use crate::puzzle::{Capture, Choose, Cycle, OwnFacings, Reach, Rule, Slide, Step, negative_cost};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
 
 type Branches = Result<Vec<Branch>, Diagnostic>;
 
 /// Takes one way to do a slide or rule: the move so far, its variables, and what the step writes.
-type Take<'t> = dyn FnMut(Play, &Variables, Rewrite) -> Result<(), Diagnostic> + 't;
+pub(super) type Take<'t> = dyn FnMut(Play, &Variables, Rewrite) -> Result<(), Diagnostic> + 't;
 
 fn picked(own: &OwnFacings, facing: Facing) -> Pick {
     Pick { facing: (!own.0.is_empty()).then_some(facing), ..Pick::default() }
@@ -78,7 +78,10 @@ impl Turn<'_> {
 
     fn step(&self, step: &Step, mut from: Branch) -> Branches {
         let mut branches = match step {
-            Step::Slide(Slide { span, .. }) | Step::Rule(Rule { span, .. }) => {
+            Step::Slide(Slide { span, .. })
+            | Step::Rule(Rule { span, .. })
+            | Step::Choose(Choose { span, .. })
+            | Step::Cycle(Cycle { span, .. }) => {
                 self.chosen(step, span, &from.state, &from.variables, &from.play, None)?
             }
             Step::SlideAll(slide) => return self.slide_all(slide, &from),
@@ -91,7 +94,7 @@ impl Turn<'_> {
         Ok(branches)
     }
 
-    /// A branch for each way to do a slide or rule.
+    /// A branch for each way to do a step that writes once.
     fn chosen(
         &self,
         step: &Step,
@@ -122,7 +125,9 @@ impl Turn<'_> {
         match step {
             Step::Slide(slide) => self.slide(slide, state, variables, play, near, take),
             Step::Rule(rule) => self.rule(rule, state, variables, play, near, take),
-            _ => unreachable!("only slides and rules have choices"),
+            Step::Choose(choose) => self.choose(choose, state, variables, play, take),
+            Step::Cycle(cycle) => self.carry_round(cycle, state, variables, play, take),
+            _ => unreachable!("the other steps write more than once"),
         }
     }
 

@@ -71,10 +71,13 @@ pub fn waits_for(root: Part, brackets: &[Bracket]) -> bool {
             | Number::Facing(_)
             | Number::Lookup(..)
             | Number::If(..)
+            | Number::Chosen(_)
+            | Number::Link(..)
+            | Number::Sum(_)
             | Number::Bodies(_) => false,
         },
         Part::Condition(condition) => match condition {
-            Condition::Same(a, b) | Condition::Joined(a, b) => is_open(a) || is_open(b),
+            Condition::Same(a, b) | Condition::Joined(a, b) | Condition::Linked(a, b) => is_open(a) || is_open(b),
             Condition::Is(own, _) => is_open(own),
             Condition::Exists(things) => is_sought(things),
             Condition::Not(_)

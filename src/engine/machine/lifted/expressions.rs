@@ -157,6 +157,7 @@ impl<'a> Compiler<'a, '_> {
                     Ok((0..layout.cells()).filter_map(|cell| rank(board.get(cell).label())).is_sorted())
                 })
             }
+            Condition::Linked(..) => unreachable!("only the plain rules run this"),
             Condition::Joined(a, b) => {
                 let joints = self.joints()?;
                 computed(move |board, variables| {

@@ -84,6 +84,7 @@ impl<'a> Compiler<'a, '_> {
                     (if condition(board, variables)? { &yes } else { &no }).value(board, variables)
                 })
             }
+            Number::Chosen(_) | Number::Link(..) | Number::Sum(_) => unreachable!("only the plain rules run this"),
             Number::Bodies(ref class) => {
                 let (joints, finder) = (self.joints()?, self.pieces(class)?);
                 Operand::new(move |board, _| Ok(joints.bodies(board)?.of_all(finder.real_pieces(board)).len() as i64))

@@ -215,7 +215,7 @@ impl Pattern<'_> {
         }
         outcome.get()?;
         if self.is_forced {
-            found.sort_by_cached_key(|placement| placement.order(self.facing));
+            found.sort_by_cached_key(|placement| placement.order(layout, self.facing));
         }
         Ok((found, memory))
     }

@@ -85,7 +85,7 @@ impl Slider<'_> {
                         let end: Piece = own.map(|(_, &to)| to).collect();
                         let (row, column) = board.context.layout.corner(&end);
                         let (cell, corner) = (content.unlinked(), (row + 1, column + 1));
-                        variables[variable.0] = Binding { cell, at: end[0], corner, length: *length, direction: None };
+                        variables[variable.0] = Binding { cell, at: end[0], corner, length: *length, ..Binding::EDGE };
                         if !self.guard.passes(board, variables)? {
                             continue;
                         }

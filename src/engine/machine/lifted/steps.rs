@@ -32,6 +32,7 @@ impl<'a> Compiler<'a, '_> {
                 Step::Rule(rule) => Act::Rule(self.rewriters(rule, facing, false)?),
                 Step::Slide(slide) => Act::Slide(self.slider(slide, facing)?),
                 Step::SlideAll(slide) => Act::SlideAll(self.slider(slide, facing)?),
+                Step::Choose(_) | Step::Cycle(_) => unreachable!("only the plain rules run this"),
                 Step::Repeat(steps) => Act::Repeat(self.acts(steps, facing)?),
                 Step::Forced(forcing, rules, _) => {
                     let each: Vec<_> =
