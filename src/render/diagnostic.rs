@@ -68,6 +68,8 @@ struct Excerpt {
     /// The true column of the first label, from 0.
     column: usize,
     clusters: Vec<String>,
+    /// For each line of the text, its number in the source, from 0. The lines between are left out.
+    lines: Vec<usize>,
 }
 
 /// Stand-ins are private-use characters, each one column wide. This one fills the second column of a wide cluster.
@@ -108,10 +110,14 @@ impl Excerpt {
             labels: Vec::new(),
             column,
             clusters: Vec::new(),
+            lines: Vec::new(),
         };
-        let (mut starts, mut ends, mut lines_done) = (vec![0; labels.len()], vec![0; labels.len()], 0);
+        let (mut starts, mut ends) = (vec![0; labels.len()], vec![0; labels.len()]);
         for (line, offset) in lines_to_show(labels) {
-            excerpt.text += &"\n".repeat(line - std::mem::replace(&mut lines_done, line));
+            if !excerpt.lines.is_empty() {
+                excerpt.text.push('\n');
+            }
+            excerpt.lines.push(line);
             let whole = source.line_range(line);
             let mut shown = whole.clone();
             if source.text[whole.clone()].chars().nth(WHOLE).is_some() {
@@ -212,11 +218,12 @@ impl SourceCode for Excerpt {
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
         let found = self.text.read_span(span, before, after)?;
         let column = if before == 0 && span == self.labels[0].inner() { self.column } else { found.column() };
+        let true_line = |line: usize| self.lines[line.min(self.lines.len() - 1)];
         Ok(Box::new(MietteSpanContents::new_named(
             self.name.clone(),
             found.data(),
             *found.span(),
-            found.line(),
+            true_line(found.line()),
             column,
             found.line_count(),
         )))

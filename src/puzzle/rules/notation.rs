@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::counts::{self, Digits, Refusal};
-use super::{Game, Outcome, Play, Reason, Turn};
+use super::{Edit, Game, Outcome, Play, Position, Reason, Turn};
 use crate::puzzle::board::{Direction, State};
 use crate::puzzle::{Glyphs, Puzzle};
 use crate::text::diagnostic::{Code, Diagnostic, grouped, listing, nearest, quote};
@@ -231,6 +231,39 @@ impl Game<'_> {
         };
         let spans = rejections.iter().map(|rejection| &rejection.span).dedup().take(3);
         Ok(spans.fold(mistake.at(&request.span, "cannot be played"), |mistake, span| mistake.at(span, &why)))
+    }
+}
+
+impl Position<'_> {
+    /// As [`Game::resolve`], but a move that is plainly meant takes no pass over the board.
+    pub fn resolve(&mut self, request: &Request, number: usize) -> Result<Edit, Diagnostic> {
+        match self.plainly_meant(request) {
+            Ok(Some(edit)) => Ok(edit),
+            _ => Ok(self.edit_for(self.game.resolve(self.state(), request, number)?)),
+        }
+    }
+
+    fn plainly_meant(&mut self, request: &Request) -> Result<Option<Edit>, Diagnostic> {
+        let game = self.game;
+        if let Wish::Words(asked) = &request.wish {
+            let is_wanted = |begun: &Play| asked.starts_with(&words(&game.text(begun)));
+            let begun = match request.first_cell(&game) {
+                Some(cell) => self.moves_near(&[cell], &is_wanted)?,
+                None => self.moves(&is_wanted)?,
+            };
+            if let Some(named) = begun.into_iter().find(|edit| *asked == words(&game.text(&edit.play))) {
+                return Ok(Some(named));
+            }
+        }
+
+        let may_fit = |begun: &Play| begun.direction().zip(request.direction()).is_none_or(|(own, asked)| own == asked);
+        let (mut meant, state) = (self.moves(&may_fit)?, self.state());
+        meant.retain(|edit| game.fits(state, &edit.play, request));
+        if meant.iter().any(|edit| edit.rewrite.changes(state)) {
+            meant.retain(|edit| edit.rewrite.changes(state));
+        }
+        let is_plain = meant.iter().map(|edit| edit.rewrite.reduced(state)).all_equal();
+        Ok(meant.into_iter().min_by_key(|edit| edit.cost).filter(|_| is_plain))
     }
 }
 

@@ -2,13 +2,13 @@
 
 use super::journal::Journal;
 use super::matching::Rewrite;
-use super::{Branch, Game, Play, Turn, Variables, placed};
+use super::{Branch, Game, Outcome, Play, Turn, Variables, placed};
 use crate::puzzle::board::State;
 use crate::puzzle::{Part, Step};
 use crate::text::diagnostic::Diagnostic;
 
 pub struct Position<'a> {
-    game: Game<'a>,
+    pub(super) game: Game<'a>,
     state: State,
     /// Moves are tried on the board itself, and undone; but not with `repeat`, which must tell whole boards apart.
     journal: Option<Journal>,
@@ -30,9 +30,13 @@ struct Ended {
 
 impl<'a> Position<'a> {
     pub fn new(game: Game<'a>) -> Position<'a> {
+        Position::at(game, game.setup.start.clone())
+    }
+
+    pub fn at(game: Game<'a>, state: State) -> Position<'a> {
         let repeats = game.puzzle.move_parts().any(|part| matches!(part, Part::Step(Step::Repeat(_))));
         let journal = (!repeats).then(Journal::default);
-        Position { game, state: game.setup.start.clone(), journal }
+        Position { game, state, journal }
     }
 
     pub fn state(&self) -> &State {
@@ -54,15 +58,16 @@ impl<'a> Position<'a> {
         if let Some(journal) = &self.journal {
             return turn.edits(journal, &mut self.state);
         }
-        let edits = turn.outcomes(&self.state)?.into_iter().map(|outcome| {
-            // A piece may have changed places with one that is alike but for its look.
-            let pairs = self.state.cells.iter().zip(&outcome.state.cells).enumerate();
-            let changed = pairs.filter(|(_, (old, new))| old != new || old.look() != new.look());
-            let cells = changed.map(|(at, (_, &new))| (at, new)).collect();
-            let counters = outcome.state.counters.iter().copied().enumerate().collect();
-            Edit { play: outcome.play, cost: outcome.cost, rewrite: Rewrite { cells, counters } }
-        });
-        Ok(edits.collect())
+        Ok(turn.outcomes(&self.state)?.into_iter().map(|outcome| self.edit_for(outcome)).collect())
+    }
+
+    pub(super) fn edit_for(&self, outcome: Outcome) -> Edit {
+        // A piece may have changed places with one that is alike but for its look.
+        let pairs = self.state.cells.iter().zip(&outcome.state.cells).enumerate();
+        let changed = pairs.filter(|(_, (old, new))| old != new || old.look() != new.look());
+        let cells = changed.map(|(at, (_, &new))| (at, new)).collect();
+        let counters = outcome.state.counters.iter().copied().enumerate().collect();
+        Edit { play: outcome.play, cost: outcome.cost, rewrite: Rewrite { cells, counters } }
     }
 
     pub fn make(&mut self, edit: &Edit) {

@@ -8,7 +8,7 @@ use super::{Node, START, Setback, StateGraph};
 use crate::engine::machine::Change;
 use crate::engine::solve::Solution;
 use crate::puzzle::board::State;
-use crate::puzzle::rules::{Outcome, Play};
+use crate::puzzle::rules::{Edit, Play, Position};
 use crate::text::diagnostic::{Code, Diagnostic};
 
 /// One state of a tour.
@@ -43,29 +43,34 @@ impl StateGraph<'_> {
         changed
     }
 
-    /// The cheapest move along an edge.
-    fn step(&self, board: &State, from: Node, to: Node) -> Result<Outcome, Setback> {
+    /// Makes the cheapest move along an edge. That takes no pass over the board, where the move starts on a cell that
+    /// it changes.
+    fn advance(&self, position: &mut Position, from: Node, to: Node) -> Result<Edit, Setback> {
         self.budget.check()?;
-        let (wanted, cost) = (self.changed(board, from, to), self.cost(from, to));
-        let pick = |legal: Vec<Outcome>| legal.into_iter().find(|one| one.cost == cost && one.state == wanted);
-        let touched: Vec<usize> = (0..board.cells.len()).filter(|&at| board.cells[at] != wanted.cells[at]).collect();
-        match pick(self.game.moves_near(board, &touched)?) {
-            Some(outcome) => Ok(outcome),
-            None => Ok(pick(self.game.moves(board)?).ok_or_else(disagreement)?),
-        }
+        let (wanted, cost) = (Change::rewrite(&self.difference(from, to), position.state()), self.cost(from, to));
+        let pick = |legal: Vec<Edit>, state: &State| {
+            legal.into_iter().find(|one| one.cost == cost && one.rewrite.reduced(state) == wanted)
+        };
+
+        let touched: Vec<usize> = wanted.cells.iter().map(|&(cell, _)| cell).collect();
+        let edit = match pick(position.moves_near(&touched, &|_| true)?, position.state()) {
+            Some(edit) => edit,
+            None => pick(position.moves(&|_| true)?, position.state()).ok_or_else(disagreement)?,
+        };
+        position.make(&edit);
+        Ok(edit)
     }
 
     /// The moves of a path from the start, and the board that they end in.
     pub(super) fn walk(&self, path: &[Node]) -> Result<(Solution, State), Setback> {
         let _memory = self.budget.reserve(path.len() * 4 * size_of::<Play>())?;
-        let (mut way, mut board) = (Solution::default(), self.game.setup.start.clone());
+        let (mut way, mut position) = (Solution::default(), Position::new(self.game));
         for pair in path.windows(2) {
-            let Outcome { play, state, cost } = self.step(&board, pair[0], pair[1])?;
+            let Edit { play, cost, .. } = self.advance(&mut position, pair[0], pair[1])?;
             way.cost = way.cost.saturating_add(cost);
             way.moves.push((play, cost));
-            board = state;
         }
-        Ok((way, board))
+        Ok((way, position.state().clone()))
     }
 
     pub(super) fn solution(&self, path: &[Node]) -> Result<Solution, Setback> {
@@ -87,7 +92,11 @@ impl StateGraph<'_> {
     }
 
     fn end_of(&self, path: &[Node], first: State) -> Result<State, Setback> {
-        path.windows(2).try_fold(first, |board, pair| Ok(self.step(&board, pair[0], pair[1])?.state))
+        let mut position = Position::at(self.game, first);
+        for pair in path.windows(2) {
+            self.advance(&mut position, pair[0], pair[1])?;
+        }
+        Ok(position.state().clone())
     }
 
     /// Checks a path to a goal that begins anywhere, with that board.
@@ -120,7 +129,7 @@ impl StateGraph<'_> {
                 let mut board = board.clone();
                 for (nth, &link) in chain.iter().enumerate().filter(|_| chain.len() <= room) {
                     if nth > 0 {
-                        board = self.step(&board, chain[nth - 1], link)?.state;
+                        board = self.end_of(&chain[nth - 1..=nth], board)?;
                     }
                     memory.cover(turns.len() * 48 + queue.len() * board_bytes)?;
                     turns.insert(link, turns.len());
@@ -132,7 +141,7 @@ impl StateGraph<'_> {
         for (nth, path) in paths.iter().enumerate() {
             let mut board = start.clone();
             for pair in path.windows(2) {
-                board = self.step(&board, pair[0], pair[1])?.state;
+                board = self.end_of(pair, board)?;
                 if admit(pair[1], &board, nth == 0, &mut queue)?.is_none() {
                     break;
                 }
