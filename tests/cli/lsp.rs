@@ -310,6 +310,27 @@ fn the_server_ends_with_its_editor() {
 }
 
 #[test]
+fn the_server_outlives_an_editor_that_it_never_could_see() {
+    let mut editor = Editor::launch(&[], json!({ "capabilities": {}, "processId": i32::MAX }));
+    assert_eq!(editor.incoming.recv_timeout(Duration::from_secs(1)), Err(mpsc::RecvTimeoutError::Timeout));
+    assert!(editor.open(FROGS).is_empty());
+}
+
+#[test]
+fn the_editor_is_asked_to_watch_used_files() {
+    let abilities = json!({ "dynamicRegistration": true, "relativePatternSupport": true });
+    let mut editor = Editor::start(json!({ "workspace": { "didChangeWatchedFiles": abilities } }));
+    let next_pattern = |editor: &mut Editor| {
+        let request = editor.receive(|message| message["method"] == "client/registerCapability");
+        request["params"]["registrations"][0]["registerOptions"]["watchers"][0]["globPattern"].clone()
+    };
+    assert_eq!(next_pattern(&mut editor), "**/*.puz");
+    let document = json!({ "uri": editor.uri("a.puz"), "text": "use \"rules.puz\"\n" });
+    editor.notify("textDocument/didOpen", json!({ "textDocument": document }));
+    assert_eq!(next_pattern(&mut editor), json!({ "baseUri": editor.uri(""), "pattern": "rules.puz" }));
+}
+
+#[test]
 fn used_files_are_followed_and_checked_again_when_saved() {
     let mut editor = Editor::start(modern());
     editor.sandbox.write("my rules.puz", "piece Ball \"o\"\nmove roll: slide Bal\n");

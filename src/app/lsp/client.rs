@@ -11,12 +11,16 @@ pub struct Abilities {
     pub preferred_actions: bool,
     /// It can be told to ask for inlay hints again. Otherwise its request waits for the searches.
     pub refresh: bool,
+    /// It can be asked to tell of changes to files; and of files in any folder, not only in its workspace.
+    pub watching: bool,
+    pub watching_anywhere: bool,
 }
 
 impl Abilities {
     /// Each is read alone, so that an odd value among the hundreds of others spoils nothing.
     pub fn declared(capabilities: &Value) -> Abilities {
         let document = &capabilities["textDocument"];
+        let watched = &capabilities["workspace"]["didChangeWatchedFiles"];
         let formats = document["hover"]["contentFormat"].as_array();
         Abilities {
             markdown: formats.and_then(|formats| formats.first()).is_some_and(|preferred| preferred == "markdown"),
@@ -24,8 +28,15 @@ impl Abilities {
             code_actions: document["codeAction"]["codeActionLiteralSupport"].is_object(),
             preferred_actions: document["codeAction"]["isPreferredSupport"] == true,
             refresh: capabilities["workspace"]["inlayHint"]["refreshSupport"] == true,
+            watching: watched["dynamicRegistration"] == true,
+            watching_anywhere: watched["relativePatternSupport"] == true,
         }
     }
+}
+
+/// A process that the server can see. That of an editor outside its container is none, and so cannot be seen to end.
+pub fn visible(process: Option<u32>) -> Option<u32> {
+    process.filter(|&process| !has_ended(process))
 }
 
 /// False where the system does not tell.

@@ -6,6 +6,7 @@ mod language;
 mod positions;
 mod server;
 mod transport;
+mod watching;
 mod workspace;
 
 use std::io::{self, BufRead, Write};

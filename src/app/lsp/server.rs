@@ -14,6 +14,7 @@ use super::client::{self, Abilities};
 use super::costs::{self, Searcher, Ticket};
 use super::language::{self, Answers};
 use super::transport::Refusal;
+use super::watching::Watching;
 use super::workspace::{Address, Checked, Workspace};
 use super::{Ending, Reply, error};
 
@@ -54,7 +55,9 @@ pub struct Server<'a> {
     searcher: Searcher,
     orders: Vec<Order>,
     are_costs_stale: bool,
-    refreshes: i32,
+    watching: Watching,
+    /// How many the server has sent.
+    requests: i32,
 }
 
 /// A fault in puz spoils one answer, and not the editor's whole connection.
@@ -93,14 +96,15 @@ impl<'a> Server<'a> {
             output,
             phase: Phase::Starting,
             abilities: Abilities::default(),
-            editor,
+            editor: client::visible(editor),
             workspace: Workspace::default(),
             published: BTreeMap::new(),
             has_news: false,
             searcher,
             orders: Vec::new(),
             are_costs_stale: false,
-            refreshes: 0,
+            watching: Watching::default(),
+            requests: 0,
         }
     }
 
@@ -153,7 +157,7 @@ impl<'a> Server<'a> {
     fn initialize(&mut self, params: &Value) -> lsp::InitializeResult {
         self.phase = Phase::Running;
         self.abilities = Abilities::declared(&params["capabilities"]);
-        self.editor = self.editor.or(params["processId"].as_u64().and_then(|id| id.try_into().ok()));
+        self.editor = self.editor.or(client::visible(params["processId"].as_u64().and_then(|id| id.try_into().ok())));
         let info = lsp::ServerInfo { name: "puz".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
         lsp::InitializeResult { capabilities: language::capabilities(), server_info: Some(info) }
     }
@@ -218,8 +222,19 @@ impl<'a> Server<'a> {
         if !std::mem::take(&mut self.are_costs_stale) || !self.abilities.refresh {
             return Ok(());
         }
-        self.refreshes += 1;
-        self.send(Request::new(self.refreshes.into(), Method::WorkspaceInlayHintRefresh.into(), ()))
+        self.ask(Method::WorkspaceInlayHintRefresh, Value::Null)
+    }
+
+    fn ask(&mut self, method: Method, params: Value) -> io::Result<()> {
+        self.requests += 1;
+        self.send(Request::new(self.requests.into(), method.into(), params))
+    }
+
+    fn watch_used_files(&mut self) -> io::Result<()> {
+        match self.watching.registration(self.workspace.used(), self.abilities) {
+            Some(params) if self.phase == Phase::Running => self.ask(Method::ClientRegisterCapability, params),
+            _ => Ok(()),
+        }
     }
 
     fn give_up(&mut self, code: ErrorCode, is_meant: impl Fn(&Order, &Workspace) -> bool) -> io::Result<()> {
@@ -231,6 +246,7 @@ impl<'a> Server<'a> {
     pub fn take_note(&mut self, Notification { method, params }: Notification) -> io::Result<()> {
         match Note::from(method.as_str()) {
             _ if self.phase != Phase::Running => Ok(()),
+            Note::Initialized => self.watch_used_files(),
             Note::CancelRequest => self.give_up(ErrorCode::RequestCanceled, |order, _| json!(order.id) == params["id"]),
             note => match self.changed_files(&note, params) {
                 Ok(changed) => changed.into_iter().try_for_each(|uri| self.take_change(&note, uri)),
@@ -298,6 +314,7 @@ impl<'a> Server<'a> {
                 news.push(lsp::PublishDiagnosticsParams { uri, version, diagnostics });
             }
         }
+        self.watch_used_files()?;
         news.into_iter().try_for_each(|params| self.notify::<lsp::PublishDiagnosticsNotification>(params))
     }
 }

@@ -93,6 +93,11 @@ impl Workspace {
         self.documents.values()
     }
 
+    /// The files that the open ones use, as far as those have been checked.
+    pub fn used(&self) -> impl Iterator<Item = &PathBuf> {
+        self.documents().filter_map(|document| document.checked.get()).flat_map(|checked| &checked.used)
+    }
+
     pub fn set_text(&mut self, uri: Uri, version: i32, text: String) {
         let (address, file) = (Address::of(&uri), path_of(&uri).map(|path| identity(&path)));
         let uri = self.documents.remove(&address).map_or(uri, |earlier| earlier.uri);
