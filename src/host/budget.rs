@@ -116,6 +116,8 @@ impl Resources {
         let deadline = self.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let progress = Arc::new(Progress {
             states: AtomicU64::new(0),
+            expanded: AtomicU64::new(0),
+            generated: AtomicU64::new(0),
             bound: AtomicU64::new(0),
             best: AtomicU64::new(u64::MAX),
             slowness: Mutex::default(),
@@ -170,9 +172,20 @@ impl Drop for Reservation {
 pub struct Progress {
     pub started: Instant,
     states: AtomicU64,
+    expanded: AtomicU64,
+    generated: AtomicU64,
     bound: AtomicU64,
     best: AtomicU64,
     slowness: Mutex<Option<Slowness>>,
+}
+
+/// The work of a search, as textbooks count it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// The states whose moves were listed.
+    pub expanded: u64,
+    /// The states that those moves led to, new or not.
+    pub generated: u64,
 }
 
 impl Progress {
@@ -186,6 +199,10 @@ impl Progress {
 
     pub fn states(&self) -> u64 {
         self.states.load(Relaxed)
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally { expanded: self.expanded.load(Relaxed), generated: self.generated.load(Relaxed) }
     }
 
     /// The cost that a solution is proved to have at least; or the depth, while states are only counted.
@@ -235,6 +252,12 @@ impl Budget {
     /// Counts the last states of a search that has its answer.
     pub fn note(&self, states: usize) {
         self.progress.states.fetch_add(states as u64, Relaxed);
+    }
+
+    /// Adds to the [`Tally`], which no limit bears on.
+    pub fn tally(&self, expanded: usize, generated: usize) {
+        self.progress.expanded.fetch_add(expanded as u64, Relaxed);
+        self.progress.generated.fetch_add(generated as u64, Relaxed);
     }
 
     /// How many states may pass between calls of [`Budget::count`].

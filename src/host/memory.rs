@@ -3,18 +3,13 @@
 /// Taken to be available where the system does not say.
 const IF_UNKNOWN: u64 = 2 << 30;
 
-/// What the machine has available, and what the process's cgroup has left. Page cache counts as free.
+/// What the machine has available, and what the process's cgroups have left. Page cache counts as free.
 #[cfg(feature = "system")]
 pub(super) fn available() -> u64 {
     let Ok(mut system) = sysinfo::System::new() else { return IF_UNKNOWN };
     system.refresh_memory();
-    let cgroup = sysinfo::get_current_pid().ok().and_then(|pid| {
-        let own = sysinfo::ProcessesToUpdate::Some(&[pid]);
-        system.refresh_processes_specifics(own, false, sysinfo::ProcessRefreshKind::nothing());
-        system.process(pid)?.cgroup_limits()
-    });
     let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0).unwrap_or(IF_UNKNOWN);
-    cgroup.map_or(machine, |limits| machine.min(limits.total_memory.saturating_sub(limits.rss)))
+    super::cgroup::room(std::path::Path::new("/")).map_or(machine, |room| room.min(machine))
 }
 
 #[cfg(not(feature = "system"))]

@@ -1,16 +1,20 @@
 //! The one door to the system: clock, threads, memory and files. It never knows puzzles.
 
 mod budget;
+#[cfg(feature = "system")]
+mod cgroup;
 pub mod clock;
 #[cfg(feature = "cli")]
 pub mod cluster;
 mod files;
 mod memory;
+#[cfg(feature = "cli")]
+pub mod signals;
 mod site;
 pub mod threads;
 mod work_folder;
 
-pub use budget::{Budget, Limits, Progress, Reservation, Resources};
+pub use budget::{Budget, Limits, Progress, Reservation, Resources, Tally};
 pub use clock::Instant;
 pub use files::{Disk, Files};
 pub use site::{Fingerprint, Peers, Site, fingerprint};

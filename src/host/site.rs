@@ -34,6 +34,12 @@ pub trait Peers: Send + Sync {
 
     /// Fails once a host is lost.
     fn check(&self) -> Result<(), Diagnostic>;
+
+    /// What a failure of these comes to: a lost host, or a limit that was reached while this one waited.
+    fn cause(&self) -> Stop;
+
+    /// Starts the clock for the next level.
+    fn begin_level(&self);
 }
 
 /// A parcel's last byte says whether its sender is still searching, or else why not.
@@ -49,11 +55,14 @@ pub struct Site {
     pub layer: AtomicU64,
     pub disk_bytes: AtomicU64,
     trouble: Mutex<Option<Diagnostic>>,
+    /// The levels that have their answers, and whose folders are needed only until those are printed.
+    finished: Mutex<Vec<Fingerprint>>,
 }
 
 impl Site {
     pub fn new(task: Fingerprint, folder: Option<PathBuf>, peers: Option<Box<dyn Peers>>) -> Site {
-        Site { task, folder, peers, layer: 0.into(), disk_bytes: 0.into(), trouble: Mutex::default() }
+        let (trouble, finished) = Default::default();
+        Site { task, folder, peers, layer: 0.into(), disk_bytes: 0.into(), trouble, finished }
     }
 
     pub fn hosts(&self) -> usize {
@@ -75,16 +84,25 @@ impl Site {
         self.trouble.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
+    pub fn finish(&self, level: Fingerprint) {
+        self.finished.lock().unwrap_or_else(PoisonError::into_inner).push(level);
+    }
+
+    pub fn take_finished(&self) -> Vec<Fingerprint> {
+        std::mem::take(&mut self.finished.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// For long work between exchanges.
     pub fn check(&self) -> Result<(), Stop> {
-        self.peers.as_ref().map_or(Ok(()), |peers| peers.check()).map_err(|trouble| self.fail(Stop::Host, trouble))
+        let Some(peers) = &self.peers else { return Ok(()) };
+        peers.check().map_err(|trouble| self.fail(peers.cause(), trouble))
     }
 
     /// As [`Peers::exchange`]. If a host has stopped, all stop for the same reason.
     pub fn exchange(&self, mut parcels: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>, Stop> {
         let Some(peers) = &self.peers else { return Ok(parcels) };
         parcels.iter_mut().for_each(|parcel| parcel.push(SEARCHING));
-        let mut parcels = peers.exchange(parcels).map_err(|trouble| self.fail(Stop::Host, trouble))?;
+        let mut parcels = peers.exchange(parcels).map_err(|trouble| self.fail(peers.cause(), trouble))?;
         for (parcel, number) in parcels.iter_mut().zip(1..) {
             let Some(mark) = parcel.pop().filter(|&mark| mark != SEARCHING) else { continue };
             let stop = STOPS.get(usize::from(mark)).copied().unwrap_or(Stop::Host);
@@ -114,5 +132,6 @@ impl Site {
         let mark = STOPS.iter().position(|&known| Some(known) == stop).unwrap_or(0) as u8;
         let is_searching = |parcel: &Vec<u8>| parcel.last() == Some(&SEARCHING);
         while peers.exchange(vec![vec![mark]; peers.count()]).is_ok_and(|parcels| parcels.iter().any(is_searching)) {}
+        peers.begin_level();
     }
 }

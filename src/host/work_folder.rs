@@ -19,6 +19,8 @@ use crate::text::diagnostic::{Code, Diagnostic, reason};
 
 /// Every file starts with this, and then the fingerprint of its search. The number is the format's version.
 const FORMAT: &[u8] = b"puz work 1\n";
+/// Of the name of a search's folder.
+const PREFIX: &str = "puz-";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Volume {
@@ -78,8 +80,8 @@ impl<'a> WorkFolder<'a> {
     /// Each search has a folder of its own within the site's, if that has one. `packing` tells whether its files can be
     /// read.
     pub fn open(site: &'a Site, level: Fingerprint, packing: Fingerprint) -> Result<Option<Self>, Stop> {
-        let Some((path, search)) = place(site, level) else { return Ok(None) };
-        let create = || File::options().create(true).append(true).open(path.join(Name::Lock.text()));
+        let Some((path, search)) = place(site, level, site.own()) else { return Ok(None) };
+        let create = || lock_options().create(true).open(path.join(Name::Lock.text()));
         let lock = fs::create_dir_all(&path).and_then(|()| create()).map_err(|error| failure(site, &path, &error))?;
         match lock.try_lock() {
             Ok(()) => {}
@@ -95,16 +97,35 @@ impl<'a> WorkFolder<'a> {
         Ok(Some(WorkFolder { site, path, header, open: Mutex::default(), _lock: lock }))
     }
 
-    /// Deletes the folder of a level that has its answer, which no failure here should withhold.
+    /// Deletes the folder of a level whose answer has been printed. A failure here only leaves files behind.
     pub fn discard(site: &Site, level: Fingerprint) {
-        let Some((path, _)) = place(site, level) else { return };
-        let Ok(lock) = File::options().append(true).open(path.join(Name::Lock.text())) else { return };
-        if lock.try_lock().is_ok() {
-            let folder = WorkFolder { site, path, header: Vec::new(), open: Mutex::default(), _lock: lock };
-            let _ = folder.keep_only(None, &BTreeSet::new());
-            let _ = fs::remove_file(folder.path.join(Name::Lock.text()));
-            let _ = fs::remove_dir(&folder.path);
+        let Some((path, _)) = place(site, level, site.own()) else { return };
+        let Some(lock) = idle_lock(&path) else { return };
+        let folder = WorkFolder { site, path: path.clone(), header: Vec::new(), open: Mutex::default(), _lock: lock };
+        let _ = folder.keep_only(None, &BTreeSet::new());
+        let _ = fs::remove_file(path.join(Name::Lock.text()));
+        // On Windows a file is there until it is closed.
+        drop(folder);
+        let _ = fs::remove_dir(path);
+    }
+
+    /// The folders beside those of these levels that no search is using, each with its size in bytes.
+    pub fn others(site: &Site, levels: &[Fingerprint]) -> Vec<(PathBuf, u64)> {
+        let shares = levels.iter().flat_map(|&level| (0..site.hosts()).map(move |host| (level, host)));
+        let own: BTreeSet<PathBuf> = shares.filter_map(|(level, host)| Some(place(site, level, host)?.0)).collect();
+        let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+
+        let mut others = Vec::new();
+        for entry in site.folder.iter().flat_map(|folder| entries(folder)) {
+            let path = entry.path();
+            let is_other = entry.file_name().to_string_lossy().starts_with(PREFIX) && !own.contains(&path);
+            if is_other && idle_lock(&path).is_some() {
+                let bytes = entries(&path).filter_map(|file| Some(file.metadata().ok()?.len())).sum();
+                others.push((path, bytes));
+            }
         }
+        others.sort();
+        others
     }
 
     pub fn append(&self, volume: Volume, bytes: &[u8]) -> Result<Extent, Stop> {
@@ -226,11 +247,23 @@ impl<'a> WorkFolder<'a> {
     }
 }
 
-/// The folder of this host's share of a level, and the fingerprint that it is named after.
-fn place(site: &Site, level: Fingerprint) -> Option<(PathBuf, Fingerprint)> {
-    let search = fingerprint(&[&site.task, &level, format!("{} of {}", site.own(), site.hosts()).as_bytes()]);
+/// Windows locks no file that is open only for appending.
+fn lock_options() -> fs::OpenOptions {
+    let mut options = File::options();
+    options.read(true).write(true);
+    options
+}
+
+/// The lock of a search's folder, unless that search is running.
+fn idle_lock(folder: &Path) -> Option<File> {
+    lock_options().open(folder.join(Name::Lock.text())).ok().filter(|lock| lock.try_lock().is_ok())
+}
+
+/// The folder of a host's share of a level, and the fingerprint that it is named after.
+fn place(site: &Site, level: Fingerprint, host: usize) -> Option<(PathBuf, Fingerprint)> {
+    let search = fingerprint(&[&site.task, &level, format!("{host} of {}", site.hosts()).as_bytes()]);
     let digits: String = search[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-    Some((site.folder.as_ref()?.join(format!("puz-{digits}")), search))
+    Some((site.folder.as_ref()?.join(format!("{PREFIX}{digits}")), search))
 }
 
 fn failure(site: &Site, path: &Path, error: &io::Error) -> Stop {

@@ -259,3 +259,56 @@ fn a_lost_host_ends_the_others() {
         assert!(run.status == 3 && run.stderr.contains(") was lost") && !run.stderr.contains("panicked"), "{run:#?}");
     }
 }
+
+#[test]
+fn work_is_kept_until_its_answer_is_printed_and_what_an_edit_leaves_is_mentioned() {
+    let (sandbox, call) = (Sandbox::new(), with(&PANCAKES, &["--work-dir", "work"]));
+    let stopped = sandbox.puz(&[&call[..], &["--max-states", "3000"]].concat());
+    assert!(!stopped.stderr.contains("another search"), "{stopped:#?}");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    sandbox.command(PUZ).args(&call).stdout(writer).status().unwrap();
+    assert!(newest_checkpoint(&sandbox, "work").is_some());
+
+    let edited = sandbox.puz(&["explore", "pancakes", "--board", "2134", "--work-dir", "work"]);
+    assert!(edited.stderr.contains("another search") && edited.stderr.contains("puz-"), "{edited:#?}");
+    assert_eq!((sandbox.puz(&call).status, files(&sandbox, "work").len()), (0, 0));
+}
+
+#[test]
+fn only_the_first_host_draws() {
+    let sandbox = Sandbox::new();
+    list_hosts(&sandbox, 2);
+    let hosts =
+        [(1, "1.svg"), (2, "2.svg")].map(|(nth, name)| host(&sandbox, &["solve", "jugs", "--svg", name], nth, ""));
+    assert_eq!(hosts.map(|host| finish(host).status), [0, 0]);
+    assert_eq!([sandbox.path("1.svg").exists(), sandbox.path("2.svg").exists()], [true, false]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_host_that_waits_obeys_its_timeout() {
+    let (sandbox, call) = (Sandbox::new(), [&ENDLESS[..], &["--work-dir", "work", "--max-memory", "32M"]].concat());
+    list_hosts(&sandbox, 2);
+    let alone = finish(host(&sandbox, &[&call[..], &["--timeout", "0.1s", "--host-wait", "1h"]].concat(), 1, ""));
+    assert!(alone.status == 3 && alone.stderr.contains("time ran out"), "{alone:#?}");
+
+    let first = host(&sandbox, &[&call[..], &["--timeout", "4s"]].concat(), 1, "");
+    let mut second = host(&sandbox, &call, 2, "");
+    wait_until(|| newest_checkpoint(&sandbox, "work").is_some());
+    sandbox.command("bash").args(["-c", &format!("kill -STOP {}", second.id())]).status().unwrap();
+    let run = finish(first);
+    second.kill().unwrap();
+    finish(second);
+    assert_eq!((run.status, &record(&run)["limit"]), (3, &"timeout".into()), "{run:#?}");
+}
+
+#[test]
+#[cfg(unix)]
+fn an_interrupt_that_the_caller_ignores_stays_ignored() {
+    let script = "trap '' INT; puz \"$@\" --work-dir work --timeout 2s --json & \
+                  until [ -d work ]; do sleep 0.01; done; kill -INT $!; wait";
+    let sandbox = Sandbox::new();
+    let output = sandbox.command("bash").args(["-c", script, "bash"]).args(ENDLESS).output();
+    assert!(String::from_utf8(output.unwrap().stdout).unwrap().contains("\"limit\":\"timeout\""));
+}

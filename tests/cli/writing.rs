@@ -23,18 +23,78 @@ fn of_two_writes_at_once_each_is_kept_or_refused() {
     }
 }
 
+const DRAWINGS: [[&str; 3]; 4] = [
+    ["solve", "jugs", "--svg"],
+    ["explore", "jugs", "--html"],
+    ["explore", "jugs", "--dot"],
+    ["explore", "jugs", "--graphml"],
+];
+
 #[test]
-fn an_output_replaces_only_its_own_kind() {
-    let (sandbox, xml) = (Sandbox::new(), "<?xml version=\"1.0\"?>\n<SokobanLevels/>\n");
-    sandbox.write("pack.txt", PACK).write("pack.xml", xml);
-    assert_eq!(sandbox.puz(&["apply", "sokoban", "--board", "@$.", "--moves=r", "--output", "pack.txt"]).status, 2);
-    assert_eq!(sandbox.puz(&[&SHOVE[..], &["pack.txt"]].concat()).status, 2);
-    assert_eq!(sandbox.puz(&["solve", "jugs", "--svg", "pack.xml"]).status, 2);
-    assert_eq!([sandbox.read("pack.txt"), sandbox.read("pack.xml")], [PACK, xml]);
-    for _ in 0..2 {
-        assert_eq!(sandbox.puz(&[&SHOVE[..], &["board.txt"]].concat()).status, 0);
-        assert_eq!(sandbox.puz(&["explore", "jugs", "--graphml", "graph.xml"]).status, 0);
+fn what_someone_else_wrote_is_replaced_only_by_force() {
+    let (sandbox, many_rows) = (Sandbox::new(), "TE\n".repeat(400_000) + "mine\n");
+    let texts = [
+        PACK,
+        "5#|#@$.#|5#\n6#|#@-$.#|6#\n",
+        "use \"tilt\"\n",
+        "Things to try\n",
+        "; my best\nTE\n",
+        "TE // my best\n",
+        "TE\n\nET\n",
+        &many_rows,
+        "<?xml version=\"1.0\"?>\n<SokobanLevels/>\n",
+        "<!doctype html>\n<h1>My page</h1>\n</html>\n",
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"1\"><g>\n</g>\n</svg>\n",
+        "digraph states {\n  a -> b;\n}\n",
+    ];
+    for call in [&SHOVE[..], &DRAWINGS[0], &DRAWINGS[1]] {
+        for text in texts {
+            let run = sandbox.write("mine", text).puz(&[call, &["mine"]].concat());
+            assert!(run.status == 2 && run.stderr.contains("--force") && sandbox.read("mine") == text, "{run:#?}");
+        }
+        assert_eq!(sandbox.puz(&[call, &["mine", "--force"]].concat()).status, 0);
+        assert_ne!(sandbox.read("mine"), texts[11]);
     }
+    sandbox.write("mine.puz", "notes");
+    assert_eq!([&["new", "mine"][..], &["new", "mine", "--force"]].map(|call| sandbox.puz(call).status), [2, 0]);
+}
+
+#[test]
+fn what_puz_would_have_written_is_replaced() {
+    let sandbox = Sandbox::new();
+    for text in ["", "TT\r\nEE", &"TE\n".repeat(400_000)] {
+        assert_eq!(sandbox.write("board", text).puz(&[&SHOVE[..], &["board"]].concat()).status, 0);
+        assert_eq!(sandbox.read("board"), "ET\n");
+    }
+    for call in DRAWINGS.iter().cycle().take(5) {
+        assert_eq!(sandbox.puz(&[&call[..], &["drawing"]].concat()).status, 0, "{call:?}");
+    }
+    for spec in sandbox.puz(&["list", "--json"]).records() {
+        let call = ["apply", spec["name"].as_str().unwrap(), "--moves", "", "--output", "start"];
+        let first = sandbox.write("start", "").puz(&call);
+        assert!(first.stderr.contains("not read back") || sandbox.puz(&call).status == first.status, "{call:?}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_keeps_its_other_names_and_its_attributes() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+
+    let (sandbox, shove) = (Sandbox::new(), ["apply", "tilt", "grid.txt", "--moves", "right", "--write"]);
+    let path = sandbox.write("grid.txt", "TE\n").path("grid.txt");
+    // Not every file system has attributes.
+    if setxattr(&path, "user.note", b"mine", XattrFlags::empty()).is_ok() {
+        assert_eq!(sandbox.puz(&shove).status, 0);
+        assert_eq!(getxattr(&path, "user.note", &mut [0; 8][..]), Ok(4));
+    }
+
+    std::fs::hard_link(&path, sandbox.path("other.txt")).unwrap();
+    for (board, wanted) in [("TEEE", "EEET\n"), ("T", "T\n")] {
+        assert_eq!(sandbox.puz(&["apply", "tilt", "--board", board, "--moves=right", "-o", "grid.txt"]).status, 0);
+        assert_eq!([sandbox.read("grid.txt"), sandbox.read("other.txt")], [wanted; 2]);
+    }
+    assert_eq!(std::fs::read_dir(sandbox.path("")).unwrap().count(), 2);
 }
 
 #[test]

@@ -11,13 +11,14 @@ use super::console::Console;
 use super::load::{self, Loaded};
 use super::options::{Bounds, Inputs};
 use super::output::{self, Original, Replacing, is_same_file};
-use super::{Failure, Outcome, Status, overwrite};
+use super::overwrite::Overwrite;
+use super::{Failure, Outcome, Status};
 use crate::app::shove::{self, LargeGrid, Plan};
 use crate::host::Resources;
 use crate::language::levels::{self, Draft};
 use crate::language::spec::{Level, Purpose, Spec};
 use crate::puzzle::board::{Setup, State};
-use crate::puzzle::rules::{self, Digits, Event, Game, Request};
+use crate::puzzle::rules::{self, Digits, Event, Game, Position, Request};
 use crate::render::{answers, json};
 use crate::text::diagnostic::{Code, Diagnostic, plural};
 use crate::text::source::{Decoded, Source, Text};
@@ -44,6 +45,9 @@ pub struct Apply {
     /// Save the board in a file
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    #[command(flatten)]
+    overwrite: Overwrite,
 
     /// Show each step and forced rule as it fires, on standard error
     #[arg(long)]
@@ -79,7 +83,7 @@ impl Apply {
             (self.output, self.write) = (None, true);
         }
         let spec = self.inputs.runnable_spec(self.bounds.limits())?;
-        self.output.iter().try_for_each(|output| overwrite::check_board_target(output, &spec.puzzle))?;
+        self.output.iter().try_for_each(|output| self.overwrite.check_board(output, &spec.puzzle))?;
         if let Some(missing) = self.inputs.levels.iter().find(|path| !path.exists() && !load::is_standard_input(path))
             && self.moves.is_none()
             && missing.extension().is_none()
@@ -150,7 +154,7 @@ impl Apply {
     fn shove(&self, mut grid: LargeGrid, path: &Path, original: Option<Original>, console: &mut Console) -> Outcome {
         grid.shove();
         console.flush()?;
-        match (&original, self.output.as_deref().unwrap_or(Path::new("-"))) {
+        match (original, self.output.as_deref().unwrap_or(Path::new("-"))) {
             (Some(original), _) => output::write(path, Replacing::Original(original), |file| grid.rewrite(path, file))?,
             (None, output) => output::write(output, Replacing::Anything, |file| grid.draw(file))?,
         }
@@ -197,23 +201,26 @@ fn usage(message: &str, help: &str) -> Failure {
 
 /// The state after the moves, and their cost.
 pub fn play(game: Game, requests: &[Request], mut tracer: Option<&mut Console>) -> Result<(State, u64), Diagnostic> {
-    let (mut state, mut cost) = (game.setup.start.clone(), 0_u64);
+    let (mut position, mut cost) = (Position::new(game), 0_u64);
     if let Some(console) = &mut tracer {
-        console.say(&format!("Start:\n{}", answers::indented(game, &state, 6)));
+        console.say(&format!("Start:\n{}", answers::indented(game, position.state(), 6)));
     }
     for (request, number) in requests.iter().zip(1..) {
-        let outcome = game.resolve(&state, request, number).map_err(|mistake| match mistake.code {
+        let edit = position.resolve(request, number).map_err(|mistake| match mistake.code {
             Code::IllegalMove => mistake,
-            _ => mistake
-                .note(format!("this happens at move {number}, from:\n{}", game.puzzle.sketch(game.layout(), &state))),
+            _ => {
+                let board = game.puzzle.sketch(game.layout(), position.state());
+                mistake.note(format!("this happens at move {number}, from:\n{board}"))
+            }
         })?;
         if let Some(console) = &mut tracer {
-            console.say(&format!("Move {number}: {}\n", game.text(&outcome.play)));
-            trace(game, &game.trace(&state, &outcome.play)?, console);
+            console.say(&format!("Move {number}: {}\n", game.text(&edit.play)));
+            trace(game, &game.trace(position.state(), &edit.play)?, console);
         }
-        (state, cost) = (outcome.state, cost.saturating_add(outcome.cost));
+        position.make(&edit);
+        cost = cost.saturating_add(edit.cost);
     }
-    Ok((state, cost))
+    Ok((position.state().clone(), cost))
 }
 
 fn trace(game: Game, events: &[Event], console: &mut Console) {
@@ -305,5 +312,5 @@ fn rewrite(loaded: &Loaded, level: &Level, state: &State, inputs: &Inputs) -> Re
     if let Some((why, help)) = loss(spec.game(setup), read, state) {
         return Err(refusal(&format!("it would not read back as the same state: {why}")).help(help));
     }
-    output::write(path, Replacing::Original(&original), |file| file.write_all(&bytes))
+    output::write(path, Replacing::Original(original), |file| file.write_all(&bytes))
 }

@@ -10,7 +10,7 @@ use super::console::Console;
 use super::load::Loaded;
 use super::{Outcome, Status, site};
 use crate::engine::solve::Report;
-use crate::host::{Resources, Slowness, threads};
+use crate::host::{Fingerprint, Resources, Slowness, WorkFolder, threads};
 use crate::language::spec::Level;
 use crate::puzzle::Puzzle;
 use crate::puzzle::rules::Game;
@@ -39,6 +39,8 @@ pub struct Entry {
     pub aside: String,
     pub diagnostics: Vec<Diagnostic>,
     pub status: Status,
+    /// The searches whose work folders may go once this is printed.
+    pub finished: Vec<Fingerprint>,
 }
 
 impl Entry {
@@ -138,6 +140,7 @@ impl Batch<'_> {
                 }
             }
             let (mut waiting, mut printed, mut status) = (BTreeMap::new(), 0, Status::Answered);
+            let mut finished = Vec::new();
             let mut print_all = || loop {
                 match receiver.recv_timeout(REDRAW) {
                     Ok((index, entry)) => waiting.extend(receiver.try_iter().chain([(index, entry)])),
@@ -145,12 +148,19 @@ impl Batch<'_> {
                         console.report_all(self.advice().as_slice());
                         console.progress(&self.progress(printed + waiting.len()));
                     }
-                    Err(RecvTimeoutError::Disconnected) => return Ok(status),
+                    Err(RecvTimeoutError::Disconnected) => {
+                        self.discard_shared(&finished);
+                        return Ok(status);
+                    }
                 }
-                while let Some(entry) = waiting.remove(&printed) {
+                while let Some(mut entry) = waiting.remove(&printed) {
+                    finished.append(&mut entry.finished);
                     (status, printed) = (status.max(entry.print(console)?), printed + 1);
                 }
                 console.flush()?;
+                if let Some(site) = self.resources.site.get().filter(|site| site.hosts() == 1) {
+                    finished.drain(..).for_each(|level| WorkFolder::discard(site, level));
+                }
                 // Waking for each of thousands of easy levels would take a core from the search.
                 if levels.len() - printed > 2 * self.resources.threads.max(16) {
                     std::thread::sleep(Duration::from_millis(2));
@@ -166,6 +176,16 @@ impl Batch<'_> {
         })
     }
 
+    /// Each host's share is of use only with all the others, so all are kept until the first has printed the answers.
+    fn discard_shared(&self, finished: &[Fingerprint]) {
+        if let Some(site) = self.resources.site.get()
+            && !self.resources.is_interrupted()
+            && site.gather(()).is_ok()
+        {
+            finished.iter().for_each(|&level| WorkFolder::discard(site, level));
+        }
+    }
+
     fn entry(
         &self,
         level: &Level,
@@ -178,6 +198,7 @@ impl Batch<'_> {
             entry.status = entry.status.max(Status::of(std::slice::from_ref(&trouble)));
             entry.diagnostics.push(trouble);
         }
+        entry.finished = site.take_finished();
         if site.own() > 0 {
             entry.output.clear();
         }

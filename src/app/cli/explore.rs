@@ -9,6 +9,7 @@ use super::batch::{Batch, Entry, Format};
 use super::console::Console;
 use super::options::{Bounds, Inputs};
 use super::output::{self, Replacing, is_same_file, is_standard_output};
+use super::overwrite::Overwrite;
 use super::site::SiteOptions;
 use super::solve::prepare_drawing;
 use super::{Outcome, Status};
@@ -53,6 +54,9 @@ pub struct Explore {
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     graphml: Option<PathBuf>,
 
+    #[command(flatten)]
+    overwrite: Overwrite,
+
     /// One JSON object a level
     #[arg(long)]
     json: bool,
@@ -80,10 +84,10 @@ impl Explore {
         let outputs: Vec<&Path> = self.exports().map(|(_, path)| path).chain(self.html.as_deref()).collect();
         check_outputs(&outputs)?;
         if !outputs.is_empty() {
-            prepare_drawing(&self.inputs, &outputs, &mut loaded, console)?;
+            prepare_drawing(&self.inputs, &outputs, self.overwrite, &mut loaded, console)?;
         }
         let solver = self.bounds.solver();
-        self.site.attach(&solver.resources, &self.inputs, &loaded, "explore")?;
+        self.site.attach(&solver.resources, &self.inputs, &loaded, "explore", console)?;
         let batch = Batch { loaded: &loaded, resources: &solver.resources, format: self.format(), bound: "depth" };
         batch.run(console, |level, game| {
             let mut entry = if self.wants_findings() || !outputs.is_empty() {
@@ -147,7 +151,7 @@ impl Explore {
         let report = graph::study(solver, game, Horizon::Whole, |graph| {
             let prospects = Prospects::new(graph)?;
             for (notation, path) in self.exports() {
-                deliver(path, |emit| notation.export(&prospects, &picture::title(game, level), emit))?;
+                deliver(path, self.overwrite, |emit| notation.export(&prospects, &picture::title(game, level), emit))?;
             }
             let findings = self.wants_findings().then(|| Findings::new(&prospects)).transpose()?;
             let atlas = self.html.as_ref().and(findings.as_ref()).map(|findings| Atlas::new(&prospects, findings));
@@ -166,7 +170,8 @@ impl Explore {
             let removals = drawn.map(|drawn| graph::removals(solver, game, &drawn.start)).transpose()?;
             let account = Account { game, census: &census, findings: &findings, hardest_level, removals };
             if let Some((atlas, path)) = atlas.zip(self.html.as_ref())
-                && let Err(Setback::Mistake(mistake)) = deliver(path, |emit| emit(&atlas.page(level, &account)))
+                && let Err(Setback::Mistake(mistake)) =
+                    deliver(path, self.overwrite, |emit| emit(&atlas.page(level, &account)))
             {
                 return Err(mistake);
             }
@@ -217,7 +222,14 @@ fn check_outputs(outputs: &[&Path]) -> Result<(), Diagnostic> {
 type Emit<'a> = &'a mut dyn FnMut(&str) -> Result<(), Setback>;
 
 /// Streams a document to a file or to standard output. A setback leaves the file as it was.
-fn deliver(path: &Path, produce: impl FnOnce(Emit) -> Result<(), Setback>) -> Result<(), Setback> {
+fn deliver(
+    path: &Path,
+    overwrite: Overwrite,
+    produce: impl FnOnce(Emit) -> Result<(), Setback>,
+) -> Result<(), Setback> {
+    // A file may have been put there during the search.
+    overwrite.check_drawing(path)?;
+
     let mut setback = None;
     let fill = |writer: &mut dyn Write| {
         let mut failure = None;

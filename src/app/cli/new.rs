@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::console::Console;
 use super::output::{self, Replacing};
+use super::overwrite::Overwrite;
 use super::{Outcome, Status, load};
 use crate::language::check::imports::{beside, names_a_file};
 use crate::language::syntax::{self, tree::Body};
@@ -27,6 +28,9 @@ pub struct New {
     /// Copy this bundled spec or file
     #[arg(long, value_name = "SPEC")]
     from: Option<PathBuf>,
+
+    #[command(flatten)]
+    overwrite: Overwrite,
 }
 
 impl New {
@@ -40,7 +44,9 @@ impl New {
             Some(spec) => copy(&load::spec_source(spec)?, &path)?,
             None => TEMPLATE.replacen("Untitled", &title(&path), 1),
         };
-        output::write(&path, Replacing::Nothing, |file| file.write_all(text.as_bytes()))?;
+        let is_empty = path.metadata().is_ok_and(|facts| facts.is_file() && facts.len() == 0);
+        let replacing = if self.overwrite.force || is_empty { Replacing::Anything } else { Replacing::Nothing };
+        output::write(&path, replacing, |file| file.write_all(text.as_bytes()))?;
         let name = path.display().to_string();
         let typed = if name.contains(' ') { format!("\"{name}\"") } else { name.clone() };
         console.say(&format!("Made {name}. Try `puz solve {typed}` and `puz play {typed}`.\n"));

@@ -9,7 +9,7 @@ use clap::Args;
 use signal_hook::consts::SIGINT;
 
 use crate::engine::solve::Solver;
-use crate::host::{Limits, Resources};
+use crate::host::{Limits, Resources, signals};
 
 /// A spec and the levels to work on.
 #[derive(Args, Clone)]
@@ -100,6 +100,10 @@ impl Bounds {
 /// Set by the first Ctrl-C, which ends the searches; a second one ends the process.
 pub fn interrupt_flag() -> Arc<AtomicBool> {
     let flag = Arc::new(AtomicBool::new(false));
+    if signals::is_ignored(SIGINT) {
+        return flag;
+    }
+
     // Without the handlers Ctrl-C still ends the process, so a failure here needs no report.
     let _ = signal_hook::flag::register_conditional_shutdown(SIGINT, 130, Arc::clone(&flag));
     let _ = signal_hook::flag::register(SIGINT, Arc::clone(&flag));

@@ -8,14 +8,15 @@ use std::time::Duration;
 
 use clap::Args;
 
+use super::console::Console;
 use super::load::Loaded;
 use super::options::{self, Inputs};
 use crate::engine::solve::level_fingerprint;
 use crate::host::cluster::{Cluster, Meeting, Roster};
-use crate::host::{Disk, Files, Fingerprint, Peers, Resources, Site, Stop, fingerprint};
+use crate::host::{Disk, Files, Fingerprint, Peers, Resources, Site, Stop, WorkFolder, fingerprint};
 use crate::language::spec::Spec;
 use crate::render;
-use crate::text::diagnostic::{Code, Diagnostic};
+use crate::text::diagnostic::{Code, Diagnostic, listing, plural};
 use crate::text::source::Source;
 
 const SECRET_VARIABLE: &str = "PUZ_SECRET";
@@ -52,29 +53,32 @@ impl SiteOptions {
         inputs: &Inputs,
         loaded: &Loaded,
         command: &str,
+        console: &mut Console,
     ) -> Result<(), Diagnostic> {
         if self.work_dir.is_none() && self.hosts.is_none() {
             return Ok(());
         }
         let task = fingerprint(&[command.as_bytes(), &rules_fingerprint(&loaded.spec, inputs.choice.goal.as_deref())]);
+        let setups = loaded.levels.iter().filter_map(|level| level.setup.as_ref());
+        let levels: Vec<Fingerprint> = setups.map(level_fingerprint).collect();
         let mut peers = None::<Box<dyn Peers>>;
         if let Some((path, number)) = self.hosts.as_ref().zip(self.host) {
-            let setups = loaded.levels.iter().filter_map(|level| level.setup.as_ref());
-            let levels: Vec<u8> = setups.flat_map(level_fingerprint).collect();
             peers = Some(Box::new(Cluster::join(Meeting {
                 roster: Roster::read(&Disk.open(path)?, number)?,
                 secret: self.secret()?,
                 search: fingerprint(&[
                     env!("CARGO_PKG_VERSION").as_bytes(),
                     &task,
-                    &levels,
+                    levels.as_flattened(),
                     &[self.work_dir.is_some().into()],
                 ]),
                 wait: self.host_wait.unwrap_or(Duration::from_secs(10)),
+                timeout: resources.limits.timeout,
                 interrupt: Arc::clone(&resources.interrupt),
             })?));
         }
-        resources.site.get_or_init(|| Site::new(task, self.work_dir.clone(), peers));
+        let site = resources.site.get_or_init(|| Site::new(task, self.work_dir.clone(), peers));
+        mention(&WorkFolder::others(site, &levels), console);
         Ok(())
     }
 
@@ -105,6 +109,26 @@ impl SiteOptions {
         }
         Ok(Some(bytes.trim_ascii().to_vec()))
     }
+}
+
+/// Tells of the folders that other searches have left, which only their owner can know to be of no more use.
+fn mention(others: &[(PathBuf, u64)], console: &mut Console) {
+    const NAMED: usize = 3;
+    if others.is_empty() {
+        return;
+    }
+
+    let mut names: Vec<String> = others.iter().take(NAMED).map(|(path, _)| format!("`{}`", path.display())).collect();
+    if others.len() > NAMED {
+        names.push(format!("{} more", others.len() - NAMED));
+    }
+    console.say(&format!(
+        "The work of another search, or of this one before an edit, takes {} in {}: {}.\n\
+         Delete what no command will go on from.\n",
+        render::bytes(others.iter().map(|(_, bytes)| bytes).sum()),
+        plural(others.len(), "folder"),
+        listing(&names, "and"),
+    ));
 }
 
 /// The end of the progress line.

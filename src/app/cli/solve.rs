@@ -10,8 +10,9 @@ use super::console::Console;
 use super::load::Loaded;
 use super::options::{Bounds, Inputs};
 use super::output::{self, Replacing, is_same_file, is_standard_output};
+use super::overwrite::Overwrite;
 use super::site::SiteOptions;
-use super::{Outcome, Status, overwrite};
+use super::{Outcome, Status};
 use crate::engine::solve::{Aim, Answer, Solution, Solver, Tuning};
 use crate::host::{Resources, Stop};
 use crate::language::spec::{Level, Purpose};
@@ -73,6 +74,9 @@ pub struct Solve {
     #[arg(long, requires = "svg")]
     animate: bool,
 
+    #[command(flatten)]
+    overwrite: Overwrite,
+
     /// Say which shortcuts applied, and what ruled out the others
     #[arg(long, short)]
     verbose: bool,
@@ -91,6 +95,7 @@ pub struct Solve {
 pub(super) fn prepare_drawing(
     inputs: &Inputs,
     outputs: &[&Path],
+    overwrite: Overwrite,
     loaded: &mut Loaded,
     console: &mut Console,
 ) -> Outcome<()> {
@@ -99,7 +104,7 @@ pub(super) fn prepare_drawing(
             let mistake = Diagnostic::new(Code::Usage, format!("`{}` is also an input", output.display()));
             return Err(mistake.help("write to another file").into());
         }
-        overwrite::check_drawing_target(output)?;
+        overwrite.check_drawing(output)?;
     }
     if loaded.levels.len() > 1 {
         console.say(&format!(
@@ -117,7 +122,7 @@ impl Solve {
         let mut loaded = self.inputs.load(Purpose::Search, self.bounds.limits(), console)?;
         loaded.require_goal()?;
         if let Some(path) = &self.svg {
-            prepare_drawing(&self.inputs, &[path], &mut loaded, console)?;
+            prepare_drawing(&self.inputs, &[path], self.overwrite, &mut loaded, console)?;
         }
         let (mut solver, format) = (self.bounds.solver(), self.format());
         if self.plain {
@@ -129,7 +134,7 @@ impl Solve {
             return loaded.levels.iter().try_fold(Status::Answered, list);
         }
         let command = format!("solve, any: {}, plain: {}", self.any, self.plain);
-        self.site.attach(&solver.resources, &self.inputs, &loaded, &command)?;
+        self.site.attach(&solver.resources, &self.inputs, &loaded, &command, console)?;
         let batch = Batch { loaded: &loaded, resources: &solver.resources, format, bound: "cost at least" };
         batch.run(console, |level, game| {
             Entry::from_report(solver.seek(game, self.style().aim), level, game, format, self.verbose, |answer| {
@@ -166,7 +171,9 @@ impl Solve {
             Entry::of(output, if let Answer::Unknown { .. } = answer { Status::HitLimit } else { Status::Answered });
         let stop = if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
         let entry = Entry { aside: self.site.advice(stop.filter(|_| !self.all), resources), ..entry };
-        match (&self.svg, answer) {
+        // The first host has the results.
+        let picture = self.svg.as_ref().filter(|_| resources.site.get().is_none_or(|site| site.own() == 0));
+        match (picture, answer) {
             (None, _) => entry,
             (Some(path), Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
                 self.with_picture(entry, path, level, game, solution)
@@ -182,7 +189,11 @@ impl Solve {
         let written =
             match picture::solution(game, level, solution, if self.animate { Form::Animation } else { Form::Strip }) {
                 Ok(svg) if is_standard_output(path) => return Entry { aside: entry.output, output: svg, ..entry },
-                Ok(svg) => output::write(path, Replacing::Anything, |file| file.write_all(svg.as_bytes())),
+                // A file may have been put there during the search.
+                Ok(svg) => self
+                    .overwrite
+                    .check_drawing(path)
+                    .and_then(|()| output::write(path, Replacing::Anything, |file| file.write_all(svg.as_bytes()))),
                 Err(mistake) => Err(mistake),
             };
         match written {

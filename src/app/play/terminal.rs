@@ -17,6 +17,7 @@ use ratatui::style::{Color, Style};
 use signal_hook::consts::TERM_SIGNALS;
 
 use super::Ending;
+use crate::host::signals;
 
 type Backend = CrosstermBackend<BufWriter<Box<dyn Write>>>;
 
@@ -84,7 +85,7 @@ impl Terminal {
         let hang_up = [signal_hook::consts::SIGHUP];
         #[cfg(not(unix))]
         let hang_up = [];
-        for &number in TERM_SIGNALS.iter().chain(&hang_up) {
+        for &number in TERM_SIGNALS.iter().chain(&hang_up).filter(|&&number| !signals::is_ignored(number)) {
             signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)?;
         }
         let lease = Arc::new(Lease { output, is_held: AtomicBool::new(true), stray_panic: OnceLock::new() });

@@ -3,7 +3,7 @@
 use crate::engine::analysis::{Counts, Neighbours, has_inverses};
 use crate::engine::model::Model;
 use crate::engine::reduce::Reduction;
-use crate::host::{Budget, Fingerprint, Site, Stop, WorkFolder, fingerprint};
+use crate::host::{Budget, Fingerprint, Site, Stop, fingerprint};
 use crate::puzzle::board::Setup;
 use crate::search::layered::{Layered, Problem, Question, Recurrence};
 
@@ -43,10 +43,10 @@ impl<'a> Stored<'a> {
     }
 }
 
-/// Ends the work on a level, however it was done. Its files stay only if a limit has stopped it.
+/// Ends the work on a level, however it was done. Its files are to stay only if a limit has stopped it.
 pub fn end(setup: &Setup, stop: Option<Stop>, site: &Site) {
     site.leave(stop);
     if matches!(stop, None | Some(Stop::Fault)) {
-        WorkFolder::discard(site, level_fingerprint(setup));
+        site.finish(level_fingerprint(setup));
     }
 }

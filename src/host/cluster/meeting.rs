@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use hmac_sha256::HMAC;
 
-use super::Roster;
+use super::{GRACE, Roster};
 use crate::host::{Fingerprint, Stop, fingerprint};
 use crate::text::diagnostic::{Code, Diagnostic, listing, reason};
 
@@ -26,9 +26,11 @@ const POLL: Duration = Duration::from_millis(10);
 pub struct Meeting {
     pub roster: Roster,
     pub secret: Option<Vec<u8>>,
-    /// Of the version, the spec, the levels and the command.
+    /// Of the build, the spec, the levels and the command.
     pub search: Fingerprint,
     pub wait: Duration,
+    /// The time for a level. No wait for another host is longer.
+    pub timeout: Option<Duration>,
     pub interrupt: Arc<AtomicBool>,
 }
 
@@ -61,6 +63,9 @@ impl Meeting {
             if meeting.interrupt.load(Relaxed) {
                 return Err(Stop::Interrupted.into());
             }
+            if meeting.timeout.is_some_and(|timeout| began.elapsed() >= timeout.max(GRACE)) {
+                return Err(Diagnostic::from(Stop::Time).note("this host was waiting for the others to start"));
+            }
             for (socket, _) in std::iter::from_fn(|| listener.accept().ok()).take(64) {
                 meeting.aside(&sender, move |meeting, sender| drop(meeting.greet(socket, Role::Called, sender)));
             }
@@ -91,11 +96,11 @@ impl Meeting {
     }
 
     fn listen(&self) -> Result<TcpListener, Diagnostic> {
-        let Roster { addresses, spans, own } = &self.roster;
+        let Roster { spans, own, .. } = &self.roster;
         if self.secret.is_none() {
             self.roster.require_loopback()?;
         }
-        let listener = TcpListener::bind(addresses[*own]);
+        let listener = TcpListener::bind(self.roster.listening_address());
         listener.and_then(|listener| listener.set_nonblocking(true).map(|()| listener)).map_err(|error| {
             Diagnostic::new(Code::Usage, format!("cannot listen as {}", self.roster.name(*own)))
                 .at(&spans[*own], reason(&error))

@@ -5,15 +5,17 @@ mod link;
 mod meeting;
 mod roster;
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::Thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use meeting::Meeting;
 pub use roster::Roster;
 
-use super::Peers;
+use super::{Peers, Stop};
 use crate::text::diagnostic::{Code, Diagnostic};
 use link::Link;
 
@@ -26,6 +28,8 @@ type Loss = Arc<OnceLock<usize>>;
 const POLL: Duration = Duration::from_millis(50);
 /// For the last messages to leave, and the others to close too.
 const FAREWELL: Duration = Duration::from_secs(3);
+/// How long a host that has reached a limit still waits. Others that stop too come by then, and all stay in step.
+const GRACE: Duration = Duration::from_secs(2);
 
 pub struct Cluster {
     roster: Roster,
@@ -34,12 +38,18 @@ pub struct Cluster {
     /// `None` tells the worker to close.
     requests: Sender<Option<Parcels>>,
     replies: Mutex<Receiver<Parcels>>,
+    interrupt: Arc<AtomicBool>,
+    timeout: Option<Duration>,
+    level_began: Mutex<Instant>,
+    /// The limit for which this host has left an exchange. It is out of step from then on.
+    desertion: OnceLock<Stop>,
 }
 
 impl Cluster {
     /// Waits for all other hosts, and checks that they are about to make the same search.
     pub fn join(meeting: Meeting) -> Result<Cluster, Diagnostic> {
         let (roster, loss) = (meeting.roster.clone(), Loss::default());
+        let (interrupt, timeout) = (Arc::clone(&meeting.interrupt), meeting.timeout);
         let sockets = meeting.hold()?;
         let cannot_start =
             |error: std::io::Error| Diagnostic::new(Code::Stopped, format!("cannot talk to the other hosts: {error}"));
@@ -49,7 +59,16 @@ impl Cluster {
         let (own, worker_loss) = (roster.own, Arc::clone(&loss));
         let work = move || dataflow::serve(links, own, &worker_loss, &asked, &answered);
         let worker = std::thread::Builder::new().spawn(work).map_err(cannot_start)?.thread().clone();
-        Ok(Cluster { roster, loss, worker, requests, replies: Mutex::new(replies) })
+        let (replies, level_began, desertion) = (Mutex::new(replies), Mutex::new(Instant::now()), OnceLock::new());
+        Ok(Cluster { roster, loss, worker, requests, replies, interrupt, timeout, level_began, desertion })
+    }
+
+    fn reached_limit(&self) -> Option<Stop> {
+        if self.interrupt.load(Relaxed) {
+            return Some(Stop::Interrupted);
+        }
+        let spent = self.level_began.lock().unwrap_or_else(PoisonError::into_inner).elapsed();
+        self.timeout.is_some_and(|timeout| spent >= timeout).then_some(Stop::Time)
     }
 
     fn request(&self, request: Option<Parcels>) {
@@ -77,24 +96,45 @@ impl Peers for Cluster {
         self.check()?;
         let replies = self.replies.lock().unwrap_or_else(PoisonError::into_inner);
         self.request(Some(parcels));
+        let mut overdue = Duration::ZERO;
         loop {
             match replies.recv_timeout(POLL) {
                 Ok(parcels) => return Ok(parcels),
-                Err(RecvTimeoutError::Timeout) => self.check()?,
+                Err(RecvTimeoutError::Timeout) => {
+                    if let Some(stop) = self.reached_limit() {
+                        overdue += POLL;
+                        if overdue >= GRACE {
+                            self.desertion.get_or_init(|| stop);
+                        }
+                    }
+                    self.check()?
+                }
                 Err(RecvTimeoutError::Disconnected) => return self.check().and(Err(self.lost(self.own()))),
             }
         }
     }
 
     fn check(&self) -> Result<(), Diagnostic> {
+        if self.desertion.get().is_some() {
+            return Err(Diagnostic::new(Code::Stopped, "this host has stopped waiting for the others")
+                .help("start all hosts again, with the same limits"));
+        }
         self.loss.get().map_or(Ok(()), |&host| Err(self.lost(host)))
+    }
+
+    fn cause(&self) -> Stop {
+        self.desertion.get().copied().unwrap_or(Stop::Host)
+    }
+
+    fn begin_level(&self) {
+        *self.level_began.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
     }
 }
 
 impl Drop for Cluster {
     fn drop(&mut self) {
         self.request(None);
-        if self.loss.get().is_none() {
+        if self.check().is_ok() {
             let _ = self.replies.lock().unwrap_or_else(PoisonError::into_inner).recv_timeout(FAREWELL);
         }
     }

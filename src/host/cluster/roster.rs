@@ -1,6 +1,6 @@
 //! The file that lists the hosts.
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
 use crate::text::diagnostic::{Code, Diagnostic, plural, quote, reason};
@@ -30,7 +30,8 @@ impl Roster {
                 mistake(&reason(&error)).help("write one `address:port` a line, such as `10.0.0.7:2101`")
             })?;
             // A name may have several addresses, and all hosts must take the same.
-            let address = found.min().filter(|address| !address.ip().is_unspecified() && address.port() != 0);
+            let address = found.min_by_key(|address| (address.ip().is_loopback(), *address));
+            let address = address.filter(|address| !address.ip().is_unspecified() && address.port() != 0);
             let address = address.ok_or_else(|| mistake("the others could not reach this"))?;
             if let Some(first) = addresses.iter().position(|&known| known == address) {
                 return Err(Diagnostic::new(Code::Usage, "two hosts have the same address")
@@ -46,6 +47,22 @@ impl Roster {
             return Err(Diagnostic::new(Code::Usage, format!("there is no host {number}")).help(help));
         }
         Ok(Roster { addresses, spans, own: number - 1 })
+    }
+
+    /// That of this host's line. But many systems give their own name a loopback address, such as 127.0.1.1, where other
+    /// machines know it by another. Which is not known here, so then it is every address.
+    pub(super) fn listening_address(&self) -> SocketAddr {
+        let (own, written) = (self.addresses[self.own], self.spans[self.own].text());
+        let is_meant = written.parse::<SocketAddr>().is_ok() || written.starts_with("localhost:");
+        match self.addresses.iter().find(|other| !other.ip().is_loopback()) {
+            Some(SocketAddr::V4(_)) if own.ip().is_loopback() && !is_meant => {
+                (Ipv4Addr::UNSPECIFIED, own.port()).into()
+            }
+            Some(SocketAddr::V6(_)) if own.ip().is_loopback() && !is_meant => {
+                (Ipv6Addr::UNSPECIFIED, own.port()).into()
+            }
+            _ => own,
+        }
     }
 
     /// For hosts that have no secret.
@@ -77,6 +94,19 @@ mod tests {
         assert_eq!(roster.name(roster.own), "host 2 ([::1]:2101)");
         assert!(roster.require_loopback().is_ok());
         assert!(read("127.0.0.1:2101\n192.0.2.1:2101", 1).unwrap().require_loopback().is_err());
+    }
+
+    #[test]
+    fn a_name_that_is_loopback_only_here_is_listened_for_everywhere() {
+        let listening = |written: &str, other: &str| {
+            let mut roster = read(&format!("127.0.1.1:2101\n{other}"), 1).unwrap();
+            roster.spans[0] = Source::new("", written).span(0..written.len());
+            roster.listening_address().to_string()
+        };
+        assert_eq!(listening("mine:2101", "192.0.2.1:2101"), "0.0.0.0:2101");
+        assert_eq!(listening("mine:2101", "127.0.0.1:2102"), "127.0.1.1:2101");
+        assert_eq!(listening("localhost:2101", "192.0.2.1:2101"), "127.0.1.1:2101");
+        assert_eq!(listening("127.0.1.1:2101", "192.0.2.1:2101"), "127.0.1.1:2101");
     }
 
     #[test]

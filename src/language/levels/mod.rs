@@ -27,7 +27,6 @@ use sheet::Sheet;
 pub use drawing::read_picture;
 pub use lines::Classifier;
 pub use rewrite::edits;
-pub use slc::root_element;
 pub use write::{comment, drawing as draw, framed, holds_counter, write};
 
 use crate::puzzle::board::{Layout, Setup, State};
