@@ -32,13 +32,16 @@ pub struct Move {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Answer {
-    /// An optimal solution: the least cost and, among those, the fewest moves.
+    /// An optimal solution: none costs less.
     #[non_exhaustive]
     Solved {
         /// The sum of the moves' costs.
         cost: u64,
         /// As [`Level::apply`] reads them.
         moves: Vec<String>,
+        /// Whether it is proved that no solution of that cost has fewer moves. A limit can leave that open, and so can a
+        /// hard level whose walks are free.
+        shortest: bool,
     },
     /// A solution that is not proved to be optimal. Only [`Search::for_any_solution`] gives it.
     #[non_exhaustive]
@@ -72,6 +75,8 @@ pub struct Solution {
     pub cost: u64,
     /// As [`Level::apply`] reads them.
     pub moves: Vec<String>,
+    /// Whether it is proved that no solution of that cost has fewer moves.
+    pub shortest: bool,
 }
 
 /// The size of a state graph.

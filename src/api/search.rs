@@ -105,9 +105,15 @@ impl Search {
     pub fn run(&self) -> Result<Answer, Error> {
         self.level.spec.0.require_goal()?;
         let (game, solver) = (self.level.game(), Solver::new(Arc::clone(&self.resources)));
-        let worded = |found: solve::Solution| Solution { cost: found.cost, moves: found.texts(game) };
+        let worded = |found: solve::Solution| Solution {
+            cost: found.cost,
+            moves: found.texts(game),
+            shortest: found.is_shortest,
+        };
         Ok(match with_deep_stack(|| solver.seek(game, self.aim).result)? {
-            solve::Answer::Solved(solution) => Answer::Solved { cost: solution.cost, moves: solution.texts(game) },
+            solve::Answer::Solved(solution) => {
+                Answer::Solved { cost: solution.cost, moves: solution.texts(game), shortest: solution.is_shortest }
+            }
             solve::Answer::Unsolvable(proof) => Answer::Unsolvable { reason: proof.sentence(game) },
             solve::Answer::Feasible { solution, lower_bound } => {
                 Answer::Feasible { solution: worded(solution), lower_bound }

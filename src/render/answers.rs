@@ -138,7 +138,10 @@ pub fn summary(game: Game, solution: &Solution) -> String {
     let detail = if parts.len() > 1 { format!(" ({})", parts.join(", ")) } else { String::new() };
     match counts_moves(game) {
         true => format!("solved in {moves}, the fewest possible{detail}"),
-        false => format!("solved at cost {}, the least possible, in {moves}{detail}", grouped(solution.cost)),
+        false => {
+            let doubt = if solution.is_shortest { "" } else { "; fewer moves may do at that cost" };
+            format!("solved at cost {}, the least possible, in {moves}{detail}{doubt}", grouped(solution.cost))
+        }
     }
 }
 

@@ -220,6 +220,7 @@ pub enum Verdict<'a> {
         #[serde(flatten)]
         solved: Solved<'a>,
         optimal: bool,
+        shortest: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
         lower_bound: Option<u64>,
     },
@@ -244,11 +245,17 @@ pub fn answer<'a>(game: Game<'a>, level: &'a Level, answer: &Answer, style: Styl
     let verdict = match answer {
         Answer::Solved(solution) => {
             let lower_bound = (style.aim == Aim::Any).then_some(solution.cost);
-            Verdict::Solved { solved: Solved::new(game, solution, style), optimal: true, lower_bound }
+            Verdict::Solved {
+                solved: Solved::new(game, solution, style),
+                optimal: true,
+                shortest: solution.is_shortest,
+                lower_bound,
+            }
         }
         Answer::Feasible { solution, lower_bound } => Verdict::Solved {
             solved: Solved::new(game, solution, style),
             optimal: false,
+            shortest: solution.is_shortest,
             lower_bound: Some(*lower_bound),
         },
         Answer::Unsolvable(proof) => Verdict::Unsolvable { reason: proof.sentence(game) },
@@ -266,6 +273,7 @@ pub struct OneOfAll<'a> {
     #[serde(flatten)]
     pub solved: Solved<'a>,
     pub optimal: bool,
+    pub shortest: bool,
     pub solution: u64,
     /// In digits, since it may be too large for a reader's numbers.
     pub solutions: String,

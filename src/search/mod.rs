@@ -3,6 +3,7 @@
 //! A state is a fixed number of `u64` words, and many states are one flat slice. Spaces work on whole batches, so a
 //! dynamic call costs nothing per state, and the loops on both sides of it are monomorphic over the number of words.
 
+mod allowance;
 mod beam;
 mod best_first;
 mod breadth_first;
@@ -23,6 +24,7 @@ use std::ops::Add;
 
 use crate::host::{Budget, Reservation, Stop};
 
+pub use allowance::Allowance;
 pub use beam::Beam;
 pub use best_first::AStar;
 pub use breadth_first::BreadthFirst;

@@ -118,3 +118,35 @@ fn a_limit_leaves_the_best_so_far_and_both_bounds() {
     assert_eq!((run.status, &found["status"]), (3, &"unknown".into()));
     assert_is_a_solution(found, "upper_bound", "best");
 }
+
+#[test]
+fn a_solution_has_the_fewest_moves_at_its_cost_or_says_that_it_may_not() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "free.puz",
+        "piece P \"@\"\npiece B \"$\"\nfloor S \"s\"\nmove walk: slide P cost 0\nmove push: [P B .] -> [. P B]\n\
+         goal all(B on S)\nlevel: \"......\\n.$@s..\\n.s$...\\n......\"\n",
+    );
+    let whole = sandbox.puz(&["solve", "free.puz", "--json"]).records().remove(0);
+    assert_eq!((whole["moves"].as_array().unwrap().len(), &whole["shortest"]), (10, &true.into()));
+    assert!(!sandbox.puz(&["solve", "free.puz"]).stdout.contains("fewer moves"));
+
+    let cut = ["solve", "free.puz", "--max-states", "20"];
+    let found = sandbox.puz(&[&cut[..], &["--json"]].concat()).records().remove(0);
+    assert_eq!((&found["cost"], &found["optimal"], &found["shortest"]), (&3.into(), &true.into(), &false.into()));
+    assert!(sandbox.puz(&cut).stdout.contains("; fewer moves may do at that cost\n"));
+}
+
+/// Tables for its rows would take minutes. If they were begun and not given up, the time would run out.
+#[test]
+fn no_analysis_starves_the_plain_search() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "rows.puz",
+        "piece T 1..9\ngrid wrap\nmove m0 horizontal: [a b] -> [b a] cost 7\n\
+         move m1: [t:any+] -> [reverse(t)] cost 10 - length(t)\n\
+         goal no(right [a b] if a > b) and no(down [a b] if a > b)\nlevel: \"153525\\n655545\"\n",
+    );
+    let run = sandbox.puz(&["solve", "rows.puz", "--brief", "--timeout", "120s"]);
+    assert_eq!(run.words(), ["-1"], "{run:#?}");
+}

@@ -248,7 +248,13 @@ impl Solve {
             let solution = solution?;
             if self.json {
                 let solved = json::Solved::new(game, &solution, self.style());
-                let fields = json::OneOfAll { solved, optimal: true, solution: number, solutions: count.to_string() };
+                let fields = json::OneOfAll {
+                    solved,
+                    optimal: true,
+                    shortest: true,
+                    solution: number,
+                    solutions: count.to_string(),
+                };
                 print(&json::line(&json::Record::new(level, json::Status::Solved, fields)))?;
                 continue;
             }

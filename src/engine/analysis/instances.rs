@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::engine::model::{Halt, Model, Op, Source, Value, Var};
+use crate::search::Allowance;
 
 /// The variables that decide what an op does, in all their combinations. Those that it merely tests are not among them.
 pub struct Instances<'a> {
@@ -37,6 +38,13 @@ impl<'a> Instances<'a> {
         model.flat()?.iter().map(counted).collect()
     }
 
+    /// The same, once visiting them all is paid for.
+    pub fn paid_for(model: &'a Model, most: usize, allowance: &Allowance) -> Option<Vec<Instances<'a>>> {
+        let all = Instances::of_moves(model, most)?;
+        allowance.spend(all.iter().map(|one| (one.combinations() * one.vars.len().div_ceil(4)) as u64).sum())?;
+        Some(all)
+    }
+
     pub fn op(&self) -> &'a Op {
         self.op
     }
@@ -57,9 +65,10 @@ impl<'a> Instances<'a> {
                 (*value, number) = (choices[number % choices.len()], number / choices.len());
             }
             let read = |var| self.vars.iter().position(|&own| own == var).map_or(0, |nth| before[nth].into());
-            match written(self.model, self.op, &read) {
-                Ok(after) => {
-                    visit(&before, &after.iter().map(|&value| value as Value).collect::<SmallVec<[Value; 8]>>())
+            match self.op.outcome_past_tests(&self.model.vocabulary, &read) {
+                Ok(outcome) => {
+                    let after: SmallVec<[Value; 8]> = outcome.written.iter().map(|&value| value as Value).collect();
+                    visit(&before, &after);
                 }
                 Err(Halt::NoMatch) => {}
                 Err(Halt::Fault) => return false,
@@ -67,19 +76,4 @@ impl<'a> Instances<'a> {
         }
         true
     }
-}
-
-/// The values that an op writes, in a state that passes its tests.
-pub fn written(model: &Model, op: &Op, read: &impl Fn(Var) -> u64) -> Result<SmallVec<[u64; 8]>, Halt> {
-    if let Some(guard) = &op.guard
-        && !guard.holds(read)?
-    {
-        return Err(Halt::NoMatch);
-    }
-    let value = |(var, source): &(Var, Source)| match source {
-        Source::Const(value) => Ok(u64::from(*value)),
-        Source::Copy(from) => Ok(read(*from)),
-        Source::Computed(term) => model.vocabulary.value_for(*var, term.evaluate(read)?).ok_or(Halt::NoMatch),
-    };
-    op.writes.iter().map(value).collect()
 }

@@ -4,9 +4,8 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::Instances;
-use super::instances::written;
-use crate::engine::model::{Model, Op, Term, Value, Values, Var};
-use crate::host::Budget;
+use crate::engine::model::{Model, Op, Value, Values, Var};
+use crate::search::Allowance;
 
 const MOST_INSTANCES: usize = 1 << 21;
 const MOST_CELLS: usize = 1024;
@@ -23,7 +22,7 @@ pub struct Neighbours {
 
 impl Neighbours {
     /// `None` where moves have too many cases, or nothing is ruled out.
-    pub fn new(model: &Model, budget: &Budget) -> Option<Neighbours> {
+    pub fn new(model: &Model, allowance: &Allowance) -> Option<Neighbours> {
         let (layout, is_live) = (&model.vocabulary.layout, |cell: &usize| model.domains[*cell].only().is_none());
         if layout.cells() > MOST_CELLS {
             return None;
@@ -47,8 +46,8 @@ impl Neighbours {
         }
         // A value that replaces another beside a cell that the move knows nothing of gets all of its neighbours.
         let mut heirs = HashSet::default();
-        for instances in Instances::of_moves(model, MOST_INSTANCES)? {
-            budget.check().ok()?;
+        for instances in Instances::paid_for(model, MOST_INSTANCES, allowance)? {
+            allowance.spend(instances.combinations() as u64 / 4)?;
             let (op, vars) = (instances.op(), &instances.vars);
             let is_harmless = instances.each(|before, after| {
                 for (nth, &new) in after.iter().enumerate() {
@@ -103,9 +102,12 @@ impl Neighbours {
     }
 
     /// Whether in every state that keeps to these neighbours, each move can be undone by another.
-    pub fn are_moves_reversible(&self, model: &Model, budget: &Budget) -> bool {
-        let moves = Instances::of_moves(model, MOST_INSTANCES).filter(|_| model.never == Term::FALSE);
-        let Some(moves) = moves else { return false };
+    pub fn are_moves_reversible(&self, model: &Model, allowance: &Allowance) -> bool {
+        // A `never` forbids states, not moves: it bars the way back only to a start that it would forbid.
+        if model.never.may_fault() || model.never.holds(&|var| model.start[var as usize]) != Ok(false) {
+            return false;
+        }
+        let Some(moves) = Instances::paid_for(model, MOST_INSTANCES, allowance) else { return false };
         let cells = |op: &Op| op.writes.iter().map(|write| write.0).sorted().collect_vec();
         let mut by_cells: HashMap<Vec<Var>, Vec<&Instances>> = HashMap::default();
         moves.iter().for_each(|one| by_cells.entry(cells(one.op())).or_default().push(one));
@@ -116,12 +118,14 @@ impl Neighbours {
             let is_harmless = one.each(|before, after| {
                 if is_undone && tried.insert([&before[..after.len()], after].concat()) {
                     is_undone = !self.may_happen(model, one, &before[..after.len()])
-                        || inverses.iter().any(|inverse| self.undoes(model, inverse, one, before, after));
+                        || inverses.iter().any(|inverse| {
+                            allowance.spend(4).is_some() && self.undoes(model, inverse, one, before, after)
+                        });
                 }
             });
             is_harmless && is_undone
         };
-        moves.iter().all(|one| budget.check().is_ok() && is_reversible(one))
+        moves.iter().all(is_reversible)
     }
 
     /// Whether the cells that an op writes can have these values, going by what can be beside them.
@@ -150,7 +154,7 @@ impl Neighbours {
         let restores = |values: Vec<Value>| {
             let read = |var| inverse.vars.iter().position(|&own| own == var).map_or(0, |nth| values[nth].into());
             let old = op.writes.iter().map(|write| changed(write.0).map(|nth| before[nth].into()));
-            written(model, op, &read).is_ok_and(|new| new.into_iter().map(Some).eq(old))
+            op.outcome_past_tests(&model.vocabulary, &read).is_ok_and(|new| new.written.into_iter().map(Some).eq(old))
         };
         op.tests.iter().all(|&(var, values)| possible(var).is_within(values))
             && choices.clone().fold(1_usize, |product, values| product.saturating_mul(values.len())) <= 1024

@@ -13,7 +13,7 @@ use crate::engine::model::{Model, Op, Value, Values, Var};
 use crate::engine::solve::Facts;
 use crate::host::Budget;
 use crate::puzzle::Axis;
-use crate::search::{Heuristic, Price, Successors};
+use crate::search::{Allowance, Heuristic, Price, Successors};
 pub use obstruction::Obstruction;
 pub use placements::NearestPlaces;
 
@@ -41,6 +41,8 @@ pub struct Subject<'a> {
     pub facts: &'a Facts,
     pub machine: &'a dyn Machine,
     pub budget: &'a Budget,
+    /// For making estimates, not for using them.
+    pub allowance: &'a Allowance<'a>,
 }
 
 /// Every estimate that is quick to make and applies, the cheapest to use first. The audit tries each of them.

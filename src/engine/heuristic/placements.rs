@@ -94,7 +94,7 @@ fn carries(model: &Model, op: &Op, value: Value) -> Option<SmallVec<[(Var, Var);
 }
 
 pub fn candidate(subject: Subject) -> Option<Candidate> {
-    let Subject { model, facts, budget, .. } = subject;
+    let Subject { model, facts, budget, allowance, .. } = subject;
     let (ops, cells, pricing) = (model.flat()?, model.vocabulary.layout.cells(), Pricing::of(model));
     let places = |case: &Case, value: Value| {
         let wanted = case.range(..cells as Var).filter(|&(&var, &values)| {
@@ -130,13 +130,14 @@ pub fn candidate(subject: Subject) -> Option<Candidate> {
             let share = Price { cost: pricing.length(op).saturating_mul(parts) / load(op), moves: 0 };
             edges.extend(carries(model, op, value)?.into_iter().map(|(from, to)| (to, from, share)));
         }
+        let links = edges.len();
         let mut network =
             Network::new(cells, edges.into_iter().sorted_unstable().dedup_by(|a, b| (a.0, a.1) == (b.0, b.1)));
         let (count, mut known) = (facts.counts.of(value), HashMap::default());
         let mut distances = vec![0; cells * count * cases.len()];
         for (case, wanted) in cases.iter().enumerate() {
-            budget.check().ok()?;
             for (nth, place) in places(wanted, value).into_iter().take(count).enumerate() {
+                allowance.spend(if known.contains_key(&place) { cells / 16 } else { cells + links / 4 } as u64)?;
                 let prices = known.entry(place).or_insert_with(|| network.prices_from([place].into_iter()));
                 for (cell, price) in prices.iter().enumerate() {
                     let distance = price.map_or(DEAD, |price| price.cost.min(furthest) as u16);

@@ -11,9 +11,9 @@ use super::{Candidate, Estimate, Pricing, Subject};
 use crate::engine::analysis::Instances;
 use crate::engine::model::{EMPTY, Lists, Model, Op, Term, Value, Values, Var};
 use crate::engine::reduce::symmetry;
-use crate::host::{Budget, Reservation};
+use crate::host::Reservation;
 use crate::puzzle::Axis;
-use crate::search::{Heuristic, Price};
+use crate::search::{Allowance, Heuristic, Price};
 
 const MOST_PATTERNS: usize = 1 << 20;
 const MOST_ENDS: usize = 64;
@@ -70,7 +70,7 @@ pub fn candidates(subject: Subject) -> Vec<Candidate> {
 
 impl<'a> Stacks<'a> {
     fn new(subject: Subject<'a>, axis: Axis) -> Option<Stacks<'a>> {
-        let Subject { model, facts, budget, .. } = subject;
+        let Subject { model, facts, allowance, .. } = subject;
         let domain = |var: Var| model.domains[var as usize];
         let live =
             |line: Vec<usize>| line.into_iter().map(|cell| cell as Var).filter(|&var| domain(var).only().is_none());
@@ -90,7 +90,7 @@ impl<'a> Stacks<'a> {
         }
         let pricing = Pricing::of(model);
         let projections =
-            itertools::izip!(&lines, project(model, &lines, pricing, budget)?, goals).map(|(vars, rules, goal)| {
+            itertools::izip!(&lines, project(model, &lines, pricing, allowance)?, goals).map(|(vars, rules, goal)| {
                 Projection { domains: vars.iter().map(|&var| domain(var)).collect(), rules, goal }
             });
         let mut kinds: Vec<(Projection, Vec<Pattern>)> = Vec::new();
@@ -109,7 +109,7 @@ impl<'a> Stacks<'a> {
         };
         let mut ends = Vec::new();
         let table = |(projection, starts): &(Projection, Vec<Pattern>)| {
-            Table::new(projection, starts, &room, &mut ends, budget)
+            Table::new(projection, starts, &room, &mut ends, subject)
         };
         let tables = kinds.iter().map(table).collect::<Option<_>>()?;
         Some(Stacks { subject, pricing, lines: tabled, tables, room: ends.iter().map(room).collect() })
@@ -126,12 +126,12 @@ fn own_goal(Subject { model, facts, .. }: Subject, vars: &[Var]) -> Vec<Term> {
 }
 
 /// The image of every move on every line that it changes.
-fn project(model: &Model, lines: &[Vec<Var>], pricing: Pricing, budget: &Budget) -> Option<Vec<HashSet<Rule>>> {
+fn project(model: &Model, lines: &[Vec<Var>], pricing: Pricing, allowance: &Allowance) -> Option<Vec<HashSet<Rule>>> {
     let line_of: HashMap<Var, usize> =
         lines.iter().enumerate().flat_map(|(nth, vars)| vars.iter().map(move |&var| (var, nth))).collect();
     let mut rules = vec![HashSet::default(); lines.len()];
-    for instances in Instances::of_moves(model, MOST_INSTANCES)? {
-        budget.check().ok()?;
+    for instances in Instances::paid_for(model, MOST_INSTANCES, allowance)? {
+        allowance.spend(1)?;
         let op: &Op = instances.op();
         let written = || op.writes.iter().filter_map(|write| Some((write.0, *line_of.get(&write.0)?)));
         // Putting a piece down can be put off for free; taking one up cannot.
@@ -167,7 +167,7 @@ impl Table {
         starts: &[Pattern],
         room: &dyn Fn(&Pattern) -> usize,
         ends: &mut Vec<Pattern>,
-        budget: &Budget,
+        Subject { budget, allowance, .. }: Subject,
     ) -> Option<Table> {
         let (mut digits, mut size) = (Vec::new(), 1);
         for domain in &line.domains {
@@ -178,14 +178,12 @@ impl Table {
         let memory = budget.reserve(size * 64).ok()?;
         let index =
             |pattern: &[Value]| pattern.iter().zip(&digits).map(|(&value, own)| own[usize::from(value)]).sum::<u32>();
-        let (mut is_met, mut open) = (vec![false; size], starts.to_vec());
+        let (mut is_met, mut open) = (vec![false; size], starts.iter().unique().cloned().collect_vec());
+        open.iter().for_each(|start| is_met[index(start) as usize] = true);
         let (mut edges, mut own_ends) = (Vec::new(), Vec::new());
         while let Some(pattern) = open.pop() {
             let from = index(&pattern);
-            if std::mem::replace(&mut is_met[from as usize], true) {
-                continue;
-            }
-            if edges.len() > 8 * MOST_PATTERNS || from.is_multiple_of(64) && budget.check().is_err() {
+            if edges.len() > 8 * MOST_PATTERNS {
                 return None;
             }
             for rule in line
@@ -193,8 +191,13 @@ impl Table {
                 .iter()
                 .filter(|rule| rule.before.iter().zip(&pattern).all(|(values, &value)| values.has(value)))
             {
-                open.push(pattern.iter().zip(&rule.after).map(|(&old, new)| new.unwrap_or(old)).collect());
-                edges.push((index(&open[open.len() - 1]) as usize, (from, rule.length)));
+                let next: Pattern = pattern.iter().zip(&rule.after).map(|(&old, new)| new.unwrap_or(old)).collect();
+                edges.push((index(&next) as usize, (from, rule.length)));
+                if !std::mem::replace(&mut is_met[index(&next) as usize], true) {
+                    // Paid for when it is met, so that a hopeless table is given up early.
+                    allowance.spend(1 + line.rules.len() as u64 / 32)?;
+                    open.push(next);
+                }
             }
             let read = |place: Var| pattern[place as usize].into();
             if line.goal.iter().all(|term| term.holds(&read) != Ok(false)) && room(&pattern) > 0 {

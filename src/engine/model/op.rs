@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Meaning, NodeId, Term, Value, Values, Var, Vocabulary};
+use super::{Halt, Meaning, NodeId, Term, Value, Values, Var, Vocabulary};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Op {
@@ -74,7 +74,47 @@ impl Vocabulary {
     }
 }
 
+/// What an op does in one state.
+pub struct Outcome {
+    /// In the order of its writes.
+    pub written: SmallVec<[u64; 8]>,
+    pub cost: u64,
+}
+
 impl Op {
+    /// The one statement of what makes an op applicable, for every analysis: its tests pass, its guard holds, and each
+    /// number that it writes and its cost have a value. Whether `never` allows the result is for the caller to ask.
+    pub fn outcome(&self, vocabulary: &Vocabulary, read: &impl Fn(Var) -> u64) -> Result<Outcome, Halt> {
+        if !self.tests.iter().all(|&(var, values)| values.has(read(var) as Value)) {
+            return Err(Halt::NoMatch);
+        }
+        self.outcome_past_tests(vocabulary, read)
+    }
+
+    /// The same in a state that is known to pass its tests, of which only the rest need be read.
+    pub fn outcome_past_tests(&self, vocabulary: &Vocabulary, read: &impl Fn(Var) -> u64) -> Result<Outcome, Halt> {
+        if let Some(guard) = &self.guard
+            && !guard.holds(read)?
+        {
+            return Err(Halt::NoMatch);
+        }
+
+        let mut written = SmallVec::with_capacity(self.writes.len());
+        for (var, source) in &self.writes {
+            written.push(match source {
+                Source::Const(value) => u64::from(*value),
+                Source::Copy(from) => read(*from),
+                Source::Computed(term) => vocabulary.value_for(*var, term.evaluate(read)?).ok_or(Halt::NoMatch)?,
+            });
+        }
+
+        let cost = match &self.cost {
+            Cost::Fixed(cost) => *cost,
+            Cost::Computed(term) => u64::try_from(term.evaluate(read)?).map_err(|_| Halt::Fault)?,
+        };
+        Ok(Outcome { written, cost })
+    }
+
     /// The values that a variable can have when the op applies.
     #[inline]
     pub fn allowed(&self, var: Var, domains: &[Values]) -> Values {
@@ -154,7 +194,7 @@ impl Op {
                 Source::Computed(term) => {
                     **term = term.simplified(&allowed);
                     let value = term.constant().map(|number| vocabulary.value_for(*var, number));
-                    if !may_fault && (value == Some(None) || **term == Term::Halt(super::Halt::NoMatch)) {
+                    if !may_fault && (value == Some(None) || **term == Term::Halt(Halt::NoMatch)) {
                         return None;
                     }
                     may_fault |= term.may_fault();

@@ -145,7 +145,7 @@ impl Term {
     }
 
     /// The least and greatest value; `None` if it may raise an error.
-    fn bounds(&self) -> Option<(i64, i64)> {
+    pub fn bounds(&self) -> Option<(i64, i64)> {
         match self {
             Term::Const(value) => Some((*value, *value)),
             Term::Halt(halt) => (*halt == Halt::NoMatch).then_some((0, 0)),

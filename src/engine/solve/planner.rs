@@ -50,7 +50,7 @@ impl<'a> Planner<'a> {
     pub fn solve(&mut self) -> Result<Answer, Failure> {
         let Question { game, budget, tuning, notes, aim, .. } = self.question;
         if game.is_goal(&game.setup.start).map_err(|error| budget.cause(&error))? {
-            return Ok(Answer::Solved(Solution::default()));
+            return Ok(Answer::Solved(Solution { is_shortest: true, ..Solution::default() }));
         }
         budget.check()?;
         let task = Task::new(self.question, None);
@@ -167,17 +167,22 @@ impl<'a> Planner<'a> {
             budget.check()?;
             let (method, end) = schedule.turn(&mut self.standing)?;
             if let Some((route, price)) = self.standing.take_unchecked() {
-                (self.on_solution)(self.best.insert(replay::prove(game, &route, price).map_err(Failure::Error)?));
+                let solution = replay::prove(game, &route, price).map_err(Failure::Error)?;
+                let is_shortest = schedule.does_cost_count_moves();
+                (self.on_solution)(self.best.insert(Solution { is_shortest, ..solution }));
                 budget.attain(price.cost);
             }
             let is_met = self.standing.best_price().is_some_and(|best| best <= self.standing.lower_bound());
+            if let Some(best) = &mut self.best {
+                best.is_shortest |= is_met || matches!(end, Some(End::Settled));
+            }
             let lower_bound = budget.progress.bound().max(self.standing.lower_bound().cost);
             let answer = match (end, &self.best) {
                 (Some(End::Unsolvable(proof)), None) => Answer::Unsolvable(proof),
-                (Some(End::Unsolvable(_)), Some(_)) | (Some(End::Settled), None) => {
+                (Some(End::Unsolvable(_)), Some(_)) | (Some(End::Settled | End::CostSettled), None) => {
                     return Err(Failure::Error(replay::mismatch("two searches gave different answers")));
                 }
-                (Some(End::Settled), Some(best)) => Answer::Solved(best.clone()),
+                (Some(End::Settled | End::CostSettled), Some(best)) => Answer::Solved(best.clone()),
                 (None, Some(best)) if is_met && schedule.is_repeatable() => Answer::Solved(best.clone()),
                 (None, Some(best)) if aim == Aim::Any && best.cost <= lower_bound => Answer::Solved(best.clone()),
                 (None, Some(best)) if aim == Aim::Any => Answer::Feasible { solution: best.clone(), lower_bound },

@@ -12,6 +12,8 @@ pub struct Solution {
     pub cost: u64,
     /// Each with its cost.
     pub moves: Vec<(Play, u64)>,
+    /// It is proved that no solution of its cost has fewer moves.
+    pub is_shortest: bool,
 }
 
 impl Solution {

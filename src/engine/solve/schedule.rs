@@ -3,18 +3,22 @@
 use super::strategies::{ROWS, Role, Row};
 use super::{Aim, Method, Note, Obstacle, Proof, Standing, Strategy, Task, Turn};
 use crate::host::Stop;
-use crate::search::Price;
+use crate::search::{Allowance, Price};
 
 /// Shares of the work are parts of this.
 pub const WHOLE: u64 = 64;
 const LEAST_TURN: u64 = 1 << 11;
 /// Where any solution will do, what seeks one waits so many times less.
 const HASTE: u64 = 128;
+/// The analyses that start a strategy may take as much work as all the searches have had, and at least a tenth of a
+/// second. If that is too little, they are tried again after so many times that work.
+const LEAST_ALLOWANCE: u64 = 1 << 20;
+const RETRY_TIMES: u64 = 2;
 
 pub struct Schedule<'t, 'a> {
     task: &'t Task<'a>,
     emphasis: Emphasis,
-    waiting: Vec<&'static Row>,
+    waiting: Vec<Waiting>,
     /// In the order of the table.
     running: Vec<Running<'t>>,
     work: u64,
@@ -35,6 +39,12 @@ impl From<Aim> for Emphasis {
     }
 }
 
+struct Waiting {
+    row: &'static Row,
+    /// The work before which its analyses cannot be afforded.
+    retry: u64,
+}
+
 struct Running<'t> {
     row: &'static Row,
     strategy: Box<dyn Strategy + 't>,
@@ -46,6 +56,7 @@ struct Running<'t> {
 /// How a turn ends the search.
 pub enum End {
     Settled,
+    CostSettled,
     Unsolvable(Proof),
 }
 
@@ -79,8 +90,14 @@ impl<'t, 'a> Schedule<'t, 'a> {
     }
 
     pub fn of(task: &'t Task<'a>, emphasis: Emphasis, takes: fn(Method) -> bool) -> Schedule<'t, 'a> {
-        let waiting = ROWS.iter().filter(|row| takes(row.method) && task.tuning.tries(row.method)).collect();
+        let rows = ROWS.iter().filter(|row| takes(row.method) && task.tuning.tries(row.method));
+        let waiting = rows.map(|row| Waiting { row, retry: 0 }).collect();
         Schedule { task, emphasis, waiting, running: Vec::new(), work: 0 }
+    }
+
+    /// Whether a cost tells the number of moves, since all cost the same and something.
+    pub fn does_cost_count_moves(&self) -> bool {
+        self.task.move_cost().is_some_and(|cost| cost > 0)
     }
 
     pub fn work(&self) -> u64 {
@@ -113,6 +130,7 @@ impl<'t, 'a> Schedule<'t, 'a> {
                 standing.prove(bound);
             }
             Ok(Turn::Settled) => return Ok((method, Some(End::Settled))),
+            Ok(Turn::CostSettled) => return Ok((method, Some(End::CostSettled))),
             Ok(Turn::Unsolvable(proof)) => return Ok((method, Some(End::Unsolvable(proof)))),
             Ok(Turn::Retired) => drop(self.running.remove(next)),
             // With other levels about, this one is done again alone.
@@ -134,19 +152,37 @@ impl<'t, 'a> Schedule<'t, 'a> {
         self.running.iter().any(|one| matches!(one.row.role, Role::Rival { .. } | Role::Sole))
     }
 
+    fn allowance(&self, row: &Row) -> u64 {
+        // What is stored must be the same whenever it is begun.
+        if self.task.tuning.is_eager || !self.is_proving() || row.method == Method::Stored {
+            return Allowance::UNLIMITED;
+        }
+        self.work.max(LEAST_ALLOWANCE)
+    }
+
     fn start_due(&mut self) {
         loop {
-            let is_due = |row: &&Row| {
+            let is_due = |&Waiting { row, retry }: &Waiting| {
                 let is_replaced = self.running.iter().any(|one| row.yields_to.contains(&one.row.method));
-                !is_replaced && (self.wait(row) <= self.work || !self.is_proving())
+                !is_replaced && (self.wait(row).max(retry) <= self.work || !self.is_proving())
             };
             let Some(index) = self.waiting.iter().position(is_due) else { return };
-            let row = self.waiting.remove(index);
-            match (row.start)(self.task) {
+            let row = self.waiting.remove(index).row;
+            let allowance = &self.task.allowance;
+            allowance.renew(self.allowance(row));
+            let started = (row.start)(self.task);
+            let wanted = allowance.is_overdrawn().then(|| allowance.spent());
+            allowance.renew(Allowance::UNLIMITED);
+            if let Some(wanted) = wanted {
+                self.waiting.push(Waiting { row, retry: wanted.saturating_mul(RETRY_TIMES) });
+                continue;
+            }
+
+            match started {
                 Ok(strategy) => {
                     self.task.note(Note::Started(row.method));
                     let replaced = self.running.extract_if(.., |one| one.row.yields_to.contains(&row.method));
-                    self.waiting.extend(replaced.map(|one| one.row));
+                    self.waiting.extend(replaced.map(|one| Waiting { row: one.row, retry: 0 }));
                     self.running.push(Running { row, strategy, work: 0, history: Vec::new() });
                     self.running.sort_by_key(|one| one.row.method);
                 }

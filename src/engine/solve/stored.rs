@@ -5,6 +5,7 @@ use crate::engine::model::Model;
 use crate::engine::reduce::Reduction;
 use crate::host::{Budget, Fingerprint, Site, Stop, fingerprint};
 use crate::puzzle::board::Setup;
+use crate::search::Allowance;
 use crate::search::layered::{Layered, Problem, Question, Recurrence};
 
 /// Tells a level from all others of its spec.
@@ -19,8 +20,11 @@ pub fn recurrence(model: &Model, budget: &Budget) -> Recurrence {
     if Counts::new(model).steady.iter().any(|&(_, change)| change != 0) {
         return Recurrence::Never;
     }
+    // The same on every run and every host, and a second or so.
+    const MOST_WORK: u64 = 1 << 23;
+    let allowance = &Allowance::new(MOST_WORK, budget);
     let is_reversible = has_inverses(model)
-        || Neighbours::new(model, budget).is_some_and(|known| known.are_moves_reversible(model, budget));
+        || Neighbours::new(model, allowance).is_some_and(|known| known.are_moves_reversible(model, allowance));
     if is_reversible { Recurrence::LastTwo } else { Recurrence::Anywhere }
 }
 

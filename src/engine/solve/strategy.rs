@@ -24,6 +24,8 @@ pub enum Turn {
     Retired,
     /// The best solution that has been offered is optimal.
     Settled,
+    /// No solution costs less than the best that has been offered, but one may have fewer moves.
+    CostSettled,
     Unsolvable(Proof),
 }
 

@@ -16,6 +16,7 @@ use crate::engine::reduce::walks::{self, Walks};
 use crate::host::Budget;
 use crate::puzzle::Number;
 use crate::puzzle::rules::Game;
+use crate::search::Allowance;
 
 /// What stays the same from the first look at a level to its answer.
 #[derive(Clone, Copy)]
@@ -30,6 +31,8 @@ pub struct Question<'a> {
 
 pub struct Task<'a> {
     question: Question<'a>,
+    /// For the analyses of the strategy that is being started.
+    pub allowance: Allowance<'a>,
     compiled: Option<(&'a Model, &'a Facts)>,
     uncompiled: OnceCell<LevelSpace<'a>>,
     whole: OnceCell<Option<Ends<'a>>>,
@@ -72,7 +75,8 @@ impl Question<'_> {
 impl<'a> Task<'a> {
     pub fn new(question: Question<'a>, compiled: Option<(&'a Model, &'a Facts)>) -> Task<'a> {
         let (uncompiled, whole, reduced, walks, pushing) = Default::default();
-        Task { question, compiled, uncompiled, whole, reduced, walks, pushing }
+        let allowance = Allowance::new(Allowance::UNLIMITED, question.budget);
+        Task { question, allowance, compiled, uncompiled, whole, reduced, walks, pushing }
     }
 
     pub fn compiled(&self) -> Result<(&'a Model, &'a Facts), Obstacle> {
@@ -122,20 +126,23 @@ impl<'a> Task<'a> {
         let build = || {
             let ((model, facts), whole) = (self.compiled?, self.whole()?);
             let symmetry =
-                if self.tuning.allows(Shortcut::Symmetry) { Symmetry::find(model, self.budget) } else { None };
+                if self.tuning.allows(Shortcut::Symmetry) { Symmetry::find(model, &self.allowance) } else { None };
             let symmetry = symmetry.filter(|found| self.tuning.is_eager || found.pays(&whole.forward, self.budget));
             // Run backward, moves also lead to states that the start cannot reach. Where they undo each other in all
             // states that it can, they need not be run backward.
             let may_gain = self.goes_backward() && (facts.goal_states.is_none() || !has_inverses(model));
-            let neighbours = if may_gain { Neighbours::new(model, self.budget) } else { None };
+            let neighbours = if may_gain { Neighbours::new(model, &self.allowance) } else { None };
             let possible =
                 neighbours.as_ref().and_then(|known| facts.goal.constrained_states(model, &facts.counts, Some(known)));
-            let is_undone = |known: &Neighbours| known.are_moves_reversible(model, self.budget);
+            let is_undone = |known: &Neighbours| known.are_moves_reversible(model, &self.allowance);
             let way_back = if possible.is_some() && neighbours.as_ref().is_some_and(is_undone) {
                 WayBack::Same
             } else {
                 WayBack::Reversed
             };
+            if self.allowance.is_overdrawn() {
+                return None;
+            }
             let goals = possible.as_deref().or_else(|| facts.goals(model).filter(|_| self.goes_backward()));
             if symmetry.is_none() && way_back == WayBack::Reversed && goals.is_some() <= facts.goal_states.is_some() {
                 return None;
@@ -145,7 +152,13 @@ impl<'a> Task<'a> {
             }
             self.ends(symmetry, goals, way_back)
         };
-        self.reduced.get_or_init(build).as_ref()
+        if self.reduced.get().is_none() {
+            let ends = build();
+            if !self.allowance.is_overdrawn() {
+                self.reduced.get_or_init(|| ends);
+            }
+        }
+        self.reduced.get()?.as_ref()
     }
 
     /// The level with its walks compressed, and what estimates for it are derived from.
@@ -153,7 +166,7 @@ impl<'a> Task<'a> {
         let (model, facts) = self.compiled()?;
         let walks = self.walks.get_or_init(|| Walks::new(model, &facts.counts, facts.distances.as_ref()));
         let walks = walks.as_ref().map_err(|&obstacle| Obstacle::Walks(obstacle))?;
-        Ok((walks, Subject { model, facts, machine: walks.machine(), budget: self.budget }))
+        Ok((walks, Subject { model, facts, machine: walks.machine(), budget: self.budget, allowance: &self.allowance }))
     }
 
     /// The level as one walker who shifts pieces about, if it is no more than that.
@@ -172,7 +185,7 @@ impl<'a> Task<'a> {
 
     pub fn subject<'t>(&'t self, level: &'t Quotient<'a>) -> Result<Subject<'t>, Obstacle> {
         let (model, facts) = self.compiled()?;
-        Ok(Subject { model, facts, machine: level.machine(), budget: self.budget })
+        Ok(Subject { model, facts, machine: level.machine(), budget: self.budget, allowance: &self.allowance })
     }
 
     fn goes_backward(&self) -> bool {

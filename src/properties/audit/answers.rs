@@ -39,7 +39,8 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
             None => upper.is_none(),
         };
         let is_true = match &report.result {
-            Ok(Answer::Solved(found)) => best.is_some_and(|best| best.0 == found.cost),
+            Ok(Answer::Solved(found)) => best
+                .is_some_and(|(cost, moves)| cost == found.cost && (moves == found.moves.len() || !found.is_shortest)),
             Ok(Answer::Feasible { solution, lower_bound }) => {
                 aim == Aim::Any && brackets(*lower_bound, Some(solution.cost))
             }
@@ -77,6 +78,7 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
     {
         assert_eq!(one.texts(game), several.texts(game), "{text}");
         assert_eq!(best, Some((one.cost, one.moves.len())), "{text}");
+        assert!(one.is_shortest, "{text}");
         tally.met("on several threads");
     }
     tally.met(if has_gates.get() { "gates removed" } else { "no gates" });

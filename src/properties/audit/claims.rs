@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Tally;
 use super::graph::{Graph, successors};
-use crate::engine::analysis::{Counts, Neighbours};
+use crate::engine::analysis::{Counts, Neighbours, has_inverses};
 use crate::engine::ground::ground;
 use crate::engine::heuristic::rearrangement::{Combination, Embedding, Library, PatternDatabases};
 use crate::engine::heuristic::relaxation::{Relaxation, RelaxedPlan};
@@ -18,8 +18,8 @@ use crate::engine::reduce::walks::pushing::{self, Pushing};
 use crate::engine::solve::{Facts, recurrence};
 use crate::host::{Budget, Limits, Resources};
 use crate::puzzle::rules::Game;
-use crate::search::Space;
 use crate::search::layered::Recurrence;
+use crate::search::{Allowance, Space};
 
 /// A compiled level with nothing left out of it, and its whole graph.
 pub struct Audited<'a> {
@@ -28,7 +28,8 @@ pub struct Audited<'a> {
     pub text: &'a str,
 }
 
-pub const CLAIMS: &[fn(&Audited, &mut Tally)] = &[estimates, goal_cases, symmetry, neighbours, layers, walks, pushing];
+pub const CLAIMS: &[fn(&Audited, &mut Tally)] =
+    &[estimates, goal_cases, symmetry, neighbours, inverses, layers, walks, pushing];
 
 fn machine<'a>(model: &'a Model, counts: &'a Counts, is_sparse: bool, budget: &Budget) -> Box<dyn Machine + 'a> {
     let build = Build { model, counts, lifted: None, may_rank: false, cells_per_piece: is_sparse.then_some(0) };
@@ -41,7 +42,8 @@ pub fn check(game: Game, text: &str, tally: &mut Tally) {
     let facts = &Facts::of(&model);
     let machine = &*machine(&model, &facts.counts, text.len().is_multiple_of(2), budget);
     let graph = Graph::of(machine, machine.pack(&model.start), budget);
-    let audited = Audited { subject: Subject { model: &model, facts, machine, budget }, graph, text };
+    let allowance = &Allowance::new(Allowance::UNLIMITED, budget);
+    let audited = Audited { subject: Subject { model: &model, facts, machine, budget, allowance }, graph, text };
     CLAIMS.iter().for_each(|claim| claim(&audited, tally));
 }
 
@@ -76,10 +78,10 @@ fn estimates(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally)
 
 /// Each goal state is one of the cases, and is listed if any are.
 fn goal_cases(
-    &Audited { subject: Subject { model, facts, machine, budget }, ref graph, text }: &Audited,
+    &Audited { subject: Subject { model, facts, machine, budget, allowance }, ref graph, text }: &Audited,
     tally: &mut Tally,
 ) {
-    let (cases, known) = (facts.goal.cases(model), Neighbours::new(model, budget));
+    let (cases, known) = (facts.goal.cases(model), Neighbours::new(model, allowance));
     let constrained = |known| facts.goal.constrained_states(model, &facts.counts, known);
     let lists = [facts.goal_states.clone(), constrained(None), constrained(known.as_ref())];
     if lists[1].is_some() {
@@ -100,7 +102,7 @@ fn goal_cases(
 /// A state and the one that stands for it have the same moves, and are both goals or neither.
 fn symmetry(&Audited { subject: whole, ref graph, text }: &Audited, tally: &mut Tally) {
     let Subject { model, facts, budget, .. } = whole;
-    let Some(symmetry) = Symmetry::find(model, budget) else { return tally.met("no symmetry") };
+    let Some(symmetry) = Symmetry::find(model, whole.allowance) else { return tally.met("no symmetry") };
     tally.met(if let Likeness::Lines(..) = symmetry.likeness { "symmetry Lines" } else { "symmetry Turns" });
     let quotient = Quotient::new(model, machine(model, &facts.counts, false, budget), Some(symmetry));
     // Twins need not be reachable, and the estimates must hold for them too.
@@ -119,23 +121,31 @@ fn symmetry(&Audited { subject: whole, ref graph, text }: &Audited, tally: &mut 
     }
 }
 
-/// No state has neighbours that are ruled out; and where moves are said to undo each other, each edge has a reverse.
+/// No state has neighbours that are ruled out.
 fn neighbours(
-    &Audited { subject: Subject { model, machine, budget, .. }, ref graph, text }: &Audited,
+    &Audited { subject: Subject { model, machine, allowance, .. }, ref graph, text }: &Audited,
     tally: &mut Tally,
 ) {
-    let Some(known) = Neighbours::new(model, budget) else { return };
+    let Some(known) = Neighbours::new(model, allowance) else { return };
+    tally.met("neighbours");
     for values in graph.states.iter().map(|state| machine.unpack(state)) {
         let value = |var: Var| values[var as usize] as Value;
         assert!(known.ties().all(|((a, b), allowed)| allowed[usize::from(value(a))].has(value(b))), "{text}");
     }
-    if known.are_moves_reversible(model, budget) {
-        tally.met("reversible");
-        let leads_back = |from: usize, to: usize| graph.edges[to].iter().any(|edge| edge.0 == from);
-        assert!(
-            graph.edges.iter().enumerate().all(|(from, own)| own.iter().all(|edge| leads_back(from, edge.0))),
-            "{text}"
-        );
+}
+
+/// Where moves are said to undo each other, each edge has a reverse.
+fn inverses(&Audited { subject: Subject { model, allowance, .. }, ref graph, text }: &Audited, tally: &mut Tally) {
+    let by_neighbours = Neighbours::new(model, allowance).is_some_and(|own| own.are_moves_reversible(model, allowance));
+    if !by_neighbours && !has_inverses(model) {
+        return tally.met("one way");
+    }
+    tally.met(if by_neighbours { "reversible" } else { "inverse ops" });
+
+    // No move leads back to a start that `never` forbids. Ops that are each other's inverse do not claim so.
+    let is_start_barred = !by_neighbours && model.never.holds(&|var| model.start[var as usize]) != Ok(false);
+    for (from, edges) in graph.edges.iter().enumerate().skip(is_start_barred.into()) {
+        assert!(edges.iter().all(|&(to, _)| graph.edges[to].iter().any(|back| back.0 == from)), "{text}");
     }
 }
 
@@ -160,7 +170,7 @@ fn layers(&Audited { subject: Subject { model, budget, .. }, ref graph, text }: 
 
 /// Each state that is left when walks are compressed is a real one, at its true distance from the goal.
 fn walks(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally) {
-    let Subject { model, facts, machine, budget } = subject;
+    let Subject { model, facts, machine, budget, .. } = subject;
     let Ok(walks) = Walks::new(model, &facts.counts, facts.distances.as_ref()) else { return };
     let compressed = Graph::of(&walks, walks.start(), budget);
     let truth: HashMap<_, _> = graph.states.iter().map(|state| machine.unpack(state)).zip(&graph.distances).collect();
@@ -182,7 +192,7 @@ fn walks(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally) {
 }
 
 fn pushing(
-    &Audited { subject: Subject { model, facts, machine, budget }, ref graph, text }: &Audited,
+    &Audited { subject: Subject { model, facts, machine, budget, .. }, ref graph, text }: &Audited,
     tally: &mut Tally,
 ) {
     let Some(pushing) = Pushing::new(model, &facts.counts, &facts.goal) else { return tally.met("no pushing") };

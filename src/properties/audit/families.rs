@@ -303,3 +303,25 @@ pub fn countdown(random: &mut Rng) -> String {
         drawing(&cells, columns)
     )
 }
+
+/// Moves that undo each other, but for a cost from a table with holes: where it has no value, there is no move.
+pub fn tolls(random: &mut Rng) -> String {
+    let mut table = |keys: &[&str]| {
+        let kept = keys.iter().enumerate().filter(|&(nth, _)| nth == 0 || chance(random, 75)).collect_vec();
+        kept.into_iter().map(|(_, key)| format!("{key} -> {}", pick(random, &["1", "1", "2"]))).join(", ")
+    };
+    let (by_way, by_piece) = (table(&["right 1", "left 1", "right 2", "left 2", "right 4"]), table(&["1", "2", "3"]));
+    const CARRY: &str = "move carry right: [top .|edge] [below? .] -> [. _] [_ top] if below is edge or below > top";
+    let (rules, level) = match random.usize(..5) {
+        0 => ("move go: slide Block any distance to q cost way(facing, length(q))".to_owned(), "XX....."),
+        1 => (format!("{CARRY} cost toll(top)"), r"321\n...\n..."),
+        2 => (format!("{CARRY} cost toll(row(top))"), r"321\n...\n..."),
+        3 => ("move swap right: [a:Disc b:Disc] -> [b a] cost toll(a)".to_owned(), "3121"),
+        _ => ("move turn right: [a:Disc b:Disc] -> [(a % 3 + 1) (b % 3 + 1)] cost toll(a)".to_owned(), "1213"),
+    };
+    let goal = if level.starts_with('X') { "Block at (1, 6)" } else { "sorted" };
+    format!(
+        "allow unused\npiece Block \"X\" rigid\npiece Disc 1..3\ntable way: {by_way}\ntable toll: {by_piece}\n{rules}\n\
+         goal {goal}\nlevel: \"{level}\""
+    )
+}

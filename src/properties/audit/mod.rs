@@ -275,3 +275,32 @@ fn tours_and_pegs() {
     ];
     audit(100, families::countdown, &wanted);
 }
+
+#[test]
+fn costs_that_can_miss() {
+    audit(40, families::tolls, &[("long solution", 8), ("one way", 10), ("reversible", 2)]);
+}
+
+#[test]
+fn a_move_whose_cost_has_no_value_undoes_nothing() {
+    let text = "piece Block \"X\" rigid\ntable price: right 1 -> 1, right 4 -> 1\n\
+                move go: slide Block any distance to q cost price(facing, length(q))\n\
+                goal Block at (1, 5)\nlevel: \"XX....\"";
+    audit_each([text.to_owned()].into_iter(), &[("one way", 1), ("solved by Stored", 1)]);
+}
+
+#[test]
+fn no_search_meets_an_error_that_no_play_reaches() {
+    // Each divisor is 0 only while a box keeps the player from where the goal wants it.
+    let goals = [
+        "P at (1, 4) and 6 / (column(B) - 3) > 1",
+        "P at (1, 3) and 6 / (column(B) - 2) > 1",
+        "(P at (1, 4) or P at (1, 5)) and 6 / (column(B) - 3) > 1",
+    ];
+    let texts = goals.map(|goal| {
+        format!(
+            "piece P \"@\"\npiece B \"$\"\nmove walk: slide P\nmove push: [P B .] -> [. P B]\ngoal {goal}\nlevel: \"@$...\""
+        )
+    });
+    audit_each(texts.into_iter(), &[("solved by Pushes", 2), ("solved by Walks", 2)]);
+}

@@ -8,14 +8,13 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::instances::written;
 use super::sums::{Sparse, Weightings};
 use super::{Case, Instances, Invariant};
 use crate::engine::model::{Model, Op, Source, Value, Values, Var};
 use crate::engine::reduce::Route;
 use crate::engine::solve::Facts;
 use crate::host::{Budget, Stop};
-use crate::search::Price;
+use crate::search::{Allowance, Price};
 pub use solutions::Solutions;
 use solutions::add;
 
@@ -60,7 +59,7 @@ fn addend(model: &Model, op: &Op, write: &(Var, Source), modulus: u8) -> Option<
 
 impl Equations {
     /// A system for each way to meet the goal.
-    pub fn of(model: &Model, facts: &Facts) -> Option<Vec<Equations>> {
+    pub fn of(model: &Model, facts: &Facts, allowance: &Allowance) -> Option<Vec<Equations>> {
         let ops = model.flat().filter(|ops| ops.iter().all(|op| op.terms().all(|term| !term.may_fault())))?;
         let is_dial = |var: Var| MODULI.contains(&(model.domains[var as usize].len() as u8));
         if ops.len() > 64 * MOST || !model.live_vars().any(is_dial) {
@@ -75,10 +74,10 @@ impl Equations {
         if !(1..=MOST_SYSTEMS).contains(&cases.len()) {
             return None;
         }
-        cases.iter().map(|case| Equations::new(model, ops, case)).collect()
+        cases.iter().map(|case| Equations::new(model, ops, case, allowance)).collect()
     }
 
-    fn new(model: &Model, ops: &[Op], case: &Case) -> Option<Equations> {
+    fn new(model: &Model, ops: &[Op], case: &Case, allowance: &Allowance) -> Option<Equations> {
         let size = |var: Var| model.domains[var as usize].len();
         let fixed =
             case.iter().filter_map(|(&var, &values)| Some((var, (values & model.domains[var as usize]).only()?)));
@@ -93,6 +92,7 @@ impl Equations {
         let target = target.collect::<Option<_>>()?;
         let mut presses: BTreeMap<Sparse, Vec<usize>> = BTreeMap::new();
         for (index, op) in ops.iter().enumerate() {
+            allowance.spend(op.writes.len() as u64 * u64::from(modulus))?;
             let own = op.writes.iter().filter_map(|write| Some((vars.binary_search(&write.0).ok()?, write)));
             let vector = own.map(|(row, write)| Some((row, addend(model, op, write, modulus)?.into())));
             let mut vector: Sparse = vector.collect::<Option<_>>()?;
@@ -195,19 +195,17 @@ impl Equations {
     pub fn play(&self, model: &Model, mut left: Vec<usize>) -> Option<(Route, Price)> {
         let (ops, mut values) = (model.flat()?, model.start.clone());
         let (mut route, mut price) = (Route::new(), Price::ZERO);
-        let apply = |op: &Op, values: &[u64]| {
-            op.tests.iter().all(|&(var, allowed)| allowed.has(values[var as usize] as Value)).then_some(())?;
+        let apply = |op: &Op, values: &[u64], cost: u64| {
+            let outcome = op.outcome(&model.vocabulary, &|var| values[var as usize]).ok();
+            let written = outcome.filter(|outcome| outcome.cost == cost)?.written;
             let mut after = values.to_vec();
-            let written = written(model, op, &|var| values[var as usize]).ok()?;
             op.writes.iter().zip(written).for_each(|(write, value)| after[write.0 as usize] = value);
             (model.never.holds(&|var| after[var as usize]) == Ok(false)).then_some(after)
         };
         while !left.is_empty() {
             let (nth, after) = left.iter().enumerate().find_map(|(nth, &press)| {
                 let press = &self.presses[press];
-                let mut cheapest =
-                    press.ops.iter().map(|&op| &ops[op]).filter(|op| op.cost.fixed() == Some(press.price.cost));
-                Some((nth, cheapest.find_map(|op| apply(op, &values))?))
+                Some((nth, press.ops.iter().find_map(|&op| apply(&ops[op], &values, press.price.cost))?))
             })?;
             price = price + self.presses[left.remove(nth)].price;
             route.push(model.difference(&values, &after));

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::engine::model::{Cost, Model, Op, Source, Term, Values, Var};
+use crate::search::Allowance;
 
 /// A model's moves, by what they test and where they write.
 pub struct Rules<'a> {
@@ -63,7 +64,7 @@ impl<'a> Rules<'a> {
         Outline { tests, written: op.writes.iter().map(|write| image(write.0)).sorted().collect() }
     }
 
-    pub fn are_kept_by(&self, map: &[usize]) -> bool {
+    pub fn are_kept_by(&self, map: &[usize], allowance: &Allowance) -> bool {
         let (model, image) = (self.model, |var| image(map, var));
         let domain = |var: Var| model.domains[var as usize];
         // What never changes is folded into the terms, and so stays where it is.
@@ -72,6 +73,7 @@ impl<'a> Rules<'a> {
         };
         let is_image = |term: &Term, other: &Term| are_alike(&moved(term), &other.simplified(&domain));
         if model.live_vars().any(|var| domain(var) != domain(image(var)))
+            || allowance.spend(model.goal.conjuncts().len().pow(2) as u64 / 32 + 1).is_none()
             || !is_image(&model.goal, &model.goal)
             || !is_image(&model.never, &model.never)
         {
@@ -108,9 +110,10 @@ impl<'a> Rules<'a> {
                 && op.writes.iter().all(|write| !matches!(write.1, Source::Copy(from) if !is_fixed(from)))
                 && op.terms().all(|term| term.every_read(&mut |var, _| is_fixed(var)));
             is_unmoved
-                || by_outline
-                    .get(&self.outline(op, &image))
-                    .is_some_and(|twins| twins.iter().any(|twin| is_twin(op, twin)))
+                || allowance.spend(2).is_some()
+                    && by_outline
+                        .get(&self.outline(op, &image))
+                        .is_some_and(|twins| twins.iter().any(|twin| is_twin(op, twin)))
         })
     }
 }

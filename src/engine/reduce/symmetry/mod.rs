@@ -11,7 +11,7 @@ use super::Reduction;
 use crate::engine::model::{Model, Var};
 use crate::host::Budget;
 use crate::puzzle::Axis;
-use crate::search::{Store, Successors};
+use crate::search::{Allowance, Store, Successors};
 use check::Rules;
 pub use quotient::Quotient;
 
@@ -133,10 +133,10 @@ pub fn generated(places: usize, generators: &[Vec<usize>], most: usize) -> Vec<V
 
 impl Symmetry {
     /// The largest that it finds.
-    pub fn find(model: &Model, budget: &Budget) -> Option<Symmetry> {
+    pub fn find(model: &Model, allowance: &Allowance) -> Option<Symmetry> {
         let is_small = model.vocabulary.layout.cells() <= MOST_CELLS;
         let rules = Rules::new(model, model.flat().filter(|ops| is_small && ops.len() <= MOST_OPS)?);
-        let holds = |map: &[usize]| budget.check().is_ok() && rules.are_kept_by(map);
+        let holds = |map: &[usize]| rules.are_kept_by(map, allowance);
         let [rows, columns] = [Axis::Row, Axis::Column].map(|axis| Symmetry::of_lines(model, axis, &holds));
         [rows, columns, Symmetry::of_turns(model, &holds)].into_iter().flatten().max_by_key(Symmetry::order)
     }

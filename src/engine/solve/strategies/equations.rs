@@ -23,7 +23,7 @@ struct Algebra<'t> {
 
 pub fn start<'t>(task: &'t Task) -> Started<'t> {
     let (model, facts) = task.compiled()?;
-    let unsolved = Equations::of(model, facts).ok_or(Obstacle::NotLinear)?;
+    let unsolved = Equations::of(model, facts, &task.allowance).ok_or(Obstacle::NotLinear)?;
     let (open, savings) = Default::default();
     let (question, moves) = (**task, facts.moves);
     Ok(Box::new(Algebra { question, model, moves, unsolved, open, least: None, refutation: None, savings }))

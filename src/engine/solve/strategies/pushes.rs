@@ -126,7 +126,7 @@ impl Cheapest<'_> {
             offer(self.pushing, &shorter, standing);
         }
         self.question.note(Note::TiesLeftOpen);
-        Ok(Turn::Settled)
+        Ok(Turn::CostSettled)
     }
 }
 

@@ -93,22 +93,27 @@ impl<'a> Board<'a> {
     }
 
     pub fn is_goal(&self) -> Result<bool, Stop> {
-        Ok(self.level.homes.exit.is_none_or(|exit| exit == self.position.walker) && self.is_packed()?)
+        let is_at_exit = self.level.homes.exit.is_none_or(|exit| exit == self.position.walker);
+        Ok(is_at_exit && self.fills_homes() && self.meets_terms()?)
     }
 
     /// Whether at most a walk is left to do. It may explore the board.
     pub fn can_finish(&mut self) -> Result<bool, Stop> {
-        if !self.is_packed()? {
+        if !self.fills_homes() {
             return Ok(false);
         }
         self.explore();
-        Ok(self.level.homes.exit.is_none_or(|exit| self.reach.has(exit)))
+        Ok(self.level.homes.exit.is_none_or(|exit| self.reach.has(exit)) && self.meets_terms()?)
     }
 
-    fn is_packed(&self) -> Result<bool, Stop> {
+    fn fills_homes(&self) -> bool {
         let mut cells = self.level.homes.required.iter().zip(&self.occupants);
-        let fills_homes = self.are_all_home() && cells.all(|(required, held)| !required || held.is_some());
-        Ok(fills_homes && self.level.terms.as_ref().map_or(Ok(true), |terms| terms.is_goal(&self.occupants))?)
+        self.are_all_home() && cells.all(|(required, held)| !required || held.is_some())
+    }
+
+    /// The terms see the walker on the exit. Unless it can get there, they may raise an error that no play meets.
+    fn meets_terms(&self) -> Result<bool, Stop> {
+        self.level.terms.as_ref().map_or(Ok(true), |terms| terms.is_goal(&self.occupants))
     }
 
     pub fn is_forbidden(&self) -> Result<bool, Stop> {
