@@ -4,13 +4,13 @@ use std::cmp::Ordering;
 
 use itertools::Itertools;
 
-use super::answers::{amount, indented, stop_name};
+use super::answers::{amount, counts_moves, indented, stop_name};
 use super::wrapped;
 use crate::engine::solve::Answer;
 use crate::puzzle::rules::Game;
 use crate::search::Census;
-use crate::study::graph::{Findings, Removal, Use};
-use crate::text::diagnostic::{grouped, listing, plural};
+use crate::study::graph::{Findings, Omission, Omitted, Remainder, Removal, Share, Use};
+use crate::text::diagnostic::{grouped, listing, plural, quote};
 
 /// How many names a sentence lists.
 const LISTED: usize = 12;
@@ -46,6 +46,8 @@ pub enum Topic {
     Dead,
     Hardest,
     Moves,
+    Rules,
+    Floors,
     Pieces,
     Removals,
 }
@@ -65,6 +67,16 @@ fn by_use(headings: [&str; 4], names: impl Fn(Use) -> Vec<String>) -> String {
         .join(" ")
 }
 
+/// `9 × walk, 3 × push`, where the spec has moves of several names.
+pub fn shares(game: Game, shares: &[Share]) -> Option<String> {
+    let part = |Share { name, moves, cost }: &Share| match counts_moves(game) {
+        true => format!("{} × {name}", grouped(moves)),
+        false => format!("{} × {name} costing {}", grouped(moves), grouped(cost)),
+    };
+    let parts = shares.iter().filter(|share| share.moves > 0).map(part).join(", ");
+    Some(parts).filter(|parts| !parts.is_empty() && shares.len() > 1)
+}
+
 impl Account<'_> {
     fn has_goal(&self) -> bool {
         !self.game.puzzle.goals.is_empty()
@@ -78,6 +90,8 @@ impl Account<'_> {
             (Topic::Dead, self.dead()),
             (Topic::Hardest, self.hardest()),
             (Topic::Moves, Some(self.moves())),
+            (Topic::Rules, self.omitted(|omitted| matches!(omitted, Omitted::Rule(_)))),
+            (Topic::Floors, self.omitted(|omitted| matches!(omitted, Omitted::Floor(_)))),
             (Topic::Pieces, Some(self.pieces())),
             (
                 Topic::Removals,
@@ -154,7 +168,48 @@ impl Account<'_> {
 
     fn moves(&self) -> String {
         let named = |own| self.findings.moves.iter().filter(|one| one.1 == own).map(|one| one.0.clone()).collect();
-        by_use(["Needed", "Not needed", "Used", "Never used"], named)
+        let mut text = by_use(["Needed", "Not needed", "Used", "Never used"], named);
+        let Some(solvable) = &self.findings.solvable else { return text };
+
+        let optional: Vec<String> = named(Use::Optional);
+        let unavoidable = optional.into_iter().filter(|name| solvable.unavoidable.contains(name)).collect_vec();
+        if !unavoidable.is_empty() {
+            text += &format!(" But every optimal solution uses {}.", some_of(unavoidable, "and"));
+        }
+        if let Some(shares) = shares(self.game, &solvable.shares) {
+            text += &format!(" An optimal solution has {shares}.");
+        }
+        text
+    }
+
+    fn omitted(&self, is_meant: fn(&Omitted) -> bool) -> Option<String> {
+        let solvable = self.findings.solvable.as_ref()?;
+        let clause = |Omission { omitted, remainder }: &Omission| {
+            let verdict = match *remainder {
+                Remainder::Costs(cost) => self.comparison(cost),
+                Remainder::Unsolvable => "Unsolvable".to_owned(),
+                Remainder::Unknown => "Too large to tell".to_owned(),
+                Remainder::NoLevel => "Not a valid level".to_owned(),
+            };
+            match omitted {
+                Omitted::Rule(span) => {
+                    let rule = quote(&span.text().split_whitespace().join(" "));
+                    format!("{verdict} without {rule} (line {}).", span.position().0)
+                }
+                Omitted::Floor(name) => format!("{verdict} without {name}."),
+            }
+        };
+        Some(solvable.omissions.iter().filter(|one| is_meant(&one.omitted)).map(clause).join(" "))
+    }
+
+    /// The cost of a changed level, beside that of this one.
+    fn comparison(&self, cost: u64) -> String {
+        let word = match self.findings.solvable.as_ref().map(|solvable| cost.cmp(&solvable.price.cost)) {
+            Some(Ordering::Less) => "Only",
+            Some(Ordering::Equal) => "Still",
+            _ => "It takes",
+        };
+        format!("{word} {}", amount(self.game, cost))
     }
 
     fn piece_name(&self, cell: usize) -> String {
@@ -201,15 +256,9 @@ impl Account<'_> {
     }
 
     fn removed(&self, removals: &[(usize, Removal)]) -> String {
-        let own_cost = self.findings.solvable.as_ref().map(|solvable| solvable.price.cost);
         let verdict = |removal: &Removal| match removal {
             Removal::Answered(Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
-                let word = match own_cost.map(|own| solution.cost.cmp(&own)) {
-                    Some(Ordering::Less) => "Only",
-                    Some(Ordering::Equal) => "Still",
-                    _ => "It takes",
-                };
-                format!("{word} {}", amount(self.game, solution.cost))
+                self.comparison(solution.cost)
             }
             Removal::Answered(Answer::Unsolvable(_)) => "Unsolvable".to_owned(),
             Removal::Answered(Answer::Unknown { stop, .. }) => format!("Unknown (--{})", stop_name(*stop)),

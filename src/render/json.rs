@@ -14,7 +14,7 @@ use crate::puzzle::Role;
 use crate::puzzle::board::{Cell, Floor, State};
 use crate::puzzle::rules::Game;
 use crate::search::Census;
-use crate::study::graph::{Removal, Use};
+use crate::study::graph::{Omission, Omitted, Remainder, Removal, Share, Use};
 use crate::text::diagnostic::Diagnostic;
 
 /// One object, on a line of its own.
@@ -33,6 +33,7 @@ pub enum Status {
     Applied,
     Passed,
     Failed,
+    Updated,
     Untested,
 }
 
@@ -284,6 +285,7 @@ pub struct OneOfAll<'a> {
 pub struct Generated<'a> {
     level: usize,
     cost: u64,
+    cost_by_move: Vec<MoveShare<'a>>,
     #[serde(flatten)]
     position: Position<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -292,9 +294,16 @@ pub struct Generated<'a> {
 }
 
 impl<'a> Generated<'a> {
-    pub fn new(game: Game<'a>, level: usize, cost: u64, seed: u64) -> Generated<'a> {
+    pub fn new(game: Game<'a>, level: usize, cost: u64, shares: &'a [Share], seed: u64) -> Generated<'a> {
         let target = game.puzzle.uses_target().then(|| levels::draw(game.puzzle, game.setup, Role::Target));
-        Generated { level, cost, position: Position::new(game, &game.setup.start), target, seed }
+        Generated {
+            level,
+            cost,
+            cost_by_move: cost_by_move(shares),
+            position: Position::new(game, &game.setup.start),
+            target,
+            seed,
+        }
     }
 }
 
@@ -330,6 +339,9 @@ pub struct Expectation {
     pub column: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<&'static str>,
+    /// Of the solution that shows it to be wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moves: Option<Vec<String>>,
 }
 
 /// `test`, of a spec that does not load.
@@ -400,6 +412,55 @@ struct GoalFindings<'a> {
     hardest_board: Option<Vec<String>>,
     hardest_level: Option<&'a str>,
     bottlenecks: Option<&'a [usize]>,
+    in_every_optimal: Option<&'a [String]>,
+    cost_by_move: Option<Vec<MoveShare<'a>>>,
+    omissions: Option<Vec<WithoutPart<'a>>>,
+}
+
+#[derive(Serialize)]
+struct MoveShare<'a> {
+    #[serde(rename = "move")]
+    name: &'a str,
+    count: u64,
+    cost: u64,
+}
+
+fn cost_by_move(shares: &[Share]) -> Vec<MoveShare<'_>> {
+    shares.iter().map(|share| MoveShare { name: &share.name, count: share.moves, cost: share.cost }).collect()
+}
+
+#[derive(Serialize)]
+struct WithoutPart<'a> {
+    #[serde(flatten)]
+    part: LeftOut<'a>,
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost: Option<u64>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum LeftOut<'a> {
+    Rule { after: &'a str, file: &'a str, line: usize },
+    Floor { floor: &'a str },
+}
+
+impl<'a> WithoutPart<'a> {
+    fn new(omission: &'a Omission) -> WithoutPart<'a> {
+        let part = match &omission.omitted {
+            Omitted::Rule(span) => {
+                LeftOut::Rule { after: span.text(), file: &span.source.name, line: span.position().0 }
+            }
+            Omitted::Floor(floor) => LeftOut::Floor { floor },
+        };
+        let (status, cost) = match omission.remainder {
+            Remainder::Costs(cost) => (Status::Solved, Some(cost)),
+            Remainder::Unsolvable => (Status::Unsolvable, None),
+            Remainder::Unknown => (Status::Unknown, None),
+            Remainder::NoLevel => (Status::Error, None),
+        };
+        WithoutPart { part, status, cost }
+    }
 }
 
 #[derive(Serialize)]
@@ -448,6 +509,9 @@ pub fn findings<'a>(level: &'a Level, account: &'a Account) -> Record<'a, Explor
         hardest_board: solvable.map(|solvable| game.puzzle.draw(game.layout(), &solvable.hardest.board)),
         hardest_level: account.hardest_level.as_deref(),
         bottlenecks: solvable.map(|solvable| &solvable.bottlenecks[..]),
+        in_every_optimal: solvable.map(|solvable| &solvable.unavoidable[..]),
+        cost_by_move: solvable.map(|solvable| cost_by_move(&solvable.shares)),
+        omissions: solvable.map(|solvable| solvable.omissions.iter().map(WithoutPart::new).collect()),
     };
     let piece = |cell: usize| game.puzzle.describe(game.setup.start.cells[cell]);
     let piece_use =

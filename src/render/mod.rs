@@ -3,6 +3,7 @@
 pub mod advice;
 pub mod answers;
 pub mod diagnostic;
+pub mod expectations;
 pub mod explanation;
 pub mod export;
 pub mod findings;

@@ -1,4 +1,5 @@
-//! Questions beyond one solution: the state graph and new levels. It never knows output.
+//! Questions beyond one solution: what a level expects, its state graph, and new levels. It never knows output.
 
+pub mod expectations;
 pub mod generate;
 pub mod graph;

@@ -165,3 +165,59 @@ fn seeds_give_different_levels_where_all_lead_to_one_hardest_state() {
     let levels = (1..=4).flat_map(|seed| made(&format!("pancakes --board 213456 --seed {seed}")));
     assert_eq!(levels.collect::<HashSet<_>>().len(), 4);
 }
+
+const HOPS: &str = r##"piece Frog "F"
+piece Stone "o"
+piece Wall "#"
+floor Pond "~"
+move walk: slide Frog
+move push: [Frog Stone .] -> [. Frog Stone]
+move hop: [Frog Wall .] -> [. Wall Frog]
+goal some(Frog on Pond)
+level: "F.#...\n.o#.#.\n..o.#.\n.#..o~"
+"##;
+
+#[test]
+fn levels_need_the_moves_and_keep_what_is_asked() {
+    let sandbox = Sandbox::new();
+    sandbox.write("hops.puz", HOPS);
+    let call = "generate hops.puz --count 3 --needs hop --needs push --keep Frog --keep Pond --walls --seed 1 --json";
+    // With few states allowed, levels are judged by searches and not by their graphs.
+    for limit in ["100000", "1500"] {
+        let run = sandbox.puz(&call.split(' ').chain(["--max-states", limit]).collect::<Vec<_>>());
+        assert_eq!((run.status, run.records().len()), (0, 3), "{run:#?}");
+        for record in run.records() {
+            let rows: Vec<String> = serde_json::from_value(record["board"].clone()).unwrap();
+            assert!(rows[0].starts_with('F') && rows[3].ends_with('~'), "{rows:?}");
+            let shares = record["cost_by_move"].as_array().unwrap().iter().map(|share| share["cost"].as_u64().unwrap());
+            assert_eq!(record["cost"], shares.sum::<u64>());
+            let study =
+                sandbox.puz(&["explore", "hops.puz", "--board", &rows.join("\n"), "--graph", "--json"]).records();
+            assert!([1, 2].iter().all(|&nth| study[0]["move_uses"][nth]["use"] == "needed"), "{rows:?}");
+        }
+    }
+    for (option, name, hint) in [("--needs", "hoop", "`hop`"), ("--keep", "Forg", "`Frog`")] {
+        let run = sandbox.puz(&["generate", "hops.puz", option, name]);
+        assert!(run.status == 2 && run.stderr.contains(hint), "{run:#?}");
+    }
+}
+
+#[test]
+fn costs_rise_in_a_ramp_and_otherwise_share_out_their_range() {
+    let costs = |options: &str| {
+        let levels = made(&format!("pancakes --board 213456 --seed 1 {options}"));
+        levels.into_iter().map(|level| level.1).collect::<Vec<_>>()
+    };
+    assert_eq!(costs("--count 3 --min-cost 2 --max-cost 6 --ramp"), [2, 4, 6]);
+    // No stack of six takes more than seven flips.
+    assert_eq!(costs("--count 3 --min-cost 3 --max-cost 50 --ramp"), [3, 5, 7]);
+    assert_eq!(costs("--count 4 --min-cost 3 --max-cost 6").into_iter().collect::<HashSet<_>>().len(), 4);
+}
+
+#[test]
+fn a_model_that_is_too_large_for_the_memory_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("room.txt", format!("@$.{}\n", "-".repeat(100_000)));
+    let run = sandbox.puz(&["generate", "sokoban", "room.txt", "--max-memory", "30M"]);
+    assert!(run.status == 3 && run.stderr.contains("memory ran out"), "{run:#?}");
+}

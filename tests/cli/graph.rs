@@ -138,3 +138,20 @@ fn test_goes_on_past_a_bad_spec_and_tells_limits_from_differences() {
     assert_eq!(sandbox.puz(&["test", "idle.puz"]).status, 0);
     assert_eq!(sandbox.puz(&["test", "idle.puz", "--deny-warnings"]).status, 2);
 }
+
+#[test]
+fn findings_say_what_a_level_can_do_without() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.puz",
+        "piece Hero \"@\"\npiece Door \"D\"\nfloor Exit \">\"\nfloor Key \"k\"\nfloor Rug \"r\"\n\
+         move walk: slide Hero\nmove leap right: [Hero . .] -> [. . Hero]\n\
+         after once [Hero on Key] [Door] -> [Hero] [.]\ngoal some(Hero on Exit)\nlevel: \"@krD>\"",
+    );
+    let found = &sandbox.puz(&["explore", "a.puz", "--graph", "--json"]).records()[0];
+    assert_eq!(found["in_every_optimal"], serde_json::json!(["walk", "leap"]));
+    let statuses: Vec<_> = found["omissions"].as_array().unwrap().iter().map(|one| one["status"].clone()).collect();
+    assert_eq!(statuses, ["unsolvable", "unsolvable", "unsolvable", "solved"]);
+    let text = sandbox.puz(&["explore", "a.puz", "--graph"]).words().join(" ");
+    assert!(text.contains("every optimal solution uses leap") && text.contains("Still 3 moves without Rug"), "{text}");
+}

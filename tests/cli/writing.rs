@@ -135,3 +135,21 @@ fn a_closed_pipe_keeps_the_exit_status() {
         assert_eq!(child.wait().unwrap().code(), Some(status), "{arguments:?}");
     }
 }
+
+#[test]
+fn an_update_changes_only_the_figures_that_differ() {
+    let spec = |cost: &str, states: &str, other: &str| {
+        format!(
+            "\u{feff}use \"string-swap\"\r\nlevel: \"aba_a\" target \"_baaa\" expect  {cost} // 5\r\n  \
+             expect states {states}\r\nlevel: \"a_\" target \"_a\" expect {other} expect solutions 01"
+        )
+    };
+    let sandbox = Sandbox::new();
+    let run = sandbox.write("a.puz", spec("15", "1", "unsolvable")).puz(&["test", "a.puz"]);
+    assert!(run.status == 1 && run.stderr.contains("step left at 1,4; hop left at 1,3"), "{run:#?}");
+
+    let states = sandbox.puz(&["explore", "a.puz", "--json"]).records()[0]["states"].to_string();
+    let run = sandbox.puz(&["test", "a.puz", "--update"]);
+    assert!(run.status == 0 && run.stdout.contains("a.puz:2: changed 15 to 2"), "{run:#?}");
+    assert_eq!(sandbox.read("a.puz"), spec("2", &states, "1"));
+}

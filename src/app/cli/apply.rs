@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::console::Console;
 use super::load::{self, Loaded};
 use super::options::{Bounds, Inputs};
-use super::output::{self, Original, Replacing, is_same_file};
+use super::output::{self, Original, Replacing, Revision, is_same_file};
 use super::overwrite::Overwrite;
 use super::{Failure, Outcome, Status};
 use crate::app::shove::{self, LargeGrid, Plan};
@@ -21,7 +21,7 @@ use crate::puzzle::board::{Setup, State};
 use crate::puzzle::rules::{self, Digits, Event, Game, Position, Request};
 use crate::render::{answers, json};
 use crate::text::diagnostic::{Code, Diagnostic, plural};
-use crate::text::source::{Decoded, Source, Text};
+use crate::text::source::{Source, Text};
 
 /// Play moves and print the board, or save it
 #[derive(Args)]
@@ -292,14 +292,8 @@ fn rewrite(loaded: &Loaded, level: &Level, state: &State, inputs: &Inputs) -> Re
         return Err(refusal("only a drawing in a file of your own can be rewritten")
             .help("save the board with `--output FILE`, or copy a bundled spec with `puz new NAME --from SPEC`"));
     };
-    let original = Original::open(path)?;
-    let saved = original.bytes().map_err(|error| output::cannot_write(path, &error))?;
-    let saved = Decoded::new(&saved);
-    if Source::new("", &saved.text).text != source.text {
-        return Err(output::changed(path));
-    }
-    let bytes = saved.edited(&levels::edits(&spec.puzzle, sketch, state));
-    let rewritten = Source::read(&source.name, &bytes[..], Some(path.clone()))?;
+    let revision = Revision::new(path, source, &levels::edits(&spec.puzzle, sketch, state))?;
+    let rewritten = Source::read(&source.name, &revision.bytes[..], Some(path.clone()))?;
     let drafts = |source: &Arc<Source>| {
         if inputs.has_own_levels() { Spec::load(source, None).drafts() } else { levels::find(&spec.puzzle, source) }
     };
@@ -312,5 +306,5 @@ fn rewrite(loaded: &Loaded, level: &Level, state: &State, inputs: &Inputs) -> Re
     if let Some((why, help)) = loss(spec.game(setup), read, state) {
         return Err(refusal(&format!("it would not read back as the same state: {why}")).help(help));
     }
-    output::write(path, Replacing::Original(original), |file| file.write_all(&bytes))
+    revision.save()
 }

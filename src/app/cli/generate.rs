@@ -1,10 +1,12 @@
 //! `puz generate`.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use itertools::Itertools;
 
 use super::console::Console;
 use super::load::Loaded;
@@ -14,9 +16,11 @@ use crate::host::Resources;
 use crate::language::levels;
 use crate::language::spec::{Purpose, Spec};
 use crate::puzzle::board::Setup;
-use crate::render::{answers, json};
-use crate::study::generate::{Candidate, Caveat, Costs, Generator, Round, Wishes};
-use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
+use crate::puzzle::{Condition, Glyphs, Part, Things, parts};
+use crate::render::{answers, findings, json};
+use crate::study::generate::{Candidate, Caveat, Costs, Generator, Kept, Round, Wishes};
+use crate::text::diagnostic::{Code, Diagnostic, grouped, plural, quote};
+use crate::text::source::Source;
 
 /// Make new levels, modelled on the given ones
 #[derive(Args)]
@@ -26,6 +30,7 @@ Examples:
   puz generate rush-hour --count 3 --min-cost 25
   puz generate sokoban pack.txt --level 4 --walls --min-cost 60 --unique --seed 7
   puz generate sliding-tiles --min-cost 10 --max-cost 14 --json
+  puz generate mine.puz --count 8 --min-cost 4 --max-cost 18 --ramp --needs hop --keep Door
   puz generate king --level 4 --count 10 --min-cost 300 > frames.txt")]
 pub struct Generate {
     /// How many levels to make
@@ -39,6 +44,18 @@ pub struct Generate {
     /// The greatest optimal cost that a level may have
     #[arg(long, value_name = "N")]
     max_cost: Option<u64>,
+
+    /// The costs rise evenly from --min-cost to --max-cost, and the levels are printed in that order
+    #[arg(long)]
+    ramp: bool,
+
+    /// Only levels that have no solution without this move
+    #[arg(long, value_name = "MOVE")]
+    needs: Vec<String>,
+
+    /// These pieces or floors stay where the model has them
+    #[arg(long, value_name = "CLASS")]
+    keep: Vec<String>,
 
     /// Only levels with exactly one optimal solution
     #[arg(long)]
@@ -70,6 +87,15 @@ impl Generate {
                 Diagnostic::new(Code::Usage, format!("`--max-cost` is below the least cost, {}", self.min_cost));
             return Err(mistake.help("raise it, or lower `--min-cost`").into());
         }
+        let (resources, started) = (self.bounds.solver().resources, Instant::now());
+        let (_running, ended) = mpsc::channel::<()>();
+        if let Some(timeout) = self.bounds.limits().timeout {
+            let interrupt = resources.interrupt.clone();
+            std::thread::spawn(move || {
+                interrupt.fetch_or(ended.recv_timeout(timeout) == Err(mpsc::RecvTimeoutError::Timeout), Relaxed)
+            });
+        }
+
         let loaded = self.inputs.load(Purpose::Search, self.bounds.limits(), console)?;
         loaded.require_goal()?;
         let diagnostics: Vec<Diagnostic> = loaded.levels.iter().flat_map(|level| level.diagnostics.clone()).collect();
@@ -82,15 +108,7 @@ impl Generate {
                 .at(&loaded.levels[0].draft.span, "this level has no drawing");
             return Err(mistake.help("try other starts for its counters with `--with`").into());
         }
-        let resources = self.bounds.solver().resources;
-        let (_running, ended) = mpsc::channel::<()>();
-        if let Some(timeout) = self.bounds.limits().timeout {
-            let interrupt = resources.interrupt.clone();
-            std::thread::spawn(move || {
-                interrupt.store(ended.recv_timeout(timeout) == Err(mpsc::RecvTimeoutError::Timeout), Relaxed)
-            });
-        }
-        self.generate(&loaded, &resources, console)
+        self.generate(&loaded, &resources, started, console)
     }
 
     /// The levels as they are drawn. A level file holds only the counters that `input` names, so the others must start
@@ -118,29 +136,55 @@ impl Generate {
         Ok(models)
     }
 
-    fn generate(&self, loaded: &Loaded, resources: &Resources, console: &mut Console) -> Outcome {
-        let (spec, started) = (&loaded.spec, Instant::now());
+    fn wishes(&self, spec: &Spec, models: &[Setup]) -> Result<Wishes, Diagnostic> {
+        self.needs.iter().try_for_each(|name| spec.puzzle.check_move_name(name))?;
+        let kept = self.keep.iter().map(|class| {
+            let kept = kept(spec, class)?;
+            if models.iter().flat_map(|model| &model.start.cells).any(|&cell| kept.is_in(cell)) {
+                return Ok(kept);
+            }
+            Err(Diagnostic::new(Code::Usage, format!("there is no {} in the model to keep", quote(class)))
+                .help("draw one in it, or choose another model with `--level`"))
+        });
+        Ok(Wishes {
+            count: self.count,
+            costs: Costs { least: self.min_cost, most: self.max_cost.unwrap_or(u64::MAX) },
+            ramp: self.ramp,
+            unique: self.unique,
+            scenery: self.walls,
+            needs: self.needs.iter().map(|name| Glyphs::normal(name).into_owned()).collect(),
+            kept: kept.collect::<Result<_, _>>()?,
+        })
+    }
+
+    fn generate(&self, loaded: &Loaded, resources: &Resources, started: Instant, console: &mut Console) -> Outcome {
+        let (spec, models) = (&loaded.spec, self.models(loaded, console)?);
         let seed = self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
-        let costs = Costs { least: self.min_cost, most: self.max_cost.unwrap_or(u64::MAX) };
-        let wishes = Wishes { count: self.count, costs, unique: self.unique, scenery: self.walls };
-        let mut generator = Generator::new(spec, &self.models(loaded, console)?, wishes, seed, resources);
+        let wishes = self.wishes(spec, &models)?;
+        let mut generator = Generator::new(spec, &models, &wishes, seed, resources).map_err(Diagnostic::from)?;
         generator.caveats.iter().for_each(|&caveat| console.say(&format!("{}\n", self.words_for(caveat))));
         let mut pack = Pack { spec, is_json: self.json, seed, costs: Vec::new(), held: String::new() };
-        let mut shown = Instant::now();
-        while pack.costs.len() < self.count {
-            match generator.round(resources) {
+        // A ramp is made from the top, and so cannot be printed as it grows.
+        let (mut shown, mut steps) = (Instant::now(), Vec::new());
+        while pack.costs.len() + steps.len() < self.count {
+            match generator.round() {
+                Round::Found(found) if self.ramp => steps.push(*found),
                 Round::Found(found) => pack.add(&found, console)?,
                 Round::Nothing => {}
                 Round::GaveUp => break,
             }
             if shown.elapsed() > Duration::from_millis(200) {
                 shown = Instant::now();
-                let (made, cost, tried) = (pack.costs.len(), generator.cost(), grouped(generator.tried));
+                let (made, cost, tried) = (pack.costs.len() + steps.len(), generator.cost(), grouped(generator.tried));
                 let best = generator.nearest.as_ref().map_or(String::new(), |best| format!(", best {}", best.cost));
                 console.progress(&format!("{made}/{} levels · cost {cost}{best} · {tried} tried", self.count));
             }
         }
-        generator.spares.iter().take(self.count - pack.costs.len()).try_for_each(|spare| pack.add(spare, console))?;
+        steps.extend(generator.spares.iter().take(self.count - pack.costs.len() - steps.len()).cloned());
+        if self.ramp {
+            steps.sort_by_key(|level| level.cost);
+        }
+        steps.iter().try_for_each(|level| pack.add(level, console))?;
         let costs = pack.close(console)?;
         let of_costs =
             if costs.is_empty() { String::new() } else { format!(" costing {}", itertools::join(&costs, ", ")) };
@@ -164,8 +208,9 @@ impl Generate {
         console.say(&format!("{why}, with {} still to find.\n", plural(self.count - costs.len(), "level")));
         if let Some(best) = &generator.nearest {
             let amount = answers::amount(spec.game(&best.drawn), best.cost);
+            let flaw = if best.slack > 0 { " and a way round a move that it should need" } else { "" };
             console.say(&format!(
-                "The best so far, with {amount}, is not among the results:\n{}",
+                "The best so far, with {amount}{flaw}, is not among the results:\n{}",
                 levels::write(&spec.puzzle, &best.drawn, best.cost)
             ));
         }
@@ -194,6 +239,39 @@ impl Generate {
     }
 }
 
+/// A class of pieces or of floors. The checker reads it, as the one cell of a pattern in a goal.
+fn kept(spec: &Spec, class: &str) -> Result<Kept, Diagnostic> {
+    let written = Source::new("--keep", class);
+    let cell = |opening: &str| {
+        let goal = Source::new("--keep", &format!("{opening}{class}])"));
+        let checked = Spec::load(&spec.source, Some(&goal));
+        if let Some(mistake) = checked.diagnostics.iter().find(|mistake| mistake.is_error()) {
+            let mut mistake = mistake.clone();
+            let inside = |offset: usize| offset.saturating_sub(opening.len()).min(written.text.len());
+            for label in mistake.labels.iter_mut().filter(|label| Arc::ptr_eq(&label.span.source, &goal)) {
+                label.span = written.span(inside(label.span.start)..inside(label.span.end));
+            }
+            return Err(mistake);
+        }
+
+        let mut parts = parts(checked.puzzle.goals.iter().map(|goal| Part::Condition(&goal.condition)));
+        let item = parts.find_map(|part| match part {
+            Part::Condition(Condition::Exists(Things::Matches(search))) => {
+                search.brackets.iter().flat_map(|bracket| &bracket.items).exactly_one().ok().cloned()
+            }
+            _ => None,
+        });
+        item.ok_or_else(|| {
+            Diagnostic::new(Code::Usage, format!("{} is not a class", quote(class)))
+                .help("name a kind, a group or a glyph in quotes; or several, joined by `|`")
+        })
+    };
+    match cell("some([") {
+        Ok(item) => Ok(item.floors.map_or(Kept::Pieces(item.class), Kept::Floors)),
+        Err(mistake) => cell("some([_ on ").ok().and_then(|item| item.floors).map(Kept::Floors).ok_or(mistake),
+    }
+}
+
 /// The levels that have been made, on their way to standard output.
 struct Pack<'a> {
     spec: &'a Spec,
@@ -210,13 +288,17 @@ impl Pack<'_> {
         self.costs.push(found.cost);
         let (number, level) = (self.costs.len(), levels::write(puzzle, &found.drawn, found.cost));
         let text = match &puzzle.input {
-            _ if self.is_json => json::line(&json::Generated::new(game, number, found.cost, self.seed)),
+            _ if self.is_json => json::line(&json::Generated::new(game, number, found.cost, &found.shares, self.seed)),
             Some(input) if input.counted => {
                 self.held += &level;
                 return Ok(());
             }
             Some(_) => level,
-            None => levels::comment(puzzle, &format!("{number} ({})", answers::amount(game, found.cost))) + &level,
+            None => {
+                let shares =
+                    findings::shares(game, &found.shares).map_or(String::new(), |shares| format!(": {shares}"));
+                levels::comment(puzzle, &format!("{number} ({}{shares})", answers::amount(game, found.cost))) + &level
+            }
         };
         console.print(&text).and_then(|()| console.flush())
     }

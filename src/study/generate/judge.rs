@@ -7,16 +7,16 @@ use fastrand::Rng;
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::likeness::{Identity, Inventory};
+use super::likeness::{self, Identity, Inventory};
 use super::{Costs, Wishes};
 use crate::engine::solve::{Aim, Answer, Solution, Solver};
 use crate::host::{Limits, Resources};
 use crate::language::levels;
 use crate::language::spec::{Purpose, Spec};
-use crate::puzzle::Start;
 use crate::puzzle::board::{Label, Setup, State};
 use crate::puzzle::rules::Game;
-use crate::study::graph::{self, Horizon, Node, Prospects, Setback};
+use crate::puzzle::{Puzzle, Start};
+use crate::study::graph::{self, Horizon, Node, Prospects, Setback, Share};
 use crate::text::source::Source;
 
 /// A search of this size comes before a larger graph is built, to show that no state of it can be solved.
@@ -25,12 +25,20 @@ const MOST_GLANCE_STATES: u64 = 2_000;
 const MOST_GRAPH_STATES: u64 = 100_000;
 /// Arrangements that take longer to solve are passed over.
 const MOST_SEARCH_STATES: u64 = 3_000_000;
+/// A way round a move that is so many moves longer than a solution is as near to none as a climb can tell.
+const LONGEST_DETOUR: u64 = 24;
 
 #[derive(Clone)]
 pub struct Candidate {
     /// Before `start` has run.
     pub drawn: Setup,
     pub cost: u64,
+    /// In one optimal solution.
+    pub shares: Vec<Share>,
+    /// The part of that cost that is not walking.
+    pub(super) action: u64,
+    /// How far it is from needing the moves that it should. The shorter the ways round them, the greater.
+    pub slack: u64,
     /// It meets the request, and its solution has been played through the plain rules.
     pub(super) is_wanted: bool,
     pub(super) identity: Identity,
@@ -59,22 +67,29 @@ pub struct TooLarge;
 
 pub struct Judge<'a> {
     spec: &'a Spec,
-    wishes: Wishes,
+    wishes: &'a Wishes,
     walker: Option<Label>,
+    walking: Vec<&'a str>,
+    /// The puzzle without each move that is to be needed.
+    lessened: Vec<Puzzle>,
     for_glances: Solver,
     for_graphs: Solver,
     for_searches: Solver,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(spec: &'a Spec, wishes: Wishes, walker: Option<Label>, resources: &Resources) -> Judge<'a> {
+    /// `memory` is for all its searches together.
+    pub fn new(
+        spec: &'a Spec,
+        wishes: &'a Wishes,
+        models: &[Setup],
+        walker: Option<Label>,
+        memory: u64,
+        resources: &Resources,
+    ) -> Judge<'a> {
         let solver = |states: u64| {
-            let limits = Limits {
-                max_states: Some(states),
-                max_memory: resources.limits.max_memory.map(|bytes| bytes / 2),
-                threads: Some(1),
-                timeout: None,
-            };
+            let limits =
+                Limits { max_states: Some(states), max_memory: Some(memory / 2), threads: Some(1), timeout: None };
             Solver::new(Resources::interruptible(limits, Arc::clone(&resources.interrupt)))
         };
         let allowed = resources.limits.max_states;
@@ -82,10 +97,24 @@ impl<'a> Judge<'a> {
             spec,
             wishes,
             walker,
+            walking: likeness::walker(&spec.puzzle, models)
+                .map_or(Vec::new(), |own| likeness::walking(&spec.puzzle, own)),
+            lessened: wishes.needs.iter().map(|name| spec.puzzle.without(&[name])).collect(),
             for_glances: solver(MOST_GLANCE_STATES),
             for_graphs: solver(allowed.unwrap_or(MOST_GRAPH_STATES)),
             for_searches: solver(allowed.unwrap_or(MOST_SEARCH_STATES)),
         }
+    }
+
+    /// Whether some moves are only walking, and some are more.
+    pub fn tells_walking_apart(&self) -> bool {
+        !self.walking.is_empty() && self.spec.puzzle.moves.iter().any(|one| !self.walking.contains(&&*one.name))
+    }
+
+    fn action(&self, shares: &[Share]) -> u64 {
+        let others = shares.iter().filter(|share| !self.walking.contains(&&*share.name));
+        // A move that costs nothing is still something to do.
+        others.map(|share| share.cost.max(share.moves)).fold(0, u64::saturating_add)
     }
 
     /// The level once `start` has run, if nothing forbids it.
@@ -125,9 +154,27 @@ impl<'a> Judge<'a> {
     }
 
     /// Only a whole graph shows that a solution is unique.
-    fn candidate(&self, drawn: Setup, cost: u64, family: Option<Family>) -> Candidate {
-        let is_wanted = self.wishes.costs.miss(cost) == 0 && (family.is_some() || !self.wishes.unique);
-        Candidate { identity: self.identity(&drawn), drawn, cost, is_wanted, family }
+    fn candidate(&self, drawn: Setup, shares: Vec<Share>, slack: u64, family: Option<Family>) -> Candidate {
+        let cost = shares.iter().map(|share| share.cost).fold(0, u64::saturating_add);
+        let is_wanted = self.wishes.costs.miss(cost) == 0 && slack == 0 && (family.is_some() || !self.wishes.unique);
+        let (identity, action) = (self.identity(&drawn), self.action(&shares));
+        Candidate { drawn, cost, shares, action, slack, is_wanted, identity, family }
+    }
+
+    /// A level that a search has solved. `started` is the same once `start` has run.
+    fn searched(&self, drawn: Setup, started: &Setup, optimal: &Solution) -> Option<Candidate> {
+        let mut total = 0;
+        for puzzle in &self.lessened {
+            let game = Game { puzzle, ..self.spec.game(started) };
+            total += match self.for_searches.seek(game, Aim::Any).result.ok()? {
+                Answer::Solved(solution) | Answer::Feasible { solution, .. } => {
+                    slack(optimal.moves.len() as u64, Some(solution.moves.len() as u64))
+                }
+                Answer::Unsolvable(_) => 0,
+                Answer::Unknown { .. } => return None,
+            };
+        }
+        Some(self.candidate(drawn, Share::of_solution(&self.spec.puzzle, optimal), total, None))
     }
 
     /// Whether a short search proves that there is no solution, where the graph is likely to be far larger.
@@ -148,8 +195,8 @@ impl<'a> Judge<'a> {
         study.result.map_or(Ok(None), |study| study.result.map_err(|_| TooLarge))
     }
 
-    /// By chance among the hardest quarter of the costs that are asked for, since many arrangements lead to the same
-    /// hardest state. Failing those, the nearest in cost.
+    /// The one with the least walking of a few, taken by chance from the hardest quarter of the costs that are asked
+    /// for, since many arrangements lead to the same hardest state. Failing those, the nearest to the request.
     fn pick(
         &self,
         prospects: &Prospects,
@@ -167,9 +214,21 @@ impl<'a> Judge<'a> {
         let is_level = |&node: &Node| {
             prospects.price(node).is_some_and(|price| price.moves > 0)
                 && (!self.wishes.unique || prospects.is_unique(node))
+                && (self.wishes.kept.is_empty()
+                    || node == graph::START
+                    || self.wishes.keeps(&arrangement.start, &graph.rough_board(node)))
         };
         let levels = nodes.filter(is_level).collect_vec();
-        let rank = |&node: &Node| (brief.costs.miss(cost(node)), Reverse(cost(node)), node);
+        if levels.is_empty() {
+            return Ok(None);
+        }
+
+        let ways_round: Vec<_> = self.wishes.needs.iter().map(|name| graph.distances_without(name)).try_collect()?;
+        let slack_of = |node: Node| {
+            let moves = prospects.price(node).map_or(0, |price| price.moves);
+            ways_round.iter().map(|distances| slack(moves, distances.get(node))).sum::<u64>()
+        };
+        let rank = |&node: &Node| (slack_of(node), brief.costs.miss(cost(node)), Reverse(cost(node)), node);
         // Where play uses things up, only the first few states still have them all.
         let best = levels.iter().copied().k_smallest_by_key(MOST_LOOKS, rank);
         let ranked = best.chain(levels.iter().copied().take(MOST_LOOKS).sorted_by_key(rank)).unique();
@@ -180,15 +239,20 @@ impl<'a> Judge<'a> {
         let is_new = |&node: &Node| self.is_new(&drawn(node, graph.rough_board(node)), brief);
         let mut ranked = ranked.filter(is_new).peekable();
         let Some(top) = ranked.peek().map(|&node| cost(node)) else { return Ok(None) };
-        let is_peer = |&node: &Node| (top - top / 4..=top).contains(&cost(node)) && brief.costs.miss(cost(node)) == 0;
+        let is_peer = |&node: &Node| {
+            (top - top / 4..=top).contains(&cost(node)) && brief.costs.miss(cost(node)) == 0 && slack_of(node) == 0
+        };
         let mut peers = random.choose_multiple(levels.iter().copied().filter(is_peer), MOST_TRIES / 2);
         random.shuffle(&mut peers);
+        if self.tells_walking_apart() {
+            peers.sort_by_cached_key(|&node| Reverse(self.action(&prospects.shares(node))));
+        }
         let start = levels.first().copied().filter(|&node| node == graph::START).into_iter().filter(is_new);
         for node in peers.into_iter().filter(is_new).chain(ranked).take(MOST_TRIES).chain(start) {
             let state = graph.board(node)?;
             let drawn = drawn(node, state.clone());
             if self.reads_as(&drawn, &state) {
-                let found = self.candidate(drawn, cost(node), Some(family));
+                let found = self.candidate(drawn, prospects.shares(node), slack_of(node), Some(family));
                 if found.is_wanted {
                     prospects.play_out(node, state)?;
                 }
@@ -208,7 +272,7 @@ impl<'a> Judge<'a> {
         let optimal = match self.for_searches.seek(game, aim).result.ok()? {
             Answer::Solved(solution) => solution,
             Answer::Feasible { solution, lower_bound } => {
-                let easier = self.part_way(game, &solution, brief);
+                let easier = self.part_way(drawn, game, &solution, brief);
                 if easier.is_some() || solution.cost < brief.useful.least || lower_bound > brief.useful.most {
                     return easier;
                 }
@@ -216,8 +280,8 @@ impl<'a> Judge<'a> {
             }
             Answer::Unsolvable(_) | Answer::Unknown { .. } => return None,
         };
-        let itself = || (!optimal.moves.is_empty()).then(|| self.candidate(drawn.clone(), optimal.cost, None));
-        self.part_way(game, &optimal, brief).or_else(itself)
+        let itself = || (!optimal.moves.is_empty()).then(|| self.searched(drawn.clone(), &setup, &optimal))?;
+        self.part_way(drawn, game, &optimal, brief).or_else(itself)
     }
 
     fn optimal(&self, game: Game) -> Option<Solution> {
@@ -228,15 +292,22 @@ impl<'a> Judge<'a> {
     }
 
     /// The first state from which the rest of a solution is cheap enough, if the whole is not.
-    fn part_way(&self, game: Game, solution: &Solution, brief: Brief) -> Option<Candidate> {
+    fn part_way(&self, arrangement: &Setup, game: Game, solution: &Solution, brief: Brief) -> Option<Candidate> {
         let mut excess = solution.cost.checked_sub(brief.costs.most).filter(|&excess| excess > 0)?;
         let last = solution.moves.iter().position(|(_, cost)| {
             excess = excess.saturating_sub(*cost);
             excess == 0
         })?;
         let drawn = Setup { start: solution.states(game).nth(last + 1)?, ..game.setup.clone() };
-        let is_level = self.is_new(&drawn, brief) && self.reads_as(&drawn, &drawn.start);
-        let cost = is_level.then(|| self.optimal(self.spec.game(&drawn)))??.cost;
-        Some(self.candidate(drawn, cost, None))
+        let is_level = self.wishes.keeps(&arrangement.start, &drawn.start)
+            && self.is_new(&drawn, brief)
+            && self.reads_as(&drawn, &drawn.start);
+        let optimal = is_level.then(|| self.optimal(self.spec.game(&drawn)))??;
+        self.searched(drawn.clone(), &drawn, &optimal)
     }
+}
+
+/// For one move that is to be needed, from the moves of an optimal solution and of a way round it.
+fn slack(moves: u64, way_round: Option<u64>) -> u64 {
+    way_round.map_or(0, |longer| LONGEST_DETOUR + 1 - longer.saturating_sub(moves).min(LONGEST_DETOUR))
 }

@@ -1,10 +1,13 @@
 //! What a new level must share with its model, and what makes it new.
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::quality::FixedState;
 use itertools::{Itertools, iproduct};
 
-use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Direction, Floor, Label, Setup, State};
 use crate::puzzle::rules::Game;
+use crate::puzzle::{Class, PieceWrite, Puzzle, Step, Write};
 
 /// The pieces, floors and counters of a board, wherever they are. A level that is half played has other ones.
 #[derive(PartialEq, Eq)]
@@ -43,52 +46,45 @@ impl Inventory {
 }
 
 /// What tells levels apart once `start` has run: not a mirror or a turn, the glyphs of `alike` pieces, or where the walker stands.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Identity {
-    columns: usize,
-    cells: Vec<Mark>,
-}
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Mark {
-    label: Label,
-    floor: Floor,
-    /// By side.
-    links: [bool; 4],
-    fences: [bool; 4],
-    target: Option<(Label, Floor)>,
-}
+/// It is a hash, and a clash only loses a level.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity(u64);
 
 impl Identity {
     pub fn of(setup: &Setup, walker: Option<Label>) -> Identity {
-        let images = iproduct!([1, -1], [1, -1], [false, true]);
+        // Hexagons have no quarter turn.
+        let images = iproduct!([1, -1], [1, -1], [false, !setup.layout.hex]);
         let image = |(down, right, is_transposed)| Identity::seen(setup, walker, Mirror { down, right, is_transposed });
         images.map(image).min().expect("there are eight images")
     }
 
     fn seen(setup: &Setup, walker: Option<Label>, mirror: Mirror) -> Identity {
         let layout = &setup.layout;
-        let sides = Direction::ORTHOGONAL.map(|side| mirror.side(side));
-        let mark = |&index: &usize| {
-            let cell = setup.start.cells[index];
-            let cell = if Some(cell.label()) == walker { cell.holding(Cell::EMPTY) } else { cell };
-            Mark {
-                label: cell.label(),
-                floor: cell.floor(),
-                links: sides.map(|side| cell.is_linked(side)),
-                fences: sides.map(|side| layout.is_fenced(index, side)),
-                target: setup.target.as_ref().and_then(|target| target.cells[index]).map(|c| (c.label(), c.floor())),
-            }
-        };
+        let sides = layout.sides().iter().map(|&side| mirror.side(side)).collect_vec();
+        let by_side =
+            |has: &dyn Fn(Direction) -> bool| sides.iter().fold(0_u8, |bits, &side| bits << 1 | u8::from(has(side)));
         let (rows, columns) =
             if mirror.is_transposed { (layout.columns, layout.rows) } else { (layout.rows, layout.columns) };
-        let source = |(row, column): (usize, usize)| {
-            let (row, column) = mirror.offset((row as isize, column as isize));
-            let inside =
-                |offset: isize, sign: isize, size: usize| (offset + (1 - sign) / 2 * (size as isize - 1)) as usize;
-            inside(row, mirror.down, layout.rows) * layout.columns + inside(column, mirror.right, layout.columns)
-        };
-        Identity { columns, cells: iproduct!(0..rows, 0..columns).map(|place| mark(&source(place))).collect() }
+        let inside = |offset: isize, sign: isize, size: usize| (offset + (1 - sign) / 2 * (size as isize - 1)) as usize;
+
+        let mut hasher = FixedState::default().build_hasher();
+        columns.hash(&mut hasher);
+        for place in iproduct!(0..rows as isize, 0..columns as isize) {
+            let (row, column) = mirror.offset(place);
+            let index =
+                inside(row, mirror.down, layout.rows) * layout.columns + inside(column, mirror.right, layout.columns);
+            let cell = setup.start.cells[index];
+            let cell = if Some(cell.label()) == walker { cell.holding(Cell::EMPTY) } else { cell };
+            cell.unlinked().hash(&mut hasher);
+            if cell != cell.unlinked() || layout.has_fences() {
+                (by_side(&|side| cell.is_linked(side)), by_side(&|side| layout.is_fenced(index, side)))
+                    .hash(&mut hasher);
+            }
+            if let Some(target) = &setup.target {
+                target.cells[index].hash(&mut hasher);
+            }
+        }
+        Identity(hasher.finish())
     }
 }
 
@@ -109,7 +105,7 @@ impl Mirror {
 
     fn side(self, seen: Direction) -> Direction {
         let is_image = |side: &Direction| side.delta() == self.offset(seen.delta());
-        Direction::ORTHOGONAL.into_iter().find(is_image).expect("a side maps to a side")
+        Direction::ALL.into_iter().find(is_image).expect("a side maps to a side")
     }
 }
 
@@ -118,4 +114,23 @@ pub fn walker(puzzle: &Puzzle, models: &[Setup]) -> Option<Label> {
     let is_single = |label: Label, model: &Setup| model.start.pieces(&model.layout, |own| own == label).count() == 1;
     let labels = models.first()?.start.cells.iter().map(|cell| cell.label()).filter(|label| label.is_piece());
     labels.unique().find(|&label| puzzle.is_steered(label) && models.iter().all(|model| is_single(label, model)))
+}
+
+/// The names of the moves that do nothing but take the walker to another cell.
+pub fn walking(puzzle: &Puzzle, walker: Label) -> Vec<&str> {
+    let is_own = |label: Label| label == walker || label == Label::EMPTY;
+    let is_own_class = |class: &Class| class.iter().all(is_own);
+    let is_own_write =
+        |write: &Write| write.floor.is_none() && !matches!(write.piece, PieceWrite::Label(label) if !is_own(label));
+    let is_walk = |step: &Step| match step {
+        Step::Slide(slide) => is_own_class(&slide.class) && slide.pushing.is_none(),
+        Step::Rule(rule) => {
+            rule.left.iter().flat_map(|bracket| &bracket.items).all(|item| is_own_class(&item.class))
+                && rule.right.iter().flatten().all(is_own_write)
+        }
+        _ => false,
+    };
+    let is_walking =
+        |name: &&str| puzzle.moves.iter().filter(|one| one.name == *name).flat_map(|one| &one.steps).all(is_walk);
+    puzzle.moves.iter().map(|one| one.name.as_str()).unique().filter(is_walking).collect()
 }

@@ -7,9 +7,13 @@ use itertools::Itertools;
 use super::judge::{Brief, Candidate, Judge};
 use super::likeness::{self, Grain, Identity, Inventory};
 use super::rearrange::Rearranger;
-use super::{Caveat, Costs, Wishes};
+use super::{Caveat, Wishes};
+use crate::host::Resources;
 use crate::language::spec::Spec;
 use crate::puzzle::board::{Label, Setup};
+
+/// Of a larger pack, so many are chosen by chance.
+pub const MOST_MODELS: usize = 32;
 
 pub struct Model<'a> {
     pub rearranger: Rearranger<'a>,
@@ -22,20 +26,26 @@ pub struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    pub fn new(spec: &'a Spec, drawn: &Setup, grain: Grain, wishes: Wishes, judge: &Judge, seed: u64) -> Model<'a> {
+    pub fn new(
+        spec: &'a Spec,
+        drawn: &Setup,
+        grain: Grain,
+        wishes: &'a Wishes,
+        resources: &'a Resources,
+        judge: &Judge,
+        seed: u64,
+    ) -> Model<'a> {
         let (inventory, taken) = (Inventory::of(spec.game(drawn), &drawn.start, grain), &HashSet::default());
         let brief = Brief { costs: wishes.costs, useful: wishes.costs.widened(u64::MAX), inventory: &inventory, taken };
         let in_graph = judge.in_graph(drawn, brief, seed);
         let is_small = in_graph.is_ok();
         let promise = in_graph.unwrap_or_else(|_| (!wishes.unique).then(|| judge.by_search(drawn, brief))?);
-        let rearranger = Rearranger::new(&spec.puzzle, drawn, wishes.scenery);
+        let rearranger = Rearranger::new(&spec.puzzle, drawn, wishes, resources);
         Model { rearranger, drawn: drawn.clone(), inventory, promise, is_small }
     }
 
-    /// Where no least cost is asked for, a level should still not be far easier than its model.
-    pub fn ambition(&self, asked: Costs) -> Costs {
-        let own = self.promise.as_ref().filter(|_| asked.least <= 1).map_or(0, |found| found.cost.min(asked.most));
-        Costs { least: asked.least.max(own / 2), ..asked }
+    pub fn promised_cost(&self) -> u64 {
+        self.promise.as_ref().map_or(0, |found| found.cost)
     }
 }
 
@@ -50,14 +60,14 @@ pub struct Choice<'m> {
 pub fn choose<'m>(
     spec: &Spec,
     models: &'m [Setup],
-    wishes: Wishes,
+    wishes: &Wishes,
+    resources: &Resources,
     random: &mut Rng,
     caveats: &mut Vec<Caveat>,
 ) -> Choice<'m> {
-    const MOST_MODELS: usize = 32;
     const TRIES: usize = 64;
     let chosen = random.choose_multiple(models, MOST_MODELS);
-    let rearrangers = chosen.iter().map(|model| Rearranger::new(&spec.puzzle, model, wishes.scenery)).collect_vec();
+    let rearrangers = chosen.iter().map(|model| Rearranger::new(&spec.puzzle, model, wishes, resources)).collect_vec();
     if wishes.scenery && rearrangers.iter().all(|one| one.is_stuck_with_void) {
         caveats.push(Caveat::VoidHasNoGlyph);
     } else if wishes.scenery && !rearrangers.iter().any(|one| one.has_scenery) {
@@ -65,10 +75,13 @@ pub fn choose<'m>(
     }
     let mut varying = |walker: Option<Label>| {
         let varies = |(model, rearranger): &(&Setup, &Rearranger)| {
+            if resources.is_interrupted() {
+                return true;
+            }
             let (own, mut changed) = (Identity::of(model, walker), (*model).clone());
             (0..TRIES).any(|_| {
                 changed = rearranger.rearranged(&changed, random);
-                Identity::of(&changed, walker) != own
+                resources.is_interrupted() || Identity::of(&changed, walker) != own
             })
         };
         chosen.iter().copied().zip(&rearrangers).filter(varies).map(|(model, _)| model).collect_vec()

@@ -3,7 +3,9 @@
 use fastrand::Rng;
 use itertools::Itertools;
 
+use super::Wishes;
 use super::likeness::{Grain, Inventory};
+use crate::host::Resources;
 use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Direction, Floor, Label, Layout, Piece, Setup, State};
 use crate::puzzle::rules::Game;
@@ -11,7 +13,8 @@ use crate::puzzle::rules::bodies::Bodies;
 
 pub struct Rearranger<'a> {
     puzzle: &'a Puzzle,
-    moves_scenery: bool,
+    wishes: &'a Wishes,
+    resources: &'a Resources,
     /// The labels of the model's walls.
     walls: Vec<Label>,
     /// The floors of the model that may be moved.
@@ -39,15 +42,15 @@ impl Table<'_> {
 }
 
 impl<'a> Rearranger<'a> {
-    pub fn new(puzzle: &'a Puzzle, model: &Setup, moves_scenery: bool) -> Rearranger<'a> {
-        let (layout, cells) = (&model.layout, &model.start.cells);
+    pub fn new(puzzle: &'a Puzzle, model: &Setup, wishes: &'a Wishes, resources: &'a Resources) -> Rearranger<'a> {
+        let (layout, cells, moves_scenery) = (&model.layout, &model.start.cells, wishes.scenery);
         let labels = cells.iter().map(|cell| cell.label()).unique();
         let walls = labels.filter(|&label| label.is_piece() && puzzle.is_fixed(label)).collect_vec();
         let floors = cells.iter().map(|cell| cell.floor()).unique().filter(|&floor| floor != Floor::PLAIN);
         let floors = floors.filter(|&floor| moves_scenery || !puzzle.is_fixed_floor(floor)).collect_vec();
         let is_wall = |cell: usize| cells[cell].is_void() || walls.contains(&cells[cell].label());
         let is_drawn_wall = |cell: usize| is_wall(cell) && puzzle.glyphs.exact(cells[cell]).is_some();
-        let beside = |cell: usize| Direction::ORTHOGONAL.map(|side| layout.offset(cell, side.delta()));
+        let beside = |cell: usize| layout.sides().iter().map(move |&side| layout.offset(cell, layout.delta(side)));
         // What lies beyond the walls that enclose the pieces and floors is no part of the level.
         let mut is_open = vec![false; cells.len()];
         let mut stack = cells.iter().positions(|&cell| cell != Cell::EMPTY).collect_vec();
@@ -57,21 +60,21 @@ impl<'a> Rearranger<'a> {
         }
         while let Some(cell) = stack.pop() {
             if !is_wall(cell) && !std::mem::replace(&mut is_open[cell], true) {
-                stack.extend(beside(cell).into_iter().flatten());
+                stack.extend(beside(cell).flatten());
             }
         }
         let around = || is_open.iter().positions(|&is_open| is_open).flat_map(beside);
         let is_enclosed = around().all(|near| near.is_some());
         let is_inner = |near: Option<usize>| near.is_some_and(|near| is_open[near] || is_drawn_wall(near));
-        let is_inner_wall = |cell: usize| {
-            moves_scenery && is_drawn_wall(cell) && (!is_enclosed || beside(cell).into_iter().all(is_inner))
-        };
+        let is_inner_wall =
+            |cell: usize| moves_scenery && is_drawn_wall(cell) && (!is_enclosed || beside(cell).all(is_inner));
         let inside = (0..cells.len()).filter(|&cell| is_open[cell] || is_inner_wall(cell)).collect_vec();
         Rearranger {
             has_scenery: inside.iter().any(|&cell| is_wall(cell)) || !floors.is_empty() || layout.has_fences(),
             is_stuck_with_void: around().flatten().any(|near| cells[near].is_void() && !is_drawn_wall(near)),
             puzzle,
-            moves_scenery,
+            wishes,
+            resources,
             walls,
             floors,
             inside,
@@ -88,9 +91,11 @@ impl<'a> Rearranger<'a> {
             let is_whole = |changed: &Setup| {
                 let mut pairs = changed.start.cells.iter().zip(&setup.start.cells);
                 pairs.all(|(&new, &old)| new == old || self.is_drawable(new))
+                    && self.wishes.keeps(&setup.start, &changed.start)
                     && Inventory::of(game, &changed.start, Grain::Label) == inventory
             };
-            let changed = (0..TRIES).filter_map(|_| self.changed(&setup, bodies.as_deref(), random)).find(is_whole);
+            let tries = (0..TRIES).take_while(|_| !self.resources.is_interrupted());
+            let changed = tries.filter_map(|_| self.changed(&setup, bodies.as_deref(), random)).find(is_whole);
             setup = changed.unwrap_or(setup);
         }
         setup
@@ -118,7 +123,7 @@ impl<'a> Rearranger<'a> {
                 changed.start.cells[a] = cells[a].on(cells[b].floor());
                 changed.start.cells[b] = cells[b].on(cells[a].floor());
             }
-            (4, _) if self.moves_scenery && self.puzzle.grid.fenced => {
+            (4, _) if self.wishes.scenery && self.puzzle.grid.fenced => {
                 changed.layout.move_fence(random.usize(..), b, Direction::ORTHOGONAL[random.usize(..2)])?
             }
             (5..=7, _) if table.piece_at(a).len() > 1 || self.puzzle.is_rigid(cells[a].label()) => {
@@ -136,7 +141,7 @@ impl<'a> Rearranger<'a> {
 
     /// Whether something may be taken from its cell.
     fn is_loose(&self, cell: Cell) -> bool {
-        self.moves_scenery || !cell.is_void() && !self.walls.contains(&cell.label())
+        self.wishes.scenery || !cell.is_void() && !self.walls.contains(&cell.label())
     }
 
     fn has_loose_floor(&self, cell: Cell) -> bool {
@@ -155,7 +160,7 @@ impl<'a> Rearranger<'a> {
         let mut changed = state.clone();
         pieces.iter().flatten().for_each(|&cell| changed.cells[cell] = changed.cells[cell].holding(Cell::EMPTY));
         for piece in &pieces {
-            let (first, is_turned) = (layout.place(piece[0]), random.usize(..3) == 0);
+            let (first, is_turned) = (layout.place(piece[0]), random.usize(..3) == 0 && !layout.hex);
             let part = |&cell: &usize| {
                 let ((row, column), content) = (layout.place(cell), state.cells[cell]);
                 let (down, right) = (row as isize - first.0 as isize, column as isize - first.1 as isize);

@@ -23,10 +23,10 @@ impl Adjacency {
     }
 
     /// Adds the next node.
-    pub fn push_row(&mut self, targets: impl ExactSizeIterator<Item = Node>) -> Result<(), Stop> {
+    pub fn push_row(&mut self, targets: &[Node]) -> Result<(), Stop> {
         let end = u32::try_from(self.edges() + targets.len()).map_err(|_| Stop::Memory)?;
         self.memory.cover((end as usize + self.starts.len()) * size_of::<Node>())?;
-        self.targets.extend(targets);
+        self.targets.extend_from_slice(targets);
         self.starts.push(end);
         Ok(())
     }

@@ -17,22 +17,55 @@ pub enum Horizon {
     Moves(usize),
 }
 
-/// Moves of more than one name make the edge.
-const SEVERAL_NAMES: u64 = 0;
+/// Which moves make an edge.
+#[derive(Clone, Copy)]
+pub struct Makers {
+    /// The number of the name of a cheapest one.
+    pub name: usize,
+    pub rivals: Rivals,
+}
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Edge {
-    target: Node,
-    cost: u64,
-    name: u64,
+/// The moves of other names that make the same edge.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rivals {
+    None,
+    Dearer,
+    AsCheap,
+}
+
+impl Makers {
+    const RIVALS: [Rivals; 3] = [Rivals::None, Rivals::Dearer, Rivals::AsCheap];
+
+    fn number(self) -> u64 {
+        (self.name * Makers::RIVALS.len() + self.rivals as usize) as u64
+    }
+
+    fn from_number(number: u64) -> Makers {
+        let kinds = Makers::RIVALS.len();
+        Makers { name: number as usize / kinds, rivals: Makers::RIVALS[number as usize % kinds] }
+    }
+
+    /// Whether the edge goes if the moves of a name do.
+    pub fn are_only(self, name: usize) -> bool {
+        self.name == name && self.rivals == Rivals::None
+    }
+}
+
+/// The edges of a batch of states, before they join the graph.
+#[derive(Default)]
+struct Rows {
+    /// For the moves of one state: the target above the move's index, so that they sort as numbers.
+    keys: Vec<u64>,
+    targets: Vec<Node>,
+    costs: Vec<u64>,
+    makers: Vec<u64>,
 }
 
 pub struct Numbered {
     pub store: Store,
     pub edges: Adjacency,
     pub costs: Column,
-    /// For each edge, the number of the name of the moves that make it, or [`SEVERAL_NAMES`].
-    pub names: Column,
+    makers: Column,
     /// The numbers of the names of the moves that make some edge.
     pub used_names: FixedBitSet,
     pub goals: FixedBitSet,
@@ -41,10 +74,10 @@ pub struct Numbered {
 }
 
 impl Numbered {
-    /// `names` numbers the name of each move of the spec, from 1. The census says how far it got.
+    /// `names` numbers the name of each move of the spec. The census says how far it got.
     pub fn build(
         level: &LevelSpace,
-        names: &[u64],
+        names: &[usize],
         horizon: Horizon,
         budget: &Budget,
         census: &mut Census,
@@ -53,8 +86,8 @@ impl Numbered {
             store: Store::new(level.space().words(), 1, budget),
             edges: Adjacency::new(budget),
             costs: Column::new(budget),
-            names: Column::new(budget),
-            used_names: FixedBitSet::with_capacity(names.len() + 1),
+            makers: Column::new(budget),
+            used_names: FixedBitSet::with_capacity(names.len()),
             goals: FixedBitSet::new(),
             layer_ends: Vec::new(),
         };
@@ -73,12 +106,16 @@ impl Numbered {
         self.edges.of(node).iter().copied().zip(self.edges.range(node).map(|edge| self.costs.get(edge)))
     }
 
-    fn fill(&mut self, level: &LevelSpace, names: &[u64], horizon: Horizon, budget: &Budget) -> Result<(), Stop> {
+    pub fn makers(&self, edge: usize) -> Makers {
+        Makers::from_number(self.makers.get(edge))
+    }
+
+    fn fill(&mut self, level: &LevelSpace, names: &[usize], horizon: Horizon, budget: &Budget) -> Result<(), Stop> {
         let (words, mut expander) = (level.space().words(), level.space().expander(budget));
         let batch_size = budget.stride((1024 / words).max(1));
         let (mut successors, mut numbers, mut goals) =
             (Successors { origins: Some(Vec::new()), ..Successors::priced() }, Vec::new(), Vec::new());
-        let (mut judged, mut layer_memory) = (0, budget.resources.reservation());
+        let (mut judged, mut rows, mut layer_memory) = (0, Rows::default(), budget.resources.reservation());
         self.store.number_all(&level.start, &mut numbers)?;
         loop {
             let known = self.store.len();
@@ -105,7 +142,7 @@ impl Numbered {
                 expander.expand(self.store.range(batch.clone()), &mut successors)?;
             }
             self.store.number_all(&successors.states, &mut numbers)?;
-            self.add_rows(batch, &successors, &numbers, names)?;
+            self.add_rows(batch, &successors, &numbers, names, &mut rows)?;
         }
     }
 
@@ -114,33 +151,56 @@ impl Numbered {
         batch: std::ops::Range<usize>,
         successors: &Successors,
         numbers: &[Node],
-        names: &[u64],
+        names: &[usize],
+        rows: &mut Rows,
     ) -> Result<(), Stop> {
-        let costs = successors.prices.iter().flatten().map(|price| price.cost);
-        let names = successors.origins.iter().flatten().map(|&origin| names[origin as usize]);
-        let mut moves = itertools::izip!(&successors.sources, numbers, costs, names).peekable();
-        let mut row: Vec<Edge> = Vec::new();
+        let prices = successors.prices.as_deref().unwrap_or_default();
+        let origins = successors.origins.as_deref().unwrap_or_default();
+        let Rows { keys, targets, costs, makers } = rows;
+        let mut first = 0;
         for (nth, source) in batch.enumerate() {
-            row.clear();
-            while let Some((_, &target, cost, name)) = moves.next_if(|(own, ..)| **own as usize == nth) {
-                if target as usize != source {
-                    self.used_names.insert(name as usize);
-                    row.push(Edge { target, cost, name });
+            let count = successors.sources[first..].iter().take_while(|&&own| own as usize == nth).count();
+            keys.clear();
+            keys.extend((first..first + count).map(|index| u64::from(numbers[index]) << 32 | index as u64));
+            sort_distinct(keys);
+            first += count;
+
+            targets.clear();
+            for parallel in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
+                let target = (parallel[0] >> 32) as Node;
+                if target as usize == source {
+                    continue;
                 }
-            }
-            row.sort_unstable();
-            row.dedup_by(|dearer, kept| {
-                if dearer.target == kept.target && dearer.name != kept.name {
-                    kept.name = SEVERAL_NAMES;
+                let moves = || parallel.iter().map(|&key| key as u32 as usize);
+                let moves = || moves().map(|index| (prices[index].cost, names[origins[index] as usize]));
+                let (cost, name) = moves().min().expect("some move makes the edge");
+                let mut rivals = Rivals::None;
+                for (own_cost, own_name) in moves() {
+                    self.used_names.insert(own_name);
+                    if own_name != name {
+                        rivals = rivals.max(if own_cost == cost { Rivals::AsCheap } else { Rivals::Dearer });
+                    }
                 }
-                dearer.target == kept.target
-            });
-            self.edges.push_row(row.iter().map(|edge| edge.target))?;
-            for edge in &row {
-                self.costs.push(edge.cost)?;
-                self.names.push(edge.name)?;
+                targets.push(target);
+                costs.push(cost);
+                makers.push(Makers { name, rivals }.number());
             }
+            self.edges.push_row(targets)?;
         }
-        Ok(())
+        self.costs.append(costs)?;
+        self.makers.append(makers)
     }
+}
+
+/// Most rows are short, and in no order that a branch could foresee. Counting the smaller keys needs none.
+fn sort_distinct(keys: &mut [u64]) {
+    const SHORT: usize = 16;
+    if keys.len() > SHORT {
+        return keys.sort_unstable();
+    }
+    let mut sorted = [0; SHORT];
+    for &key in &*keys {
+        sorted[keys.iter().filter(|&&other| other < key).count()] = key;
+    }
+    keys.copy_from_slice(&sorted[..keys.len()]);
 }

@@ -31,29 +31,38 @@ impl Column {
         if let Numbers::Same(number) = self.values { Some(number) } else { None }
     }
 
-    pub fn push(&mut self, number: u64) -> Result<(), Stop> {
-        let is_small = |number: u64| u8::try_from(number).is_ok();
+    /// Moves the numbers to its end.
+    pub fn append(&mut self, numbers: &mut Vec<u64>) -> Result<(), Stop> {
+        let Some(&first) = numbers.first() else { return Ok(()) };
+        if self.len == 0 {
+            self.values = Numbers::Same(first);
+        }
+        let len = self.len + numbers.len();
+        let is_small = |number: &u64| u8::try_from(*number).is_ok();
+
         match &mut self.values {
-            Numbers::Same(usual) if self.len == 0 || *usual == number => *usual = number,
-            Numbers::Same(usual) if is_small(*usual) && is_small(number) => {
-                self.memory.cover(self.len)?;
-                self.values =
-                    Numbers::Small(std::iter::repeat_n(*usual as u8, self.len).chain([number as u8]).collect());
+            Numbers::Same(usual) if numbers.iter().all(|number| number == usual) => {}
+            Numbers::Same(usual) if is_small(usual) && numbers.iter().all(is_small) => {
+                self.memory.cover(len)?;
+                let earlier = std::iter::repeat_n(*usual as u8, self.len);
+                self.values = Numbers::Small(earlier.chain(numbers.iter().map(|&number| number as u8)).collect());
             }
-            Numbers::Small(numbers) if is_small(number) => {
-                self.memory.cover(self.len)?;
-                numbers.push(number as u8);
+            Numbers::Small(own) if numbers.iter().all(is_small) => {
+                self.memory.cover(len)?;
+                own.extend(numbers.iter().map(|&number| number as u8));
             }
-            Numbers::Large(numbers) => {
-                self.memory.cover(self.len * size_of::<u64>())?;
-                numbers.push(number);
+            Numbers::Large(own) => {
+                self.memory.cover(len * size_of::<u64>())?;
+                own.extend_from_slice(numbers);
             }
             _ => {
-                self.memory.cover(self.len * (1 + size_of::<u64>()))?;
-                self.values = Numbers::Large((0..self.len).map(|edge| self.get(edge)).chain([number]).collect());
+                self.memory.cover(len * (1 + size_of::<u64>()))?;
+                let earlier = (0..self.len).map(|edge| self.get(edge));
+                self.values = Numbers::Large(earlier.chain(numbers.iter().copied()).collect());
             }
         }
-        self.len += 1;
+        self.len = len;
+        numbers.clear();
         Ok(())
     }
 }

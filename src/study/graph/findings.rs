@@ -2,7 +2,7 @@
 
 use num_bigint::BigUint;
 
-use super::{Node, Prospects, START, Setback, Use};
+use super::{Node, Omission, Prospects, START, Setback, Share, Use};
 use crate::engine::solve::Solution;
 use crate::puzzle::board::State;
 use crate::search::Price;
@@ -31,6 +31,11 @@ pub struct Solvable {
     pub bottlenecks: Vec<usize>,
     pub hardest: Hardest,
     pub earliest_loss: Option<Loss>,
+    /// In one optimal solution.
+    pub shares: Vec<Share>,
+    /// The names of the moves that are in every one.
+    pub unavoidable: Vec<String>,
+    pub omissions: Vec<Omission>,
 }
 
 pub struct Hardest {
@@ -86,6 +91,9 @@ impl Solvable {
             path,
             hardest: Hardest { path: graph.path_to(hardest), board: graph.board(hardest)?, price: greatest },
             earliest_loss: prospects.earliest_loss()?.map(loss).transpose()?,
+            shares: prospects.shares(START),
+            unavoidable: prospects.unavoidable_names()?,
+            omissions: graph.omissions()?,
         }))
     }
 }

@@ -4,8 +4,10 @@ mod adjacency;
 mod build;
 mod column;
 mod findings;
+mod omissions;
 mod optimal;
 mod paths;
+mod reliance;
 mod replay;
 #[cfg(test)]
 mod tests;
@@ -13,7 +15,9 @@ mod usage;
 
 pub use build::Horizon;
 pub use findings::Findings;
+pub use omissions::{Omission, Omitted, Remainder};
 pub use optimal::Prospects;
+pub use reliance::Share;
 pub use replay::Visit;
 pub use usage::{Removal, Use, removals};
 
@@ -119,10 +123,13 @@ impl StateGraph<'_> {
         self.states.exits(node)
     }
 
-    /// The cost of an edge that exists.
+    /// The number of an edge that exists.
+    fn edge(&self, from: Node, to: Node) -> usize {
+        self.states.edges.range(from).start + self.successors(from).partition_point(|&other| other < to)
+    }
+
     fn cost(&self, from: Node, to: Node) -> u64 {
-        let nth = self.successors(from).partition_point(|&other| other < to);
-        self.states.costs.get(self.states.edges.range(from).start + nth)
+        self.states.costs.get(self.edge(from, to))
     }
 
     /// A path from the start with the fewest moves. The first predecessor of a state is the one that found it.

@@ -49,6 +49,7 @@ fn random_spec(random: &mut fastrand::Rng) -> String {
 }
 
 /// A move that changes the state.
+#[derive(Clone)]
 struct Link {
     from: usize,
     to: usize,
@@ -177,6 +178,14 @@ fn check_solutions(naive: &Naive, findings: &Findings, game: Game, solver: &Solv
         let paths = listed.iter().map(|solution| solution.states(game).map(|state| naive.number(&state)).collect_vec());
         assert_eq!(paths.sorted().collect_vec(), wanted.iter().cloned().collect_vec());
     }
+
+    for share in &solvable.shares {
+        let links = naive.links.iter().filter(|link| link.name != share.name).cloned().collect();
+        let fewer = Naive { states: naive.states.clone(), goals: naive.goals.clone(), links };
+        assert_eq!(solvable.unavoidable.contains(&share.name), fewer.prices()[0] != prices[0], "{}", share.name);
+    }
+    let total = solvable.shares.iter().fold((0, 0), |(cost, moves), share| (cost + share.cost, moves + share.moves));
+    assert_eq!(Some(total), prices[0]);
 
     let hardest = Some((solvable.hardest.price.cost, solvable.hardest.price.moves));
     assert_eq!(hardest, prices.iter().flatten().copied().max());

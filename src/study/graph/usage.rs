@@ -36,13 +36,13 @@ impl Use {
     }
 }
 
-fn names(puzzle: &Puzzle) -> impl Iterator<Item = &String> {
+pub(super) fn names(puzzle: &Puzzle) -> impl Iterator<Item = &String> {
     puzzle.moves.iter().map(|one| &one.name).unique()
 }
 
-/// For each move, the place of its name among the names, from 1.
-pub(super) fn name_numbers(puzzle: &Puzzle) -> Vec<u64> {
-    let numbers: HashMap<&String, u64> = names(puzzle).zip(1..).collect();
+/// For each move, the place of its name among the names.
+pub(super) fn name_numbers(puzzle: &Puzzle) -> Vec<usize> {
+    let numbers: HashMap<&String, usize> = names(puzzle).zip(0..).collect();
     puzzle.moves.iter().map(|one| numbers[&one.name]).collect()
 }
 
@@ -58,9 +58,9 @@ impl StateGraph<'_> {
     /// For each name of a move.
     pub(super) fn move_uses(&self) -> Result<Vec<(String, Use)>, Stop> {
         let states = &self.states;
-        let uses = names(self.game.puzzle).zip(1..).map(|(name, own)| {
-            let solve_without = || states.reaches_goal(self.budget, |_, edge| states.names.get(edge) != own);
-            Ok((name.clone(), Use::of(states.used_names.contains(own as usize), self.is_solvable(), solve_without)?))
+        let uses = names(self.game.puzzle).zip(0..).map(|(name, own)| {
+            let solve_without = || states.reaches_goal(self.budget, |_, edge| !states.makers(edge).are_only(own));
+            Ok((name.clone(), Use::of(states.used_names.contains(own), self.is_solvable(), solve_without)?))
         });
         uses.collect()
     }

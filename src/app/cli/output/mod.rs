@@ -5,10 +5,12 @@ mod system;
 
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{self, BufWriter, Read, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::text::diagnostic::{Code, Diagnostic, reason};
+use crate::text::source::{Decoded, Source};
 use draft::Draft;
 
 /// What a write may replace.
@@ -38,7 +40,7 @@ impl Original {
         open().map_err(|error| cannot_write(path, &error))
     }
 
-    pub fn bytes(&self) -> io::Result<Vec<u8>> {
+    fn bytes(&self) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         (&self.file).read_to_end(&mut bytes).map(|_| bytes)
     }
@@ -60,12 +62,36 @@ impl Original {
     }
 }
 
+/// A file of the user's with edits to its text, and every other byte as it was saved.
+pub struct Revision<'a> {
+    path: &'a Path,
+    original: Original,
+    pub bytes: Vec<u8>,
+}
+
+impl<'a> Revision<'a> {
+    /// `source` is what was read from the file. The edits are in its order.
+    pub fn new(path: &'a Path, source: &Source, edits: &[(Range<usize>, String)]) -> Result<Revision<'a>, Diagnostic> {
+        let original = Original::open(path)?;
+        let saved = original.bytes().map_err(|error| cannot_write(path, &error))?;
+        let saved = Decoded::new(&saved);
+        if Source::new("", &saved.text).text != source.text {
+            return Err(changed(path));
+        }
+        Ok(Revision { path, original, bytes: saved.edited(edits) })
+    }
+
+    pub fn save(self) -> Result<(), Diagnostic> {
+        write(self.path, Replacing::Original(self.original), |file| file.write_all(&self.bytes))
+    }
+}
+
 pub fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::new(Code::CannotWrite, format!("cannot write `{}`: {}", path.display(), reason(error)))
         .help("check that the folder exists, that you may write there, and that the disk has room")
 }
 
-pub fn changed(path: &Path) -> Diagnostic {
+fn changed(path: &Path) -> Diagnostic {
     cannot_write(path, &io::Error::other("it has changed since it was read")).help("run the command again")
 }
 
