@@ -174,7 +174,8 @@ fn a_level_without_a_drawing_is_not_rewritten() {
 fn counts_repeat_moves_only_where_they_are_meant() {
     let played =
         |moves: &[&str]| Sandbox::new().puz(&[&["apply", "sokoban", "--board", "-@-$--.", "--moves"], moves].concat());
-    for moves in [&["r3R", "--run-length"][..], &["2(lr) 4r"], &["2(2r)"], &["4444", "--run-length"]] {
+    for moves in [&["r3R", "--run-length"][..], &["2(lr) 4r"], &["2(2r)"], &["4444", "--run-length"], &["rR\nRR*l\nl"]]
+    {
         let run = played(moves);
         assert_eq!((&*run.stdout, &*run.stderr), ("     @*\n", ""), "{moves:?}");
     }
@@ -185,8 +186,8 @@ fn counts_repeat_moves_only_where_they_are_meant() {
 
 #[test]
 fn json_tells_the_whole_state() {
-    let run = Sandbox::new().puz(&["apply", "klotski", "--board", "AA.A", "--moves", "slide at 1,4", "--json"]);
-    assert_eq!(run.records()[0]["outlines"].to_string(), "[[[1,1],[1,2]],[[1,3]]]");
+    let run = Sandbox::new().puz(&["apply", "klotski", "--board", "AA.AX", "--moves", "slide at 1,4", "--json"]);
+    assert_eq!(run.records()[0]["outlines"].to_string(), "[[[1,1],[1,2]],[[1,3]],[[1,5]]]");
     let run = Sandbox::new().puz(&["solve", "teleports", "--board", "@>", "--boards", "--json"]);
     assert_eq!(run.records()[0]["hidden_floors"].to_string(), r#"[[],[{"at":[1,2],"floor":"Exit","glyph":">"}]]"#);
 }

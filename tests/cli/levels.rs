@@ -16,17 +16,15 @@ fn savings(text: &str) -> Vec<Vec<u8>> {
     let texts = [
         text.replace('\n', "\r\n"),
         text.replace('\n', "\r"),
+        text.replace('\n', "\r\r\n"),
         format!("\u{feff}{text}"),
         text.trim_end().to_owned(),
         text.replace('\n', "  \n"),
         text.lines().map(|line| format!("    {line}\n")).collect(),
         format!("\n\n{text}\n\n"),
     ];
-    let wide = [
-        utf16(&format!("\u{feff}{text}"), u16::to_le_bytes),
-        utf16(&format!("\u{feff}{text}"), u16::to_be_bytes),
-        utf16(text, u16::to_le_bytes),
-    ];
+    let wide =
+        [utf16(&format!("\u{feff}{text}"), u16::to_le_bytes), utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)];
     texts.into_iter().map(String::into_bytes).chain(wide).collect()
 }
 

@@ -165,18 +165,7 @@ pub fn drafts_in(spec: &Spec, source: &Arc<Source>) -> Result<Vec<Draft>, Diagno
     if !drafts.is_empty() && !is_just_the_end {
         return Ok(drafts);
     }
-    let mistake = Diagnostic::new(Code::NoLevel, format!("there is no level in `{}`", source.name));
-    let glyphs: Vec<String> = spec.puzzle.glyphs.all().take(12).map(|(glyph, _)| quote(glyph)).collect();
-    let first = source.lines().find(|line| !line.is_blank());
-    let mistake = first
-        .into_iter()
-        .fold(mistake, |mistake, line| mistake.at(&source.span(line.trim().range()), "read as a title"));
-    Err(match &spec.puzzle.input {
-        Some(input) => {
-            mistake.at(&input.span, "levels have this form").help("write them in that form, or as plain drawings")
-        }
-        None => mistake.help(format!("draw a level with the glyphs {}", listing(&glyphs, "and"))),
-    })
+    Err(levels::no_level(&spec.puzzle, source))
 }
 
 impl Choice {

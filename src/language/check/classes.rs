@@ -221,7 +221,7 @@ impl Checker<'_> {
         if cells().count() > 1 && cells().all(|cell| self.puzzle.glyphs.read(cell).is_some()) {
             return self.fail(mistake.help("a pattern takes one glyph to a cell, with spaces between; a whole board is tested with `board == \"…\"`"));
         }
-        let meant = match nearest(&glyph, self.puzzle.glyphs.all().map(|(text, _)| text)) {
+        let meant = match nearest(&glyph, self.puzzle.glyphs.all().take(self.most_candidates()).map(|(text, _)| text)) {
             _ if self.names.declared.contains_key(&glyph) => Some(glyph.clone()),
             near => near.map(|near| format!("\"{near}\"")),
         };

@@ -12,10 +12,14 @@ use crate::text::diagnostic::{Code, Diagnostic, Severity, grouped, quote};
 use crate::text::limits;
 use crate::text::source::{Span, Text};
 
+/// Empty and edge, and the plain floor. They do not count toward the limit.
+pub(super) const BUILT_IN_LABELS: usize = 2;
+pub(super) const BUILT_IN_FLOORS: usize = 1;
+
 impl<'a> Checker<'a> {
     pub(super) fn declarations(&mut self, statements: &'a [Statement]) {
-        self.puzzle.labels = vec![LabelFacts::default(); 2];
-        self.puzzle.floors = vec![LabelFacts::default()];
+        self.puzzle.labels = vec![LabelFacts::default(); BUILT_IN_LABELS];
+        self.puzzle.floors = vec![LabelFacts::default(); BUILT_IN_FLOORS];
         let mut spellings = Vec::new();
         let (mut title, mut options): (Option<&Span>, Vec<&Word>) = (None, Vec::new());
         let (mut allowed, mut joint): (Vec<&Word>, _) = (Vec::new(), None);
@@ -148,9 +152,11 @@ impl<'a> Checker<'a> {
         }
         let alike = kind.alike.is_some() && !is_floor;
         let first = if is_floor { self.puzzle.floors.len() } else { self.puzzle.labels.len() };
+        let declared = first - if is_floor { BUILT_IN_FLOORS } else { BUILT_IN_LABELS };
+        let room = if alike { limits::LABELS } else { limits::LABELS.saturating_sub(declared) };
         let (mut own, mut ends) = (Vec::new(), vec![0]);
         for glyphs in &kind.glyphs {
-            own.extend(self.expand(glyphs, limits::LABELS.saturating_sub(first + own.len())).unwrap_or_default());
+            own.extend(self.expand(glyphs, room.saturating_sub(own.len())).unwrap_or_default());
             ends.push(own.len());
         }
         let colors = self.colors(&kind.colors, &ends);
@@ -166,7 +172,7 @@ impl<'a> Checker<'a> {
         });
 
         let count = if alike { 1 } else { own.len().max(1) };
-        if first + count > usize::from(u16::MAX) {
+        if declared + count > limits::LABELS {
             return self.report(too_many_labels(&kind.name.span));
         }
         let facts = (0..count).map(|nth| LabelFacts {

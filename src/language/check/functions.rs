@@ -65,7 +65,12 @@ impl Checker<'_> {
         if self.names.all_excused || self.names.excused.contains(&name.text) {
             return None;
         }
-        let own = self.names.symbols.iter().filter(|symbol| matches!(symbol.kind, SymbolKind::Table | SymbolKind::Let));
+        let own = self
+            .names
+            .symbols
+            .iter()
+            .take(self.most_candidates())
+            .filter(|symbol| matches!(symbol.kind, SymbolKind::Table | SymbolKind::Let));
         let mistake = Diagnostic::new(Code::UnknownName, format!("there is no function called {}", quote(&name.text)))
             .at(&name.span, "unknown function")
             .help(format!("the functions are {}; `let` and `table` define more", listing(&FUNCTIONS, "and")))

@@ -92,8 +92,10 @@ pub(super) struct Names<'a> {
     pub group_depth: usize,
     /// Of the ranges in tables.
     pub range_members: u64,
-    /// The symbols of the variables that moves bind.
-    pub move_variables: Vec<usize>,
+    /// The symbols of the variables that moves bind, the first of each name.
+    pub move_variables: HashMap<String, usize>,
+    /// The symbols of pieces, floors and groups, by their names in lower case.
+    pub uncased: HashMap<String, Vec<usize>>,
     /// The symbols of variables and parameters. One inside a definition has one symbol, however often that is used.
     pub locals: HashMap<Place, usize>,
 }
@@ -150,6 +152,9 @@ impl<'a> Checker<'a> {
         }
         let symbol = self.add_symbol(name, kind, statement);
         self.names.declared.insert(name.text.clone(), (symbol, meaning));
+        if !wants_lower {
+            self.names.uncased.entry(name.text.to_lowercase()).or_default().push(symbol);
+        }
     }
 
     pub(super) fn check_not_reserved(&mut self, name: &Word, noun: &str) {
@@ -177,18 +182,23 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// How many names a misspelt one is compared with. Only the first mistakes get a guess, as each looks at all names.
+    pub(super) fn most_candidates(&self) -> usize {
+        const GUESSES: usize = 100;
+        if self.diagnostics.len() < GUESSES { usize::MAX } else { 0 }
+    }
+
     /// Reports a name that is no `noun`, once, and suggests one of the given kinds or words.
     pub(super) fn unknown<T>(&mut self, name: &Word, noun: &str, kinds: &[SymbolKind], words: &[&str]) -> Option<T> {
         if self.names.all_excused || self.names.excused.contains(&name.text) {
             return None;
         }
         let symbols = &self.names.symbols;
-        let in_reach =
-            self.names.declared.values().map(|entry| entry.0).chain(self.scope.visible.iter().map(|b| b.symbol));
-        let in_reach: Vec<&Symbol> = in_reach.map(|symbol| &symbols[symbol]).collect();
-        let of_move = self.names.move_variables.iter().map(|&symbol| &symbols[symbol]).find(|s| s.name == name.text);
+        let namesake = self.names.declared.get(&name.text).map(|entry| entry.0);
+        let namesake = namesake.or(self.bound(&name.text).map(|bound| bound.symbol)).map(|symbol| &symbols[symbol]);
+        let of_move = self.names.move_variables.get(&name.text).map(|&symbol| &symbols[symbol]);
         let mistake = Diagnostic::new(Code::UnknownName, format!("there is no {noun} called {}", quote(&name.text)));
-        let mistake = match (in_reach.iter().find(|symbol| symbol.name == name.text), of_move) {
+        let mistake = match (namesake, of_move) {
             (Some(other), _) => mistake
                 .at(&name.span, format!("a {noun} is needed here"))
                 .at(&other.span, format!("this is a {}", other.kind.noun()))
@@ -214,8 +224,10 @@ impl<'a> Checker<'a> {
                     Some(SymbolKind::Counter) => format!("declare it, as in `counter {} 0..9`", name.text),
                     _ => format!("name it on the left side first, as in `[{} .]`", name.text),
                 };
-                let near =
-                    in_reach.iter().filter(|symbol| kinds.contains(&symbol.kind)).map(|symbol| symbol.name.as_str());
+                let declared = self.names.declared.values().map(|entry| entry.0);
+                let in_reach = declared.chain(self.scope.visible.iter().map(|bound| bound.symbol));
+                let in_reach = in_reach.take(self.most_candidates()).map(|symbol| &symbols[symbol]);
+                let near = in_reach.filter(|symbol| kinds.contains(&symbol.kind)).map(|symbol| symbol.name.as_str());
                 mistake.at(&name.span, "not declared").help(help).suggest(&name.text, near.chain(words.iter().copied()))
             }
         };

@@ -110,7 +110,9 @@ impl Checker<'_> {
         let (cost, facing) = self.headed(facings.to_vec(), |checker| checker.maybe(&written.cost, Self::cost));
         self.scope.faces_the_move |= facing.is_some();
         let visible = self.scope.visible.iter().map(|bound| bound.symbol);
-        self.names.move_variables.extend(visible.filter(|&symbol| symbol >= first_symbol));
+        for symbol in visible.filter(|&symbol| symbol >= first_symbol) {
+            self.names.move_variables.entry(self.names.symbols[symbol].name.clone()).or_insert(symbol);
+        }
         Some(Move {
             name: name.text.clone(),
             span: name.span.clone(),
@@ -147,7 +149,9 @@ impl Checker<'_> {
                 "end each move with `then set …`; or write `once set …`, which is skipped where it is out of range",
             )),
             tree::Step::Rule(rule) => Some((&rule.span, CHOICE, "put `once`, `settle` or `each` before it")),
-            tree::Step::Block(word, _) if word.text == "repeat" => Some((&word.span, CHOICE, "write `settle (…)`")),
+            tree::Step::Block(word, _) if word.text == "repeat" => {
+                Some((&word.span, CHOICE, "write its steps with `once`; or in `settle (…)`, if they come to rest"))
+            }
             _ => None,
         };
         if let Some((forcer, (span, label, help))) = context.forced_by.zip(choice) {

@@ -22,10 +22,9 @@ impl Checker<'_> {
         let has_class = variable.declaration.text().contains(':');
         let is_floor = variable.kind == SymbolKind::FloorVariable;
         let kinds = [if is_floor { SymbolKind::Floor } else { SymbolKind::Piece }, SymbolKind::Group];
-        let mut declared = self.names.declared.values().map(|(symbol, _)| &symbols[*symbol]);
-        let namesake = declared
-            .find(|other| kinds.contains(&other.kind) && other.name.to_lowercase() == variable.name.to_lowercase());
-        let mut of_moves = self.names.move_variables.iter().map(|&symbol| &symbols[symbol]);
+        let namesakes = self.names.uncased.get(&variable.name.to_lowercase()).into_iter().flatten();
+        let namesake = namesakes.map(|&symbol| &symbols[symbol]).find(|other| kinds.contains(&other.kind));
+        let of_move = self.names.move_variables.get(&variable.name).map(|&symbol| &symbols[symbol]);
         let warning = if let Some(kind) = namesake.filter(|_| !has_class) {
             let anything = if is_floor { "any floor" } else { "any piece" };
             Diagnostic::new(Code::VariableCase, format!("`{}` is a variable, and matches {anything}", variable.name))
@@ -40,7 +39,7 @@ impl Checker<'_> {
             Diagnostic::new(Code::VariableCase, format!("`{}` is a variable, and matches any piece", variable.name))
                 .at(&variable.span, "never an empty cell")
                 .help("an empty cell is `.`, and a cell off the board is `edge`")
-        } else if let Some(other) = of_moves.find(|other| other.name == variable.name).filter(|_| self.scope.is_after) {
+        } else if let Some(other) = of_move.filter(|_| self.scope.is_after) {
             Diagnostic::new(Code::AfterVariable, format!("this `{0}` is not the move's `{0}`", variable.name))
                 .at(&variable.span, "a new variable")
                 .at(&other.span, "`after` does not see this one")
@@ -72,10 +71,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn warn_of_unused_names(&mut self) {
-        let has_glyph = |name: &str| {
-            let drawn = |cell: Cell| [self.puzzle.kind(cell.label()), self.puzzle.floor_kind(cell.floor())];
-            self.puzzle.glyphs.all().any(|(_, cell)| drawn(cell).into_iter().flatten().any(|kind| kind.name == name))
-        };
+        let kinds = |cell: Cell| [self.puzzle.kind(cell.label()), self.puzzle.floor_kind(cell.floor())];
+        let drawn = self.puzzle.glyphs.all().flat_map(|(_, cell)| kinds(cell)).flatten();
+        let drawn: foldhash::HashSet<&str> = drawn.map(|kind| kind.name.as_str()).collect();
         let unused = self.names.symbols.iter().filter(|symbol| symbol.uses.is_empty()).filter_map(|symbol| {
             if symbol.kind == SymbolKind::Variable
                 && !symbol.declaration.text().contains(':')
@@ -97,7 +95,7 @@ impl Checker<'_> {
             let help = match symbol.kind {
                 SymbolKind::Move => return None,
                 // Walls and the like do their job by being drawn.
-                SymbolKind::Piece | SymbolKind::Floor if has_glyph(&symbol.name) => return None,
+                SymbolKind::Piece | SymbolKind::Floor if drawn.contains(symbol.name.as_str()) => return None,
                 SymbolKind::Variable | SymbolKind::FloorVariable | SymbolKind::Run => {
                     symbol.declaration.text().contains(':').then(|| format!("remove `{}:`", symbol.name))?
                 }

@@ -16,6 +16,7 @@ mod trial;
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::check::{self, Checked, Symbol};
@@ -41,9 +42,9 @@ pub fn check(main: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files) 
     for statement in statements_with_errors(diagnostics) {
         let own: Vec<&Diagnostic> = errors_in(diagnostics, &statement).collect();
         let Some(Hint { report, remaining }) = search.hint(&statement, &own) else { continue };
-        let is_echo = |mistake: &Diagnostic| {
-            remaining.as_ref().is_some_and(|remaining| remaining.iter().all(|other| other.message != mistake.message))
-        };
+        let messages: Option<HashSet<&str>> =
+            remaining.as_ref().map(|all| all.iter().map(|other| &*other.message).collect());
+        let is_echo = |mistake: &Diagnostic| messages.as_ref().is_some_and(|left| !left.contains(&*mistake.message));
         diagnostics.retain(|mistake| !(lies_in(mistake, &statement) || mistake.is_error() && is_echo(mistake)));
         reports.push(report);
     }

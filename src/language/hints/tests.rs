@@ -69,3 +69,21 @@ fn a_goal_from_the_command_line_gets_hints_too() {
     let found = Spec::load(&spec, Some(&Source::new("--goal", "len(Box) == 1"))).diagnostics;
     assert_eq!(found[0].help.as_deref(), Some("write `count(Box) == 1`"));
 }
+
+#[test]
+fn a_spec_may_have_as_many_labels_as_the_limit_says() {
+    for kind in ["piece", "floor"] {
+        let is_refused = |count| {
+            let text = format!("grid words\n{kind} Many 1..{count}\n{kind} Last");
+            Spec::load(&Source::new("a.puz", &text), None).has_errors()
+        };
+        assert_eq!([is_refused(64_999), is_refused(65_000)], [false, true]);
+    }
+}
+
+#[test]
+fn only_the_first_misspelt_names_are_compared_with_all_others() {
+    let text: String = (0..300).map(|n| format!("counter count{n} 0..1\nmove m{n}: set cuont{n} = 1\n")).collect();
+    let found = Spec::load(&Source::new("a.puz", &text), None).diagnostics;
+    assert_eq!((found.len(), found.iter().filter(|mistake| !mistake.fix.is_empty()).count()), (300, 100));
+}

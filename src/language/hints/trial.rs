@@ -7,12 +7,17 @@ use std::sync::Arc;
 use super::lies_in;
 use crate::host::Files;
 use crate::language::check::{self, Checked, SymbolKind};
+use crate::language::levels::{self, Draft};
 use crate::language::syntax;
+use crate::puzzle::Puzzle;
+use crate::puzzle::rules::Game;
 use crate::text::diagnostic::{Code, Diagnostic, edited};
 use crate::text::source::{Source, Span};
 
 /// Bytes that are read again, for all statements together.
 pub const MOST_BYTES: usize = 1 << 20;
+/// Levels that are run, likewise.
+const MOST_REHEARSALS: usize = 100;
 
 /// How a text fares. The better comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,6 +69,7 @@ pub struct Trials<'a> {
     goal: Option<&'a Arc<Source>>,
     files: &'a dyn Files,
     bytes_left: usize,
+    rehearsals_left: usize,
 }
 
 fn fixed<'a>(place: &Span, mistakes: impl IntoIterator<Item = &'a Diagnostic>) -> Option<String> {
@@ -73,7 +79,7 @@ fn fixed<'a>(place: &Span, mistakes: impl IntoIterator<Item = &'a Diagnostic>) -
 
 impl<'a> Trials<'a> {
     pub fn new(main: &'a Arc<Source>, goal: Option<&'a Arc<Source>>, files: &'a dyn Files) -> Trials<'a> {
-        Trials { main, goal, files, bytes_left: MOST_BYTES }
+        Trials { main, goal, files, bytes_left: MOST_BYTES, rehearsals_left: MOST_REHEARSALS }
     }
 
     /// Most texts fail here, which is cheap.
@@ -120,7 +126,7 @@ impl<'a> Trials<'a> {
         let new = Source::at(&old.name, &whole, old.path.clone());
         let pick = |source| if Arc::ptr_eq(source, old) { &new } else { source };
         let files = Swapped { files: self.files, source: &new };
-        let Checked { diagnostics: remaining, symbols, .. } =
+        let Checked { diagnostics: remaining, symbols, puzzle, .. } =
             check::check(pick(self.main), self.goal.map(pick), &files);
 
         let place = new.span(statement.start..statement.start + text.len());
@@ -144,11 +150,31 @@ impl<'a> Trials<'a> {
         });
         let verdict = match (own.clone().count(), own.clone().filter(is_another_mistake).count()) {
             (errors, _) if has_stray_word => Verdict::Wrong { errors: errors + 1 },
+            _ if text.contains("settle") && !remaining.iter().any(Diagnostic::is_error) && self.is_endless(puzzle) => {
+                Verdict::Wrong { errors: usize::MAX }
+            }
             (0, _) => Verdict::Sound,
             (all, others) if all == others && self.unparsed(statement, statement.text()).is_some() => Verdict::Doubtful,
             (errors, _) => Verdict::Wrong { errors },
         };
         Some(Trial { verdict, faults: faults(&place, own.clone()), fixed: fixed(&place, own), remaining })
+    }
+
+    /// Whether a spec without errors would go round for ever in `start`, or in the first move, on one of its levels.
+    fn is_endless(&mut self, mut puzzle: Puzzle) -> bool {
+        if !levels::read_pictures(&mut puzzle, &mut Vec::new()) {
+            return false;
+        }
+        let setups = puzzle.levels.iter().filter_map(|level| Draft::from(level).read(&puzzle, &mut Vec::new()));
+        let mut affordable = setups.take_while(|_| {
+            self.rehearsals_left = self.rehearsals_left.saturating_sub(1);
+            self.rehearsals_left > 0
+        });
+        affordable.any(|setup| {
+            Game { puzzle: &puzzle, setup: &setup, budget: None }
+                .rehearse()
+                .is_err_and(|fault| fault.code == Code::Endless)
+        })
     }
 }
 

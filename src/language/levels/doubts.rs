@@ -1,13 +1,17 @@
 //! The warnings for lines of a level file that could be read in two ways.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::lines::{Entry, Kind};
 use super::plain::File;
 use super::sizes::Size;
-use crate::text::diagnostic::{Code, Diagnostic};
+use super::{cells, prose};
+use crate::puzzle::{Puzzle, graphemes};
+use crate::text::diagnostic::{Code, Diagnostic, listing, quote};
+use crate::text::source::{Line, Source};
 
 fn guessed(file: &File, at: usize, message: impl Into<String>, label: &str) -> Diagnostic {
     Diagnostic::new(Code::Guessed, message).at(&file.source.span(file.entries[at].whole.trim().range()), label)
@@ -40,7 +44,7 @@ pub fn all(file: &File, drawings: &[Range<usize>]) -> Vec<(usize, Diagnostic)> {
     near.flatten().chain(foreign_drawings(file, drawings).take(MOST)).collect()
 }
 
-/// Text that touches a drawing and is just as wide may be a row in which a cell, or every cell, was mistyped.
+/// Text that touches a drawing may be a row: one that was mistyped, or that has something else on its line.
 fn lost_row(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
     (rows.start.saturating_sub(1)..file.entries.len().min(rows.end + 1)).find_map(|at| {
         let (Entry { kind, cells, line, .. }, row) = (file.entries[at], at.clamp(rows.start, rows.end - 1));
@@ -48,6 +52,10 @@ fn lost_row(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
         let is_as_wide = cells.width == file.entries[row].cells.width && !cells.is_spaced;
         let is_size = || Size::parse(line.text).is_some();
         let warning = match kind {
+            Kind::Text if lacks_spaces(file, at, row) => {
+                guessed(file, at, "this line was read as a title, though it could be a row without its spaces", "one word")
+                    .help("if it is a row, put a space between its cells; if it is a title, start it with `;`")
+            }
             Kind::Text if is_as_wide && !cells.is_titular && !is_size() => {
                 guessed(file, at, "this line was read as a title, though it is as wide as the drawing", "none of it is a glyph")
                     .help("if it is a row, correct its glyphs; if it is a title, start it with `;`")
@@ -60,10 +68,37 @@ fn lost_row(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
                 guessed(file, at, "this line was read as a comment, though it is as wide as the drawing", "a comment or a row")
                     .help("if it is a row, correct its first glyph; if it is a comment, put a space after the mark")
             }
+            Kind::Text | Kind::Field if hides_row(file, at, row) => {
+                guessed(file, at, "this line was read as text, though it holds a row", "more than a row")
+                    .help("if it is a row, remove the rest, or put ` ;` before that; if it is a title, start it with `;`")
+            }
             _ => return None,
         };
         Some((at, warning))
     })
+}
+
+/// Under `grid words`, a word of glyphs with as many as the row beside it has cells, or characters.
+fn lacks_spaces(file: &File, at: usize, row: usize) -> bool {
+    let (word, beside) = (file.entries[at].line.text.trim(), file.entries[row]);
+    file.puzzle.grid.words
+        && word.len() > 2
+        && [beside.cells.width, beside.line.text.trim().len()].contains(&word.len())
+        && graphemes(word).all(|sign| cells::exact(file.puzzle, sign).is_some())
+}
+
+/// Whether a line of text has as many glyphs on end as the row beside it.
+fn hides_row(file: &File, at: usize, row: usize) -> bool {
+    // Prose has shorter stretches by chance.
+    const LEAST_CELLS: usize = 3;
+    let (Entry { line, cells, .. }, beside) = (file.entries[at], file.entries[row]);
+    let width = match file.classifier.sheet {
+        Some(_) => beside.cells.glyphs,
+        None => file.classifier.tally(beside.line.trim()).width,
+    };
+    let is_named = prose::key_and_value(line.text.trim()).is_some_and(|(key, _)| prose::is_common_key(key));
+    let is_title = cells.is_titular && line.words().count() <= 2;
+    width >= LEAST_CELLS && !is_named && !is_title && file.classifier.holds_row(line, width)
 }
 
 /// Where letters are glyphs and rows may be short, a title is a row. The other rows show that it is an odd one.
@@ -159,4 +194,23 @@ fn foreign_drawings(file: &File, drawings: &[Range<usize>]) -> impl Iterator<Ite
         let warning = guessed(file, lines.start, message, "not in this puzzle's glyphs");
         (lines.start, warning.help("if they are a level, correct their glyphs; if not, start each with `;`"))
     })
+}
+
+/// The error for a file in which no level was found.
+pub fn no_level(puzzle: &Puzzle, source: &Arc<Source>) -> Diagnostic {
+    const SHOWN: usize = 12;
+    let mut mistake = Diagnostic::new(Code::NoLevel, format!("there is no level in `{}`", source.name));
+    if let Some(first) = source.lines().find(|line| !line.is_blank()).map(|line| line.trim()) {
+        mistake = mistake.at(&source.span(first.range()), "read as a title");
+        let is_foreign = |cell: &Line| !cell.is_blank() && cells::exact(puzzle, cell.text).is_none();
+        if let Some(cell) = cells::cut(puzzle, first).find(is_foreign).filter(|_| puzzle.glyphs.height == 1) {
+            mistake = mistake.note(format!("{} is not a glyph of this puzzle", quote(cell.text)));
+        }
+    }
+    if let Some(input) = &puzzle.input {
+        return mistake.at(&input.span, "levels have this form").help("write them in that form, or as plain drawings");
+    }
+    let glyphs = puzzle.glyphs.all().take(SHOWN).map(|(glyph, _)| quote(glyph)).collect_vec();
+    let between = if puzzle.grid.words { ", and only spaces between them" } else { "" };
+    mistake.help(format!("draw a level with the glyphs {}{between}", listing(&glyphs, "and")))
 }

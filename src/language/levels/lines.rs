@@ -154,7 +154,7 @@ impl<'a> Classifier<'a> {
             && !self.sheet.is_some_and(|sheet| sheet.starts_with_empty_cell(self.puzzle, line))
     }
 
-    /// A comment mark after a space ends a row. The `#` of `LEVEL #3` is none.
+    /// A comment mark ends a row after a space, or between the row and a word. The `#` of `LEVEL #3` is none.
     fn without_comment<'l>(&self, line: Line<'l>) -> Line<'l> {
         let indent = line.text.len() - line.text.trim_start().len();
         let starts_comment = |&space: &usize| {
@@ -163,7 +163,33 @@ impl<'a> Classifier<'a> {
                 && rest.strip_prefix('#').is_none_or(|number| number.trim_end().parse::<u64>().is_err())
         };
         let spaces = memchr::memchr2_iter(b' ', b'\t', line.text.as_bytes()).filter(|&space| space > indent);
-        spaces.into_iter().find(starts_comment).map_or(line, |space| line.slice(0..space).trim_end())
+        let end = spaces.into_iter().find(starts_comment);
+        let line = end.map_or(line, |space| line.slice(0..space).trim_end());
+        self.before_touching_comment(line).unwrap_or(line)
+    }
+
+    fn before_touching_comment<'l>(&self, line: Line<'l>) -> Option<Line<'l>> {
+        let (row, rest) = line.text.split_at(memchr::memchr3(b';', b'/', b'#', line.text.as_bytes())?);
+        let words = self.trailing_marks.iter().find_map(|mark| rest.strip_prefix(mark))?;
+        let row = line.slice(0..row.len());
+        let cells = self.starts_with_foreign_word(words.trim_start()).then(|| self.tally(row))?;
+        (cells.is_row() && cells.width > 1).then_some(row)
+    }
+
+    /// Whether so many cells in a row stand anywhere in a line, whatever is around them.
+    pub fn holds_row(&self, line: Line, width: usize) -> bool {
+        let longest = |cells: &mut dyn Iterator<Item = &str>| {
+            let lengths = cells.scan(0, |length, text| {
+                *length = if self.is_glyph(text) { *length + 1 } else { 0 };
+                Some(*length)
+            });
+            lengths.max().unwrap_or(0)
+        };
+        if self.puzzle.grid.words || self.sheet.is_some() {
+            let is_between = |c: char| !c.is_alphanumeric() && !self.initials.contains(&c);
+            return longest(&mut line.text.split(is_between).filter(|word| !word.is_empty())) >= width;
+        }
+        longest(&mut cells::cut(self.puzzle, line.trim()).map(|cell| cell.text)) >= width
     }
 
     /// A row with a stray colon is no field: its key would be glyphs, and no space would follow.

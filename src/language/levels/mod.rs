@@ -24,6 +24,7 @@ use std::sync::Arc;
 use lines::{Entry, Kind};
 use sheet::Sheet;
 
+pub use doubts::no_level;
 pub use drawing::read_picture;
 pub use lines::Classifier;
 pub use rewrite::edits;
@@ -164,6 +165,13 @@ impl Draft {
             Role::Target => &mut self.target,
         }
     }
+}
+
+/// Reads the drawings that a spec compares the board with, and tells whether all could be read.
+pub fn read_pictures(puzzle: &mut Puzzle, diagnostics: &mut Vec<Diagnostic>) -> bool {
+    let read = |text: &Text| read_picture(puzzle, &text.clone().into(), diagnostics);
+    puzzle.pictures = puzzle.picture_texts.iter().filter_map(read).collect();
+    puzzle.pictures.len() == puzzle.picture_texts.len()
 }
 
 /// Finds the levels in a file, in whichever form it has them.

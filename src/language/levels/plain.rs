@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::lines::{Classifier, Entry, Kind};
 use super::sizes::Size;
 use super::{Draft, Sketch, cells, doubts, names, prose, run_length, sheet};
+use crate::puzzle::board::Cell;
 use crate::puzzle::rules::Game;
 use crate::puzzle::{Puzzle, graphemes};
 use crate::text::diagnostic::Diagnostic;
@@ -152,7 +153,7 @@ impl File<'_> {
             }
         }
         for at in 0..self.entries.len() {
-            if self.is_lone_rule(at) {
+            if self.is_lone_rule(at) || self.is_ellipsis(at) {
                 self.entries[at].kind = Kind::Markup;
             }
         }
@@ -201,6 +202,21 @@ impl File<'_> {
             && prose::is_rule(text)
             && self.rows_beside(at).next().is_none()
             && !(is_piece() && self.is_level(&(at..at + 1)))
+    }
+
+    /// Dots that touch no row, and are no level, or an unlikely one among prose.
+    fn is_ellipsis(&self, at: usize) -> bool {
+        let text = self.entries[at].line.text.trim();
+        let is_dots = self.kind(at) == Some(Kind::Row) && text.len() >= 3 && text.bytes().all(|sign| sign == b'.');
+        let is_among_prose = [at.wrapping_sub(1), at + 1].iter().any(|&near| self.kind(near) == Some(Kind::Text));
+        let is_near_row = |step: isize| {
+            let mut beyond = (1..).map_while(|nth| self.kind(at.wrapping_add_signed(nth * step)));
+            beyond.find(|kind| !matches!(kind, Kind::Blank | Kind::Comment)) == Some(Kind::Row)
+        };
+        is_dots
+            && self.rows_beside(at).next().is_none()
+            && (self.puzzle.glyphs.read(".") != Some(Cell::EMPTY) || !is_near_row(-1) && !is_near_row(1))
+            && (is_among_prose && self.has_tall_levels() || !self.is_level(&(at..at + 1)))
     }
 
     /// A line between two rows that may be a row itself, or may part two levels.

@@ -28,7 +28,8 @@ pub fn is_pack(text: &str) -> bool {
     let text = text.trim_start();
     text.starts_with("<?xml")
         || text.starts_with('<')
-            && root_element(text).is_some_and(|root| ["SokobanLevels", "LevelCollection"].contains(&root.as_str()))
+            && root_element(text)
+                .is_some_and(|root| ["SokobanLevels", "LevelCollection", "Level"].contains(&root.as_str()))
 }
 
 /// Where the XML breaks off, the rest of the file is one level with that error.

@@ -130,7 +130,7 @@ fn a_size_line_is_no_row() {
             ("3 3\n\n1 2 3\n0 5 6\n4 7 8\n", TILES),
             ("3\n1 2 3 0 5 6 4 7 8\n", "3=1 2 3/. 5 6/4 7 8"),
             ("2\n1 2\n0 3\n2\n1 0\n3 2\n", "2=1 2/. 3, 2=1 ./3 2"),
-            ("3 2\n1 2\n0 4\n3 5\n", "3 2=1 2/. 4/3 5 [guessed]"),
+            ("3 2\n1 2\n0 4\n3 5\n", "3 2=1 2/. 4/3 5"),
             ("3 2\n1 4\n0 5\n6 7\n", "3 2/1 4/. 5/6 7 [guessed]"),
             ("1 2 3 0 5 6 4 7 8\n", "1 2 3 . 5 6 4 7 8 [guessed]"),
         ],
@@ -143,8 +143,8 @@ fn a_board_of_an_unlikely_shape_draws_a_warning() {
     check(
         "sliding-tiles",
         &[
-            ("1 2 3\n\n0 5 6\n4 7 8\n", "1 2 3 [guessed], . 5 6/4 7 8"),
-            ("123\n056\n478\n", "478=56 [guessed]"),
+            ("1 2 3\n\n0 5 6\n4 7 8\n", "? [guessed] [requirement], . 5 6/4 7 8"),
+            ("123\n056\n478\n", "478=? [guessed] [guessed] [requirement]"),
             ("7\n1 2 3\n0 5 6\n", "? [guessed] [uneven-rows]"),
             ("1 0 2\n", "1 . 2"),
         ],
@@ -222,4 +222,61 @@ fn a_borrowed_spelling_gives_way() {
     let spec = spec("use \"sokoban\"\npiece Post \"p\"\nglyph \"B\" = Wall");
     let drafts = super::find(&spec.puzzle, &Source::new("levels.txt", "Bp@b.\n"));
     assert_eq!(summary(&spec, drafts), "#p@$.");
+}
+
+#[test]
+fn a_line_that_touches_a_drawing_and_may_be_a_row_is_not_dropped_in_silence() {
+    check(
+        "sliding-tiles",
+        &[
+            ("1 2 3\n0 5 6\n4 7 8#the gap is above\n", TILES),
+            ("1 2 3\n0 5 6\n4 7 8(last row of the board)\n", "4 7 8(last row of the board)=1 2 3/. 5 6 [guessed]"),
+            ("Start: 1 2 3\n0 5 6\n4 7 8\n", ". 5 6/4 7 8 [guessed]"),
+            ("Solution: 4 7 8\n1 2 3\n0 5 6\n4 7 8\n", TILES),
+            ("1 2 3\n0 5 6\n478\n", "478=1 2 3/. 5 6 [guessed]"),
+        ],
+    );
+    check(
+        "lights-out",
+        &[("101//top row\n010\n", "101/010"), ("101\n010<-press here\n", "010<-press here=101 [guessed]")],
+    );
+    check("sokoban", &[("#####\n#@$.#\n##### that was the porch\n", "#####/#@$.# [guessed]")]);
+}
+
+#[test]
+fn a_bundled_spec_refuses_a_board_that_was_misread() {
+    const REFUSED: &str = "? [requirement]";
+    check(
+        "sliding-tiles",
+        &[
+            ("1 2 3 0 5 6 4 7 8\n1 2 3 4 5 6 7 0 8\n", REFUSED),
+            ("0,1,2\n1,2,3\n0,5,6\n4,7,8\n", REFUSED),
+            ("1 2 3 4\n5 6 7 8\n\n9 10 0 11\n13 14 15 12\n", "? [requirement],  9 10  . 11/13 14 15 12"),
+            ("2 0\n0 7\n", "2 ./. 7"),
+        ],
+    );
+    check("rush-hour", &[("......\n...A..\nXX.A..\n......\n......\n......\n", REFUSED)]);
+    check("sokoban-pushes", &[("#@B .#", REFUSED), ("#pb ..#", "#@$ ..#"), ("#@*#", "#@*#")]);
+    check("teleports", &[("@.\n..\n\n..\n.>\n", "@./.., ? [requirement]")]);
+}
+
+#[test]
+fn an_ellipsis_is_no_level() {
+    check("sokoban", &[("A word first\n...\nand that was all\n\n1\n#@$.#\n", "1=#@$.#"), ("...\n\n#@$.#\n", "#@$.#")]);
+    check("piece Dot \"o\"", &[("...\n\n.o.\n", "..., .o.")]);
+}
+
+#[test]
+fn bytes_are_read_as_their_file_says() {
+    let spec = spec("sokoban");
+    let read = |file: &[u8]| {
+        let source = Source::read("levels.txt", file, None).map_err(|mistake| mistake.code.name())?;
+        Ok(summary(&spec, super::find(&spec.puzzle, &source)))
+    };
+    let pack = b"<?xml version='1.0' encoding='ISO-8859-1'?><Level Id='Fa\xe7ade'><L>#@$.#</L></Level>";
+    assert_eq!(read(pack), Ok("Façade=#@$.#".to_owned()));
+    assert_eq!(read(b"<Level Id='Porch'>\n<L>#@$.#</L>\n</Level>"), Ok("Porch=#@$.#".to_owned()));
+    assert_eq!(read(b"###\r\r\n@$.\r\r\n"), Ok("###/@$.".to_owned()));
+    assert_eq!(read(b"\xff\xfe@\0$\0.\0"), Ok("@$.".to_owned()));
+    assert_eq!(read(b"@\0$\0.\0"), Err("encoding"));
 }

@@ -1,5 +1,6 @@
 //! A spec that is ready to run, and its levels.
 
+mod floating;
 mod warnings;
 
 use std::sync::Arc;
@@ -68,14 +69,7 @@ impl Spec {
     pub fn load_with(source: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files) -> Spec {
         let check::Checked { mut puzzle, mut diagnostics, symbols, mut can_read_drawings } =
             super::hints::check(source, goal, files);
-        if can_read_drawings {
-            let read = |text: &crate::text::source::Text| {
-                levels::read_picture(&puzzle, &text.clone().into(), &mut diagnostics)
-            };
-            let pictures: Vec<_> = puzzle.picture_texts.iter().map(read).collect();
-            can_read_drawings = pictures.iter().all(Option::is_some);
-            puzzle.pictures = pictures.into_iter().flatten().collect();
-        }
+        can_read_drawings = can_read_drawings && levels::read_pictures(&mut puzzle, &mut diagnostics);
         diagnostics.retain(|diagnostic| !puzzle.allows(diagnostic));
         sort(&mut diagnostics);
         Spec {

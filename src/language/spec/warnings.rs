@@ -92,6 +92,7 @@ impl Spec {
                     symbol.unused().help("no rule names it and no level draws it: use it, or remove it")
                 }));
         }
+        warnings.extend(super::floating::warning(&self.puzzle, &setups));
         warnings.retain(|warning| !self.puzzle.allows(warning));
         warnings
     }

@@ -32,6 +32,11 @@ pub fn could_have_counts(word: &str) -> bool {
         && word.bytes().all(|sign| sign.is_ascii_digit() || direction(sign).is_some())
 }
 
+/// Whether a text has nothing but the letters of directions, perhaps with counts.
+pub fn are_letters(text: &str) -> bool {
+    text.bytes().all(|sign| sign.is_ascii_digit() || b"() ".contains(&sign) || direction(sign).is_some())
+}
+
 fn direction(sign: u8) -> Option<Direction> {
     match sign.to_ascii_lowercase() {
         b'u' | b'1' => Some(Direction::Up),

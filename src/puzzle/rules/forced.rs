@@ -26,6 +26,14 @@ impl Game<'_> {
         Ok(turn.force_alone(&self.puzzle.after, state, facing)?.events)
     }
 
+    /// Runs `start` on a level as it was drawn, and then every move. It is only for advice, so it gives up early.
+    pub fn rehearse(&self) -> Result<(), Diagnostic> {
+        const MOST_CELLS: usize = 100_000;
+        let mut turn = Turn::new(*self);
+        turn.effort.most_cells = MOST_CELLS;
+        turn.outcomes(&turn.force_alone(&self.puzzle.start, &self.setup.start, Facing::AS_WRITTEN)?.state).map(drop)
+    }
+
     /// What `start` does to a level as it was drawn.
     pub fn trace_start(&self, drawn: &State) -> Result<Vec<Event>, Diagnostic> {
         let turn = Turn { is_traced: true, ..Turn::new(*self) };

@@ -15,6 +15,7 @@ mod play;
 mod position;
 pub mod slides;
 mod steps;
+mod words;
 
 use std::cell::RefCell;
 use std::rc::Rc;

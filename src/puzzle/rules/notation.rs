@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::counts::{self, Digits, Refusal};
+use super::words::{before_comment, entries, is_said_by, words};
 use super::{Edit, Game, Outcome, Play, Position, Reason, Turn};
 use crate::puzzle::board::{Direction, State};
 use crate::puzzle::{Glyphs, Puzzle};
@@ -38,9 +39,8 @@ pub fn read_moves(
     let is_name = |word: &str| puzzle.moves.iter().any(|one| one.name == Glyphs::normal(word));
     let (mut requests, mut doubtful) = (Vec::new(), None);
     let lines = source.lines().skip(heading_lines(source));
-    let uncommented = lines.map(|line| line.slice(0..line.text.find("//").unwrap_or(line.text.len())));
-    let entries = uncommented.flat_map(|line| line.split(';')).map(unnumbered).filter(|entry| !entry.is_blank());
-    let entries: Vec<Line> = entries.collect();
+    let listed = lines.map(before_comment).flat_map(entries).map(unnumbered).filter(|entry| !entry.is_blank());
+    let entries = up_to_position(listed.collect());
     let digits = if entries.iter().any(|entry| counts::has_group(entry.text)) { Digits::Counts } else { digits };
     for entry in entries {
         let parts: Vec<Line> =
@@ -96,10 +96,17 @@ fn unnumbered(entry: Line) -> Line {
     if is_numbered { entry.slice(entry.text.len() - rest.len() + 2..entry.text.len()).trim() } else { entry }
 }
 
-/// The words of a move, with each `row,column` as one.
-fn words(text: &str) -> Vec<String> {
-    let joined = Glyphs::normal(text).replace(['(', ')'], " ").split(',').map(str::trim).join(",");
-    joined.split_whitespace().map(str::to_owned).collect()
+/// A saved game of Sokoban has `*` among its letters, before the moves that were taken back.
+fn up_to_position(mut entries: Vec<Line>) -> Vec<Line> {
+    let is_marked = |entry: &Line| {
+        let unmarked = entry.text.replacen('*', "", 1);
+        unmarked.len() < entry.text.len() && counts::are_letters(&unmarked)
+    };
+    if let Some(last) = entries.iter().position(is_marked) {
+        entries.truncate(last + 1);
+        entries[last] = entries[last].split('*').next().unwrap_or(entries[last]);
+    }
+    entries
 }
 
 impl Request {
@@ -180,10 +187,14 @@ impl Game<'_> {
         };
         let own = words(&self.text(play));
         let piece = words(&self.subject(state, play).unwrap_or_default().replace(',', " "));
-        let is_place = |word: &&String| word.contains(',');
-        let mut places = own.iter().filter(is_place);
-        asked.iter().filter(is_place).all(|place| places.any(|own| own == place))
-            && asked.iter().all(|word| own.iter().any(|own| own.eq_ignore_ascii_case(word)) || piece.contains(word))
+        let are_in_order = |sign: char| {
+            let mut own = own.iter().filter(|word| word.contains(sign));
+            let mut asked = asked.iter().filter(|word| word.contains(sign) && word.len() > 1);
+            asked.all(|word| own.any(|own| is_said_by(own, word)))
+        };
+        are_in_order(',')
+            && are_in_order('=')
+            && asked.iter().all(|word| own.iter().any(|own| is_said_by(own, word)) || piece.contains(word))
     }
 
     fn why_illegal(&self, state: &State, request: &Request, number: usize) -> Result<Diagnostic, Diagnostic> {
@@ -223,7 +234,8 @@ impl Game<'_> {
             Reason::NeverStops => "the piece would never stop".to_owned(),
             Reason::Guard => "this condition is false".to_owned(),
             Reason::NoNumber => {
-                "there is no piece or number for this, or a table without `else` lacks the key".to_owned()
+                let other = if self.puzzle.fields.is_empty() { "" } else { ", or a field is missing or out of range" };
+                format!("there is no piece or number for this, or a table without `else` lacks the key{other}")
             }
             Reason::CounterRange(counter) => format!("`{}` would leave its range", self.puzzle.counters[counter].name),
             Reason::Rigid => "this would change a rigid piece".to_owned(),

@@ -54,7 +54,7 @@ impl Play {
 
     /// The way that the move goes: its own direction, or else that of its first step to have one.
     pub fn direction(&self) -> Option<Direction> {
-        self.facing.direction.or_else(|| self.picks.iter().find_map(|pick| pick.facing?.direction))
+        self.facing.direction.or_else(|| self.picks.iter().find_map(Pick::direction))
     }
 
     /// The cells that the first step names, passing over any `choose`.
@@ -75,6 +75,13 @@ impl Play {
 }
 
 impl Pick {
+    fn direction(&self) -> Option<Direction> {
+        match self.choice {
+            Some(Choice { sort: Sort::Direction, value, .. }) => Some(Direction::ALL[value as usize]),
+            _ => self.facing?.direction,
+        }
+    }
+
     fn text(&self, puzzle: &Puzzle, layout: &Layout) -> String {
         if let Some(Choice { name, sort, value }) = &self.choice {
             return format!("{name} = {}", puzzle.value_text(*sort, *value));

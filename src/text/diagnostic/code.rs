@@ -92,6 +92,7 @@ codes! {
         DestroysPiece = "destroys-piece",
         Misread = "misread",
         TurnedPattern = "turned-pattern",
+        FloatingPattern = "floating-pattern",
         NoChange = "no-change",
         Unused = "unused",
         AbsentPiece = "absent-piece",

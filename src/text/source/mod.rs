@@ -14,6 +14,8 @@ use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::limits;
 
 const SAVE_AS_UTF8: &str = "save it as plain text in UTF-8";
+/// Python's `csv` module writes the first on Windows.
+const LINE_ENDS: [&str; 2] = ["\r\r\n", "\r\n"];
 
 /// A decoded text whose lines all end in `\n`, however it was saved.
 pub struct Source {
@@ -37,7 +39,11 @@ impl Source {
 
     fn tidied(name: String, text: &str, path: Option<PathBuf>) -> Source {
         let text = text.trim_start_matches('\u{feff}');
-        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
+        let text = if text.contains('\r') {
+            LINE_ENDS.iter().fold(text.to_owned(), |text, end| text.replace(end, "\n")).replace('\r', "\n")
+        } else {
+            text.to_owned()
+        };
         Source { name, text, path, is_damaged: false, line_starts: OnceLock::new() }
     }
 
@@ -53,7 +59,9 @@ impl Source {
         }
         let Decoded { text, is_damaged, .. } = Decoded::new(&bytes);
         if text.contains('\0') {
-            return Err(Diagnostic::new(Code::Encoding, format!("`{name}` is not a text file")).help(SAVE_AS_UTF8));
+            return Err(Diagnostic::new(Code::Encoding, format!("`{name}` has zero bytes, and is not read as text"))
+                .note("UTF-16 is read only if it starts with a byte order mark")
+                .help(SAVE_AS_UTF8));
         }
         Ok(Arc::new(Source { is_damaged, ..Source::tidied(name.to_owned(), &text, path) }))
     }
