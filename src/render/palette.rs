@@ -28,7 +28,10 @@ impl<'a> Palette<'a> {
     pub fn new(puzzle: &'a Puzzle) -> Palette<'a> {
         let mut unused = DISTINCT.into_iter().cycle();
         let mut pieces = vec![SCENERY; puzzle.labels.len()];
-        let labels: Vec<Label> = (2..puzzle.labels.len()).map(|label| Label(label as u16)).collect();
+        let labels: Vec<Label> = (2..puzzle.labels.len())
+            .map(|label| Label(label as u16))
+            .filter(|&label| puzzle.glyphs.bare.label(label) == label)
+            .collect();
         for kind in labels.chunk_by(|&a, &b| puzzle.labels[usize::from(a)].kind == puzzle.labels[usize::from(b)].kind) {
             let own = puzzle.color(Cell::of(kind[0])).or_else(|| puzzle.is_scenery(kind[0]).then_some(SCENERY));
             // A few labels get a colour each; many, such as numbered tiles, share one.
@@ -51,7 +54,7 @@ impl<'a> Palette<'a> {
     }
 
     pub fn piece(&self, label: Label) -> Color {
-        self.pieces[usize::from(label)]
+        self.pieces[usize::from(self.puzzle.glyphs.bare.label(label))]
     }
 
     /// The glyphs of an `alike` kind have one label, but may each have a colour.
@@ -59,9 +62,14 @@ impl<'a> Palette<'a> {
         self.puzzle.color(piece).unwrap_or(self.piece(piece.label()))
     }
 
+    /// Whatever its fields are.
+    pub fn is_plain(&self, floor: Floor) -> bool {
+        self.puzzle.floor_kind(floor).is_none()
+    }
+
     /// At full strength: a view that puts pieces on it should make it paler.
     pub fn floor(&self, floor: Floor) -> Color {
-        self.floors[usize::from(floor)]
+        self.floors[usize::from(self.puzzle.glyphs.bare.floor(floor))]
     }
 }
 

@@ -18,7 +18,7 @@ pub fn of(game: Game, state: &State) -> Vec<(usize, Direction)> {
     let state = State { cells, counters: state.counters.iter().copied().chain(usual).collect() };
     let (layout, bonds) = (game.layout(), BTreeSet::from_iter(game.bonds(&state).unwrap_or_default()));
     let tie = |&(from, to): &(usize, usize)| {
-        let way = WAYS.into_iter().find(|way| layout.offset(from, way.delta()) == Some(to))?;
+        let way = WAYS.into_iter().find(|way| layout.offset(from, layout.delta(*way)) == Some(to))?;
         let (down, right) = way.delta();
         let is_joined = |a: usize, b: usize| bonds.contains(&(a.min(b), a.max(b)));
         let mut corners = [(down, 0), (0, right)].into_iter().filter_map(|side| layout.offset(from, side));

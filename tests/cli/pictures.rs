@@ -107,8 +107,8 @@ fn a_goal_by_position_is_marked_and_stated() {
         let marks = picture.split("<g id=\"goal\">").nth(1).unwrap().lines().next().unwrap();
         marks.split(" d=\"").nth(1).map(|path| path.split('"').next().unwrap().to_owned())
     };
-    assert_eq!(mark("K at (1, columns - 1)").unwrap(), "M80 0h40M80 40h40M80 0v40M120 0h40M120 40h40M160 0v40");
-    assert_eq!(mark("some(right [K edge])").unwrap(), "M120 0h40M120 40h40M120 0v40M160 0v40");
+    assert_eq!(mark("K at (1, columns - 1)").unwrap(), "M86 6h40M86 46h40M86 6v40M126 6h40M126 46h40M166 6v40");
+    assert_eq!(mark("some(right [K edge])").unwrap(), "M126 6h40M126 46h40M126 6v40M166 6v40");
     assert_eq!(mark("not K at (1, 1)"), None);
 }
 
@@ -215,7 +215,7 @@ fn the_page_works_in_a_browser() {
         "steps": [start, first, "2 of 2: push right at 1,2Solved.", first, start, first],
         "clicked": "3 of 3: push right at 1,3Dead: no goal can be reached.",
         "moves": ["walk left at 1,4"],
-        "board": "3< 4& 5\"",
+        "board": "3' 3< 4& 5\"",
         "zooms": true,
         "isPainted": true,
     });

@@ -168,6 +168,15 @@ fn hints_come_in_grades_from_the_present_position() {
 }
 
 #[test]
+fn shift_makes_the_second_move_that_goes_one_way() {
+    let spec = format!("{PUSH}move pull: [Box Player .] -> [. Box Player]\nlevel: \"$@...\"\n");
+    let Some(window) = Window::open(&spec, &["--level", "3"]) else { return };
+    window.wait_for("Hold Shift with the arrow for `pull`");
+    window.press("S-Right Right", "2 moves ·");
+    assert_eq!(window.quit(), "pull right at 1,1; walk right at 1,3\n");
+}
+
+#[test]
 fn a_hint_that_hits_a_limit_is_unknown_and_a_search_blocks_nothing() {
     let spec = "counter n 0..999999999999\nmove add: set n = n + 1\ngoal n == 999999999999\nlevel:\n";
     let Some(window) = Window::open(spec, &["--max-states", "100"]) else { return };

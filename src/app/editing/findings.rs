@@ -33,7 +33,7 @@ impl Analysis {
         errors_first.take(MOST_SHOWN).map(|diagnostic| self.finding(diagnostic)).collect()
     }
 
-    fn finding(&self, diagnostic: &Diagnostic) -> Finding {
+    pub fn finding(&self, diagnostic: &Diagnostic) -> Finding {
         let own = diagnostic.labels.iter().map(|label| &label.span).find(|span| self.is_own(span));
         let span = own.or_else(|| self.entry_of(&diagnostic.span()?.source)).cloned();
         let mut lines = vec![diagnostic.message.clone()];

@@ -24,6 +24,14 @@ pub struct Plan {
     moves: Vec<(String, u64)>,
     /// No way costs less.
     lower_bound: u64,
+    /// What it ends with, in a puzzle with a score.
+    score: Option<Prize>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Prize {
+    Best(i64),
+    BestFound(i64),
 }
 
 impl Prospect {
@@ -33,9 +41,11 @@ impl Prospect {
     }
 
     fn of(game: Game, result: Result<Answer, Diagnostic>) -> Prospect {
+        let prize = if matches!(result, Ok(Answer::Solved(_))) { Prize::Best } else { Prize::BestFound };
         let win = |solution: &Solution, lower_bound| {
             let moves = solution.moves.iter().map(|(play, cost)| (game.text(play), *cost)).collect();
-            Prospect::Win(Plan { moves, lower_bound })
+            let score = game.puzzle.score.as_ref().and_then(|_| game.score(&solution.states(game).last()?).ok()?);
+            Prospect::Win(Plan { moves, lower_bound, score: score.map(prize) })
         };
         match result {
             Ok(Answer::Solved(solution)) => win(&solution, solution.cost),
@@ -64,6 +74,19 @@ impl Plan {
 
     fn hint(&self, game: Game, grade: Grade) -> Hint {
         let count = plural(self.moves.len(), "move");
+        if let Some(prize) = self.score {
+            let reach = match prize {
+                Prize::Best(score) => format!("The best score from here is {score}"),
+                Prize::BestFound(score) => format!("The best score found from here is {score}"),
+            };
+            return match (grade, self.moves.first()) {
+                (_, None) => Hint::Final(format!("{reach}, which you have.")),
+                (Grade::Winnable, _) => Hint::Winnable(format!("{reach}.")),
+                (Grade::Distance, _) => Hint::Distance(format!("{reach}, in {count}.")),
+                (Grade::NextMove, Some((next, _))) => Hint::NextMove(format!("Next: {next} ({count} to go).")),
+            };
+        }
+
         let (left, best) = match counts_moves(game) {
             true => (count, "shortest"),
             false => (format!("{} in {count}", amount(game, self.cost())), "cheapest"),
@@ -124,7 +147,9 @@ impl Hints {
         match (&self.prospect, self.grade) {
             (_, None) => false,
             (None, Some(_)) => true,
-            (Some(Prospect::Win(plan)), Some(grade)) => !plan.is_optimal() && grade != Grade::NextMove,
+            (Some(Prospect::Win(plan)), Some(grade)) => {
+                plan.score.is_none() && !plan.is_optimal() && grade != Grade::NextMove
+            }
             (Some(Prospect::Lost | Prospect::Unknown(_)), Some(_)) => false,
         }
     }
@@ -146,23 +171,32 @@ impl Hints {
         }
     }
 
-    /// The rest of a plan is a plan too, so the hint after it comes at once.
-    pub fn follow(&mut self, played: &str) {
-        match &mut self.prospect {
-            Some(Prospect::Win(plan)) if plan.moves.first().is_some_and(|(next, _)| next == played) => {
-                plan.lower_bound = plan.lower_bound.saturating_sub(plan.moves.remove(0).1);
-                self.grade = None;
-            }
-            _ => *self = Hints::default(),
+    /// The move that the plan begins with.
+    pub fn planned(&self) -> Option<&str> {
+        let Some(Prospect::Win(plan)) = &self.prospect else { return None };
+        plan.moves.first().map(|(text, _)| text.as_str())
+    }
+
+    /// Has the plan begin with another move to the same result, so that the hint names the one that is listed.
+    pub fn reword(&mut self, text: String) {
+        if let Some(Prospect::Win(plan)) = &mut self.prospect
+            && let Some((first, _)) = plan.moves.first_mut()
+        {
+            *first = text;
         }
     }
 
-    /// The next move, once the player has asked for that much.
-    pub fn next_move(&self) -> Option<&str> {
-        match (&self.prospect, self.grade) {
-            (Some(Prospect::Win(plan)), Some(Grade::NextMove)) => plan.moves.first().map(|(text, _)| text.as_str()),
-            _ => None,
+    /// Takes the planned move as made. The rest of a plan is a plan too, so the next hint comes at once.
+    pub fn advance(&mut self) {
+        if let Some(Prospect::Win(plan)) = &mut self.prospect {
+            plan.lower_bound = plan.lower_bound.saturating_sub(plan.moves.remove(0).1);
         }
+        self.grade = None;
+    }
+
+    /// Whether the player has asked for the next move.
+    pub fn name_the_move(&self) -> bool {
+        self.grade == Some(Grade::NextMove)
     }
 
     pub fn hint(&self, game: Game) -> Option<Hint> {
@@ -183,7 +217,11 @@ mod tests {
     use crate::text::source::Source;
 
     fn plan(moves: &str, lower_bound: u64) -> Prospect {
-        Prospect::Win(Plan { moves: moves.chars().map(|name| (name.to_string(), 1)).collect(), lower_bound })
+        Prospect::Win(Plan {
+            moves: moves.chars().map(|name| (name.to_string(), 1)).collect(),
+            lower_bound,
+            score: None,
+        })
     }
 
     fn said(hints: &Hints) -> String {
@@ -205,7 +243,7 @@ mod tests {
         hints.learn(plan("xyz", 3));
         assert_eq!(said(&hints), "Next: a (5 moves to go; may not be the shortest way).");
 
-        hints.follow("a");
+        hints.advance();
         hints.ask();
         hints.ask();
         assert_eq!(said(&hints), "The shortest way takes between 2 and 4 moves.");

@@ -1,8 +1,8 @@
 //! The moves made so far, with undo and redo.
 
+use super::edits;
 use crate::puzzle::board::{Cell, State};
-use crate::puzzle::rules::{self, Game, Outcome, Play};
-use crate::text::source::Source;
+use crate::puzzle::rules::{Edit, Game, Play};
 
 /// A move, and what the state on its other side has that the present one lacks. Boards can be too large to keep whole.
 struct Step {
@@ -21,12 +21,6 @@ impl Step {
     }
 }
 
-/// The cells that are drawn differently in two states.
-pub fn changed_cells<'a>(before: &'a State, after: &'a State) -> impl Iterator<Item = usize> + 'a {
-    let pairs = before.cells.iter().zip(&after.cells).enumerate();
-    pairs.filter(|(_, (old, new))| old != new || old.look() != new.look()).map(|(at, _)| at)
-}
-
 pub struct History {
     state: State,
     done: Vec<Step>,
@@ -40,11 +34,9 @@ impl History {
     pub fn replay(game: Game, moves: &[String]) -> History {
         let mut history =
             History { state: game.setup.start.clone(), done: Vec::new(), undone: Vec::new(), stranded: Vec::new() };
-        for (text, number) in moves.iter().zip(1..) {
-            let requests = rules::requests(game.puzzle, &Source::new("moves", text));
-            let [request] = &requests[..] else { break };
-            let Ok(outcome) = game.resolve(&history.state, request, number) else { break };
-            history.push(game, &outcome);
+        for text in moves {
+            let Some(edit) = edits::written(game, &history.state, text) else { break };
+            history.push(game, &edit);
         }
         history.stranded = moves[history.done.len()..].to_vec();
         history
@@ -76,40 +68,43 @@ impl History {
         self.done.last().into_iter().flat_map(|step| step.cells.iter().map(|&(at, _)| at))
     }
 
-    pub fn push(&mut self, game: Game, outcome: &Outcome) {
-        let Outcome { play, state, cost } = outcome;
-        let cells = changed_cells(&self.state, state).map(|at| (at, state.cells[at])).collect();
-        let counters = state.counters.clone();
+    fn push(&mut self, game: Game, Edit { play, cost, rewrite }: &Edit) {
+        let is_change =
+            |&(at, new): &(usize, Cell)| self.state.cells[at] != new || self.state.cells[at].look() != new.look();
+        let cells = rewrite.cells.iter().copied().filter(is_change).collect();
+        let mut counters = self.state.counters.clone();
+        rewrite.counters.iter().for_each(|&(counter, value)| counters[counter] = value);
+
         self.undone = vec![Step { play: play.clone(), text: game.text(play), cost: *cost, cells, counters }];
         self.stranded.clear();
         self.redo();
     }
 
     /// Where a piece that has just slid slides on, and one move could have done both, that move stands for the two.
-    pub fn push_or_extend(&mut self, game: Game, outcome: &Outcome) {
-        match self.joined(game, outcome) {
+    pub fn push_or_extend(&mut self, game: Game, edit: &Edit) {
+        match self.joined(game, edit) {
             Some(whole) => {
                 self.undo();
                 self.push(game, &whole);
             }
-            None => self.push(game, outcome),
+            None => self.push(game, edit),
         }
     }
 
-    fn joined(&mut self, game: Game, next: &Outcome) -> Option<Outcome> {
+    fn joined(&self, game: Game, next: &Edit) -> Option<Edit> {
         let last = self.done.last()?;
         let (origin, end) = (last.play.first_cells()?[0], last.play.picks[0].to?);
         if next.play.first_cells()?[0] != end {
             return None;
         }
-        let cost = last.cost.saturating_add(next.cost);
-        self.undo();
-        let earlier = game.moves_near(&self.state, &[origin]);
-        self.redo();
-        let is_same = |whole: &Outcome| {
-            whole.play.first_cells() == Some(&[origin]) && whole.state == next.state && whole.cost <= cost
-        };
-        earlier.ok()?.into_iter().filter(is_same).min_by_key(|whole| whole.cost)
+
+        let (mut before, mut after) = (self.state.clone(), self.state.clone());
+        last.cells.iter().for_each(|&(at, cell)| before.cells[at] = cell);
+        before.counters.clone_from(&last.counters);
+        next.rewrite.apply(&mut after);
+        let (both, cost) = (edits::between(&before, &after).reduced(&before), last.cost.saturating_add(next.cost));
+        let is_same = |whole: &Edit| whole.cost <= cost && whole.rewrite.reduced(&before) == both;
+        edits::from_cell(game, &before, origin).ok()?.into_iter().filter(is_same).min_by_key(|whole| whole.cost)
     }
 
     /// Whether there was a move to take back.

@@ -14,6 +14,11 @@ const PATIENCE: Duration = Duration::from_millis(400);
 /// Tells one answer; or one that is only feasible, and later one that is at least as good. The solver's limits hold
 /// for each of the two.
 pub fn search_by_stages(solver: &Solver, game: Game, mut tell: impl FnMut(Result<Answer, Diagnostic>)) {
+    // The first solved state says nothing of the best score.
+    if game.puzzle.score.is_some() {
+        return tell(solver.solve(game).result);
+    }
+
     let first = solver.seek(game, Aim::Any);
     let Ok(Answer::Feasible { solution, lower_bound: first_bound }) = first.result else { return tell(first.result) };
     let limits = Limits { timeout: Some(PATIENCE.saturating_sub(first.time)), ..solver.resources.limits.clone() };

@@ -9,10 +9,10 @@ use ratatui::style::{Color, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::app::game::Table;
-use crate::puzzle::board::{Cell, Direction, Floor};
+use crate::puzzle::board::{Cell, Direction};
 use crate::puzzle::rules::Game;
 use crate::render::palette::{self, Palette};
-use crate::render::{harmless, ties};
+use crate::render::{harmless, picture, ties};
 
 /// Where the rows, or the columns, of a board lie on the screen.
 #[derive(Clone, Copy, Default)]
@@ -92,6 +92,10 @@ pub struct BoardView {
     /// The cell that was last scrolled to. While it stays the same, the player may scroll away from it.
     followed: Option<usize>,
     depth: Depth,
+    /// Then a cell is drawn over its own column and a part of the next, which is void.
+    pub is_hex: bool,
+    /// That of row plus column in a hexagon.
+    parity: Option<usize>,
 }
 
 /// Draws a string into the view, as far as it fits.
@@ -114,7 +118,15 @@ impl BoardView {
     pub fn new() -> BoardView {
         let has_true_color = std::env::var("COLORTERM").is_ok_and(|kind| kind == "truecolor" || kind == "24bit");
         let depth = if has_true_color { Depth::TrueColor } else { Depth::Indexed };
-        BoardView { area: Rect::ZERO, rows: Axis::default(), columns: Axis::default(), followed: None, depth }
+        BoardView {
+            area: Rect::ZERO,
+            rows: Axis::default(),
+            columns: Axis::default(),
+            followed: None,
+            depth,
+            is_hex: false,
+            parity: None,
+        }
     }
 
     pub fn scroll(&mut self, rows: isize, columns: isize) {
@@ -124,8 +136,11 @@ impl BoardView {
 
     pub fn cell_at(&self, place: Position) -> Option<usize> {
         let place = Some(place).filter(|&place| self.area.contains(place))?;
-        let (row, column) = (self.rows.cell_at(place.y - self.area.y)?, self.columns.cell_at(place.x - self.area.x)?);
-        Some(row * self.columns.cells + column)
+        let (row, x) = (self.rows.cell_at(place.y - self.area.y)?, place.x - self.area.x);
+        let at = |x| Some(row * self.columns.cells + self.columns.cell_at(x)?);
+        // The last character of a hexagon stands in the next column.
+        let is_cell = |&cell: &usize| self.parity.is_none_or(|own| (row + cell % self.columns.cells) % 2 == own);
+        at(x).filter(is_cell).or_else(|| at(x.checked_sub(1)?).filter(|cell| self.is_hex && is_cell(cell)))
     }
 
     /// Which part is shown, unless all is.
@@ -143,6 +158,16 @@ impl BoardView {
         let (puzzle, layout) = (game.puzzle, game.layout());
         let lines = puzzle.glyphs.all().flat_map(|(glyph, _)| glyph.split('\n'));
         let glyph = lines.map(|line| harmless(line).width()).max().unwrap_or(1).max(1);
+        self.is_hex = layout.hex;
+        if self.is_hex {
+            const OVERHANG: u16 = 1;
+            let room = usize::from(width.saturating_sub(OVERHANG));
+            self.rows = Axis { cells: layout.rows, size: 1, gap: 0, room: height.into(), ..self.rows };
+            self.columns = Axis { cells: layout.columns, size: glyph + 1, gap: 0, room, ..self.columns };
+            self.scroll(0, 0);
+            return (self.columns.length().min(room) as u16 + OVERHANG, self.rows.length().min(height.into()) as u16);
+        }
+
         // Gaps show where one piece ends and the next begins, and fences stand in them.
         let needed_gap = usize::from(layout.has_fences());
         let has_large_pieces = !puzzle.joints.is_empty() || puzzle.kinds.iter().any(|kind| kind.rigid);
@@ -173,11 +198,20 @@ impl BoardView {
             self.columns.reveal(column);
         }
         (self.area, self.followed) = (area, interest);
+        self.parity = self.is_hex.then(|| usize::from(!table.geometry.is_cell(0)));
         let (mut canvas, palette) = (Canvas { buffer, area }, Palette::new(game.puzzle));
-        let destinations = game.destinations();
+        let (destinations, trail) = (game.destinations(), picture::trail(game, state));
         for (row, column) in self.rows.shown().cartesian_product(self.columns.shown()) {
             let at = row * self.columns.cells + column;
-            let (cell, corner) = (state.cells[at], (self.columns.start_of(column), self.rows.start_of(row)));
+            if !table.geometry.is_cell(at) {
+                continue;
+            }
+            let (mut cell, corner) = (state.cells[at], (self.columns.start_of(column), self.rows.start_of(row)));
+            if cell == Cell::EMPTY
+                && let Some(stretch) = trail.iter().find(|stretch| stretch.from == at)
+            {
+                cell = cell.on(stretch.floor);
+            }
             let destination = destinations.iter().find(|destination| destination.cells.binary_search(&at).is_ok());
             let style = self.style(&palette, cell, destination.map(|destination| palette.piece(destination.label)));
             let (brackets, marked) = match (piece.binary_search(&at).is_ok(), targets.contains(&at)) {
@@ -187,7 +221,7 @@ impl BoardView {
                 (false, false) => ([" ", " "], style),
             };
             // Without room for brackets, the style alone has to mark it.
-            let (glyph, size) = (harmless(game.puzzle.glyphs.draw(cell)), self.columns.size);
+            let (glyph, size) = (harmless(game.puzzle.glyphs.draw(cell)), self.columns.size + usize::from(self.is_hex));
             for (nth, line) in glyph.split('\n').enumerate() {
                 let (text, style) = match size.saturating_sub(line.width()) {
                     spare @ 2.. => (format!("{}{:3$}{line}{}", brackets[0], "", brackets[1], spare - 2), style),
@@ -257,7 +291,7 @@ impl BoardView {
             return Style::new().dim();
         }
         let (piece, floor) = (palette.looking(cell), wanted.unwrap_or(palette.floor(cell.floor())));
-        match (cell.label().is_piece(), cell.floor() == Floor::PLAIN && wanted.is_none()) {
+        match (cell.label().is_piece(), palette.is_plain(cell.floor()) && wanted.is_none()) {
             (true, true) => painted(piece, palette::ink(piece)).bold(),
             (true, false) => painted(piece, palette::ink(piece)).bold().underlined(),
             (false, true) => painted([0x26; 3], [0x94; 3]),

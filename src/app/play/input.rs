@@ -10,8 +10,10 @@ use super::screen::Screen;
 use crate::app::game::{Action, Turn};
 use crate::puzzle::board::Direction;
 
-pub const KEYS: [(&str, &str); 14] = [
+pub const KEYS: [(&str, &str); 16] = [
     ("arrows", "move that way; again, to go through the moves that it could mean"),
+    ("Shift-arrows", "make the second move that goes that way, as to pull and not to walk"),
+    ("w e, a d, z x", "move among hexagons, as those keys lie round s"),
     ("Tab, Shift-Tab", "select the next or the previous piece"),
     ("click", "select a piece, send it to a cell, or play a listed move"),
     ("Esc", "select nothing"),
@@ -22,10 +24,13 @@ pub const KEYS: [(&str, &str); 14] = [
     ("r", "restart; y brings the moves back"),
     ("n, p", "next or previous level"),
     ("h", "hint: can it be won; again, how soon; again, the next move"),
-    ("Shift-arrows", "scroll; so do the wheel, PgUp, PgDn, Home and End"),
+    ("Ctrl-arrows", "scroll; so do the wheel, PgUp, PgDn, Home and End"),
     ("?", "show or hide this"),
     ("q, Ctrl-C", "quit, and print the moves"),
 ];
+
+/// In the order of [`Direction::HEX`].
+const HEX_KEYS: &str = "dxzawe";
 
 /// Cells to scroll by.
 const NOTCH: isize = 2;
@@ -41,20 +46,22 @@ pub enum Input {
 
 pub fn interpret(event: &Event, screen: &Screen) -> Option<Input> {
     match event {
-        Event::Key(key) if key.kind != KeyEventKind::Release => of_key(key),
+        Event::Key(key) if key.kind != KeyEventKind::Release => of_key(key, screen.board.is_hex),
         Event::Mouse(mouse) => of_mouse(mouse, screen),
         _ => None,
     }
 }
 
-fn of_key(key: &KeyEvent) -> Option<Input> {
+fn of_key(key: &KeyEvent, is_hex: bool) -> Option<Input> {
     let act = |action| Input::Command(Command::Act(action));
+    let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
     let arrow = |direction: Direction| match direction.delta() {
-        (rows, columns) if key.modifiers.contains(KeyModifiers::SHIFT) => Input::Scroll(rows * NOTCH, columns * NOTCH),
+        (rows, columns) if is_control => Input::Scroll(rows * NOTCH, columns * NOTCH),
+        _ if key.modifiers.contains(KeyModifiers::SHIFT) => act(Action::SecondArrow(direction)),
         _ => act(Action::Arrow(direction)),
     };
-    if key.modifiers.contains(KeyModifiers::CONTROL) {
-        return matches!(key.code, KeyCode::Char('c' | 'd')).then_some(Input::Quit);
+    if let (true, KeyCode::Char(letter)) = (is_control, key.code) {
+        return matches!(letter, 'c' | 'd').then_some(Input::Quit);
     }
     Some(match key.code {
         KeyCode::Up => arrow(Direction::Up),
@@ -70,6 +77,9 @@ fn of_key(key: &KeyEvent) -> Option<Input> {
         KeyCode::Enter => act(Action::PlayHighlighted),
         KeyCode::Esc => act(Action::Deselect),
         KeyCode::Backspace => act(Action::Undo),
+        KeyCode::Char(letter) if is_hex && let Some(side) = HEX_KEYS.find(letter.to_ascii_lowercase()) => {
+            arrow(Direction::HEX[side])
+        }
         KeyCode::Char(letter) => match letter.to_ascii_lowercase() {
             digit @ '1'..='9' => act(Action::PlayListed(digit as usize - '1' as usize)),
             ' ' => act(Action::PlayHighlighted),

@@ -58,7 +58,7 @@ impl Player {
         }
         let search = self.search.get_or_insert_with(|| HintSearch::start(&self.table, &self.limits));
         if let Some(prospect) = search.news() {
-            self.table.hints.learn(prospect);
+            self.table.learn(prospect);
         }
         true
     }

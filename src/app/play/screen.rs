@@ -17,7 +17,7 @@ use crate::puzzle::Puzzle;
 use crate::puzzle::board::Picture;
 use crate::render::answers::{counts_moves, heading};
 use crate::render::diagnostic::{self, Colors};
-use crate::render::harmless;
+use crate::render::{harmless, picture};
 use crate::text::diagnostic::plural;
 
 const MAIN_KEYS: &str = "? keys  Tab piece  u undo  y redo  r restart  h hint  n/p level  q quit";
@@ -119,15 +119,15 @@ impl Screen {
         self.first_line =
             highlighted.map_or(0, |line| self.first_line.max((line + 1).saturating_sub(height)).min(line));
         let lines = listed.iter().enumerate().skip(self.first_line).take(height).map(|(line, &index)| {
-            let (game, outcome) = (table.game(), &table.choices.0[index].outcome);
+            let (game, edit) = (table.game(), &table.choices.0[index].edit);
             let key = if line < 9 { (line + 1).to_string() } else { " ".to_owned() };
             let is_highlighted = highlighted == Some(line);
             let remarks = [
-                game.subject(table.history.state(), &outcome.play).filter(|_| table.selected().is_none()),
-                (!counts_moves(game)).then(|| format!("cost {}", outcome.cost)),
+                game.subject(table.history.state(), &edit.play).filter(|_| table.selected().is_none()),
+                (!counts_moves(game)).then(|| format!("cost {}", edit.cost)),
             ];
             let pointer = if is_highlighted { '>' } else { ' ' };
-            let mut text = safe(&format!("{pointer}{key} {}", game.text(&outcome.play)));
+            let mut text = safe(&format!("{pointer}{key} {}", game.text(&edit.play)));
             text.push_span(format!("  {}", safe(&remarks.into_iter().flatten().join("; "))).dim());
             text.style(if is_highlighted { Style::new().reversed() } else { Style::new() })
         });
@@ -135,7 +135,7 @@ impl Screen {
     }
 }
 
-/// The counters, the goal and the target.
+/// The counters, the goal, what the board cannot show, and the target.
 fn facts(table: &Table, width: u16) -> Vec<Line<'static>> {
     const GAUGE: i128 = 20;
     let (game, mut lines) = (table.game(), Vec::new());
@@ -147,18 +147,56 @@ fn facts(table: &Table, width: u16) -> Vec<Line<'static>> {
         line.push_span(("■".repeat(full as usize) + &"□".repeat((length - full) as usize)).cyan());
         lines.push(line);
     }
-    for goal in &game.puzzle.goals {
-        let words = ["Goal:"].into_iter().chain(goal.span.text().split_whitespace()).map(str::to_owned);
-        let rows = words.coalesce(|row, word| {
+    let mut add = |heading: &str, words: &mut dyn Iterator<Item = String>| {
+        const MOST_ROWS: usize = 3;
+        let rows = [heading.to_owned()].into_iter().chain(words).coalesce(|row, word| {
             if row.width() + word.width() < width.into() { Ok(format!("{row} {word}")) } else { Err((row, word)) }
         });
-        lines.extend(rows.take(3).map(|row| safe(&row)));
+        let mut rows = rows.take(MOST_ROWS + 1).collect_vec();
+        if rows.len() > MOST_ROWS {
+            rows.truncate(MOST_ROWS);
+            rows[MOST_ROWS - 1].push('…');
+        }
+        lines.extend(rows.iter().filter(|row| *row != heading).map(|row| safe(row)));
+    };
+    for goal in picture::goals(game.puzzle) {
+        add("Goal:", &mut goal.split(' ').map(str::to_owned));
     }
+    add("Fields:", &mut hidden_fields(table));
+    add("Links:", &mut links(table));
     if let Some(target) = &game.setup.target {
         lines.push("Target:".into());
-        lines.extend(picture_rows(game.puzzle, target).map(|row| safe(&row)));
+        let rows = match game.layout().hex {
+            true => game.puzzle.draw(game.layout(), &picture::as_setup(game.setup, target).start),
+            false => picture_rows(game.puzzle, target).collect(),
+        };
+        lines.extend(rows.iter().map(|row| safe(row)));
     }
     lines
+}
+
+/// `2,3 bonds = 1;` for each field that the board does not show.
+fn hidden_fields(table: &Table) -> impl Iterator<Item = String> {
+    let (puzzle, layout) = (table.game().puzzle, table.game().layout());
+    table.history.state().cells.iter().enumerate().filter_map(move |(at, &cell)| {
+        let fields = puzzle
+            .hidden_fields(cell)
+            .map(|(field, value)| format!("{}={}", field.name, puzzle.value_text(field.sort, value)));
+        let ((row, column), fields) = (layout.place(at), fields.format(" ").to_string());
+        (!fields.is_empty()).then(|| format!("{},{} {fields};", row + 1, column + 1))
+    })
+}
+
+/// As `links` has them. While a piece is selected, only those from its cell.
+fn links(table: &Table) -> impl Iterator<Item = String> {
+    let (layout, numbered) = (table.game().layout(), table.game().setup.numbered_cells());
+    layout.links().filter_map(move |(from, to, weight)| {
+        let is_mutual = layout.link(to, from) == Some(weight);
+        let is_shown = table.selected().map_or(!is_mutual || from < to, |cell| cell == from);
+        let [from, to] = [from, to].map(|cell| numbered.partition_point(|&own| own <= cell));
+        let weight = if weight == 1 { String::new() } else { format!("={weight}") };
+        is_shown.then(|| format!("{from}{}{to}{weight}", if is_mutual { "-" } else { "->" }))
+    })
 }
 
 fn picture_rows(puzzle: &Puzzle, picture: &Picture) -> impl Iterator<Item = String> {
@@ -192,7 +230,9 @@ fn status(player: &Player) -> Line<'static> {
             safe("Enter plays the marked move, Tab goes to the next, and a number plays that one.")
         }
         (_, Focus::Piece(_)) => safe("Use the arrows, click where it goes, or pick a move from the list."),
+        _ if let Some(name) = table.second_move() => safe(&format!("Hold Shift with the arrow for `{name}`.")),
         _ if table.history.moves().len() > 0 => Line::default(),
+        _ if table.geometry.is_hex() => safe("Move with w e, a d and z x. Tab or a click selects a piece."),
         _ if table.arrows_steer_list() => safe("Pick a move with ↑ ↓ and Enter, by its number, or with the mouse."),
         _ => safe("Move with the arrows. Tab or a click selects a piece."),
     }

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { build, type Plugin } from "esbuild";
 import { Marked, type RendererObject } from "marked";
+import type { Work } from "./page/protocol.ts";
 
 const DOCS: Record<string, string> = {
   playground: "Playground",
@@ -19,8 +20,32 @@ const pathOf = (relative: string): string => fileURLToPath(new URL(relative, imp
 const read = (relative: string): Promise<string> => readFile(pathOf(relative), "utf8");
 const escaped = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
+/** A spec without its title and its levels. */
+const rulesOf = (spec?: string): string | undefined =>
+  spec
+    ?.split(/^level\b/m)[0]
+    ?.replace(/^puzzle .*/m, "")
+    .trim();
+
+/** A page has passages for the terminal alone, and comments that hold what stands here in their place. */
+const forBrowser = (markdown: string): string =>
+  markdown.replace(/<!-- terminal -->\n.*?<!-- browser\n?(.*?)-->/gs, (_, passage) => passage);
+
 /** Links between the pages that are included stay links, and whole specs can be tried. */
 function manualRenderer(page: string): RendererObject {
+  /** The specs that the page has saved so far, by name, and the last of them. */
+  const saved = new Map<string, string>();
+  let latest = "";
+  const workOf = (text: string, lang: string): Work | null => {
+    const [, kind, name] = /^(puz|text)(?: file=(\S+))?(?: mistaken)?$/.exec(lang) ?? [];
+    if (kind === "text") return name && page === "tutorial" ? { spec: latest, levels: `${text}\n` } : null;
+    if (!kind || !/^level\b/m.test(text)) return null;
+    // The playground has one file of rules, so those of a file that is used are written out.
+    const spec = `${text}\n`.replace(/^use "(.*\.puz)"$/gm, (line, used) => rulesOf(saved.get(used)) ?? line);
+    if (name) saved.set(name, spec);
+    latest = spec;
+    return /^use ".*\.puz"/m.test(spec) ? null : { spec, levels: null };
+  };
   return {
     heading({ tokens, depth, text }): string {
       const anchor = text
@@ -35,8 +60,8 @@ function manualRenderer(page: string): RendererObject {
       return name in DOCS ? `<a href="#" data-to="${name}#${anchor}">${text}</a>` : text;
     },
     code({ text, lang = "" }): string {
-      const isRunnable = /^puz( file=\S+)?$/.test(lang) && /^level\b/m.test(text) && !/^use ".*\.puz"/m.test(text);
-      return `<pre${isRunnable ? ' class="runnable"' : ""}>${escaped(text)}</pre>`;
+      const work = workOf(text, lang);
+      return `<pre${work ? ` data-work="${escaped(JSON.stringify(work)).replaceAll('"', "&quot;")}"` : ""}>${escaped(text)}</pre>`;
     },
     image: (): string => "",
   };
@@ -44,7 +69,8 @@ function manualRenderer(page: string): RendererObject {
 
 async function manual(): Promise<string> {
   const pages = Object.entries(DOCS).map(async ([name, title]) => {
-    const html = await new Marked({ renderer: manualRenderer(name) }).parse(await read(`../../../docs/${name}.md`));
+    const markdown = forBrowser(await read(`../../../docs/${name}.md`));
+    const html = await new Marked({ renderer: manualRenderer(name) }).parse(markdown);
     return { name, title, html };
   });
   return `export default ${JSON.stringify(await Promise.all(pages))}`;
@@ -76,7 +102,7 @@ async function bundle(entry: string): Promise<string> {
     bundle: true,
     minify: true,
     write: false,
-    target: ["chrome123", "firefox120", "safari17.5"],
+    target: ["chrome123", "firefox123", "safari17.6"],
     plugins: [supplied],
   });
   // Inside a script element, `<!--` would change how the rest is read.

@@ -17,10 +17,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::app::editing::Analysis;
-use crate::app::game::{Action, Pack, Prospect, Table};
+use crate::app::game::{Action, Drag, Pack, Prospect, Table};
 use crate::language::spec::Spec;
 use crate::text::source::Source;
 use painting::{Change, Side};
+use playing::Way;
 use searching::Task;
 use work::Work;
 
@@ -29,11 +30,14 @@ use work::Work;
 enum Request {
     Examples,
     Decode { name: String, bytes: Vec<u8> },
+    Readers { work: Work },
     Load { work: Work },
     Complete { offset: usize },
     Hover { offset: usize },
     Open { level: usize, moves: Vec<String> },
     Act { action: Action },
+    Preview { drag: Drag },
+    Replay { attempts: Vec<(usize, Vec<String>)> },
     Seek { position: usize },
     Learn { prospect: Prospect },
     Canvas { level: usize, side: Side },
@@ -42,6 +46,7 @@ enum Request {
     Solve(Task),
     Hint(Task),
     Explore(Task),
+    Test(Task),
 }
 
 /// A reply, or a sentence on why there is none.
@@ -66,6 +71,7 @@ impl Session {
             Request::Decode { name, bytes } => {
                 json(&Source::read(&name, &bytes[..], None).map_err(|mistake| mistake.message.clone())?.text)
             }
+            Request::Readers { work } => json(work.better_readers()),
             Request::Load { work } => json(self.load(&work)),
             Request::Complete { offset } => json(writing::complete(self.analysis()?, offset)),
             Request::Hover { offset } => json(writing::hover(self.analysis()?, offset)),
@@ -74,6 +80,11 @@ impl Session {
                 json(playing::view(self.table.insert(table)))
             }
             Request::Act { action } => json(playing::act(self.table()?, action)),
+            Request::Preview { drag } => json(playing::preview(self.table()?, drag)),
+            Request::Replay { attempts } => {
+                let pack = self.pack()?;
+                json(attempts.into_iter().map(|(level, moves)| Way::replayed(pack, level, moves)).collect::<Vec<_>>())
+            }
             Request::Seek { position } => json(playing::seek(self.table()?, position)),
             Request::Learn { prospect } => json(playing::learn(self.table()?, prospect)),
             Request::Canvas { level, side } => json(painting::canvas(self.pack()?, level, side)?),
@@ -82,6 +93,10 @@ impl Session {
             Request::Solve(task) => json(task.solve(self.pack()?, report)?),
             Request::Hint(task) => json(task.hint(self.pack()?, report)?),
             Request::Explore(task) => json(task.explore(self.pack()?, report)?),
+            Request::Test(task) => {
+                task.test(self.analysis()?, self.pack()?, report);
+                Ok(Value::Null)
+            }
         }
     }
 

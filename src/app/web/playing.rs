@@ -6,14 +6,13 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Reply;
-use crate::app::game::{Action, Focus, Hint, Pack, Prospect, Table};
+use crate::app::game::{Action, Drag, Focus, Hint, History, Pack, Prospect, Table};
 use crate::language::spec::Level;
-use crate::puzzle::board::{Cell, Picture, Setup, State};
+use crate::puzzle::board::State;
 use crate::puzzle::rules::Game;
-use crate::puzzle::{Condition, Drawing, Part, parts};
 use crate::render::answers::counts_moves;
 use crate::render::diagnostic::{self, Colors};
-use crate::render::picture::{self, Lettering, Sprites};
+use crate::render::picture::{self, LegendEntry, Lettering, Sprites};
 use crate::text::diagnostic::Diagnostic;
 
 /// More than anyone reads; a click on a piece narrows the list.
@@ -23,9 +22,11 @@ const MOST_FRAMES: usize = 24;
 
 /// One board through some states.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Scene {
-    rows: usize,
-    columns: usize,
+    /// The x and y of each cell's centre; none for what lies between two hexagons.
+    centres: Vec<Option<(usize, usize)>>,
+    is_hex: bool,
     size: (usize, usize),
     backdrop: String,
     sprites: Vec<String>,
@@ -42,10 +43,13 @@ impl Scene {
             let spots = sprites.spots(state).into_iter();
             spots.map(|spot| [spot.sprite, spot.x, spot.y, spot.layer as usize]).collect()
         };
+        let frames = earlier.iter().chain([last]).map(frame).collect();
+        let geometry = sprites.geometry();
+        let centres = (0..layout.cells()).map(|cell| geometry.is_cell(cell).then(|| geometry.centre(cell)));
         Scene {
-            frames: earlier.iter().chain([last]).map(frame).collect(),
-            rows: layout.rows,
-            columns: layout.columns,
+            frames,
+            centres: centres.map(|centre| centre.map(|at| (at.0 as usize, at.1 as usize))).collect(),
+            is_hex: geometry.is_hex(),
             size: sprites.size(),
             backdrop: sprites.backdrop(),
             sprites: sprites.into_drawings(),
@@ -60,18 +64,25 @@ pub struct View {
     scene: Scene,
     /// What the board has to look like, as SVG.
     target: Option<String>,
+    legend: Vec<LegendEntry>,
     moves: Vec<String>,
     /// Moves that were asked for and that the rules no longer allow.
     stranded: Vec<String>,
     cost: u64,
     tally: String,
     is_solved: bool,
+    score: Option<i64>,
     can_redo: bool,
     /// The cells of the piece that is selected or about to move, and those where it can go.
     piece: Vec<usize>,
     targets: Vec<usize>,
     /// Each move with a remark.
     listed: Vec<(String, String)>,
+    /// The lines of the moves that have neither a place nor a direction, so that only a button offers them.
+    placeless: Vec<usize>,
+    has_arrows: bool,
+    /// The name of a move that an arrow makes only with Shift.
+    second_move: Option<String>,
     highlighted: Option<usize>,
     /// Whether the list holds the moves that the last input could mean.
     is_asking: bool,
@@ -110,6 +121,49 @@ pub fn act(table: &mut Table, action: Action) -> View {
     View { remark, ..view_after(table, &on_the_way.into_iter().step_by(stride).collect_vec()) }
 }
 
+/// A drag on its way.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Preview {
+    /// The cells of the piece or body that it holds, and the top left corners of their sprites.
+    piece: Vec<usize>,
+    held: Vec<(usize, usize)>,
+    /// The cells that they would cover if it were let go now.
+    targets: Vec<usize>,
+    /// Whether no move has to do with it.
+    is_stuck: bool,
+}
+
+pub fn preview(table: &Table, drag: Drag) -> Preview {
+    let ((body, targets), layout) = (table.preview(drag), table.game().layout());
+    let corners = body.iter().map(|&cell| layout.corner(&table.history.state().piece_at(layout, cell)));
+    let held = corners.unique().map(|place| table.geometry.corner(place)).collect();
+    let can_move = |&cell: &usize| table.choices.0.iter().any(|choice| choice.involves(cell));
+    Preview { is_stuck: targets.is_empty() && !body.iter().any(can_move), piece: body.to_vec(), held, targets }
+}
+
+/// Moves that end in a solved state.
+#[derive(Serialize)]
+pub struct Way {
+    cost: u64,
+    score: Option<i64>,
+    moves: Vec<String>,
+}
+
+impl Way {
+    pub fn ending_in(game: Game, end: &State, cost: u64, moves: Vec<String>) -> Way {
+        Way { cost, score: game.score(end).ok().flatten(), moves }
+    }
+
+    /// `None` unless the moves solve the level under the rules as they are now.
+    pub fn replayed(pack: &Pack, level: usize, moves: Vec<String>) -> Option<Way> {
+        let game = pack.spec.game(pack.levels.get(level)?.setup.as_ref()?);
+        let history = History::replay(game, &moves);
+        let wins = history.stranded().is_empty() && game.is_goal(history.state()).ok()?;
+        wins.then(|| Way::ending_in(game, history.state(), history.cost(), moves))
+    }
+}
+
 /// Undoes or redoes until so many moves are made.
 pub fn seek(table: &mut Table, position: usize) -> View {
     if position == table.history.moves().len() + 1 {
@@ -120,7 +174,7 @@ pub fn seek(table: &mut Table, position: usize) -> View {
 }
 
 pub fn learn(table: &mut Table, prospect: Prospect) -> View {
-    table.hints.learn(prospect);
+    table.learn(prospect);
     view(table)
 }
 
@@ -138,25 +192,31 @@ fn view_after(table: &Table, earlier: &[State]) -> View {
         None => Vec::new(),
     };
     let lines = listed.iter().take(MOST_LISTED).map(|choice| {
-        let cost = (!counts_moves(game)).then(|| format!("cost {}", choice.outcome.cost));
-        let remarks = game.subject(state, &choice.outcome.play).into_iter().chain(cost).join("; ");
-        (game.text(&choice.outcome.play), remarks)
+        let cost = (!counts_moves(game)).then(|| format!("cost {}", choice.edit.cost));
+        let remarks = game.subject(state, &choice.edit.play).into_iter().chain(cost).join("; ");
+        (game.text(&choice.edit.play), remarks)
     });
     View {
         scene: Scene::new(game, earlier, state),
-        target: wanted_picture(game).map(|picture| {
-            let setup = as_setup(game.setup, picture);
-            Sprites::new(Game { setup: &setup, ..game }, Lettering::EveryPiece).still(&setup.start)
-        }),
+        target: picture::target(game),
+        legend: picture::legend(game),
         moves: table.history.moves().cloned().collect(),
         stranded: table.history.stranded().to_vec(),
         cost: table.history.cost(),
         tally: table.tally(),
         is_solved: table.is_solved,
+        score: table.score,
         can_redo: table.history.next_play().is_some(),
         piece: handle.map(|cell| table.choices.piece(cell).to_vec()).unwrap_or_default(),
         targets: marked.iter().flat_map(|choice| &choice.targets).copied().unique().collect(),
         listed: lines.collect(),
+        placeless: listed
+            .iter()
+            .take(MOST_LISTED)
+            .positions(|own| own.piece.is_empty() && own.heading.is_none())
+            .collect(),
+        has_arrows: table.choices.0.iter().any(|choice| choice.is_aimed),
+        second_move: table.second_move().map(str::to_owned),
         highlighted: table.highlighted_line(),
         is_asking: matches!(table.focus, Focus::Rivals(_)),
         hint: table.hints.hint(game),
@@ -164,19 +224,4 @@ fn view_after(table: &Table, earlier: &[State]) -> View {
         remark: None,
         fault: table.fault.as_ref().map(|fault| diagnostic::text(fault, Colors::Off)),
     }
-}
-
-/// The first drawing that a goal compares the board with.
-fn wanted_picture(game: Game<'_>) -> Option<&Picture> {
-    parts(game.puzzle.goals.iter().map(|goal| Part::Condition(&goal.condition))).find_map(|part| match part {
-        Part::Condition(Condition::Shows(Drawing::Target, _)) => game.setup.target.as_ref(),
-        Part::Condition(Condition::Shows(Drawing::Written(index), _)) => game.puzzle.pictures.get(*index),
-        _ => None,
-    })
-}
-
-/// A level that starts as a picture, only to be drawn.
-pub fn as_setup(level: &Setup, picture: &Picture) -> Setup {
-    let cells = picture.cells.iter().map(|cell| cell.unwrap_or(Cell::ANY)).collect();
-    Setup { start: State { cells, counters: Vec::new() }, ..level.clone() }
 }

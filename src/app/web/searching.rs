@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::playing::{self, report};
-use super::{Reply, Reporter};
+use super::playing::{self, Way, report};
+use super::{Reply, Reporter, writing};
+use crate::app::editing::Analysis;
 use crate::app::game::{Pack, Prospect, Table, search_by_stages};
 use crate::engine::solve::{Aim, Answer, Solution, Solver};
 use crate::host::{Limits, Resources};
@@ -16,6 +17,7 @@ use crate::render::answers::summary;
 use crate::render::findings::Account;
 use crate::render::page::Atlas;
 use crate::render::statement;
+use crate::study::expectations;
 use crate::study::graph::{self, Findings, Horizon, Prospects};
 use crate::text::diagnostic::{Diagnostic, grouped};
 
@@ -31,15 +33,10 @@ pub struct Task {
     mebibytes: u64,
 }
 
-#[derive(Serialize)]
-pub struct Way {
-    cost: u64,
-    moves: Vec<String>,
-}
-
 impl Way {
     fn of(game: Game, solution: &Solution) -> Way {
-        Way { cost: solution.cost, moves: solution.texts(game) }
+        let end = solution.states(game).last().unwrap_or_else(|| game.setup.start.clone());
+        Way::ending_in(game, &end, solution.cost, solution.texts(game))
     }
 }
 
@@ -93,10 +90,32 @@ fn watch(solver: &Solver, reporter: Reporter) {
 }
 
 impl Task {
-    fn prepare(&self, pack: &Arc<Pack>, max_states: Option<u64>) -> Reply<(Table, Solver)> {
+    fn solver(&self, max_states: Option<u64>) -> Solver {
         let timeout = self.seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         let limits = Limits { timeout, max_states, max_memory: Some(self.mebibytes << 20), ..Limits::default() };
-        Ok((playing::open(pack, self.level, &self.moves)?, Solver::new(Resources::new(limits))))
+        Solver::new(Resources::new(limits))
+    }
+
+    fn prepare(&self, pack: &Arc<Pack>, max_states: Option<u64>) -> Reply<(Table, Solver)> {
+        Ok((playing::open(pack, self.level, &self.moves)?, self.solver(max_states)))
+    }
+
+    /// Reports each `expect` of the spec's own levels that is wrong, or that the time for a level does not settle.
+    pub fn test(&self, analysis: &Analysis, pack: &Pack, reporter: Reporter) {
+        let (spec, solver) = (&pack.spec, self.solver(None));
+        for level in spec.own_levels().iter().filter(|level| !level.draft.expectations.is_empty()) {
+            let Some(setup) = &level.setup else { continue };
+            let (mut wrong, mut unsettled) = (Vec::new(), 0);
+            match expectations::compare(&solver, spec, level, spec.game(setup)) {
+                Ok(comparisons) => {
+                    wrong.extend(comparisons.iter().filter_map(|one| one.difference(level)));
+                    unsettled = comparisons.iter().filter(|one| one.found.is_err()).count();
+                }
+                Err(mistake) => wrong.push(mistake),
+            }
+            let met = level.draft.expectations.len() - unsettled - wrong.len();
+            reporter(json!({ "problems": writing::problems(analysis, &wrong), "met": met, "unsettled": unsettled }));
+        }
     }
 
     /// Reports what can soon be said of a level: whether it has a solution, and then the optimal one.

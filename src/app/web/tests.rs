@@ -22,6 +22,10 @@ impl Session {
     }
 }
 
+fn drag(from: usize, to: usize, by: [f64; 2]) -> Value {
+    json!({ "drag": { "from": from, "to": to, "by": by } })
+}
+
 /// The drawing of a bundled spec's level after a change, with `/` between its rows.
 fn painted(rules: &str, rows: &str, change: impl Fn(&dyn Fn(&str) -> usize) -> Value) -> String {
     let spec = format!("use \"{rules}\"\nlevel: \"{}\"\n", rows.replace('/', "\\n"));
@@ -69,7 +73,7 @@ fn every_bundled_spec_can_be_shown_and_copied() {
         let spec = &bundled::source(name).unwrap().text;
         let mut session = Session::with(spec);
         let scene = session.ask("open", json!({ "level": 0, "moves": [] }))["scene"].take();
-        if scene["rows"] != 0 {
+        if scene["centres"] != json!([]) {
             let work =
                 session.ask("paint", json!({ "work": { "spec": spec }, "level": 0, "side": "start", "change": "add" }));
             let last = session.ask("load", json!({ "work": work }))["game"]["levels"].as_array().unwrap().len() - 1;
@@ -84,13 +88,13 @@ fn every_bundled_spec_can_be_shown_and_copied() {
 fn a_drag_is_one_move_and_forced_steps_are_frames() {
     let mut session = Session::with("use \"rush-hour\"\nlevel: \"AA...\\nBB...\"");
     session.ask("open", json!({ "level": 0, "moves": [] }));
-    assert!(session.act(json!({ "carry": [0, 5] }))["remark"].is_string());
-    session.act(json!({ "carry": [1, 2] }));
-    assert_eq!(session.act(json!({ "carry": [2, 4] }))["moves"], json!(["drive right at 1,1 to 1,4"]));
+    assert!(session.act(drag(0, 5, [0.0, 1.0]))["remark"].is_string());
+    session.act(drag(1, 2, [1.0, 0.0]));
+    assert_eq!(session.act(drag(2, 4, [2.0, 0.0]))["moves"], json!(["drive right at 1,1 to 1,4"]));
 
     let mut session = Session::with("use \"vexed\"\nlevel: \"a..\\n#.a\"");
     session.ask("open", json!({ "level": 0, "moves": [] }));
-    let view = session.act(json!({ "swipe": { "from": 0, "to": null, "direction": "right" } }));
+    let view = session.act(drag(0, 1, [1.0, 0.0]));
     assert_eq!((view["scene"]["frames"].as_array().unwrap().len(), &view["isSolved"]), (3, &json!(true)));
 }
 
@@ -101,7 +105,7 @@ fn a_body_is_taken_whole_by_any_of_its_pieces() {
     session.ask("open", json!({ "level": 0, "moves": [] }));
     let view = session.act(json!({ "click": 1 }));
     assert_eq!((&view["piece"], view["listed"].as_array().unwrap().len()), (&json!([0, 1]), 3));
-    assert_eq!(session.act(json!({ "carry": [1, 3] }))["moves"], json!(["go right at 1,1 to 1,3"]));
+    assert_eq!(session.act(drag(1, 3, [2.0, 0.0]))["moves"], json!(["go right at 1,1 to 1,3"]));
 }
 
 #[test]

@@ -63,7 +63,7 @@ pub struct Markup {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Problem {
+pub struct Problem {
     place: Place,
     is_error: bool,
     code: &'static str,
@@ -81,10 +81,8 @@ fn role_name(role: Role) -> String {
     format!("{role:?}").to_lowercase()
 }
 
-pub fn spec_markup(analysis: &Analysis) -> Markup {
-    let text = &analysis.source().text;
-    let ruler = Ruler::new(text);
-    let problem = |Finding { span, code, message, fix, .. }| Problem {
+fn problem(ruler: &Ruler, Finding { span, code, message, fix, .. }: Finding) -> Problem {
+    Problem {
         place: ruler.place(&span),
         is_error: code.severity() == Severity::Error,
         code: code.name(),
@@ -93,10 +91,21 @@ pub fn spec_markup(analysis: &Analysis) -> Markup {
             title: fix.title,
             edits: fix.edits.into_iter().map(|edit| (ruler.place(&edit.span), edit.replacement)).collect(),
         }),
-    };
+    }
+}
+
+/// For mistakes in the spec that only a search has shown.
+pub fn problems(analysis: &Analysis, mistakes: &[Diagnostic]) -> Vec<Problem> {
+    let ruler = Ruler::new(&analysis.source().text);
+    mistakes.iter().map(|mistake| problem(&ruler, analysis.finding(mistake))).collect()
+}
+
+pub fn spec_markup(analysis: &Analysis) -> Markup {
+    let text = &analysis.source().text;
+    let ruler = Ruler::new(text);
     Markup {
         colors: highlight(text).into_iter().map(|(range, role)| (ruler.range(range), role_name(role))).collect(),
-        problems: analysis.findings([]).into_iter().map(problem).collect(),
+        problems: analysis.findings([]).into_iter().map(|finding| problem(&ruler, finding)).collect(),
     }
 }
 

@@ -1,5 +1,6 @@
 // As `Layer` in sprites.rs.
 const LAYERS = ["ground", "scenery", "piece", "tie", "badge"];
+const glides = (spot) => ["piece", "tie"].includes(LAYERS[spot.layer]);
 
 function svgElement(name, attributes) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", name);
@@ -23,6 +24,12 @@ class BoardView {
     this.layers = LAYERS.map(() => svgElement("g", {}));
     this.shown = new Map();
     svg.append(svgElement("use", { href: "#board" }), ...this.layers, svgElement("use", { href: "#goal" }));
+  }
+
+  // What lies on the pieces' layers with its top left corner at one of some places.
+  piecesAt(corners) {
+    const isThere = (spot) => corners.some(([x, y]) => spot.x === x && spot.y === y);
+    return [...this.shown].filter(([spot]) => glides(spot) && isThere(spot)).map(([, element]) => element);
   }
 
   show(state) {
@@ -49,7 +56,7 @@ class BoardView {
 
 // Each new place of one sprite, with the old place that it came from, if any.
 function pairUp(old, fresh) {
-  const isPiece = ["piece", "tie"].includes(LAYERS[fresh[0].layer]);
+  const isPiece = glides(fresh[0]);
   for (const [line, along] of isPiece && old.length === fresh.length ? ["yx", "xy"] : []) {
     const [from, to] = [old, fresh].map((spots) => [...spots].sort((a, b) => a[line] - b[line] || a[along] - b[along]));
     if (to.every((spot, nth) => spot[line] === from[nth][line])) return to.map((spot, nth) => [spot, from[nth]]);

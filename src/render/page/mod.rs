@@ -95,7 +95,7 @@ impl Atlas {
             "spots": spots.into_values().map(|spot| [spot.sprite, spot.x, spot.y, spot.layer as usize]).collect_vec(),
             "fixed": (0..counts.len()).filter(is_fixed).collect_vec(),
             "texts": texts.into_values().collect_vec(),
-            "hasGoal": !game.puzzle.goals.is_empty(),
+            "hasGoal": game.puzzle.has_goal(),
             "hardest": end(hardest),
             "loss": end(loss),
             "bottlenecks": bottlenecks.collect_vec(),
@@ -117,6 +117,10 @@ impl Atlas {
             title = xml(&picture::title(account.game, level)),
             style = include_str!("page.css"),
             goal = goal(account.game),
+            target = picture::target(account.game).map_or(String::new(), |target| format!(
+                "<figure class=\"target\">{target}<figcaption>Target</figcaption></figure>"
+            )),
+            key = key(account.game),
             figures = figures(account),
             notice = self.notice(account),
             remarks = remarks.collect::<String>(),
@@ -148,11 +152,17 @@ impl Atlas {
 }
 
 fn goal(game: Game) -> String {
-    if game.puzzle.goals.is_empty() {
+    if !game.puzzle.has_goal() {
         return String::new();
     }
     let mark = if game.destinations().is_empty() { "" } else { ", marked by the dashed line" };
     format!("<p class=\"goal-text\">Goal: <code>{}</code>{mark}</p>", xml(&picture::goal(game.puzzle)))
+}
+
+/// What the things on the board are called.
+fn key(game: Game) -> String {
+    let entries = picture::legend(game).into_iter();
+    entries.map(|entry| format!("<li>{}{}</li>", entry.pictures.concat(), xml(&entry.name))).collect()
 }
 
 /// The numbers beside the title.
@@ -171,7 +181,7 @@ fn figures(account: &Account) -> String {
             (if solutions == "1" { "optimal solution" } else { "optimal solutions" }, solutions),
         ]);
     }
-    if game.puzzle.goals.is_empty() {
+    if !game.puzzle.has_goal() {
         figures.push(("components", grouped(findings.components)));
     } else {
         figures.push(("dead states", grouped(findings.dead())));

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::shapes::CELL;
+use super::geometry::CELL;
 use super::{Film, QUIET_INK, Spot, text_line, text_width};
 
 const SECONDS_A_MOVE: f64 = 0.55;

@@ -1,11 +1,20 @@
 //! A solution as SVG: a strip of boards, or one board that moves.
 
 mod animation;
+mod backdrop;
+mod fields;
+mod geometry;
+mod graph_layout;
+mod legend;
 mod shapes;
 mod sprites;
 mod strip;
+mod trail;
 
+pub use geometry::{Geometry, Vector};
+pub use legend::{Entry as LegendEntry, legend, sample};
 pub use sprites::{Lettering, Spot, Sprites};
+pub use trail::trail;
 
 use itertools::Itertools;
 use unicode_segmentation::UnicodeSegmentation;
@@ -15,8 +24,9 @@ use super::answers;
 use super::markup::xml;
 use crate::engine::solve::Solution;
 use crate::language::spec::Level;
-use crate::puzzle::Puzzle;
+use crate::puzzle::board::{Cell, Picture, Setup, State};
 use crate::puzzle::rules::Game;
+use crate::puzzle::{Condition, Drawing, Part, Puzzle, Sense, parts};
 use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +62,35 @@ pub fn title(game: Game, level: &Level) -> String {
 
 /// The goals as they are written, on one line. Empty if there are none.
 pub fn goal(puzzle: &Puzzle) -> String {
-    puzzle.goals.iter().map(|goal| goal.span.text().split_whitespace().join(" ")).join(" and ")
+    goals(puzzle).join(" and ")
+}
+
+/// Each goal and the score, on a line of its own.
+pub fn goals(puzzle: &Puzzle) -> impl Iterator<Item = String> {
+    let on_one_line = |text: &str| text.split_whitespace().join(" ");
+    let score = puzzle.score.as_ref().map(|score| {
+        let verb = if score.sense == Sense::Maximize { "maximize" } else { "minimize" };
+        format!("{verb} {}", on_one_line(score.span.text()))
+    });
+    puzzle.goals.iter().map(move |goal| on_one_line(goal.span.text())).chain(score)
+}
+
+/// The first drawing that a goal compares the board with, as SVG.
+pub fn target(game: Game) -> Option<String> {
+    let goals = game.puzzle.goals.iter().map(|goal| Part::Condition(&goal.condition));
+    let picture = parts(goals).find_map(|part| match part {
+        Part::Condition(Condition::Shows(Drawing::Target, _)) => game.setup.target.as_ref(),
+        Part::Condition(Condition::Shows(Drawing::Written(index), _)) => game.puzzle.pictures.get(*index),
+        _ => None,
+    })?;
+    let setup = as_setup(game.setup, picture);
+    Some(Sprites::new(Game { setup: &setup, ..game }, Lettering::EveryPiece).still(&setup.start))
+}
+
+/// A level that starts as a picture, only to be drawn.
+pub fn as_setup(level: &Setup, picture: &Picture) -> Setup {
+    let cells = picture.cells.iter().map(|cell| cell.unwrap_or(Cell::ANY)).collect();
+    Setup { start: State { cells, counters: Vec::new() }, ..level.clone() }
 }
 
 /// Refuses what no viewer could open.

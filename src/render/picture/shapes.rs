@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
-use crate::puzzle::board::Direction;
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+use super::geometry::{CELL, Geometry, Vector};
+use crate::render::markup::xml;
 use crate::render::palette::{Color, hex};
 
-/// The side of a cell.
-pub const CELL: usize = 40;
 /// Between a piece and the side of its cell.
 const INSET: usize = 3;
 const RADIUS: usize = 7;
@@ -16,8 +18,84 @@ const STRAIGHT: usize = SIDE - 2 * RADIUS;
 /// A row and a column within a piece.
 pub type Offset = (usize, usize);
 
-/// One path for a piece: a rounded square on each cell, and blocks that fill the gaps between them.
-pub fn outline(cells: &[Offset]) -> String {
+/// Its x and y, as a path has them.
+pub fn point(Vector(x, y): Vector) -> String {
+    // Adding 0 makes a plain zero of a negative one.
+    let rounded = |along: f64| (along * 10.0).round() / 10.0 + 0.0;
+    format!("{} {}", rounded(x), rounded(y))
+}
+
+fn polygon(corners: impl IntoIterator<Item = Vector>) -> String {
+    format!("M{}z", corners.into_iter().map(point).join("L"))
+}
+
+/// Of the square with this top left corner.
+fn centre((x, y): (usize, usize)) -> Vector {
+    Vector((x + CELL / 2) as f64, (y + CELL / 2) as f64)
+}
+
+/// The corners of a hexagon that stands on its tip, clockwise from the top of its right side.
+fn hexagon(centre: Vector, inset: f64) -> [Vector; 6] {
+    let half = (CELL / 2) as f64;
+    let corners = [(half, -11.7), (half, 11.7), (0.0, 23.3), (-half, 11.7), (-half, -11.7), (0.0, -23.3)];
+    corners.map(|(x, y)| centre.plus(Vector(x, y).times(1.0 - inset / half)))
+}
+
+/// The cells next to a hexagon, in the order of its sides.
+fn hex_neighbours((row, column): Offset) -> [Offset; 6] {
+    let steps = [(0, 2), (1, 1), (1, -1), (0, -2), (-1, -1), (-1, 1)];
+    steps.map(|(down, right)| (row.wrapping_add_signed(down), column.wrapping_add_signed(right)))
+}
+
+/// The path round a whole cell.
+pub fn tile(geometry: &Geometry, (x, y): (usize, usize)) -> String {
+    if geometry.is_hex() { polygon(hexagon(centre((x, y)), 0.0)) } else { format!("M{x} {y}h{CELL}v{CELL}h-{CELL}z") }
+}
+
+/// The start of an element for a floor, which its attributes follow.
+pub fn mat(geometry: &Geometry) -> String {
+    if geometry.is_hex() {
+        format!("<path d=\"{}\" stroke-linejoin=\"round\"", polygon(hexagon(centre((0, 0)), 1.5)))
+    } else {
+        "<rect x=\"1.5\" y=\"1.5\" width=\"37\" height=\"37\" rx=\"6\"".to_owned()
+    }
+}
+
+/// A short text on a label of its own, round the origin.
+pub fn pill(text: &str, font_size: usize) -> String {
+    let (width, height) = (text.width() * font_size * 58 / 100 + 6, font_size + 3);
+    format!(
+        "<rect x=\"-{}\" y=\"-{}\" width=\"{width}\" height=\"{height}\" rx=\"4\" fill=\"#fff\" stroke=\"#7c879c\" stroke-width=\".6\"/>\
+         <text y=\"{}\" font-size=\"{font_size}\" text-anchor=\"middle\" fill=\"#1d2433\">{}</text>",
+        width as f64 / 2.0,
+        height as f64 / 2.0,
+        font_size as f64 * 35.0 / 100.0,
+        xml(text)
+    )
+}
+
+/// One path for a piece: a shape on each cell, and blocks that fill the gaps between them.
+pub fn outline(geometry: &Geometry, cells: &[Offset]) -> String {
+    if geometry.is_hex() { outline_of_hexagons(geometry, cells) } else { outline_of_squares(cells) }
+}
+
+fn outline_of_hexagons(geometry: &Geometry, cells: &[Offset]) -> String {
+    let corners = |cell| hexagon(centre(geometry.spread(cell)), INSET as f64 + 0.5);
+    let mut path = String::new();
+    for &cell in cells {
+        let own = corners(cell);
+        path += &polygon(own);
+        for (side, next) in hex_neighbours(cell).into_iter().enumerate().take(3) {
+            if cells.binary_search(&next).is_ok() {
+                let other = corners(next);
+                path += &polygon([own[side], other[(side + 4) % 6], other[side + 3], own[side + 1]]);
+            }
+        }
+    }
+    path
+}
+
+fn outline_of_squares(cells: &[Offset]) -> String {
     let has = |row, column| cells.binary_search(&(row, column)).is_ok();
     let block = |x: usize, y: usize, width: usize, height: usize| format!("M{x} {y}h{width}v{height}h-{width}z");
     let mut path = String::new();
@@ -45,11 +123,18 @@ pub fn outline(cells: &[Offset]) -> String {
 }
 
 /// One path along the sides of cells that face away from the others.
-pub fn border(cells: &[Offset]) -> String {
-    let has = |row: usize, column: usize| cells.binary_search(&(row, column)).is_ok();
+pub fn border(geometry: &Geometry, cells: &[Offset]) -> String {
+    let has = |row: usize, column: usize| !geometry.is_graph() && cells.binary_search(&(row, column)).is_ok();
     let mut path = String::new();
     for &(row, column) in cells {
-        let (x, y) = (column * CELL, row * CELL);
+        let (x, y) = geometry.corner((row, column));
+        if geometry.is_hex() {
+            let corners = hexagon(centre((x, y)), 0.0);
+            for side in hex_neighbours((row, column)).iter().positions(|&(row, column)| !has(row, column)) {
+                let _ = write!(path, "M{}L{}", point(corners[side]), point(corners[(side + 1) % 6]));
+            }
+            continue;
+        }
         let sides = [
             (has(row.wrapping_sub(1), column), x, y, 'h'),
             (has(row + 1, column), x, y + CELL, 'h'),
@@ -64,24 +149,24 @@ pub fn border(cells: &[Offset]) -> String {
 }
 
 /// The centre of a rectangle; of any other shape, that of its first cell.
-pub fn middle(cells: &[Offset]) -> (usize, usize) {
+pub fn middle(geometry: &Geometry, cells: &[Offset]) -> (usize, usize) {
     let (rows, columns) = cells.iter().fold((0, 0), |(rows, columns), cell| (cell.0.max(rows), cell.1.max(columns)));
-    if cells.len() == (rows + 1) * (columns + 1) {
+    if !geometry.is_hex() && cells.len() == (rows + 1) * (columns + 1) {
         ((columns + 1) * CELL / 2, (rows + 1) * CELL / 2)
     } else {
-        (cells[0].1 * CELL + CELL / 2, CELL / 2)
+        (geometry.spread(cells[0]).0 + CELL / 2, CELL / 2)
     }
 }
 
 /// A band from a piece to its neighbour, over the gap and both their rims, with each half in its piece's colour.
-pub fn band(way: Direction, [near, far]: [Color; 2]) -> String {
-    let (down, right) = way.delta();
-    let (reach, width) = if way.is_diagonal() { (8, 11) } else { (6, STRAIGHT) };
-    let half = CELL as isize / 2;
+pub fn band(step: Vector, [near, far]: [Color; 2]) -> String {
+    let meets_at_a_corner = step.length() > 1.2;
+    let (reach, width) = if meets_at_a_corner { (8, 11) } else { (6, STRAIGHT) };
+    let half = (CELL / 2) as f64;
     // The near half runs on under the far one, so that no seam shows. A piece's face is raised by 1.
-    let stretch = |from: isize, to: isize, color| {
-        let (x, y, length) = (half + right * (half + from), half - 1 + down * (half + from), to - from);
-        let path = format!("M{x} {y}l{} {}", right * length, down * length);
+    let stretch = |from: i32, to: i32, color| {
+        let start = Vector(half, half - 1.0).plus(step.times(half + f64::from(from)));
+        let path = format!("M{}l{}", point(start), point(step.times(f64::from(to - from))));
         format!("<path d=\"{path}\" stroke=\"{}\" stroke-width=\"{width}\"/>", hex(color))
     };
     stretch(-reach, 1, near) + &stretch(0, reach, far)

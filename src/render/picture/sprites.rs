@@ -1,24 +1,21 @@
 //! Boards as SVG. Each different piece, floor and counter value is drawn once, and a board is a list of where they lie.
 
-use std::fmt::Write;
-
 use foldhash::HashMap;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::shapes::{CELL, Offset, band, border, middle, outline, strokes};
-use super::{text_line, text_width};
-use crate::puzzle::LabelFacts;
+use super::geometry::{CELL, Geometry, Vector};
+use super::shapes::{Offset, band, mat, middle, outline, pill, point, strokes, tile};
+use super::{backdrop, fields, text_line, text_width, trail};
 use crate::puzzle::board::{Cell, Direction, Floor, Label, State};
-use crate::puzzle::rules::{Destination, Game};
+use crate::puzzle::rules::Game;
+use crate::puzzle::{Condition, Part, Things, parts};
 use crate::render::markup::xml;
 use crate::render::palette::{self, Color, Palette, hex, mix};
 use crate::render::ties;
 
-/// The frame round the board.
-pub const RIM: usize = 6;
 const GAUGE_HEIGHT: usize = 32;
-const FRAME: &str = "#2f3747";
+const FAINT_INK: Color = [0x7c, 0x87, 0x9c];
 const WHITE: Color = [0xff; 3];
 
 /// Which pieces show their glyph.
@@ -35,7 +32,7 @@ pub enum Layer {
     Ground,
     Scenery,
     Piece,
-    /// What joins the pieces of a body.
+    /// What joins the pieces of a body, and their fields.
     Tie,
     /// The labels of floors that pieces cover.
     Badge,
@@ -69,11 +66,14 @@ enum Motif {
     Piece { label: Label, look: u16, cells: Vec<Offset> },
     Tie { way: Direction, colors: [Color; 2] },
     Badge(Floor),
+    Trail { floor: Floor, by: (isize, isize) },
+    Fields(String),
     Gauge { counter: usize, value: i64 },
 }
 
 pub struct Sprites<'a> {
     game: Game<'a>,
+    geometry: Geometry,
     palette: Palette<'a>,
     lettering: Lettering,
     known: HashMap<Motif, (Layer, usize)>,
@@ -86,6 +86,7 @@ impl<'a> Sprites<'a> {
     pub fn new(game: Game<'a>, lettering: Lettering) -> Sprites<'a> {
         Sprites {
             game,
+            geometry: Geometry::new(game),
             palette: Palette::new(game.puzzle),
             lettering,
             known: HashMap::default(),
@@ -96,21 +97,20 @@ impl<'a> Sprites<'a> {
 
     /// The width and height of a board with its counters.
     pub fn size(&self) -> (usize, usize) {
-        let (width, height) = self.grid_size();
+        let (width, height) = self.geometry.size();
         let counters = &self.game.puzzle.counters[..self.game.setup.start.counters.len()];
         let gauges = counters.iter().map(|counter| (text_width(&counter.name, 13) + 70).clamp(130, 260));
         (gauges.fold(width.max(1), usize::max), (height + counters.len() * GAUGE_HEIGHT).max(1))
     }
 
-    fn grid_size(&self) -> (usize, usize) {
-        let layout = self.game.layout();
-        if layout.cells() == 0 { (0, 0) } else { (layout.columns * CELL + 2 * RIM, layout.rows * CELL + 2 * RIM) }
+    pub fn geometry(&self) -> &Geometry {
+        &self.geometry
     }
 
     /// All that lies on the board in a state, in the order in which to draw it.
     pub fn spots(&mut self, state: &State) -> Vec<Spot> {
         let layout = self.game.layout();
-        let at = |(row, column): Offset| (RIM + column * CELL, RIM + row * CELL);
+        let at = |place: Offset| self.geometry.corner(place);
         let floors = state.cells.iter().enumerate().filter(|(_, cell)| cell.floor() != Floor::PLAIN);
         let floors = floors.map(|(index, cell)| (Motif::Floor(cell.floor()), at(layout.place(index))));
         let is_covered = |cell: &Cell| cell.label().is_piece() && self.floor_label(cell.floor()).is_some();
@@ -119,7 +119,7 @@ impl<'a> Sprites<'a> {
         let look = |cell: Cell| if self.lettering == Lettering::EveryPiece { cell.look() } else { 0 };
         let color = |cell: Cell| self.palette.looking(cell.looking(look(cell)));
         let ties = ties::of(self.game, state).into_iter().filter_map(|(from, way)| {
-            let colors = [from, layout.offset(from, way.delta())?].map(|end| color(state.cells[end]));
+            let colors = [from, layout.offset(from, layout.delta(way))?].map(|end| color(state.cells[end]));
             Some((Motif::Tie { way, colors }, at(layout.place(from))))
         });
         let pieces = state.pieces(layout, Label::is_piece).map(|piece| {
@@ -127,11 +127,19 @@ impl<'a> Sprites<'a> {
             let cells = piece.iter().map(|&cell| layout.place(cell)).map(|(row, column)| (row - top, column - left));
             (Motif::Piece { label: first.label(), look: look(first), cells: cells.collect() }, at((top, left)))
         });
-        let below = self.grid_size().1;
+        let trail = trail(self.game, state).into_iter().map(|stretch| {
+            let by = self.geometry.centre(stretch.to) - self.geometry.centre(stretch.from);
+            (Motif::Trail { floor: stretch.floor, by: (by.0 as isize, by.1 as isize) }, at(layout.place(stretch.from)))
+        });
+        let captions = state.cells.iter().map(|&cell| fields::caption(self.game.puzzle, cell)).enumerate();
+        let captions = captions.filter(|(_, caption)| !caption.is_empty());
+        let captions = captions.map(|(index, caption)| (Motif::Fields(caption), at(layout.place(index))));
+        let below = self.geometry.size().1;
         let gauges = (0..state.counters.len()).map(|counter| {
             (Motif::Gauge { counter, value: state.counters[counter] }, (0, below + counter * GAUGE_HEIGHT))
         });
-        let motifs = floors.chain(pieces).chain(ties).chain(badges).chain(gauges).collect_vec();
+        let motifs =
+            floors.chain(trail).chain(pieces).chain(ties).chain(captions).chain(badges).chain(gauges).collect_vec();
         let spots = motifs.into_iter().map(|(motif, (x, y))| {
             let (layer, sprite) = self.sprite(motif);
             Spot { layer, sprite, y, x }
@@ -141,7 +149,8 @@ impl<'a> Sprites<'a> {
 
     /// Whether a piece lies on the cell with this top left corner.
     pub fn covers(&self, spot: &Spot, x: usize, y: usize) -> bool {
-        self.footprints[spot.sprite].iter().any(|(row, column)| (spot.x + column * CELL, spot.y + row * CELL) == (x, y))
+        let mut offsets = self.footprints[spot.sprite].iter().map(|&cell| self.geometry.spread(cell));
+        offsets.any(|(right, down)| (spot.x + right, spot.y + down) == (x, y))
     }
 
     /// The backdrop, and every sprite so far.
@@ -153,7 +162,8 @@ impl<'a> Sprites<'a> {
 
     /// The empty board as `#board`, and as `#goal` what goes on top of the pieces.
     pub fn backdrop(&self) -> String {
-        format!("<g id=\"board\">{}</g>\n<g id=\"goal\">{}</g>\n", self.empty_board(), self.goal_marks())
+        let overlay = backdrop::overlay(self.game, &self.geometry, &self.palette);
+        format!("<g id=\"board\">{}</g>\n<g id=\"goal\">{overlay}</g>\n", self.empty_board())
     }
 
     /// By the sprites' numbers.
@@ -180,7 +190,18 @@ impl<'a> Sprites<'a> {
         }
         let (layer, drawing) = match &motif {
             Motif::Floor(floor) => (Layer::Ground, self.floor(*floor)),
-            Motif::Tie { way, colors } => (Layer::Tie, band(*way, *colors)),
+            Motif::Tie { way, colors } => (Layer::Tie, band(self.geometry.unit(*way), *colors)),
+            Motif::Trail { floor, by } => {
+                let (to, color) = (point(Vector(by.0 as f64, by.1 as f64)), hex(self.palette.floor(*floor)));
+                let line = format!(
+                    "<path class=\"trail\" d=\"M20 20l{to}\" stroke=\"{color}\" stroke-width=\"4\" stroke-linecap=\"round\"/>"
+                );
+                (Layer::Scenery, line)
+            }
+            Motif::Fields(caption) => {
+                let size = (64 / caption.width().max(1)).clamp(4, 8);
+                (Layer::Tie, format!("<g transform=\"translate(20 33)\">{}</g>", pill(caption, size)))
+            }
             Motif::Badge(floor) => (Layer::Badge, self.badge(*floor)),
             Motif::Gauge { counter, value } => (Layer::Ground, self.gauge(*counter, *value)),
             Motif::Piece { label, look, cells } => self.piece(Cell::of(*label).looking(*look), cells),
@@ -193,49 +214,47 @@ impl<'a> Sprites<'a> {
     }
 
     fn empty_board(&self) -> String {
-        let (layout, cells) = (self.game.layout(), &self.game.setup.start.cells);
-        let (mut squares, mut fences) = (String::new(), String::new());
-        for cell in (0..cells.len()).filter(|&cell| !cells[cell].is_void()) {
-            let (row, column) = layout.place(cell);
-            let (x, y) = (RIM + column * CELL, RIM + row * CELL);
-            let _ = write!(squares, "M{x} {y}h{CELL}v{CELL}h-{CELL}z");
-            if layout.is_fenced(cell, Direction::Right) {
-                let _ = write!(fences, "M{} {y}v{CELL}", x + CELL);
-            }
-            if layout.is_fenced(cell, Direction::Down) {
-                let _ = write!(fences, "M{x} {}h{CELL}", y + CELL);
-            }
-        }
-        // A board that wraps has no wall round it.
-        let (rim, frame) = if layout.wrap { ("seam", "#c9ced8") } else { ("rim", FRAME) };
-        format!(
-            "<path class=\"{rim}\" d=\"{squares}\" stroke=\"{frame}\" stroke-width=\"{}\" stroke-linejoin=\"round\"/>\
-             <path class=\"squares\" d=\"{squares}\" fill=\"#f7f8fa\" stroke=\"#e0e4ea\"/>\
-             <path class=\"fences\" d=\"{fences}\" stroke=\"{FRAME}\" stroke-width=\"5\" stroke-linecap=\"round\"/>",
-            2 * RIM
-        )
-    }
-
-    /// A dashed line round each place where the goal wants a piece, in that piece's colour.
-    fn goal_marks(&self) -> String {
-        let layout = self.game.layout();
-        let marks = self.game.destinations().into_iter().map(|Destination { label, cells }| {
-            let places = cells.iter().map(|&cell| layout.place(cell)).collect_vec();
-            let (border, color) = (border(&places), hex(self.palette.piece(label)));
-            format!(
-                "<g transform=\"translate({RIM} {RIM})\" fill=\"none\" stroke-linecap=\"round\">\
-                 <path d=\"{border}\" stroke=\"#fff\" stroke-width=\"3.5\"/>\
-                 <path d=\"{border}\" stroke=\"{color}\" stroke-width=\"2.5\" stroke-dasharray=\"5 5\"/></g>"
-            )
-        });
-        marks.collect()
+        backdrop::empty_board(self.game, &self.geometry)
     }
 
     /// The glyph of a floor, where its kind has others.
     fn floor_label(&self, floor: Floor) -> Option<&'a str> {
         let puzzle = self.game.puzzle;
-        let is_labelled = floor != Floor::PLAIN && has_siblings(&puzzle.floors, floor.into());
-        puzzle.glyphs.exact(Cell::EMPTY.on(floor)).filter(|_| is_labelled)
+        let bare = |floor: usize| usize::from(puzzle.glyphs.bare.floor(Floor(floor as u16)));
+        let is_labelled = puzzle.floor_kind(floor).is_some_and(|kind| {
+            let second = kind.first + 1;
+            puzzle.floors.get(second).is_some_and(|facts| facts.kind == puzzle.floors[kind.first].kind)
+                && second == bare(second)
+        });
+        self.glyph(Cell::EMPTY.on(floor)).filter(|_| is_labelled)
+    }
+
+    /// Whether a piece's kind has other labels.
+    fn has_siblings(&self, label: Label) -> bool {
+        let puzzle = self.game.puzzle;
+        puzzle.kind(label).is_some_and(|kind| {
+            let second = Label(kind.first as u16 + 1);
+            let is_of_kind = puzzle
+                .labels
+                .get(usize::from(second))
+                .is_some_and(|facts| facts.kind == puzzle.labels[kind.first].kind);
+            is_of_kind && puzzle.glyphs.bare.label(second) == second
+        })
+    }
+
+    /// Whether a goal speaks of a piece, which then is no mere wall, though it never moves.
+    fn is_wanted(&self, label: Label) -> bool {
+        let goals = self.game.puzzle.goals.iter().map(|goal| Part::Condition(&goal.condition));
+        parts(goals).any(|part| {
+            let Part::Condition(Condition::Exists(Things::Matches(search))) = part else { return false };
+            search.brackets.iter().flat_map(|bracket| &bracket.items).any(|item| item.class.only() == Some(label))
+        })
+    }
+
+    /// What a lone piece or floor is printed as, if it has a glyph.
+    fn glyph(&self, cell: Cell) -> Option<&'a str> {
+        let puzzle = self.game.puzzle;
+        puzzle.glyphs.exact(cell).or_else(|| puzzle.glyphs.exact(puzzle.bare(cell)).map(|_| puzzle.glyphs.draw(cell)))
     }
 
     /// A floor in small, in the top right corner of its cell.
@@ -243,35 +262,41 @@ impl<'a> Sprites<'a> {
         format!("<g transform=\"translate(23 -1) scale(.45)\">{}</g>", self.floor(floor))
     }
 
+    /// Each shows its glyph, so that none is told from another by colour alone.
     fn floor(&self, floor: Floor) -> String {
+        let (puzzle, middle) = (self.game.puzzle, (CELL / 2, CELL / 2));
+        let glyph = self.glyph(Cell::EMPTY.on(floor)).filter(|glyph| !["", "."].contains(&glyph.trim()));
+        if puzzle.floor_kind(floor).is_none() {
+            // It is plain but for its fields.
+            let own = glyph.filter(|&glyph| glyph != puzzle.glyphs.draw(Cell::EMPTY));
+            return own.map_or(String::new(), |glyph| self.letters(glyph, middle, FAINT_INK));
+        }
+
         let color = self.palette.floor(floor);
-        let mark = match self.floor_label(floor) {
-            Some(glyph) => self.letters(glyph, (CELL / 2, CELL / 2), mix(color, [0; 3], 40)),
+        let mark = match glyph.filter(|_| puzzle.glyphs.height == 1) {
+            Some(glyph) => self.letters(glyph, middle, mix(color, [0; 3], 40)),
             None => format!("<circle cx=\"20\" cy=\"20\" r=\"4.5\" fill=\"{}\"/>", hex(color)),
         };
-        format!(
-            "<rect x=\"1.5\" y=\"1.5\" width=\"37\" height=\"37\" rx=\"6\" fill=\"{}\" stroke=\"{}\" stroke-width=\"3\"/>{mark}",
-            hex(mix(color, WHITE, 72)),
-            hex(color)
-        )
+        let (pale, full) = (hex(mix(color, WHITE, 72)), hex(color));
+        format!("{} fill=\"{pale}\" stroke=\"{full}\" stroke-width=\"3\"/>{mark}", mat(&self.geometry))
     }
 
     fn piece(&self, piece: Cell, cells: &[Offset]) -> (Layer, String) {
         let (puzzle, label) = (self.game.puzzle, piece.label());
         if piece == Cell::ANY {
-            return (Layer::Ground, self.letters("?", middle(cells), [0x94, 0x9c, 0xad]));
+            return (Layer::Ground, self.letters("?", middle(&self.geometry, cells), FAINT_INK));
         }
         let color = self.palette.looking(piece);
-        if puzzle.is_scenery(label) && !has_siblings(&puzzle.labels, label.into()) {
-            let blocks =
-                cells.iter().map(|(row, column)| format!("M{} {}h{CELL}v{CELL}h-{CELL}z", column * CELL, row * CELL));
+        if puzzle.is_scenery(label) && !self.has_siblings(label) && !self.is_wanted(label) {
+            let blocks = cells.iter().map(|&cell| tile(&self.geometry, self.geometry.spread(cell)));
             let (blocks, mortar) = (blocks.collect::<String>(), hex(mix(color, [0; 3], 18)));
             return (Layer::Scenery, format!("<path d=\"{blocks}\" fill=\"{}\" stroke=\"{mortar}\"/>", hex(color)));
         }
         let is_hidden = self.lettering == Lettering::LabelsOnly && puzzle.kind(label).is_some_and(|kind| kind.alike);
-        let glyph = puzzle.glyphs.exact(piece).filter(|_| !is_hidden);
-        let letters = glyph.map_or(String::new(), |glyph| self.letters(glyph, middle(cells), palette::ink(color)));
-        let (shape, shadow) = (outline(cells), hex(mix(color, [0; 3], 28)));
+        let glyph = self.glyph(piece).filter(|_| !is_hidden);
+        let letters = glyph
+            .map_or(String::new(), |glyph| self.letters(glyph, middle(&self.geometry, cells), palette::ink(color)));
+        let (shape, shadow) = (outline(&self.geometry, cells), hex(mix(color, [0; 3], 28)));
         let drawing = format!(
             "<path d=\"{shape}\" fill=\"{shadow}\" stroke=\"{shadow}\" stroke-width=\"1.5\" transform=\"translate(0 1)\"/>\
              <path d=\"{shape}\" fill=\"none\" stroke=\"{shadow}\" stroke-width=\"1.5\" transform=\"translate(0 -1)\"/>\
@@ -313,9 +338,4 @@ impl<'a> Sprites<'a> {
             text_line(&counter.name, 13, width - 60)
         )
     }
-}
-
-/// Whether a label's kind has others. The labels of a kind are numbered in a row.
-fn has_siblings(labels: &[LabelFacts], own: usize) -> bool {
-    [own - 1, own + 1].into_iter().any(|near| labels.get(near).is_some_and(|facts| facts.kind == labels[own].kind))
 }

@@ -4,19 +4,19 @@ import { box, type Child, element, fill } from "./dom.ts";
 import type { Engine } from "./engine.ts";
 import { Game } from "./game.ts";
 import { PlayPane } from "./play.ts";
+import { Progress } from "./progress.ts";
 import type { Work } from "./protocol.ts";
-import { SavedProgress } from "./storage.ts";
 
 /** Returns whether the work has anything to play. */
 export async function showArcade(root: HTMLElement, engine: Engine, work: Work, footer: Child): Promise<boolean> {
   const { game: cover } = await engine.load(work);
   if (!cover?.levels.some((level) => level.isPlayable)) return false;
-  const saved = new SavedProgress(work);
-  const game = new Game(engine, saved.progress);
+  const progress = new Progress("games");
+  progress.inherit(work, cover.levels);
+  const game = new Game(engine, progress);
   const pane = new PlayPane(game);
   game.onLevel = (): void => pane.refresh();
   game.onOptimum = (): void => pane.showVictory();
-  pane.onProgress = (): void => saved.save();
   game.onPointed = (): void => pane.focus();
   const main = element(
     "main",

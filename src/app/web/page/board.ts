@@ -2,21 +2,28 @@
 
 import { BoardView, type Spot, svgElement } from "board-view";
 import { element } from "./dom.ts";
-import type { Scene } from "./protocol.ts";
+import type { Preview, Scene } from "./protocol.ts";
 
-/** As in `sprites.rs`. */
-const CELL = 40;
-const RIM = 6;
+/** As in `geometry.rs`. */
+export const CELL = 40;
+const HEX_RADIUS = 24;
+/** A path round a hexagon, from its centre. */
+const HEXAGON = "m0 -22l19 11v22l-19 11l-19 -11v-22z";
 /** A small board grows no further than this many pixels for each of its own. */
 const MOST_SCALE = 2.2;
 const LONGEST_FRAME_MS = 170;
 const LONGEST_MOVE_MS = 1400;
 
-/** In cells from the top left, with fractions. */
+const SHAKE = ["0", "-3px", "3px", "-2px", "0"].map((translate) => ({ translate }));
+const SHAKE_MS = 300;
+
+/** In the board's own units. */
 export interface Point {
-  row: number;
-  column: number;
+  x: number;
+  y: number;
 }
+
+export const distance = (from: Point, to: Point): number => Math.hypot(to.x - from.x, to.y - from.y);
 
 /** Sprites are found by their ids, so the page shows one board at a time. */
 export class Board {
@@ -29,6 +36,7 @@ export class Board {
   private spots = new Map<string, Spot>();
   private view: BoardView | null = null;
   private scene: Scene | null = null;
+  private held: SVGElement[] = [];
   private timers: number[] = [];
 
   constructor(label: string) {
@@ -48,6 +56,7 @@ export class Board {
     this.stopFrames();
     if (scene.backdrop !== this.scene?.backdrop || String(scene.size) !== String(this.scene.size)) this.reset(scene);
     this.scene = scene;
+    this.release();
     this.svg.ariaLabel = scene.text;
     const numbers = scene.sprites.map((drawing) => this.numberOf(drawing));
     const pace = Math.min(LONGEST_FRAME_MS, LONGEST_MOVE_MS / scene.frames.length);
@@ -61,28 +70,89 @@ export class Board {
     return scene.frames.length * pace;
   }
 
+  /** Each group's name is the class of its marks. */
   mark(groups: Record<string, number[]>): void {
-    const columns = this.scene?.columns ?? 1;
-    const square = (cell: number, className: string): SVGElement => {
-      const [x, y] = [RIM + (cell % columns) * CELL, RIM + Math.floor(cell / columns) * CELL];
-      return className === "target"
-        ? svgElement("circle", { class: className, cx: x + CELL / 2, cy: y + CELL / 2, r: 5 })
-        : svgElement("rect", { class: className, x: x + 1, y: y + 1, width: CELL - 2, height: CELL - 2, rx: 9 });
+    const shape = (cell: number, className: string): SVGElement => {
+      const { x, y } = this.centreOf(cell);
+      if (className === "target") return svgElement("circle", { class: className, cx: x, cy: y, r: 5 });
+      if (this.scene?.isHex) return svgElement("path", { class: className, d: `M${x} ${y}${HEXAGON}` });
+      const side = CELL - 2;
+      return svgElement("rect", {
+        class: className,
+        x: x - side / 2,
+        y: y - side / 2,
+        width: side,
+        height: side,
+        rx: 9,
+      });
     };
     this.marks.replaceChildren(
-      ...Object.entries(groups).flatMap(([name, cells]) => cells.map((cell) => square(cell, name))),
+      ...Object.entries(groups).flatMap(([name, cells]) => cells.map((cell) => shape(cell, name))),
     );
   }
 
-  pointOf({ clientX, clientY }: PointerEvent): Point {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.svg.getScreenCTM()?.inverse());
-    return { row: (y - RIM) / CELL, column: (x - RIM) / CELL };
+  /** Lifts some sprites, and shifts them from their places. */
+  hold(corners: Preview["held"], { x, y }: Point): void {
+    if (this.held.length === 0) {
+      this.held = this.view?.piecesAt(corners) ?? [];
+      for (const sprite of this.held) sprite.parentNode?.append(sprite);
+    }
+    for (const { style } of this.held) Object.assign(style, { translate: `${x}px ${y}px`, transition: "none" });
   }
 
-  cellAt({ row, column }: Point): number | null {
-    const { rows, columns } = this.scene ?? { rows: 0, columns: 0 };
-    const isInside = row >= 0 && row < rows && column >= 0 && column < columns;
-    return isInside ? Math.floor(row) * columns + Math.floor(column) : null;
+  release(): void {
+    for (const { style } of this.held.splice(0)) Object.assign(style, { translate: "", transition: "" });
+  }
+
+  /** Shows that a piece cannot go where it was dragged. */
+  refuse({ piece, held }: Preview): void {
+    this.mark({ blocked: piece });
+    if (matchMedia("(prefers-reduced-motion)").matches) return;
+    for (const sprite of this.view?.piecesAt(held) ?? []) sprite.animate(SHAKE, SHAKE_MS);
+  }
+
+  /** Keeps the board where it is on the screen, whatever happens round it. */
+  pin(): void {
+    const { left, top, width, height } = this.svg.getBoundingClientRect();
+    for (const [name, pixels] of Object.entries({ left, top, width, height })) {
+      this.svg.style.setProperty(`--${name}`, `${pixels}px`);
+    }
+    this.svg.classList.add("pinned");
+  }
+
+  unpin(): void {
+    this.svg.classList.remove("pinned");
+  }
+
+  /** Pixels for each of the board's units. */
+  get scale(): number {
+    return this.svg.getScreenCTM()?.a ?? 1;
+  }
+
+  pointOf({ clientX, clientY }: PointerEvent): Point {
+    return new DOMPoint(clientX, clientY).matrixTransform(this.svg.getScreenCTM()?.inverse());
+  }
+
+  centreOf(cell: number): Point {
+    const [x, y] = this.scene?.centres[cell] ?? [0, 0];
+    return { x, y };
+  }
+
+  nearestCell(point: Point, isWanted = (_centre: Point): boolean => true): number | null {
+    let [nearest, least]: [number | null, number] = [null, Number.POSITIVE_INFINITY];
+    this.scene?.centres.forEach((centre, cell) => {
+      const way = centre ? Math.hypot(centre[0] - point.x, centre[1] - point.y) : least;
+      if (way < least && isWanted(this.centreOf(cell))) [nearest, least] = [cell, way];
+    });
+    return nearest;
+  }
+
+  cellAt(point: Point): number | null {
+    const cell = this.nearestCell(point);
+    if (cell === null) return null;
+    const { x, y } = this.centreOf(cell);
+    const reach = this.scene?.isHex ? HEX_RADIUS : CELL / 2;
+    return Math.abs(point.x - x) <= CELL / 2 && Math.abs(point.y - y) <= reach ? cell : null;
   }
 
   private reset({ backdrop, size }: Scene): void {

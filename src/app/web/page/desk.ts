@@ -1,80 +1,80 @@
 // The writing side of the playground: the rules, perhaps a level file, and the problems in them.
 
-import { box, button, element, fill, notice, reasonOf, withCode } from "./dom.ts";
-import { type Advisor, Editor } from "./editor.ts";
-import type { Engine } from "./engine.ts";
-import type { Easel } from "./paint.ts";
-import type { Cover, File, Outline, Problem, Work } from "./protocol.ts";
-import type { Papers } from "./storage.ts";
+import { box, button, element, fill, icon, notice, reasonOf, withCode } from "./dom.ts";
+import { type Advisor, Editor, type Owner } from "./editor.ts";
+import { type Engine, type Search, Stopped } from "./engine.ts";
+import { FILES, type Step, type Turn } from "./history.ts";
+import type { Notebook } from "./notebook.ts";
+import type { Cover, File, Outline, Problem } from "./protocol.ts";
 
-const FILES: File[] = ["spec", "levels"];
 const MOST_LISTED = 50;
+/** Keys that follow one another faster are undone together; a larger change is a step by itself. */
+const TYPING_PAUSE_MS = 700;
+const MOST_TYPED_AT_ONCE = 2;
+/** The `expect`s are checked once the text has rested, with so much time for each search. */
+const TEST_PAUSE_MS = 600;
+const TEST_SECONDS = 5;
 
-export class Desk implements Easel {
+export class Desk {
   readonly element: HTMLElement;
-  /** On every change, before it is checked. */
-  onEdit = (): void => {};
   /** With `null` if the rules have errors. */
   onChecked = (_cover: Cover | null): void => {};
   onExplain = (_code: string): void => {};
   onCloseLevels = (): void => {};
+  onEarlier = (): void => {};
   private readonly editors: Record<File, Editor>;
   private readonly tabs = box("files");
+  private readonly undo = button(icon("undo"), () => this.notebook.travel("undo"), { ariaLabel: "Undo the last edit" });
+  private readonly redo = button(icon("redo"), () => this.notebook.travel("redo"), { ariaLabel: "Redo the edit" });
   private readonly sheet = box("sheet");
   private readonly problems = element("ul", { className: "problems", ariaLabel: "Problems" });
-  private names: Papers["names"] = { spec: "", levels: null };
-  private unsaved = new Set<File>();
   private shown: File = "spec";
+  /** The run of keys that is being typed, and when its last one came. */
+  private typing = { time: 0 };
   /** The check that is under way, which goes on until it has caught up with the text. */
   private checking: Promise<void> | null = null;
   private isStale = false;
+  private test: Search<null> | null = null;
+  private timer = 0;
 
-  constructor(private readonly engine: Engine) {
+  constructor(
+    private readonly engine: Engine,
+    private readonly notebook: Notebook,
+  ) {
     const advise: Advisor = async (ask, offset) => {
       await this.checking;
       return engine.ask(ask, { offset });
     };
-    this.editors = {
-      spec: new Editor("Rules", () => this.edited("spec"), advise),
-      levels: new Editor("Levels", () => this.edited("levels")),
-    };
-    this.element = element("section", { className: "desk", ariaLabel: "Editor" }, this.tabs, this.sheet, this.problems);
+    const owner = (file: File): Owner => ({
+      edited: (size) => this.edited(file, size),
+      travel: (turn: Turn) => notebook.travel(turn),
+    });
+    this.editors = { spec: new Editor("Rules", owner("spec"), advise), levels: new Editor("Levels", owner("levels")) };
+    const earlier = button("Earlier work", () => this.onEarlier());
+    const top = box("desk-top", this.tabs, this.undo, this.redo, earlier);
+    this.element = element("section", { className: "desk", ariaLabel: "Editor" }, top, this.sheet, this.problems);
   }
 
-  get work(): Work {
-    return { spec: this.editors.spec.text, levels: this.names.levels === null ? null : this.editors.levels.text };
-  }
-
-  get papers(): Papers {
-    return { work: this.work, names: this.names, unsaved: [...this.unsaved] };
-  }
-
-  open({ work, names, unsaved }: Papers): void {
-    [this.names, this.unsaved] = [names, new Set(unsaved)];
-    for (const file of FILES) if (this.editors[file].text !== work[file]) this.editors[file].reset(work[file] ?? "");
-    this.show(work.levels === null ? "spec" : this.shown);
+  /** Shows the notebook as it is after a step, or as a whole. */
+  follow(step: Step | null): void {
+    const { work } = this.notebook.papers;
+    const isWhole = step === null || step.cause === "replacing";
+    const changed = FILES.filter((file) => this.editors[file].text !== (work[file] ?? ""));
+    for (const file of changed) this.editors[file][isWhole ? "reset" : "replace"](work[file] ?? "");
+    this.show(work.levels === null ? "spec" : ((step && changed[0]) ?? this.shown));
+    this.undo.disabled = !this.notebook.next("undo");
+    this.redo.disabled = !this.notebook.next("redo");
     this.check();
   }
 
   show(file: File): void {
+    const hadFocus = this.sheet.contains(document.activeElement);
     this.shown = file;
-    fill(this.sheet, this.editors[file].element);
+    if (this.sheet.firstChild !== this.editors[file].element) {
+      fill(this.sheet, this.editors[file].element);
+      if (hadFocus) this.focus();
+    }
     this.showTabs();
-  }
-
-  markSaved(file: File): void {
-    this.unsaved.delete(file);
-    this.showTabs();
-    this.onEdit();
-  }
-
-  apply(work: Work, startsGroup: boolean): void {
-    for (const file of FILES) this.editors[file].replace(work[file] ?? "", startsGroup);
-  }
-
-  /** In the text that holds the levels. */
-  undo(): void {
-    this.editors[this.names.levels === null ? "spec" : "levels"].undo();
   }
 
   focus(): void {
@@ -86,14 +86,17 @@ export class Desk implements Easel {
     await this.checking;
   }
 
-  private edited(file: File): void {
-    this.unsaved.add(file);
-    this.showTabs();
-    this.onEdit();
-    this.check();
+  private edited(file: File, size: number): void {
+    const [now, isKey] = [performance.now(), size <= MOST_TYPED_AT_ONCE];
+    if (!isKey || now - this.typing.time > TYPING_PAUSE_MS) this.typing = { time: 0 };
+    this.typing.time = isKey ? now : 0;
+    const work = { ...this.notebook.papers.work, [file]: this.editors[file].text };
+    this.notebook.edit(work, { cause: "typing", group: this.typing });
   }
 
   private check(): void {
+    clearTimeout(this.timer);
+    this.test?.stop();
     this.isStale = true;
     this.checking ??= this.catchUp().finally(() => {
       this.checking = null;
@@ -104,7 +107,7 @@ export class Desk implements Easel {
     while (this.isStale) {
       this.isStale = false;
       try {
-        const outline = await this.engine.load(this.work);
+        const outline = await this.engine.load(this.notebook.papers.work);
         if (!this.isStale) this.showOutline(outline);
       } catch (error) {
         fill(this.problems, element("li", { className: "error" }, notice(reasonOf(error))));
@@ -114,12 +117,37 @@ export class Desk implements Easel {
   }
 
   private showOutline(outline: Outline): void {
+    this.showProblems(outline, "");
+    this.onChecked(outline.game);
+    if (outline.game && /\bexpect\b/.test(this.notebook.papers.work.spec)) {
+      this.timer = window.setTimeout(() => this.testLevels(outline), TEST_PAUSE_MS);
+    }
+  }
+
+  private showProblems(outline: Outline, tally: string): void {
     for (const file of FILES) this.editors[file].show(outline[file]);
     const items = FILES.flatMap((file) =>
       outline[file].problems.slice(0, MOST_LISTED).map((own) => this.item(file, own)),
     );
-    fill(this.problems, ...(items.length > 0 ? items : [element("li", { className: "none" }, "No problems")]));
-    this.onChecked(outline.game);
+    const none = element("li", { className: "none" }, "No problems", element("span", {}, tally));
+    fill(this.problems, ...(items.length > 0 ? items : [none]));
+  }
+
+  private testLevels(outline: Outline): void {
+    let [met, unsettled, { spec }] = [0, 0, outline];
+    this.test = this.engine.search("test", { level: 0, moves: [], seconds: TEST_SECONDS }, (news) => {
+      [met, unsettled] = [met + news.met, unsettled + news.unsettled];
+      spec = { ...spec, problems: [...spec.problems, ...news.problems] };
+      const doubt = unsettled > 0 ? `; ${unsettled} not settled in ${TEST_SECONDS} s` : "";
+      const tally = `${met} ${met === 1 ? "expectation" : "expectations"} met${doubt}`;
+      // What is only counted leaves the list alone, where a button may be about to be pressed.
+      if (news.problems.length > 0) this.showProblems({ ...outline, spec }, tally);
+      else this.problems.querySelector(".none span")?.replaceChildren(tally);
+    });
+    this.test.result.catch((error) => {
+      if (error instanceof Stopped) return;
+      this.problems.append(element("li", {}, notice(`The expectations are not checked. ${reasonOf(error)}`)));
+    });
   }
 
   private item(file: File, problem: Problem): HTMLElement {
@@ -144,18 +172,17 @@ export class Desk implements Easel {
   }
 
   private showTabs(): void {
+    const { names } = this.notebook.papers;
     const tab = (file: File): HTMLElement | null => {
-      const name = this.names[file];
-      const dot =
-        this.unsaved.has(file) && element("span", { className: "unsaved", title: "Not saved to a file" }, " ●");
+      const name = names[file];
       const visit = (): void => {
         this.show(file);
         this.focus();
       };
-      return name === null ? null : button([name, dot], visit, { ariaPressed: String(file === this.shown) });
+      return name === null ? null : button(name, visit, { ariaPressed: String(file === this.shown) });
     };
     const close =
-      this.names.levels !== null && button("×", () => this.onCloseLevels(), { ariaLabel: "Close the level file" });
+      names.levels !== null && button("×", () => this.onCloseLevels(), { ariaLabel: "Close the level file" });
     fill(this.tabs, ...FILES.map(tab), close);
   }
 }

@@ -3,6 +3,7 @@
 import pages from "docs";
 import { box, button, element, fill } from "./dom.ts";
 import type { Pane } from "./game.ts";
+import type { Work } from "./protocol.ts";
 
 export class DocsPane implements Pane {
   private readonly contents = box("contents");
@@ -11,7 +12,7 @@ export class DocsPane implements Pane {
   /** The browser forgets it while another pane is shown. */
   private scrolled = 0;
 
-  constructor(private readonly onTry: (spec: string) => void) {
+  constructor(private readonly onTry: (work: Work) => void) {
     fill(this.contents, ...pages.map(({ name, title }) => button(title, () => this.open(name), { name })));
     this.article.onscroll = (): void => {
       if (this.article.offsetParent) this.scrolled = this.article.scrollTop;
@@ -28,9 +29,9 @@ export class DocsPane implements Pane {
   open(name: string, anchor = ""): void {
     this.article.innerHTML = pages.find((page) => page.name === name)?.html ?? "";
     for (const tab of this.contents.querySelectorAll("button")) tab.ariaPressed = String(tab.name === name);
-    for (const example of this.article.querySelectorAll("pre.runnable")) {
-      const spec = `${example.textContent}\n`;
-      example.before(button("Try it", () => this.onTry(spec), { className: "try" }));
+    for (const example of this.article.querySelectorAll<HTMLElement>("pre[data-work]")) {
+      const work: Work = JSON.parse(example.dataset.work ?? "");
+      example.before(button("Try it", () => this.onTry(work), { className: "try" }));
     }
     this.article.scrollTop = 0;
     this.article.querySelector(`[data-anchor="${CSS.escape(anchor)}"]`)?.scrollIntoView();

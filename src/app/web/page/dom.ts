@@ -95,6 +95,28 @@ export async function tell(title: string, text: string): Promise<void> {
   await dialog(title, [element("p", {}, notice(text))], ["OK"]);
 }
 
+/** A note that goes away by itself, and stops nothing. */
+export function toast(...children: Child[]): void {
+  const SHOWN_MS = 9000;
+  document.querySelector(".toast")?.remove();
+  const note = element("div", { className: "toast", role: "status", onclick: () => note.remove() }, ...children);
+  document.body.append(note);
+  setTimeout(() => note.remove(), SHOWN_MS);
+}
+
+/** The second click of a double click must not press a button that the first has brought under the pointer. */
+export function ignoreStrayClicks(): void {
+  let pressed: Element | null = null;
+  const guard = (event: MouseEvent): void => {
+    const own = (event.target as Element).closest("button");
+    if (event.detail <= 1) pressed = own;
+    // Moves are listed anew after each, and may be made in quick succession.
+    else if (own && own !== pressed && !(own.name && own.name === pressed?.getAttribute("name")))
+      event.stopPropagation();
+  };
+  addEventListener("click", guard, { capture: true });
+}
+
 export function download(name: string, type: string, text: string): void {
   const href = URL.createObjectURL(new Blob([text], { type }));
   element("a", { href, download: name }).click();

@@ -1,11 +1,11 @@
 // One text in CodeMirror. All that it knows of the language it is told by the library.
 
 import { autocompletion, type CompletionContext, type CompletionResult } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap, isolateHistory, undo } from "@codemirror/commands";
+import { defaultKeymap } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { type Diagnostic, lintKeymap, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { EditorState, type Extension, StateEffect, StateField, Transaction } from "@codemirror/state";
+import { Annotation, EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
 import {
   Decoration,
   type DecorationSet,
@@ -19,6 +19,7 @@ import {
   type Tooltip,
 } from "@codemirror/view";
 import { box, element, withCode } from "./dom.ts";
+import { difference, type Turn } from "./history.ts";
 import type { Ask, Markup, Place, Problem, Reply } from "./protocol.ts";
 
 const setColors = StateEffect.define<DecorationSet>();
@@ -57,18 +58,29 @@ function advice(advise: Advisor): Extension {
   ];
 }
 
+/** On a change that comes from the history, and so is no edit. */
+const isDictated = Annotation.define<boolean>();
+
+/** Whoever keeps the text's history. */
+export interface Owner {
+  /** After the user has taken away and put in so many characters. */
+  edited(size: number): void;
+  travel(turn: Turn): void;
+}
+
 export class Editor {
   private readonly view = new EditorView();
   private readonly extensions: Extension;
   /** Those of the text as it is; none while they are out of date. */
   private problems: Problem[] = [];
-  /** The text after each group of replacements. */
-  private replaced: string[] = [];
 
-  constructor(label: string, onEdit: () => void, advise?: Advisor) {
+  constructor(label: string, owner: Owner, advise?: Advisor) {
+    const travel = (turn: Turn): boolean => {
+      owner.travel(turn);
+      return true;
+    };
     this.extensions = [
       lineNumbers(),
-      history(),
       drawSelection(),
       highlightActiveLine(),
       highlightSpecialChars(),
@@ -78,16 +90,27 @@ export class Editor {
       // Tab is not bound, so that it leaves the editor.
       keymap.of([
         { key: "Mod-.", run: () => this.fixHere() },
+        { key: "Mod-z", run: () => travel("undo"), shift: () => travel("redo") },
+        { key: "Mod-y", run: () => travel("redo") },
         ...defaultKeymap,
-        ...historyKeymap,
         ...searchKeymap,
         ...lintKeymap,
       ]),
       EditorView.contentAttributes.of({ "aria-label": label }),
-      EditorView.updateListener.of(({ docChanged }) => {
+      // From the browser's own menus.
+      EditorView.domEventHandlers({
+        beforeinput: ({ inputType }) =>
+          inputType.startsWith("history") && travel(inputType === "historyUndo" ? "undo" : "redo"),
+      }),
+      EditorView.updateListener.of(({ docChanged, transactions, changes }) => {
         if (!docChanged) return;
         this.problems = [];
-        onEdit();
+        if (transactions.some((own) => own.annotation(isDictated))) return;
+        let size = 0;
+        changes.iterChanges((from, to, _start, _end, inserted) => {
+          size += to - from + inserted.length;
+        });
+        owner.edited(size);
       }),
     ];
     this.reset("");
@@ -101,36 +124,22 @@ export class Editor {
     return this.view.state.doc.toString();
   }
 
-  /** Starts on another text, with no history. */
+  /** Starts on another text. */
   reset(doc: string): void {
-    this.replaced = [];
+    this.problems = [];
     this.view.setState(EditorState.create({ doc, extensions: this.extensions }));
   }
 
-  /** Changes only the part that differs, so that the cursor and the colours stay. */
-  replace(text: string, startsGroup: boolean): void {
-    const old = this.text;
-    if (old === text) return;
-    if (!startsGroup) this.replaced.pop();
-    this.replaced.push(text);
-    let [from, tail] = [0, 0];
-    while (old[from] === text[from]) from++;
-    while (from + tail < Math.min(old.length, text.length) && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
-    const changes = { from, to: old.length - tail, insert: text.slice(from, text.length - tail) };
-    // The history takes all that continues a composition for one step.
-    const annotations = startsGroup ? isolateHistory.of("before") : Transaction.userEvent.of("input.type.compose");
+  /** Changes only the part that differs, so that the colours stay. */
+  replace(text: string): void {
+    if (this.text === text) return;
+    const { from, texts } = difference(this.text, text);
     this.view.dispatch({
-      changes,
-      annotations,
+      changes: { from, to: from + texts[0].length, insert: texts[1] },
+      selection: { anchor: from + texts[1].length },
+      annotations: isDictated.of(true),
       effects: EditorView.scrollIntoView(from, { y: "nearest", yMargin: 80 }),
     });
-  }
-
-  /** Takes back a group of replacements, but nothing that was typed. */
-  undo(): void {
-    if (this.replaced.at(-1) !== this.text) return;
-    this.replaced.pop();
-    undo(this.view);
   }
 
   show(markup: Markup): void {

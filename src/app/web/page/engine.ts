@@ -91,6 +91,11 @@ export class Engine {
     return outline;
   }
 
+  /** Other work takes the place of the last, whether or not it has errors. */
+  forget(): void {
+    this.sound = null;
+  }
+
   /** Ending the worker is what stops a search, and what gives its memory back. */
   search<A extends keyof News>(
     ask: A,

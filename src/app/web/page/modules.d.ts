@@ -23,6 +23,7 @@ declare module "board-view" {
 
   export class BoardView {
     constructor(svg: SVGElement, size: [number, number]);
+    piecesAt(corners: [x: number, y: number][]): SVGElement[];
     show(state: { spots(): Spot[] }): void;
   }
 }

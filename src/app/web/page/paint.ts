@@ -1,26 +1,23 @@
 // The pane in which a level is painted. Every change goes into the text, and the board follows that.
 
-import { Board, type Point } from "./board.ts";
+import { Board, CELL, distance, type Point } from "./board.ts";
 import { ARROWS } from "./controls.ts";
-import { box, button, element, fill, notice, picture, Queue, reasonOf, withCode } from "./dom.ts";
+import { box, button, element, fill, icon, notice, picture, Queue, reasonOf, withCode } from "./dom.ts";
 import type { Game, Pane } from "./game.ts";
+import { followPointer, type Gesture } from "./gesture.ts";
+import type { Turn } from "./history.ts";
+import type { Notebook } from "./notebook.ts";
 import type { Canvas, Change, Direction, Side, Work } from "./protocol.ts";
 
-const KEYS = "Arrows move the cursor · `Space` paints · `Shift` + arrows draw · `.` `,` change the brush · `Z` undo";
-const STEPS: Record<Direction, [number, number]> = { up: [-1, 0], down: [1, 0], left: [0, -1], right: [0, 1] };
-
-/** The text that is painted on. */
-export interface Easel {
-  readonly work: Work;
-  /** Changes in one group are undone together. */
-  apply(work: Work, startsGroup: boolean): void;
-  undo(): void;
-}
+const KEYS =
+  "Arrows move the cursor · `Space` paints · `Shift` + arrows draw · `.` `,` change the brush · `Z` undo · `Y` redo";
+const STEPS: Record<Direction, [x: number, y: number]> = { up: [0, -1], down: [0, 1], left: [-1, 0], right: [1, 0] };
 
 /** A stroke is always painted whole onto the text as it was before, so that it can make one rigid piece. */
 interface Stroke {
   cells: number[];
-  before: Work | null;
+  /** The work before it, and as it has left it so far. */
+  works: { before: Work; after: Work } | null;
 }
 
 export class PaintPane implements Pane {
@@ -30,16 +27,19 @@ export class PaintPane implements Pane {
   private readonly palette = element("div", { className: "palette", role: "group", ariaLabel: "Brushes" });
   private readonly sides = box("sides");
   private readonly message = element("div", { className: "message", role: "status" });
+  private readonly undo = button(icon("undo"), () => this.travel("undo"), { ariaLabel: "Undo", title: "Undo" });
+  private readonly redo = button(icon("redo"), () => this.travel("redo"), { ariaLabel: "Redo", title: "Redo" });
   private canvas: Canvas | null = null;
   /** One past the canvas's brushes is the fence. */
   private brush = 0;
   private side: Side = "start";
   private cursor = 0;
+  /** The one that the keys are drawing. */
   private stroke: Stroke | null = null;
 
   constructor(
     private readonly game: Game,
-    private readonly easel: Easel,
+    private readonly notebook: Notebook,
   ) {
     const resize = (
       sign: string,
@@ -54,17 +54,23 @@ export class PaintPane implements Pane {
       this.message,
       box(
         "tools",
+        this.undo,
+        this.redo,
+        button("New level", () => this.change("add")),
         this.sides,
         box("stepper", resize("−", "Fewer rows", "shorter"), "Rows", resize("+", "More rows", "taller")),
         box("stepper", resize("−", "Fewer columns", "narrower"), "Columns", resize("+", "More columns", "wider")),
-        button("Undo", () => easel.undo()),
-        button("New level", () => this.change("add")),
       ),
       element("p", { className: "keys" }, ...withCode(KEYS)),
     );
     // After a click on a button, the keys go on painting.
     this.element.addEventListener("click", (event) => event.detail > 0 && this.focus());
-    this.listen(this.board.element);
+    followPointer(this.board, (point, isFinger) => this.begin(point, isFinger));
+    this.board.element.onblur = (): void => this.leave();
+    this.board.element.onkeydown = (event): void => {
+      const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
+      if ((isPlain || /^[yz]$/i.test(event.key)) && this.press(event)) event.preventDefault();
+    };
   }
 
   refresh(): void {
@@ -75,11 +81,16 @@ export class PaintPane implements Pane {
       if (!this.canvas) fill(this.palette);
       const { scene, mistake, hasTarget } = await canvas;
       this.board.show(scene);
-      this.moveCursor(Math.min(this.cursor, scene.rows * scene.columns - 1));
+      this.moveCursor(scene.centres[this.cursor] ? this.cursor : scene.centres.findIndex((centre) => centre));
       this.say(mistake ? `Not playable yet: ${mistake}.` : "");
       this.showBrushes();
       if (!hasTarget && this.side === "target") this.turnTo("start");
     });
+  }
+
+  showHistory(): void {
+    this.undo.disabled = this.notebook.next("undo")?.cause !== "painting";
+    this.redo.disabled = this.notebook.next("redo")?.cause !== "painting";
   }
 
   leave(): void {
@@ -94,55 +105,66 @@ export class PaintPane implements Pane {
     return this.brush === this.canvas?.brushes.length;
   }
 
-  private listen(board: HTMLElement): void {
-    board.onpointerdown = (event): void => {
-      const point = this.board.pointOf(event);
-      const cell = this.board.cellAt(point);
-      if (event.button !== 0 || cell === null) return;
-      board.setPointerCapture(event.pointerId);
-      this.stroke = null;
-      if (this.isFencing) this.change({ fence: [cell, nearestSide(point)] });
-      else this.extend(cell);
+  /** A finger paints only once it moves or is lifted, since it may be the first of a pinch. */
+  private begin(start: Point, isFinger: boolean): Gesture {
+    const { board } = this;
+    const stroke: Stroke = { cells: [], works: null };
+    let last = start;
+    const reach = (point: Point): void => {
+      // A quick pointer jumps over cells.
+      const steps = Math.ceil(distance(last, point) / (CELL / 4)) + 1;
+      for (let step = 0; step <= steps && !this.isFencing; step++) {
+        const along = (axis: "x" | "y"): number => last[axis] + ((point[axis] - last[axis]) * step) / steps;
+        const cell = board.cellAt({ x: along("x"), y: along("y") });
+        if (cell !== null) this.extend(cell, stroke);
+      }
+      last = point;
     };
-    board.onpointermove = (event): void => {
-      const cell = this.board.cellAt(this.board.pointOf(event));
-      if (this.stroke && event.buttons && cell !== null) for (const own of this.lineTo(cell)) this.extend(own);
-    };
-    board.onpointerup = board.onpointercancel = board.onblur = (): void => this.leave();
-    board.onkeydown = (event): void => {
-      const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
-      if ((isPlain || event.key === "z") && this.press(event)) event.preventDefault();
+    this.stroke = null;
+    if (!isFinger) reach(start);
+    return {
+      move: (point): void => {
+        if (stroke.cells.length > 0 || distance(start, point) > CELL / 2) reach(point);
+      },
+      end: (point): void => {
+        const cell = board.cellAt(start);
+        if (this.isFencing && cell !== null) this.change({ fence: [cell, nearestSide(board.centreOf(cell), start)] });
+        else reach(point);
+      },
+      cancel: () => this.change(null, stroke),
     };
   }
 
   /** Returns whether the key means anything here. */
   private press({ key, shiftKey }: KeyboardEvent): boolean {
     const direction = ARROWS[key];
-    if (!shiftKey) this.stroke = null;
-    if (direction && shiftKey && this.isFencing) this.change({ fence: [this.cursor, direction] });
-    else if (direction && shiftKey) for (const cell of [this.cursor, this.beside(direction)]) this.extend(cell);
+    if (!shiftKey || !this.stroke) this.stroke = { cells: [], works: null };
+    const { stroke, cursor } = this;
+    if (direction && shiftKey && this.isFencing) this.change({ fence: [cursor, direction] });
+    else if (direction && shiftKey) for (const cell of [cursor, this.beside(direction)]) this.extend(cell, stroke);
     else if (direction) this.moveCursor(this.beside(direction));
-    else if (key === " " || key === "Enter") this.extend(this.cursor);
+    else if (key === " " || key === "Enter") this.extend(cursor, stroke);
     else if (key === "." || key === ",") this.choose(this.brush + (key === "." ? 1 : -1));
-    else if (key === "z") this.easel.undo();
+    else if (/^[yz]$/i.test(key)) this.travel(key.toLowerCase() === "y" || shiftKey ? "redo" : "undo");
     else return false;
     return true;
   }
 
-  private beside(direction: Direction): number {
-    const [columns, [down, right]] = [this.canvas?.scene.columns ?? 1, STEPS[direction]];
-    const point = { row: Math.floor(this.cursor / columns) + down, column: (this.cursor % columns) + right };
-    return this.board.cellAt(point) ?? this.cursor;
+  /** What was typed or opened is undone in the text, where it can be seen. */
+  private travel(turn: Turn): void {
+    this.stroke = null;
+    this.queue.add(async () => {
+      if (this.notebook.next(turn)?.cause === "painting") this.notebook.travel(turn);
+    });
   }
 
-  /** The cells after the cursor's, up to another. A quick pointer jumps over some. */
-  private lineTo(cell: number): number[] {
-    const columns = this.canvas?.scene.columns ?? 1;
-    const [row, column] = [Math.floor(this.cursor / columns), this.cursor % columns];
-    const [down, right] = [Math.floor(cell / columns) - row, (cell % columns) - column];
-    const length = Math.max(Math.abs(down), Math.abs(right));
-    const along = (distance: number, nth: number): number => Math.round((distance * (nth + 1)) / length);
-    return Array.from({ length }, (_, nth) => this.cursor + along(down, nth) * columns + along(right, nth));
+  /** The nearest cell that lies more that way than any other. */
+  private beside(direction: Direction): number {
+    const [from, [right, down]] = [this.board.centreOf(this.cursor), STEPS[direction]];
+    const isThatWay = (to: Point): boolean =>
+      (to.x - from.x) * right + (to.y - from.y) * down > 0.7 * distance(from, to);
+    // Going up and down again among hexagons comes back to the same cell.
+    return this.board.nearestCell({ x: from.x + down, y: from.y }, isThatWay) ?? this.cursor;
   }
 
   private moveCursor(cell: number): void {
@@ -150,27 +172,32 @@ export class PaintPane implements Pane {
     this.board.mark({ cursor: [cell] });
   }
 
-  private extend(cell: number): void {
-    this.stroke ??= { cells: [], before: null };
-    const { stroke, brush } = this;
+  private extend(cell: number, stroke: Stroke): void {
     this.moveCursor(cell);
     if (stroke.cells.at(-1) === cell) return;
     stroke.cells.push(cell);
-    this.change({ stroke: { brush, cells: [...stroke.cells] } }, stroke);
+    this.change({ stroke: { brush: this.brush, cells: [...stroke.cells] } }, stroke);
   }
 
-  private change(change: Change, stroke: Stroke = { cells: [], before: null }): void {
-    const { game, side, easel } = this;
+  /** `null` takes back what a stroke has done. */
+  private change(change: Change | null, stroke: Stroke = { cells: [], works: null }): void {
+    const { game, side, notebook } = this;
     const { level } = game;
+    const { length } = stroke.cells;
     this.queue.add(async () => {
-      const startsGroup = stroke.before === null;
-      stroke.before ??= easel.work;
-      const work = await game.engine.ask("paint", { work: stroke.before, level, side, change });
-      // The moves and the record were of another level.
-      if (change === "add") game.progress.level = game.cover.levels.length;
-      delete game.progress.moves[game.level];
-      delete game.progress.best[game.level];
-      easel.apply(work, startsGroup);
+      // A longer version of the stroke is waiting.
+      if (stroke.cells.length > length) return;
+      stroke.works ??= { before: notebook.papers.work, after: notebook.papers.work };
+      const { works } = stroke;
+      const work = change ? await game.engine.ask("paint", { work: works.before, level, side, change }) : works.before;
+      // It must not write over what has been typed meanwhile, or done in another tab.
+      if (notebook.papers.work !== works.after) return;
+      notebook.edit(work, {
+        cause: "painting",
+        group: stroke,
+        level: change === "add" ? game.cover.levels.length : level,
+      });
+      works.after = notebook.papers.work;
     });
   }
 
@@ -194,7 +221,7 @@ export class PaintPane implements Pane {
     const { brushes, hasFences, hasTarget } = this.canvas;
     const labels = brushes.map(({ name, picture: svg }) => [picture(svg), name]);
     if (hasFences) labels.push([element("span", { className: "picture fence" }), "Fence"]);
-    fill(this.palette, ...labels.map((label, nth) => button(label, () => this.choose(nth))));
+    fill(this.palette, ...labels.map((label, nth) => button(label, () => this.choose(nth), { name: "brush" })));
     this.choose(this.brush < labels.length ? this.brush : 0);
     const side = (own: Side, label: string): HTMLElement =>
       button(label, () => this.turnTo(own), { ariaPressed: String(own === this.side) });
@@ -207,8 +234,8 @@ export class PaintPane implements Pane {
   }
 }
 
-function nearestSide({ row, column }: Point): Direction {
-  const [down, right] = [(row % 1) - 0.5, (column % 1) - 0.5];
+function nearestSide(centre: Point, point: Point): Direction {
+  const [right, down] = [point.x - centre.x, point.y - centre.y];
   if (Math.abs(right) > Math.abs(down)) return right > 0 ? "right" : "left";
   return down > 0 ? "down" : "up";
 }

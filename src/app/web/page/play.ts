@@ -1,13 +1,17 @@
 // The pane in which a level is played.
 
 import { Board } from "./board.ts";
-import { actionOf, followPointer } from "./controls.ts";
+import { actionOf } from "./controls.ts";
 import { box, button, type Child, element, fill, icon, notice, picture, Queue, reasonOf, withCode } from "./dom.ts";
+import { Dragging, type Hands } from "./dragging.ts";
 import { type Search, Stopped } from "./engine.ts";
 import type { Game, Pane } from "./game.ts";
-import type { Action, View } from "./protocol.ts";
+import { followPointer } from "./gesture.ts";
+import type { Action, Drag, Entry, Preview, View } from "./protocol.ts";
 
 const HINT_SECONDS = 30;
+/** So many moves that have no place on the board get buttons below it. With more, the list opens. */
+const MOST_BUTTONS = 2;
 /** What the hint button offers after each grade. */
 const NEXT_HINT = {
   searching: "Hint",
@@ -17,16 +21,19 @@ const NEXT_HINT = {
   final: "Hint",
 };
 const KEYS = "Arrows move · `.` picks a piece · `Z` undo · `Y` redo · `R` restart · `H` hint · `N` `P` levels";
+const HEX_KEYS = "`W` `E` `A` `D` `Z` `X` move · `U` undo · `Y` redo · `R` restart · `H` hint · `N` `P` levels";
 
 export class PlayPane implements Pane {
   readonly element: HTMLElement;
-  onProgress = (): void => {};
   private readonly board = new Board("The board. Arrow keys move.");
   private readonly queue = new Queue((error) => this.fail(error));
   private readonly story = element("p", { className: "story" });
   private readonly target = element("figure", { className: "target-picture" });
   private readonly victory = element("div", { className: "victory", role: "status" });
   private readonly message = element("div", { className: "message", role: "status" });
+  private readonly question = element("div", { className: "question", role: "group", hidden: true });
+  private readonly legend = element("ul", { className: "legend", ariaLabel: "Legend" });
+  private readonly keys = element("p", { className: "keys" });
   private readonly tally = element("span", { className: "tally" });
   private readonly list = element("ol", { className: "moves" });
   private readonly listTitle = element("summary");
@@ -34,10 +41,10 @@ export class PlayPane implements Pane {
   private readonly undo = this.tool("undo", "Undo");
   private readonly redo = this.tool("redo", "Redo");
   private readonly restart = this.tool("restart", "Restart");
-  private readonly hint = button([], () => this.act(this.view?.hint?.kind === "nextMove" ? "playHighlighted" : "hint"));
+  private readonly hint = button([], () => this.act(this.view?.hint?.kind === "nextMove" ? "playHint" : "hint"));
   private view: View | null = null;
   /** The one that `view` is of, which the game may have left already. */
-  private level = -1;
+  private level: { index: number; entry?: Entry } = { index: 0 };
   private hintSearch: Search<unknown> | null = null;
 
   constructor(private readonly game: Game) {
@@ -45,27 +52,39 @@ export class PlayPane implements Pane {
       "section",
       { className: "pane play", onkeydown: (event) => this.press(event) },
       this.story,
+      this.legend,
       box("stage", this.board.element, this.target, this.victory),
       this.message,
       box("tools", this.tally, this.undo, this.redo, this.restart, this.hint),
       this.drawer,
-      element("p", { className: "keys" }, ...withCode(KEYS)),
+      this.keys,
+      this.question,
     );
     // After a click on a button, the keys go on playing.
     this.element.addEventListener("click", (event) => event.detail > 0 && this.focus());
-    followPointer(this.board, { carry: (from, to) => this.carry(from, to), act: (action) => this.act(action) });
+    const hands: Hands = {
+      preview: (drag) => this.preview(drag),
+      act: (action) => this.act(action),
+      rest: () => this.showMarks(),
+    };
+    followPointer(this.board, (point) => new Dragging(this.board, hands, point));
   }
 
   refresh(): void {
     this.queue.add(async () => {
-      const { engine, level, progress, cover } = this.game;
+      const { engine, level, entry, progress, cover } = this.game;
       const goal = cover.goal && element("span", { className: "goal" }, "Goal: ", element("code", {}, cover.goal));
       fill(this.story, ...(cover.story ? withCode(cover.story) : [goal])).title = cover.goal;
       this.stopHint();
-      const view = await engine.ask("open", { level, moves: progress.moves[level] ?? [] });
-      if (level !== this.level) this.board.clear();
-      this.level = level;
-      this.drawer.open ||= view.scene.rows === 0;
+      const view = await engine.ask("open", { level, moves: entry ? progress.of(entry).moves : [] });
+      if (entry?.key !== this.level.entry?.key) {
+        this.board.clear();
+        this.drawer.open ||= view.scene.centres.length === 0 || view.placeless.length > MOST_BUTTONS;
+      }
+      this.level = { index: level, entry };
+      fill(this.legend, ...view.legend.map(({ name, pictures }) => element("li", {}, ...pictures.map(picture), name)));
+      this.element.classList.toggle("low", view.scene.size[0] > 3 * view.scene.size[1]);
+      fill(this.keys, ...withCode(view.scene.isHex ? HEX_KEYS : KEYS));
       const [lost] = view.stranded;
       this.show({ ...view, remark: lost ? `Played again up to \`${lost}\`, which is no longer legal.` : null });
     });
@@ -82,10 +101,16 @@ export class PlayPane implements Pane {
   /** What a win is worth can become known after it. */
   showVictory(): void {
     const { view, game } = this;
-    this.victory.hidden = !view?.isSolved;
-    if (!view?.isSolved) return;
+    const { entry } = this.level;
+    const best = game.optimum?.status === "solved" && entry?.key === game.entry?.key ? game.optimum.best : null;
+    // With a score, a level is won by the best that there is.
+    const isWon = view !== null && (view.isSolved || view.score === (best?.score ?? undefined));
+    this.element.classList.toggle("won", isWon);
+    this.victory.hidden = !isWon;
+    if (!isWon) return;
     const isIdle = view.moves.length === 0;
-    const par = game.optimum?.status === "solved" && !isIdle ? game.optimum.best : null;
+    if (entry && !isIdle) game.recordWin(entry, { cost: view.cost, score: view.score, moves: view.moves });
+    const par = isIdle ? null : best;
     const isPerfect = view.cost === par?.cost;
     const stars = isPerfect ? 3 : par && view.cost > par.cost * 1.5 ? 1 : 2;
     const verdict = isPerfect ? " Nobody can do better." : par ? ` The best is ${game.amount(par.cost)}.` : "";
@@ -116,7 +141,7 @@ export class PlayPane implements Pane {
   }
 
   private press(event: KeyboardEvent): void {
-    const action = actionOf(event);
+    const action = actionOf(event, this.view?.scene.isHex ?? false);
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
     const step = isPlain ? { n: 1, p: -1 }[event.key.toLowerCase()] : undefined;
     if (action === "playHighlighted" && this.view?.isSolved) this.game.step(1);
@@ -126,23 +151,28 @@ export class PlayPane implements Pane {
     event.preventDefault();
   }
 
-  private act(action: Action): void {
-    this.queue.add(async () => {
+  /** Resolves to whether it did anything. */
+  private async act(action: Action): Promise<boolean> {
+    let hasWorked = false;
+    await this.queue.add(async () => {
       const goesBack = action === "undo" || action === "restart";
       if (!this.view || (this.view.isSolved && !goesBack)) return;
-      this.show(await this.game.engine.ask("act", { action }));
+      const view = await this.game.engine.ask("act", { action });
+      const { entry } = this.level;
+      if (entry && String(view.moves) !== String(this.view?.moves))
+        this.game.progress.change(entry, { moves: view.moves });
+      hasWorked = view.remark === null;
+      this.show(view);
     });
+    return hasWorked;
   }
 
-  private async carry(from: number, to: number): Promise<boolean> {
-    let hasMoved = false;
+  private async preview(drag: Drag): Promise<Preview | null> {
+    let preview: Preview | null = null;
     await this.queue.add(async () => {
-      if (!this.view || this.view.isSolved) return;
-      const view = await this.game.engine.ask("act", { action: { carry: [from, to] } });
-      hasMoved = view.remark === null;
-      if (hasMoved) this.show(view);
+      if (this.view && !this.view.isSolved) preview = await this.game.engine.ask("preview", { drag });
     });
-    return hasMoved;
+    return preview;
   }
 
   private show(view: View): void {
@@ -150,8 +180,7 @@ export class PlayPane implements Pane {
     this.view = view;
     this.element.classList.remove("failed");
     this.element.style.setProperty("--arrival", `${this.board.show(view.scene)}ms`);
-    this.element.classList.toggle("won", view.isSolved);
-    this.board.mark(view.isSolved ? {} : { piece: view.piece, target: view.targets });
+    this.showMarks();
     fill(this.target, view.target && picture(view.target), element("figcaption", {}, "Target")).hidden = !view.target;
     this.tally.textContent = view.tally;
     this.undo.disabled = this.restart.disabled = view.moves.length === 0;
@@ -164,22 +193,32 @@ export class PlayPane implements Pane {
     // A button that is now gone or disabled has dropped the focus.
     if (hadFocus && !this.element.querySelector(":focus:not(:disabled)")) this.focus();
 
-    this.game.progress.moves[this.level] = [...view.moves, ...view.stranded];
-    if (view.isSolved && this.level === this.game.level) this.game.recordWin(view.cost);
-    this.onProgress();
     if (!view.wantsSearch) this.stopHint();
     else if (!this.hintSearch) this.seekHint(view.moves);
   }
 
-  private showMoves({ listed }: View): void {
+  private showMarks(): void {
+    const { view } = this;
+    this.board.mark(!view || view.isSolved ? {} : { piece: view.piece, target: view.targets });
+  }
+
+  private showMoves({ listed, isAsking }: View): void {
     this.listTitle.textContent = `Moves from here (${listed.length})`;
     fill(this.list, ...listed.map((_, line) => element("li", {}, this.moveButton(line))));
+    const rivals = isAsking ? listed.map((_, line) => this.moveButton(line)) : [];
+    fill(
+      this.question,
+      "Which one?",
+      ...rivals,
+      button("None", () => this.act("deselect")),
+    ).hidden = !isAsking;
   }
 
   private moveButton(line: number): HTMLElement {
     const [text, remark] = this.view?.listed[line] ?? ["", ""];
     const label = [line < 9 && element("kbd", {}, `${line + 1}`), text, element("em", {}, remark)];
     return button(label, () => this.act({ playListed: line }), {
+      name: "move",
       ariaCurrent: String(line === this.view?.highlighted),
     });
   }
@@ -188,13 +227,24 @@ export class PlayPane implements Pane {
     if (view.fault) return [notice(view.fault)];
     if (view.isSolved) return [];
     if (view.remark) return [notice(view.remark)];
-    if (view.isAsking) return ["Which one?", ...view.listed.slice(0, 9).map((_, line) => this.moveButton(line))];
     if (view.hint)
       return [
         element("span", { className: "hint" }, "text" in view.hint ? view.hint.text : "Searching… You can play on."),
       ];
     if (view.listed.length === 0) return ["No move is left. Undo, or restart."];
-    if (view.moves.length > 0 || view.scene.rows === 0) return [];
+    if (view.placeless.length > 0 && !this.drawer.open) return view.placeless.map((line) => this.moveButton(line));
+    if (view.secondMove) {
+      return [
+        element(
+          "span",
+          { className: "for-mouse" },
+          ...withCode(`Hold Shift with the arrow for \`${view.secondMove}\`.`),
+        ),
+      ];
+    }
+    if (view.moves.length > 0 || view.scene.centres.length === 0) return [];
+    if (view.placeless.length === view.listed.length) return ["Pick a move."];
+    if (!view.hasArrows) return ["Press or drag on the board."];
     return [
       element("span", { className: "for-mouse" }, "Move with the arrow keys, or click or drag a piece."),
       element("span", { className: "for-touch" }, "Swipe to move, or tap or drag a piece."),
@@ -203,7 +253,7 @@ export class PlayPane implements Pane {
 
   private async seekHint(moves: string[]): Promise<void> {
     const { engine } = this.game;
-    const search = engine.search("hint", { level: this.level, moves, seconds: HINT_SECONDS }, (prospect) =>
+    const search = engine.search("hint", { level: this.level.index, moves, seconds: HINT_SECONDS }, (prospect) =>
       this.queue.add(async () => {
         if (this.hintSearch === search) this.show(await engine.ask("learn", { prospect }));
       }),
@@ -225,6 +275,7 @@ export class PlayPane implements Pane {
   private fail(error: unknown): void {
     this.stopHint();
     this.view = null;
+    this.level = { index: 0 };
     this.board.clear();
     this.element.classList.add("failed");
     fill(this.message, notice(reasonOf(error)));

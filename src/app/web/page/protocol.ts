@@ -25,12 +25,20 @@ export interface Markup {
   problems: Problem[];
 }
 
+export interface Entry {
+  name: string | null;
+  isPlayable: boolean;
+  key: string;
+}
+
 export interface Cover {
   title: string | null;
   story: string;
   goal: string;
   countsMoves: boolean;
-  levels: { name: string | null; isPlayable: boolean }[];
+  sense: -1 | 0 | 1;
+  levels: Entry[];
+  opening: number;
 }
 
 export interface Outline extends Record<File, Markup> {
@@ -46,8 +54,8 @@ export interface Example {
 }
 
 export interface Scene {
-  rows: number;
-  columns: number;
+  centres: ([x: number, y: number] | null)[];
+  isHex: boolean;
   size: [number, number];
   backdrop: string;
   sprites: string[];
@@ -60,15 +68,20 @@ export type Hint = { kind: "searching" } | { kind: "winnable" | "distance" | "ne
 export interface View {
   scene: Scene;
   target: string | null;
+  legend: { name: string; pictures: string[] }[];
   moves: string[];
   stranded: string[];
   cost: number;
   tally: string;
   isSolved: boolean;
+  score: number | null;
   canRedo: boolean;
   piece: number[];
   targets: number[];
   listed: [text: string, remark: string][];
+  placeless: number[];
+  hasArrows: boolean;
+  secondMove: string | null;
   highlighted: number | null;
   isAsking: boolean;
   hint: Hint | null;
@@ -78,19 +91,34 @@ export interface View {
 }
 
 export type Direction = "up" | "down" | "left" | "right";
+export type Heading = Direction | `${"up" | "down"}-${"left" | "right"}`;
 type Turn = "forward" | "back";
+
+export interface Drag {
+  from: number | null;
+  to: number | null;
+  by: [right: number, down: number];
+}
+
+export interface Preview {
+  piece: number[];
+  held: [x: number, y: number][];
+  targets: number[];
+  isStuck: boolean;
+}
 
 export type Action =
   | "playHighlighted"
+  | "playHint"
   | "deselect"
   | "undo"
   | "redo"
   | "restart"
   | "hint"
-  | { arrow: Direction }
+  | { arrow: Heading }
+  | { secondArrow: Heading }
   | { click: number }
-  | { carry: [from: number, to: number] }
-  | { swipe: { from: number | null; to: number | null; direction: Direction } }
+  | { drag: Drag }
   | { cyclePiece: Turn }
   | { cycleMove: Turn }
   | { playListed: number };
@@ -120,6 +148,7 @@ export interface Task {
 
 export interface Way {
   cost: number;
+  score: number | null;
   moves: string[];
 }
 
@@ -140,11 +169,14 @@ type Prospect = unknown;
 export interface Requests {
   examples: [object, Example[]];
   decode: [{ name: string; bytes: number[] }, string];
+  readers: [{ work: Work }, { name: string; title: string; spec: string }[]];
   load: [{ work: Work }, Outline];
   complete: [{ offset: number }, { place: Place; offers: { text: string; role: string; detail: string | null }[] }];
   hover: [{ offset: number }, { place: Place; summary: string; excerpt: string | null } | null];
   open: [{ level: number; moves: string[] }, View];
   act: [{ action: Action }, View];
+  preview: [{ drag: Drag }, Preview];
+  replay: [{ attempts: [level: number, moves: string[]][] }, (Way | null)[]];
   seek: [{ position: number }, View];
   learn: [{ prospect: Prospect }, View];
   canvas: [{ level: number; side: Side }, Canvas];
@@ -153,6 +185,7 @@ export interface Requests {
   solve: [Task, Outcome];
   hint: [Task, null];
   explore: [Task, string];
+  test: [Task, null];
 }
 
 /** The requests that take long, and what each reports meanwhile. */
@@ -161,6 +194,7 @@ export interface News {
   solve: Partial<Bounds> & { states?: number };
   hint: Prospect;
   explore: { states: number };
+  test: { problems: Problem[]; met: number; unsettled: number };
 }
 
 export type Ask = keyof Requests;

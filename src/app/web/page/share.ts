@@ -3,7 +3,7 @@
 import gameScript from "text:game";
 import { box, button, byId, type Child, dialog, download, element, reasonOf } from "./dom.ts";
 import { toFragment } from "./link.ts";
-import type { Work } from "./protocol.ts";
+import type { Cover, Work } from "./protocol.ts";
 import { isWork } from "./storage.ts";
 
 /** This page again, with the player in place of the playground. */
@@ -51,19 +51,38 @@ function linkRow(address: string): Child[] {
   return [box("row", field, copy), element("p", {}, reach)];
 }
 
-export async function share(work: Work, title: string, stem: string, flaw: string | null): Promise<void> {
+/** What stands in the way of a game, and what players would trip over. */
+function flawsOf(cover: Cover | null): { obstacle: string | null; warning: string | null } {
+  const MOST_NAMED = 8;
+  if (!cover) return { obstacle: "Mend the errors in the rules first.", warning: null };
+  const broken = cover.levels.flatMap(({ isPlayable }, index) => (isPlayable ? [] : [index + 1]));
+  if (broken.length === cover.levels.length) return { obstacle: "There is no level to play yet.", warning: null };
+  const named = broken.slice(0, MOST_NAMED).join(", ") + (broken.length > MOST_NAMED ? " and more" : "");
+  const subject = broken.length === 1 ? `Level ${named} has an error` : `Levels ${named} have errors`;
+  return { obstacle: null, warning: broken.length > 0 ? `${subject}, and cannot be played.` : null };
+}
+
+export async function share(work: Work, cover: Cover | null): Promise<void> {
+  const title = cover?.title ?? "A puzzle";
+  const stem =
+    title
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.join("-") ?? "game";
+  const { obstacle, warning } = flawsOf(cover);
+  const flaw = obstacle ?? warning;
   const link = await toFragment(work).then(
     (fragment) => linkRow(`${location.href.split("#")[0]}#${fragment}`),
     (error) => [element("p", { className: "flaw" }, reasonOf(error))],
   );
   const save = (): void => download(`${stem}.html`, "text/html", gamePage(work, title));
   const body = [
+    flaw && element("p", { className: "flaw", role: "alert" }, flaw),
     element("h3", {}, "As a link"),
     ...link,
     element("h3", {}, "As a game"),
     element("p", {}, "One file that plays your levels offline, on a phone too, and remembers the player's progress."),
-    flaw && element("p", { className: "flaw" }, flaw),
-    button("Export game", save, { className: "primary", disabled: flaw !== null }),
+    button(warning ? "Export it anyway" : "Export game", save, { className: "primary", disabled: obstacle !== null }),
   ];
   await dialog("Share", body, ["Close"]);
 }

@@ -1,59 +1,28 @@
-// Opening and saving. Nothing here replaces unsaved work without asking.
+// Opening and saving: examples, files, and work that was replaced earlier.
 
 import starter from "text:starter";
-import type { Desk } from "./desk.ts";
-import { box, button, dialog, download, element, picture, reasonOf, tell } from "./dom.ts";
+import { box, button, dialog, element, picture, reasonOf, tell } from "./dom.ts";
 import type { Engine } from "./engine.ts";
-import type { File as Paper, Work } from "./protocol.ts";
+import type { Papers } from "./history.ts";
+import { examplePapers, type Notebook, papersOf } from "./notebook.ts";
+import type { Work } from "./protocol.ts";
 import { workOfGame } from "./share.ts";
-import { PAPERS_KEY, type Papers, readPapers, writePapers } from "./storage.ts";
+import { type Earlier, forgetEarlier, readEarlier } from "./storage.ts";
 
-const MOST_FILE_MEBIBYTES = 4;
-const STARTER_NAME = "crates.puz";
+const MOST_TEXT_MEBIBYTES = 4;
+/** An exported game holds the player and two texts, in which `<` takes six bytes. */
+const MOST_GAME_MEBIBYTES = 16;
 
-function papersOf(work: Work, name: string): Papers {
-  return { work, names: { spec: name, levels: work.levels === null ? null : "levels.txt" }, unsaved: [] };
+function checkSize(name: string, bytes: number, mebibytes: number): void {
+  if (bytes <= mebibytes << 20) return;
+  throw new Error(`${name} is larger than ${mebibytes} MiB. The \`puz\` command reads larger files.`);
 }
 
 export class Shelf {
-  /** Before other work takes the place of the present one. */
-  onReplace = (): void => {};
-  private isKept = true;
-
   constructor(
     private readonly engine: Engine,
-    private readonly desk: Desk,
-  ) {
-    desk.onEdit = (): void => this.keep();
-    desk.onCloseLevels = (): void => void this.setLevels(null, null);
-    desk.open(readPapers() ?? papersOf({ spec: starter, levels: null }, STARTER_NAME));
-    // All tabs show the same work, so that none writes over what another has done.
-    addEventListener("storage", ({ key }) => {
-      const papers = key === PAPERS_KEY && readPapers();
-      if (papers) desk.open(papers);
-    });
-    addEventListener("beforeunload", (event) => {
-      if (!this.isKept && desk.papers.unsaved.length > 0) event.preventDefault();
-    });
-  }
-
-  /** Returns whether the user agreed. */
-  async replace(work: Work, name: string): Promise<boolean> {
-    const isAgreed = await this.mayDrop(["spec", "levels"]);
-    if (isAgreed) this.open(papersOf(work, name));
-    return isAgreed;
-  }
-
-  /** The files that have changed, or all if none has. */
-  save(files: Paper[] = this.desk.papers.unsaved): void {
-    const { work, names } = this.desk.papers;
-    for (const file of files.length > 0 ? files : (["spec", "levels"] as const)) {
-      const [name, text] = [names[file], work[file]];
-      if (name === null || text === null) continue;
-      download(name, "application/octet-stream", text);
-      this.desk.markSaved(file);
-    }
-  }
+    private readonly notebook: Notebook,
+  ) {}
 
   pickFiles(): void {
     const input = element("input", {
@@ -70,16 +39,17 @@ export class Shelf {
     const [spec, levels] = [files.find(isSpec), files.find((file) => !isSpec(file))];
     try {
       if (!spec && levels && /\.html?$/i.test(levels.name)) {
-        await this.replace(workOfGame(await levels.text()), levels.name.replace(/\.\w+$/, ".puz"));
+        await this.notebook.replace(papersOf(await this.readGame(levels), levels.name.replace(/\.\w+$/, ".puz")));
         return;
       }
       const [specText, levelText] = await Promise.all([spec && this.read(spec), levels && this.read(levels)]);
-      if (!spec) {
-        if (levels) await this.setLevels(levels.name, levelText ?? "");
-      } else if (await this.mayDrop(["spec", "levels"])) {
-        const names = { spec: spec.name, levels: levels?.name ?? null };
-        this.open({ work: { spec: specText ?? "", levels: levelText ?? null }, names, unsaved: [] });
-      }
+      const { work, names } = this.notebook.papers;
+      const papers = {
+        work: { spec: specText ?? work.spec, levels: levelText ?? null },
+        names: { spec: spec?.name ?? names.spec, levels: levels?.name ?? null },
+      };
+      const chosen = spec ? papers : levels && (await this.withFittingRules(papers));
+      if (chosen) await this.notebook.replace(chosen);
     } catch (error) {
       await tell("The file cannot be opened", reasonOf(error));
     }
@@ -102,7 +72,7 @@ export class Shelf {
         ];
         const card = button(label, () => {
           card.closest("dialog")?.close();
-          this.replace({ spec, levels: null }, `${name}.puz`);
+          this.notebook.replace(examplePapers({ spec, levels: null }, `${name}.puz`));
         });
         return card;
       },
@@ -110,49 +80,66 @@ export class Shelf {
     await dialog("Examples", [box("gallery", ...cards)], ["Close"]);
   }
 
+  closeLevels(): void {
+    const { work, names } = this.notebook.papers;
+    this.notebook.replace({ work: { ...work, levels: null }, names: { ...names, levels: null } });
+  }
+
+  async showEarlier(): Promise<void> {
+    const rows = readEarlier().map((papers) => this.earlierRow(papers));
+    const about = "Work that is replaced is kept here, in this browser, until you delete it.";
+    await dialog(
+      "Earlier work",
+      [element("p", {}, rows.length > 0 ? about : `${about} There is none yet.`), ...rows],
+      ["Close"],
+    );
+  }
+
+  private earlierRow({ time, ...papers }: Earlier): HTMLElement {
+    const { work, names } = papers;
+    const files = [names.spec, names.levels].filter((name) => name !== null).join(" and ");
+    const title = /^puzzle\s+"(.*)"/m.exec(work.spec)?.[1] ?? work.spec.trim().split("\n", 1)[0] ?? "";
+    const facts = `${files} · ${work.spec.trimEnd().split("\n").length} lines · ${new Date(time).toLocaleString()}`;
+    const restore = (): void => {
+      row.closest("dialog")?.close();
+      this.notebook.replace(papers);
+    };
+    const remove = async (): Promise<void> => {
+      const warning = element("p", {}, `This version of ${files} cannot be brought back.`);
+      if ((await dialog("Delete it for good?", [warning], ["Delete it", "Keep it"])) !== "Delete it") return;
+      forgetEarlier(papers);
+      row.remove();
+    };
+    const words = box("words", element("b", {}, title), element("p", {}, facts));
+    const row = box("earlier", words, button("Restore", restore), button("Delete", remove));
+    return row;
+  }
+
+  /** Where the open rules cannot read a level file and bundled ones can, offers those. `null` if the user backs out. */
+  private async withFittingRules(papers: Papers): Promise<Papers | null> {
+    const readers = await this.engine.ask("readers", { work: papers.work });
+    if (readers.length === 0) return papers;
+    const { work, names } = papers;
+    const KEEP = "Keep my rules";
+    const choices = readers.map(({ title }) => `Open as ${title}`);
+    const question = element("p", {}, `The rules in ${names.spec} cannot read ${names.levels}, but bundled ones can.`);
+    const choice = await dialog("Which rules?", [question], [KEEP, ...choices.toReversed()]);
+    const reader = readers[choices.indexOf(choice ?? "")];
+    if (!reader) return choice === KEEP ? papers : null;
+    return { work: { ...work, spec: reader.spec }, names: { ...names, spec: `${reader.name}.puz` } };
+  }
+
   private async read(file: File): Promise<string> {
-    if (file.size > MOST_FILE_MEBIBYTES << 20) {
-      throw new Error(
-        `${file.name} is larger than ${MOST_FILE_MEBIBYTES} MiB. The \`puz\` command reads larger files.`,
-      );
-    }
+    checkSize(file.name, file.size, MOST_TEXT_MEBIBYTES);
     return this.engine.ask("decode", { name: file.name, bytes: [...new Uint8Array(await file.arrayBuffer())] });
   }
 
-  private async setLevels(name: string | null, levels: string | null): Promise<void> {
-    if (!(await this.mayDrop(["levels"]))) return;
-    const { work, names, unsaved } = this.desk.papers;
-    this.open({
-      work: { ...work, levels },
-      names: { ...names, levels: name },
-      unsaved: unsaved.filter((file) => file !== "levels"),
-    });
-    if (levels !== null) this.desk.show("levels");
-  }
-
-  private open(papers: Papers): void {
-    this.onReplace();
-    this.desk.open(papers);
-    this.keep();
-  }
-
-  private async mayDrop(files: Paper[]): Promise<boolean> {
-    const { names, unsaved } = this.desk.papers;
-    const atRisk = files.filter((file) => unsaved.includes(file));
-    if (atRisk.length === 0) return true;
-    const question = `Your changes to ${atRisk.map((file) => names[file]).join(" and ")} are not saved to a file.`;
-    const choice = await dialog(
-      "Replace your work?",
-      [element("p", {}, question)],
-      ["Discard", "Save first", "Cancel"],
-    );
-    if (choice === "Save first") this.save(atRisk);
-    return choice === "Discard" || choice === "Save first";
-  }
-
-  private keep(): void {
-    const wasKept = this.isKept;
-    this.isKept = writePapers(this.desk.papers);
-    if (wasKept && !this.isKept) tell("Save your work to a file", "This browser does not keep it through a reload.");
+  private async readGame(file: File): Promise<Work> {
+    checkSize(file.name, file.size, MOST_GAME_MEBIBYTES);
+    const work = workOfGame(await file.text());
+    for (const text of [work.spec, work.levels ?? ""]) {
+      checkSize(`The puzzle in ${file.name}`, new Blob([text]).size, MOST_TEXT_MEBIBYTES);
+    }
+    return work;
   }
 }

@@ -3,7 +3,7 @@
 import { Board } from "./board.ts";
 import { box, button, element, fill, icon, notice, Queue, reasonOf } from "./dom.ts";
 import { type Search, Stopped } from "./engine.ts";
-import { type Game, type Pane, VERDICTS } from "./game.ts";
+import { type Game, type Pane, type Reason, VERDICTS } from "./game.ts";
 import type { Outcome, View } from "./protocol.ts";
 
 /** The rest between two moves while the solution plays. */
@@ -24,6 +24,7 @@ export class SolvePane implements Pane {
   private search: Search<Outcome> | null = null;
   private moves: string[] = [];
   private position = 0;
+  private isResting = false;
   private isPlaying = false;
   private timer = 0;
 
@@ -46,12 +47,23 @@ export class SolvePane implements Pane {
     );
   }
 
-  refresh(): void {
+  /** An edit starts no search that the user has stopped, or that has ended without an answer. */
+  refresh(reason: Reason): void {
     this.leave();
     this.board.clear();
+    this.isResting &&= reason === "edit";
     const { optimum } = this.game;
     if (optimum) this.finish(optimum);
+    else if (this.isResting) this.giveUp("Stopped", "");
     else this.start();
+  }
+
+  /** Shows what other searches find while its own rests. */
+  catchUp(): void {
+    const { optimum, bounds } = this.game;
+    if (!this.isResting || !this.element.isConnected) return;
+    if (optimum) this.finish(optimum);
+    else if (bounds.best && bounds.best.moves !== this.moves) this.giveUp("Stopped", "");
   }
 
   leave(): void {
@@ -66,6 +78,7 @@ export class SolvePane implements Pane {
 
   private async start(): Promise<void> {
     const { game } = this;
+    this.isResting = false;
     const began = performance.now();
     const showProgress = (states: number): void => {
       const effort = `${states.toLocaleString("en")} states in ${Math.floor((performance.now() - began) / 1000)} s.`;
@@ -98,6 +111,7 @@ export class SolvePane implements Pane {
 
   private bounds(): string {
     const { game } = this;
+    if (game.cover.sense !== 0) return `The optimal solution has ${game.range()}.`;
     return `${game.bounds.best ? "The optimal solution" : "A solution, if there is one,"} takes ${game.range()}.`;
   }
 
@@ -105,7 +119,7 @@ export class SolvePane implements Pane {
     if (outcome.status === "unknown") {
       this.giveUp("Unknown", sentence(outcome.text));
     } else if (outcome.status === "solved") {
-      this.report("solved", sentence(this.game.amount(outcome.best.cost)), sentence(outcome.text));
+      this.report("solved", sentence(this.game.worth(outcome.best)), sentence(outcome.text));
       this.open(outcome.best.moves);
     } else {
       const detail = outcome.status === "failed" ? outcome.text : sentence(outcome.text);
@@ -117,6 +131,7 @@ export class SolvePane implements Pane {
   /** Shows the best that there is. */
   private giveUp(headline: string, reason: string): void {
     const { best } = this.game.bounds;
+    this.isResting = true;
     this.report("unknown", headline, `${reason} ${this.bounds()}${best ? " Below is the best found so far." : ""}`);
     this.open(best?.moves ?? []);
   }

@@ -4,10 +4,12 @@ import { Desk } from "./desk.ts";
 import { DocsPane } from "./docs.ts";
 import { box, button, element, fill } from "./dom.ts";
 import type { Engine } from "./engine.ts";
-import { Game, noProgress, type Pane } from "./game.ts";
+import { Game, type Pane } from "./game.ts";
 import { GraphPane } from "./graph.ts";
+import { examplePapers, Notebook, save } from "./notebook.ts";
 import { PaintPane } from "./paint.ts";
 import { PlayPane } from "./play.ts";
+import { Progress } from "./progress.ts";
 import type { Cover } from "./protocol.ts";
 import { share } from "./share.ts";
 import { Shelf } from "./shelf.ts";
@@ -17,7 +19,8 @@ const TABS = ["Write", "Play", "Paint", "Solve", "Graph", "Docs"] as const;
 type Tab = (typeof TABS)[number];
 
 export class Workshop {
-  readonly shelf: Shelf;
+  readonly notebook: Notebook;
+  private readonly shelf: Shelf;
   private readonly desk: Desk;
   private readonly game: Game;
   private readonly panes: Record<Exclude<Tab, "Write">, Pane>;
@@ -28,21 +31,18 @@ export class Workshop {
   private pane: Pane;
   /** Of the text as it is; `null` while the rules have errors. */
   private cover: Cover | null = null;
+  /** Whether the work has had no version without errors yet. */
+  private isFresh = true;
 
   constructor(root: HTMLElement, engine: Engine) {
-    this.desk = new Desk(engine);
-    this.game = new Game(engine, noProgress());
-    this.shelf = new Shelf(engine, this.desk);
-    const { desk, game, shelf } = this;
-    const play = new PlayPane(game);
-    const docs = new DocsPane((spec) => shelf.replace({ spec, levels: null }, "example.puz"));
-    this.panes = {
-      Play: play,
-      Paint: new PaintPane(game, desk),
-      Solve: new SolvePane(game),
-      Graph: new GraphPane(game),
-      Docs: docs,
-    };
+    this.notebook = new Notebook();
+    this.desk = new Desk(engine, this.notebook);
+    this.game = new Game(engine, new Progress("workshop"));
+    this.shelf = new Shelf(engine, this.notebook);
+    const { desk, game, notebook, shelf } = this;
+    const [play, paint, solve] = [new PlayPane(game), new PaintPane(game, notebook), new SolvePane(game)];
+    const docs = new DocsPane((work) => notebook.replace(examplePapers(work, "example.puz")));
+    this.panes = { Play: play, Paint: paint, Solve: solve, Graph: new GraphPane(game), Docs: docs };
     this.pane = play;
 
     desk.onChecked = (cover): void => this.take(cover);
@@ -50,14 +50,22 @@ export class Workshop {
       this.turnTo("Docs");
       docs.open("errors", code);
     };
-    game.onLevel = (): void => this.pane.refresh();
-    game.onOptimum = (): void => play.showVictory();
-    game.onPointed = (): void => this.pane.focus();
-    shelf.onReplace = (): void => {
-      game.progress = noProgress();
-      if (this.pane === docs) this.turnTo("Play");
-      this.pane.focus();
+    desk.onCloseLevels = (): void => shelf.closeLevels();
+    desk.onEarlier = (): void => void shelf.showEarlier();
+    game.onLevel = (reason): void => this.pane.refresh(reason);
+    game.onOptimum = (): void => {
+      play.showVictory();
+      solve.catchUp();
     };
+    game.onPointed = (): void => this.pane.focus();
+    notebook.onChange = (step): void => {
+      if (step?.cause === "replacing") this.startAfresh();
+      // So that no painting is done or undone unseen.
+      game.wanted = step?.level ?? game.wanted;
+      desk.follow(step);
+      paint.showHistory();
+    };
+    notebook.onChange(null);
     this.listen();
 
     const nav = element("nav", { className: "tabs", ariaLabel: "Views" }, ...this.tabs);
@@ -80,7 +88,7 @@ export class Workshop {
       element("span", { className: "motto" }, "Write the rules. Play them. Prove them."),
       button("Examples", () => shelf.showExamples()),
       button("Open", () => shelf.pickFiles(), { title: "A spec, a level file, or both" }),
-      button("Save", () => shelf.save()),
+      button("Save", () => save(this.notebook.papers)),
       button("Share", () => this.share(), { className: "primary" }),
     );
   }
@@ -91,7 +99,7 @@ export class Workshop {
       (event) => {
         const isCommand = (event.ctrlKey || event.metaKey) && !event.altKey;
         if (!isCommand || document.querySelector("dialog")) return;
-        if (event.key === "s") this.shelf.save();
+        if (event.key === "s") save(this.notebook.papers);
         else if (event.key === "Enter")
           this.turnTo(this.desk.element.contains(document.activeElement) ? "Play" : "Write");
         else return;
@@ -115,12 +123,26 @@ export class Workshop {
     );
   }
 
+  /** Nothing of the work that was replaced stays in sight. */
+  private startAfresh(): void {
+    this.game.engine.forget();
+    this.game.clear();
+    this.pane.leave();
+    this.isFresh = true;
+    if (this.pane === this.panes.Docs) this.show("Play");
+  }
+
   private take(cover: Cover | null): void {
+    const { isFresh, frame } = this;
     this.cover = cover;
-    this.banner.hidden = cover !== null;
-    this.banner.textContent =
-      this.game.edition > 0 ? "The rules have errors. This is the last version without." : "The rules have errors.";
-    if (cover) this.game.update(cover);
+    this.isFresh &&= cover === null;
+    frame.classList.toggle("unplayable", this.isFresh);
+    const mend = button("Show them", () => this.turnTo("Write"));
+    const last = this.isFresh ? mend : "This is the last version without.";
+    fill(this.banner, "The rules have errors. ", last).hidden = cover !== null;
+    if (!cover) return;
+    this.game.update(cover);
+    if (isFresh && !this.desk.element.contains(document.activeElement)) this.pane.focus();
   }
 
   private turnTo(tab: Tab): void {
@@ -128,7 +150,7 @@ export class Workshop {
     this.show(tab);
     if (this.pane === old) return;
     old.leave();
-    this.pane.refresh();
+    if (!this.isFresh || this.pane === this.panes.Docs) this.pane.refresh("visit");
   }
 
   /** On a wide screen the editor is always there, and "Write" only gives it the focus. */
@@ -145,18 +167,6 @@ export class Workshop {
 
   private async share(): Promise<void> {
     await this.desk.settled();
-    const { cover, desk } = this;
-    const isPlayable = cover?.levels.some((level) => level.isPlayable);
-    const flaw = isPlayable ? null : cover ? "There is no level to play yet." : "Mend the errors in the rules first.";
-    const title = cover?.title ?? "A puzzle";
-    await share(
-      desk.work,
-      title,
-      title
-        .toLowerCase()
-        .match(/[\p{L}\p{N}]+/gu)
-        ?.join("-") ?? "game",
-      flaw,
-    );
+    await share(this.notebook.papers.work, this.cover);
   }
 }

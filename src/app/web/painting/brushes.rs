@@ -5,9 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Side;
 use crate::puzzle::Puzzle;
-use crate::puzzle::board::{Cell, Floor, Label, Layout, Setup, State};
-use crate::puzzle::rules::Game;
-use crate::render::picture::{Lettering, Sprites};
+use crate::puzzle::board::{Cell, Floor, Label, Layout, Setup};
+use crate::render::picture::{Lettering, sample};
 
 const MOST_BRUSHES: usize = 150;
 
@@ -26,13 +25,7 @@ fn paints(puzzle: &Puzzle, side: Side) -> Vec<Cell> {
 }
 
 pub fn of(puzzle: &Puzzle, side: Side) -> Vec<Brush> {
-    let brush = |cell: Cell| {
-        let start = State { cells: vec![cell], counters: Vec::new() };
-        let setup = Setup { layout: Layout::new(1, 1, true), start, target: None };
-        let picture =
-            Sprites::new(Game { puzzle, setup: &setup, budget: None }, Lettering::LabelsOnly).still(&setup.start);
-        Brush { name: name(puzzle, cell), picture }
-    };
+    let brush = |cell: Cell| Brush { name: name(puzzle, cell), picture: sample(puzzle, cell, Lettering::LabelsOnly) };
     paints(puzzle, side).into_iter().map(brush).collect()
 }
 
@@ -41,6 +34,7 @@ fn name(puzzle: &Puzzle, cell: Cell) -> String {
     let piece = match cell.label() {
         _ if cell == Cell::ANY => return "Anything".to_owned(),
         Label::EDGE => return "Void".to_owned(),
+        Label::EMPTY if floor.is_none() && cell != Cell::EMPTY => return puzzle.glyphs.draw(cell).to_owned(),
         Label::EMPTY => return floor.unwrap_or("Empty".to_owned()),
         label => {
             puzzle.kind(label).filter(|kind| kind.alike).map_or_else(|| puzzle.describe(cell), |kind| kind.name.clone())

@@ -49,6 +49,19 @@ impl Resize {
                 (&mut plan.columns, (layout.columns - 1..layout.cells()).step_by(layout.columns))
             }
         };
+        if layout.hex {
+            // Two at a time, so that the hexagons keep their places.
+            let count = lines.len();
+            match self {
+                _ if count < 2 => return Err("Add to so small a board in its text.".to_owned()),
+                Resize::Taller | Resize::Wider => {
+                    lines.extend((count - 2..count).map(|origin| Line { origin, is_new: true }))
+                }
+                _ => lines.truncate(count - 1),
+            }
+            return Ok(plan);
+        }
+
         let is_walled = lines.len() > 1 && last.into_iter().all(|cell| is_wall(puzzle, start.cells[cell]));
         let origin = lines.len() - 1 - usize::from(is_walled);
         match self {
@@ -63,6 +76,7 @@ impl Resize {
 impl Plan {
     pub fn apply(&self, puzzle: &Puzzle, Setup { layout: old, start, .. }: &mut Setup) {
         let (mut layout, mut cells) = (Layout::new(self.rows.len(), self.columns.len(), old.wrap), Vec::new());
+        layout.hex = old.hex;
         for (row, column) in self.rows.iter().cartesian_product(&self.columns) {
             let (origin, is_new) = (row.origin * old.columns + column.origin, row.is_new || column.is_new);
             for side in SIDES.into_iter().filter(|&side| !is_new && old.is_fenced(origin, side)) {

@@ -9,13 +9,14 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Reply;
-use super::playing::{self, Scene, as_setup, report};
+use super::playing::{self, Scene, report};
 use super::work::Work;
 use crate::app::game::Pack;
 use crate::language::levels::{self, Draft, Sketch};
 use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Direction, Layout, Setup, State};
-use crate::render::{picture, statement};
+use crate::render::picture::{self, as_setup};
+use crate::render::statement;
 use brushes::{Brush, Stroke};
 use frame::Resize;
 
@@ -180,23 +181,32 @@ fn edited(work: &Work, text: &str, edits: Vec<(Range<usize>, String)>) -> Work {
 fn add(work: &Work, pack: &Pack, index: usize) -> Reply<Work> {
     const SIDE: usize = 5;
     let puzzle = &pack.spec.puzzle;
-    let blank = |_| Setup {
-        layout: Layout::new(SIDE, SIDE, puzzle.grid.wrap),
-        start: State {
-            cells: vec![Cell::EMPTY; SIDE * SIDE],
-            counters: puzzle.counters.iter().map(|own| own.start).collect(),
-        },
-        target: None,
+    let blank = |_| {
+        let mut layout = Layout::new(SIDE, if puzzle.grid.hex { 2 * SIDE } else { SIDE }, puzzle.grid.wrap);
+        layout.hex = puzzle.grid.hex;
+        let is_between = |(row, column): (usize, usize)| layout.hex && (row + column) % 2 == 1;
+        let cells =
+            (0..layout.cells()).map(|cell| if is_between(layout.place(cell)) { Cell::VOID } else { Cell::EMPTY });
+        let start = State { cells: cells.collect(), counters: puzzle.counters.iter().map(|own| own.start).collect() };
+        Setup { layout, start, target: None }
     };
     let setup = drawn(pack, index).map_or_else(blank, |(_, setup)| setup);
-    let literal = |side| statement::literal(&lines(puzzle, &sheet(&setup, side)));
     let (text, level) = match &work.levels {
         Some(text) => (text, levels::write(puzzle, &setup, 0)),
-        None if puzzle.uses_target() => {
-            (&work.spec, format!("level: {} target {}\n", literal(Side::Start), literal(Side::Target)))
-        }
-        None => (&work.spec, format!("level: {}\n", literal(Side::Start))),
+        None => (&work.spec, level_statement(puzzle, &setup)),
     };
     let work = edited(work, text, vec![(text.trim_end().len()..text.len(), format!("\n\n{level}"))]);
     if work.read().levels.len() == pack.levels.len() + 1 { Ok(work) } else { Err(CANNOT_DRAW.to_owned()) }
+}
+
+fn level_statement(puzzle: &Puzzle, setup: &Setup) -> String {
+    let literal = |side| statement::literal(&lines(puzzle, &sheet(setup, side)));
+    let mut clauses = vec![literal(Side::Start)];
+    if puzzle.uses_target() {
+        clauses.push(format!("target {}", literal(Side::Target)));
+    }
+    if puzzle.counters.iter().zip(&setup.start.counters).any(|(counter, &value)| value != counter.start) {
+        clauses.push(format!("with {}", puzzle.draw_counters(&setup.start)));
+    }
+    format!("level: {}\n", clauses.join(" "))
 }

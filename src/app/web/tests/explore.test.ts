@@ -27,6 +27,17 @@ visit("the goal is stated, and Space plays after a click on a button", {}, async
   await me.sees("Pause");
 });
 
+visit("a target is shown, and a goal's mark is as wide on any board", {}, async (me) => {
+  await me.go(explored("knights"));
+  await me.sees("Target", "figure");
+  await me.go(explored("king"));
+  const effect = await me.page
+    .locator("#goal path")
+    .last()
+    .evaluate((own) => getComputedStyle(own).vectorEffect);
+  assert.equal(effect, "non-scaling-stroke");
+});
+
 visit("on a phone, the graph is pinched and scrolled past, and the board stays in sight", PHONE, async (me) => {
   await me.go(explored("king"));
   await me.sees("Pinch to zoom");

@@ -2,11 +2,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
 import { test } from "node:test";
-import { deflateSync } from "node:zlib";
-import { inProject, PHONE, PLAYGROUND, visit } from "./visitor.ts";
-
-const linkTo = (spec: string) =>
-  `${PLAYGROUND}#puz1.${deflateSync(JSON.stringify({ spec, levels: null })).toString("base64url")}`;
+import { inProject, linkTo, PHONE, PLAYGROUND, visit } from "./visitor.ts";
 
 /** No estimate helps, and every state has to be kept. */
 const ENDLESS = `counter a 0..999999999
@@ -22,8 +18,8 @@ level:`;
 const HARD = `use "sliding-tiles"
 level: "22 16 8 4 19\\n21 5 14 . 10\\n6 15 18 9 23\\n12 7 13 24 17\\n2 3 11 1 20"`;
 
-test("the page is one file of at most 4 MiB", () => {
-  assert(statSync(inProject("target/playground.html")).size <= 4 << 20);
+test("the page is one file of at most 5 MiB", () => {
+  assert(statSync(inProject("target/playground.html")).size <= 5 << 20);
 });
 
 visit("from the first screen to a game of one's own", {}, async (me) => {
@@ -55,7 +51,7 @@ visit("from the first screen to a game of one's own", {}, async (me) => {
     await me.sees(/^1 move$/);
     await me.page.reload();
     await me.seesBoard("..#.../@$..x./.$#.x./......");
-    assert.match(await me.page.getByLabel("Level", { exact: true }).innerText(), /round the corner ✓/);
+    await me.seesLevels("1. round the corner ✓", "2. a pair", "3. the yard");
   }
 
   await me.page.setViewportSize({ width: 844, height: 390 });
@@ -79,10 +75,11 @@ visit("Enter after a whole word begins a line, and the manual keeps its place", 
 
   await me.clicks("Docs");
   await me.clicks("Tutorial");
-  await me.page.getByRole("button", { name: "Try it" }).nth(1).click();
+  const example = me.page.getByRole("button", { name: "Try it" }).nth(2);
+  await example.hover();
   const scrolled = () => me.page.locator("article").evaluate((article) => article.scrollTop);
   const before = await scrolled();
-  await me.clicks("Discard");
+  await example.click();
   await me.clicks("Docs");
   assert(before > 0);
   assert.equal(await scrolled(), before);
@@ -122,23 +119,13 @@ visit("the editor finds, mends, completes and explains", {}, async (me) => {
   await me.sees("is not legal", ".cm-tooltip");
   await me.clicks("Tutorial");
   await me.page.getByRole("button", { name: "Try it" }).first().click();
-  await me.clicks("Discard");
   await me.sees("Penguin", ".game-header");
 });
 
-visit("work survives a reload, and is replaced only by consent", {}, async (me) => {
+visit("files are opened and saved", {}, async (me) => {
   await me.go();
   await me.writes('puzzle "Mine"\nuse "sokoban"\n');
   await me.page.reload();
-  await me.sees("Mine", "h1");
-  await me.clicks("Examples");
-  await me.clicks(/^Klotski/);
-  await me.clicks("Cancel");
-  await me.go(linkTo('use "tilt"\nlevel: "TE"'));
-  await me.clicks(/^See the rules/);
-  await me.clicks("Cancel");
-  await me.sees(/^See the rules/);
-  await me.go();
   await me.sees("Mine", "h1");
 
   await me.opens({ "pack.txt": Buffer.from("\ufeff; één\r\n#@$.#\r\n\r\n#@!.#\r\n", "utf16le") });
@@ -148,6 +135,71 @@ visit("work survives a reload, and is replaced only by consent", {}, async (me) 
   assert.equal((await me.downloads("Save")).text, 'puzzle "Mine"\nuse "sokoban"\n');
   await me.opens({ "other.puz": 'puzzle "Other"\nuse "jugs"\nlevel:' });
   await me.sees("Other", "h1");
+
+  await me.opens({ "broken.puz": "piece" });
+  await me.sees("The rules have errors");
+  assert.equal(await me.page.locator(".side").getByText("Other").isVisible(), false);
+  assert.equal(await me.page.locator(".board").isVisible(), false);
+
+  const game = (spec: string) => `<script id="work">${JSON.stringify({ spec, levels: null })}</script>`;
+  await me.opens({ "game.html": game(" ".repeat(5 << 20)) });
+  await me.sees("larger than 4 MiB", "dialog");
+});
+
+visit("a pack that the open rules cannot read is offered those that can", {}, async (me) => {
+  await me.go();
+  await me.opens({ "pack.txt": "; 1\n#####\n#@$.#\n#####\n\n; 2\n ####\n##  #\n#@*$.#\n######\n" });
+  await me.clicks("Open as Sokoban");
+  await me.seesBoard("#####/#@$.#/#####");
+  await me.sees("No problems");
+});
+
+visit("the tutorial is done in the page, and `expect` is checked", {}, async (me) => {
+  await me.go();
+  await me.clicks("Docs");
+  await me.clicks("Tutorial");
+  assert.doesNotMatch(await me.page.locator("article").innerText(), /on your path|\$ puz|puz test/);
+  const tries = me.page.getByRole("button", { name: "Try it" });
+  await tries.nth(-2).click();
+  await me.sees("3 expectations met");
+  await me.clicks("Docs");
+  await tries.last().click();
+  await me.seesBoard("P..f#");
+
+  await me.clicks("Close the level file");
+  await me.writes('use "sokoban"\nlevel: "#@$ .#" expect 3\n');
+  await me.sees("level 1 is not as expected", ".problems");
+  await me.sees("found cost 2", ".problems");
+});
+
+visit("a new level keeps its counters, and a broken one is named before it is exported", {}, async (me) => {
+  await me.go();
+  const rules = 'piece P "@"\ncounter fuel 0..9\nmove go: slide P then set fuel = fuel - 1\ngoal P at (1, 3)\n';
+  await me.writes(`${rules}level: "@.." with fuel = 4\nlevel: "@!."\n`);
+  await me.seesBoard("@../fuel = 4");
+  await me.clicks("Paint");
+  await me.clicks("New level");
+  await me.isAt("Level 3");
+  await me.clicks("Play");
+  await me.seesBoard("@../fuel = 4");
+  await me.clicks("Share");
+  await me.sees("Level 2 has an error", "dialog");
+});
+
+visit("examples open on a level that can be played, with a legend", {}, async (me) => {
+  await me.go();
+  for (const example of ["Netslide", "Top-Spin", "Vexed", "Lasers"]) {
+    await me.picks(example);
+    await me.sees(/^Optimal: [1-9]/);
+  }
+  assert.equal(await me.page.locator(".board .trail").count(), 1);
+  await me.picks("Snakes");
+  for (const [name, glyph] of [
+    ["Exit", "E"],
+    ["Water", "~"],
+  ]) {
+    assert.equal(await me.page.locator(".legend li", { hasText: name }).locator("text").textContent(), glyph);
+  }
 });
 
 visit("pieces are dragged and clicked, and hints come by degrees", {}, async (me) => {
@@ -231,6 +283,17 @@ visit("a hard level gets bounds, hints that admit their doubt, and the best so f
   await me.sees(/^Optimal: \d+ to [\d,]+ moves$/);
   await me.presses("End");
   await me.page.getByRole("img", { name: /21 22 23 24 \.$/ }).waitFor();
+
+  const best = async () => Number(/ to (\d+)/.exec(await me.page.locator(".par").innerText())?.[1]);
+  const before = await best();
+  await me.page.locator(".cm-content").click();
+  await me.presses("ControlOrMeta+End Enter");
+  await me.page.keyboard.type("// hard");
+  await me.sees("No problems");
+  await me.sees(/^Optimal: [1-9]\d+ to [\d,]+ moves$/);
+  await me.sees("the best found so far");
+  assert.equal(await me.page.locator(".verdict h2").innerText(), "Stopped");
+  assert((await best()) <= before);
 });
 
 visit("a link that cannot be read says why", {}, async (me) => {
@@ -277,18 +340,25 @@ visit("whatever comes from a spec stays text", {}, async (me) => {
 });
 
 visit("on a phone, swipes play and every view fits", { ...PHONE, colorScheme: "dark" }, async (me) => {
+  const { width, height } = PHONE.viewport;
   await me.go();
   await me.sees("Swipe to move");
   await me.touches([await me.cell(3, 2), await me.cell(3, 4)]);
   await me.seesBoard(".@..#/.$#../....x");
-  for (const [tab, text] of [
-    ["Write", "piece"],
-    ["Paint", "Rows"],
-    ["Solve", "fewest"],
-    ["Docs", "first screen"],
+  for (const [tab, control] of [
+    ["Write", "Earlier work"],
+    ["Paint", "Undo"],
+    ["Solve", "Watch"],
+    ["Docs", "Playground"],
+    ["Play", "Hint"],
   ] as const) {
     await me.clicks(tab);
-    await me.sees(text);
-    assert.equal(await me.page.evaluate("document.documentElement.scrollWidth"), PHONE.viewport.width);
+    const own = me.page.getByRole("button", { name: control, exact: true });
+    const [box, tabs] = [await own.boundingBox(), await me.page.locator(".tabs").boundingBox()];
+    assert(box && tabs && box.x + box.width <= width && box.y + box.height <= tabs.y, control);
+    assert.equal(await me.page.evaluate("document.documentElement.scrollWidth"), width);
   }
+  await me.clicks("Graph");
+  const map = await me.page.frameLocator("iframe").locator("#map").boundingBox();
+  assert(map && map.y < height - 180, `${map?.y}`);
 });

@@ -6,11 +6,14 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { deflateSync } from "node:zlib";
 import { type BrowserContextOptions, chromium, type Page } from "playwright-core";
 
 export const inProject = (path: string) => fileURLToPath(new URL(`../../../../${path}`, import.meta.url));
 export const PLAYGROUND = pathToFileURL(inProject("target/playground.html")).href;
-export const PHONE = { viewport: { width: 360, height: 700 }, isMobile: true, hasTouch: true };
+export const linkTo = (spec: string) =>
+  `${PLAYGROUND}#puz1.${deflateSync(JSON.stringify({ spec, levels: null })).toString("base64url")}`;
+export const PHONE = { viewport: { width: 320, height: 640 }, isMobile: true, hasTouch: true };
 export const scratch = mkdtempSync(join(tmpdir(), "puz-"));
 
 const folders = (process.env.PATH ?? "").split(delimiter);
@@ -54,8 +57,46 @@ export class Visitor {
     await this.page.keyboard.insertText(text);
   }
 
+  text() {
+    return this.page.locator(".cm-content").innerText();
+  }
+
   async seesBoard(rows: string) {
     await this.page.locator(`.board svg[aria-label="${rows.replaceAll("/", "\\a ")}"]`).waitFor();
+  }
+
+  /** The level that is chosen, as the list has it. */
+  async isAt(level: string) {
+    await this.page.waitForFunction((own) => document.querySelector("select")?.selectedOptions[0]?.text === own, level);
+  }
+
+  async seesLevels(...levels: string[]) {
+    const listed = (own: string) => [...document.querySelectorAll("option")].map(({ text }) => text).join() === own;
+    await this.page.waitForFunction(listed, levels.join());
+  }
+
+  async picks(example: string) {
+    await this.clicks("Examples");
+    await this.clicks(new RegExp(`^${example}`));
+    await this.sees(example, ".game-header");
+  }
+
+  /** Hints until the level is won. */
+  async followsHints() {
+    const hint = this.page.locator(".play .tools button").last();
+    for (let asked = 0; !(await this.page.locator(".victory").isVisible()); asked++) {
+      assert(asked < 400, "The hints go round in a circle.");
+      const said = await this.page.locator(".play").textContent();
+      await hint.click();
+      await this.page.waitForFunction((old) => {
+        const now = document.querySelector(".play")?.textContent ?? "";
+        return now !== old && !now.includes("Searching");
+      }, said);
+    }
+  }
+
+  async anotherTab() {
+    return new Visitor(await this.page.context().newPage());
   }
 
   /** The middle of a cell, by row and column from 1. */
