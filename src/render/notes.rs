@@ -53,6 +53,12 @@ fn line(note: &Note, game: Game) -> Option<String> {
             format!("symmetry: the rules and the goal are the same in {count} turns and mirror images")
         }
         Note::Estimate(kind) => estimate(kind),
+        Note::Projected { rations } => {
+            format!(
+                "estimates: of the pieces alone, with counters, floors, `if` and `never` forgotten{}",
+                kept(rations)
+            )
+        }
         Note::Walks { walker } => {
             format!(
                 "walk compression: yes, the walks of each {} are left out of the search",
@@ -67,12 +73,8 @@ fn line(note: &Note, game: Game) -> Option<String> {
         Note::Corrals => {
             "pushing: where pieces fence off a part of the board, the pushes that open it come first".to_owned()
         }
-        Note::CostFirst => {
-            "pushing: walks are free, so the least cost is found first, and then the fewest moves".to_owned()
-        }
-        Note::TiesLeftOpen => {
-            "pushing: no solution costs less, but one of the same cost may have fewer moves".to_owned()
-        }
+        Note::CostFirst => "walks are free, so the least cost is found first, and then the fewest moves".to_owned(),
+        Note::TiesLeftOpen => "no solution costs less, but one of the same cost may have fewer moves".to_owned(),
         Note::PackingOrder { stages } => {
             format!("pushing: played backward, the goal cells are best filled in {}", plural(stages, "stage"))
         }
@@ -119,7 +121,7 @@ fn reason(obstacle: &Obstacle) -> Option<&'static str> {
         Obstacle::Irreversible => "a move cannot be run backward",
         Obstacle::NoSymmetry => "no exchange of rows, columns or mirror images keeps the rules and the goal, and pays",
         Obstacle::NoEstimate => "nothing in the rules tells how far a state is from the goal",
-        Obstacle::NoRearrangement => "a move does more than rearrange pieces, or has a condition",
+        Obstacle::NoRearrangement => "a move makes, removes or changes a piece",
         Obstacle::TooManyCells => "too many cells change",
         Obstacle::NotLinear => "the moves do not just add fixed amounts to cells that the goal fixes",
         Obstacle::Walks(obstacle) => why_walks_stay(*obstacle),
@@ -159,10 +161,24 @@ fn estimate(kind: Estimate) -> String {
             let views = if views > 1 { format!(", in {views} equivalent views") } else { String::new() };
             format!("pattern databases: groups of {pieces} pieces, {combined}{views}")
         }
+        Estimate::Equations => {
+            "estimate: the cheapest solution of the equations, with `if` and `never` forgotten".to_owned()
+        }
+        Estimate::Pushes { rations } => format!(
+            "estimate: the pushes that take each piece to a goal cell of its own, with counters, floors, `if` and `never` forgotten{}",
+            kept(rations)
+        ),
         Estimate::Stacks(axis) => {
             format!("pattern databases: what must leave each of the {}, added up", lines_of(axis))
         }
     }
+}
+
+fn kept(rations: usize) -> String {
+    if rations == 0 {
+        return String::new();
+    }
+    format!(", except that a counter allows some moves only {} in all", plural(rations, "time"))
 }
 
 fn lines_of(axis: Axis) -> &'static str {

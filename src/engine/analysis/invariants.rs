@@ -109,3 +109,13 @@ pub fn by_parity(model: &Model, counts: &Counts, goals: &[Vec<u64>]) -> Option<I
         goals.iter().zip(&odd_goals).all(is_excluded).then(|| Invariant::Parity { token, is_odd: odd_goals[0] })
     })
 }
+
+/// The moves that an invariant speaks of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Moves {
+    All,
+    /// All but those that put a piece where it can never reach the goal from.
+    NotFatal,
+    /// Those of the level without its gates, of which the author has never heard.
+    WithoutGates,
+}

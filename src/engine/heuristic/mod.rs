@@ -6,11 +6,12 @@ mod obstruction;
 mod placements;
 pub mod rearrangement;
 pub mod relaxation;
+mod relaxed;
 pub mod stacks;
 
+use crate::engine::analysis::Facts;
 use crate::engine::machine::Machine;
 use crate::engine::model::{Model, Op, Value, Values, Var};
-use crate::engine::solve::Facts;
 use crate::host::Budget;
 use crate::puzzle::Axis;
 use crate::search::{Allowance, Heuristic, Price, Successors};
@@ -27,6 +28,8 @@ pub enum Estimate {
     Gaps,
     PatternDatabases { pieces: usize, are_added: bool, views: usize },
     Stacks(Axis),
+    Equations,
+    Pushes { rations: usize },
 }
 
 pub struct Candidate<'a> {
@@ -50,7 +53,12 @@ pub fn candidates<'a>(subject: Subject<'a>, library: &rearrangement::Library) ->
     let nearest =
         NearestPlaces::new(subject).map(|own| Candidate { kind: Estimate::NearestPlaces, heuristic: Box::new(own) });
     let plain = [nearest, placements::candidate(subject)].into_iter().flatten();
-    plain.chain(defects::candidates(subject)).chain(rearrangement::candidates(subject, library)).collect()
+    let relaxed = [relaxed::equations(subject), relaxed::pushes(subject)].into_iter().flatten();
+    plain
+        .chain(defects::candidates(subject))
+        .chain(rearrangement::candidates(subject, library))
+        .chain(relaxed)
+        .collect()
 }
 
 /// Those that add something to the others, as measured on a random walk from the start.

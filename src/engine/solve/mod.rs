@@ -17,10 +17,10 @@ mod tuning;
 use std::cell::RefCell;
 use std::sync::{Arc, PoisonError, RwLock};
 
-pub use facts::Facts;
+pub use crate::engine::analysis::{Facts, Moves};
 pub use note::{Note, Obstacle};
 use planner::{Failure, Planner};
-pub use proof::{Moves, Proof};
+pub use proof::Proof;
 pub use replay::Solution;
 pub use space::{LevelSpace, with_space};
 use stored::Stored;

@@ -36,6 +36,11 @@ pub enum Note {
     OneEnd(Obstacle),
     Symmetric(Likeness),
     Estimate(Estimate),
+    /// The estimates are of the level without its counters, changing floors, conditions and `never`; but they know how
+    /// many of so many rationed moves are left.
+    Projected {
+        rations: usize,
+    },
     Walks {
         walker: Cell,
     },

@@ -1,6 +1,6 @@
 //! Why a level has no solution.
 
-use crate::engine::analysis::Invariant;
+use crate::engine::analysis::{Invariant, Moves};
 
 #[derive(Clone, Debug)]
 pub enum Proof {
@@ -9,14 +9,4 @@ pub enum Proof {
     Exhausted(u64),
     /// So did one that stores no states, and so cannot count them.
     DeadEnds,
-}
-
-/// The moves that an invariant speaks of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Moves {
-    All,
-    /// All but those that put a piece where it can never reach the goal from.
-    NotFatal,
-    /// Those of the level without its gates, of which the author has never heard.
-    WithoutGates,
 }

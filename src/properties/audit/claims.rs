@@ -6,7 +6,7 @@ use super::Tally;
 use super::graph::{Graph, successors};
 use crate::engine::analysis::{Counts, Neighbours, has_inverses};
 use crate::engine::ground::ground;
-use crate::engine::heuristic::rearrangement::{Combination, Embedding, Library, PatternDatabases};
+use crate::engine::heuristic::rearrangement::{self, Combination, Embedding, Library, PatternDatabases};
 use crate::engine::heuristic::relaxation::{Relaxation, RelaxedPlan};
 use crate::engine::heuristic::{self, Candidate, Estimate, Subject, guides, stacks};
 use crate::engine::machine::{Build, Machine};
@@ -53,12 +53,20 @@ fn estimates(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally)
     candidates.extend(stacks::candidates(subject));
     for combination in [Combination::Greatest, Combination::Sum] {
         let Ok(level) = Embedding::new(subject.model, subject.facts, combination) else { continue };
+        if matches!(level.likeness, rearrangement::Likeness::Checked(_)) {
+            tally.met("checked moves");
+        }
+        if level.puzzle.rations > 0 {
+            tally.met("rationed moves");
+        }
         let sizes = level.puzzle.least_group().into_iter().flat_map(|least| least..5);
         for size in sizes.take_while(|&size| level.puzzle.table_work(size).is_some()) {
             let tables = PatternDatabases::new(&level.puzzle, size, subject.budget).unwrap();
             let kind = tables.kind();
-            candidates
-                .push(Candidate { kind, heuristic: level.heuristic(subject, move |pieces| tables.estimate(pieces)) });
+            candidates.push(Candidate {
+                kind,
+                heuristic: level.heuristic(subject, move |pieces, rations| tables.estimate(pieces, rations)),
+            });
         }
     }
     for Candidate { kind, heuristic } in candidates {
@@ -66,7 +74,7 @@ fn estimates(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally)
             tally.met(match kind {
                 Estimate::PatternDatabases { are_added, views: 1, .. } => format!("are_added: {are_added}"),
                 Estimate::PatternDatabases { are_added, .. } => format!("are_added: {are_added}, with views"),
-                _ => format!("{kind:?}"),
+                _ => format!("estimate {kind:?}"),
             });
         }
     }

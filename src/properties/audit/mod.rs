@@ -7,6 +7,7 @@ mod answers;
 mod claims;
 mod families;
 pub mod graph;
+mod twists;
 mod walkers;
 
 use std::collections::BTreeMap;
@@ -248,7 +249,13 @@ fn ratchets() {
 
 #[test]
 fn lights() {
-    let wanted = [("long solution", 15), ("solved by Equations", 12), ("refuted by Equations", 3), ("weights", 3)];
+    let wanted = [
+        ("long solution", 15),
+        ("estimate Equations", 8),
+        ("solved by Equations", 12),
+        ("refuted by Equations", 3),
+        ("weights", 3),
+    ];
     audit(60, families::lights, &wanted);
 }
 
@@ -303,4 +310,16 @@ fn no_search_meets_an_error_that_no_play_reaches() {
         )
     });
     audit_each(texts.into_iter(), &[("solved by Pushes", 2), ("solved by Walks", 2)]);
+}
+
+#[test]
+fn rearrangements_with_a_twist() {
+    let wanted = [("long solution", 30), ("checked moves", 30), ("rationed moves", 8), ("solved by Deepening", 20)];
+    audit(60, twists::rearrangement, &wanted);
+}
+
+#[test]
+fn boxes_with_a_twist() {
+    let wanted = [("Pushes { rations: 0 }", 3), ("Pushes { rations: 1 }", 3), ("Pushes { rations: 2 }", 2)];
+    audit(50, twists::boxes, &wanted);
 }

@@ -1,6 +1,7 @@
 //! Moves as vectors modulo a small number, as in Lights Out. The order of such moves does not matter, only how often
 //! each is made. Whether a move is legal is left out, so the cheapest solution of the equations is a lower bound.
 
+mod estimate;
 mod solutions;
 
 use std::collections::BTreeMap;
@@ -9,12 +10,12 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::sums::{Sparse, Weightings};
-use super::{Case, Instances, Invariant};
+use super::{Case, Facts, Instances, Invariant};
 use crate::engine::model::{Model, Op, Source, Value, Values, Var};
 use crate::engine::reduce::Route;
-use crate::engine::solve::Facts;
 use crate::host::{Budget, Stop};
 use crate::search::{Allowance, Price};
+pub use estimate::LinearBound;
 pub use solutions::Solutions;
 use solutions::add;
 
@@ -118,20 +119,26 @@ impl Equations {
         (self.vars.len().pow(2) * self.presses.len() / 8192) as u64 + 1
     }
 
-    /// Gauss–Jordan elimination. Without a solution, it may give a weight for each variable that shows so.
-    pub fn solve(&self, budget: &Budget) -> Result<Result<Solutions, Vec<u16>>, Stop> {
+    fn is_prime(&self) -> bool {
+        (2..self.modulus).all(|factor| !self.modulus.is_multiple_of(factor))
+    }
+
+    /// Gauss–Jordan elimination. The rows come with zeros for the presses, and then their right sides. Gives the presses
+    /// that the first rows determine, and the free ones.
+    fn eliminate<E>(
+        &self,
+        rows: &mut [Vec<u8>],
+        check: &dyn Fn() -> Result<(), E>,
+    ) -> Result<(Vec<usize>, Vec<usize>), E> {
         let (modulus, unknowns) = (self.modulus, self.presses.len());
-        let _memory = budget.reserve(2 * self.vars.len() * (unknowns + self.vars.len()))?;
-        let mut rows: Vec<Vec<u8>> =
-            self.target.iter().map(|&target| [vec![0; unknowns], vec![target]].concat()).collect();
         for (column, press) in self.presses.iter().enumerate() {
             press.vector.iter().for_each(|&(row, addend)| rows[row][column] = addend as u8);
         }
         let inverse = |entry: u8| (1..modulus).find(|other| entry * other % modulus == 1);
-        let is_prime = (1..modulus).all(|entry| inverse(entry).is_some());
+        let is_prime = self.is_prime();
         let (mut bound, mut free) = (Vec::new(), Vec::new());
         for column in 0..unknowns {
-            budget.check()?;
+            check()?;
             let open = (bound.len()..rows.len()).filter(|&row| rows[row][column] != 0);
             let open = open.unique_by(|&row| rows[row][column]).collect_vec();
             let is_unit = |entry: u8| inverse(entry % modulus).is_some();
@@ -159,10 +166,20 @@ impl Equations {
             rows[bound.len()] = pivot;
             bound.push(column);
         }
+        Ok((bound, free))
+    }
+
+    /// Without a solution, it may give a weight for each variable that shows so.
+    pub fn solve(&self, budget: &Budget) -> Result<Result<Solutions, Vec<u16>>, Stop> {
+        let (modulus, unknowns) = (self.modulus, self.presses.len());
+        let _memory = budget.reserve(2 * self.vars.len() * (unknowns + self.vars.len()))?;
+        let mut rows: Vec<Vec<u8>> =
+            self.target.iter().map(|&target| [vec![0; unknowns], vec![target]].concat()).collect();
+        let (bound, free) = self.eliminate(&mut rows, &|| budget.check())?;
         let mut left = rows.split_off(bound.len());
         left.retain(|row| row.iter().any(|&entry| entry != 0));
         if left.iter().any(|row| row[..unknowns].iter().all(|&entry| entry == 0)) {
-            return Ok(Err(if is_prime { self.refutation(budget)? } else { Vec::new() }));
+            return Ok(Err(if self.is_prime() { self.refutation(budget)? } else { Vec::new() }));
         }
         let checks = rows.len()..rows.len() + left.len();
         rows.extend(left);

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::groups::{LARGEST_GROUP, members};
-use super::{MOST_CELLS, Piece, Rearrangement};
+use super::{MOST_CELLS, Piece, Rearrangement, Shuffle};
+use crate::engine::analysis::MOST_RATIONS;
 use crate::engine::heuristic::Estimate;
 use crate::engine::model::Values;
 use crate::host::{Budget, Reservation, Stop};
@@ -34,6 +35,8 @@ pub struct PatternDatabases {
     /// The length that `parts` in an entry stand for.
     pub(super) unit: u32,
     parts: u32,
+    are_rations_split: bool,
+    /// Each has a layer for each number of rations that may be left.
     pub(super) tables: Vec<Vec<u8>>,
     /// Where they are added, all tables for one view, and then all for another.
     pub(super) lookups: Vec<Lookup>,
@@ -46,6 +49,8 @@ pub struct Lookup {
     /// Each with what its cell, once mapped, is multiplied by.
     pub pieces: SmallVec<[(Piece, u32); LARGEST_GROUP]>,
     pub map: Places,
+    /// The entries of one layer.
+    layer: usize,
     /// It looks up the inverse permutation, which is just as far from the goal where every move can be undone.
     is_dual: bool,
 }
@@ -106,6 +111,7 @@ impl PatternDatabases {
             are_added: puzzle.is_additive(),
             unit,
             parts,
+            are_rations_split: puzzle.are_rations_split(),
             tables,
             lookups: lookups(puzzle, &groups),
             _memory: memory,
@@ -117,20 +123,58 @@ impl PatternDatabases {
         Estimate::PatternDatabases { pieces, are_added: self.are_added, views }
     }
 
-    /// `None` if no goal can be reached.
-    pub fn estimate(&self, on_cells: &[Piece]) -> Option<u32> {
+    /// With so many rations left. `None` if no goal can be reached.
+    pub fn estimate(&self, on_cells: &[Piece], rations: usize) -> Option<u32> {
         let (pieces, cells) = both_ways(on_cells);
-        self.look_up(&pieces, &cells)
+        self.look_up(&pieces, &cells, rations, u32::MAX)
     }
 
-    #[inline]
-    pub(super) fn look_up(&self, pieces: &Places, cells: &Places) -> Option<u32> {
-        let entry = |lookup: &Lookup| {
-            Some(self.tables[lookup.table][lookup.index(pieces, cells) as usize]).filter(|&own| own != DEAD)
-        };
-        let sum = |lookups: &[Lookup]| lookups.iter().map(|lookup| entry(lookup).map(u32::from)).sum::<Option<u32>>();
-        let mut sums = self.lookups.chunks(if self.are_added { self.tables.len() } else { 1 }).map(sum);
-        Some((sums.try_fold(0, |most, sum| Some(sum?.max(most)))? * self.unit).div_ceil(self.parts))
+    /// The same, or the first estimate that is found to be beyond a length.
+    #[inline(always)]
+    pub(super) fn look_up(&self, pieces: &Places, cells: &Places, rations: usize, within: u32) -> Option<u32> {
+        let entry = |own: &Lookup| self.tables[own.table][own.index(pieces, cells) as usize + rations * own.layer];
+        if !self.are_added {
+            let mut greatest = 0;
+            // Two at a time, so that they wait for memory together.
+            for pair in self.lookups.chunks(2) {
+                greatest = pair.iter().map(entry).fold(greatest, u8::max);
+                if u32::from(greatest) * self.unit > within {
+                    break;
+                }
+            }
+            return (greatest != DEAD).then(|| u32::from(greatest) * self.unit);
+        }
+
+        let mut greatest = 0;
+        for view in self.lookups.chunks(self.tables.len()) {
+            let sum = if rations > 0 && self.are_rations_split {
+                self.best_split(view, pieces, cells, rations)?
+            } else {
+                view.iter().map(entry).map(|own| (own != DEAD).then_some(u32::from(own))).sum::<Option<u32>>()?
+            };
+            greatest = greatest.max((sum * self.unit).div_ceil(self.parts));
+            if greatest > within {
+                break;
+            }
+        }
+        Some(greatest)
+    }
+
+    /// The least sum, over the ways to deal the rations out among the groups.
+    fn best_split(&self, view: &[Lookup], pieces: &Places, cells: &Places, rations: usize) -> Option<u32> {
+        const FAR: u32 = 1 << 16;
+        let mut sums = [0; MOST_RATIONS + 1];
+        for lookup in view {
+            let (table, index) = (&self.tables[lookup.table], lookup.index(pieces, cells) as usize);
+            let entry = |spent: usize| match table[index + spent * lookup.layer] {
+                DEAD => FAR,
+                entry => u32::from(entry),
+            };
+            for dealt in (0..=rations).rev() {
+                sums[dealt] = (0..=dealt).map(|own| sums[dealt - own] + entry(own)).min().unwrap_or(FAR);
+            }
+        }
+        Some(sums[rations]).filter(|&sum| sum < FAR)
     }
 }
 
@@ -142,6 +186,7 @@ fn lookups(puzzle: &Rearrangement, groups: &[Group]) -> Vec<Lookup> {
             table,
             pieces,
             map: std::array::from_fn(|cell| view.get(cell).map_or(0, |&image| image as u8)),
+            layer: groups[table].layer(),
             is_dual,
         }
     };
@@ -149,7 +194,11 @@ fn lookups(puzzle: &Rearrangement, groups: &[Group]) -> Vec<Lookup> {
     if puzzle.is_additive() {
         return puzzle.views.iter().take(2).flat_map(|view| through(view, false)).collect();
     }
-    let is_undone = |one| puzzle.moves.iter().any(|other| puzzle.undoes(other, one) && other.length == one.length);
+    let is_undone = |one: &Shuffle| {
+        let mut alike =
+            puzzle.moves.iter().filter(|other| (other.length, other.is_rationed) == (one.length, one.is_rationed));
+        alike.any(|other| puzzle.undoes(other, one))
+    };
     let is_free =
         puzzle.is_permutation() && puzzle.token.is_none() && puzzle.moves.iter().all(|one| one.tests.is_empty());
     let sides = if is_free && puzzle.moves.iter().all(is_undone) { &[false, true][..] } else { &[false] };
@@ -160,8 +209,17 @@ fn lookups(puzzle: &Rearrangement, groups: &[Group]) -> Vec<Lookup> {
 }
 
 impl Group<'_> {
-    fn entries(&self) -> usize {
+    fn layer(&self) -> usize {
         self.puzzle.cells().pow(self.pieces.len() as u32)
+    }
+
+    fn entries(&self) -> usize {
+        self.layer() * (self.puzzle.rations + 1)
+    }
+
+    /// A goal's index in each layer: rations may be left over.
+    fn indices_in(&self, goal: &[Piece]) -> impl Iterator<Item = u32> + use<> {
+        (self.index_in(goal)..self.entries() as u32).step_by(self.layer())
     }
 
     fn index_in(&self, goal: &[Piece]) -> u32 {
@@ -184,7 +242,7 @@ impl Group<'_> {
     /// a region of the token's; an entry is the least over the regions.
     fn charged_distances(&self, weights: &[u32], unit: u32, budget: &Budget) -> Result<Vec<u8>, Stop> {
         let (puzzle, entries) = (self.puzzle, self.entries());
-        let (arrivals, stride) = (puzzle.arrivals(), puzzle.cells().next_power_of_two());
+        let (arrivals, stride) = (puzzle.arrivals(|_| true), puzzle.cells().next_power_of_two());
         let _memory = budget.reserve(entries * stride / 8 + entries)?;
         let (mut table, mut seen) = (vec![DEAD; entries], vec![0_u64; (entries * stride).div_ceil(64)]);
         // By bytes, the cells from which the token can come to any of a set.
@@ -205,8 +263,12 @@ impl Group<'_> {
             }
             region
         };
-        let departures = |from: usize| arrivals.iter().positions(|set| set >> from & 1 == 1).map(|to| 1 << to).sum();
-        let departures: Vec<u64> = (0..puzzle.cells()).map(departures).collect();
+        let departures = |is_rationed: bool| {
+            let arrivals = puzzle.arrivals(|one| one.is_rationed == is_rationed);
+            let from = |from: usize| arrivals.iter().positions(|set| set >> from & 1 == 1).map(|to| 1 << to).sum();
+            (0..puzzle.cells()).map(from).collect::<Vec<u64>>()
+        };
+        let (departures, rationed_departures, next_layer) = (departures(false), departures(true), self.layer() as u32);
         let mut arrive = |index: u32, cell: usize, free: u64, entry: u8, into: &mut Vec<(u32, u8)>| {
             let (word, shift) = (&mut seen[index as usize * stride / 64], index as usize * stride % 64);
             if *word >> shift >> cell & 1 == 0 {
@@ -220,7 +282,7 @@ impl Group<'_> {
         for goal in &puzzle.goals {
             self.cells(self.index_in(goal), &mut cells);
             let token = goal.iter().position(|&piece| Some(piece) == puzzle.token).unwrap_or(0);
-            arrive(self.index_in(goal), token, free(&cells), 0, &mut layer);
+            self.indices_in(goal).for_each(|index| arrive(index, token, free(&cells), 0, &mut layer));
         }
         let own_weights = self.pieces.iter().map(|&piece| weights[usize::from(piece)]).collect_vec();
         // For each distance, the layers from which a piece of some weight leads to it.
@@ -246,9 +308,16 @@ impl Group<'_> {
                         cells.iter().zip(&self.strides).zip(&own_weights).filter(|own| *own.1 == weight)
                     {
                         // The piece came from a cell of the region to which the token could step from where it is now.
-                        for before in members(region & departures[now]) {
-                            let earlier = index.wrapping_add((before.wrapping_sub(now) as u32).wrapping_mul(stride));
-                            arrive(earlier, now, free ^ 1 << now ^ 1 << before, entry, &mut layer);
+                        let mut come = |cells: u64, index: u32| {
+                            for before in members(region & cells) {
+                                let earlier =
+                                    index.wrapping_add((before.wrapping_sub(now) as u32).wrapping_mul(stride));
+                                arrive(earlier, now, free ^ 1 << now ^ 1 << before, entry, &mut layer);
+                            }
+                        };
+                        come(departures[now], index);
+                        if ((index + next_layer) as usize) < entries {
+                            come(rationed_departures[now], index + next_layer);
                         }
                     }
                 }
@@ -258,20 +327,25 @@ impl Group<'_> {
 
     /// Charges each move by how many of the group it carries. A test on a forgotten piece is taken to hold.
     fn distances(&self, charge: &(dyn Fn(usize, u32) -> u32 + Sync), budget: &Budget) -> Result<Vec<u8>, Stop> {
-        let puzzle = self.puzzle;
+        let (puzzle, layer_size, are_rations_split) =
+            (self.puzzle, self.layer() as u32, self.puzzle.are_rations_split());
         let origins = puzzle.moves.iter().enumerate().map(|(index, one)| {
             let mut origins: Vec<u32> = (0..puzzle.cells() as u32).collect();
             one.steps.iter().for_each(|&(from, to)| origins[to] = from as u32);
             let token = puzzle.token.map(|token| (one.at, Values::of(token)));
             let charges: [u8; LARGEST_GROUP + 1] =
                 std::array::from_fn(|carried| charge(index, carried as u32).min(DEAD.into()) as u8);
-            (origins, one.tests.iter().copied().chain(token).collect_vec(), charges)
+            // Where rations are dealt out, a group spends one only on a piece of its own.
+            let spends = |carried: usize| one.is_rationed && (carried > 0 || !are_rations_split);
+            let climbs: [u32; LARGEST_GROUP + 1] =
+                std::array::from_fn(|carried| u32::from(spends(carried)) * layer_size);
+            (origins, one.tests.iter().copied().chain(token).collect_vec(), charges, climbs)
         });
         let origins = origins.collect_vec();
         let _memory = budget.reserve(self.entries() * 2)?;
         let (mut table, mut cells) = (vec![DEAD; self.entries()], vec![0; self.pieces.len()]);
         let mut layers = vec![Vec::new(); DEAD.into()];
-        layers[0].extend(puzzle.goals.iter().map(|goal| self.index_in(goal)));
+        layers[0].extend(puzzle.goals.iter().flat_map(|goal| self.indices_in(goal)));
         layers[0].iter().for_each(|&index| table[index as usize] = 0);
         while let Some(distance) = layers.iter().position(|layer| !layer.is_empty()) {
             let (mut layer, distance) = (std::mem::take(&mut layers[distance]), distance as u8);
@@ -284,7 +358,8 @@ impl Group<'_> {
                     continue;
                 }
                 self.cells(index, &mut cells);
-                for (origins, tests, charges) in &origins {
+                let base = index - index % layer_size;
+                for (origins, tests, charges, climbs) in &origins {
                     let passes = |&(cell, allowed): &(usize, Values)| {
                         let mut own = cells.iter().zip(&self.pieces);
                         own.all(|(&now, &piece)| {
@@ -295,13 +370,14 @@ impl Group<'_> {
                             }
                         })
                     };
-                    let (mut earlier, mut carried) = (0, 0);
+                    let (mut earlier, mut carried) = (base, 0);
                     for (&now, stride) in cells.iter().zip(&self.strides) {
                         earlier += origins[now] * stride;
                         carried += usize::from(origins[now] as usize != now);
                     }
                     let further = distance.saturating_add(charges[carried]).min(DEAD - 1);
-                    if further < table[earlier as usize] && tests.iter().all(passes) {
+                    earlier += climbs[carried];
+                    if table.get(earlier as usize).is_some_and(|&known| further < known) && tests.iter().all(passes) {
                         table[earlier as usize] = further;
                         layers[usize::from(further)].push(earlier);
                     }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::databases::{Places, both_ways};
 use super::{MOST_CELLS, Piece, Rearrangement};
+use crate::engine::analysis::MOST_RATIONS;
 
 /// A cell beyond the board, which holds a piece of the same number.
 const BORDER: u8 = MOST_CELLS as u8;
@@ -17,8 +18,8 @@ pub struct Gaps {
     is_gap: Vec<Places>,
     /// For each move, a pair of cells whose pieces it parts beside one whose pieces it brings together.
     changes: Vec<Vec<(Pair, Pair)>>,
-    /// By the number of gaps.
-    lengths: Vec<u32>,
+    /// By the number of gaps, and then by the rations that are left.
+    lengths: Vec<[u32; MOST_RATIONS + 1]>,
 }
 
 impl Gaps {
@@ -47,8 +48,8 @@ impl Gaps {
             Gaps::counting(puzzle, inner.clone().chain(border).collect(), is_ordered)
         });
         let (pieces, _) = both_ways(start);
-        ways.max_by_key(|gaps| (gaps.estimate(start), gaps.count(&pieces)))
-            .filter(|gaps| gaps.estimate(start) > puzzle.least_length())
+        ways.max_by_key(|gaps| (gaps.estimate(start, puzzle.rations), gaps.count(&pieces)))
+            .filter(|gaps| gaps.estimate(start, puzzle.rations) > puzzle.least_length())
     }
 
     fn counting(puzzle: &Rearrangement, pairs: Vec<Pair>, is_ordered: bool) -> Option<Gaps> {
@@ -76,8 +77,17 @@ impl Gaps {
                 .collect_vec()
         });
         let changes = changes.collect_vec();
-        let most = changes.iter().map(Vec::len).max().filter(|&most| most > 0)?;
-        let lengths = (0..=pairs.len()).map(|gaps| gaps.div_ceil(most) as u32 * puzzle.least_length()).collect();
+        let most = |is_rationed: bool| {
+            let own = changes.iter().zip(&puzzle.moves).filter(|pair| pair.1.is_rationed == is_rationed);
+            own.map(|pair| pair.0.len()).max().unwrap_or(0)
+        };
+        let (usually, rationed) = (Some(most(false)).filter(|&most| most > 0)?, most(true));
+        let moves = |gaps: usize, rations: usize| {
+            let spending = |spent: usize| spent + gaps.saturating_sub(spent * rationed).div_ceil(usually);
+            (0..=rations).map(spending).min().unwrap_or(0) as u32
+        };
+        let lengths = |gaps| std::array::from_fn(|rations| moves(gaps, rations) * puzzle.least_length());
+        let lengths = (0..=pairs.len()).map(lengths).collect();
         Some(Gaps { pairs, is_gap, changes, lengths })
     }
 
@@ -100,11 +110,11 @@ impl Gaps {
     }
 
     #[inline(always)]
-    pub(super) fn length(&self, gaps: usize) -> u32 {
-        self.lengths[gaps]
+    pub(super) fn length(&self, gaps: usize, rations: usize) -> u32 {
+        self.lengths[gaps][rations]
     }
 
-    pub fn estimate(&self, on_cells: &[Piece]) -> u32 {
-        self.length(self.count(&both_ways(on_cells).0))
+    pub fn estimate(&self, on_cells: &[Piece], rations: usize) -> u32 {
+        self.length(self.count(&both_ways(on_cells).0), rations)
     }
 }

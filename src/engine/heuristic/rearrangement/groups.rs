@@ -34,6 +34,11 @@ impl Rearrangement {
         self.moves.iter().map(|one| one.steps.iter().filter(|step| may_carry(one, step.0)).count() as u32).collect()
     }
 
+    /// Whether each rationed move carries at most one piece of the groups, so that only one group can spend a ration.
+    pub(super) fn are_rations_split(&self) -> bool {
+        self.is_additive() && self.moves.iter().zip(self.loads()).all(|(one, load)| !one.is_rationed || load <= 1)
+    }
+
     /// The size of the smallest groups, if pattern databases are of any use.
     pub fn least_group(&self) -> Option<usize> {
         /// Shared among more pieces, a move's length says next to nothing.
@@ -60,11 +65,11 @@ impl Rearrangement {
 
     /// The work of making tables with groups of a size, if they can be made at all.
     pub fn table_work(&self, size: usize) -> Option<u64> {
-        self.cells().checked_pow(size as u32).filter(|&entries| entries <= MOST_ENTRIES)?;
+        self.cells().checked_pow(size as u32).filter(|&entries| entries <= MOST_ENTRIES / (self.rations + 1))?;
         if size > self.singles().len().min(LARGEST_GROUP) {
             return None;
         }
-        let states = (0..size).map(|nth| (self.cells() - nth) as u64).product::<u64>();
+        let states = (0..size).map(|nth| (self.cells() - nth) as u64).product::<u64>() * (self.rations as u64 + 1);
         let all = if self.is_additive() {
             states * self.singles().len() as u64 / size as u64
         } else {
@@ -74,9 +79,10 @@ impl Rearrangement {
     }
 
     /// For each cell, the cells from which the token can come to it; or any piece, if there is no token.
-    pub(super) fn arrivals(&self) -> Vec<u64> {
+    pub(super) fn arrivals(&self, counts: impl Fn(&Shuffle) -> bool) -> Vec<u64> {
         let mut arrivals = vec![0; self.cells()];
-        let steps = self.moves.iter().flat_map(|one| one.steps.iter().map(move |step| (one, step)));
+        let steps =
+            self.moves.iter().filter(|one| counts(one)).flat_map(|one| one.steps.iter().map(move |step| (one, step)));
         let steps = steps.filter(|(one, step)| self.token.is_none() || step.0 == one.at);
         steps.for_each(|(_, &(from, to))| arrivals[to] |= 1 << from);
         arrivals
@@ -91,8 +97,10 @@ impl Rearrangement {
             let group = |nth: usize| pieces(&left[left.len().saturating_sub((nth + 1) * size)..][..size]);
             return (0..self.group_count(size)).map(group).collect();
         }
-        let (arrivals, token_home) =
-            (self.arrivals(), goal.iter().position(|&piece| Some(piece) == self.token).unwrap_or(0));
+        let (arrivals, token_home) = (
+            self.arrivals(|one| !one.is_rationed),
+            goal.iter().position(|&piece| Some(piece) == self.token).unwrap_or(0),
+        );
         let distance = |from: usize, to: usize| {
             let wider = |&ring: &u64| Some(members(ring).fold(ring, |all, cell| all | arrivals[cell]));
             std::iter::successors(Some(1_u64 << from), wider)

@@ -1,24 +1,28 @@
 //! Puzzles whose moves only rearrange a few dozen pieces: their estimates, and trees for IDA* that keep those up.
 
+mod checked;
 mod databases;
 mod gaps;
 mod groups;
 mod library;
+mod moves;
 mod shuffling;
 mod sliding;
 
 use itertools::Itertools;
 
 use super::{Candidate, Estimate, Pricing, Subject};
-use crate::engine::analysis::permutation;
-use crate::engine::model::{Cost, Model, Op, Term, Value, Values, Var};
+use crate::engine::analysis::{Facts, Rations, permutation};
+use crate::engine::model::{Model, Op, Term, Value, Values, Var};
 use crate::engine::reduce::Route;
 use crate::engine::reduce::symmetry::{Frame, generated};
-use crate::engine::solve::{Facts, Obstacle};
+use crate::engine::solve::Obstacle;
 use crate::search::{Heuristic, Price};
+pub use checked::{Checked, RealMoves};
 pub use databases::{Combination, PatternDatabases};
 pub use gaps::Gaps;
 pub use library::{Library, Shelf};
+use moves::Fit;
 pub use shuffling::Shuffling;
 pub use sliding::Sliding;
 
@@ -48,6 +52,8 @@ pub struct Rearrangement {
     /// For each move.
     pruning: Vec<shuffling::Pruning>,
     pub combination: Combination,
+    /// How many rationed moves can be made from the start.
+    pub rations: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +65,7 @@ struct Shuffle {
     /// The pieces that must be on some cells.
     tests: Vec<(usize, Values)>,
     length: u32,
+    is_rationed: bool,
 }
 
 impl Shuffle {
@@ -72,34 +79,57 @@ impl Shuffle {
     }
 }
 
-/// One level as a rearrangement.
+/// One level as a rearrangement, perhaps once something is forgotten.
 pub struct Embedding<'a> {
     pub puzzle: Rearrangement,
     pub start: Vec<Piece>,
     pub pricing: Pricing,
+    pub likeness: Likeness<'a>,
+    pub rations: Rations,
     model: &'a Model,
     /// The variable of each cell, and the value of each piece.
     vars: Vec<Var>,
     values: Vec<Value>,
 }
 
+/// How a level's moves stand to those of its rearrangement.
+pub enum Likeness<'a> {
+    Same,
+    /// They are fewer or dearer, or do more.
+    Checked(RealMoves<'a>),
+    /// The same, but no tree can make them. The estimates still hold.
+    Unchecked,
+}
+
 impl<'a> Embedding<'a> {
     /// The combination is for moves that cannot simply be charged to one piece.
-    pub fn new(model: &'a Model, facts: &Facts, combination: Combination) -> Result<Embedding<'a>, Obstacle> {
-        let ops = model.flat().ok_or(Obstacle::SeveralSteps)?;
-        let vars = model.live_vars().take(MOST_CELLS + 1).collect_vec();
-        if vars.len() > MOST_CELLS || ops.len() > 16 * MOST_MOVES {
+    pub fn new(real: &'a Model, facts: &'a Facts, combination: Combination) -> Result<Embedding<'a>, Obstacle> {
+        let real_ops = real.flat().ok_or(Obstacle::SeveralSteps)?;
+        let cells = real.live_vars().take_while(|&var| var < real.vocabulary.floor_var(0));
+        let vars = cells.take(MOST_CELLS + 1).collect_vec();
+        if vars.len() > MOST_CELLS || real_ops.len() > 16 * MOST_MOVES {
             return Err(Obstacle::TooManyCells);
         }
-        let is_plain =
-            model.never == Term::FALSE && ops.iter().all(|op| op.guard.is_none() && permutation(model, op).is_some());
-        if !is_plain || model.goal.may_fault() || vars.iter().any(|&var| var >= model.vocabulary.floor_var(0)) {
+        let projection = facts.projection(real);
+        let (model, facts) = projection.map_or((real, facts), |own| (&own.model, &own.facts));
+        let ops = model.flat().ok_or(Obstacle::SeveralSteps)?;
+        let is_plain = |op: &Op| op.guard.is_none() && permutation(model, op).is_some();
+        let has_only_cells = model.live_vars().count() == vars.len() && model.never == Term::FALSE;
+        if !has_only_cells || model.goal.may_fault() || !ops.iter().all(is_plain) {
             return Err(Obstacle::NoRearrangement);
         }
+
         let goals = facts.goals(model).filter(|goals| !goals.is_empty()).ok_or(Obstacle::TooManyGoals)?;
-        let values = vars.iter().map(|&var| goals[0][var as usize] as Value).unique().collect_vec();
-        let puzzle = Rearrangement::default();
-        let mut level = Embedding { puzzle, start: Vec::new(), pricing: Pricing::of(model), model, vars, values };
+        let mut level = Embedding {
+            puzzle: Rearrangement::default(),
+            start: Vec::new(),
+            pricing: Pricing::of(real),
+            likeness: Likeness::Same,
+            rations: projection.map(|own| own.rations.clone()).unwrap_or_default(),
+            model,
+            values: vars.iter().map(|&var| goals[0][var as usize] as Value).unique().collect(),
+            vars,
+        };
         level.start = level.pieces(&model.start).ok_or(Obstacle::NoRearrangement)?;
         level.puzzle.goals =
             goals.iter().map(|goal| level.pieces(goal)).collect::<Option<_>>().ok_or(Obstacle::NoRearrangement)?;
@@ -108,20 +138,61 @@ impl<'a> Embedding<'a> {
                 && ops.iter().all(|op| op.tests.iter().any(|test| test.1 == Values::of(*value)))
         };
         level.puzzle.token = level.values.iter().position(is_token).map(|piece| piece as Piece);
-        level.read_moves(ops).ok_or(Obstacle::CostsNotFixed)?;
-        let beside = |var: &Var| {
-            [(0, 1), (1, 0)].map(|offset| level.cell(model.vocabulary.layout.offset(*var as usize, offset)? as Var))
-        };
-        level.puzzle.beside = level.vars.iter().map(beside).collect();
+        let is_rationed = |op: &Op| projection.is_some_and(|own| own.is_rationed(op.origin));
+        let fit = level.read_moves(model, &is_rationed).ok_or(Obstacle::CostsNotFixed)?;
         if !(1..=MOST_MOVES).contains(&level.puzzle.moves.len()) {
             return Err(Obstacle::TooManyCells);
         }
-        level.puzzle.views = level.views();
-        level.puzzle.combination = if level.puzzle.is_sliding() { Combination::Sum } else { combination };
-        if !level.puzzle.is_sliding() {
-            level.puzzle.pruning = level.puzzle.pruning();
+
+        level.arrange(combination);
+        if projection.is_some() || fit == Fit::Relaxed {
+            let sources = projection.map_or(real_ops, |own| &own.sources);
+            let source = |nth: usize| if projection.is_some() { ops[nth].origin as usize } else { nth };
+            let mut bundled = sources.iter().map(|op| (None, op)).collect_vec();
+            ops.iter().enumerate().for_each(|(nth, op)| bundled[source(nth)].0 = level.first_shuffle(op));
+            level.likeness =
+                RealMoves::new(real, &level.puzzle, bundled).map_or(Likeness::Unchecked, Likeness::Checked);
         }
         Ok(level)
+    }
+
+    /// Derives what follows from the moves.
+    fn arrange(&mut self, combination: Combination) {
+        let beside = |var: &Var| {
+            let layout = &self.model.vocabulary.layout;
+            [(0, 1), (1, 0)].map(|offset| self.cell(layout.offset(*var as usize, offset)? as Var))
+        };
+        self.puzzle.beside = self.vars.iter().map(beside).collect();
+        self.puzzle.combination = if self.puzzle.is_sliding() { Combination::Sum } else { combination };
+        self.puzzle.views = self.views(|_, _| true);
+
+        // Rations are forgotten where they would cost most of the views: there the rationed moves are much like the others.
+        if self.puzzle.moves.iter().any(|one| one.is_rationed) {
+            let views = self.views(|one, image| one.is_rationed == image.is_rationed);
+            if self.puzzle.is_additive() || views.len() * 2 >= self.puzzle.views.len() {
+                (self.puzzle.views, self.puzzle.rations) = (views, self.rations.most);
+            } else {
+                self.puzzle.moves.iter_mut().for_each(|one| one.is_rationed = false);
+            }
+        }
+        if !self.puzzle.is_sliding() {
+            self.puzzle.pruning = self.puzzle.pruning();
+        }
+    }
+
+    /// The first of the moves that take the pieces where an op does, unless it leaves them all where they are.
+    fn first_shuffle(&self, op: &Op) -> Option<usize> {
+        let own = self.shuffle(self.model, op).filter(|own| !own.steps.is_empty())?;
+        let first = self.puzzle.moves.partition_point(|one| one.outline() < own.outline());
+        self.puzzle.moves.get(first).filter(|one| one.outline() == own.outline()).map(|_| first)
+    }
+
+    /// The work of four nodes of IDA*.
+    pub fn node_work(&self) -> u64 {
+        /// For making a real move, and looking up whole indices.
+        const CHECKING: u64 = 12;
+        let own = self.puzzle.node_work();
+        if matches!(self.likeness, Likeness::Same) { own } else { 2 * own + CHECKING }
     }
 
     fn cell(&self, var: Var) -> Option<usize> {
@@ -137,61 +208,9 @@ impl<'a> Embedding<'a> {
         self.values.iter().positions(|&value| values.has(value)).map(|piece| piece as Piece).collect()
     }
 
-    /// `None` if a move is free, or its cost depends on more than one piece.
-    fn read_moves(&mut self, ops: &[Op]) -> Option<()> {
-        let (model, token) = (self.model, self.puzzle.token.map_or(Values::NONE, Values::of));
-        let mut moves = Vec::new();
-        for op in ops {
-            let mut cases = Vec::new();
-            let priced_by = if matches!(op.cost, Cost::Computed(_)) {
-                op.term_vars(&model.vocabulary)?
-            } else {
-                Default::default()
-            };
-            (priced_by.len() <= 1)
-                .then(|| op.clone().split(&priced_by, &model.domains, &model.vocabulary, &mut cases))?;
-            let steps = permutation(model, op)?.into_iter().map(|(from, to)| self.cell(from).zip(self.cell(to)));
-            let steps =
-                steps.collect::<Option<Vec<_>>>()?.into_iter().filter(|step| step.0 != step.1).sorted().collect_vec();
-            for case in cases.iter().filter(|_| !steps.is_empty()) {
-                let length =
-                    Some(self.pricing.length(case)).filter(|length| (1..=MOST_LENGTH).contains(length))? as u32;
-                let tests = case.tests.iter().map(|&(var, values)| Some((self.cell(var)?, self.piece_set(values))));
-                let mut tests = tests.collect::<Option<Vec<_>>>()?;
-                let at = tests
-                    .iter()
-                    .position(|test| test.1 == token && !token.is_empty())
-                    .map_or(0, |nth| tests.remove(nth).0);
-                tests.sort_by_key(|test| test.0);
-                moves.push(Shuffle { at, steps: steps.clone(), tests, length });
-            }
-        }
-        moves.sort_by(|a, b| (a.at, &a.steps, a.length).cmp(&(b.at, &b.steps, b.length)));
-        // What can be on a cell, given that the token is elsewhere.
-        let possible = |cell: usize| self.piece_set(model.domains[self.vars[cell] as usize]) & !token;
-        let is_small = self.vars.len() <= 64 && !token.is_empty();
-        let weights = if is_small { weights(&moves, self.values.len(), &possible) } else { None };
-        // The model may have a move for each piece that can be on a cell. Here they are one again.
-        moves.dedup_by(|later, kept| match (&later.tests[..], &mut kept.tests[..]) {
-            _ if (later.at, &later.steps) != (kept.at, &kept.steps) => false,
-            _ if weights.is_some() => true,
-            _ if later.length != kept.length => false,
-            ([added], [test]) if added.0 == test.0 => {
-                test.1 = test.1 | added.1;
-                true
-            }
-            (tests, kept) => tests == kept,
-        });
-        for one in &mut moves {
-            one.tests.retain(|&(cell, pieces)| weights.is_none() && !possible(cell).is_within(pieces));
-        }
-        (self.puzzle.moves, self.puzzle.weights) = (moves, weights);
-        Some(())
-    }
-
     /// Where pieces all differ, those turns of the board that keep the moves give other states as far from the goal:
     /// turn the board, and rename each piece after the cell where it then belongs.
-    fn views(&self) -> Vec<Vec<usize>> {
+    fn views(&self, are_alike: impl Fn(&Shuffle, &Shuffle) -> bool) -> Vec<Vec<usize>> {
         let Rearrangement { moves, token, weights, .. } = &self.puzzle;
         let is_free = self.puzzle.is_permutation() && moves.iter().all(|one| one.tests.is_empty());
         let maps =
@@ -205,7 +224,7 @@ impl<'a> Embedding<'a> {
                     (if token.is_some() { map[one.at] } else { 0 }, one.mapped(|from, to| (map[from], map[to])));
                 let first = moves.partition_point(|other| (other.at, &other.steps) < (at, &steps));
                 let mut images = moves[first..].iter().take_while(|other| (other.at, &other.steps) == (at, &steps));
-                images.any(|other| weights.is_some() || other.length == one.length)
+                images.any(|other| (weights.is_some() || other.length == one.length) && are_alike(one, other))
             };
             token.is_none_or(|token| map[usize::from(token)] == usize::from(token))
                 && weights
@@ -219,6 +238,9 @@ impl<'a> Embedding<'a> {
 
     /// What a sequence of moves changes, from the start.
     pub fn route(&self, path: &[u32]) -> Route {
+        if let Likeness::Checked(real) = &self.likeness {
+            return real.route(path);
+        }
         let mut pieces = self.start.clone();
         let changes = path.iter().map(|&index| {
             let moved =
@@ -231,25 +253,6 @@ impl<'a> Embedding<'a> {
         });
         changes.collect()
     }
-}
-
-/// The length of exchanging the token with each piece, if that is what all moves do, for every piece alike.
-fn weights(moves: &[Shuffle], pieces: usize, possible: &dyn Fn(usize) -> Values) -> Option<Vec<u32>> {
-    let mut weights = vec![None; pieces];
-    for cases in moves.chunk_by(|a, b| (a.at, &a.steps) == (b.at, &b.steps)) {
-        let (at, other) = (cases[0].at, cases[0].carries(cases[0].at));
-        if cases[0].steps.len() != 2
-            || other == at
-            || cases.iter().flat_map(|case| &case.tests).any(|test| test.0 != other)
-        {
-            return None;
-        }
-        for piece in possible(other).iter() {
-            let length = cases.iter().find(|case| case.tests.iter().all(|test| test.1.has(piece)))?.length;
-            (*weights[usize::from(piece)].get_or_insert(length) == length).then_some(())?;
-        }
-    }
-    Some(weights.into_iter().map(|weight| weight.unwrap_or(1)).collect())
 }
 
 impl Rearrangement {
@@ -271,8 +274,7 @@ impl Rearrangement {
         self.goals.len() == 1 && self.goals[0].iter().all_unique()
     }
 
-    /// The work of four nodes of IDA*.
-    pub fn node_work(&self) -> u64 {
+    fn node_work(&self) -> u64 {
         if self.is_sliding() {
             1
         } else {
@@ -297,10 +299,13 @@ struct Rearranged<'a, F> {
     vars: Vec<Var>,
     pieces: [Piece; Values::LIMIT],
     pricing: Pricing,
+    rations: Rations,
+    /// So many of them are told apart.
+    most_rations: usize,
     length: F,
 }
 
-impl<F: Fn(&[Piece]) -> Option<u32> + Sync> Heuristic for Rearranged<'_, F> {
+impl<F: Fn(&[Piece], usize) -> Option<u32> + Sync> Heuristic for Rearranged<'_, F> {
     fn work(&self) -> u64 {
         1 + self.subject.reading_work()
     }
@@ -310,7 +315,8 @@ impl<F: Fn(&[Piece]) -> Option<u32> + Sync> Heuristic for Rearranged<'_, F> {
         self.subject.raise_by_values(states, estimates, |values| {
             pieces.clear();
             pieces.extend(self.vars.iter().map(|&var| self.pieces[values[var as usize] as usize]));
-            Some(self.pricing.price((self.length)(&pieces)?.into()))
+            let rations = self.rations.left(values).min(self.most_rations);
+            Some(self.pricing.price((self.length)(&pieces, rations)?.into()))
         });
     }
 }
@@ -319,11 +325,12 @@ impl Embedding<'_> {
     pub fn heuristic<'a>(
         &self,
         subject: Subject<'a>,
-        length: impl Fn(&[Piece]) -> Option<u32> + Sync + 'a,
+        length: impl Fn(&[Piece], usize) -> Option<u32> + Sync + 'a,
     ) -> Box<dyn Heuristic + 'a> {
         let mut pieces = [0; Values::LIMIT];
         self.values.iter().zip(0..).for_each(|(&value, piece)| pieces[usize::from(value)] = piece);
-        Box::new(Rearranged { subject, vars: self.vars.clone(), pieces, pricing: self.pricing, length })
+        let (vars, rations, most_rations) = (self.vars.clone(), self.rations.clone(), self.puzzle.rations);
+        Box::new(Rearranged { subject, vars, pieces, pricing: self.pricing, rations, most_rations, length })
     }
 }
 
@@ -334,7 +341,7 @@ pub fn candidates<'a>(subject: Subject<'a>, library: &Library) -> Vec<Candidate<
     let Ok(level) = embed(Combination::Greatest) else { return Vec::new() };
     let gaps = Gaps::new(&level.puzzle, &level.start).map(|gaps| Candidate {
         kind: Estimate::Gaps,
-        heuristic: level.heuristic(subject, move |pieces| Some(gaps.estimate(pieces))),
+        heuristic: level.heuristic(subject, move |pieces, rations| Some(gaps.estimate(pieces, rations))),
     });
     let added = embed(Combination::Sum).ok().filter(|_| !level.puzzle.is_additive());
     let tables = |level: Embedding| {
@@ -342,7 +349,10 @@ pub fn candidates<'a>(subject: Subject<'a>, library: &Library) -> Vec<Candidate<
         let size = (level.puzzle.least_group()?..).take_while(is_quick).last()?;
         let tables = library.shelf(&level.puzzle).tables(size, subject.budget).ok()?;
         let kind = tables.kind();
-        Some(Candidate { kind, heuristic: level.heuristic(subject, move |pieces| tables.estimate(pieces)) })
+        Some(Candidate {
+            kind,
+            heuristic: level.heuristic(subject, move |pieces, rations| tables.estimate(pieces, rations)),
+        })
     };
     gaps.into_iter().chain(added.into_iter().chain([level]).filter_map(tables)).collect()
 }

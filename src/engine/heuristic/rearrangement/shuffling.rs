@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::databases::{DEAD, Places, both_ways};
+use super::databases::{Places, both_ways};
 use super::{Gaps, MOST_CELLS, PatternDatabases, Piece, Rearrangement, Shuffle};
 use crate::search::Tree;
 
@@ -40,6 +40,11 @@ pub struct Position<'a> {
 }
 
 impl Rearrangement {
+    /// Whether it is known that two moves do the same in either order.
+    pub(super) fn commutes(&self, earlier: usize, later: usize) -> bool {
+        later < PRUNED && self.pruning.get(earlier).is_some_and(|own| own.commuting >> later & 1 == 1)
+    }
+
     pub(super) fn pruning(&self) -> Vec<Pruning> {
         let is_free = |one: &Shuffle| self.token.is_none() && one.tests.is_empty();
         let touched = |one: &Shuffle| {
@@ -85,8 +90,8 @@ impl<'a> Shuffling<'a> {
 
     pub fn root(&'a self, start: &[Piece]) -> Position<'a> {
         let (pieces, cells) = both_ways(start);
-        let by_tables = self.databases.map_or(Some(0), |databases| databases.estimate(start)).unwrap_or(u32::MAX);
-        let estimate = self.gaps.map_or(0, |gaps| gaps.estimate(start)).max(by_tables);
+        let by_tables = self.databases.map_or(Some(0), |databases| databases.estimate(start, 0)).unwrap_or(u32::MAX);
+        let estimate = self.gaps.map_or(0, |gaps| gaps.estimate(start, 0)).max(by_tables);
         let gaps = self.gaps.map_or(0, |gaps| gaps.count(&pieces));
         Position { shuffling: self, pieces, cells, gaps, estimate, skipped: 0, least_excess: u32::MAX }
     }
@@ -96,25 +101,6 @@ impl Position<'_> {
     #[inline(always)]
     fn put(&mut self, cell: usize, piece: Piece) {
         (self.pieces[cell & MOST_CELLS], self.cells[usize::from(piece) & MOST_CELLS]) = (piece, cell as u8);
-    }
-
-    /// The greatest entry, or the first that is beyond a length. `None` if no goal can be reached.
-    #[inline(always)]
-    fn look_up(&self, databases: &PatternDatabases, within: u32) -> Option<u32> {
-        if databases.are_added {
-            return databases.look_up(&self.pieces, &self.cells);
-        }
-        let mut greatest = 0;
-        // Two at a time, so that they wait for memory together.
-        for pair in databases.lookups.chunks(2) {
-            let entries =
-                pair.iter().map(|own| databases.tables[own.table][own.index(&self.pieces, &self.cells) as usize]);
-            greatest = entries.fold(greatest, u8::max);
-            if u32::from(greatest) * databases.unit > within {
-                break;
-            }
-        }
-        (greatest != DEAD).then(|| u32::from(greatest) * databases.unit)
     }
 }
 
@@ -143,13 +129,14 @@ impl Tree for Position<'_> {
                 continue;
             }
             let count = shuffling.gaps.map_or(0, |own| own.count_after(index, &before, gaps));
-            let by_gaps = shuffling.gaps.map_or(0, |own| own.length(count));
+            let by_gaps = shuffling.gaps.map_or(0, |own| own.length(count, 0));
             if one.length + by_gaps > within {
                 self.least_excess = self.least_excess.min(one.length + by_gaps - within);
                 continue;
             }
             one.steps.iter().for_each(|&(from, to)| self.put(to, before[from & MOST_CELLS]));
-            match shuffling.databases.map_or(Some(0), |databases| self.look_up(databases, within - one.length)) {
+            let look_up = |own: &PatternDatabases| own.look_up(&self.pieces, &self.cells, 0, within - one.length);
+            match shuffling.databases.map_or(Some(0), look_up) {
                 None => {}
                 Some(rest) if one.length + rest > within => {
                     self.least_excess = self.least_excess.min(one.length + rest - within)

@@ -81,7 +81,7 @@ impl<'a> Sliding<'a> {
             last_cell: u8::MAX,
             indices,
             sums,
-            estimate: databases.estimate(start).unwrap_or(u32::MAX),
+            estimate: databases.estimate(start, 0).unwrap_or(u32::MAX),
             least_excess: u32::MAX,
         }
     }

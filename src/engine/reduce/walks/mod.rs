@@ -118,6 +118,12 @@ impl<'a> Walks<'a> {
         &self.sparse
     }
 
+    /// Whether walks cost nothing, and some other move does.
+    pub fn are_alone_free(&self) -> bool {
+        self.division.walks.iter().all(|walk| walk.cost == 0)
+            && self.division.others().any(|op| op.cost.fixed() != Some(0))
+    }
+
     pub fn has_guards(&self) -> bool {
         self.guarded.is_some()
     }

@@ -1,16 +1,16 @@
-//! IDA*, for moves that only rearrange pieces. Its pattern databases grow with the work.
+//! IDA*, for moves that only rearrange pieces, or do once something is forgotten. Its pattern databases grow with the work.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Started;
-use crate::engine::analysis::Invariant;
+use crate::engine::analysis::{Invariant, Projection, by_parity};
 use crate::engine::heuristic::Estimate;
 use crate::engine::heuristic::rearrangement::{
-    Combination, Embedding, Gaps, PatternDatabases, Shelf, Shuffling, Sliding,
+    Checked, Combination, Embedding, Gaps, Likeness, PatternDatabases, Shelf, Shuffling, Sliding,
 };
 use crate::engine::solve::task::Question;
-use crate::engine::solve::{Aim, Moves, Note, Obstacle, Proof, Savings, Standing, Strategy, Task, Turn};
+use crate::engine::solve::{Aim, Moves, Note, Obstacle, Proof, Savings, Shortcut, Standing, Strategy, Task, Turn};
 use crate::host::Stop;
 use crate::search::{Deepening, Iteration};
 
@@ -41,13 +41,18 @@ struct Rearranging<'t> {
     /// Only a search that stores its states ends on every level without a solution.
     most_nodes: u64,
     moves: Moves,
+    /// What shows that the pieces could not reach the goal even if all else were forgotten.
+    refutation: Option<Invariant>,
 }
 
 /// Tiles that all differ and slide one by one, on a board too large for any other search.
 pub fn tiles<'t>(task: &'t Task) -> Started<'t> {
     let strategy = rearranging(task, Payer::AllLevels, Combination::Sum).map_err(|_| Obstacle::Moot)?;
     let puzzle = &strategy.embedding.puzzle;
-    let is_fit = puzzle.is_sliding() && puzzle.is_permutation() && strategy.most_nodes == u64::MAX;
+    let is_fit = matches!(strategy.embedding.likeness, Likeness::Same)
+        && puzzle.is_sliding()
+        && puzzle.is_permutation()
+        && strategy.most_nodes == u64::MAX;
     if is_fit && task.aim == Aim::Optimal { Ok(Box::new(strategy)) } else { Err(Obstacle::Moot) }
 }
 
@@ -65,6 +70,9 @@ pub fn sharing<'t>(task: &'t Task) -> Started<'t> {
 fn rearranging<'t>(task: &'t Task, payer: Payer, combination: Combination) -> Result<Rearranging<'t>, Obstacle> {
     let (model, facts) = task.compiled()?;
     let embedding = Embedding::new(model, facts, combination)?;
+    if matches!(embedding.likeness, Likeness::Unchecked) {
+        return Err(Obstacle::Moot);
+    }
     let (puzzle, states) = (&embedding.puzzle, facts.counts.arrangements(model));
     let gaps = Gaps::new(puzzle, &embedding.start);
     if gaps.is_some() {
@@ -72,7 +80,12 @@ fn rearranging<'t>(task: &'t Task, payer: Payer, combination: Combination) -> Re
     } else if puzzle.least_group().is_none() {
         return Err(Obstacle::Moot);
     }
+    if matches!(embedding.likeness, Likeness::Checked(_)) {
+        task.note(Note::Projected { rations: puzzle.rations });
+    }
+    let parity = |Projection { model, facts, .. }: &Projection| by_parity(model, &facts.counts, facts.goals(model)?);
     Ok(Rearranging {
+        refutation: facts.projection(model).filter(|_| task.tuning.allows(Shortcut::Invariants)).and_then(parity),
         question: **task,
         shelf: task.library.shelf(puzzle),
         payer,
@@ -92,7 +105,8 @@ impl Rearranging<'_> {
     fn grow(&mut self, work: u64) -> Result<bool, Stop> {
         let (puzzle, Question { budget, tuning, .. }) = (&self.embedding.puzzle, self.question);
         let done = self.shelf.work.load(Relaxed);
-        let done = if self.payer == Payer::AllLevels { done } else { self.search.nodes() * puzzle.node_work() / 4 };
+        let done =
+            if self.payer == Payer::AllLevels { done } else { self.search.nodes() * self.embedding.node_work() / 4 };
         let is_due =
             |size: &usize| puzzle.table_work(*size).is_some_and(|work| work <= done.max(tuning.patience(FIRST_WORK)));
         let Some(least) = self.next_size else { return Ok(true) };
@@ -115,8 +129,8 @@ impl Rearranging<'_> {
             tables => tables?,
         };
         // Tables that are far behind the gaps will not catch up.
-        let by_gaps = self.gaps.as_ref().map_or(0, |gaps| gaps.estimate(&self.embedding.start));
-        let by_tables = tables.estimate(&self.embedding.start).unwrap_or(u32::MAX);
+        let by_gaps = self.gaps.as_ref().map_or(0, |gaps| gaps.estimate(&self.embedding.start, puzzle.rations));
+        let by_tables = tables.estimate(&self.embedding.start, puzzle.rations).unwrap_or(u32::MAX);
         if by_tables.saturating_mul(3) >= by_gaps {
             self.next_size = Some(size + 1);
         }
@@ -132,12 +146,20 @@ impl Strategy for Rearranging<'_> {
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
         /// So that tables which other levels have made are soon noticed.
         const LONGEST_TURN: u64 = 1 << 21;
+        if let Some(invariant) = self.refutation.take() {
+            return Ok(Turn::Unsolvable(Proof::Invariant(invariant, self.moves)));
+        }
         let (work, before) = (work.min(LONGEST_TURN), self.search.nodes());
         let is_ready = self.grow(work)?;
-        let (Embedding { puzzle, start, pricing, .. }, budget) = (&self.embedding, self.question.budget);
-        let nodes = work * 4 / puzzle.node_work();
+        let (Embedding { puzzle, start, pricing, likeness, rations, .. }, budget) =
+            (&self.embedding, self.question.budget);
+        let nodes = work * 4 / self.embedding.node_work();
         let iteration = match self.tables.as_deref() {
             _ if !is_ready => Iteration::Unfinished,
+            databases if let Likeness::Checked(real) = likeness => {
+                let tree = Checked { puzzle, real, rations, gaps: self.gaps.as_ref(), databases };
+                self.search.run(&tree.root(start), nodes, budget)?
+            }
             Some(tables) if puzzle.is_sliding() => {
                 self.search.run(&Sliding::new(puzzle, tables).root(start), nodes, budget)?
             }
@@ -145,7 +167,7 @@ impl Strategy for Rearranging<'_> {
                 self.search.run(&Shuffling::new(puzzle, self.gaps.as_ref(), tables).root(start), nodes, budget)?
             }
         };
-        let work = if is_ready { (self.search.nodes() - before) * puzzle.node_work() / 4 } else { work };
+        let work = if is_ready { (self.search.nodes() - before) * self.embedding.node_work() / 4 } else { work };
         self.shelf.work.fetch_add(work, Relaxed);
         Ok(match iteration {
             Iteration::Path(path, length) => {

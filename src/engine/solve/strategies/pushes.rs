@@ -12,7 +12,7 @@ use crate::search::{AStar, Finding, Price};
 /// Tables are begun after so much search, and given up after so much.
 const TABLE_WORK: std::ops::Range<u64> = 1 << 14..1 << 25;
 /// What the fewest moves are worth, once the least cost is known.
-const TIE_WORK: u64 = 1 << 20;
+pub(super) const TIE_WORK: u64 = 1 << 20;
 /// The search through feature space counts smaller steps.
 const STEPS_PER_WORK: u64 = 2;
 /// The pushes that are looked at round a solution to shorten it: at first, and at most.

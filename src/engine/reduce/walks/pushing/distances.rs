@@ -22,23 +22,48 @@ pub struct Distances {
     table: Vec<i32>,
 }
 
+/// The pushes of which only so many can be made.
+#[derive(Clone, Copy)]
+struct Rationing<'a> {
+    rations: usize,
+    is_rationed: &'a dyn Fn(&Push) -> bool,
+}
+
+const UNRATIONED: Rationing = Rationing { rations: 0, is_rationed: &|_| false };
+
 impl Distances {
     /// A column for each piece: the cells that must be filled, and for the rest any other home. The `frozen` pieces
     /// are walls.
     pub fn to_each_home(level: &Level, frozen: &[Place], weigh: impl Fn(&Push) -> u64) -> Distances {
-        let (required, optional): (Vec<Place>, Vec<Place>) =
-            level.home_places().into_iter().partition(|&place| level.homes.required[level.cell_of[place]]);
-        let mut targets = required.chunk_by(|&a, &b| level.cell_of[a] == level.cell_of[b]).collect_vec();
-        targets.resize(level.start.pieces.len(), &optional);
-        Distances::new(level, &targets, frozen, weigh)
+        Distances::new(level, &Distances::homes(level), frozen, weigh, UNRATIONED)
+    }
+
+    /// The same by cost, with a layer of rows for each number of rationed pushes that the piece may take.
+    pub fn rationed(level: &Level, rations: usize, is_rationed: &dyn Fn(&Push) -> bool) -> Distances {
+        Distances::new(level, &Distances::homes(level), &[], |push| push.cost, Rationing { rations, is_rationed })
     }
 
     pub fn to_any_home(level: &Level) -> Distances {
-        Distances::new(level, &[&level.home_places()], &[], |_| 1)
+        Distances::new(level, &[level.home_places()], &[], |_| 1, UNRATIONED)
+    }
+
+    fn homes(level: &Level) -> Vec<Vec<Place>> {
+        let (required, optional): (Vec<Place>, Vec<Place>) =
+            level.home_places().into_iter().partition(|&place| level.homes.required[level.cell_of[place]]);
+        let by_cell = required.chunk_by(|&a, &b| level.cell_of[a] == level.cell_of[b]);
+        let mut targets = by_cell.map(<[Place]>::to_vec).collect_vec();
+        targets.resize(level.start.pieces.len(), optional);
+        targets
     }
 
     /// A column for each set of places.
-    fn new(level: &Level, targets: &[&[Place]], walls: &[Place], weigh: impl Fn(&Push) -> u64) -> Distances {
+    fn new(
+        level: &Level,
+        targets: &[Vec<Place>],
+        walls: &[Place],
+        weigh: impl Fn(&Push) -> u64,
+        Rationing { rations, is_rationed }: Rationing,
+    ) -> Distances {
         let mut cuts = Cuts::default();
         cuts.survey(&level.links, level.cells, level.cells_of(walls));
         let mut first_row = vec![0];
@@ -46,23 +71,25 @@ impl Distances {
             first_row.push(first_row[place] + cuts.sides(cell));
         }
         let (rows, columns) = (first_row[level.places()], targets.len());
-        let mut distances = Distances { cuts, first_row, columns, table: vec![FAR; rows * columns] };
+        let mut distances = Distances { cuts, first_row, columns, table: vec![FAR; (rations + 1) * rows * columns] };
         let mut is_wall = vec![false; level.cells];
         level.cells_of(walls).for_each(|cell| is_wall[cell] = true);
         let cap = FAR / (columns as i32 + 1);
         let row = |place: Place, walker: Cell| distances.row(level, place, walker);
         let is_open =
             |push: &&Push| !is_wall[level.cell_of[push.from]] && push.clear.iter().all(|&cell| !is_wall[cell]);
-        let edges = level
-            .pushes
-            .iter()
-            .filter(is_open)
-            .map(|push| (row(push.to, push.end), (row(push.from, push.stand), weigh(push).min(cap as u64) as i32)));
-        let backward = Lists::new(rows, edges);
+        let edges = level.pushes.iter().filter(is_open).flat_map(|push| {
+            let (after, before, spent) =
+                (row(push.to, push.end), row(push.from, push.stand), usize::from(is_rationed(push)));
+            let weight = weigh(push).min(cap as u64) as i32;
+            (spent..=rations).map(move |layer| (after + (layer - spent) * rows, (before + layer * rows, weight)))
+        });
+        let backward = Lists::new((rations + 1) * rows, edges);
         let mut open = BinaryHeap::new();
         for (column, places) in targets.iter().enumerate() {
             let Distances { first_row, table, .. } = &mut distances;
-            for row in places.iter().flat_map(|&place| first_row[place]..first_row[place + 1]) {
+            let homes = places.iter().flat_map(|&place| first_row[place]..first_row[place + 1]);
+            for row in homes.flat_map(|row| (0..=rations).map(move |layer| row + layer * rows)) {
                 table[row * columns + column] = 0;
                 open.push(Reverse((0, row)));
             }
@@ -77,6 +104,10 @@ impl Distances {
             }
         }
         distances
+    }
+
+    pub fn layer_rows(&self) -> usize {
+        self.first_row[self.first_row.len() - 1]
     }
 
     #[inline]

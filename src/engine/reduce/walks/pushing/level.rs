@@ -9,6 +9,7 @@ use super::distances::{Distances, FAR};
 use super::graph::Graph;
 use super::terms::Terms;
 use crate::engine::model::Lists;
+use crate::search::Price;
 
 /// An index among the cells that can change.
 pub type Cell = usize;
@@ -30,6 +31,8 @@ pub struct Push {
     /// ignores them.
     pub stops: SmallVec<[Cell; 2]>,
     pub cost: u64,
+    /// That of its op.
+    pub origin: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +80,8 @@ pub struct Level {
     pub links: Graph,
     /// Every walk can be taken back, and in every push the walker follows the piece along cells that it could walk.
     pub only_follows: bool,
+    /// The most that one push costs, and at least one.
+    dearest_push: u64,
     leaving: Vec<Range<usize>>,
     arriving: Lists<usize>,
     /// A state holds the walker's cell and the pieces' places, in so many bits each.
@@ -131,6 +136,7 @@ impl Level {
             arriving: Lists::new(cell_of.len(), pushes.iter().map(|push| push.to).zip(0..)),
             bits: cells.max(cell_of.len()).max(2).next_power_of_two().ilog2() as usize,
             terms: None,
+            dearest_push: pushes.iter().map(|push| push.cost).fold(1, u64::max),
             steps,
             cells,
             cell_of,
@@ -139,6 +145,17 @@ impl Level {
             start,
             homes,
         }
+    }
+
+    /// The same level with fewer pushes.
+    pub fn without(&self, is_dropped: &dyn Fn(&Push) -> bool) -> Level {
+        let pushes = self.pushes.iter().filter(|push| !is_dropped(push)).cloned().collect();
+        Level::new(self.cells, self.cell_of.clone(), self.walks.clone(), pushes, self.start.clone(), self.homes.clone())
+    }
+
+    /// No pushes that cost so much have a lower price.
+    pub fn price_of_pushes(&self, cost: u64) -> Price {
+        Price { cost, moves: cost.div_ceil(self.dearest_push) }
     }
 
     pub fn places(&self) -> usize {
@@ -204,6 +221,7 @@ impl Level {
             clear: touched.filter(|&cell| cell != self.cell_of[push.to]).collect(),
             stops: push.stops.clone(),
             cost: push.cost,
+            origin: push.origin,
         }
     }
 

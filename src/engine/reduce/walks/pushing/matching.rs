@@ -11,25 +11,21 @@ use crate::search::{Heuristic, Price};
 pub struct MatchingBound<'a> {
     level: &'a Level,
     distances: Distances,
-    /// The most that one move pays of a cost.
-    dearest_push: u64,
 }
 
 impl<'a> MatchingBound<'a> {
     pub fn new(level: &'a Level) -> MatchingBound<'a> {
-        let dearest_push = level.pushes.iter().map(|push| push.cost).fold(1, u64::max);
-        MatchingBound { level, distances: Distances::to_each_home(level, &[], |push| push.cost), dearest_push }
+        MatchingBound { level, distances: Distances::to_each_home(level, &[], |push| push.cost) }
     }
 }
 
 impl Heuristic for MatchingBound<'_> {
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
         let (mut matching, mut position) = (Matching::default(), Position::default());
-        let moves = |cost: u64| cost.div_ceil(self.dearest_push);
         for (state, estimate) in states.chunks_exact(self.level.words()).zip(estimates) {
             self.level.unpack(state, &mut position);
             let own =
-                matching.cost(self.level, &self.distances, &position).map(|cost| Price { cost, moves: moves(cost) });
+                matching.cost(self.level, &self.distances, &position).map(|cost| self.level.price_of_pushes(cost));
             *estimate = estimate.zip(own).map(|(other, own)| other.max(own));
         }
     }
@@ -59,12 +55,18 @@ struct Path {
 impl Matching {
     /// The least sum of distances; `None` if the pieces cannot all get home.
     pub fn cost(&mut self, level: &Level, distances: &Distances, position: &Position) -> Option<u64> {
+        let total =
+            self.total(distances, position.pieces.iter().map(|&place| distances.row(level, place, position.walker)));
+        (total < i64::from(FAR)).then_some(total as u64)
+    }
+
+    /// The same for rows that ascend, with [`FAR`] as a distance like any other.
+    pub fn total(&mut self, distances: &Distances, rows: impl Iterator<Item = usize>) -> i64 {
         self.holders.resize(distances.columns, None);
         self.potentials.resize(distances.columns, 0);
         std::mem::swap(&mut self.rows, &mut self.earlier_rows);
         self.rows.clear();
-        let row = |&place: &usize| distances.row(level, place, position.walker);
-        self.rows.extend(position.pieces.iter().map(row));
+        self.rows.extend(rows);
         for holder in &mut self.holders {
             holder.take_if(|row| self.rows.binary_search(row).is_err());
         }
@@ -76,10 +78,8 @@ impl Matching {
         // Potentials only fall, and only their differences matter.
         let highest = self.potentials.iter().copied().max().unwrap_or(0);
         self.potentials.iter_mut().for_each(|potential| *potential -= highest);
-        self.holders.iter().enumerate().try_fold(0, |sum, (column, row)| {
-            let distance = distances.of((*row)?)[column];
-            (distance < FAR).then_some(sum + distance as u64)
-        })
+        let distance = |(column, row): (usize, &Option<usize>)| row.map_or(FAR, |row| distances.of(row)[column]);
+        self.holders.iter().enumerate().map(distance).map(i64::from).sum()
     }
 
     /// A row's distance to the column that suits it best, given what the other rows want. The change in it is a lower

@@ -16,6 +16,7 @@ mod level;
 mod macros;
 mod matching;
 mod packing;
+mod rationed;
 mod retrograde;
 mod scout;
 mod space;
@@ -37,6 +38,7 @@ pub use features::{FeatureSearch, Outcome};
 use level::{Cell, Homes, Place, Position, Walk};
 pub use level::{Level, Push};
 pub use matching::MatchingBound;
+pub use rationed::RationedBound;
 pub use space::{PushSpace, Walking};
 pub use tables::GrowingTables;
 use terms::Terms;
@@ -204,6 +206,7 @@ impl Names<'_> {
             clear: cells(clear).collect::<Option<_>>()?,
             stops: cells(stops).collect::<Option<_>>()?,
             cost: op.cost.fixed()?,
+            origin: op.origin,
         })
     }
 }

@@ -1,0 +1,78 @@
+//! The analyses that every compiled level gets, because they are cheap, and those that are made when first asked for.
+
+use std::sync::OnceLock;
+
+use super::{Counts, Distances, Goal, Moves, Projection};
+use crate::engine::model::{Model, Op, Source, Value, Values};
+
+/// What is known of a model.
+pub struct Facts {
+    pub counts: Counts,
+    pub goal: Goal,
+    pub distances: Option<Distances>,
+    /// If they are quick to list.
+    pub goal_states: Option<Vec<Vec<u64>>>,
+    constrained_goals: OnceLock<Option<Vec<Vec<u64>>>>,
+    projection: OnceLock<Option<Box<Projection>>>,
+    /// Those that are left in the model.
+    pub moves: Moves,
+}
+
+impl Facts {
+    /// With no move dropped and no proof tried.
+    pub fn of(model: &Model) -> Facts {
+        let counts = Counts::new(model);
+        let goal = Goal::new(model, &counts);
+        let distances = Distances::new(model, &counts, &goal);
+        Facts::new(model, counts, goal, distances, Moves::All)
+    }
+
+    pub fn new(model: &Model, counts: Counts, goal: Goal, distances: Option<Distances>, moves: Moves) -> Facts {
+        let (goal_states, (constrained_goals, projection)) = (goal.states(model, &counts), Default::default());
+        Facts { counts, goal, distances, goal_states, constrained_goals, projection, moves }
+    }
+
+    /// The level without its counters, changing floors, conditions and `never`, if it has any.
+    pub fn projection(&self, model: &Model) -> Option<&Projection> {
+        self.projection.get_or_init(|| Projection::of(model).map(Box::new)).as_deref()
+    }
+
+    /// The goal states, even if listing them takes some milliseconds.
+    pub fn goals(&self, model: &Model) -> Option<&[Vec<u64>]> {
+        let list = || self.goal.constrained_states(model, &self.counts, None);
+        self.goal_states.as_deref().or_else(|| self.constrained_goals.get_or_init(list).as_deref())
+    }
+
+    /// Whether nine moves in ten may use up something of which the goal wants less, as on thin ice. Solutions then
+    /// differ little in length.
+    pub fn is_nearly_countdown(&self, model: &Model) -> bool {
+        let is_surplus = |&value: &Value| self.goal.bounds(value).1 < self.counts.of(value);
+        let surplus: Values = (self.counts.may_fall & !self.counts.may_rise).iter().filter(is_surplus).collect();
+        let spends = |op: &&Op| {
+            let replaced = op.writes.iter().filter(|write| matches!(write.1, Source::Const(_)));
+            let mut on_board = replaced.filter(|write| !model.vocabulary.is_counter(write.0));
+            on_board.any(|write| !(op.allowed(write.0, &model.domains) & surplus).is_empty())
+        };
+        !surplus.is_empty() && model.flat().is_some_and(|ops| ops.iter().filter(spends).count() * 10 > ops.len() * 9)
+    }
+
+    /// What follows from a count that every move changes by the same amount, and that the goal has bounds for.
+    pub fn countdown(&self) -> Option<Countdown> {
+        let of = |&(value, change): &(Value, i64)| {
+            let ((least, most), now, step) = (self.goal.bounds(value), self.counts.of(value), change.unsigned_abs());
+            let [nearest, furthest] = match change > 0 {
+                true => [least, most].map(|count| count.saturating_sub(now) as u64),
+                false => [most, least].map(|count| now.saturating_sub(count) as u64),
+            };
+            Countdown { moves: nearest.div_ceil(step), is_exact: nearest.div_ceil(step) == furthest / step }
+        };
+        self.counts.steady.iter().map(of).max_by_key(|own| (own.moves, own.is_exact))
+    }
+}
+
+pub struct Countdown {
+    /// No solution has fewer.
+    pub moves: u64,
+    /// Nor more.
+    pub is_exact: bool,
+}
