@@ -37,6 +37,11 @@ impl<T: Into<usize>> Set<T> {
         self.bits.is_disjoint(&other.bits)
     }
 
+    /// Keeps only the members with these indices.
+    pub fn narrow(&mut self, indices: &FixedBitSet) {
+        self.bits.intersect_with(indices);
+    }
+
     fn indices(&self) -> impl Iterator<Item = u16> {
         self.bits.ones().map(|index| index as u16)
     }

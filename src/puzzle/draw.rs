@@ -1,56 +1,55 @@
 //! Boards as text.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::Puzzle;
-use crate::puzzle::board::{Cell, Direction, Layout, State};
+use crate::puzzle::board::{Cell, Direction, Layout, Picture, State};
 
 impl Puzzle {
     /// The lines of a board, as a level file would have them.
     pub fn draw(&self, layout: &Layout, state: &State) -> Vec<String> {
-        let rows = state.cells.chunks(layout.columns.max(1));
-        let mut widths = vec![0; layout.columns];
+        self.draw_cells(layout, &state.cells, &|at| self.glyphs.draw(state.cells[at]))
+    }
+
+    /// The lines of a target. Each of its glyphs names the same fields as it did.
+    pub fn draw_picture(&self, layout: &Layout, picture: &Picture) -> Vec<String> {
+        let cells = picture.cells.iter().map(|cell| cell.unwrap_or(Cell::ANY)).collect_vec();
+        self.draw_cells(layout, &cells, &|at| match picture.marks.get(&at) {
+            Some(marks) => &marks.glyph,
+            None => self.glyphs.declared(cells[at]).unwrap_or_else(|| self.glyphs.draw(cells[at])),
+        })
+    }
+
+    fn draw_cells<'a>(&self, layout: &Layout, cells: &[Cell], glyph: &dyn Fn(usize) -> &'a str) -> Vec<String> {
+        let columns = layout.columns.max(1);
+        let mut widths = vec![0; columns];
         if self.grid.words || self.grid.fenced {
-            for (column, &cell) in rows.clone().flat_map(|row| row.iter().enumerate()) {
-                widths[column] = self.glyphs.draw(cell).width().max(widths[column]);
-            }
+            (0..cells.len()).for_each(|at| widths[at % columns] = glyph(at).width().max(widths[at % columns]));
         }
-        let padded = |(column, &cell): (usize, &Cell)| {
-            let glyph = self.glyphs.draw(cell);
-            " ".repeat(widths[column] - glyph.width()) + glyph
-        };
+        let padded = |at: usize| " ".repeat(widths[at % columns] - glyph(at).width()) + glyph(at);
         if self.grid.fenced {
-            return fenced(layout, &widths, |cell| padded((cell % layout.columns, &state.cells[cell])));
+            return fenced(layout, &widths[..layout.columns], padded);
         }
-        if self.grid.hex {
-            return self.draw_hexagons(layout, state);
-        }
+
+        let parity = self.grid.hex.then(|| layout.parity(cells.iter().position(|cell| !cell.is_void()).unwrap_or(0)));
+        let is_between = |at: usize| parity.is_some_and(|own| layout.parity(at) != own);
         // Void at the ends of rows is left out, unless the board would then read back with fewer columns.
         let is_trimmed = self.grid.ragged
             && (self.glyphs.draw(Cell::VOID).trim().is_empty()
-                || rows.clone().any(|row| row.last().is_some_and(|cell| !cell.is_void())));
-        let rows = rows.map(|row| {
-            let last = row.iter().rposition(|cell| !(is_trimmed && cell.is_void()));
-            &row[..last.map_or(1, |last| last + 1)]
+                || cells.chunks(columns).any(|row| row.last().is_some_and(|cell| !cell.is_void())));
+        let rows = (0..cells.len()).step_by(columns).map(|first| {
+            let last = (first..first + columns).rfind(|&at| !is_between(at) && !(is_trimmed && cells[at].is_void()));
+            first..last.unwrap_or(first + usize::from(is_between(first) && columns > 1)) + 1
         });
         if self.grid.words {
-            return rows.map(|row| row.iter().enumerate().map(padded).join(" ")).collect();
+            return rows.map(|row| row.map(padded).join(" ")).collect();
         }
-        let line =
-            |row: &[Cell], nth| row.iter().filter_map(|&cell| self.glyphs.draw(cell).split('\n').nth(nth)).collect();
-        rows.flat_map(|row| (0..self.glyphs.height).map(move |nth| line(row, nth))).collect()
-    }
-
-    /// Void is a space, unless that is a glyph for something else.
-    fn draw_hexagons(&self, layout: &Layout, state: &State) -> Vec<String> {
-        let parity = |cell: usize| (layout.place(cell).0 + layout.place(cell).1) % 2;
-        let own = state.cells.iter().position(|cell| !cell.is_void()).map_or(0, parity);
-        let line = |first: usize| {
-            let glyph = |cell| if parity(cell) == own { self.glyphs.draw(state.cells[cell]) } else { " " };
-            (first..first + layout.columns).map(glyph).join("").trim_end().to_owned()
-        };
-        (0..layout.cells()).step_by(layout.columns.max(1)).map(line).collect()
+        let part = |at: usize, nth: usize| if is_between(at) { Some(" ") } else { glyph(at).split('\n').nth(nth) };
+        let line = |row: Range<usize>, nth| row.filter_map(|at| part(at, nth)).collect();
+        rows.flat_map(|row| (0..self.glyphs.height).map(move |nth| line(row.clone(), nth))).collect()
     }
 
     /// `fuel = 3, keys = 0`.

@@ -6,6 +6,7 @@ mod draw;
 mod expression;
 mod fields;
 mod glyphs;
+mod links;
 pub mod rules;
 mod scenery;
 mod steps;
@@ -16,6 +17,7 @@ pub use class::{Class, FloorClass, Set};
 pub use expression::*;
 pub use fields::{Field, Sort};
 pub use glyphs::{Glyphs, graphemes};
+pub use links::Link;
 pub use steps::*;
 pub use table::{Entries, Table};
 pub use visit::{Part, parts};
@@ -42,6 +44,8 @@ pub struct Puzzle {
     /// Those that every level has.
     pub links: Vec<Link>,
     pub moves: Vec<Move>,
+    /// The greatest number, from 0, of a cell in a `cycle` of a move, and that step.
+    pub last_cycled: Option<(usize, Span)>,
     pub after: Vec<Step>,
     /// What runs once on each level.
     pub start: Vec<Step>,
@@ -147,16 +151,6 @@ pub enum Sense {
     Minimize,
 }
 
-/// A link as it is written, going one way.
-#[derive(Clone, Debug)]
-pub struct Link {
-    pub span: Span,
-    /// The numbers of two cells, from 0 and without the void.
-    pub from: usize,
-    pub to: usize,
-    pub weight: i64,
-}
-
 #[derive(Clone, Debug)]
 pub struct Input {
     pub span: Span,
@@ -167,9 +161,18 @@ pub struct Input {
 
 #[derive(Clone, Debug)]
 pub enum InputItem {
-    Integer { name: String, counter: Option<usize> },
+    Integer {
+        name: String,
+        counter: Option<usize>,
+    },
     Skip,
-    Drawing { role: Role, rows: Extent, columns: Option<Extent> },
+    Drawing {
+        role: Role,
+        rows: Extent,
+        columns: Option<Extent>,
+    },
+    /// So many lines.
+    Links(Extent),
 }
 
 /// What a drawing is to its level.
@@ -194,6 +197,7 @@ pub struct WrittenLevel {
     pub drawing: Option<Text>,
     pub target: Option<Text>,
     pub starts: Vec<Start>,
+    pub links: Vec<Link>,
     pub expectations: Vec<(Expectation, Span)>,
 }
 
@@ -239,6 +243,29 @@ impl Puzzle {
             return Ok(());
         }
         Err(unknown_move(name).suggest(name, names()))
+    }
+
+    /// Whether the spec has what an `expect` speaks of.
+    pub fn check_expectation(&self, expectation: &Expectation, span: &Span) -> Result<(), Diagnostic> {
+        match expectation {
+            Expectation::Needs(name) | Expectation::Without(name) if self.check_move_name(name).is_err() => {
+                let start = span.end - span.text().rsplit(char::is_whitespace).next().map_or(0, str::len);
+                let mistake = unknown_move(name).at(&span.source.span(start..span.end), "not declared");
+                Err(mistake.suggest(name, self.moves.iter().map(|one| one.name.as_str())))
+            }
+            Expectation::Score(_) if self.score.is_none() => {
+                Err(Diagnostic::new(Code::BadScore, "the spec has no score")
+                    .at(span, "but one is expected here")
+                    .help("give it one with `maximize` or `minimize`; a cost is expected like `expect 5`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The one label that a class holds, whatever its fields.
+    pub fn only_label(&self, class: &Class) -> Option<Label> {
+        let mut bare = class.iter().filter(|&label| self.glyphs.bare.label(label) == label);
+        bare.next().filter(|_| bare.next().is_none())
     }
 
     /// Whether it uses a construct that only the plain rules can run.

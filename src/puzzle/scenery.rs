@@ -42,7 +42,7 @@ impl Puzzle {
                 }
                 _ => Vec::new(),
             });
-            classes.map(|class| class.only() == Some(label)).max()
+            classes.map(|class| self.only_label(class) == Some(self.glyphs.bare.label(label))).max()
         };
         self.moves.iter().filter_map(picks).min() == Some(true)
     }

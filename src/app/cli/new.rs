@@ -57,7 +57,7 @@ impl New {
 /// A spec's text, unless it would no longer find the files that it uses.
 fn copy(source: &Arc<Source>, to: &Path) -> Result<String, Diagnostic> {
     for statement in syntax::parse(source, &mut Vec::new()) {
-        if let (Body::Use(text), Some(from)) = (&statement.body, &source.path)
+        if let (Body::Use(text, _), Some(from)) = (&statement.body, &source.path)
             && let name = text.value()
             && names_a_file(&name)
             && beside(Some(from), &name).exists()

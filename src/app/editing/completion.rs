@@ -31,7 +31,7 @@ impl Analysis {
     }
 
     fn offers<'a>(&'a self, cursor: &Cursor<'a>) -> Vec<Offer<'a>> {
-        use SymbolKind::{Counter, Floor, FloorVariable, Group, Let, Piece, Step, Table, Variable};
+        use SymbolKind::{Counter, Field, Floor, FloorVariable, Group, Let, Move, Piece, Step, Table, Variable};
         let names = |kinds: &[SymbolKind], words: &[&'static str]| {
             self.declared(kinds).chain(self.bound(cursor, kinds)).chain(keywords(words)).collect()
         };
@@ -45,9 +45,9 @@ impl Analysis {
             (Setting::Code, Some(keyword)) => keyword,
         };
         match (keyword, cursor.previous()) {
-            ("grid", _) => keywords(&["ragged", "words", "fenced", "wrap"]),
+            ("grid", _) => keywords(&["ragged", "words", "fenced", "wrap", "hex"]),
             // What follows is a new name or a string.
-            ("piece" | "floor" | "group" | "move" | "table" | "let" | "step", _) if cursor.before.len() == 1 => {
+            ("piece" | "floor" | "group" | "field" | "move" | "table" | "let" | "step", _) if cursor.before.len() == 1 => {
                 Vec::new()
             }
             ("let", _) if !cursor.follows("=") => Vec::new(),
@@ -57,16 +57,23 @@ impl Analysis {
                 warnings.map(|code| Offer { text: code.name(), role: Role::String, detail: None }).collect()
             }
             ("table", _) => names(&[Piece, Floor], &[&DIRECTIONS[..4], &["plain", "else"]].concat()),
-            ("puzzle" | "use" | "empty" | "void" | "counter", _) => Vec::new(),
+            ("use", _) if cursor.before.len() == 2 => keywords(&["without"]),
+            ("use", "without" | ",") | ("level", "needs" | "without") => names(&[Move], &[]),
+            ("puzzle" | "use" | "empty" | "void" | "counter" | "links", _) => Vec::new(),
+            ("field", _) if cursor.follows("of") => names(&[Piece, Floor, Group], &["floor", "plain", "not"]),
+            ("field", _) => keywords(&[&DIRECTIONS[..DIRECTIONS.len() - 1], &["of"]].concat()),
+            (_, "{" | ",") if cursor.innermost() == "{" => names(&[Field], &[]),
+            (_, "choose") => Vec::new(),
+            _ if cursor.before.iter().nth_back(1).is_some_and(|token| token.text == "choose") && cursor.previous() != "then" => keywords(&["in"]),
             ("piece" | "floor", "color") => {
                 NAMED_COLORS.iter().map(|&(text, _)| Offer { text, role: Role::Color, detail: None }).collect()
             }
             ("piece", _) => keywords(&["alike", "rigid", "color"]),
             ("floor", _) => keywords(&["color"]),
-            ("input", _) => names(&[Counter], &["counted", "board", "target", "until"]),
-            ("level", "expect") => keywords(&["unsolvable", "states", "solutions"]),
+            ("input", _) => names(&[Counter], &["counted", "board", "target", "links", "until"]),
+            ("level", "expect") => keywords(&["unsolvable", "states", "solutions", "score", "needs", "without"]),
             ("level", "with" | ",") | (_, "set") => names(&[Counter], &[]),
-            ("level", _) => keywords(&["target", "with", "expect"]),
+            ("level", _) => keywords(&["target", "with", "links", "expect"]),
             ("move", _) if !cursor.follows(":") => keywords(&[&DIRECTIONS[..], &["mirrored"]].concat()),
             (_, "on") => names(&[Floor, Group, FloorVariable], &["plain", "not"]),
             (_, "until") => keywords(&["blocked"]),
@@ -81,11 +88,11 @@ impl Analysis {
                 names(&[Piece, Group], &["lengthwise", "any", "until", "pushing", "to", "if", "then", "cost"])
             }
             _ if cursor.starts_a_step() => {
-                names(&[Step], &[&["slide", "once", "settle", "each", "repeat", "set"], &DIRECTIONS[..]].concat())
+                names(&[Step], &[&["slide", "once", "settle", "each", "repeat", "set", "choose", "cycle"], &DIRECTIONS[..]].concat())
             }
             _ => names(
-                &[Piece, Floor, Group, Counter, Table, Let, Variable, FloorVariable],
-                &[&RESERVED[..], &DIRECTIONS, &["facing", "bodies", "joined"]].concat(),
+                &[Piece, Floor, Group, Counter, Field, Table, Let, Variable, FloorVariable],
+                &[&RESERVED[..], &DIRECTIONS, &["facing", "bodies", "joined", "sum", "link", "linked", "opposite", "clockwise"]].concat(),
             ),
         }
     }
@@ -94,9 +101,15 @@ impl Analysis {
         self.spec.symbols.iter().filter(|symbol| kinds.contains(&symbol.kind)).filter_map(|symbol| {
             let role = match symbol.kind {
                 SymbolKind::Piece | SymbolKind::Floor | SymbolKind::Group => Role::Class,
-                SymbolKind::Table | SymbolKind::Let | SymbolKind::Step | SymbolKind::Move => Role::Function,
+                SymbolKind::Table | SymbolKind::Let | SymbolKind::Field | SymbolKind::Step | SymbolKind::Move => {
+                    Role::Function
+                }
                 SymbolKind::Counter => Role::Variable,
-                SymbolKind::Parameter | SymbolKind::Variable | SymbolKind::FloorVariable | SymbolKind::Run => {
+                SymbolKind::Parameter
+                | SymbolKind::Variable
+                | SymbolKind::FloorVariable
+                | SymbolKind::Run
+                | SymbolKind::Choice => {
                     return None;
                 }
             };
@@ -114,7 +127,7 @@ impl Analysis {
             let is_parameter =
                 cursor.keyword() == Some("let") && at > 0 && cursor.before[..=at].iter().all(|token| token.text != "=");
             let is_bound =
-                is_in_brackets && next.text != "(" || is_parameter || ["slide", "to"].contains(&previous.text);
+                is_in_brackets && next.text != "(" || is_parameter || ["slide", "to", "choose"].contains(&previous.text);
             let kind = if previous.text == "on" { SymbolKind::FloorVariable } else { SymbolKind::Variable };
             let is_name = word.text.starts_with(char::is_lowercase) && vocabulary::meaning(word.text).is_none();
             if is_bound && is_name && (is_parameter || kinds.contains(&kind)) {
@@ -158,6 +171,14 @@ mod tests {
             ("goal ", "bodies", "n"),
             ("table way: ", "right", "count"),
             ("joined [", "Frog", "hops"),
+            ("field wear 0..3 of Frog\nmove hop: [f:Frog] -> [f{", "wear", "hops"),
+            ("field wear 0..3 of Frog\nmove hop: [f:Frog] -> [f{wear = min(1, ", "hops", "rest"),
+            ("field wear 0..3 of ", "floor", "hops"),
+            ("move hop: slide Frog then ", "choose", "sum"),
+            ("move hop: choose n ", "in", "hops"),
+            ("move hop: choose n in 1..3 then set hops = ", "n", "rest"),
+            ("move hop: slide Frog\nlevel: expect needs ", "hop", "hops"),
+            ("maximize ", "sum", "rest"),
             ("allow never-", "never-matches", "syntax"),
         ] {
             assert!(has(typed, offered) && !has(typed, withheld), "{typed}");

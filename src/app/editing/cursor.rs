@@ -84,9 +84,20 @@ impl Cursor<'_> {
     }
 
     pub fn is_in_brackets(&self) -> bool {
-        let last = |text| self.before.iter().rposition(|token| token.text == text);
-        let count = |text| self.before[last("[").unwrap_or(0)..].iter().filter(|token| token.text == text).count();
-        last("[") > last("]") && count("(") <= count(")")
+        self.innermost() == "["
+    }
+
+    /// The last bracket, brace or parenthesis that is still open, or nothing.
+    pub fn innermost(&self) -> &str {
+        let mut open = Vec::new();
+        for token in &self.before {
+            match token.text {
+                "[" | "{" | "(" => open.push(token.text),
+                "]" | "}" | ")" => _ = open.pop(),
+                _ => {}
+            }
+        }
+        open.pop().unwrap_or("")
     }
 }
 

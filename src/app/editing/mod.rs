@@ -34,7 +34,7 @@ impl Analysis {
         let levels = spec.own_levels();
         let statements = syntax::parse(&spec.source, &mut Vec::new());
         let uses = statements.into_iter().filter_map(|statement| match statement.body {
-            Body::Use(name) => Some(name),
+            Body::Use(name, _) => Some(name),
             _ => None,
         });
         Analysis { diagnostics: spec.all_diagnostics(&levels), uses: uses.collect(), spec, levels }

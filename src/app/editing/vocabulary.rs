@@ -1,25 +1,38 @@
 //! The words of the language, as an editor explains them.
 
-use crate::language::syntax::RESERVED;
+use crate::language::syntax::{DIRECTIONS, RESERVED};
 pub use crate::language::syntax::meaning;
-use crate::language::syntax::tokens::Token;
+use crate::language::syntax::tokens::{self, Token};
 
 /// Whether a word is the language's own, after the other tokens of its statement and before a text. Those that are not
-/// reserved are names elsewhere; `facing` is a name wherever the spec declares it.
+/// reserved are names elsewhere; `facing` and the functions are names wherever the spec declares them.
 pub fn is_keyword(before: &[Token], word: &str, after: &str) -> bool {
     let [keyword, previous] = [before.first(), before.last()].map(|token| token.map_or("", |token| token.text));
     match word {
-        "ragged" | "words" | "fenced" | "wrap" => keyword == "grid",
+        "ragged" | "words" | "fenced" | "wrap" | "hex" => keyword == "grid",
         "alike" | "rigid" | "color" => matches!(keyword, "piece" | "floor"),
         "with" | "expect" | "unsolvable" | "states" | "solutions" => keyword == "level",
         "counted" => previous == "input",
         "distance" | "path" => previous == "any",
         "blocked" => previous == "until",
         "to" | "pushing" => previous != "to" && !after.starts_with(':') && is_in_slide(before),
-        "bodies" | "joined" => after.starts_with('('),
+        "score" | "needs" => keyword == "level" && previous == "expect",
+        "without" => keyword == "use" && before.len() == 2 || keyword == "level" && previous == "expect",
+        "links" => keyword == "level" && !["with", ",", "needs", "without"].contains(&previous) || keyword == "input" && after.starts_with('('),
+        "of" => keyword == "field" && before.len() > 1,
+        "floor" => keyword == "field" && previous == "of",
+        "choose" => tokens::scan(after).nth(1).is_some_and(|token| token.text == "in"),
+        "in" => before.iter().nth_back(1).is_some_and(|token| token.text == "choose") && previous != "then",
+        "cycle" => after.trim_start().starts_with('('),
+        "for" => !matches!(previous, "(" | "[" | "for") && tokens::scan(after).next().is_some_and(|next| starts_search(next.text)) && before.iter().any(|token| token.text == "sum"),
+        "bodies" | "joined" | "sum" | "link" | "linked" | "opposite" | "clockwise" => after.starts_with('('),
         "facing" => !after.starts_with(':'),
         _ => RESERVED.contains(&word),
     }
+}
+
+fn starts_search(token: &str) -> bool {
+    token == "[" || token == "facing" || DIRECTIONS.contains(&token)
 }
 
 /// After `slide` and its class, and before its condition.
@@ -31,7 +44,7 @@ pub fn is_in_slide(before: &[Token]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::language::syntax::{DIRECTIONS, STATEMENTS};
+    use crate::language::syntax::STATEMENTS;
 
     #[test]
     fn every_word_is_explained_and_highlighted() {

@@ -69,7 +69,7 @@ fn used_by(spec: &Path) -> Vec<PathBuf> {
         let is_new = path.is_file() && path.canonicalize().is_ok_and(|whole| read.insert(whole));
         if is_new && let Ok(source) = Disk.open(&path) {
             for statement in crate::language::syntax::parse(&source, &mut Vec::new()) {
-                if let Body::Use(name) = statement.body {
+                if let Body::Use(name, _) = statement.body {
                     open.push(path.with_file_name(name.value()));
                 }
             }

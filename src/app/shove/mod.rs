@@ -42,6 +42,8 @@ impl<'a> Plan<'a> {
         let grid = puzzle.grid;
         let has_more_rules = !puzzle.after.is_empty() || !puzzle.nevers.is_empty() || !puzzle.requirements.is_empty();
         let has_more_rules = has_more_rules || !puzzle.start.is_empty() || !puzzle.joints.is_empty();
+        let has_more_rules = has_more_rules || !puzzle.fields.is_empty() || !puzzle.links.is_empty();
+        let has_more_rules = has_more_rules || puzzle.last_cycled.is_some() || grid.hex;
         if has_more_rules || grid.wrap || grid.fenced || grid.words || puzzle.kinds.iter().any(|kind| kind.rigid) {
             return None;
         }

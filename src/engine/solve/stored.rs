@@ -11,7 +11,11 @@ use crate::search::layered::{Layered, Problem, Question, Recurrence};
 /// Tells a level from all others of its spec.
 pub fn level_fingerprint(setup: &Setup) -> Fingerprint {
     let target = setup.target.as_ref().map(|target| &target.cells);
-    fingerprint(&[format!("{:?}", (&setup.layout, &setup.start, target)).as_bytes()])
+    let mut text = format!("{:?}", (&setup.layout, &setup.start, target));
+    for (cell, marks) in setup.target.iter().flat_map(|target| &target.marks) {
+        text += &format!(" {cell} {}", marks.glyph);
+    }
+    fingerprint(&[text.as_bytes()])
 }
 
 /// Which earlier layers the moves can lead back to. That holds for sets of twins too, as each has one canonical form.

@@ -4,16 +4,17 @@ use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 
+use super::declarations::BUILT_IN_LABELS;
 use super::names::Meaning;
 use super::{Checker, SymbolKind};
 use crate::language::syntax::tree::{self, Member, Word};
 use crate::puzzle::board::{Cell, Floor, Label};
-use crate::puzzle::{Class, FloorClass, Layer, Selection, Set, graphemes};
+use crate::puzzle::{Class, FloorClass, Glyphs, Layer, Selection, Set, graphemes};
 use crate::text::diagnostic::{Code, Diagnostic, nearest, quote};
 use crate::text::limits;
 use crate::text::source::{Span, Text};
 
-/// A class before it is known to be wanted as pieces or as floors.
+/// A class before it is known to be wanted as pieces or as floors. It holds only labels that were declared.
 #[derive(Clone)]
 pub(super) struct Members {
     are_floors: bool,
@@ -42,11 +43,22 @@ enum Wanted {
 
 impl Checker<'_> {
     pub(super) fn class(&mut self, class: &tree::Class) -> Option<Class> {
-        self.members(class, Wanted::Pieces).map(|members| Set::from_bits(members.bits))
+        self.members(class, Wanted::Pieces)
+            .map(|members| Set::from_bits(self.with_combinations(Layer::Piece, members.bits)))
     }
 
     pub(super) fn floors(&mut self, class: &tree::Class) -> Option<FloorClass> {
-        self.members(class, Wanted::Floors).map(|members| Set::from_bits(members.bits))
+        self.members(class, Wanted::Floors)
+            .map(|members| Set::from_bits(self.with_combinations(Layer::Floor, members.bits)))
+    }
+
+    /// The declared labels in a class of pieces or of floors. `.` and `edge` are none.
+    pub(super) fn labels_in(&mut self, class: &tree::Class) -> Option<(Layer, FixedBitSet)> {
+        let Members { are_floors, mut bits } = self.members(class, Wanted::Either)?;
+        if !are_floors {
+            bits.remove_range(..BUILT_IN_LABELS);
+        }
+        Some((if are_floors { Layer::Floor } else { Layer::Piece }, bits))
     }
 
     pub(super) fn selection(&mut self, class: &tree::Class, floors: &Option<tree::Class>) -> Option<Selection> {
@@ -65,11 +77,31 @@ impl Checker<'_> {
     }
 
     pub(super) fn one_label(&mut self, class: &tree::Class) -> Option<Label> {
-        self.class(class)?.only().or_else(|| self.fail(not_one(&class.span, "x")))
+        Class::from_bits(self.members(class, Wanted::Pieces)?.bits)
+            .only()
+            .or_else(|| self.fail(not_one(&class.span, "x")))
     }
 
     pub(super) fn one_floor(&mut self, class: &tree::Class) -> Option<Floor> {
-        self.floors(class)?.only().or_else(|| self.fail(not_one(&class.span, "on f")))
+        FloorClass::from_bits(self.members(class, Wanted::Floors)?.bits)
+            .only()
+            .or_else(|| self.fail(not_one(&class.span, "on f")))
+    }
+
+    /// Whether it can only be meant as a label: a kind with one, `plain`, or a glyph that draws something.
+    pub(super) fn is_written_label(&self, class: &tree::Class) -> bool {
+        match &class.members[..] {
+            [Member::Name(name)] => match self.names.declared.get(&name.text) {
+                Some((symbol, Meaning::Class(members))) => {
+                    self.names.symbols[*symbol].kind != SymbolKind::Group && members.bits.count_ones(..) == 1
+                }
+                _ => name.text == "plain",
+            },
+            [Member::Glyph(text)] => {
+                self.puzzle.glyphs.read(&text.value()).is_none_or(|cell| cell != Cell::EMPTY && !cell.is_void())
+            }
+            _ => false,
+        }
     }
 
     /// The one label, of a piece or of a floor, that a glyph or a name stands for.
@@ -80,6 +112,7 @@ impl Checker<'_> {
 
     /// The same for a glyph within a range.
     pub(super) fn glyph_label(&mut self, glyph: &str, range: &Span) -> Option<(Layer, i64)> {
+        self.check_unmarked(glyph, range)?;
         let members = match self.puzzle.glyphs.read(glyph) {
             Some(cell) => self.cell_class(cell, range)?,
             None if !self.can_read_drawings => return None,
@@ -106,12 +139,13 @@ impl Checker<'_> {
     pub(super) fn is_floor_name(&self, class: &tree::Class) -> bool {
         let meaning = class.as_name().and_then(|name| self.names.declared.get(&name.text));
         matches!(meaning, Some((_, Meaning::Class(Members { are_floors: true, .. }))))
+            || class.as_name().is_some_and(|name| name.text == "plain")
     }
 
     fn members(&mut self, class: &tree::Class, wanted: Wanted) -> Option<Members> {
         let members = self.each(&class.members, |checker, member| checker.member(member, wanted))?;
         let are_floors = if wanted == Wanted::Either { members[0].are_floors } else { wanted == Wanted::Floors };
-        let size = if are_floors { self.puzzle.floors.len() } else { self.puzzle.labels.len() };
+        let size = self.labelling.declared[usize::from(are_floors)];
         let mut bits = FixedBitSet::with_capacity(size);
         for (member, written) in members.iter().zip(&class.members) {
             if member.are_floors != are_floors {
@@ -135,6 +169,7 @@ impl Checker<'_> {
             Member::Glyph(text) => self.glyph_class(text),
             Member::Number(number) => match self.puzzle.label_numbered(number.value) {
                 Some(label) if wanted != Wanted::Floors => Some(Members::one(false, label)),
+                _ if self.check_unmarked(&number.value.to_string(), &number.span).is_none() => None,
                 _ => match self.puzzle.glyphs.read(&number.value.to_string()) {
                     Some(cell) => self.cell_class(cell, &number.span),
                     None if !self.can_read_drawings => None,
@@ -155,9 +190,9 @@ impl Checker<'_> {
 
     fn named_class(&mut self, name: &Word, wanted: Wanted) -> Option<Members> {
         match name.text.as_str() {
-            "any" if wanted == Wanted::Floors => return Some(Members::range(true, 0..self.puzzle.floors.len())),
+            "any" if wanted == Wanted::Floors => return Some(Members::range(true, 0..self.labelling.declared[1])),
             "any" => {
-                let mut members = Members::range(false, 0..self.puzzle.labels.len());
+                let mut members = Members::range(false, 0..self.labelling.declared[0]);
                 members.bits.remove(Label::EDGE.into());
                 return Some(members);
             }
@@ -207,8 +242,23 @@ impl Checker<'_> {
         self.names.declared.insert(name.text.clone(), (symbol, members.map_or(Meaning::Broken, Meaning::Class)));
     }
 
+    pub(super) fn check_unmarked(&mut self, glyph: &str, span: &Span) -> Option<()> {
+        if !self.labelling.marked.contains(Glyphs::normal(glyph).as_ref()) {
+            return Some(());
+        }
+        self.fail(
+            Diagnostic::new(
+                Code::BadField,
+                format!("the glyph {} names a field, and is for drawings alone", quote(glyph)),
+            )
+            .at(span, "no class, and no label")
+            .help("name the label, and test its field or set it, as in `[x:Box] -> [x{wear = 1}] if wear(x) == 0`"),
+        )
+    }
+
     fn glyph_class(&mut self, text: &Text) -> Option<Members> {
         let glyph = text.value();
+        self.check_unmarked(&glyph, &text.span)?;
         if let Some(cell) = self.puzzle.glyphs.read(&glyph) {
             return self.cell_class(cell, &text.span);
         }

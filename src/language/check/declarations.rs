@@ -44,7 +44,8 @@ impl<'a> Checker<'a> {
             }
         }
         self.puzzle.numbered.sort_unstable();
-        self.grid(&options);
+        self.labelling.declared = [self.puzzle.labels.len(), self.puzzle.floors.len()];
+        self.grid(&options, statements);
         self.glyphs(statements, spellings);
         self.can_read_drawings &= self.diagnostics.len() == errors;
         allowed.into_iter().for_each(|code| self.allow(code));
@@ -60,19 +61,24 @@ impl<'a> Checker<'a> {
         let meant = crate::text::diagnostic::nearest(keyword, STATEMENTS).filter(|_| !STATEMENTS.contains(&keyword));
         let keyword = meant.unwrap_or(keyword);
         self.names.all_excused |= keyword == "use";
-        const NAMELESS: [&str; 11] =
-            ["puzzle", "allow", "joined", "move", "after", "start", "goal", "never", "require", "input", "level"];
-        if !NAMELESS.contains(&keyword) {
+        const NAMELESS: &str =
+            "puzzle allow joined links move after start goal never require maximize minimize input level";
+        if NAMELESS.split(' ').all(|nameless| nameless != keyword) {
             self.can_read_drawings &= ["group", "counter", "table", "let", "step"].contains(&keyword);
             self.names.excused.extend(name.map(str::to_owned));
         }
     }
 
-    fn grid(&mut self, options: &[&Word]) {
+    fn grid(&mut self, options: &[&Word], statements: &[Statement]) {
         let find = |name: &str| options.iter().find(|word| word.text == name).map(|word| word.span.clone());
         let grid = &mut self.puzzle.grid;
         [grid.ragged, grid.words, grid.fenced, grid.wrap] =
             ["ragged", "words", "fenced", "wrap"].map(|name| find(name).is_some());
+        if let Some(hex) = find("hex") {
+            (grid.hex, grid.ragged) = (true, true);
+            self.hex = Some(hex);
+            self.check_hex_grid(options, statements);
+        }
         let Some(wrap) = find("wrap") else { return };
         let rigid = self.puzzle.kinds.iter().find(|kind| kind.rigid).map(|kind| kind.span.clone());
         for (other, what) in [(find("fenced"), "fences"), (rigid, "rigid pieces")] {
@@ -85,6 +91,24 @@ impl<'a> Checker<'a> {
                 );
             }
         }
+    }
+
+    fn check_hex_grid(&mut self, options: &[&Word], statements: &[Statement]) {
+        for option in options.iter().filter(|word| ["wrap", "fenced", "words"].contains(&word.text.as_str())) {
+            self.refuse_on_hex(&format!("`{}`", option.text), &option.span, "remove one of the two");
+        }
+        for statement in statements {
+            if let Body::Piece(tree::Kind { rigid: Some(tree::Rigid { span, size: Some(_) }), .. }) = &statement.body {
+                self.refuse_on_hex("rectangles", span, "write just `rigid`: a piece has the shape that it is drawn in");
+            }
+        }
+    }
+
+    /// Reports what does not go with hexagons, if the grid has them.
+    pub(super) fn refuse_on_hex(&mut self, what: &str, span: &Span, help: &str) -> Option<()> {
+        let Some(hex) = &self.hex else { return Some(()) };
+        let mistake = Diagnostic::new(Code::GridConflict, format!("a hex grid has no {what}"));
+        self.fail(mistake.at(span, "not among hexagons").at(hex, "the grid is declared here").help(help))
     }
 
     fn check_joint_grid(&mut self, joint: Option<&Span>, options: &[&Word]) {
@@ -261,7 +285,7 @@ pub(super) fn backwards(range: &Span) -> Diagnostic {
     Diagnostic::new(Code::BadRange, "this range runs backwards").at(range, "high to low").help("put the low end first")
 }
 
-fn too_many_labels(span: &Span) -> Diagnostic {
+pub(super) fn too_many_labels(span: &Span) -> Diagnostic {
     Diagnostic::new(Code::Limit, format!("the spec has more than {} labels", grouped(limits::LABELS)))
         .at(span, "too many")
         .help("declare only the labels that can occur")

@@ -36,9 +36,15 @@ enum Defined<'a> {
 #[derive(Clone)]
 enum Verdict {
     Pending,
-    /// With the `any path` that it holds, if any.
-    Sound(Option<Span>),
+    Sound(Steering),
     Broken,
+}
+
+/// The steps that bear on the directions of their move: the first of each kind.
+#[derive(Clone, Default)]
+pub(super) struct Steering {
+    pub any_path: Option<Span>,
+    pub cycle: Option<Span>,
 }
 
 /// What is passed for a parameter, unless that is a variable.
@@ -48,6 +54,8 @@ pub(super) struct Argument {
     /// The words and signs, and the depth, that each use of the parameter adds.
     pub size: usize,
     pub depth: usize,
+    /// It is no argument, but what `choose` has bound.
+    pub is_chosen: bool,
 }
 
 #[derive(Default)]
@@ -126,8 +134,8 @@ impl<'a> Checker<'a> {
         (self.scope, self.expansion.site, self.puzzle.variables) = (scope, outer_site, variables);
         let verdict = match definition.body {
             _ if !is_sound => Verdict::Broken,
-            Defined::Let(_) => Verdict::Sound(None),
-            Defined::Steps(steps) => Verdict::Sound(self.any_path(steps)),
+            Defined::Let(_) => Verdict::Sound(Steering::default()),
+            Defined::Steps(steps) => Verdict::Sound(self.steering(steps)),
         };
         self.expansion.verdicts.insert(name.clone(), verdict.clone());
         verdict
@@ -150,18 +158,23 @@ impl<'a> Checker<'a> {
         self.value(&written.body);
     }
 
-    /// The first `any path` in the steps, or in those that they name.
-    pub(super) fn any_path(&self, steps: &[tree::Step]) -> Option<Span> {
-        steps.iter().find_map(|step| match step {
+    /// Of the steps, and of those that they name.
+    pub(super) fn steering(&self, steps: &[tree::Step]) -> Steering {
+        let each = steps.iter().map(|step| match step {
             tree::Step::Slide(slide) => {
-                slide.reaches.iter().find(|(reach, _)| *reach == Reach::AnyPath).map(|(_, span)| span.clone())
+                let path = slide.reaches.iter().find(|(reach, _)| *reach == Reach::AnyPath);
+                Steering { any_path: path.map(|(_, span)| span.clone()), cycle: None }
             }
-            tree::Step::Block(_, steps) => self.any_path(steps),
-            tree::Step::Named(name) => match self.expansion.verdicts.get(&name.text) {
-                Some(Verdict::Sound(path)) => path.clone(),
-                _ => None,
-            },
-            tree::Step::Rule(_) | tree::Step::Forced(..) => None,
+            tree::Step::Cycle(cycle) => Steering { any_path: None, cycle: Some(cycle.span.clone()) },
+            tree::Step::Block(_, steps) => self.steering(steps),
+            tree::Step::Named(name) if let Some(Verdict::Sound(own)) = self.expansion.verdicts.get(&name.text) => {
+                own.clone()
+            }
+            _ => Steering::default(),
+        });
+        each.fold(Steering::default(), |a, b| Steering {
+            any_path: a.any_path.or(b.any_path),
+            cycle: a.cycle.or(b.cycle),
         })
     }
 
@@ -216,7 +229,13 @@ impl<'a> Checker<'a> {
         let value = self.nested(&written.span, |checker| checker.value(written));
         let (size, depth) = (size(&written.span) + self.scope.written_out - before, self.expansion.deepest - depth);
         self.expansion.deepest = self.expansion.deepest.max(outer);
-        Some(Held::Value(Rc::new(Argument { value: value?, span: written.span.clone(), size, depth })))
+        Some(Held::Value(Rc::new(Argument {
+            value: value?,
+            span: written.span.clone(),
+            size,
+            depth,
+            is_chosen: false,
+        })))
     }
 
     /// Checks the body of a definition where it is used, with no variables in sight but its parameters.
@@ -289,14 +308,17 @@ impl<'a> Checker<'a> {
 /// What it takes to work an argument out before the body, unless that can make no difference.
 fn working_out(value: &Value) -> Option<Condition> {
     let number = match value {
-        Value::Number(Number::Literal(_) | Number::Counter(_) | Number::Size(_)) => return None,
-        Value::Number(number) => number.clone(),
+        Value::Number(number) | Value::Direction(number) => number.clone(),
         Value::Label(label) => label.index.clone(),
         Value::Condition(condition) => {
             Number::If(Box::new(condition.clone()), Box::new([Number::Literal(0), Number::Literal(0)]))
         }
     };
-    Some(Condition::HasValue(Box::new(number)))
+    let is_sure = matches!(
+        number,
+        Number::Literal(_) | Number::Counter(_) | Number::Size(_) | Number::Facing(_) | Number::Chosen(_)
+    );
+    (!is_sure).then(|| Condition::HasValue(Box::new(number)))
 }
 
 pub(super) fn wrong_arguments(name: &Word, wanted: usize, given: usize, whole: &Span) -> Diagnostic {

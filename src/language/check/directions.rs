@@ -1,11 +1,16 @@
 //! Direction words, and whether a step can face the ways that it is given.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::Checker;
-use crate::language::syntax::tree::Word;
+use super::expressions::as_name;
+use super::values::Value;
+use super::variables::{Bound, Held};
+use crate::language::syntax::tree::{Expr, Word};
 use crate::puzzle::board::{Direction, Facing};
-use crate::puzzle::{Bracket, OwnFacings, Variable};
+use crate::puzzle::{Bracket, Number, OwnFacings, Table, Variable};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
 
@@ -20,7 +25,7 @@ pub(super) struct Heading {
     variable: Option<Variable>,
 }
 
-/// The directions that a word stands for: none for `fixed` and `mirrored`.
+/// The directions that a word stands for among squares: none for `fixed` and `mirrored`.
 pub(super) fn named(word: &Word) -> Vec<Direction> {
     match word.text.as_str() {
         "horizontal" => vec![Direction::Right, Direction::Left],
@@ -32,6 +37,68 @@ pub(super) fn named(word: &Word) -> Vec<Direction> {
 }
 
 impl Checker<'_> {
+    /// The directions that a word stands for on this grid.
+    pub(super) fn directions(&mut self, word: &Word) -> Vec<Direction> {
+        if ["up", "down", "vertical", "mirrored"].contains(&word.text.as_str()) {
+            let help = "its directions are `right`, `down-right`, `down-left`, `left`, `up-left` and `up-right`";
+            self.refuse_on_hex(&format!("`{}`", word.text), &word.span, help);
+        }
+        if word.text == "orthogonal" { self.puzzle.grid.sides().into() } else { named(word) }
+    }
+
+    /// The indices of the directions that some words list, each once.
+    pub(super) fn direction_values(&mut self, words: &[Word]) -> Option<Vec<i64>> {
+        if let Some(word) = words.iter().find(|word| named(word).is_empty()) {
+            return self.fail(
+                Diagnostic::new(Code::BadDirection, format!("nothing faces `{}`", word.text))
+                    .at(&word.span, "not a direction")
+                    .help("write one such as `up`, `horizontal` or `diagonal`"),
+            );
+        }
+        Some(words.iter().flat_map(|word| self.directions(word)).unique().map(|direction| direction as i64).collect())
+    }
+
+    /// The index of the one direction that a word stands for.
+    pub(super) fn direction_value(&mut self, word: &Word) -> Option<i64> {
+        let [direction] = self.direction_values(std::slice::from_ref(word))?[..] else {
+            return self.fail(
+                Diagnostic::new(Code::TypeMismatch, format!("`{}` is several directions, and so no value", word.text))
+                    .at(&word.span, "which one?")
+                    .help(format!("name one; or test for them all, as in `facing is {}`", word.text)),
+            );
+        };
+        Some(direction)
+    }
+
+    /// `opposite(d)` or `clockwise(d)`.
+    pub(super) fn turned(&mut self, function: &Word, argument: &Expr) -> Option<Value> {
+        let direction = match self.value(argument)? {
+            Value::Direction(direction) => direction,
+            value => {
+                return self.fail(
+                    Diagnostic::new(Code::TypeMismatch, format!("`{}` takes a direction", function.text))
+                        .at(&argument.span, value.noun())
+                        .help(format!("write it like `{}(facing)`", function.text)),
+                );
+            }
+        };
+        let rings: &[&[Direction]] =
+            if self.puzzle.grid.hex { &[&Direction::HEX] } else { &[&Direction::ORTHOGONAL, &Direction::DIAGONAL] };
+        let pairs = rings.iter().flat_map(|ring| ring.iter().circular_tuple_windows()).map(|(&from, &next)| {
+            (from as i64, if function.text == "opposite" { from.opposite() } else { next } as i64)
+        });
+        Some(Value::Direction(Number::lookup(&Arc::new(Table::of_pairs(pairs, None)), vec![direction])))
+    }
+
+    /// A value in a place that wants a direction. There `facing` is that of the rule, whatever else has the name.
+    pub(super) fn value_or_facing(&mut self, expr: &Expr) -> Option<Value> {
+        let is_chosen = matches!(self.bound("facing"), Some(Bound { holds: Held::Value(own), .. }) if matches!(own.value, Value::Direction(_)));
+        if is_chosen || as_name(expr).is_none_or(|name| name.text != "facing") {
+            return self.value(expr);
+        }
+        Some(Value::Direction(Number::Facing(self.facing(&expr.span)?)))
+    }
+
     /// Checks a part that faces one of the given ways, and tells the variable that must hold which, if it asks.
     pub(super) fn headed<T>(
         &mut self,
@@ -58,11 +125,14 @@ impl Checker<'_> {
         Some(variable)
     }
 
-    /// The facings that direction words stand for: all four orthogonal ones if they name none.
+    /// The facings that direction words stand for: the orthogonal ones if they name none.
     pub(super) fn facings(&mut self, words: &[Word]) -> Vec<Facing> {
         let mut directions: Vec<Option<Direction>> = Vec::new();
-        for word in words.iter().filter(|word| word.text != "mirrored") {
-            let named = named(word);
+        for word in words {
+            let named = self.directions(word);
+            if word.text == "mirrored" {
+                continue;
+            }
             if self.puzzle.grid.fenced && named.iter().any(|direction| direction.is_diagonal()) {
                 self.report(
                     Diagnostic::new(Code::GridConflict, "a fenced grid has no diagonals")
@@ -73,7 +143,7 @@ impl Checker<'_> {
             directions.extend(named.iter().copied().map(Some).chain(named.is_empty().then_some(None)));
         }
         if directions.is_empty() {
-            directions.extend(Direction::ORTHOGONAL.map(Some));
+            directions.extend(self.puzzle.grid.sides().iter().copied().map(Some));
         }
         let sides: &[bool] = if words.iter().any(|word| word.text == "mirrored") { &[false, true] } else { &[false] };
         let pairs = directions.into_iter().unique().cartesian_product(sides);
@@ -115,6 +185,7 @@ impl Checker<'_> {
     pub(super) fn check_pattern_facings(&mut self, brackets: &[Bracket], facings: &[Inherited]) -> Option<()> {
         let Some(tall) = brackets.iter().find(|bracket| bracket.has_several_rows()) else { return Some(()) };
         let rows = tall.items[0].span.to(&tall.items[tall.items.len() - 1].span);
+        self.refuse_on_hex("patterns of several rows", &rows, "write a row for each direction, or several brackets")?;
         if self.puzzle.grid.fenced {
             return self.fail(
                 Diagnostic::new(Code::GridConflict, "on a fenced grid, a pattern has one row")

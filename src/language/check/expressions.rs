@@ -5,22 +5,22 @@ use fixedbitset::FixedBitSet;
 use super::directions::named;
 use super::functions::FUNCTIONS;
 use super::names::{Meaning, is_lower_case, is_reserved};
-use super::values::{LabelValue, Value};
+use super::values::{LabelValue, Numberless, Value, just_a_class, truth};
 use super::variables::Held;
 use super::{Checker, SymbolKind};
 use crate::language::syntax::tree::{self, Expr, Form, Member, Word};
 use crate::puzzle::*;
-use crate::text::diagnostic::{Code, Diagnostic, quote};
+use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
 
-fn bare(expr: &Expr) -> &Expr {
+pub(super) fn bare(expr: &Expr) -> &Expr {
     match &*expr.form {
         Form::Parenthesised(inner) => bare(inner),
         _ => expr,
     }
 }
 
-fn as_member(expr: &Expr) -> Option<&Member> {
+pub(super) fn as_member(expr: &Expr) -> Option<&Member> {
     match &*bare(expr).form {
         Form::Subject(class) if class.members.len() == 1 => class.members.first(),
         _ => None,
@@ -84,6 +84,7 @@ impl Checker<'_> {
             Form::Bears(subject, bearing) => self.bearing(subject, bearing),
             Form::Chain(first, links) => self.chain(first, links),
             Form::Call(name, arguments) => self.nested(span, |checker| checker.call(name, arguments, span)),
+            Form::Sum(name, number, search) => self.nested(span, |checker| checker.sum(name, number, search, span)),
             Form::Tally(name, tree::Selection { class, floors }) => {
                 let selection = self.selection(class, floors)?;
                 match name.text.as_str() {
@@ -100,7 +101,7 @@ impl Checker<'_> {
 
     fn membership(&mut self, subject: &Expr, class: &tree::Class) -> Option<Condition> {
         let not_a_label = Diagnostic::new(Code::TypeMismatch, "`is` tests a variable");
-        if matches!(&*subject.form, Form::Subject(own) if is_class(own)) {
+        if matches!(&*subject.form, Form::Subject(own) if is_class(own) && !self.is_written_label(own)) {
             let help = "for a piece on a floor, write `some(Box on Store)`; for a place, `Box at (1, 1)`";
             return self.fail(not_a_label.at(&subject.span, "not a variable").help(help));
         }
@@ -115,31 +116,40 @@ impl Checker<'_> {
                 Condition::Among(Box::new(index), self.floors(class)?.into_bits())
             }
             value => {
-                return self.fail(not_a_label.at(&subject.span, value.noun()).help("numbers are compared with `==`"));
+                let help = match value {
+                    Value::Direction(_) => "a direction is tested against directions, as in `facing is up down`",
+                    _ => "numbers are compared with `==`",
+                };
+                return self.fail(not_a_label.at(&subject.span, value.noun()).help(help));
             }
         })
     }
 
     /// `facing is up`.
     fn bearing(&mut self, subject: &Expr, bearing: &tree::Bearing) -> Option<Value> {
-        if as_name(subject).is_none_or(|name| name.text != "facing") {
-            return self.fail(
-                Diagnostic::new(Code::TypeMismatch, "only `facing` is a direction")
+        let set = self.direction_values(&bearing.directions);
+        let direction = match self.value_or_facing(subject)? {
+            Value::Direction(direction) => direction,
+            value => {
+                return self.fail(
+                    Diagnostic::new(
+                        Code::TypeMismatch,
+                        format!("a direction is needed here, but this is {}", value.noun()),
+                    )
                     .at(&subject.span, "not a direction")
-                    .help(format!("write `facing is {}`", bearing.directions[0].text))
-                    .fix(&subject.span, "facing"),
-            );
-        }
-        if let Some(word) = bearing.directions.iter().find(|word| named(word).is_empty()) {
-            return self.fail(
-                Diagnostic::new(Code::BadDirection, format!("nothing faces `{}`", word.text))
-                    .at(&word.span, "not a direction")
-                    .help("write one such as `up`, `horizontal` or `diagonal`"),
-            );
-        }
-        let set: FixedBitSet = bearing.directions.iter().flat_map(named).map(|direction| direction as usize).collect();
-        let facing = Number::Facing(self.facing(&subject.span)?);
-        Some(negated_if(bearing.negated, Condition::Among(Box::new(facing), set)))
+                    .help(format!("to test the way of the move, write `facing is {}`", bearing.directions[0].text)),
+                );
+            }
+        };
+        let set: FixedBitSet = set?.into_iter().map(|index| index as usize).collect();
+        Some(negated_if(bearing.negated, Condition::Among(Box::new(direction), set)))
+    }
+
+    fn written_label(&mut self, member: &Member) -> Option<Value> {
+        let (layer, index) = self.sole_label(member)?;
+        let labels = if layer == Layer::Piece { &self.puzzle.labels } else { &self.puzzle.floors };
+        let numberless = labels[index as usize].number.is_none().then_some(Numberless::Written);
+        Some(Value::Label(LabelValue { layer, index: Number::Literal(index), numberless }))
     }
 
     fn subject(&mut self, class: &tree::Class) -> Option<Value> {
@@ -147,16 +157,10 @@ impl Checker<'_> {
         let name = match &class.members[..] {
             [Member::Number(integer)] => return number(Number::Literal(integer.value)),
             [Member::Name(name)] if !is_class(class) => name,
+            [member] if self.is_written_label(class) => return self.written_label(member),
             _ => {
                 self.class(class)?;
-                return self.fail(
-                    Diagnostic::new(
-                        Code::TypeMismatch,
-                        format!("{} is a piece, not a number or a condition", quote(class.span.text())),
-                    )
-                    .at(&class.span, "what about it?")
-                    .help(format!("write `some({0})`, `count({0})` or `{0} at (1, 1)`", class.span.text())),
-                );
+                return self.fail(just_a_class(class));
             }
         };
         match self.held(name) {
@@ -167,11 +171,7 @@ impl Checker<'_> {
             }
             Some(Held::Match(_)) => {
                 let (layer, variable) = self.cell_variable(name, Carried::Content)?;
-                return Some(Value::Label(LabelValue {
-                    layer,
-                    index: Number::Label(layer, variable),
-                    numberless: None,
-                }));
+                return Some(Value::of(Sort::Label(layer), Number::Label(layer, variable)));
             }
             None => {}
         }
@@ -179,6 +179,7 @@ impl Checker<'_> {
             (Some(Meaning::Counter(counter)), _) => number(Number::Counter(counter)),
             (Some(Meaning::Definition(definition)), _) => self.apply(definition, &[], &name.span),
             (Some(Meaning::Table(function)), _) => self.look_up(&function, &[], &name.span),
+            (Some(Meaning::Field(field)), _) => self.read_field(field, &[], &name.span),
             (Some(Meaning::Broken), _) => None,
             (_, "rows") => number(Number::Size(Axis::Row)),
             (_, "columns") => number(Number::Size(Axis::Column)),
@@ -189,27 +190,17 @@ impl Checker<'_> {
             ),
             (_, "sorted") => Some(Value::Condition(Condition::Sorted)),
             (_, "board" | "target") => self.fail(only_compared(&name.span)),
-            (_, "facing") => self.fail(
-                Diagnostic::new(Code::TypeMismatch, "`facing` is a direction, and has no value")
-                    .at(&name.span, "what about it?")
-                    .help("test it, as in `facing is up`, or look it up in a table whose key is a direction"),
-            ),
-            (_, direction) if !named(name).is_empty() => self.fail(
-                Diagnostic::new(Code::TypeMismatch, format!("`{direction}` is a direction, and has no value"))
-                    .at(&name.span, "what about it?")
-                    .help(format!(
-                        "test it with `facing is {direction}`, or several at once, as in `facing is not up down`"
-                    )),
-            ),
+            (_, "facing") => Some(Value::Direction(Number::Facing(self.facing(&name.span)?))),
+            _ if !named(name).is_empty() => Some(Value::Direction(Number::Literal(self.direction_value(name)?))),
             (_, function) if FUNCTIONS.contains(&function) && is_reserved(function) => self.fail(
                 Diagnostic::new(Code::TypeMismatch, format!("`{function}` is a function, and is given nothing"))
                     .at(&name.span, "of what?")
                     .help(format!("name what it is about in parentheses, as in `{function}(x)`")),
             ),
             _ => {
-                use SymbolKind::{Counter, Let, Parameter, Piece, Variable};
+                use SymbolKind::{Choice, Counter, Let, Parameter, Piece, Variable};
                 let words = ["rows", "columns", "sorted", "board", "target"];
-                self.unknown(name, "counter or variable", &[Counter, Variable, Parameter, Let, Piece], &words)
+                self.unknown(name, "counter or variable", &[Counter, Variable, Choice, Parameter, Let, Piece], &words)
             }
         }
     }
@@ -263,26 +254,36 @@ impl Checker<'_> {
             if let Some(set) = self.meant_for_is(one, other) {
                 let meant = format!("{} is {}{}", bare(one).span.text(), if unequal { "not " } else { "" }, set.text());
                 return self.fail(
-                    Diagnostic::new(Code::TypeMismatch, "a variable is tested against a class with `is`")
-                        .at(set, "a class, not a variable or a number")
-                        .help(format!("write `{meant}`"))
-                        .fix(&whole, meant),
+                    Diagnostic::new(
+                        Code::TypeMismatch,
+                        "a value is tested against a class, or several directions, with `is`",
+                    )
+                    .at(set, "not one value")
+                    .help(format!("write `{meant}`"))
+                    .fix(&whole, meant),
                 );
             }
         }
         let (a, b) = (self.value(left), self.value(right));
         let pair = match (a, b) {
-            (Some(Value::Label(a)), Some(Value::Label(b))) if a.layer == b.layer => match [a.index, b.index] {
-                [Number::Label(Layer::Piece, x), Number::Label(Layer::Piece, y)] => {
-                    return Some(negated_if(unequal, Condition::Same(x, y)));
+            (Some(Value::Label(a)), Some(Value::Label(b))) if a.layer == b.layer => {
+                match [a.index, b.index].map(|index| self.bare_index(a.layer, index)) {
+                    [Number::Label(Layer::Piece, x), Number::Label(Layer::Piece, y)] => {
+                        return Some(negated_if(unequal, Condition::Same(x, y)));
+                    }
+                    [Number::Label(Layer::Piece, x), Number::Literal(index)] => {
+                        let class = Class::from_bits(FixedBitSet::from_iter([index as usize]));
+                        return Some(negated_if(unequal, Condition::Is(x, class)));
+                    }
+                    indices => indices,
                 }
-                indices => indices,
-            },
-            // Beside a parameter or a mistake, whose type is not known, a label may well be compared as one.
-            (None, Some(Value::Label(_))) | (Some(Value::Label(_)), None) => return None,
-            (a, b) => {
-                let a = a.and_then(|a| self.as_number(a, &left.span));
-                let b = b.and_then(|b| self.as_number(b, &right.span));
+            }
+            (Some(Value::Direction(a)), Some(Value::Direction(b))) => [a, b],
+            (Some(Value::Condition(a)), Some(Value::Condition(b))) => [a, b].map(truth),
+            // Beside a parameter or a mistake, whose type is not known, any type may be right.
+            (None, _) | (_, None) => return None,
+            (Some(a), Some(b)) => {
+                let (a, b) = (self.as_number(a, &left.span), self.as_number(b, &right.span));
                 [a?, b?]
             }
         };
@@ -294,9 +295,10 @@ impl Checker<'_> {
         let Form::Subject(class) = &*bare(other).form else { return None };
         let is_table = |name: &Word| matches!(self.names.declared.get(&name.text), Some((_, Meaning::Table(_))));
         let is_meant = match (as_name(tested), &*bare(tested).form) {
-            (Some(name), _) if self.bound(&name.text).is_some() => is_class(class),
-            (Some(name), _) => name.text == "facing" && class.as_name().is_some_and(|word| !named(word).is_empty()),
-            (None, Form::Call(name, _)) => is_table(name) && is_class(class),
+            _ if class.as_name().is_some_and(|word| named(word).len() > 1) => true,
+            _ if !is_class(class) || self.is_written_label(class) => false,
+            (Some(name), _) => self.bound(&name.text).is_some(),
+            (None, Form::Call(name, _)) => is_table(name),
             _ => false,
         };
         is_meant.then_some(&class.span)

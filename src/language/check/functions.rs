@@ -12,8 +12,25 @@ use crate::puzzle::*;
 use crate::text::diagnostic::{Code, Diagnostic, listing, plural, quote};
 use crate::text::source::Span;
 
-pub(super) const FUNCTIONS: [&str; 12] =
-    ["abs", "all", "bodies", "column", "count", "joined", "length", "max", "min", "no", "row", "some"];
+pub(super) const FUNCTIONS: [&str; 17] = [
+    "abs",
+    "all",
+    "bodies",
+    "clockwise",
+    "column",
+    "count",
+    "joined",
+    "length",
+    "link",
+    "linked",
+    "max",
+    "min",
+    "no",
+    "opposite",
+    "row",
+    "some",
+    "sum",
+];
 
 /// The class that an argument is, if it is one.
 fn as_class(argument: &Expr) -> Option<tree::Class> {
@@ -26,9 +43,17 @@ fn as_class(argument: &Expr) -> Option<tree::Class> {
     }
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    /// What a name before `(` is declared as. Of the built-in functions, only a table, `let` or field takes the place.
+    fn own_function(&mut self, name: &Word) -> Option<Meaning<'a>> {
+        let kind = self.names.symbols[self.names.declared.get(&name.text)?.0].kind;
+        let is_function = matches!(kind, SymbolKind::Table | SymbolKind::Let | SymbolKind::Field);
+        if is_function || !FUNCTIONS.contains(&name.text.as_str()) { self.meaning(name) } else { None }
+    }
+
     pub(super) fn call(&mut self, name: &Word, arguments: &[Expr], whole: &Span) -> Option<Value> {
-        match self.meaning(name) {
+        match self.own_function(name) {
+            Some(Meaning::Field(field)) => return self.read_field(field, arguments, whole),
             Some(Meaning::Definition(definition)) => return self.apply(definition, arguments, whole),
             Some(Meaning::Table(function)) => return self.look_up(&function, arguments, whole),
             Some(Meaning::Broken) => return None,
@@ -45,10 +70,25 @@ impl Checker<'_> {
             ("length", [subject]) => self.length(subject)?,
             ("bodies", [class]) => self.bodies(class, whole)?,
             ("joined", [a, b]) => return self.are_joined([a, b], whole).map(Value::Condition),
+            ("link" | "linked", [a, b]) => {
+                let [from, to] = self.two_cells(&name.text, [a, b], Carried::First)?;
+                if name.text == "linked" {
+                    return Some(Value::Condition(Condition::Linked(from, to)));
+                }
+                Number::Link(from, to)
+            }
+            ("opposite" | "clockwise", [direction]) => return self.turned(name, direction),
+            ("sum", _) => {
+                return self.fail(
+                    Diagnostic::new(Code::TypeMismatch, "`sum` takes a number and a pattern, with `for` between them")
+                        .at(whole, "no `for`")
+                        .help("write it like `sum(c for [c:Coin])`; numbers are added with `+`"),
+                );
+            }
             (function, _) if FUNCTIONS.contains(&function) => {
                 let wanted = match function {
                     "min" | "max" => "two or more values",
-                    "joined" => "two variables",
+                    "joined" | "link" | "linked" => "two variables",
                     _ => "one value",
                 };
                 return self.fail(
@@ -70,7 +110,7 @@ impl Checker<'_> {
             .symbols
             .iter()
             .take(self.most_candidates())
-            .filter(|symbol| matches!(symbol.kind, SymbolKind::Table | SymbolKind::Let));
+            .filter(|symbol| matches!(symbol.kind, SymbolKind::Table | SymbolKind::Let | SymbolKind::Field));
         let mistake = Diagnostic::new(Code::UnknownName, format!("there is no function called {}", quote(&name.text)))
             .at(&name.span, "unknown function")
             .help(format!("the functions are {}; `let` and `table` define more", listing(&FUNCTIONS, "and")))
@@ -119,15 +159,33 @@ impl Checker<'_> {
 
     fn are_joined(&mut self, pair: [&Expr; 2], whole: &Span) -> Option<Condition> {
         self.check_not_in_joint(whole)?;
+        let [a, b] = self.two_cells("joined", pair, Carried::Cell)?;
+        Some(Condition::Joined(a, b))
+    }
+
+    fn two_cells(&mut self, function: &str, pair: [&Expr; 2], usage: fn(Variable) -> Carried) -> Option<[Variable; 2]> {
         let [a, b] = pair.map(|argument| match as_name(argument).filter(|name| is_lower_case(&name.text)) {
-            Some(name) => self.cell_variable(name, Carried::Cell),
+            Some(name) => self.cell_variable(name, usage),
             None => self.fail(
-                Diagnostic::new(Code::TypeMismatch, "`joined` takes two variables")
+                Diagnostic::new(Code::TypeMismatch, format!("`{function}` takes two variables"))
                     .at(&argument.span, "not a variable")
-                    .help("name the pieces first, as in `some([x:Plug] [y:Socket] if joined(x, y))`"),
+                    .help(format!("name the pieces first, as in `[x:Plug] [y:Socket]`, and write `{function}(x, y)`")),
             ),
         });
-        Some(Condition::Joined(a?.1, b?.1))
+        Some([a?.1, b?.1])
+    }
+
+    pub(super) fn sum(&mut self, name: &Word, number: &Expr, search: &tree::Search, whole: &Span) -> Option<Value> {
+        if name.text != "sum" || self.own_function(name).is_some() {
+            let help = match name.text.as_str() {
+                "sum" => "the spec's own `sum` takes the place of the built-in one: rename it",
+                _ => "only `sum` takes `for`, as in `sum(c for [c:Coin])`",
+            };
+            let mistake = Diagnostic::new(Code::TypeMismatch, format!("{} does not add up matches", quote(&name.text)));
+            return self.fail(mistake.at(&name.span, "followed by `for`").help(help));
+        }
+        let (search, number) = self.search_with(search, |checker| checker.number(number))?;
+        Some(Value::Number(Number::Sum(Box::new(Sum { span: whole.clone(), search, number }))))
     }
 
     fn check_not_in_joint(&mut self, call: &Span) -> Option<()> {
@@ -161,6 +219,16 @@ impl Checker<'_> {
 
     /// A pattern in a condition, or after `joined`.
     pub(super) fn search(&mut self, written: &tree::Search) -> Option<Search> {
+        let (search, ()) = self.search_with(written, |_| Some(()))?;
+        Some(search)
+    }
+
+    /// The same, and a part that sees what its condition does.
+    fn search_with<T>(
+        &mut self,
+        written: &tree::Search,
+        check: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<(Search, T)> {
         let only = self.maybe(&written.facing, Self::facing);
         let ways = match (&written.facing, &self.scope.heading) {
             (Some(_), Some(outer)) => {
@@ -180,23 +248,12 @@ impl Checker<'_> {
             let repeats = std::mem::take(&mut checker.scope.repeats);
             let faces = brackets.as_ref().and_then(|brackets| checker.check_pattern_facings(brackets, &ways));
             let facings = ways.iter().map(|(facing, _)| *facing).collect();
-            let (guard, facing) = checker.headed(ways, |checker| checker.maybe(&written.guard, Self::condition));
-            let (brackets, guard, ()) = (brackets?, guard?, faces?);
+            let ((part, guard), facing) =
+                checker.headed(ways, |checker| (check(checker), checker.maybe(&written.guard, Self::condition)));
+            let (brackets, part, guard, ()) = (brackets?, part?, guard?, faces?);
             checker.warn_of_search(written);
-            let mut tests =
-                repeats.into_iter().map(|repeat| repeats_label(&brackets, repeat)).chain(guard).collect_vec();
-            let guard = if tests.len() > 1 { Some(Condition::And(tests)) } else { tests.pop() };
-            Some(Search { facings, only: only?, facing, brackets, guard })
+            let guard = checker.with_repeats(repeats, &brackets, guard);
+            Some((Search { facings, only: only?, facing, brackets, guard }, part))
         })
-    }
-}
-
-/// That the cell which binds a variable holds a given label, or lies off the board where its `?` lets it.
-fn repeats_label(brackets: &[Bracket], (variable, layer, index): (Variable, Layer, Number)) -> Condition {
-    let is = |index| Condition::Compare(Comparison::Equal, Box::new([Number::Label(layer, variable), index]));
-    let binds = |item: &Item| [item.capture, item.floor_capture].contains(&Some(Capture::Bind(variable)));
-    match brackets.iter().flat_map(|bracket| &bracket.items).any(|item| item.optional && binds(item)) {
-        true => Condition::Or(vec![is(Number::Literal(layer.index(board::Cell::VOID))), is(index)]),
-        false => is(index),
     }
 }

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 
 use super::{Checker, duplicate};
-use crate::language::syntax::tree::{self, Body, Member, Statement};
-use crate::puzzle::board::Cell;
-use crate::puzzle::{Glyphs, graphemes};
+use crate::language::syntax::tree::{Body, Marked, Member, Statement};
+use crate::puzzle::board::{Cell, Floor, Label, Marks};
+use crate::puzzle::{Glyphs, Layer, graphemes};
 use crate::text::diagnostic::{Code, Diagnostic, quote};
 use crate::text::source::{Quoting, Span, Text};
 
@@ -31,12 +31,28 @@ impl Spelling {
     }
 }
 
-impl Checker<'_> {
-    pub(super) fn glyphs(&mut self, statements: &[Statement], spellings: Vec<(Spelling, Cell)>) {
+/// The right side of a `glyph` statement.
+#[derive(Clone, Copy)]
+struct Drawn<'a> {
+    content: &'a Marked,
+    floor: Option<&'a Marked>,
+}
+
+impl Drawn<'_> {
+    fn names_fields(self) -> bool {
+        self.content.braces.is_some() || self.floor.is_some_and(|floor| floor.braces.is_some())
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// Declares the fields too, since their owners may be named by glyphs, and other glyphs name them.
+    pub(super) fn glyphs(&mut self, statements: &'a [Statement], spellings: Vec<(Spelling, Cell)>) {
         let mut combinations: Vec<_> = statements
             .iter()
             .filter_map(|statement| match &statement.body {
-                Body::Glyph(text, meaning) => Some((Spelling::of(text), meaning)),
+                Body::Glyph(text, content, floor) => {
+                    Some((Spelling::of(text), Drawn { content, floor: floor.as_ref() }))
+                }
                 _ => None,
             })
             .collect();
@@ -53,16 +69,28 @@ impl Checker<'_> {
         let mut table = Table { places: HashMap::default(), model, last_mistake: None };
         let has_empty = spellings.iter().any(|(_, cell)| *cell == Cell::EMPTY);
         for (spelling, cell) in &spellings {
-            self.add_glyph(spelling, *cell, &mut table);
+            self.add_glyph(spelling, *cell, None, &mut table);
         }
         let default = self.puzzle.glyphs.filled(".");
         if !has_empty && !table.places.contains_key(&default) {
             self.puzzle.glyphs.add(default.clone(), Cell::EMPTY);
         }
-        for (spelling, meaning) in &combinations {
-            if let Some(cell) = self.combination(meaning) {
-                self.add_glyph(spelling, cell, &mut table);
+        let (marked, unmarked): (Vec<_>, Vec<_>) = combinations.iter().partition(|(_, drawn)| drawn.names_fields());
+        self.labelling.marked =
+            marked.iter().map(|(spelling, _)| Glyphs::normal(&spelling.text).into_owned()).collect();
+        for (spelling, drawn) in unmarked {
+            if let Some(cell) = self.combination(*drawn) {
+                self.add_glyph(spelling, cell, None, &mut table);
             }
+        }
+        self.fields(statements);
+        for (spelling, drawn) in marked {
+            if let Some((cell, marks)) = self.marked_combination(*drawn) {
+                self.add_glyph(spelling, cell, Some(marks), &mut table);
+            }
+        }
+        if let Some(model) = table.model.as_ref().filter(|_| (height, width.max(1)) != (1, 1)) {
+            self.refuse_on_hex("glyphs of several characters", model, "draw each cell with one character");
         }
         if let Some(taken) = table.places.get(&default).filter(|_| !has_empty && self.can_read_drawings) {
             self.report(
@@ -86,7 +114,7 @@ impl Checker<'_> {
         });
     }
 
-    fn add_glyph(&mut self, spelling: &Spelling, cell: Cell, table: &mut Table) {
+    fn add_glyph(&mut self, spelling: &Spelling, cell: Cell, marks: Option<Marks>, table: &mut Table) {
         let Glyphs { height, width, .. } = self.puzzle.glyphs;
         let pad = |line: &str| format!("{line}{}", " ".repeat(width.saturating_sub(graphemes(line).count())));
         let text = match spelling.is_block && !self.puzzle.grid.words {
@@ -120,7 +148,10 @@ impl Checker<'_> {
             duplicate(&message, &spelling.span, first, "give each piece and floor a glyph of its own")
         } else {
             table.places.insert(key, spelling.span.clone());
-            return self.puzzle.glyphs.add(text, cell);
+            return match marks {
+                Some(marks) => self.puzzle.glyphs.add_marked(Marks { glyph: text, ..marks }, cell),
+                None => self.puzzle.glyphs.add(text, cell),
+            };
         };
         // A range is one mistake, however many of its glyphs share it.
         if table.last_mistake.replace(spelling.span.clone()).as_ref() != Some(&spelling.span) {
@@ -130,21 +161,41 @@ impl Checker<'_> {
     }
 
     /// The cell that `glyph "…" = PIECE [on FLOOR]` stands for.
-    fn combination(&mut self, meaning: &tree::Selection) -> Option<Cell> {
-        let by_glyph = match &meaning.class.members[..] {
-            [Member::Glyph(text)] if !meaning.class.negated => self.puzzle.glyphs.read(&text.value()),
+    fn combination(&mut self, Drawn { content: Marked { class, .. }, floor }: Drawn) -> Option<Cell> {
+        let by_glyph = match &class.members[..] {
+            [Member::Glyph(text)] if !class.negated => {
+                self.check_unmarked(&text.value(), &text.span)?;
+                self.puzzle.glyphs.read(&text.value())
+            }
             _ => None,
         };
         let content = match by_glyph {
             Some(cell) => Some(cell),
-            None if meaning.floors.is_none() && self.is_floor_name(&meaning.class) => {
-                self.one_floor(&meaning.class).map(|floor| Cell::EMPTY.on(floor))
+            None if floor.is_none() && self.is_floor_name(class) => {
+                self.one_floor(class).map(|floor| Cell::EMPTY.on(floor))
             }
-            None => self.one_label(&meaning.class).map(Cell::of),
+            None => self.one_label(class).map(Cell::of),
         };
-        let floor = self.maybe(&meaning.floors, Self::one_floor);
+        let floor = self.maybe(&floor, |checker, floor| checker.one_floor(&floor.class));
         let (content, floor) = (content?, floor?);
         Some(floor.filter(|_| !content.is_void()).map_or(content, |floor| content.on(floor)))
+    }
+
+    /// The same where it names fields.
+    fn marked_combination(&mut self, drawn: Drawn) -> Option<(Cell, Marks)> {
+        let mut cell = self.combination(drawn)?;
+        let [labels, floors] = [&self.puzzle.labels, &self.puzzle.floors].map(|all| (0..all.len()).collect());
+        let mut marks = Marks { glyph: String::new(), labels, floors };
+        let is_floor_alone = drawn.floor.is_none()
+            && cell.label() == Label::EMPTY
+            && (cell.floor() != Floor::PLAIN || self.is_floor_name(&drawn.content.class));
+        if let Some(braces) = &drawn.content.braces {
+            cell = self.mark(cell, if is_floor_alone { Layer::Floor } else { Layer::Piece }, braces, &mut marks)?;
+        }
+        if let Some(braces) = drawn.floor.and_then(|floor| floor.braces.as_ref()) {
+            cell = self.mark(cell, Layer::Floor, braces, &mut marks)?;
+        }
+        Some((cell, marks))
     }
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::names::Meaning;
 use super::{Checker, duplicate};
 use crate::language::syntax::tree::{self, Body, Member, Statement};
-use crate::puzzle::{Expectation, Extent, Input, InputItem, Role, Start, WrittenLevel};
+use crate::puzzle::{Expectation, Extent, Input, InputItem, Link, Role, Start, WrittenLevel};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
 
@@ -18,12 +18,23 @@ impl Checker<'_> {
                     Some(first) => self.report(duplicate("the spec has two `input` forms", span, first, "keep one")),
                     None => self.puzzle.input = self.input(input, span),
                 },
+                Body::Links(links) => self.puzzle.links.extend_from_slice(links),
                 Body::Level(level) => {
                     let checked = self.level(level);
                     self.puzzle.levels.extend(checked);
                 }
                 _ => {}
             }
+        }
+        if let Err(mistake) = Link::check_weights(&self.puzzle.links) {
+            self.puzzle.links.clear();
+            self.report(mistake);
+        }
+        // A move or a score with a mistake is missing, and would echo here.
+        if !self.diagnostics.iter().any(Diagnostic::is_error) {
+            let expectations = self.puzzle.levels.iter().flat_map(|level| &level.expectations);
+            self.diagnostics
+                .extend(expectations.filter_map(|(own, span)| self.puzzle.check_expectation(own, span).err()));
         }
     }
 
@@ -35,7 +46,7 @@ impl Checker<'_> {
             let earlier = &written_items[..index];
             let word = |item: &'_ tree::InputItem| match item {
                 tree::InputItem::Name(word) | tree::InputItem::Drawing(word, _) => Some(word.clone()),
-                tree::InputItem::Skip => None,
+                tree::InputItem::Skip | tree::InputItem::Links(_) => None,
             };
             if let Some(own) = word(item)
                 && let Some(first) = earlier.iter().filter_map(word).find(|other| other.text == own.text)
@@ -45,6 +56,8 @@ impl Checker<'_> {
             }
             items.push(match item {
                 tree::InputItem::Skip => InputItem::Skip,
+                tree::InputItem::Links(Member::Number(count)) => InputItem::Links(Extent::Fixed(count.value as usize)),
+                tree::InputItem::Links(count) => InputItem::Links(self.extent(count, earlier)?),
                 tree::InputItem::Name(name) if ["board", "target"].contains(&name.text.as_str()) => {
                     return self.fail(
                         Diagnostic::new(Code::BadInput, format!("`{}` needs its size here", name.text))
@@ -89,7 +102,8 @@ impl Checker<'_> {
         let subject = |claim: &Expectation| {
             std::mem::discriminant(if *claim == Expectation::Unsolvable { &Expectation::Cost(0) } else { claim })
         };
-        let mut pairs = written.expectations.iter().array_combinations();
+        let is_answer = |own: &&(Expectation, Span)| !matches!(own.0, Expectation::Needs(_) | Expectation::Without(_));
+        let mut pairs = written.expectations.iter().filter(is_answer).array_combinations();
         if let Some([first, second]) = pairs.find(|[a, b]| subject(&a.0) == subject(&b.0) && a.0 != b.0) {
             self.report(duplicate("this level expects two different answers", &second.1, &first.1, "keep one"));
         }
@@ -112,6 +126,7 @@ impl Checker<'_> {
             drawing: written.drawing.clone(),
             target: written.targets.first().cloned(),
             starts: starts?,
+            links: written.links.clone(),
             expectations: written.expectations.clone(),
         })
     }

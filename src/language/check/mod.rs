@@ -1,12 +1,14 @@
 //! Names, types and warnings: a tree becomes a [`Puzzle`]. It never knows boards or search.
 
 mod accidents;
+mod choices;
 mod classes;
 mod colors;
 mod declarations;
 mod definitions;
 mod directions;
 mod expressions;
+mod fields;
 mod functions;
 mod glyphs;
 pub mod imports;
@@ -14,6 +16,7 @@ mod inputs;
 mod misreadings;
 mod names;
 mod patterns;
+mod repeats;
 mod slides;
 mod steps;
 mod tables;
@@ -29,7 +32,7 @@ pub use names::{Symbol, SymbolKind};
 
 use crate::host::Files;
 use crate::language::syntax::tree::{Body, Expr, Statement};
-use crate::puzzle::{Bracket, Puzzle, Test};
+use crate::puzzle::{Bracket, Puzzle, Score, Test};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::{Source, Span};
 use names::Names;
@@ -62,7 +65,9 @@ pub fn check(source: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files
         names: Names::default(),
         scope: Scope::default(),
         expansion: definitions::Expansion::default(),
+        hex: None,
         numbering: None,
+        labelling: fields::Labelling::default(),
         can_read_drawings: true,
     };
     checker.declarations(&statements);
@@ -70,6 +75,7 @@ pub fn check(source: &Arc<Source>, goal: Option<&Arc<Source>>, files: &dyn Files
     checker.joints(&statements);
     checker.moves(&statements);
     checker.tests(&statements);
+    checker.score(&statements);
     checker.inputs(&statements);
     if !checker.diagnostics.iter().any(Diagnostic::is_error) {
         checker.warn_of_rules();
@@ -95,8 +101,11 @@ struct Checker<'a> {
     names: Names<'a>,
     scope: Scope,
     expansion: definitions::Expansion,
+    /// The word `hex` of a `grid` statement.
+    hex: Option<Span>,
     /// Made when it is first needed.
     numbering: Option<values::Numbering>,
+    labelling: fields::Labelling,
     can_read_drawings: bool,
 }
 
@@ -135,6 +144,19 @@ impl Checker<'_> {
                 }
                 _ => {}
             }
+        }
+    }
+
+    fn score(&mut self, statements: &[Statement]) {
+        let mut first = None;
+        for Statement { span, body } in statements {
+            let Body::Score(sense, written) = body else { continue };
+            if let Some(first) = first.replace(span) {
+                self.report(imports::two_scores(span, first));
+            }
+            self.scope = Scope::default();
+            self.puzzle.score =
+                self.number(written).map(|number| Score { span: written.span.clone(), sense: *sense, number });
         }
     }
 

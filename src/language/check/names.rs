@@ -39,6 +39,7 @@ pub enum SymbolKind {
     Floor,
     Group,
     Counter,
+    Field,
     Table,
     Let,
     Step,
@@ -47,6 +48,7 @@ pub enum SymbolKind {
     Variable,
     FloorVariable,
     Run,
+    Choice,
 }
 
 impl SymbolKind {
@@ -56,6 +58,8 @@ impl SymbolKind {
             SymbolKind::Floor => "floor",
             SymbolKind::Group => "group",
             SymbolKind::Counter => "counter",
+            SymbolKind::Field => "field",
+            SymbolKind::Choice => "choice",
             SymbolKind::Table => "table",
             SymbolKind::Let => "definition",
             SymbolKind::Step => "step",
@@ -75,6 +79,7 @@ pub(super) enum Meaning<'a> {
     Group(&'a Class),
     Resolving,
     Counter(usize),
+    Field(usize),
     Table(Rc<Function>),
     Definition(Definition<'a>),
     Broken,
@@ -128,7 +133,7 @@ impl<'a> Checker<'a> {
         if let Some(&(first, _)) = self.names.declared.get(&name.text) {
             let message = format!("{} is declared twice", quote(&name.text));
             let help = match kind {
-                SymbolKind::Table | SymbolKind::Let | SymbolKind::Step => "rename one of them",
+                SymbolKind::Table | SymbolKind::Let | SymbolKind::Step | SymbolKind::Field => "rename one of them",
                 _ => "rename one of them; one `piece` or `floor` statement can list several glyphs",
             };
             return self.report(duplicate(&message, &name.span, &self.names.symbols[first].span, help));
@@ -214,6 +219,7 @@ impl<'a> Checker<'a> {
                     {
                         format!("a `let` sees no variable but its parameters: write `let {within}({})`", name.text)
                     }
+                    Some(SymbolKind::Field) => format!("declare it, as in `field {} 0..3 of Box`", name.text),
                     Some(SymbolKind::Step) => format!("define it, as in `step {}: …`", name.text),
                     Some(SymbolKind::Piece) => format!("declare it, as in `piece {} \"x\"`", recased(&name.text, true)),
                     Some(SymbolKind::Floor) => format!("declare it, as in `floor {} \"x\"`", recased(&name.text, true)),

@@ -6,10 +6,11 @@ use super::classes::not_one;
 use super::expressions::as_name;
 use super::names::{is_lower_case, is_reserved};
 use super::values::{LabelValue, Value};
+use super::variables::{Bound, Held};
 use super::{Checker, SymbolKind};
-use crate::language::syntax::tree::{self, Content, Expr, FloorContent, Suffix, Word};
+use crate::language::syntax::tree::{self, Braces, Content, Expr, FloorContent, Suffix, Word};
 use crate::puzzle::board::Label;
-use crate::puzzle::{Bracket, Capture, Carried, FloorWrite, Item, Layer, PieceWrite, Run, Write};
+use crate::puzzle::{Bracket, Capture, Carried, FloorWrite, Item, Layer, Number, PieceWrite, Run, Write};
 use crate::text::diagnostic::{Code, Diagnostic, edited, plural};
 use crate::text::source::Span;
 
@@ -66,6 +67,18 @@ impl Checker<'_> {
     }
 
     fn item(&mut self, cell: &tree::Cell) -> Option<Item> {
+        if let Some(braces) = cell.braces.as_ref().or(cell.floor.as_ref().and_then(|floor| floor.braces.as_ref())) {
+            let (name, value) = &braces.settings[0];
+            self.report(
+                Diagnostic::new(Code::BadField, "fields are set on the right side of a rule, and not matched")
+                    .at(&braces.span, "not on this side")
+                    .help(format!(
+                        "name the cell, as in `[x]`, and test its field: `if {}(x) == {}`",
+                        name.text,
+                        value.span.text()
+                    )),
+            );
+        }
         let repeated = repetition(cell);
         let (class, name) = match &cell.content {
             Content::Wildcard => (Some(self.labels_from(0)), cell.binder.as_ref()),
@@ -101,9 +114,9 @@ impl Checker<'_> {
             let name = floor.binder.as_ref().or(bare);
             let span = name.map_or(floor.span.clone(), |name| name.span.to(&floor.span));
             let capture = checker.maybe(&name, |checker, name| checker.capture(name, SymbolKind::FloorVariable, &span));
-            Some((floors?, capture?))
+            Some((checker.narrowed(floors?, capture?), capture?))
         });
-        let (class, capture) = (class?, capture?);
+        let (class, capture) = (self.narrowed(class?, capture?), capture?);
         let (floors, floor_capture) = floor?.map_or((None, None), |(floors, capture)| (Some(floors), capture));
         // A `?` before `on` is overruled by it, since only cells on the board have floors.
         let floor_start = cell.floor.as_ref().map_or(0, |floor| floor.span.start);
@@ -160,9 +173,9 @@ impl Checker<'_> {
             })
         }
         let items = left.iter().flat_map(|bracket| &bracket.items);
-        let wide = classes(&rule.left)
-            .zip(items)
-            .filter(|(_, item)| item.capture.is_none() && item.class.iter().nth(1).is_some());
+        let wide = classes(&rule.left).zip(items).filter(|(_, item)| {
+            item.capture.is_none() && !item.class.is_empty() && self.puzzle.only_label(&item.class).is_none()
+        });
         let mut wide = wide.filter_map(|(span, _)| span).collect_vec();
         let mut names = ('a'..='z').cycle().skip(23).take(26).map(String::from).filter(|name| {
             self.bound(name).is_none()
@@ -261,18 +274,51 @@ impl Checker<'_> {
             }
             Content::Class(class) => self.written_class(class),
         };
-        let floor = self.maybe(&cell.floor, |checker, floor| match &floor.content {
-            FloorContent::Computed(expr) => checker.floor_index(expr).map(FloorWrite::Computed),
+        let floor = self.maybe(&cell.floor, Self::written_floor);
+        let (piece, name) = piece?;
+        let piece = match &cell.braces {
+            Some(braces) => self.piece_with_fields(piece, braces)?,
+            None => piece,
+        };
+        Some((Write { piece, floor: floor?, run: None }, name))
+    }
+
+    fn piece_with_fields(&mut self, piece: PieceWrite, braces: &Braces) -> Option<PieceWrite> {
+        let index = match piece {
+            PieceWrite::Label(label) if label.is_piece() => Number::Literal(label.0.into()),
+            PieceWrite::Variable(variable) => Number::Label(Layer::Piece, variable),
+            PieceWrite::Numbered(number) => self.numbered_piece(number),
+            PieceWrite::Computed(index) => index,
+            _ => {
+                return self.fail(
+                    Diagnostic::new(Code::BadField, "fields follow a label or a variable")
+                        .at(&braces.span, "whose are these?")
+                        .help("name the piece on the left and write it here, as in `[x] -> [x{…}]`; those of a floor follow `on`"),
+                );
+            }
+        };
+        self.set_fields(Layer::Piece, index, braces).map(PieceWrite::Computed)
+    }
+
+    fn written_floor(&mut self, floor: &tree::Floor) -> Option<FloorWrite> {
+        let write = match &floor.content {
+            FloorContent::Computed(expr) => FloorWrite::Computed(self.floor_index(expr)?),
             FloorContent::Class(class) => match as_variable(class) {
+                Some(name) if let Some(index) = self.chosen_label(name, Layer::Floor) => FloorWrite::Computed(index),
                 Some(name) => {
-                    checker.check_not_computed(name, "floor")?;
-                    checker.variable(name, SymbolKind::FloorVariable, Carried::Content).map(FloorWrite::Variable)
+                    self.check_not_computed(name, "floor")?;
+                    FloorWrite::Variable(self.variable(name, SymbolKind::FloorVariable, Carried::Content)?)
                 }
-                None => checker.one_floor(class).map(FloorWrite::Floor),
+                None => FloorWrite::Floor(self.one_floor(class)?),
             },
-        });
-        let ((piece, name), floor) = (piece?, floor?);
-        Some((Write { piece, floor, run: None }, name))
+        };
+        let Some(braces) = &floor.braces else { return Some(write) };
+        let index = match write {
+            FloorWrite::Floor(floor) => Number::Literal(floor.0.into()),
+            FloorWrite::Variable(variable) => Number::Label(Layer::Floor, variable),
+            FloorWrite::Computed(index) => index,
+        };
+        self.set_fields(Layer::Floor, index, braces).map(FloorWrite::Computed)
     }
 
     fn written_class(&mut self, class: &tree::Class) -> Option<(PieceWrite, Option<crate::puzzle::Variable>)> {
@@ -285,6 +331,9 @@ impl Checker<'_> {
                 .variable(name, SymbolKind::Run, Carried::Content)
                 .map(|run| (PieceWrite::RunForward, Some(run)));
         }
+        if let Some(index) = self.chosen_label(name, Layer::Piece) {
+            return Some((PieceWrite::Computed(index), None));
+        }
         self.check_not_computed(name, "piece")?;
         self.variable(name, SymbolKind::Variable, Carried::Content).map(|x| (PieceWrite::Variable(x), None))
     }
@@ -293,14 +342,24 @@ impl Checker<'_> {
         let is_variable = as_name(expr).is_some_and(|name| self.bound(&name.text).is_some());
         match self.value(expr)? {
             Value::Label(LabelValue { layer: Layer::Piece, index, .. }) if !is_variable => {
-                Some(PieceWrite::Computed(index))
+                Some(PieceWrite::Computed(self.bare_index(Layer::Piece, index)))
             }
             value => self.as_number(value, &expr.span).map(PieceWrite::Numbered),
         }
     }
 
-    /// Refuses the name of a counter or a definition that stands on the right without parentheses.
+    /// Refuses the name of a counter, a chosen number or a definition that stands on the right without parentheses.
     fn check_not_computed(&mut self, name: &Word, noun: &str) -> Option<()> {
+        if let Some(Bound { holds: Held::Value(choice), .. }) = self.bound(&name.text)
+            && matches!(choice.value, Value::Number(_))
+        {
+            let mistake = Diagnostic::new(Code::BadChoice, format!("`{}` is a number, not a {noun}", name.text));
+            return self.fail(
+                mistake
+                    .at(&name.span, format!("a {noun} is needed here"))
+                    .rewrite(&name.span, format!("({})", name.text)),
+            );
+        }
         let is_declared = self.bound(&name.text).is_none() && !is_reserved(&name.text);
         let Some(&(symbol, _)) = self.names.declared.get(&name.text).filter(|_| is_declared) else { return Some(()) };
         let (message, help) = match self.names.symbols[symbol].kind {

@@ -38,6 +38,11 @@ impl Checker<'_> {
         let binder = written.binder.as_ref().or(bare).filter(|_| written.all.is_none());
         let cell = binder.map_or(written.span.clone(), |name| name.span.to(&written.class.span));
         let capture = self.maybe(&binder, |checker, name| checker.capture(name, SymbolKind::Variable, &cell));
+        let repeats = std::mem::take(&mut self.scope.repeats);
+        let class = class.map(|class| self.narrowed(class, capture.flatten()));
+        if let Some(word) = &written.lengthwise {
+            self.refuse_on_hex("`lengthwise`", word, "remove it, and give the slide its directions");
+        }
         let pushing = self.at_most_one(&written.pushings, "what it pushes");
         let pushing = self
             .maybe(&pushing, |checker, (class, clause)| checker.pushed(class, clause, is_path.then_some(&reach_span)));
@@ -54,12 +59,12 @@ impl Checker<'_> {
             facings,
             class: class?,
             capture: capture?,
-            lengthwise: written.lengthwise,
+            lengthwise: written.lengthwise.is_some(),
             reach,
             pushing: pushing?,
             end: end?,
             facing,
-            guard: guard?,
+            guard: self.guard_with(repeats, &[], guard?, &written.span),
         })
     }
 

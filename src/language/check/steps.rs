@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 
+use super::definitions::Steering;
 use super::directions::Inherited;
 use super::variables::Scope;
 use super::{Checker, SymbolKind, duplicate};
 use crate::language::syntax::DIRECTIONS;
 use crate::language::syntax::tree::{self, Body, Expr, Statement, Word};
 use crate::puzzle::board::Facing;
-use crate::puzzle::{Forcing, Guard, Move, Number, Rule, Step};
+use crate::puzzle::{Forcing, Guard, Move, Number, Part, Rule, Step};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
 
@@ -34,8 +35,10 @@ impl Checker<'_> {
         for statement in statements {
             let Body::Move(written) = &statement.body else { continue };
             self.add_symbol(&written.name, SymbolKind::Move, &statement.span);
-            let facings = self.move_facings(written);
-            if let Some(checked) = self.one_move(written, &facings) {
+            let Steering { any_path, cycle } = self.steering(&written.steps);
+            let directions = cycle.map_or(written.directions.clone(), |cycle| self.cycle_directions(written, &cycle));
+            let facings = self.move_facings(&written.name, &directions, any_path);
+            if let Some(checked) = self.one_move(written, &directions, &facings) {
                 if written.directions.is_empty() && !self.scope.faces_the_move {
                     indifferent.push(self.puzzle.moves.len());
                 }
@@ -65,6 +68,12 @@ impl Checker<'_> {
                 _ => {}
             }
         }
+        let cycles = self
+            .puzzle
+            .move_parts()
+            .filter_map(|part| if let Part::Step(Step::Cycle(own)) = part { Some(own) } else { None });
+        let lasts = cycles.filter_map(|cycle| Some((*cycle.cycles.iter().flatten().max()?, cycle.span.clone())));
+        self.puzzle.last_cycled = lasts.max_by_key(|(cell, _)| *cell);
         // A move that is the same whichever way it faces is one move, and is written without a direction.
         for index in indifferent {
             self.puzzle.moves[index].facings = vec![Facing::AS_WRITTEN];
@@ -75,23 +84,22 @@ impl Checker<'_> {
         self.steps(steps, Context { inherited, move_directions: &[], forced_by: Some(keyword) }).unwrap_or_default()
     }
 
-    fn move_facings(&mut self, written: &tree::Move) -> Vec<Inherited> {
-        let path = self.any_path(&written.steps);
-        let mut facings = self.facings(&written.directions);
+    fn move_facings(&mut self, name: &Word, directions: &[Word], path: Option<Span>) -> Vec<Inherited> {
+        let mut facings = self.facings(directions);
         if path.is_some() {
             let is_mirrored = facings.iter().any(|facing| facing.mirrored);
             facings = vec![Facing::AS_WRITTEN];
             facings.extend(is_mirrored.then_some(Facing { direction: None, mirrored: true }));
         }
-        let reason = match (path, &written.directions[..]) {
+        let reason = match (path, directions) {
             (Some(span), _) => span,
-            (None, []) => written.name.span.clone(),
+            (None, []) => name.span.clone(),
             (None, words) => words[0].span.to(&words[words.len() - 1].span),
         };
         facings.into_iter().map(|facing| (facing, reason.clone())).collect()
     }
 
-    fn one_move(&mut self, written: &tree::Move, facings: &[Inherited]) -> Option<Move> {
+    fn one_move(&mut self, written: &tree::Move, directions: &[Word], facings: &[Inherited]) -> Option<Move> {
         let name = &written.name;
         if DIRECTIONS.contains(&name.text.as_str()) {
             self.report(
@@ -103,7 +111,7 @@ impl Checker<'_> {
         }
         self.scope = Scope::default();
         let first_symbol = self.names.symbols.len();
-        let context = Context { inherited: facings, move_directions: &written.directions, forced_by: None };
+        let context = Context { inherited: facings, move_directions: directions, forced_by: None };
         let steps = self.steps(&written.steps, context);
         // With one step, the cost sees the state in which its variables were bound, so nothing is carried to it.
         self.scope.step += usize::from(steps.as_ref().is_some_and(|steps| steps.len() > 1));
@@ -152,6 +160,10 @@ impl Checker<'_> {
             tree::Step::Block(word, _) if word.text == "repeat" => {
                 Some((&word.span, CHOICE, "write its steps with `once`; or in `settle (…)`, if they come to rest"))
             }
+            tree::Step::Choose(choose) => Some((&choose.span, CHOICE, "make it a step of a move, with `then`")),
+            tree::Step::Cycle(cycle) => {
+                Some((&cycle.span, "this is a step that the player takes", "make it a step of a move, with `then`"))
+            }
             _ => None,
         };
         if let Some((forcer, (span, label, help))) = context.forced_by.zip(choice) {
@@ -162,6 +174,8 @@ impl Checker<'_> {
             tree::Step::Slide(slide) if slide.all.is_some() => Step::SlideAll(self.slide(slide, context)?),
             tree::Step::Slide(slide) => Step::Slide(self.slide(slide, context)?),
             tree::Step::Rule(rule) => Step::Rule(self.rule(rule, context)?),
+            tree::Step::Choose(choose) => Step::Choose(self.choose(choose, context)?),
+            tree::Step::Cycle(cycle) => Step::Cycle(self.cycle(cycle)?),
             tree::Step::Forced(word, rules) => self.forced(word, rules, context)?,
             tree::Step::Block(word, steps) if word.text == "repeat" => Step::Repeat(
                 self.nested(&word.span, |checker| checker.scoped(|checker| checker.steps(steps, context)))?,
@@ -202,6 +216,7 @@ impl Checker<'_> {
     fn rule(&mut self, written: &tree::Rule, context: Context) -> Option<Rule> {
         let facings = self.own_facings(&written.directions);
         let left = self.left_side(&written.left);
+        let repeats = std::mem::take(&mut self.scope.repeats);
         let effective = Self::effective(&facings, &written.directions, context.inherited);
         let faces = left.as_ref().and_then(|left| self.check_pattern_facings(left, &effective));
         let ((right, sets, guard), facing) = self.headed(effective.clone(), |checker| {
@@ -213,15 +228,9 @@ impl Checker<'_> {
         });
         self.scope.faces_the_move |= written.directions.is_empty() && (facing.is_some() || is_turned(written));
         faces?;
-        let rule = Rule {
-            span: written.span.clone(),
-            facings,
-            left: left?,
-            right: right?,
-            sets: sets?,
-            facing,
-            guard: guard?,
-        };
+        let left = left?;
+        let guard = self.guard_with(repeats, &left, guard?, &written.span);
+        let rule = Rule { span: written.span.clone(), facings, left, right: right?, sets: sets?, facing, guard };
         self.warn_of_rule(written, &rule, &effective, context.forced_by.is_some());
         Some(rule)
     }

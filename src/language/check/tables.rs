@@ -8,12 +8,11 @@ use smallvec::SmallVec;
 use super::Checker;
 use super::declarations::backwards;
 use super::definitions::wrong_arguments;
-use super::expressions::as_name;
-use super::values::{self, LabelValue, Value};
+use super::values::{self, LabelValue, Numberless, Value};
 use crate::language::syntax::DIRECTIONS;
 use crate::language::syntax::tree::{self, Expr, Glyphs, Member, Word};
 use crate::puzzle::board::Direction;
-use crate::puzzle::{Entries, Layer, Number, Table};
+use crate::puzzle::{Entries, Layer, Number, Sort, Table};
 use crate::text::diagnostic::{Code, Diagnostic, grouped, plural};
 use crate::text::limits;
 use crate::text::source::Span;
@@ -27,13 +26,6 @@ pub(super) struct Function {
     result: Sort,
     /// Whether some result is a number, or a label that has one.
     has_number: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Sort {
-    Number,
-    Label(Layer),
-    Direction,
 }
 
 impl Sort {
@@ -60,11 +52,6 @@ impl Checker<'_> {
         let otherwise = self.maybe(&written.otherwise, Self::table_item);
         let (entries, otherwise) = (entries?, otherwise?);
         let (result, keys) = entries[0].split_last()?;
-        if result.sort == Sort::Direction {
-            let help = "give each direction a number, as in `table way: right -> 1, down -> 2`";
-            return self
-                .fail(bad_table("a direction can be a key, but not a result", &result.span, "a direction").help(help));
-        }
         let (mut results, mut places) = (Entries::default(), HashMap::<_, Span>::default());
         for entry in &entries {
             self.check_entry(entry, &entries[0])?;
@@ -138,11 +125,12 @@ impl Checker<'_> {
                 (Sort::Number, (low.value..=high.value).collect())
             }
             (Member::Name(word), None) if DIRECTIONS.contains(&word.text.as_str()) || word.text == "mirrored" => {
-                let Some(direction) = Direction::named(&word.text) else {
+                if Direction::named(&word.text).is_none() {
                     let help = "write an entry for each, as in `right -> 1, left -> 1`";
-                    return self.fail(bad_table("a key is a single direction", &span, "not one direction").help(help));
-                };
-                (Sort::Direction, vec![direction as i64])
+                    return self
+                        .fail(bad_table("a table holds single directions", &span, "not one direction").help(help));
+                }
+                (Sort::Direction, vec![self.direction_value(word)?])
             }
             (member, None) => self.sole_label(member).map(|(layer, index)| (Sort::Label(layer), vec![index]))?,
             _ => self.label_range(written)?,
@@ -185,26 +173,26 @@ impl Checker<'_> {
         let pairs: Vec<_> = arguments.iter().zip(&function.keys).collect();
         let keys = self.each(&pairs, |checker, (argument, key)| checker.key(argument, key, &function.name))?;
         let index = Number::lookup(&function.table, keys);
-        let Sort::Label(layer) = function.result else { return Some(Value::Number(index)) };
-        let numberless = (!function.has_number).then(|| function.name.span.clone());
+        let Sort::Label(layer) = function.result else { return Some(Value::of(function.result, index)) };
+        let numberless = (!function.has_number).then(|| Numberless::Table(function.name.span.clone()));
         Some(Value::Label(LabelValue { layer, index, numberless }))
     }
 
     fn key(&mut self, argument: &Expr, (wanted, model): &(Sort, Span), table: &Word) -> Option<Number> {
-        let is_facing = as_name(argument).is_some_and(|name| name.text == "facing");
-        let found = match wanted {
-            Sort::Direction if is_facing => return self.facing(&argument.span).map(Number::Facing),
+        let value = match wanted {
             Sort::Number => return self.number(argument),
-            Sort::Direction if as_name(argument).is_some_and(|name| DIRECTIONS.contains(&name.text.as_str())) => {
-                "not `facing`"
+            Sort::Direction => self.value_or_facing(argument)?,
+            Sort::Label(_) => self.value(argument)?,
+        };
+        let found = match value {
+            Value::Direction(direction) if *wanted == Sort::Direction => return Some(direction),
+            Value::Label(label) if Sort::Label(label.layer) == *wanted => {
+                return Some(self.bare_index(label.layer, label.index));
             }
-            _ => match self.value(argument)? {
-                Value::Label(label) if Sort::Label(label.layer) == *wanted => return Some(label.index),
-                value => value.noun(),
-            },
+            value => value.noun(),
         };
         let help = match wanted {
-            Sort::Direction => "write `facing`, the only direction that can be looked up",
+            Sort::Direction => "pass a direction, such as `facing` or `up`",
             Sort::Label(Layer::Floor) => "pass a floor variable, as `f` is in `[Box on f]`",
             _ => "pass a variable that matched a piece, as `x` does in `[x:Box]`",
         };

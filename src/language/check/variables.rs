@@ -2,9 +2,14 @@
 
 use std::rc::Rc;
 
+use fixedbitset::FixedBitSet;
+use foldhash::HashMap;
+
+use super::choices::misused_choice;
 use super::definitions::Argument;
 use super::directions::Heading;
 use super::names::is_lower_case;
+use super::repeats::Repeat;
 use super::values::Value;
 use super::{Checker, SymbolKind};
 use crate::language::syntax::tree::Word;
@@ -29,8 +34,10 @@ pub(super) struct Scope {
     pub joint: Option<Span>,
     /// The name, if the statement is a `let`.
     pub within_let: Option<String>,
-    /// Cells of the pattern at hand that repeat a parameter, and the index of the label that each must hold.
-    pub repeats: Vec<(Variable, Layer, Number)>,
+    /// Those of the pattern or slide at hand.
+    pub repeats: Vec<Repeat>,
+    /// The indices of the labels that a variable can hold, where they are known.
+    pub labels: HashMap<Variable, FixedBitSet>,
     /// The words and signs that its definitions have come to.
     pub written_out: usize,
 }
@@ -44,7 +51,7 @@ pub(super) struct Bound {
 #[derive(Clone)]
 pub(super) enum Held {
     Match(Matched),
-    /// A parameter whose argument is more than a variable.
+    /// A choice, or a parameter whose argument is more than a variable.
     Value(Rc<Argument>),
     /// A parameter, while its `let` is checked apart from any use.
     Unknown,
@@ -87,6 +94,7 @@ impl Checker<'_> {
             None => return self.unknown(name, kind.noun(), &[kind, SymbolKind::Parameter, SymbolKind::Piece], &[]),
             Some(Held::Unknown) => return None,
             Some(Held::Match(matched)) => matched,
+            Some(Held::Value(argument)) if argument.is_chosen => return self.fail(misused_choice(name, &argument)),
             Some(Held::Value(argument)) => {
                 return self.fail(
                     Diagnostic::new(Code::TypeMismatch, format!("`{}` must be a {} here", name.text, kind.noun()))
@@ -147,11 +155,12 @@ impl Checker<'_> {
             {
                 self.held(name);
                 self.write_out(argument.size, argument.depth, &name.span)?;
-                let variable = self.fresh_variable();
-                self.scope.repeats.push((variable, layer, label.index.clone()));
-                Some(Capture::Bind(variable))
+                Some(self.repeat(layer, label.index.clone()))
             }
-            _ => self.variable(name, kind, Carried::Content).map(Capture::Same),
+            _ => match self.variable(name, kind, Carried::Content)? {
+                first if self.may_have_fields(layer, first) => Some(self.repeat(layer, Number::Label(layer, first))),
+                first => Some(Capture::Same(first)),
+            },
         }
     }
 
@@ -175,7 +184,11 @@ impl Checker<'_> {
             return symbol;
         }
         if !is_lower_case(&name.text) {
-            let help = if kind == SymbolKind::Parameter { "write it like `x`" } else { "write it like `x:Box`" };
+            let help = if matches!(kind, SymbolKind::Parameter | SymbolKind::Choice) {
+                "write it like `x`"
+            } else {
+                "write it like `x:Box`"
+            };
             self.report(
                 Diagnostic::new(Code::BadName, "the name of a variable starts with a lower-case letter")
                     .at(&name.span, "capitals are for pieces and floors")
@@ -194,7 +207,7 @@ impl Checker<'_> {
         }
         let symbol = self.add_symbol(name, kind, declaration);
         self.names.locals.insert(name.span.place(), symbol);
-        if kind != SymbolKind::Parameter {
+        if !matches!(kind, SymbolKind::Parameter | SymbolKind::Choice) {
             self.warn_of_variable(symbol);
         }
         symbol

@@ -40,7 +40,7 @@ pub struct Search<'a> {
 
 impl Search<'_> {
     pub fn hint(&mut self, statement: &Span, errors: &[&Diagnostic]) -> Option<Hint> {
-        let first = *errors.first().filter(|first| first.code != Code::Limit)?;
+        let first = *errors.first().filter(|first| !matches!(first.code, Code::Limit | Code::BadLink))?;
         let written = self.trials.as_written(statement, errors);
         if let Some(fixed) = written.fixed.as_ref().filter(|_| errors.iter().all(|mistake| !mistake.fix.is_empty()))
             && self.trials.judge(statement, fixed)?.verdict <= Verdict::Doubtful

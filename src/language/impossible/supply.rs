@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::facts::{Facts, Reasoner};
 use super::values::Values;
 use crate::puzzle::board::{Cell, Floor, Label};
-use crate::puzzle::{Class, FloorClass, FloorWrite, Part, PieceWrite, Puzzle, Rule};
+use crate::puzzle::{Choose, Class, FloorClass, FloorWrite, Layer, Part, PieceWrite, Puzzle, Rule, Sort, Step};
 
 /// The labels and floors that are drawn or that rules write, and the bounds of each counter.
 pub struct Supply {
@@ -42,6 +42,15 @@ impl Supply {
                     supply.floors.extend(index.constants().map(|index| Floor(index as u16)))
                 }
                 Some(FloorWrite::Variable(_)) | None => {}
+            }
+        }
+        for part in puzzle.move_parts() {
+            if let Part::Step(Step::Choose(Choose { sort, values: crate::puzzle::Values::Listed(values), .. })) = part {
+                match sort {
+                    Sort::Label(Layer::Piece) => supply.labels.extend(values.iter().map(|&index| Label(index as u16))),
+                    Sort::Label(Layer::Floor) => supply.floors.extend(values.iter().map(|&index| Floor(index as u16))),
+                    Sort::Number | Sort::Direction => {}
+                }
             }
         }
         if writes_numbers {

@@ -1,8 +1,10 @@
 //! Cuts a line of a drawing into the texts of its cells, and looks them up.
 
+use std::sync::Arc;
+
 use itertools::Either;
 
-use crate::puzzle::board::Cell;
+use crate::puzzle::board::{Cell, Marks};
 use crate::puzzle::{Puzzle, graphemes};
 use crate::text::source::Line;
 
@@ -19,9 +21,9 @@ pub fn cut<'a>(puzzle: &Puzzle, line: Line<'a>) -> impl Iterator<Item = Line<'a>
     })))
 }
 
-/// Whether a space in a drawing is part of a cell, and not mere layout.
+/// Whether a space in a drawing has a place of its own, and is not mere layout.
 pub fn has_spaces(puzzle: &Puzzle) -> bool {
-    !puzzle.grid.words && puzzle.glyphs.contain_space()
+    puzzle.grid.hex || !puzzle.grid.words && puzzle.glyphs.contain_space()
 }
 
 /// A line of a glyph, with any spaces that an editor trimmed or turned into tabs.
@@ -42,6 +44,17 @@ pub fn exact(puzzle: &Puzzle, text: &str) -> Option<Cell> {
         Ok(number) if puzzle.grid.words => puzzle.glyphs.read(&number.to_string()),
         _ => puzzle.glyphs.read(&restored(puzzle, text)),
     })
+}
+
+/// The fields that are named by the glyph that a text is read as.
+pub fn marks<'a>(puzzle: &'a Puzzle, text: &str) -> Option<&'a Arc<Marks>> {
+    if puzzle.fields.is_empty() {
+        return None;
+    }
+    let number = text.parse::<u64>().ok().filter(|_| puzzle.grid.words).map(|number| number.to_string());
+    let readings =
+        [text.to_owned(), number.unwrap_or_else(|| restored(puzzle, text)), restored(puzzle, &other_case(text))];
+    puzzle.glyphs.marks(readings.iter().find(|reading| puzzle.glyphs.read(reading).is_some())?)
 }
 
 /// `?`, which in a target stands for any cell.

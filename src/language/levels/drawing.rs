@@ -1,38 +1,41 @@
 //! One drawing to its cells.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::hexagons::Spot;
 use super::run_length::{self, Part};
 use super::sheet::Sheet;
-use super::{Sketch, cells, fenced};
-use crate::puzzle::board::{Cell, Direction, Layout, Picture};
-use crate::puzzle::{Puzzle, Role};
+use super::{Sketch, cells, fenced, hexagons, rigid};
+use crate::puzzle::board::{Cell, Direction, Layout, Marks, Picture};
+use crate::puzzle::{Puzzle, Role, graphemes};
 use crate::text::diagnostic::{Code, Diagnostic, grouped, listing, plural, quote};
 use crate::text::limits;
 use crate::text::source::{Line, Quoting, Span};
 
 pub fn read_board(puzzle: &Puzzle, sketch: &Sketch, diagnostics: &mut Vec<Diagnostic>) -> Option<(Layout, Vec<Cell>)> {
     let Drawing { layout, mut cells, .. } = Reader::new(puzzle, sketch, Role::Board).finish(diagnostics)?;
-    match join_rigid(puzzle, &layout, &mut cells) {
+    match rigid::join(puzzle, &layout, &mut cells) {
         Ok(()) => Some((layout, cells)),
         Err(piece) => {
-            diagnostics.push(wrong_shape(puzzle, sketch, &layout, cells[piece[0]], &piece));
+            diagnostics.push(rigid::wrong_shape(puzzle, sketch, &layout, cells[piece[0]], &piece));
             None
         }
     }
 }
 
 pub fn read_picture(puzzle: &Puzzle, sketch: &Sketch, diagnostics: &mut Vec<Diagnostic>) -> Option<Picture> {
-    let Drawing { layout, cells, .. } = Reader::new(puzzle, sketch, Role::Target).finish(diagnostics)?;
+    let Drawing { layout, cells, marks, .. } = Reader::new(puzzle, sketch, Role::Target).finish(diagnostics)?;
     let cells = cells.into_iter().map(|cell| (cell != Cell::ANY).then_some(cell)).collect();
     Some(Picture {
         span: sketch.head(),
         rows: layout.rows,
         columns: layout.columns,
         cells,
-        marks: Default::default(),
+        marks,
         bare: puzzle.glyphs.bare.clone(),
     })
 }
@@ -48,6 +51,8 @@ pub struct Drawing {
     /// For each row, each drawn cell and each line of its glyph in turn: the bytes of the source that it takes.
     pub places: Vec<Vec<Range<usize>>>,
     pub is_run_length: bool,
+    /// Of a target, the cells whose glyphs name fields.
+    marks: BTreeMap<usize, Arc<Marks>>,
 }
 
 struct Reader<'a> {
@@ -60,6 +65,8 @@ struct Reader<'a> {
     places: Vec<Vec<Range<usize>>>,
     fences: Vec<(usize, usize, Direction)>,
     is_run_length: bool,
+    /// By their indices in `cells`.
+    marks: BTreeMap<usize, Arc<Marks>>,
     /// The first cell that was read in the other letter case.
     recased: Option<Span>,
     warnings: Vec<Diagnostic>,
@@ -85,6 +92,7 @@ impl<'a> Reader<'a> {
             places,
             fences,
             is_run_length: false,
+            marks: BTreeMap::new(),
             recased: None,
             warnings,
         }
@@ -100,6 +108,7 @@ impl<'a> Reader<'a> {
         diagnostics.append(&mut self.warnings);
         diagnostics.extend(self.lost_indentation());
         let mut layout = Layout::new(self.rows.len(), columns, self.puzzle.grid.wrap);
+        layout.hex = self.puzzle.grid.hex;
         for &(row, column, side) in &self.fences {
             layout.add_fence(row * columns + column, side);
         }
@@ -111,13 +120,22 @@ impl<'a> Reader<'a> {
             cells =
                 rows.flat_map(|row| row.chain(std::iter::repeat(blank.unwrap_or(Cell::VOID))).take(columns)).collect();
         }
-        Some(Drawing { layout, cells, places: self.places, is_run_length: self.is_run_length })
+        let laid = self.rows.iter().enumerate().flat_map(|(nth, row)| nth * columns..nth * columns + row.length);
+        let read = laid.enumerate().take(self.marks.last_key_value().map_or(0, |(last, _)| last + 1));
+        let marks = read.filter_map(|(read, at)| Some((at, self.marks.remove(&read)?))).collect();
+        Some(Drawing { layout, cells, places: self.places, is_run_length: self.is_run_length, marks })
     }
 
     /// Where rows may be short, spaces before some of them look like a part of the outline.
     fn lost_indentation(&self) -> Option<Diagnostic> {
         let Puzzle { grid, glyphs, .. } = self.puzzle;
-        if !grid.ragged || grid.words || grid.fenced || glyphs.can_start_with_space() || self.sketch.sheet.is_some() {
+        if !grid.ragged
+            || grid.hex
+            || grid.words
+            || grid.fenced
+            || glyphs.can_start_with_space()
+            || self.sketch.sheet.is_some()
+        {
             return None;
         }
         let indent = |line: &Line| line.text.len() - line.text.trim_start().len();
@@ -169,6 +187,9 @@ impl<'a> Reader<'a> {
                 .at(&self.sketch.text.span, "empty")
                 .help("draw at least one cell; a level without a board has no drawing at all"));
         }
+        if puzzle.grid.hex {
+            return self.read_hexagons();
+        }
         if let Some((rows, (columns, _))) = self.sketch.folded.zip(self.sketch.columns.as_ref()) {
             let texts: Vec<Line> = cells::cut(puzzle, lines[0]).collect();
             return texts.chunks(*columns).take(rows).try_for_each(|row| self.add_row(row.iter().copied(), row[0]));
@@ -190,6 +211,27 @@ impl<'a> Reader<'a> {
             } else {
                 self.add_row(cells::cut(puzzle, line), line)?;
             }
+        }
+        Ok(())
+    }
+
+    fn read_hexagons(&mut self) -> Result<(), Diagnostic> {
+        let characters = self.sketch.text.rows.iter().map(|(row, _)| graphemes(row.trim_end()).count());
+        if characters.sum::<usize>() > limits::BOARD_CELLS {
+            return Err(self.too_large());
+        }
+        for (line, spots) in hexagons::cut(self.puzzle, &self.sketch.text)? {
+            let mut places = Vec::new();
+            for spot in &spots {
+                let (Spot::Glyph(text) | Spot::Void(text)) = spot;
+                match spot {
+                    Spot::Glyph(_) => self.add_cell(text.text, *text)?,
+                    Spot::Void(_) => self.cells.push(Cell::VOID),
+                }
+                places.extend(Some(text.range()).filter(|_| self.keeps_places));
+            }
+            self.rows.push(Row { length: spots.len(), blank_tail: 0, range: line.range() });
+            self.places.push(places);
         }
         Ok(())
     }
@@ -297,7 +339,7 @@ impl<'a> Reader<'a> {
     }
 
     fn add_cell(&mut self, text: &str, place: Line) -> Result<(), Diagnostic> {
-        if self.cells.len() == limits::BOARD_CELLS {
+        if self.cells.len() >= limits::BOARD_CELLS {
             return Err(self.too_large());
         }
         let cell = match cells::exact(self.puzzle, text) {
@@ -314,6 +356,11 @@ impl<'a> Reader<'a> {
                 cell
             }
         };
+        if self.role == Role::Target
+            && let Some(marks) = cells::marks(self.puzzle, text)
+        {
+            self.marks.insert(self.cells.len(), Arc::clone(marks));
+        }
         self.cells.push(cell);
         Ok(())
     }
@@ -421,45 +468,4 @@ fn unknown_glyph(puzzle: &Puzzle, text: &str, span: &Span) -> Diagnostic {
         None if puzzle.glyphs.width > 1 => mistake.suggest(text, glyphs),
         None => mistake,
     }
-}
-
-/// Links the cells of each rigid piece. Fails with a piece that is not of its declared size.
-fn join_rigid(puzzle: &Puzzle, layout: &Layout, cells: &mut [Cell]) -> Result<(), Vec<usize>> {
-    let mut is_done = vec![false; cells.len()];
-    for start in 0..cells.len() {
-        let Some(kind) = puzzle.kind(cells[start].label()).filter(|kind| kind.rigid && !is_done[start]) else {
-            continue;
-        };
-        let glyph = |cell: usize| (cells[cell].label(), cells[cell].look());
-        let piece = layout
-            .connected(start, |cell, side| layout.step(cell, side).is_some_and(|next| glyph(next) == glyph(start)));
-        if kind.size.is_some_and(|size| layout.extent(&piece) != size || piece.len() != size.0 * size.1) {
-            return Err(piece.to_vec());
-        }
-        for (&cell, side) in piece.iter().cartesian_product(Direction::ORTHOGONAL) {
-            is_done[cell] = true;
-            if layout.offset(cell, side.delta()).is_some_and(|next| piece.binary_search(&next).is_ok()) {
-                cells[cell] = cells[cell].linked(side);
-            }
-        }
-    }
-    Ok(())
-}
-
-fn wrong_shape(puzzle: &Puzzle, sketch: &Sketch, layout: &Layout, cell: Cell, piece: &[usize]) -> Diagnostic {
-    let kind = puzzle.kind(cell.label()).expect("a rigid piece has a kind");
-    let ((rows, columns), (height, width), (row, column)) =
-        (kind.size.unwrap_or_default(), layout.extent(piece), layout.place(piece[0]));
-    let place = locate(puzzle, sketch).map(|drawing| drawing.places[row][column * puzzle.glyphs.height].clone());
-    let found =
-        if piece.len() == height * width { format!("is {height}x{width}") } else { "is no rectangle".to_owned() };
-    Diagnostic::new(Code::RigidShape, format!("a `{}` must be {rows}x{columns}", kind.name))
-        .at(
-            &place.map_or(sketch.head(), |place| sketch.text.span.source.span(place)),
-            format!("the piece that starts here {found}"),
-        )
-        .at(&kind.span, "its size is declared here")
-        .help(
-            "cells side by side with the same glyph are one piece: redraw it, or give touching pieces different glyphs",
-        )
 }

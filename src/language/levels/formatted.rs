@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::lines::{Classifier, Entry, Kind, Tally};
 use super::{Draft, Sketch, cells, fenced, names, run_length};
-use crate::puzzle::{Extent, Input, InputItem, Puzzle, Start};
+use crate::puzzle::{Extent, Input, InputItem, Link, Puzzle, Start};
 use crate::text::diagnostic::{Code, Diagnostic, plural, quote};
 use crate::text::source::{Line, Source, Span};
 
@@ -235,6 +235,13 @@ impl<'a> Reader<'a> {
                     draft.starts.extend(counter.map(|counter| Start { counter, value, span: span.clone() }));
                     integer = Some((value, span));
                 }
+                InputItem::Links(count) => {
+                    let (count, span) = match *count {
+                        Extent::Fixed(count) => (count as i64, self.input.span.clone()),
+                        Extent::Read(item) => integers[item].clone().expect("counts name integers"),
+                    };
+                    draft.links.extend(self.links(count, &span)?);
+                }
                 InputItem::Drawing { role, rows, columns } => {
                     let size = |extent: &Extent| match *extent {
                         Extent::Fixed(size) => Ok((size, self.input.span.clone())),
@@ -248,7 +255,8 @@ impl<'a> Reader<'a> {
                         },
                     };
                     let (rows, columns) = (size(rows)?, columns.as_ref().map(size).transpose()?);
-                    let later = self.input.items.len() - index - 1;
+                    let on_its_line = |item: &&InputItem| !matches!(item, InputItem::Links(_));
+                    let later = self.input.items[index + 1..].iter().take_while(on_its_line).count();
                     let is_first = index == 0;
                     *draft.sketch_mut(*role) = Some(self.drawing(rows, columns, later, is_first, &draft.span)?);
                 }
@@ -272,6 +280,33 @@ impl<'a> Reader<'a> {
         })?;
         self.take(word);
         Ok((value, span))
+    }
+
+    /// So many lines, each of a link that goes both ways. All are taken even after a mistake, so that none starts a level.
+    fn links(&mut self, count: i64, told: &Span) -> Result<Vec<Link>, Diagnostic> {
+        if count < 0 {
+            return Err(self.mismatch("a level cannot have fewer than no links".to_owned(), told, "too small"));
+        }
+        let mut links = Vec::new();
+        for found in 0..count {
+            let Some(line) = self.next_data().filter(|&line| !self.is_end_line(line)) else {
+                let message = format!("this level should have {}, but has {found}", plural(count, "link"));
+                return Err(self.mismatch(message, told, "links are missing below"));
+            };
+            let span = self.span(line);
+            let numbers: Result<Vec<i64>, _> = self.take(line).words().map(|word| word.text.parse()).collect();
+            match numbers.as_deref() {
+                Ok(&[from, to, ref weight @ ..]) if weight.len() <= 1 => {
+                    let weight = weight.first().copied().unwrap_or(1);
+                    links.extend([[from, to], [to, from]].map(|ends| Link::new(span.clone(), ends, weight)));
+                }
+                _ => {
+                    let message = "a link is two cell numbers, and perhaps a weight".to_owned();
+                    links.push(Err(self.mismatch(message, &span, "not a link")));
+                }
+            }
+        }
+        links.into_iter().collect()
     }
 
     /// Passes over a word. Labels around a drawing are often left out, so it takes no part of one.
@@ -317,7 +352,7 @@ impl<'a> Reader<'a> {
         let puzzle = self.puzzle;
         let is_word = !puzzle.grid.words && !cells::has_spaces(puzzle) && rest.words().count() <= later_items + 1;
         let own = if is_word { rest.words().next().unwrap_or(rest) } else { rest };
-        let is_simple = puzzle.glyphs.height == 1 && !puzzle.grid.fenced;
+        let is_simple = puzzle.glyphs.height == 1 && !puzzle.grid.fenced && !puzzle.grid.hex;
         if let Some((width, _)) =
             columns.as_ref().filter(|_| is_simple && run_length::Rows::of(puzzle, own).is_none_or(|rows| rows.is_err()))
         {

@@ -5,11 +5,13 @@ mod doubts;
 mod drawing;
 mod fenced;
 mod formatted;
+mod hexagons;
 mod lines;
 mod names;
 mod plain;
 mod prose;
 mod rewrite;
+mod rigid;
 mod run_length;
 mod sheet;
 mod sizes;
@@ -28,10 +30,10 @@ pub use doubts::no_level;
 pub use drawing::read_picture;
 pub use lines::Classifier;
 pub use rewrite::edits;
-pub use write::{comment, drawing as draw, framed, holds_counter, write};
+pub use write::{clauses, comment, drawing as draw, framed, holds_counter, literal, quoted, write};
 
 use crate::puzzle::board::{Layout, Setup, State};
-use crate::puzzle::{Expectation, InputItem, Puzzle, Role, Start, WrittenLevel};
+use crate::puzzle::{Expectation, InputItem, Link, Puzzle, Role, Start, WrittenLevel};
 use crate::text::diagnostic::{Code, Diagnostic, plural};
 use crate::text::source::{Line, Quoting, Source, Span, Text};
 
@@ -44,6 +46,7 @@ pub struct Draft {
     pub board: Option<Sketch>,
     pub target: Option<Sketch>,
     pub starts: Vec<Start>,
+    pub links: Vec<Link>,
     pub expectations: Vec<(Expectation, Span)>,
     /// What went wrong, or had to be guessed, while finding it.
     pub diagnostics: Vec<Diagnostic>,
@@ -88,6 +91,7 @@ impl From<&WrittenLevel> for Draft {
             board: level.drawing.clone().map(Sketch::from),
             target: level.target.clone().map(Sketch::from),
             starts: level.starts.clone(),
+            links: level.links.clone(),
             expectations: level.expectations.clone(),
             ..Draft::at(level.span.clone())
         }
@@ -102,6 +106,7 @@ impl Draft {
             board: None,
             target: None,
             starts: Vec::new(),
+            links: Vec::new(),
             expectations: Vec::new(),
             diagnostics: Vec::new(),
         }
@@ -149,9 +154,12 @@ impl Draft {
                         )
                         .help("draw both at the same size; in a target, `?` stands for any cell"),
                 );
+            } else if layout.hex {
+                diagnostics.extend(hexagons::check_target(picture, &layout, &cells, &self.span).err());
             }
         }
-        let setup = Setup { layout, start: State { cells, counters }, target };
+        let mut setup = Setup { layout, start: State { cells, counters }, target };
+        diagnostics.extend(puzzle.link(&mut setup, &self.links, &self.span).err());
         (!diagnostics[known..].iter().any(Diagnostic::is_error)).then_some(setup)
     }
 

@@ -9,7 +9,10 @@ use crate::text::source::Line;
 
 /// Whether digits and `|` can mean nothing else in this puzzle.
 pub fn is_possible(puzzle: &Puzzle) -> bool {
-    let is_simple = !puzzle.grid.words && !puzzle.grid.fenced && (puzzle.glyphs.height, puzzle.glyphs.width) == (1, 1);
+    let is_simple = !puzzle.grid.words
+        && !puzzle.grid.fenced
+        && !puzzle.grid.hex
+        && (puzzle.glyphs.height, puzzle.glyphs.width) == (1, 1);
     is_simple && "0123456789|".split_inclusive(|_| true).all(|sign| puzzle.glyphs.read(sign).is_none())
 }
 

@@ -24,6 +24,7 @@ impl Sheet {
     pub fn detect<'a>(puzzle: &Puzzle, lines: impl Iterator<Item = Line<'a>> + Clone) -> Option<Sheet> {
         let is_possible = |&separator: &char| {
             !puzzle.grid.fenced
+                && !puzzle.grid.hex
                 && puzzle.glyphs.height == 1
                 && puzzle.glyphs.all().all(|(glyph, _)| !glyph.contains(separator))
         };

@@ -10,7 +10,7 @@ use crate::text::diagnostic::{Code, Diagnostic, quote};
 use crate::text::source::{Line, Source, Span};
 
 fn is_clause(text: &str) -> bool {
-    ["\"", "target \"", "with ", "expect "].iter().any(|start| text.trim_start().starts_with(start))
+    ["\"", "target \"", "with ", "links ", "expect "].iter().any(|start| text.trim_start().starts_with(start))
 }
 
 /// Whether a line begins one. `level: 3` and `level "one"` are titles.
@@ -66,11 +66,13 @@ fn read(puzzle: &Puzzle, span: &Span) -> Result<Draft, Diagnostic> {
         })?;
         starts.push(Start { counter, value: value.value, span: value.span.clone() });
     }
+    level.expectations.iter().try_for_each(|(expectation, span)| puzzle.check_expectation(expectation, span))?;
     Ok(Draft {
         name: level.name.map(|name| name.value()),
         board: level.drawing.map(Sketch::from),
         target: level.targets.into_iter().next().map(Sketch::from),
         starts,
+        links: level.links,
         expectations: level.expectations,
         ..Draft::at(level.keyword)
     })

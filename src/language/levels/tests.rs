@@ -240,7 +240,7 @@ fn a_line_that_touches_a_drawing_and_may_be_a_row_is_not_dropped_in_silence() {
         "lights-out",
         &[("101//top row\n010\n", "101/010"), ("101\n010<-press here\n", "010<-press here=101 [guessed]")],
     );
-    check("sokoban", &[("#####\n#@$.#\n##### that was the porch\n", "#####/#@$.# [guessed]")]);
+    check("sokoban", &[("#####\n#@$.#\n##### that was the porch\n", "that was the porch=#####/#@$.# [guessed]")]);
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn size(bracket: &Bracket, facing: Facing) -> (usize, usize) {
 /// At how many places a pattern can lie in some state, if it is as large as the board and there are several.
 fn places(puzzle: &Puzzle, setup: &Setup, bracket: &Bracket, facing: Facing) -> Option<usize> {
     let (Setup { layout, start, .. }, (rows, columns)) = (setup, size(bracket, facing));
-    if layout.wrap || facing.forward().is_diagonal() || rows < layout.rows || columns < layout.columns {
+    if layout.wrap || layout.hex || facing.forward().is_diagonal() || rows < layout.rows || columns < layout.columns {
         return None;
     }
     let labels = start.cells.iter().map(|cell| cell.label()).unique();

@@ -9,7 +9,7 @@ use super::{Level, Spec};
 use crate::language::check::SymbolKind;
 use crate::language::impossible::{self, Levels, Supply};
 use crate::language::levels::Draft;
-use crate::puzzle::board::{Cell, Facing, Setup, State};
+use crate::puzzle::board::{Cell, Facing, Label, Setup, State};
 use crate::puzzle::*;
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
@@ -167,12 +167,12 @@ impl Spec {
                 asked.push((&selection.span, supply.lacks(&selection.class, &selection.floors)));
             }
             Condition::Shows(Drawing::Written(index), span) if wanted => {
-                let mut cells = self.puzzle.pictures[*index].cells.iter().flatten();
+                let bare = |label: &Label| self.puzzle.glyphs.bare.label(*label);
+                let supplied: HashSet<Label> = supply.labels.iter().map(bare).collect();
+                let mut labels = self.puzzle.pictures[*index].cells.iter().flatten().map(|cell| bare(&cell.label()));
                 asked.push((
                     span,
-                    cells
-                        .any(|cell| cell.label().is_piece() && !supply.labels.contains(&cell.label()))
-                        .then_some("piece"),
+                    labels.any(|label| label.is_piece() && !supplied.contains(&label)).then_some("piece"),
                 ));
             }
             _ => {}

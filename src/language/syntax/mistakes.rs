@@ -78,7 +78,8 @@ pub fn explain(statement: &Span, error: &Error<Rule>) -> Diagnostic {
 /// What could have come next, if that is short enough to be of use.
 fn wanted(expected: &[Rule]) -> Option<String> {
     // Where a statement may end, or a closing sign may come, all else is optional and only distracts.
-    const DECISIVE: [Rule; 5] = [Rule::EOI, Rule::arrow, Rule::colon, Rule::close, Rule::close_bracket];
+    const DECISIVE: [Rule; 6] =
+        [Rule::EOI, Rule::arrow, Rule::colon, Rule::close, Rule::close_brace, Rule::close_bracket];
     let decisive = DECISIVE.iter().find(|rule| expected.contains(rule));
     let rules = decisive.map_or(expected, std::slice::from_ref);
     let things: Vec<String> = rules.iter().filter_map(|&rule| describe(rule)).unique().collect();
@@ -89,22 +90,24 @@ fn describe(rule: Rule) -> Option<String> {
     let thing = match rule {
         Rule::name | Rule::move_name | Rule::setting | Rule::start => "a name",
         Rule::string | Rule::level_name => "text in quotes",
-        Rule::integer | Rule::signed => "a number",
+        Rule::integer | Rule::signed | Rule::chain => "a number",
         Rule::step => "a slide or a rule",
         Rule::rewrite => "a rule",
         Rule::pattern | Rule::bracket | Rule::open_bracket | Rule::search => "a pattern in brackets",
         Rule::cell | Rule::row => "a cell",
         Rule::entry | Rule::entry_item => "a label, a number or a direction",
-        Rule::class | Rule::selection => "a piece or a floor",
+        Rule::class | Rule::selection | Rule::marked => "a piece or a floor",
         Rule::expression | Rule::subject => "a number or a condition",
-        Rule::grid_option => "`ragged`, `words`, `fenced` or `wrap`",
+        Rule::grid_option => "`ragged`, `words`, `fenced`, `wrap` or `hex`",
         Rule::arrow => "`->`",
         Rule::assign => "`=`",
         Rule::close => "`)`",
         Rule::close_bracket => "`]`",
+        Rule::close_brace => "`}`",
+        Rule::link_sign => "`-` or `->`",
         Rule::colon => "`:`",
         Rule::comma => "`,`",
-        Rule::open => "`(`",
+        Rule::open | Rule::ring => "`(`",
         Rule::through => "`..`",
         Rule::kw_not | Rule::kw_all => return None,
         _ => return keyword(rule).map(|word| format!("`{word}`")),
@@ -120,8 +123,10 @@ fn keyword(rule: Rule) -> Option<String> {
 fn keywords(rule: Rule) -> Vec<String> {
     let words: Vec<&str> = match rule {
         Rule::direction | Rule::directions => [&DIRECTIONS[..], &["mirrored"]].concat(),
-        Rule::step | Rule::rewrite => [&DIRECTIONS[..], &["slide", "once", "settle", "each", "repeat", "set"]].concat(),
-        Rule::grid_option => vec!["ragged", "words", "fenced", "wrap"],
+        Rule::step | Rule::rewrite => {
+            [&DIRECTIONS[..], &["slide", "once", "settle", "each", "repeat", "set", "choose", "cycle"]].concat()
+        }
+        Rule::grid_option => vec!["ragged", "words", "fenced", "wrap", "hex"],
         Rule::reach => vec!["any", "until"],
         Rule::and | Rule::or => vec!["and", "or"],
         Rule::membership => vec!["is"],
@@ -134,20 +139,18 @@ fn keywords(rule: Rule) -> Vec<String> {
 /// The form of the innermost part that the tokens have begun.
 fn form_at(before: &[Token]) -> String {
     let keyword = before.first().map_or("goal", |token| token.text);
+    const PARTS: &str = "[ { -> slide choose cycle for then set cost if goal never require let";
     let mut closed = 0_usize;
     let part = before.iter().rev().map(|token| token.text).find(|&text| match text {
-        "]" | ")" => {
+        "]" | ")" | "}" => {
             closed += 1;
             false
         }
-        "[" | "(" if closed > 0 => {
+        "[" | "(" | "{" if closed > 0 => {
             closed -= 1;
             false
         }
-        _ => {
-            closed == 0
-                && ["[", "->", "slide", "then", "set", "cost", "if", "goal", "never", "require", "let"].contains(&text)
-        }
+        _ => closed == 0 && PARTS.split(' ').any(|part| part == text),
     });
     let has_steps = ["move", "after", "start", "step"].contains(&keyword);
     let form = match (keyword, part.unwrap_or(keyword)) {
@@ -158,12 +161,20 @@ fn form_at(before: &[Token]) -> String {
             "a floor has only a name, glyphs and perhaps a `color`, as in `floor Store \".\"`; what it does is said in rules, by `on Store`"
         }
         ("level", _) => {
-            "the form is `level \"name\": \"drawing\"`, and then perhaps `target \"drawing\"`, `with fuel = 3` and `expect 5`"
+            "the form is `level \"name\": \"drawing\"`, and then perhaps `target \"drawing\"`, `with fuel = 3`, `links 1-2-3` and `expect 5`"
         }
         ("let", _) if before.iter().all(|token| token.text != "=") => return form(keyword),
         (_, "[") => {
             "a cell is `.`, `any`, `edge`, a class such as `Box|Wall` or `not Wall`, or a variable such as `x:Box`, perhaps `on` a floor; `*` or `+` repeats it, and `/` ends a row"
         }
+        (_, "{") => "fields are written like `x{fuel = fuel(x) - 1, heading = up}`",
+        (_, "choose") if has_steps => {
+            "the form is `choose NAME in VALUES [if CONDITION]`, where the values are like `1..9`, `Ball` or `left right`"
+        }
+        (_, "cycle") if has_steps => {
+            "the form is like `cycle (1 2 3) (4 5)`, with the numbers of cells in reading order"
+        }
+        (_, "for") => "the form is like `sum(c for [c:Coin] if c > 1)`",
         (_, "slide") => {
             "the form is `[DIRECTIONS] slide [all] CLASS [lengthwise] [any distance | any path | until blocked] [pushing CLASS] [to y] [if CONDITION]`; `then` starts another step"
         }
@@ -183,13 +194,17 @@ fn form_at(before: &[Token]) -> String {
 fn form(keyword: &str) -> String {
     let example = match keyword {
         "puzzle" => r#"puzzle "Title""#,
-        "use" => r#"use "sokoban""#,
+        "use" => r#"use "sokoban"` or `use "sokoban" without push"#,
         "grid" => "grid ragged",
         "empty" => r#"empty "_""#,
         "void" => r##"void "#""##,
         "glyph" => r#"glyph "*" = Box on Store"#,
         "group" => "group Marble = Red | Blue",
         "counter" => "counter fuel 0..9 = 3",
+        "field" => "field fuel 0..3 = 3 of Car` or `field heading orthogonal of Robot",
+        "links" => "links 1-2-3, 3->1 = 5",
+        "maximize" => "maximize count(Gem)",
+        "minimize" => "minimize count(Peg)",
         "move" => "move push: [Player Box .] -> [. Player Box]` or `move walk: slide Player",
         "after" => "after down slide all Rock until blocked",
         "start" => "start down slide all Rock until blocked",

@@ -1,6 +1,6 @@
 //! A spec as written: names are not resolved, and every part has its span.
 
-use crate::puzzle::{Expectation, Reach};
+use crate::puzzle::{Expectation, Link, Reach, Sense};
 use crate::text::source::{Span, Text};
 
 /// A name or keyword, with its accents composed.
@@ -25,16 +25,20 @@ pub struct Statement {
 #[derive(Debug)]
 pub enum Body {
     Title(Text),
-    Use(Text),
+    /// With the moves that are left out.
+    Use(Text, Vec<Word>),
     Allow(Vec<Word>),
     Grid(Vec<Word>),
     Piece(Kind),
     Floor(Kind),
     Empty(Vec<Text>),
     Void(Vec<Text>),
-    Glyph(Text, Selection),
+    /// What stands before `on`, and after it.
+    Glyph(Text, Marked, Option<Marked>),
     Group(Word, Class),
     Counter(Counter),
+    Field(Field),
+    Links(Vec<Link>),
     Joined(Search),
     Table(Table),
     Let(Let),
@@ -46,6 +50,7 @@ pub enum Body {
     Goal(Expr),
     Never(Expr),
     Require(Expr, Option<Text>),
+    Score(Sense, Expr),
     Input(Input),
     Level(Level),
     /// A statement that did not parse, kept so that what it would have declared draws no further errors.
@@ -105,6 +110,35 @@ pub struct Counter {
     pub low: Integer,
     pub high: Integer,
     pub start: Option<Integer>,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub name: Word,
+    pub values: FieldValues,
+    pub start: Option<Member>,
+    /// `None` for the word `floor`.
+    pub owners: Option<Class>,
+}
+
+#[derive(Debug)]
+pub enum FieldValues {
+    Range(Integer, Integer),
+    Directions(Vec<Word>),
+}
+
+/// `{FIELD = VALUE, …}`.
+#[derive(Debug)]
+pub struct Braces {
+    pub span: Span,
+    pub settings: Vec<(Word, Expr)>,
+}
+
+/// A label in a `glyph` statement, perhaps with fields.
+#[derive(Debug)]
+pub struct Marked {
+    pub class: Class,
+    pub braces: Option<Braces>,
 }
 
 #[derive(Clone, Debug)]
@@ -167,6 +201,31 @@ pub enum Step {
     /// `repeat (…)` or `settle (…)`.
     Block(Word, Vec<Step>),
     Named(Word),
+    Choose(Choose),
+    Cycle(Cycle),
+}
+
+#[derive(Debug)]
+pub struct Choose {
+    pub span: Span,
+    pub name: Word,
+    pub options: Options,
+    pub guard: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub enum Options {
+    Range(Expr, Expr),
+    Directions(Vec<Word>),
+    Class(Class),
+}
+
+#[derive(Debug)]
+pub struct Cycle {
+    pub span: Span,
+    pub directions: Vec<Word>,
+    /// The numbers in each pair of parentheses.
+    pub rings: Vec<Vec<Integer>>,
 }
 
 #[derive(Debug)]
@@ -176,7 +235,7 @@ pub struct Slide {
     pub all: Option<Span>,
     pub binder: Option<Word>,
     pub class: Class,
-    pub lengthwise: bool,
+    pub lengthwise: Option<Span>,
     pub reaches: Vec<(Reach, Span)>,
     /// Each with its whole clause. More than one is a mistake, as for `reaches` and `ends`.
     pub pushings: Vec<(Class, Span)>,
@@ -205,6 +264,7 @@ pub struct Cell {
     pub span: Span,
     pub binder: Option<Word>,
     pub content: Content,
+    pub braces: Option<Braces>,
     pub floor: Option<Floor>,
     pub suffixes: Vec<(Suffix, Span)>,
 }
@@ -222,6 +282,7 @@ pub struct Floor {
     pub span: Span,
     pub binder: Option<Word>,
     pub content: FloorContent,
+    pub braces: Option<Braces>,
 }
 
 #[derive(Debug)]
@@ -262,6 +323,8 @@ pub enum Form {
     Tally(Word, Selection),
     /// The same of a pattern.
     Search(Word, Search),
+    /// `NAME(NUMBER for PATTERN)`, where only `sum` will do for the name.
+    Sum(Word, Expr, Search),
 }
 
 #[derive(Debug)]
@@ -291,6 +354,7 @@ pub enum InputItem {
     Skip,
     /// `board` or `target`, and its rows and columns.
     Drawing(Word, Vec<Member>),
+    Links(Member),
 }
 
 #[derive(Debug)]
@@ -300,5 +364,6 @@ pub struct Level {
     pub drawing: Option<Text>,
     pub targets: Vec<Text>,
     pub starts: Vec<(Word, Integer)>,
+    pub links: Vec<Link>,
     pub expectations: Vec<(Expectation, Span)>,
 }

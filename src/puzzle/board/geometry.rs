@@ -152,6 +152,12 @@ impl Layout {
         row_weight * row * down + column * right
     }
 
+    /// Of a cell's row and column together. All hexagons of a board have the same.
+    pub fn parity(&self, cell: usize) -> usize {
+        let (row, column) = self.place(cell);
+        (row + column) % 2
+    }
+
     pub fn link(&self, from: usize, to: usize) -> Option<i64> {
         self.links.get(&(from, to)).copied()
     }

@@ -65,7 +65,7 @@ impl Game<'_> {
             return None;
         };
         let [piece, beyond] = &bracket.items[..] else { return None };
-        let label = piece.class.only().filter(|label| label.is_piece() && piece.floors.is_none())?;
+        let label = self.puzzle.only_label(&piece.class).filter(|label| label.is_piece() && piece.floors.is_none())?;
         if bracket.has_several_rows() || beyond.class.only() != Some(Label::EDGE) {
             return None;
         }

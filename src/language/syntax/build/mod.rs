@@ -1,15 +1,18 @@
 //! The parser's pairs to a tree.
 
-use std::iter::Peekable;
-use std::sync::LazyLock;
+mod expressions;
+mod levels;
 
+use std::iter::Peekable;
+
+use expressions::{expression, primary};
+use levels::{input, level, links};
 use pest::iterators::{Pair, Pairs};
-use pest::pratt_parser::{Assoc, Op, PrattParser};
 
 use super::Rule as R;
 use super::strings::{self, composed};
 use super::tree::*;
-use crate::puzzle::{Expectation, Reach};
+use crate::puzzle::{Reach, Sense};
 use crate::text::diagnostic::{Code, Diagnostic, quote};
 use crate::text::source::{Span, Text};
 
@@ -21,14 +24,14 @@ pub fn statement(within: &Span, pair: Pair<R>) -> Built<Body> {
     let keyword = parts.next();
     Ok(match keyword.rule() {
         R::kw_puzzle => Body::Title(parts.next().text()?),
-        R::kw_use => Body::Use(parts.next().text()?),
+        R::kw_use => Body::Use(parts.next().text()?, left_out(parts)?),
         R::kw_allow => Body::Allow(parts.all(R::move_name, |code| Ok(code.word()))?),
         R::kw_grid => Body::Grid(parts.all(R::grid_option, |option| Ok(option.word()))?),
         R::kw_piece => Body::Piece(kind(parts)?),
         R::kw_floor => Body::Floor(kind(parts)?),
         R::kw_empty => Body::Empty(parts.all(R::string, Node::text)?),
         R::kw_void => Body::Void(parts.all(R::string, Node::text)?),
-        R::kw_glyph => Body::Glyph(parts.next().text()?, selection(parts.next())?),
+        R::kw_glyph => Body::Glyph(parts.next().text()?, marked(parts.next())?, parts.maybe(R::marked, marked)?),
         R::kw_group => Body::Group(parts.next().word(), class(parts.next())?),
         R::kw_counter => Body::Counter(Counter {
             name: parts.next().word(),
@@ -36,6 +39,8 @@ pub fn statement(within: &Span, pair: Pair<R>) -> Built<Body> {
             high: parts.next().integer()?,
             start: parts.maybe(R::signed, Node::integer)?,
         }),
+        R::kw_field => Body::Field(field(parts)?),
+        R::kw_links => Body::Links(links(parts)?),
         R::kw_joined => Body::Joined(search(parts.next().parts())?),
         R::kw_table => Body::Table(Table {
             name: parts.next().word(),
@@ -59,6 +64,8 @@ pub fn statement(within: &Span, pair: Pair<R>) -> Built<Body> {
         R::kw_goal => Body::Goal(expression(parts.next())?),
         R::kw_never => Body::Never(expression(parts.next())?),
         R::kw_require => Body::Require(expression(parts.next())?, parts.maybe(R::string, Node::text)?),
+        R::kw_maximize => Body::Score(Sense::Maximize, expression(parts.next())?),
+        R::kw_minimize => Body::Score(Sense::Minimize, expression(parts.next())?),
         R::kw_input => Body::Input(input(parts)?),
         _ => Body::Level(level(keyword.span(), parts)?),
     })
@@ -119,12 +126,16 @@ struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     fn peek(&mut self) -> Option<R> {
-        const JOINTS: [R; 22] = [
+        const JOINTS: [R; 26] = [
             R::arrow,
             R::assign,
             R::bar,
             R::close,
             R::close_bracket,
+            R::close_brace,
+            R::open_brace,
+            R::kw_in,
+            R::kw_of,
             R::colon,
             R::comma,
             R::open,
@@ -213,6 +224,34 @@ fn kind(mut parts: Parts) -> Built<Kind> {
     Ok(kind)
 }
 
+fn left_out(mut parts: Parts) -> Built<Vec<Word>> {
+    parts.take(R::kw_without);
+    parts.all(R::move_name, |name| Ok(name.word()))
+}
+
+fn field(mut parts: Parts) -> Built<Field> {
+    let name = parts.next().word();
+    let values = match parts.maybe(R::signed, Node::integer)? {
+        Some(low) => FieldValues::Range(low, parts.next().integer()?),
+        None => FieldValues::Directions(directions(&mut parts)),
+    };
+    Ok(Field { name, values, start: parts.members()?.pop(), owners: parts.maybe(R::class, class)? })
+}
+
+fn marked(node: Node) -> Built<Marked> {
+    let mut parts = node.parts();
+    Ok(Marked { class: class(parts.next())?, braces: parts.maybe(R::braces, braces)? })
+}
+
+fn braces(node: Node) -> Built<Braces> {
+    Ok(Braces { span: node.span(), settings: node.parts().all(R::setting, setting)? })
+}
+
+fn setting(node: Node) -> Built<(Word, Expr)> {
+    let mut parts = node.parts();
+    Ok((parts.next().word(), expression(parts.next())?))
+}
+
 fn glyphs(node: Node) -> Built<Glyphs> {
     let mut ends = node.parts().members()?;
     Ok(Glyphs { first: ends.remove(0), last: ends.pop() })
@@ -241,8 +280,30 @@ fn step(node: Node) -> Built<Step> {
         R::forced => Step::Forced(parts.next().word(), parts.all(R::rewrite, rule)?),
         R::step_name => Step::Named(node.word()),
         R::slide => Step::Slide(slide(node)?),
+        R::choose => Step::Choose(choose(node)?),
+        R::cycle => {
+            let directions = directions(&mut parts);
+            parts.next();
+            let rings = parts.all(R::ring, |ring| ring.parts().all(R::integer, Node::integer))?;
+            Step::Cycle(Cycle { span: node.span(), directions, rings })
+        }
         _ => Step::Rule(rule(node)?),
     })
+}
+
+fn choose(node: Node) -> Built<Choose> {
+    let mut parts = node.parts();
+    parts.next();
+    let name = parts.next().word();
+    let options = match parts.peek() {
+        Some(R::directions) => Options::Directions(directions(&mut parts)),
+        Some(R::class) => Options::Class(class(parts.next())?),
+        _ => {
+            let mut ends = parts.next().parts();
+            Options::Range(expression(ends.next())?, expression(ends.next())?)
+        }
+    };
+    Ok(Choose { span: node.span(), name, options, guard: parts.maybe(R::expression, expression)? })
 }
 
 fn slide(node: Node) -> Built<Slide> {
@@ -253,7 +314,7 @@ fn slide(node: Node) -> Built<Slide> {
         all: parts.take(R::kw_all).map(|all| all.span()),
         binder: parts.binder(),
         class: class(parts.next())?,
-        lengthwise: false,
+        lengthwise: None,
         reaches: Vec::new(),
         pushings: Vec::new(),
         ends: Vec::new(),
@@ -261,7 +322,7 @@ fn slide(node: Node) -> Built<Slide> {
     };
     while let Some(part) = parts.any() {
         match part.rule() {
-            R::kw_lengthwise => slide.lengthwise = true,
+            R::kw_lengthwise => slide.lengthwise = Some(part.span()),
             R::reach => {
                 let reach = match part.pair.clone().into_inner().next_back().map(|word| word.as_rule()) {
                     Some(R::kw_distance) => Reach::AnyDistance,
@@ -285,10 +346,7 @@ fn rule(node: Node) -> Built<Rule> {
         directions: directions(&mut parts),
         left: parts.maybe(R::pattern, pattern)?.unwrap_or_default(),
         right: parts.maybe(R::pattern, pattern)?.unwrap_or_default(),
-        sets: parts.all(R::setting, |setting| {
-            let mut parts = setting.parts();
-            Ok((parts.next().word(), expression(parts.next())?))
-        })?,
+        sets: parts.all(R::setting, setting)?,
         guard: parts.maybe(R::expression, expression)?,
     })
 }
@@ -318,6 +376,7 @@ fn cell(node: Node) -> Built<Cell> {
         R::computed => Content::Computed(primary(content)?),
         _ => Content::Class(class(content)?),
     };
+    let own_braces = parts.maybe(R::braces, braces)?;
     let mut suffixes = parts.all(R::suffix, suffix)?;
     let floor = parts.maybe(R::floor, |floor| {
         let mut parts = floor.parts();
@@ -327,105 +386,10 @@ fn cell(node: Node) -> Built<Cell> {
             R::computed => FloorContent::Computed(primary(content)?),
             _ => FloorContent::Class(class(content)?),
         };
-        Ok(Floor { span, binder, content })
+        Ok(Floor { span, binder, content, braces: parts.maybe(R::braces, braces)? })
     })?;
     suffixes.extend(parts.all(R::suffix, suffix)?);
-    Ok(Cell { span: node.span(), binder, content, floor, suffixes })
-}
-
-/// From the loosest to the tightest.
-static PRECEDENCE: LazyLock<PrattParser<R>> = LazyLock::new(|| {
-    PrattParser::new()
-        .op(Op::infix(R::or, Assoc::Left))
-        .op(Op::infix(R::and, Assoc::Left))
-        .op(Op::prefix(R::negation))
-        .op(Op::infix(R::comparison, Assoc::Left))
-        .op(Op::infix(R::additive, Assoc::Left))
-        .op(Op::infix(R::multiplicative, Assoc::Left))
-        .op(Op::prefix(R::sign))
-        .op(Op::postfix(R::membership))
-});
-
-/// An operand, with the class of its operators if it is a chain that more of that class would extend.
-struct Operand {
-    expr: Expr,
-    operators: Option<R>,
-}
-
-impl Operand {
-    fn new(span: Span, form: Form) -> Operand {
-        Operand { expr: Expr { span, form: Box::new(form) }, operators: None }
-    }
-}
-
-fn expression(node: Node) -> Built<Expr> {
-    let within = node.within;
-    let parsed: Built<Operand> = PRECEDENCE
-        .map_primary(|pair| Ok(Operand { expr: primary(Node { within, pair })?, operators: None }))
-        .map_prefix(|pair, operand| Ok(prefixed(Node { within, pair }, operand?)))
-        .map_postfix(|operand, pair| membership(operand?.expr, Node { within, pair }))
-        .map_infix(|left, pair, right| Ok(chained(left?, Node { within, pair }, right?.expr)))
-        .parse(node.pair.into_inner());
-    Ok(parsed?.expr)
-}
-
-/// Any number of `not`s or signs says no more than one or two do.
-fn prefixed(prefixes: Node, operand: Operand) -> Operand {
-    let form = if prefixes.rule() == R::negation { Form::Not } else { Form::Negate };
-    let span = prefixes.span().to(&operand.expr.span);
-    let once = Operand::new(span.clone(), form(operand.expr));
-    if prefixes.pair.into_inner().len() % 2 == 1 { once } else { Operand::new(span, form(once.expr)) }
-}
-
-fn membership(subject: Expr, node: Node) -> Built<Operand> {
-    let (span, set) = (subject.span.to(&node.span()), node.parts().next());
-    if set.rule() == R::class {
-        return Ok(Operand::new(span, Form::Is(subject, class(set)?)));
-    }
-    let mut parts = set.parts();
-    let negated = parts.take(R::kw_not).is_some();
-    let directions = parts.all(R::direction, |direction| Ok(direction.word()))?;
-    Ok(Operand::new(span, Form::Bears(subject, Bearing { negated, directions })))
-}
-
-fn chained(mut left: Operand, operator: Node, right: Expr) -> Operand {
-    let (span, operators) = (left.expr.span.to(&right.span), Some(operator.rule()));
-    match &mut *left.expr.form {
-        Form::Chain(_, links) if left.operators == operators => {
-            links.push((operator.word(), right));
-            left.expr.span = span;
-            left
-        }
-        _ => Operand { operators, ..Operand::new(span, Form::Chain(left.expr, vec![(operator.word(), right)])) },
-    }
-}
-
-fn primary(node: Node) -> Built<Expr> {
-    let mut parts = node.parts();
-    let form = match node.rule() {
-        R::computed => match parts.next() {
-            inner if inner.rule() == R::expression => Form::Parenthesised(expression(inner)?),
-            conditional => {
-                let mut parts = conditional.parts();
-                Form::If(expression(parts.next())?, expression(parts.next())?, expression(parts.next())?)
-            }
-        },
-        R::call => Form::Call(parts.next().word(), parts.all(R::expression, expression)?),
-        R::tally => match (parts.next().word(), parts.next()) {
-            (name, argument) if argument.rule() == R::selection => Form::Tally(name, selection(argument)?),
-            (name, argument) => Form::Search(name, search(argument.parts())?),
-        },
-        _ => {
-            let members = parts.members()?;
-            let span = members[0].span().to(members[members.len() - 1].span());
-            let subject = Class { span, negated: false, members };
-            match parts.take(R::kw_at) {
-                Some(_) => Form::At(subject, expression(parts.next())?, expression(parts.next())?),
-                None => Form::Subject(subject),
-            }
-        }
-    };
-    Ok(Expr { span: node.span(), form: Box::new(form) })
+    Ok(Cell { span: node.span(), binder, content, braces: own_braces, floor, suffixes })
 }
 
 fn search(mut parts: Parts) -> Built<Search> {
@@ -434,52 +398,5 @@ fn search(mut parts: Parts) -> Built<Search> {
         directions: directions(&mut parts),
         brackets: pattern(parts.next())?,
         guard: parts.maybe(R::expression, expression)?,
-    })
-}
-
-fn input(mut parts: Parts) -> Built<Input> {
-    let mut input = Input { items: Vec::new(), until: None };
-    while let Some(node) = parts.any() {
-        let mut inner = node.parts();
-        match node.rule() {
-            R::name => input.items.push(InputItem::Name(node.word())),
-            R::wildcard => input.items.push(InputItem::Skip),
-            R::input_drawing => input.items.push(InputItem::Drawing(inner.next().word(), inner.members()?)),
-            _ => input.until = Some(node.text()?),
-        }
-    }
-    Ok(input)
-}
-
-fn level(keyword: Span, mut parts: Parts) -> Built<Level> {
-    let mut level = Level {
-        keyword,
-        name: parts.maybe(R::level_name, |name| name.parts().next().text())?,
-        drawing: parts.maybe(R::string, Node::text)?,
-        targets: Vec::new(),
-        starts: Vec::new(),
-        expectations: Vec::new(),
-    };
-    while let Some(node) = parts.any() {
-        let mut inner = node.parts();
-        match inner.next().rule() {
-            R::kw_target => level.targets.push(inner.next().text()?),
-            R::kw_with => level.starts.extend(inner.all(R::start, |start| {
-                let mut parts = start.parts();
-                Ok((parts.next().word(), parts.next().integer()?))
-            })?),
-            _ => level.expectations.push((expectation(inner)?, node.span())),
-        }
-    }
-    Ok(level)
-}
-
-fn expectation(mut parts: Parts) -> Built<Expectation> {
-    let first = parts.next();
-    Ok(match first.rule() {
-        R::kw_unsolvable => Expectation::Unsolvable,
-        R::kw_states => Expectation::States(parts.next().integer()?.value.unsigned_abs()),
-        R::kw_solutions => Expectation::Solutions(parts.next().pair.as_str().parse().expect("digits are a number")),
-        _ => Expectation::Cost(first.integer()?.value.unsigned_abs()),
     })
 }
