@@ -6,4 +6,5 @@ mod hints;
 pub mod impossible;
 pub mod levels;
 pub mod spec;
+pub mod state;
 pub mod syntax;

@@ -1,17 +1,17 @@
 //! What each command prints with `--json`. Scripts rely on these fields: add, but never rename.
 
-use itertools::Itertools;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::answers::{Style, short, stop_name};
 use super::diagnostic::severity;
 use super::findings::Account;
+pub use super::state::Position;
+use super::state::{Place, Positions, place};
 use crate::engine::solve::{Aim, Answer, Solution};
 use crate::host::Stop;
 use crate::language::levels;
 use crate::language::spec::Level;
 use crate::puzzle::Role;
-use crate::puzzle::board::{Cell, Floor, State};
 use crate::puzzle::rules::Game;
 use crate::search::Census;
 use crate::study::graph::{Omission, Omitted, Remainder, Removal, Share, Use};
@@ -96,100 +96,6 @@ pub struct Failure<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spec: Option<&'a str>,
     pub error: Option<Report<'a>>,
-}
-
-/// Row and column, from 1.
-type Place = [usize; 2];
-
-fn place(game: Game, cell: usize) -> Place {
-    let (row, column) = game.layout().place(cell);
-    [row + 1, column + 1]
-}
-
-/// An object with each counter's value, in the order of the spec.
-struct Counters<'a>(Vec<(&'a str, i64)>);
-
-impl Serialize for Counters<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().copied())
-    }
-}
-
-/// A floor that the drawing does not show, since a piece stands on it.
-#[derive(Serialize)]
-struct HiddenFloor<'a> {
-    at: Place,
-    floor: Option<&'a str>,
-    glyph: Option<&'a str>,
-}
-
-/// The cells of one rigid piece, which the drawing does not tell from a neighbour with the same glyph.
-type Outline = Vec<Place>;
-
-/// A whole state. The last two fields are there if the spec has floors, and rigid pieces.
-#[derive(Serialize)]
-pub struct Position<'a> {
-    board: Vec<String>,
-    counters: Counters<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hidden_floors: Option<Vec<HiddenFloor<'a>>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    outlines: Option<Vec<Outline>>,
-}
-
-impl<'a> Position<'a> {
-    pub fn new(game: Game<'a>, state: &State) -> Position<'a> {
-        let puzzle = game.puzzle;
-        let is_hiding = |cell: &Cell| cell.floor() != Floor::PLAIN && puzzle.glyphs.exact(*cell).is_none();
-        let hidden_floor = |cell: usize| {
-            let floor = state.cells[cell].floor();
-            HiddenFloor {
-                at: place(game, cell),
-                floor: puzzle.floor_kind(floor).map(|kind| kind.name.as_str()),
-                glyph: puzzle.glyphs.exact(Cell::EMPTY.on(floor)),
-            }
-        };
-        let outlines = || {
-            let pieces = state.pieces(game.layout(), |label| puzzle.is_rigid(label));
-            pieces.map(|piece| piece.iter().map(|&cell| place(game, cell)).collect()).collect()
-        };
-        let names = puzzle.counters.iter().map(|counter| counter.name.as_str());
-        Position {
-            board: puzzle.draw(game.layout(), state),
-            counters: Counters(names.zip(state.counters.iter().copied()).collect()),
-            hidden_floors: (puzzle.floors.len() > 1)
-                .then(|| state.cells.iter().positions(is_hiding).map(hidden_floor).collect()),
-            outlines: puzzle.kinds.iter().any(|kind| kind.rigid).then(outlines),
-        }
-    }
-}
-
-/// The states of a solution, as one list for each field of a [`Position`].
-#[derive(Default, Serialize)]
-struct Positions<'a> {
-    boards: Vec<Vec<String>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    counters: Vec<Counters<'a>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    hidden_floors: Vec<Vec<HiddenFloor<'a>>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    outlines: Vec<Vec<Outline>>,
-}
-
-impl<'a> Positions<'a> {
-    fn new(game: Game<'a>, solution: &Solution) -> Positions<'a> {
-        let mut all = Positions::default();
-        for state in solution.states(game) {
-            let Position { board, counters, hidden_floors, outlines } = Position::new(game, &state);
-            all.boards.push(board);
-            if !counters.0.is_empty() {
-                all.counters.push(counters);
-            }
-            all.hidden_floors.extend(hidden_floors);
-            all.outlines.extend(outlines);
-        }
-        all
-    }
 }
 
 #[derive(Serialize)]
@@ -365,6 +271,9 @@ pub struct Explored<'a> {
     states: u64,
     layers: &'a [u64],
     goals: u64,
+    /// Of the states that meet `--count`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     limit: Option<&'static str>,
     /// Where a limit cut the analysis short: whether the counts are complete all the same.
@@ -377,7 +286,7 @@ pub struct Explored<'a> {
 pub fn census<'a>(level: &'a Level, census: &'a Census) -> Record<'a, Explored<'a>> {
     let (states, layers, goals, limit) = (census.states, &census.layers, census.goals, census.stop.map(stop_name));
     let status = if limit.is_some() { Status::Unknown } else { Status::Complete };
-    Record::new(level, status, Explored { states, layers, goals, limit, counted: None, graph: None })
+    Record::new(level, status, Explored { states, layers, goals, count: None, limit, counted: None, graph: None })
 }
 
 /// The counts of a graph whose analysis met a limit.

@@ -14,7 +14,9 @@ pub mod page;
 pub mod palette;
 pub mod picture;
 mod proofs;
+mod state;
 pub mod statement;
+pub mod statistics;
 pub mod ties;
 
 use std::borrow::Cow;

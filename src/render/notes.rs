@@ -92,7 +92,7 @@ fn line(note: &Note, game: Game) -> Option<String> {
     })
 }
 
-fn name(method: Method) -> &'static str {
+pub(super) fn name(method: Method) -> &'static str {
     match method {
         Method::Pushes => "A* on pushes",
         Method::Features => "feature-space search",

@@ -17,4 +17,5 @@ mod scale;
 mod specs;
 mod starting;
 mod terminals;
+mod workbench;
 mod writing;

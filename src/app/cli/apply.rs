@@ -39,7 +39,7 @@ pub struct Apply {
     run_length: bool,
 
     /// Rewrite the level's drawing where it stands
-    #[arg(long, conflicts_with_all = ["output", "board"])]
+    #[arg(long, conflicts_with_all = ["output", "board", "state"])]
     write: bool,
 
     /// Save the board in a file
@@ -76,6 +76,7 @@ impl Apply {
         // Saving over the file that was read must not lose what else is in it.
         if let Some(output) = self.output.as_ref().filter(|output| read.any(|path| is_same_file(path, output))) {
             if self.inputs.choice.board.is_some()
+                || self.inputs.choice.state.is_some()
                 || !is_same_file(output, self.inputs.levels.first().unwrap_or(&self.inputs.spec))
             {
                 return Err(usage("`--output` would overwrite a file that this command reads", "choose another name"));
@@ -115,6 +116,7 @@ impl Apply {
         let game = game.within(&budget);
         if self.trace
             && !game.puzzle.start.is_empty()
+            && self.inputs.choice.state.is_none()
             && let Some(drawn) = level.drawn(game.puzzle)
         {
             console.say(&format!("As drawn:\n{}", answers::indented(game, &drawn.start, 6)));
@@ -146,8 +148,12 @@ impl Apply {
     /// The level file, if it is worth reading as bit planes.
     fn large_file(&self) -> Option<&Path> {
         let [path] = &self.inputs.levels[..] else { return None };
-        let is_plain_call =
-            !self.trace && !self.json && self.inputs.choice.level.as_deref().is_none_or(|level| level == "1");
+        let choice = &self.inputs.choice;
+        let is_plain_call = !self.trace
+            && !self.json
+            && choice.state.is_none()
+            && choice.without.is_empty()
+            && choice.level.as_deref().is_none_or(|level| level == "1");
         (is_plain_call && shove::is_large(path)).then_some(path)
     }
 

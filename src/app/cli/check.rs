@@ -52,6 +52,7 @@ impl Check {
             if spec.has_errors() || !self.inputs.has_own_levels() { spec.own_levels() } else { Vec::new() };
         let mut unread = None;
         if !spec.has_errors() {
+            self.inputs.choice.without.iter().try_for_each(|name| spec.puzzle.check_move_name(name))?;
             match self.inputs.read_levels(&spec, Purpose::Search) {
                 Ok(read) => levels.extend(read),
                 Err(mistake) => unread = Some(mistake),

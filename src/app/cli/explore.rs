@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::{ArgGroup, Args};
 
@@ -12,7 +13,7 @@ use super::output::{self, Replacing, is_same_file, is_standard_output};
 use super::overwrite::Overwrite;
 use super::site::SiteOptions;
 use super::solve::prepare_drawing;
-use super::{Outcome, Status};
+use super::{Failure, Outcome, Status};
 use crate::engine::solve::{Answer, Report, Solver};
 use crate::host::Stop;
 use crate::language::spec::{Level, Purpose, Spec};
@@ -23,17 +24,23 @@ use crate::render::page::Atlas;
 use crate::render::{answers, json, picture, statement};
 use crate::search::Census;
 use crate::study::graph::{self, Findings, Horizon, Prospects, Removal, Setback, Study};
-use crate::text::diagnostic::{Code, Diagnostic};
+use crate::text::diagnostic::{Code, Diagnostic, grouped};
+use crate::text::source::Source;
 
 /// Count the states that each level can reach, or analyse and draw their graph
 #[derive(Args)]
-#[command(group = ArgGroup::new("site").args(["work_dir", "hosts"]).multiple(true).conflicts_with_all(["graph", "removals", "html", "dot", "graphml"]))]
+#[command(group = ArgGroup::new("site").args(["work_dir", "hosts"]).multiple(true).conflicts_with_all(["count", "graph", "removals", "html", "dot", "graphml"]))]
 #[command(after_help = "Examples:
   puz explore tilt
+  puz explore sokoban --count 'some(Box on Store)'
   puz explore mine.puz --graph --removals
   puz explore klotski --html klotski.html
   puz explore jugs --dot | dot -Tsvg > jugs.svg")]
 pub struct Explore {
+    /// Also count the states that meet a condition
+    #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
+    count: Option<String>,
+
     /// Analyse the graph: solutions, dead states, the hardest state, bottlenecks, unused moves and pieces
     #[arg(long)]
     graph: bool,
@@ -86,17 +93,25 @@ impl Explore {
         if !outputs.is_empty() {
             prepare_drawing(&self.inputs, &outputs, self.overwrite, &mut loaded, console)?;
         }
+        let counting =
+            self.count.as_ref().map(|condition| self.counting(&loaded.spec, condition, console)).transpose()?;
         let solver = self.bounds.solver();
         self.site.attach(&solver.resources, &self.inputs, &loaded, "explore", console)?;
         let batch = Batch { loaded: &loaded, resources: &solver.resources, format: self.format(), bound: "depth" };
         batch.run(console, |level, game| {
+            let counted = match counting.as_ref().map(|spec| count(&solver, spec, level, game)).transpose() {
+                Ok(counted) => counted,
+                Err(mistakes) => return Entry::failed(level, self.format(), mistakes),
+            };
+            let count = counted.as_ref().filter(|census| census.stop.is_none()).map(|census| census.goals);
             let mut entry = if self.wants_findings() || !outputs.is_empty() {
-                self.analyse(&solver, &loaded.spec, level, game)
+                self.analyse(&solver, &loaded.spec, level, game, count)
             } else {
-                self.entry(solver.explore(game), level, game, |census| {
+                self.entry(solver.explore(game), level, game, |mut census| {
+                    census.stop = census.stop.or(counted.and_then(|counted| counted.stop));
                     Ok(Entry {
                         aside: self.site.advice(census.stop, &solver.resources),
-                        ..self.counts(level, game, &census)
+                        ..self.counts(level, game, &census, count)
                     })
                 })
             };
@@ -108,6 +123,20 @@ impl Explore {
             }
             entry
         })
+    }
+
+    /// The spec with a condition as its goal, so that any machine counts the states that meet it.
+    fn counting(&self, spec: &Spec, condition: &str, console: &mut Console) -> Outcome<Spec> {
+        let condition = Source::new("--count", condition);
+        let mut counting = Spec::load(&spec.source, Some(&condition));
+        if counting.has_errors() {
+            return Err(Failure::Mistakes(counting.diagnostics.into_iter().filter(Diagnostic::is_error).collect()));
+        }
+        counting.diagnostics.retain(|warning| warning.span().is_some_and(|span| Arc::ptr_eq(&span.source, &condition)));
+        console.report_all(&counting.diagnostics);
+        counting.puzzle.score = None;
+        self.inputs.choice.leave_out(&mut counting)?;
+        Ok(counting)
     }
 
     fn wants_findings(&self) -> bool {
@@ -135,16 +164,21 @@ impl Explore {
         })
     }
 
-    fn counts(&self, level: &Level, game: Game, census: &Census) -> Entry {
+    fn counts(&self, level: &Level, game: Game, census: &Census, count: Option<u64>) -> Entry {
         let output = if self.json {
-            json::line(&json::census(level, census))
+            json_line(json::census(level, census), count)
         } else {
-            answers::census_text(game, level, census) + &answers::layers_text(census)
+            answers::census_text(game, level, census) + &self.count_text(count) + &answers::layers_text(census)
         };
         Entry::of(output, if census.stop.is_some() { Status::HitLimit } else { Status::Answered })
     }
 
-    fn analyse(&self, solver: &Solver, spec: &Spec, level: &Level, game: Game) -> Entry {
+    fn count_text(&self, count: Option<u64>) -> String {
+        let Some((count, condition)) = count.zip(self.count.as_ref()) else { return String::new() };
+        format!("  {} {} `{}`\n", grouped(count), if count == 1 { "meets" } else { "meet" }, condition.trim())
+    }
+
+    fn analyse(&self, solver: &Solver, spec: &Spec, level: &Level, game: Game, count: Option<u64>) -> Entry {
         if let Some(Err(mistake)) = self.html.as_ref().map(|_| picture::check_size(game, 1)) {
             return Entry::failed(level, self.format(), vec![mistake]);
         }
@@ -160,13 +194,17 @@ impl Explore {
         self.entry(report, level, game, |Study { census, result }| {
             let (atlas, findings) = match result {
                 Ok((atlas, Some(findings))) => (atlas, findings),
-                Ok((_, None)) => return Ok(self.counts(level, game, &census)),
-                Err(stop) => return self.counts_only(solver, level, game, census, stop),
+                Ok((_, None)) => return Ok(self.counts(level, game, &census, count)),
+                Err(stop) => return self.counts_only(solver, level, game, census, stop, count),
             };
             let hardest_level = findings.solvable.as_ref().and_then(|solvable| {
                 statement::level(spec, game, "hardest", &solvable.hardest.board, solvable.hardest.price.cost)
             });
-            let drawn = if self.removals { level.drawn(game.puzzle) } else { None };
+            let drawn = match (self.removals, &self.inputs.choice.state) {
+                (false, _) => None,
+                (true, Some(_)) => Some(game.setup.clone()),
+                (true, None) => level.drawn(game.puzzle),
+            };
             let removals = drawn.map(|drawn| graph::removals(solver, game, &drawn.start)).transpose()?;
             let account = Account { game, census: &census, findings: &findings, hardest_level, removals };
             if let Some((atlas, path)) = atlas.zip(self.html.as_ref())
@@ -175,19 +213,20 @@ impl Explore {
             {
                 return Err(mistake);
             }
-            Ok(self.findings(level, &account))
+            Ok(self.findings(level, &account, count))
         })
     }
 
-    fn findings(&self, level: &Level, account: &Account) -> Entry {
+    fn findings(&self, level: &Level, account: &Account, count: Option<u64>) -> Entry {
         let output = if self.json {
-            json::line(&json::findings(level, account))
+            json_line(json::findings(level, account), count)
         } else {
-            answers::census_text(account.game, level, account.census) + &account.text()
+            answers::census_text(account.game, level, account.census) + &self.count_text(count) + &account.text()
         };
         let mut removals = account.removals.iter().flatten();
         let is_open = removals.any(|(_, removal)| matches!(removal, Removal::Answered(Answer::Unknown { .. })));
-        Entry::of(output, if is_open { Status::HitLimit } else { Status::Answered })
+        let is_uncounted = self.count.is_some() && count.is_none();
+        Entry::of(output, if is_open || is_uncounted { Status::HitLimit } else { Status::Answered })
     }
 
     /// Counting takes far less memory than the graph, so it may succeed where that did not.
@@ -198,17 +237,33 @@ impl Explore {
         game: Game,
         so_far: Census,
         stop: Stop,
+        count: Option<u64>,
     ) -> Result<Entry, Diagnostic> {
         let census = if so_far.stop == Some(Stop::Memory) { solver.explore(game).result? } else { so_far };
-        let mut output = self.counts(level, game, &census).output;
+        let mut output = self.counts(level, game, &census, count).output;
         if self.json {
-            output = json::line(&json::unanalysed(level, &census, stop));
+            output = json_line(json::unanalysed(level, &census, stop), count);
         } else if census.stop.is_none() {
             output +=
                 &format!("  These counts are complete, but the analysis is not: {}\n", answers::stop_reason(stop));
         }
         Ok(Entry::of(output, Status::HitLimit))
     }
+}
+
+/// The goals of this census are the states that meet `--count`.
+fn count(solver: &Solver, counting: &Spec, level: &Level, game: Game) -> Result<Census, Vec<Diagnostic>> {
+    // The condition may need a target, or a drawing of the board's size.
+    let read = counting.level(level.draft.clone(), level.number, Purpose::Search);
+    if read.setup.is_none() {
+        return Err(read.diagnostics);
+    }
+    solver.explore(counting.game(game.setup)).result.map_err(|fault| vec![fault])
+}
+
+fn json_line(mut record: json::Record<json::Explored>, count: Option<u64>) -> String {
+    record.fields.count = count;
+    json::line(&record)
 }
 
 fn check_outputs(outputs: &[&Path]) -> Result<(), Diagnostic> {

@@ -24,6 +24,7 @@ use crate::text::source::Source;
 
 /// Make new levels, modelled on the given ones
 #[derive(Args)]
+#[command(mut_arg("state", |state| state.hide(true)))]
 #[command(after_help = "Here --timeout is for the whole run.
 
 Examples:
@@ -87,6 +88,12 @@ impl Generate {
                 Diagnostic::new(Code::Usage, format!("`--max-cost` is below the least cost, {}", self.min_cost));
             return Err(mistake.help("raise it, or lower `--min-cost`").into());
         }
+        if self.inputs.choice.state.is_some() {
+            let mistake =
+                Diagnostic::new(Code::Usage, "`generate` needs a drawing for its model, and takes no `--state`");
+            return Err(mistake.help("give the drawing with `--board`").into());
+        }
+
         let (resources, started) = (self.bounds.solver().resources, Instant::now());
         let (_running, ended) = mpsc::channel::<()>();
         if let Some(timeout) = self.bounds.limits().timeout {

@@ -10,11 +10,11 @@ use super::options::{Choice, Inputs};
 use super::{Failure, Outcome, Status};
 use crate::app::shove;
 use crate::host::{Disk, Files, Limits, Resources};
-use crate::language::bundled;
 use crate::language::levels::{self, Draft};
 use crate::language::spec::{Level, Purpose, Spec};
-use crate::puzzle::Start;
+use crate::language::{bundled, state};
 use crate::puzzle::board::Setup;
+use crate::puzzle::{Puzzle, Start};
 use crate::text::diagnostic::{Code, Diagnostic, listing, nearest, plural, quote};
 use crate::text::source::Source;
 
@@ -97,7 +97,14 @@ impl Inputs {
         }
         let chosen = self.choice.select(&drafts)?;
         let numbered = drafts.into_iter().zip(1..).filter(|(_, number)| chosen.contains(number));
-        Ok(spec.levels(numbered, purpose))
+        let Some(printed) = &self.choice.state else { return Ok(spec.levels(numbered, purpose)) };
+
+        // A state is of one level.
+        let mut levels = spec.levels(numbered.take(1), purpose);
+        if let Some(setup) = levels.first_mut().and_then(|level| level.setup.as_mut()) {
+            setup.start = state::read(spec.game(setup), &Source::new("--state", printed))?;
+        }
+        Ok(levels)
     }
 
     /// A spec that can run, and at least one level. The levels' own diagnostics are left to the caller.
@@ -110,7 +117,7 @@ impl Inputs {
         if spec.has_errors() { Err(Failure::Mistakes(spec.all_diagnostics(&spec.own_levels()))) } else { Ok(spec) }
     }
 
-    pub fn load_levels(&self, spec: Spec, purpose: Purpose, console: &mut Console) -> Outcome<Loaded> {
+    pub fn load_levels(&self, mut spec: Spec, purpose: Purpose, console: &mut Console) -> Outcome<Loaded> {
         let mut levels = self.read_levels(&spec, purpose)?;
         if levels.is_empty() {
             let mistake = Diagnostic::new(Code::NoLevel, format!("`{}` has no level", spec.source.name));
@@ -119,7 +126,7 @@ impl Inputs {
                 .into());
         }
         let mut warnings = spec.diagnostics.clone();
-        if self.choice.level.is_none() && purpose == Purpose::Search {
+        if self.choice.level.is_none() && self.choice.state.is_none() && purpose == Purpose::Search {
             warnings.extend(spec.warnings_beside(&levels));
         }
         if self.choice.deny_warnings {
@@ -131,6 +138,7 @@ impl Inputs {
             }
         }
         console.report_all(&warnings);
+        self.choice.leave_out(&mut spec)?;
         Ok(Loaded { spec, levels })
     }
 }
@@ -169,6 +177,16 @@ pub fn drafts_in(spec: &Spec, source: &Arc<Source>) -> Result<Vec<Draft>, Diagno
 }
 
 impl Choice {
+    /// Takes the moves of `--without` from a spec. That comes after its warnings, which are about the spec as written.
+    pub fn leave_out(&self, spec: &mut Spec) -> Result<(), Diagnostic> {
+        self.without.iter().try_for_each(|name| spec.puzzle.check_move_name(name))?;
+        if !self.without.is_empty() {
+            spec.puzzle =
+                Puzzle { levels: std::mem::take(&mut spec.puzzle.levels), ..spec.puzzle.without(&self.without) };
+        }
+        Ok(())
+    }
+
     pub fn starts(&self, spec: &Spec) -> Result<Vec<Start>, Diagnostic> {
         let counters = &spec.puzzle.counters;
         let start = |setting: &str| {

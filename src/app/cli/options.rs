@@ -48,6 +48,14 @@ pub struct Choice {
     #[arg(long, value_name = "COUNTER=N")]
     pub with: Vec<String>,
 
+    /// Leave out the moves of this name
+    #[arg(long, value_name = "MOVE")]
+    pub without: Vec<String>,
+
+    /// Start the level from a state as --json printed it
+    #[arg(long, value_name = "JSON")]
+    pub state: Option<String>,
+
     /// Treat warnings as errors
     #[arg(long)]
     pub deny_warnings: bool,

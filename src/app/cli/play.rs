@@ -68,11 +68,12 @@ impl Play {
     }
 
     fn reload(&self) -> Result<Pack, Vec<Diagnostic>> {
-        let spec = self.inputs.read_spec(self.bounds.limits()).map_err(|mistake| vec![mistake])?;
+        let mut spec = self.inputs.read_spec(self.bounds.limits()).map_err(|mistake| vec![mistake])?;
         if spec.has_errors() {
             return Err(spec.all_diagnostics(&spec.own_levels()));
         }
         let levels = self.inputs.read_levels(&spec, Purpose::Search).map_err(|mistake| vec![mistake])?;
+        self.inputs.choice.leave_out(&mut spec).map_err(|mistake| vec![mistake])?;
         Ok(Pack { spec, levels })
     }
 }

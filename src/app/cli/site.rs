@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use clap::Args;
+use itertools::Itertools;
 
 use super::console::Console;
 use super::load::Loaded;
@@ -58,7 +59,10 @@ impl SiteOptions {
         if self.work_dir.is_none() && self.hosts.is_none() {
             return Ok(());
         }
-        let task = fingerprint(&[command.as_bytes(), &rules_fingerprint(&loaded.spec, inputs.choice.goal.as_deref())]);
+        let rules = rules_fingerprint(&loaded.spec, inputs.choice.goal.as_deref());
+        let mut parts = vec![command.as_bytes(), &rules];
+        parts.extend(inputs.choice.without.iter().sorted().dedup().map(String::as_bytes));
+        let task = fingerprint(&parts);
         let setups = loaded.levels.iter().filter_map(|level| level.setup.as_ref());
         let levels: Vec<Fingerprint> = setups.map(level_fingerprint).collect();
         let mut peers = None::<Box<dyn Peers>>;

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 
 use super::batch::{Batch, Entry, Format};
@@ -13,13 +14,14 @@ use super::output::{self, Replacing, is_same_file, is_standard_output};
 use super::overwrite::Overwrite;
 use super::site::SiteOptions;
 use super::{Outcome, Status};
-use crate::engine::solve::{Aim, Answer, Solution, Solver, Tuning};
+use crate::engine::solve::{Aim, Answer, Solution, Solver, Textbook, Tuning};
 use crate::host::{Resources, Stop};
 use crate::language::spec::{Level, Purpose};
 use crate::puzzle::rules::Game;
 use crate::render::answers::{self, Style};
 use crate::render::json;
 use crate::render::picture::{self, Form};
+use crate::render::statistics::{Measured, Statistics, TEXTBOOK};
 use crate::study::graph::{self, Horizon, Prospects, Setback, StateGraph};
 use crate::text::diagnostic::{Code, Diagnostic, grouped};
 
@@ -31,6 +33,7 @@ use crate::text::diagnostic::{Code, Diagnostic, grouped};
   puz solve string-swap --board aba_a --target _baaa --boards
   puz solve sokoban pack.txt --level 3..7 --timeout 10s --short
   puz solve sokoban pack.txt --any --timeout 5s
+  puz solve sliding-tiles --method astar --statistics
   puz solve klotski --all --limit 5
   puz solve klotski --svg klotski.svg --animate")]
 pub struct Solve {
@@ -62,6 +65,14 @@ pub struct Solve {
     #[arg(long)]
     plain: bool,
 
+    /// One textbook search, and no other shortcut; greedy implies --any
+    #[arg(long, value_name = "NAME", value_parser = method(), conflicts_with_all = ["all", "plain", "site"])]
+    method: Option<Textbook>,
+
+    /// Tell the method that answered, the states that it expanded and generated, the estimate and the time
+    #[arg(long, conflicts_with = "all")]
+    statistics: bool,
+
     /// With --all: at most so many for each level
     #[arg(long, value_name = "N", requires = "all", value_parser = clap::value_parser!(u64).range(1..))]
     limit: Option<u64>,
@@ -89,6 +100,11 @@ pub struct Solve {
 
     #[command(flatten)]
     site: SiteOptions,
+}
+
+fn method() -> impl TypedValueParser<Value = Textbook> {
+    let named = |name: String| TEXTBOOK.into_iter().find(|(own, _)| *own == name).expect("it is a possible value").1;
+    PossibleValuesParser::new(TEXTBOOK.map(|(name, _)| name)).map(named)
 }
 
 /// Narrows the work to the one level that is drawn, and refuses to draw over an input.
@@ -121,6 +137,11 @@ impl Solve {
     pub fn run(self, console: &mut Console) -> Outcome {
         let mut loaded = self.inputs.load(Purpose::Search, self.bounds.limits(), console)?;
         loaded.require_goal()?;
+        if let Some(score) = loaded.spec.puzzle.score.as_ref().filter(|_| self.method.is_some()) {
+            let mistake =
+                Diagnostic::new(Code::Usage, "the searches of `--method` know only costs, and this puzzle has a score");
+            return Err(mistake.at(&score.span, "the score").help("leave `--method` out").into());
+        }
         if let Some(path) = &self.svg {
             prepare_drawing(&self.inputs, &[path], self.overwrite, &mut loaded, console)?;
         }
@@ -137,8 +158,16 @@ impl Solve {
         self.site.attach(&solver.resources, &self.inputs, &loaded, &command, console)?;
         let batch = Batch { loaded: &loaded, resources: &solver.resources, format, bound: "cost at least" };
         batch.run(console, |level, game| {
-            Entry::from_report(solver.seek(game, self.style().aim), level, game, format, self.verbose, |answer| {
-                self.entry(level, game, &answer, &solver.resources)
+            let report = match self.method {
+                Some(method) => solver.solve_by(game, method),
+                None => solver.seek(game, self.style().aim),
+            };
+            let statistics = self.statistics.then(|| {
+                let has_estimate = self.method.is_none_or(Textbook::is_informed) && !self.plain;
+                Statistics::new(&report, self.method, has_estimate.then(|| solver.estimate(game)).flatten())
+            });
+            Entry::from_report(report, level, game, format, self.verbose, |answer| {
+                self.entry(level, game, &answer, statistics.as_ref(), &solver.resources)
             })
         })
     }
@@ -154,13 +183,24 @@ impl Solve {
     }
 
     fn style(&self) -> Style {
-        Style { boards: self.boards, short: self.short, aim: if self.any { Aim::Any } else { Aim::Optimal } }
+        let is_any = self.any || self.method == Some(Textbook::Greedy);
+        Style { boards: self.boards, short: self.short, aim: if is_any { Aim::Any } else { Aim::Optimal } }
     }
 
-    fn entry(&self, level: &Level, game: Game, answer: &Answer, resources: &Resources) -> Entry {
+    fn entry(
+        &self,
+        level: &Level,
+        game: Game,
+        answer: &Answer,
+        statistics: Option<&Statistics>,
+        resources: &Resources,
+    ) -> Entry {
+        let measures = statistics.map_or(String::new(), |statistics| statistics.text(game));
         let output = match (self.format(), answer) {
-            (Format::Text, _) => answers::answer_text(game, level, answer, self.style()),
-            (Format::Json, _) => json::line(&json::answer(game, level, answer, self.style())),
+            (Format::Text, _) => answers::answer_text(game, level, answer, self.style()) + &measures,
+            (Format::Json, _) => {
+                json::line(&Measured { record: json::answer(game, level, answer, self.style()), statistics })
+            }
             (Format::Brief, Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
                 format!("{}\n", solution.cost)
             }
@@ -170,7 +210,11 @@ impl Solve {
         let entry =
             Entry::of(output, if let Answer::Unknown { .. } = answer { Status::HitLimit } else { Status::Answered });
         let stop = if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
-        let entry = Entry { aside: self.site.advice(stop.filter(|_| !self.all), resources), ..entry };
+        let mut entry =
+            Entry { aside: self.site.advice(stop.filter(|_| !self.all && self.method.is_none()), resources), ..entry };
+        if self.brief {
+            entry.aside += &measures;
+        }
         // The first host has the results.
         let picture = self.svg.as_ref().filter(|_| resources.site.get().is_none_or(|site| site.own() == 0));
         match (picture, answer) {
@@ -215,7 +259,7 @@ impl Solve {
                     optimal = Some(solution);
                     Entry::default()
                 }
-                _ => self.entry(level, game, &answer, &solver.resources),
+                _ => self.entry(level, game, &answer, None, &solver.resources),
             });
         let status = entry.print(console)?;
         let Some(optimal) = optimal else { return Ok(status) };

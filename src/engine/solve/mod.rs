@@ -12,6 +12,7 @@ mod stored;
 mod strategies;
 mod strategy;
 mod task;
+mod textbook;
 mod tuning;
 
 use std::cell::RefCell;
@@ -33,10 +34,11 @@ pub use strategies::{ROWS, Role};
 pub use strategy::{Savings, Standing, Strategy, Turn};
 use task::Question;
 pub use task::Task;
+pub use textbook::Textbook;
 pub use tuning::{Shortcut, Tuning};
 
 use crate::engine::heuristic::rearrangement::Library;
-use crate::host::{Budget, Resources, Slowness, Stop};
+use crate::host::{Budget, Resources, Slowness, Stop, Tally};
 use crate::puzzle::rules::Game;
 use crate::search::layered::{self, Layered};
 use crate::search::{self, Census};
@@ -86,6 +88,7 @@ pub struct Report<T> {
     pub notes: Vec<Note>,
     pub slowness: Option<Slowness>,
     pub states: u64,
+    pub tally: Tally,
     pub time: std::time::Duration,
 }
 
@@ -188,6 +191,7 @@ impl Solver {
                     notes,
                     slowness: budget.progress.slowness(),
                     states: budget.progress.states(),
+                    tally: budget.progress.tally(),
                     time: budget.progress.started.elapsed(),
                 },
                 is_crowded,
