@@ -6,5 +6,6 @@ pub mod heuristic;
 pub mod machine;
 pub mod model;
 pub mod reduce;
+pub mod sat;
 pub mod solve;
 mod survey;

@@ -5,6 +5,7 @@ use crate::engine::heuristic::Estimate;
 use crate::engine::machine::MachineKind;
 use crate::engine::reduce::symmetry::Likeness;
 use crate::engine::reduce::walks;
+use crate::engine::sat::Unfit;
 use crate::engine::solve::{Method, Note, Obstacle};
 use crate::puzzle::Axis;
 use crate::puzzle::rules::Game;
@@ -84,6 +85,9 @@ fn line(note: &Note, game: Game) -> Option<String> {
         Note::Equations { modulus, presses, free } => format!(
             "equations: the order of moves does not matter, only how often each of {presses} is made, modulo {modulus}; {free} of them can be chosen freely"
         ),
+        Note::Filling { actions } => {
+            format!("satisfiability: the board only fills, so a solution is a choice among {}", plural(actions, "move"))
+        }
         Note::Overshooting => "memory ran out: going on depth first, without storing states".to_owned(),
         Note::Started(_) => return None,
         Note::Declined(method, ref obstacle) => format!("{}: no, because {}", name(method), reason(obstacle)?),
@@ -102,6 +106,7 @@ pub(super) fn name(method: Method) -> &'static str {
         Method::Stored => "breadth-first search in sorted runs",
         Method::Cheapest => "cheapest-first search",
         Method::Equations => "equations",
+        Method::Filling | Method::Tracing => "satisfiability",
         Method::Sums => "invariants",
         Method::Tiles | Method::Deepening | Method::Sharing => "IDA*",
         Method::Informed | Method::Stacks => "A*",
@@ -113,10 +118,12 @@ pub(super) fn name(method: Method) -> &'static str {
 
 fn reason(obstacle: &Obstacle) -> Option<&'static str> {
     Some(match obstacle {
-        Obstacle::Moot => return None,
+        Obstacle::Moot | Obstacle::Unfit(Unfit::Stopped(_)) => return None,
         Obstacle::CostsDiffer => "moves differ in cost",
         Obstacle::CostsNotFixed => "a move is free, or its cost depends on more than one piece",
-        Obstacle::SeveralSteps => "a move has several steps, or `after` follows it",
+        Obstacle::SeveralSteps | Obstacle::Unfit(Unfit::SeveralSteps) => {
+            "a move has several steps, or `after` follows it"
+        }
         Obstacle::TooManyGoals => "the goal states are too many to list",
         Obstacle::Irreversible => "a move cannot be run backward",
         Obstacle::NoSymmetry => "no exchange of rows, columns or mirror images keeps the rules and the goal, and pays",
@@ -124,6 +131,8 @@ fn reason(obstacle: &Obstacle) -> Option<&'static str> {
         Obstacle::NoRearrangement => "a move makes, removes or changes a piece",
         Obstacle::TooManyCells => "too many cells change",
         Obstacle::NotLinear => "the moves do not just add fixed amounts to cells that the goal fixes",
+        Obstacle::Unfit(Unfit::Reversible) => "too many cells can come back to what they held before",
+        Obstacle::Unfit(Unfit::TooLarge) => "the rules would take too many clauses",
         Obstacle::Walks(obstacle) => why_walks_stay(*obstacle),
     })
 }

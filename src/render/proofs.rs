@@ -19,6 +19,11 @@ impl Proof {
                 format!("The search exhausted {} and found no way to a goal.", plural(*states, "state"))
             }
             Proof::DeadEnds => "The search followed every way to its end, and found none to a goal.".to_owned(),
+            Proof::NoFilling => {
+                "What the moves use up never comes back, and no choice of them, in any order, is both legal \
+                                 and enough for the goal."
+                    .to_owned()
+            }
             Proof::Invariant(invariant, moves) => invariant_in_words(invariant, *moves, game),
         }
     }
@@ -36,7 +41,9 @@ impl Proof {
     /// Which moves are never legal, where that may be the reason. It looks at the states near the start.
     pub fn unfired_moves(&self, game: Game) -> Option<String> {
         const MOST_CELLS: usize = 1 << 20;
-        let (Proof::Exhausted(_) | Proof::DeadEnds | Proof::Invariant(Invariant::OutOfReach, _)) = self else {
+        let (Proof::Exhausted(_) | Proof::DeadEnds | Proof::NoFilling | Proof::Invariant(Invariant::OutOfReach, _)) =
+            self
+        else {
             return None;
         };
         let mut unfired: BTreeSet<usize> = (0..game.puzzle.moves.len()).collect();

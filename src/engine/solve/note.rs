@@ -6,6 +6,7 @@ use crate::engine::heuristic::Estimate;
 use crate::engine::machine::MachineKind;
 use crate::engine::reduce::symmetry::Likeness;
 use crate::engine::reduce::walks;
+use crate::engine::sat::Unfit;
 use crate::puzzle::board::Cell;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -64,6 +65,10 @@ pub enum Note {
         presses: usize,
         free: usize,
     },
+    /// A solution is a choice among so many actions.
+    Filling {
+        actions: usize,
+    },
     Overshooting,
     Started(Method),
     Declined(Method, Obstacle),
@@ -87,5 +92,6 @@ pub enum Obstacle {
     NoRearrangement,
     TooManyCells,
     NotLinear,
+    Unfit(Unfit),
     Walks(walks::Obstacle),
 }

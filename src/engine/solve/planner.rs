@@ -154,7 +154,7 @@ impl<'a> Planner<'a> {
         }
         let answer = answer.map_or_else(|| self.run_to_end(schedule, task, emphasis), Ok)?;
         // An invariant tells more than a count of states.
-        let is_counted = matches!(answer, Answer::Unsolvable(Proof::Exhausted(_) | Proof::DeadEnds));
+        let is_counted = matches!(answer, Answer::Unsolvable(Proof::Exhausted(_) | Proof::DeadEnds | Proof::NoFilling));
         let argument = if is_counted { sums::explain(task) } else { None };
         Ok(argument.map_or(answer, Answer::Unsolvable))
     }

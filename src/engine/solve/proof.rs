@@ -9,4 +9,6 @@ pub enum Proof {
     Exhausted(u64),
     /// So did one that stores no states, and so cannot count them.
     DeadEnds,
+    /// Moves use things up, and no set of them meets the goal and their own conditions.
+    NoFilling,
 }

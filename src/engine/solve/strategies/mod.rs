@@ -2,6 +2,7 @@
 
 mod deepening;
 mod equations;
+mod filling;
 mod finders;
 mod informed;
 mod layers;
@@ -26,6 +27,8 @@ pub enum Method {
     Layers,
     Cheapest,
     Equations,
+    Filling,
+    Tracing,
     Sums,
     Tiles,
     Deepening,
@@ -65,6 +68,7 @@ pub struct Row {
 const BLIND: &[Method] = &[Method::Pushes, Method::Features, Method::Walks, Method::Tiles];
 const WALKS: &[Method] = &[Method::Pushes, Method::Features, Method::Walks];
 const PUSHY: &[Method] = &[Method::Pushes, Method::Features];
+const FILLS: &[Method] = &[Method::Pushes, Method::Features, Method::Filling];
 
 const fn rival(behind: u64) -> Role {
     Role::Rival { behind: WHOLE / behind }
@@ -80,7 +84,11 @@ pub static ROWS: &[Row] = &[
     Row { method: Method::Walks,         role: Role::Sole,   wait: 0,       yields_to: PUSHY, start: walks::start },
     Row { method: Method::Layers,        role: rival(16),    wait: 0,       yields_to: BLIND, start: layers::whole },
     Row { method: Method::Cheapest,      role: rival(32),    wait: 0,       yields_to: BLIND, start: informed::cheapest },
+    Row { method: Method::Filling,       role: Role::Helper { share: WHOLE * 16 },
+                                                             wait: 1 << 10, yields_to: BLIND, start: filling::in_any_order },
     Row { method: Method::Equations,     role: rival(4),     wait: 1 << 12, yields_to: BLIND, start: equations::start },
+    Row { method: Method::Tracing,       role: Role::Helper { share: WHOLE },
+                                                             wait: 1 << 14, yields_to: BLIND, start: filling::in_one_line },
     Row { method: Method::Tiles,         role: Role::Sole,   wait: 1 << 14, yields_to: WALKS, start: deepening::tiles },
     Row { method: Method::Deepening,     role: rival(4),     wait: 1 << 14, yields_to: BLIND, start: deepening::start },
     Row { method: Method::Sharing,       role: rival(4),     wait: 1 << 15, yields_to: BLIND, start: deepening::sharing },
@@ -90,9 +98,9 @@ pub static ROWS: &[Row] = &[
     Row { method: Method::ReducedLayers, role: rival(8),     wait: 1 << 17, yields_to: BLIND, start: layers::reduced },
     Row { method: Method::Stored,        role: rival(2),     wait: 1 << 17, yields_to: BLIND, start: stored::start },
     Row { method: Method::Stacks,        role: rival(32),    wait: 1 << 19, yields_to: BLIND, start: informed::stacks },
-    Row { method: Method::Beams,         role: finder(1),    wait: 1 << 20, yields_to: PUSHY, start: finders::beams },
+    Row { method: Method::Beams,         role: finder(1),    wait: 1 << 20, yields_to: FILLS, start: finders::beams },
     Row { method: Method::Greedy,        role: finder(16),   wait: 1 << 20, yields_to: PUSHY, start: finders::greedy },
-    Row { method: Method::Relaxed,       role: finder(32),   wait: 1 << 22, yields_to: PUSHY, start: finders::relaxed },
+    Row { method: Method::Relaxed,       role: finder(32),   wait: 1 << 22, yields_to: FILLS, start: finders::relaxed },
     Row { method: Method::Features,      role: finder(1),    wait: 1 << 20, yields_to: &[],   start: pushes::any },
 ];
 
