@@ -11,8 +11,9 @@ macro_rules! specs {
 const SPECS: &[(&str, &str)] = specs! {
     "amphipods" "atomix" "ball-sort" "bloxorz" "bridge" "chinese-rings" "crucible" "gravity-blocks" "hanoi"
     "interlock" "jugs" "keys-and-doors" "king" "klotski" "knights" "knights-tour" "lasers" "lights-out"
-    "loopover" "lunar-lockout" "marbles" "merge-2048" "minotaur" "netslide" "pancakes" "pegs-chains"
-    "pegs-triangle" "ricochet" "river" "rush-hour" "sliding-tiles" "snakes" "sokoban" "sokoban-pushes"
+    "loopover" "lunar-lockout" "marbles" "merge-2048" "minotaur" "netslide" "numberlink" "pancakes"
+    "pegs-chains" "pegs-triangle" "pentominoes"
+    "ricochet" "river" "rush-hour" "sliding-tiles" "snakes" "sokoban" "sokoban-pushes"
     "string-swap" "teleports" "thin-ice" "tilt" "tilt-blocks" "tilt-code" "tip-over" "toads-and-frogs"
     "topspin" "vexed"
 };

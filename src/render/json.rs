@@ -186,6 +186,18 @@ pub struct OneOfAll<'a> {
     pub solutions: String,
 }
 
+/// `solve --ends`.
+#[derive(Serialize)]
+pub struct OneEnd<'a> {
+    pub end: u64,
+    #[serde(flatten)]
+    pub position: Position<'a>,
+    #[serde(flatten)]
+    pub solved: Solved<'a>,
+    pub optimal: bool,
+    pub shortest: bool,
+}
+
 /// `generate`. The board is as a level file has it, before `start` has run.
 #[derive(Serialize)]
 pub struct Generated<'a> {

@@ -5,6 +5,7 @@ mod common;
 mod constructs;
 mod diagnostics;
 mod docs;
+mod fills;
 mod generate;
 mod graph;
 mod levels;

@@ -54,7 +54,7 @@ fn a_piece_that_falls_over_two_cells_is_still_kept_as_a_list() {
 #[test]
 fn tables_for_columns_call_no_twin_of_a_live_state_dead() {
     let found = solve("specs/shortcuts/stacks-of-twins", &["--json", "--max-states", "1000000"]).records().remove(0);
-    assert!(found["status"] == "unknown" && found["lower_bound"].as_u64().unwrap() <= 61, "{found}");
+    assert_eq!(found["cost"], 61, "{found}");
 }
 
 #[test]

@@ -30,6 +30,7 @@ use crate::text::source::Source;
 Examples:
   puz generate rush-hour --count 3 --min-cost 25
   puz generate sokoban pack.txt --level 4 --walls --min-cost 60 --unique --seed 7
+  puz generate pentominoes --level 3 --unique-end
   puz generate sliding-tiles --min-cost 10 --max-cost 14 --json
   puz generate mine.puz --count 8 --min-cost 4 --max-cost 18 --ramp --needs hop --keep Door
   puz generate king --level 4 --count 10 --min-cost 300 > frames.txt")]
@@ -61,6 +62,10 @@ pub struct Generate {
     /// Only levels with exactly one optimal solution
     #[arg(long)]
     unique: bool,
+
+    /// Only levels whose optimal solutions all end in one board; where moves only fill it, the clues are set anew
+    #[arg(long)]
+    unique_end: bool,
 
     /// Rearrange walls, floors and fences too
     #[arg(long)]
@@ -158,6 +163,7 @@ impl Generate {
             costs: Costs { least: self.min_cost, most: self.max_cost.unwrap_or(u64::MAX) },
             ramp: self.ramp,
             unique: self.unique,
+            unique_end: self.unique_end,
             scenery: self.walls,
             needs: self.needs.iter().map(|name| Glyphs::normal(name).into_owned()).collect(),
             kept: kept.collect::<Result<_, _>>()?,

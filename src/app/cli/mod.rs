@@ -4,6 +4,7 @@ mod apply;
 mod batch;
 mod check;
 mod console;
+mod ends;
 mod explore;
 mod generate;
 mod load;

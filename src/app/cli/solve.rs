@@ -8,6 +8,7 @@ use clap::{ArgGroup, Args};
 
 use super::batch::{Batch, Entry, Format};
 use super::console::Console;
+use super::ends::Ends;
 use super::load::Loaded;
 use super::options::{Bounds, Inputs};
 use super::output::{self, Replacing, is_same_file, is_standard_output};
@@ -27,7 +28,8 @@ use crate::text::diagnostic::{Code, Diagnostic, grouped};
 
 /// Find an optimal solution for each level, or prove that there is none
 #[derive(Args)]
-#[command(group = ArgGroup::new("site").args(["work_dir", "hosts"]).multiple(true).conflicts_with_all(["all"]))]
+#[command(group = ArgGroup::new("site").args(["work_dir", "hosts"]).multiple(true).conflicts_with_all(["all", "ends"]))]
+#[command(group = ArgGroup::new("list").args(["all", "ends"]))]
 #[command(after_help = "Examples:
   puz solve king frames.txt --brief
   puz solve string-swap --board aba_a --target _baaa --boards
@@ -35,13 +37,14 @@ use crate::text::diagnostic::{Code, Diagnostic, grouped};
   puz solve sokoban pack.txt --any --timeout 5s
   puz solve sliding-tiles --method astar --statistics
   puz solve klotski --all --limit 5
+  puz solve pentominoes --level 1 --ends
   puz solve klotski --svg klotski.svg --animate")]
 pub struct Solve {
     /// One line a level: the cost, -1 if unsolvable, ? if unknown
     #[arg(long, conflicts_with = "json")]
     brief: bool,
 
-    /// One JSON object a level; with --all, one a solution
+    /// One JSON object a level; with --all or --ends, one a solution
     #[arg(long)]
     json: bool,
 
@@ -57,6 +60,10 @@ pub struct Solve {
     #[arg(long, conflicts_with_all = ["brief", "svg"])]
     all: bool,
 
+    /// Print each solved board that an optimal solution ends in, with one way to it
+    #[arg(long, conflicts_with_all = ["brief", "svg", "any"])]
+    ends: bool,
+
     /// Stop at the first solution, optimal or not
     #[arg(long, conflicts_with = "all")]
     any: bool,
@@ -66,15 +73,15 @@ pub struct Solve {
     plain: bool,
 
     /// One textbook search, and no other shortcut; greedy implies --any
-    #[arg(long, value_name = "NAME", value_parser = method(), conflicts_with_all = ["all", "plain", "site"])]
+    #[arg(long, value_name = "NAME", value_parser = method(), conflicts_with_all = ["list", "plain", "site"])]
     method: Option<Textbook>,
 
     /// Tell the method that answered, the states that it expanded and generated, the estimate and the time
-    #[arg(long, conflicts_with = "all")]
+    #[arg(long, conflicts_with = "list")]
     statistics: bool,
 
-    /// With --all: at most so many for each level
-    #[arg(long, value_name = "N", requires = "all", value_parser = clap::value_parser!(u64).range(1..))]
+    /// With --all or --ends: at most so many for each level
+    #[arg(long, value_name = "N", requires = "list", value_parser = clap::value_parser!(u64).range(1..))]
     limit: Option<u64>,
 
     /// Draw the solution of one level as a strip of boards
@@ -149,7 +156,7 @@ impl Solve {
         if self.plain {
             solver.tuning = Tuning::plain();
         }
-        if self.all {
+        if self.all || self.ends {
             console.status = loaded.status();
             let list = |status: Status, level| Ok(status.max(self.list_level(&solver, &loaded, level, console)?));
             return loaded.levels.iter().try_fold(Status::Answered, list);
@@ -210,8 +217,10 @@ impl Solve {
         let entry =
             Entry::of(output, if let Answer::Unknown { .. } = answer { Status::HitLimit } else { Status::Answered });
         let stop = if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
-        let mut entry =
-            Entry { aside: self.site.advice(stop.filter(|_| !self.all && self.method.is_none()), resources), ..entry };
+        let mut entry = Entry {
+            aside: self.site.advice(stop.filter(|_| !self.all && !self.ends && self.method.is_none()), resources),
+            ..entry
+        };
         if self.brief {
             entry.aside += &measures;
         }
@@ -263,6 +272,10 @@ impl Solve {
             });
         let status = entry.print(console)?;
         let Some(optimal) = optimal else { return Ok(status) };
+        if self.ends {
+            let ends = Ends { game, level, format: self.format(), style: self.style(), limit: self.limit };
+            return ends.list(solver, &optimal, console);
+        }
         let (shared, failure) = (RefCell::new(console), RefCell::new(None));
         let print = |text: &str| {
             let printed = shared.borrow_mut().print(text);

@@ -47,7 +47,9 @@ impl Analysis {
         match (keyword, cursor.previous()) {
             ("grid", _) => keywords(&["ragged", "words", "fenced", "wrap", "hex"]),
             // What follows is a new name or a string.
-            ("piece" | "floor" | "group" | "field" | "move" | "table" | "let" | "step", _) if cursor.before.len() == 1 => {
+            ("piece" | "floor" | "group" | "field" | "move" | "table" | "let" | "step", _)
+                if cursor.before.len() == 1 =>
+            {
                 Vec::new()
             }
             ("let", _) if !cursor.follows("=") => Vec::new(),
@@ -64,7 +66,11 @@ impl Analysis {
             ("field", _) => keywords(&[&DIRECTIONS[..DIRECTIONS.len() - 1], &["of"]].concat()),
             (_, "{" | ",") if cursor.innermost() == "{" => names(&[Field], &[]),
             (_, "choose") => Vec::new(),
-            _ if cursor.before.iter().nth_back(1).is_some_and(|token| token.text == "choose") && cursor.previous() != "then" => keywords(&["in"]),
+            _ if cursor.before.iter().nth_back(1).is_some_and(|token| token.text == "choose")
+                && cursor.previous() != "then" =>
+            {
+                keywords(&["in"])
+            }
             ("piece" | "floor", "color") => {
                 NAMED_COLORS.iter().map(|&(text, _)| Offer { text, role: Role::Color, detail: None }).collect()
             }
@@ -87,12 +93,18 @@ impl Analysis {
             _ if vocabulary::is_in_slide(&cursor.before) => {
                 names(&[Piece, Group], &["lengthwise", "any", "until", "pushing", "to", "if", "then", "cost"])
             }
-            _ if cursor.starts_a_step() => {
-                names(&[Step], &[&["slide", "once", "settle", "each", "repeat", "set", "choose", "cycle"], &DIRECTIONS[..]].concat())
-            }
+            _ if cursor.starts_a_step() => names(
+                &[Step],
+                &[&["slide", "once", "settle", "each", "repeat", "set", "choose", "cycle"], &DIRECTIONS[..]].concat(),
+            ),
             _ => names(
                 &[Piece, Floor, Group, Counter, Field, Table, Let, Variable, FloorVariable],
-                &[&RESERVED[..], &DIRECTIONS, &["facing", "bodies", "joined", "sum", "link", "linked", "opposite", "clockwise"]].concat(),
+                &[
+                    &RESERVED[..],
+                    &DIRECTIONS,
+                    &["facing", "bodies", "joined", "sum", "link", "linked", "opposite", "clockwise"],
+                ]
+                .concat(),
             ),
         }
     }
@@ -126,8 +138,9 @@ impl Analysis {
             is_in_brackets = previous.text == "[" || is_in_brackets && previous.text != "]";
             let is_parameter =
                 cursor.keyword() == Some("let") && at > 0 && cursor.before[..=at].iter().all(|token| token.text != "=");
-            let is_bound =
-                is_in_brackets && next.text != "(" || is_parameter || ["slide", "to", "choose"].contains(&previous.text);
+            let is_bound = is_in_brackets && next.text != "("
+                || is_parameter
+                || ["slide", "to", "choose"].contains(&previous.text);
             let kind = if previous.text == "on" { SymbolKind::FloorVariable } else { SymbolKind::Variable };
             let is_name = word.text.starts_with(char::is_lowercase) && vocabulary::meaning(word.text).is_none();
             if is_bound && is_name && (is_parameter || kinds.contains(&kind)) {

@@ -69,14 +69,17 @@ pub fn highlight(text: &str) -> Vec<(Range<usize>, Role)> {
 
 fn word_role(before: &[Token], word: &str, after: &str, declared: Option<Role>) -> Role {
     let [keyword, previous] = [before.first(), before.last()].map(|token| token.map_or("", |token| token.text));
-    let gives_way = ["sum", "link", "linked", "opposite", "clockwise"].contains(&word) && declared == Some(Role::Function);
+    let gives_way =
+        ["sum", "link", "linked", "opposite", "clockwise"].contains(&word) && declared == Some(Role::Function);
     let is_named_so = gives_way || word == "facing" && declared.is_some();
     match (keyword, declared) {
         _ if word.starts_with(|c: char| c.is_ascii_digit()) => Role::Number,
         ("move", _) if before.len() == 1 => Role::Function,
         ("piece" | "floor", _) if previous == "color" => Role::Color,
         ("use", _) if before.len() > 2 => Role::Function,
-        ("level", _) if matches!(before, [.., first, last] if first.text == "expect" && ["needs", "without"].contains(&last.text)) => Role::Function,
+        ("level", _) if matches!(before, [.., first, last] if first.text == "expect" && ["needs", "without"].contains(&last.text)) => {
+            Role::Function
+        }
         ("allow", _) => Role::String,
         _ if DIRECTIONS.contains(&word) => Role::Direction,
         _ if word == "_" || !is_named_so && vocabulary::is_keyword(before, word, after) => Role::Keyword,
@@ -122,10 +125,14 @@ mod tests {
         let text = "counter score 0..9\nfield link 0..1 of floor\nstep cycle: cycle (1 2)\nmaximize sum(in for [in] if link(in) > score)\n\
                     move go: choose in in 1..2 then cycle\nlevel: with score = 1 links 1-2 expect score 2 expect needs go";
         let found = highlight(text);
-        let roles = |word: &str| found.iter().filter(|(range, _)| text[range.clone()] == *word).map(|own| own.1).collect_vec();
+        let roles =
+            |word: &str| found.iter().filter(|(range, _)| text[range.clone()] == *word).map(|own| own.1).collect_vec();
         assert_eq!(roles("score"), [Variable, Variable, Variable, Keyword]);
         assert_eq!(roles("in"), [Variable, Variable, Variable, Variable, Keyword]);
-        assert_eq!(["cycle", "link", "go"].map(roles).concat(), [Function, Keyword, Function, Function, Function, Function, Function]);
+        assert_eq!(
+            ["cycle", "link", "go"].map(roles).concat(),
+            [Function, Keyword, Function, Function, Function, Function, Function]
+        );
         assert_eq!(["of", "floor", "sum", "for", "choose", "links", "needs"].map(roles).concat(), [Keyword; 7]);
     }
 

@@ -1,8 +1,8 @@
 //! The words of the language, as an editor explains them.
 
-use crate::language::syntax::{DIRECTIONS, RESERVED};
 pub use crate::language::syntax::meaning;
 use crate::language::syntax::tokens::{self, Token};
+use crate::language::syntax::{DIRECTIONS, RESERVED};
 
 /// Whether a word is the language's own, after the other tokens of its statement and before a text. Those that are not
 /// reserved are names elsewhere; `facing` and the functions are names wherever the spec declares them.
@@ -18,13 +18,20 @@ pub fn is_keyword(before: &[Token], word: &str, after: &str) -> bool {
         "to" | "pushing" => previous != "to" && !after.starts_with(':') && is_in_slide(before),
         "score" | "needs" => keyword == "level" && previous == "expect",
         "without" => keyword == "use" && before.len() == 2 || keyword == "level" && previous == "expect",
-        "links" => keyword == "level" && !["with", ",", "needs", "without"].contains(&previous) || keyword == "input" && after.starts_with('('),
+        "links" => {
+            keyword == "level" && !["with", ",", "needs", "without"].contains(&previous)
+                || keyword == "input" && after.starts_with('(')
+        }
         "of" => keyword == "field" && before.len() > 1,
         "floor" => keyword == "field" && previous == "of",
         "choose" => tokens::scan(after).nth(1).is_some_and(|token| token.text == "in"),
         "in" => before.iter().nth_back(1).is_some_and(|token| token.text == "choose") && previous != "then",
         "cycle" => after.trim_start().starts_with('('),
-        "for" => !matches!(previous, "(" | "[" | "for") && tokens::scan(after).next().is_some_and(|next| starts_search(next.text)) && before.iter().any(|token| token.text == "sum"),
+        "for" => {
+            !matches!(previous, "(" | "[" | "for")
+                && tokens::scan(after).next().is_some_and(|next| starts_search(next.text))
+                && before.iter().any(|token| token.text == "sum")
+        }
         "bodies" | "joined" | "sum" | "link" | "linked" | "opposite" | "clockwise" => after.starts_with('('),
         "facing" => !after.starts_with(':'),
         _ => RESERVED.contains(&word),

@@ -1,5 +1,6 @@
 //! Answers questions about a level: picks the searches, and proves what they find on the plain rules.
 
+mod ends;
 mod facts;
 mod fault;
 mod note;
@@ -19,6 +20,7 @@ use std::cell::RefCell;
 use std::sync::{Arc, PoisonError, RwLock};
 
 pub use crate::engine::analysis::{Facts, Moves};
+pub use ends::Listing;
 pub use note::{Note, Obstacle};
 use planner::{Failure, Planner};
 pub use proof::Proof;
@@ -90,6 +92,13 @@ pub struct Report<T> {
     pub states: u64,
     pub tally: Tally,
     pub time: std::time::Duration,
+}
+
+impl<T> Report<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Report<U> {
+        let Report { result, notes, slowness, states, tally, time } = self;
+        Report { result: result.map(change), notes, slowness, states, tally, time }
+    }
 }
 
 impl Solver {

@@ -41,6 +41,10 @@ impl Solution {
         self.moves.iter().map(is_enough).collect()
     }
 
+    pub fn end(&self, game: Game) -> State {
+        self.states(game).last().expect("there is a start")
+    }
+
     /// The start, and then the state after each move.
     pub fn states(&self, game: Game) -> impl Iterator<Item = State> {
         let mut plays = self.moves.iter().map(|(play, _)| play);

@@ -131,7 +131,9 @@ impl Checker<'_> {
             }
             Value::Condition(condition) => return Some(condition),
             value @ Value::Number(_) => (value.noun(), "compare it with something, as in `… > 0`"),
-            value @ Value::Direction(_) => (value.noun(), "test it with `is`; several go at once, as in `facing is not up down`"),
+            value @ Value::Direction(_) => {
+                (value.noun(), "test it with `is`; several go at once, as in `facing is not up down`")
+            }
             value @ Value::Label(_) => (value.noun(), "test it with `is`, or compare it with something, as in `… > 0`"),
         };
         self.fail(

@@ -6,6 +6,7 @@
 mod answers;
 mod claims;
 mod families;
+mod fills;
 pub mod graph;
 mod twists;
 mod walkers;

@@ -16,6 +16,7 @@ use crate::language::spec::{Purpose, Spec};
 use crate::puzzle::board::{Label, Setup, State};
 use crate::puzzle::rules::Game;
 use crate::puzzle::{Puzzle, Start};
+use crate::study::ends;
 use crate::study::graph::{self, Horizon, Node, Prospects, Setback, Share};
 use crate::text::source::Source;
 
@@ -157,8 +158,15 @@ impl<'a> Judge<'a> {
     fn candidate(&self, drawn: Setup, shares: Vec<Share>, slack: u64, family: Option<Family>) -> Candidate {
         let cost = shares.iter().map(|share| share.cost).fold(0, u64::saturating_add);
         let is_wanted = self.wishes.costs.miss(cost) == 0 && slack == 0 && (family.is_some() || !self.wishes.unique);
+        let has_one_end = |setup: Setup| ends::are_one(&self.for_searches, self.spec.game(&setup));
+        let is_wanted = is_wanted && (!self.wishes.unique_end || self.started(&drawn).is_some_and(has_one_end));
         let (identity, action) = (self.identity(&drawn), self.action(&shares));
         Candidate { drawn, cost, shares, action, slack, is_wanted, identity, family }
+    }
+
+    /// A solved level on which no `start` runs, if its drawing shows all of it.
+    pub fn as_drawn(&self, drawn: &Setup, optimal: &Solution) -> Option<Candidate> {
+        self.reads_as(drawn, &drawn.start).then(|| self.searched(drawn.clone(), drawn, optimal))?
     }
 
     /// A level that a search has solved. `started` is the same once `start` has run.
@@ -211,9 +219,11 @@ impl<'a> Judge<'a> {
         let nodes = 0..graph.states() as Node;
         let greatest_cost = nodes.clone().map(cost).max().unwrap_or(0);
         let family = Family { states: graph.states(), edges: graph.edges(), greatest_cost };
+        let sole_ends = self.wishes.unique_end.then(|| prospects.sole_ends());
         let is_level = |&node: &Node| {
             prospects.price(node).is_some_and(|price| price.moves > 0)
                 && (!self.wishes.unique || prospects.is_unique(node))
+                && sole_ends.as_ref().is_none_or(|ends| ends[node as usize].is_some())
                 && (self.wishes.kept.is_empty()
                     || node == graph::START
                     || self.wishes.keeps(&arrangement.start, &graph.rough_board(node)))

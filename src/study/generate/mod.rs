@@ -1,6 +1,7 @@
 //! New levels modelled on given ones: rearrange, move on to a hard state within reach, and climb.
 
 mod climb;
+mod clues;
 mod judge;
 mod likeness;
 mod model;
@@ -19,9 +20,10 @@ use crate::host::{Resources, Stop};
 use crate::language::spec::Spec;
 use crate::puzzle::board::Setup;
 use climb::Climb;
+use clues::Clues;
 pub use judge::Candidate;
 use judge::{Brief, Family, Judge};
-use likeness::Identity;
+use likeness::{Grain, Identity};
 use model::{Choice, Model};
 pub use wishes::{Costs, Kept, Wishes};
 
@@ -68,6 +70,8 @@ pub struct Generator<'a> {
     wishes: &'a Wishes,
     resources: &'a Resources,
     models: Vec<Model<'a>>,
+    /// Models whose clues are set anew. With any, none is rearranged.
+    fillable: Vec<Clues<'a>>,
     random: Rng,
     /// The models and the levels given out, and their families.
     taken: HashSet<Identity>,
@@ -124,8 +128,11 @@ impl<'a> Generator<'a> {
         let memory = resources.memory_limit().checked_sub(held as u64).ok_or(Stop::Memory)?;
 
         let (mut random, mut caveats) = (Rng::with_seed(seed), Vec::new());
-        let Choice { models: chosen, walker, grain } =
-            model::choose(spec, models, wishes, resources, &mut random, &mut caveats);
+        let fillable = Clues::of(spec, models, wishes, memory, resources);
+        let Choice { models: chosen, walker, grain } = match fillable.is_empty() {
+            true => model::choose(spec, models, wishes, resources, &mut random, &mut caveats),
+            false => Choice { models: Vec::new(), walker: None, grain: Grain::Label },
+        };
         let judge = Judge::new(spec, wishes, models, walker, memory, resources);
         let chosen = chosen.into_iter().map(|model| (model, random.u64(..))).collect_vec();
         let appraise = |&(drawn, seed): &(&Setup, u64)| {
@@ -134,7 +141,7 @@ impl<'a> Generator<'a> {
         let mut appraised = resources.map(&chosen, appraise).into_iter().flatten().collect_vec();
         let promises = appraised.iter().filter_map(|model| model.promise.clone()).collect_vec();
         appraised.retain(|model| model.is_small || !wishes.unique);
-        if appraised.is_empty() && !resources.is_interrupted() {
+        if appraised.is_empty() && fillable.is_empty() && !resources.is_interrupted() {
             caveats.push(Caveat::GraphsAreTooLarge);
         }
 
@@ -148,6 +155,7 @@ impl<'a> Generator<'a> {
             wishes,
             resources,
             models: appraised,
+            fillable,
             random,
             families: promises.iter().filter_map(|found| found.family).collect(),
             made: Vec::new(),
@@ -247,8 +255,31 @@ impl<'a> Generator<'a> {
         judged
     }
 
+    /// Sets the clues of one more board.
+    fn fill_round(&mut self) -> Round {
+        const MOST_IDLE_BOARDS: usize = 64;
+        if self.idle_rounds > MOST_IDLE_BOARDS || self.resources.is_interrupted() {
+            return Round::GaveUp;
+        }
+        let clues = &self.fillable[self.tried % self.fillable.len()];
+        self.tried += 1;
+        let level = clues.level(self.wishes.aim(&self.made, clues.most_cost()).most, &mut self.random);
+        let found = level.and_then(|(drawn, optimal)| self.judge.as_drawn(&drawn, &optimal));
+        match found.filter(|found| !self.taken.contains(&found.identity)) {
+            Some(found) if found.is_wanted => return self.give_out(found),
+            Some(found) if self.nearest.as_ref().is_none_or(|known| known.cost < found.cost) => {
+                self.nearest = Some(found)
+            }
+            _ => {}
+        }
+        Round::Nothing
+    }
+
     pub fn round(&mut self) -> Round {
         self.idle_rounds += 1;
+        if !self.fillable.is_empty() {
+            return self.fill_round();
+        }
         let is_spent = self.idle_rounds > MOST_IDLE_ROUNDS || self.stale_rounds > MOST_STALE_ROUNDS;
         let must_end = is_spent || self.models.is_empty() || self.resources.is_interrupted();
         if !must_end {
@@ -340,6 +371,7 @@ mod tests {
             costs: Costs { least: 4, most: 4 },
             ramp: false,
             unique: false,
+            unique_end: false,
             scenery: false,
             needs: Vec::new(),
             kept: Vec::new(),

@@ -10,6 +10,8 @@ pub struct Wishes {
     pub ramp: bool,
     /// Exactly one optimal solution.
     pub unique: bool,
+    /// All optimal solutions end in one state.
+    pub unique_end: bool,
     /// Walls and floors are rearranged too.
     pub scenery: bool,
     /// No solution may do without the moves of any one of these names.
@@ -100,7 +102,16 @@ mod tests {
 
     fn wishes(count: usize, least: u64, most: u64, ramp: bool) -> Wishes {
         let (needs, kept) = (Vec::new(), Vec::new());
-        Wishes { count, costs: Costs { least, most }, ramp, unique: false, scenery: false, needs, kept }
+        Wishes {
+            count,
+            costs: Costs { least, most },
+            ramp,
+            unique: false,
+            unique_end: false,
+            scenery: false,
+            needs,
+            kept,
+        }
     }
 
     #[test]

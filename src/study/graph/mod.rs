@@ -3,6 +3,7 @@
 mod adjacency;
 mod build;
 mod column;
+mod ends;
 mod findings;
 mod omissions;
 mod optimal;

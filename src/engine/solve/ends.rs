@@ -1,0 +1,132 @@
+//! The solved states that optimal solutions end in, where they can be listed without the state graph.
+
+use std::ops::ControlFlow;
+
+use foldhash::HashSet;
+
+use super::planner::Failure;
+use super::{Method, Note, Report, Shortcut, Solution, Solver, replay, space};
+use crate::engine::analysis::{Counts, Goal};
+use crate::engine::ground::{Effort, Refusal};
+use crate::engine::model::Model;
+use crate::engine::sat::{self, Limit, Progress, Search, Unfit};
+use crate::host::{Budget, Stop};
+use crate::puzzle::rules::Game;
+use crate::search::Price;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Listing {
+    /// Every end is known, or no more were wanted.
+    Done,
+    /// There may be more, which only the state graph can tell.
+    Open,
+    Stopped(Stop),
+}
+
+type Visit<'v> = &'v dyn Fn(Solution) -> ControlFlow<()>;
+
+/// The work between two looks at what has been found.
+const TURN: u64 = 1 << 16;
+
+impl Solver {
+    /// Hands over a replayed solution for each end; a level that is done again for want of memory repeats them. Given
+    /// an optimal solution, its end may be left out.
+    pub fn list_ends(&self, game: Game, optimal: Option<&Solution>, visit: Visit) -> Report<Listing> {
+        let stop = |listing: &Listing| if let Listing::Stopped(stop) = listing { Some(*stop) } else { None };
+        self.run(stop, |budget, notes| match self.list_within(game.within(budget), optimal, budget, notes, visit) {
+            Ok(listing) => Ok(listing),
+            Err(Failure::Stopped(stop)) => Ok(Listing::Stopped(stop)),
+            Err(Failure::Error(error)) if budget.cause(&error) == Stop::Fault => Err(error),
+            Err(Failure::Error(error)) => Ok(Listing::Stopped(budget.cause(&error))),
+        })
+    }
+
+    fn list_within(
+        &self,
+        game: Game,
+        optimal: Option<&Solution>,
+        budget: &Budget,
+        notes: &mut Vec<Note>,
+        visit: Visit,
+    ) -> Result<Listing, Failure> {
+        /// Moves of several steps may become so many ops.
+        const MOST_FUSED: usize = 1 << 16;
+        if !self.tuning.allows(Shortcut::Compiling) {
+            return Ok(Listing::Open);
+        }
+        let effort = Effort { most_fused: Some(MOST_FUSED), ..self.tuning.effort() };
+        let (model, _memory) = match space::ground(game, effort, budget, notes) {
+            Ok(ground) => ground,
+            Err(Refusal::Stopped(stop)) => return Err(stop.into()),
+            Err(_) => return Ok(Listing::Open),
+        };
+        if optimal.is_some() && has_one_goal_state(&model) {
+            return Ok(Listing::Done);
+        }
+
+        let price =
+            optimal.filter(|own| own.is_shortest).map(|own| Price { cost: own.cost, moves: own.moves.len() as u64 });
+        match list_fills(game, &model, price, budget, visit) {
+            Ok(Ok(listing)) => {
+                notes.extend(Some(Note::Decided(Method::Filling)).filter(|_| listing == Listing::Done));
+                Ok(listing)
+            }
+            Ok(Err(failure)) => Err(failure),
+            Err(Unfit::Stopped(stop)) => Err(stop.into()),
+            Err(_) => Ok(Listing::Open),
+        }
+    }
+}
+
+fn has_one_goal_state(model: &Model) -> bool {
+    let counts = Counts::new(model);
+    Goal::new(model, &counts).states(model, &counts).is_some_and(|states| states.len() == 1)
+}
+
+fn list_fills(
+    game: Game,
+    model: &Model,
+    mut price: Option<Price>,
+    budget: &Budget,
+    visit: Visit,
+) -> Result<Result<Listing, Failure>, Unfit> {
+    sat::preparation_work(model)?;
+    let mut search = Search::new(model, budget)?;
+    // A loose move may lead to several ends from one choice.
+    if !search.is_plain() {
+        return Ok(Ok(Listing::Open));
+    }
+    if price.is_none() {
+        loop {
+            match search.run(TURN)? {
+                Progress::Found(fill) => search.tighten(Limit::Below(*price.insert(fill.price)))?,
+                Progress::Exhausted { doubt: None } => break,
+                Progress::Exhausted { doubt: Some(_) } => return Ok(Ok(Listing::Open)),
+                Progress::Paused => {}
+            }
+        }
+        search = Search::new(model, budget)?;
+    }
+    let Some(price) = price else { return Ok(Ok(Listing::Done)) };
+
+    search.tighten(Limit::AtMost(price))?;
+    let (mut seen, mut memory) = (HashSet::default(), budget.resources.reservation());
+    loop {
+        match search.run(TURN)? {
+            Progress::Found(fill) if !seen.contains(&fill.end) => {
+                let solution = match replay::prove(game, &fill.route(model), price) {
+                    Ok(solution) => Solution { is_shortest: true, ..solution },
+                    Err(error) => return Ok(Err(Failure::Error(error))),
+                };
+                if visit(solution).is_break() {
+                    return Ok(Ok(Listing::Done));
+                }
+                memory.cover((seen.len() + 1) * (size_of_val(&fill.end[..]) + 2 * size_of::<Vec<u64>>()))?;
+                seen.insert(fill.end);
+            }
+            Progress::Found(_) | Progress::Paused => {}
+            Progress::Exhausted { doubt: None } => return Ok(Ok(Listing::Done)),
+            Progress::Exhausted { doubt: Some(_) } => return Ok(Ok(Listing::Open)),
+        }
+    }
+}
