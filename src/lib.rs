@@ -23,6 +23,7 @@
 //! # Ok::<(), puz::Error>(())
 //! ```
 //!
+//! A [`Level`] is also a position in play: [`Level::successors`] steps through the game, and levels can be kept in sets.
 //! A [`Search`] can be watched, cancelled, or asked for any solution. [`Level::graph`] gives petgraph the state graph.
 //!
 //! | Feature | Brings |
@@ -30,6 +31,7 @@
 //! | none | The whole library on the caller's thread, with 1.5 GiB as the default limit on memory. It builds for WebAssembly, where `set_clock` lends it a clock. |
 //! | `system` | All cores, and a limit on memory that is asked of the operating system. |
 //! | `cli` (default) | That, and the `puz` command with its player and language server. |
+//! | `python` | That, and the module of the Python package, which `pip install .` builds. |
 
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
@@ -71,11 +73,14 @@ mod app;
 #[cfg(all(test, feature = "cli"))]
 mod properties;
 
-pub use api::{Answer, Counts, Edge, Error, Level, Move, Node, Problem, Progress, Search, Solution, Spec, StateGraph};
+pub use api::{
+    Answer, Counts, Edge, Error, Level, Limit, Move, Node, Problem, Progress, Search, Solution, Spec, StateGraph,
+    Successor,
+};
 /// The `puz` binary's whole work. It is no part of the library's stable face.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use app::cli::main as run_command_line;
+pub use app::cli::run as run_command_line;
 pub use host::Limits;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 pub use host::clock::set_clock;

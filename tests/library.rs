@@ -1,10 +1,11 @@
 //! The public library, beyond the examples in its documentation.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::mpsc;
 
 use puz::miette::{Diagnostic, NarratableReportHandler};
-use puz::{Answer, Level, Limits, Progress, Solution, Spec};
+use puz::{Answer, Level, Limits, Progress, Solution, Spec, Successor};
 
 /// Far too large to solve.
 fn endless() -> Level {
@@ -76,4 +77,26 @@ fn miette_is_given_every_mistake_with_its_place() {
     let second = error.related().unwrap().find(|other| other.to_string().contains("`Box`")).unwrap();
     NarratableReportHandler::new().render_report(&mut report, second).unwrap();
     assert!(report.contains("label at line 3, columns 15 to 17"), "{report}");
+}
+
+#[test]
+#[allow(clippy::mutable_key_type, reason = "what a level caches is no part of its hash")]
+fn successors_are_the_moves_and_levels_are_the_states() {
+    for name in ["rush-hour", "tilt", "sokoban", "jugs"] {
+        let start = Spec::bundled(name).unwrap().levels().remove(0).unwrap();
+        let (mut seen, mut open) = (HashSet::from([start.clone()]), vec![start.clone()]);
+        while let Some(level) = open.pop() {
+            let successors = level.successors().unwrap();
+            let found = successors.iter().map(|one| (one.text().unwrap(), one.cost(), one.result().unwrap().state()));
+            let wanted = level.moves().unwrap().into_iter().map(|one| (one.text, one.cost, one.result.state()));
+            assert_eq!(found.collect::<HashSet<_>>(), wanted.collect(), "{level}");
+            // Some go on from where the plain rules have led.
+            let next = |one: &Successor| if seen.len() % 2 == 0 { one.result() } else { level.apply(&one.text()?) };
+            let next: Vec<Level> = successors.iter().map(|one| next(one).unwrap()).collect();
+            open.extend(next.into_iter().filter(|level| seen.insert(level.clone())));
+        }
+        let counts = start.explore(&Limits::default()).unwrap();
+        let goals = seen.iter().filter(|level| level.is_goal().unwrap()).count();
+        assert_eq!((seen.len() as u64, goals as u64), (counts.states, counts.goals), "{name}");
+    }
 }

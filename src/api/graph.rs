@@ -48,7 +48,9 @@ impl Level {
     /// ```
     pub fn graph(&self, limits: &Limits) -> Result<StateGraph, Error> {
         let solver = Solver::new(Resources::new(limits.clone()));
-        let study = || graph::study(&solver, self.game(), Horizon::Whole, |graph| copy(graph, &solver)).result;
+        let setup = self.setup();
+        let game = self.spec().checked().game(&setup);
+        let study = || graph::study(&solver, game, Horizon::Whole, |graph| copy(graph, &solver)).result;
         Ok(with_deep_stack(study)?.result.map_err(Diagnostic::from)?)
     }
 }

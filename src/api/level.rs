@@ -1,19 +1,49 @@
 //! What the library's users can ask of a level.
 
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+
+use super::stepping::Packed;
 use super::{Error, Search, Spec};
-use crate::engine::solve::Solver;
+use crate::engine::solve;
 use crate::host::threads::with_deep_stack;
-use crate::host::{Limits, Resources};
+use crate::host::{Limits, Stop};
+use crate::language::{spec, state};
 use crate::puzzle::board::{Setup, State};
-use crate::puzzle::rules::{self, Game};
+use crate::puzzle::rules::{self, Game, Position};
+use crate::render::picture::{self, Form};
+use crate::render::{answers, json};
+use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Source;
 
-/// A position of a puzzle: a level's start, or what moves have made of it.
+/// A position of a puzzle: a level's start, or what moves have made of it. It is cheap to clone.
+///
+/// Two are equal if they are the same state, under equal specs and with the same fences, links and target. As in a
+/// search, it does not matter which `alike` piece is which.
+///
+/// ```
+/// let level = puz::Spec::bundled("pancakes").unwrap().read_levels("213").remove(0)?;
+/// let flipped = level.moves()?.remove(0);
+/// assert!(flipped.result.is_goal()? && flipped.result != level);
+/// assert_eq!(flipped.result.apply(&flipped.text)?, level);
+/// # Ok::<(), puz::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Level {
-    pub(super) spec: Spec,
-    pub(super) name: Option<String>,
-    pub(super) setup: Setup,
+    origin: Arc<Origin>,
+    pub(super) state: Arc<State>,
+    /// Made when it is first needed, unless the level that this one came from had it.
+    pub(super) packed: OnceLock<Packed>,
+}
+
+/// What all positions of one level share.
+struct Origin {
+    spec: Spec,
+    name: Option<String>,
+    /// For pictures.
+    title: String,
+    setup: Setup,
 }
 
 /// A legal move.
@@ -64,7 +94,34 @@ pub enum Answer {
         lower_bound: u64,
         /// The cheapest solution that was found, if any was.
         best: Option<Solution>,
+        /// What ended it.
+        limit: Limit,
     },
+}
+
+/// What ends a search before it has its answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// [`Limits::timeout`].
+    Time,
+    /// [`Limits::max_states`].
+    States,
+    /// [`Limits::max_memory`].
+    Memory,
+    /// [`Search::cancel`].
+    Cancelled,
+}
+
+impl Limit {
+    pub(super) fn of(stop: Stop) -> Limit {
+        match stop {
+            Stop::Time => Limit::Time,
+            Stop::States => Limit::States,
+            Stop::Memory => Limit::Memory,
+            _ => Limit::Cancelled,
+        }
+    }
 }
 
 /// A way to the goal, which may not be the best.
@@ -91,28 +148,129 @@ pub struct Counts {
     pub layers: Vec<u64>,
     /// How many of them are goals.
     pub goals: u64,
+    /// What ended the count, if it is not complete.
+    pub limit: Option<Limit>,
+}
+
+impl PartialEq for Level {
+    fn eq(&self, other: &Level) -> bool {
+        let (own, theirs) = (&*self.origin, &*other.origin);
+        let [own_target, their_target] =
+            [own, theirs].map(|origin| origin.setup.target.as_ref().map(|target| &target.cells));
+        self.state == other.state
+            && (std::ptr::eq(own, theirs)
+                || own.spec == theirs.spec && own.setup.layout == theirs.setup.layout && own_target == their_target)
+    }
+}
+
+impl Eq for Level {}
+
+impl Hash for Level {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.state.hash(hasher);
+    }
+}
+
+/// The drawing, and then the counters.
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let game = self.rules();
+        f.write_str(&game.puzzle.draw_state(game.layout(), &self.state).join("\n"))
+    }
+}
+
+impl fmt::Debug for Level {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Level({})", self.state())
+    }
 }
 
 impl Level {
-    pub(super) fn game(&self) -> Game<'_> {
-        self.spec.0.game(&self.setup)
+    pub(super) fn new(spec: &Spec, level: spec::Level) -> Result<Level, Error> {
+        let Some(setup) = level.setup.clone() else { return Err(Error::new(level.diagnostics)) };
+        let (title, state) = (picture::title(spec.checked().game(&setup), &level), Arc::new(setup.start.clone()));
+        let origin = Origin { spec: spec.clone(), name: level.draft.name, title, setup };
+        Ok(Level { origin: Arc::new(origin), state, packed: OnceLock::new() })
     }
 
-    fn at(&self, start: State) -> Level {
-        Level { setup: Setup { start, ..self.setup.clone() }, ..self.clone() }
+    /// For questions about a given state. Its start is the level's, and not this position.
+    pub(super) fn rules(&self) -> Game<'_> {
+        self.spec().checked().game(&self.origin.setup)
+    }
+
+    /// With this position as the start.
+    pub(super) fn setup(&self) -> Setup {
+        Setup { start: State::clone(&self.state), ..self.origin.setup.clone() }
+    }
+
+    pub(super) fn at(&self, state: State, packed: Option<Packed>) -> Level {
+        let packed = packed.map_or_else(OnceLock::new, OnceLock::from);
+        Level { origin: Arc::clone(&self.origin), state: Arc::new(state), packed }
+    }
+
+    /// The rules that it is played by.
+    pub fn spec(&self) -> &Spec {
+        &self.origin.spec
     }
 
     /// The title beside it in its file.
     pub fn name(&self) -> Option<&str> {
-        self.name.as_deref()
+        self.origin.name.as_deref()
     }
 
     /// The lines of its drawing.
     pub fn board(&self) -> Vec<String> {
-        self.game().puzzle.draw(&self.setup.layout, &self.setup.start)
+        self.rules().puzzle.draw(self.rules().layout(), &self.state)
     }
 
-    /// Lists the legal moves.
+    /// Each counter's name and value, in the order of the spec.
+    pub fn counters(&self) -> Vec<(&str, i64)> {
+        let names = self.rules().puzzle.counters.iter().map(|counter| counter.name.as_str());
+        names.zip(self.state.counters.iter().copied()).collect()
+    }
+
+    /// Whether it meets the spec's goal. Without a goal, none does.
+    pub fn is_goal(&self) -> Result<bool, Error> {
+        Ok(self.spec().run(|| self.rules().is_goal(&self.state))?)
+    }
+
+    /// `None` unless it is solved, in a spec with a score.
+    pub fn score(&self) -> Result<Option<i64>, Error> {
+        Ok(with_deep_stack(|| self.rules().score(&self.state))?)
+    }
+
+    /// The state with all that its drawing hides, in JSON, as the command prints it and `--state` takes it.
+    pub fn state(&self) -> String {
+        json::line(&json::Position::new(self.rules(), &self.state)).trim_end().to_owned()
+    }
+
+    /// The same level in another state, as [`Level::state`] gives it.
+    ///
+    /// ```
+    /// let level = puz::Spec::bundled("teleports").unwrap().read_levels("@>").remove(0)?;
+    /// let on_the_exit = level.apply("right")?;
+    /// assert_eq!(level.with_state(&on_the_exit.state())?, on_the_exit);
+    /// # Ok::<(), puz::Error>(())
+    /// ```
+    pub fn with_state(&self, json: &str) -> Result<Level, Error> {
+        Ok(self.at(self.spec().run(|| state::read(self.rules(), &Source::new("state", json)))?, None))
+    }
+
+    /// The board as SVG; and after it, the board after each of the moves, which are written as for [`Level::apply`].
+    pub fn picture(&self, moves: &str) -> Result<String, Error> {
+        let setup = self.setup();
+        let game = self.spec().checked().game(&setup);
+        let mut way = solve::Solution::default();
+        self.play(moves, |edit, _| {
+            way.cost = way.cost.saturating_add(edit.cost);
+            way.moves.push((edit.play.clone(), edit.cost));
+        })?;
+        let summary =
+            if way.moves.is_empty() { game.puzzle.draw_counters(&self.state) } else { answers::amount(game, way.cost) };
+        Ok(with_deep_stack(|| picture::moves(game, self.origin.title.clone(), summary, &way, Form::Strip))?)
+    }
+
+    /// Lists the legal moves, each worked out in full. To play or search quickly, use [`Level::successors`].
     ///
     /// ```
     /// let level = puz::Spec::bundled("sokoban").unwrap().read_levels("#@$.#").remove(0)?;
@@ -122,14 +280,14 @@ impl Level {
     /// # Ok::<(), puz::Error>(())
     /// ```
     pub fn moves(&self) -> Result<Vec<Move>, Error> {
-        let outcomes = with_deep_stack(|| self.game().moves(&self.setup.start))?.into_iter();
-        Ok(outcomes
-            .map(|outcome| Move {
-                text: self.game().text(&outcome.play),
-                cost: outcome.cost,
-                result: self.at(outcome.state),
-            })
-            .collect())
+        let game = self.rules();
+        let outcomes = self.spec().run(|| game.moves(&self.state))?.into_iter();
+        let listed = |outcome: rules::Outcome| Move {
+            text: game.text(&outcome.play),
+            cost: outcome.cost,
+            result: self.at(outcome.state, None),
+        };
+        Ok(outcomes.map(listed).collect())
     }
 
     /// Plays moves, written as for `puz apply`.
@@ -140,11 +298,24 @@ impl Level {
     /// # Ok::<(), puz::Error>(())
     /// ```
     pub fn apply(&self, moves: &str) -> Result<Level, Error> {
-        let (game, source) = (self.game(), Source::new("moves", moves));
-        let mut requests = rules::requests(game.puzzle, &source).into_iter().zip(1..);
-        let play =
-            |state: State, (request, number)| game.resolve(&state, &request, number).map(|outcome| outcome.state);
-        Ok(self.at(with_deep_stack(|| requests.try_fold(self.setup.start.clone(), play))?))
+        let mut packed = self.packed.get().cloned();
+        let state =
+            self.play(moves, |edit, before| packed = packed.take().and_then(|packed| packed.after(edit, before)))?;
+        Ok(self.at(state, packed))
+    }
+
+    /// The state after some moves. Each is shown, with the state before it, to `watch`.
+    fn play(&self, moves: &str, mut watch: impl FnMut(&rules::Edit, &State) + Send) -> Result<State, Diagnostic> {
+        let (game, source) = (self.rules(), Source::new("moves", moves));
+        self.spec().run(|| {
+            let mut position = Position::at(game, State::clone(&self.state));
+            for (request, number) in rules::requests(game.puzzle, &source).iter().zip(1..) {
+                let edit = position.resolve(request, number)?;
+                watch(&edit, position.state());
+                position.make(&edit);
+            }
+            Ok(position.state().clone())
+        })
     }
 
     /// Finds an optimal solution, or proves that there is none. It is an error if the spec has no goal.
@@ -165,12 +336,6 @@ impl Level {
     /// # Ok::<(), puz::Error>(())
     /// ```
     pub fn explore(&self, limits: &Limits) -> Result<Counts, Error> {
-        let census = with_deep_stack(|| Solver::new(Resources::new(limits.clone())).explore(self.game()).result)?;
-        Ok(Counts {
-            is_complete: census.stop.is_none(),
-            states: census.states,
-            layers: census.layers,
-            goals: census.goals,
-        })
+        self.search(limits).explore()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::{Answer, Error, Level, Solution};
+use super::{Answer, Counts, Error, Level, Limit, Solution};
 use crate::engine::solve::{self, Aim, Solver};
 use crate::host::threads::with_deep_stack;
 use crate::host::{self, Limits, Resources};
@@ -103,8 +103,9 @@ impl Search {
 
     /// Searches until there is an answer, a limit is reached, or it is cancelled. It is an error if the spec has no goal.
     pub fn run(&self) -> Result<Answer, Error> {
-        self.level.spec.0.require_goal()?;
-        let (game, solver) = (self.level.game(), Solver::new(Arc::clone(&self.resources)));
+        let (spec, setup) = (self.level.spec().checked(), self.level.setup());
+        spec.require_goal()?;
+        let (game, solver) = (spec.game(&setup), Solver::new(Arc::clone(&self.resources)));
         let worded = |found: solve::Solution| Solution {
             cost: found.cost,
             moves: found.texts(game),
@@ -118,7 +119,22 @@ impl Search {
             solve::Answer::Feasible { solution, lower_bound } => {
                 Answer::Feasible { solution: worded(solution), lower_bound }
             }
-            solve::Answer::Unknown { lower_bound, best, .. } => Answer::Unknown { lower_bound, best: best.map(worded) },
+            solve::Answer::Unknown { lower_bound, best, stop } => {
+                Answer::Unknown { lower_bound, best: best.map(worded), limit: Limit::of(stop) }
+            }
+        })
+    }
+
+    /// Counts the states instead, as [`Level::explore`] does.
+    pub fn explore(&self) -> Result<Counts, Error> {
+        let (solver, setup) = (Solver::new(Arc::clone(&self.resources)), self.level.setup());
+        let census = with_deep_stack(|| solver.explore(self.level.spec().checked().game(&setup)).result)?;
+        Ok(Counts {
+            is_complete: census.stop.is_none(),
+            states: census.states,
+            layers: census.layers,
+            goals: census.goals,
+            limit: census.stop.map(Limit::of),
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The ways in for people: the command, the player, the language server and the playground.
+//! The ways in for people: the command, the player, the language server, the playground and Python.
 
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -8,6 +8,8 @@ mod game;
 mod lsp;
 #[cfg(feature = "cli")]
 mod play;
+#[cfg(feature = "python")]
+mod python;
 #[cfg(feature = "cli")]
 pub mod shove;
 // Only the playground calls it, but every build checks it.

@@ -74,7 +74,11 @@ impl<'a> Position<'a> {
             let shown = puzzle.glyphs.read(puzzle.glyphs.draw(cell)).map_or(Cell::EMPTY, |shown| puzzle.bare(shown));
             if bare.floor() != Floor::PLAIN && bare.floor() != shown.floor() {
                 let floor = puzzle.floor_kind(bare.floor()).map(|kind| kind.name.as_str());
-                hidden_floors.push(HiddenFloor { at, floor, glyph: puzzle.glyphs.exact(Cell::EMPTY.on(bare.floor())) });
+                hidden_floors.push(HiddenFloor {
+                    at,
+                    floor,
+                    glyph: puzzle.glyphs.declared(Cell::EMPTY.on(bare.floor())),
+                });
             }
             if let Some(kind) = puzzle.kind(bare.label()).filter(|_| bare.label() != shown.label()) {
                 hidden_pieces.push(HiddenPiece { at, piece: &kind.name });
@@ -94,7 +98,7 @@ impl<'a> Position<'a> {
         Position {
             board: puzzle.draw(game.layout(), state),
             counters: Counters(names.zip(state.counters.iter().copied()).collect()),
-            hidden_floors: (puzzle.floors.len() > 1).then_some(hidden_floors),
+            hidden_floors: puzzle.floors.iter().any(|floor| floor.kind.is_some()).then_some(hidden_floors),
             fields: (!puzzle.fields.is_empty()).then_some(fields),
             hidden_pieces,
             outlines: puzzle.kinds.iter().any(|kind| kind.rigid).then(outlines),

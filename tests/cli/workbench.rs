@@ -99,3 +99,17 @@ fn every_textbook_search_agrees_with_the_solver() {
         }
     }
 }
+
+#[test]
+fn a_test_shows_the_way_round_a_move_and_never_rewrites_it() {
+    let spec = "piece Me \"@\"\nmove walk: slide Me\nmove hop: [Me . .] -> [. . Me]\ngoal Me at (1, 4)\n\
+                level: \"@...\" expect needs walk expect without hop\nlevel: \"@...\" expect needs hop\n";
+    let sandbox = Sandbox::new();
+    let run = sandbox.write("a.puz", spec).puz(&["test", "a.puz", "--update", "--json"]);
+    assert_eq!(
+        (run.status, &run.records()[0]["status"], &*sandbox.read("a.puz")),
+        (1, &json!("passed"), spec),
+        "{run:#?}"
+    );
+    assert!(run.stderr.contains("walk right at 1,1; walk right at 1,2; walk right at 1,3"), "{run:#?}");
+}

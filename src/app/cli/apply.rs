@@ -249,6 +249,10 @@ fn loss(game: Game, read: Option<Setup>, state: &State) -> Option<(String, Strin
     let read = read.map(|setup| setup.start);
     if let Some(index) = state.cells.iter().position(|&cell| !cell.is_void() && puzzle.glyphs.exact(cell).is_none()) {
         let (cell, (row, column)) = (state.cells[index], game.layout().place(index));
+        if let Some((field, _)) = puzzle.hidden_fields(cell).next() {
+            let why = format!("no glyph shows the field `{}` at {},{}", field.name, row + 1, column + 1);
+            return Some((why, format!("add a `glyph` that names it; or {KEEP_MOVES}")));
+        }
         let piece = puzzle.kind(cell.label()).map(|kind| &kind.name[..]);
         let what =
             [piece, puzzle.floor_kind(cell.floor()).map(|kind| &kind.name[..])].into_iter().flatten().join(" on ");

@@ -21,7 +21,6 @@ mod solve;
 mod test;
 
 use std::ffi::OsString;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -101,12 +100,11 @@ impl From<Diagnostic> for Failure {
 
 type Outcome<T = Status> = Result<T, Failure>;
 
-/// Runs the command line.
-pub fn main() -> ExitCode {
+/// Runs a command line, which begins with the name of the program, and gives its exit status.
+pub fn run(arguments: Vec<OsString>) -> u8 {
     let status = crate::host::threads::with_deep_stack(|| {
         let mut console = Console::new();
-        let outcome =
-            Arguments::parse_from(with_default_command(std::env::args_os().collect())).command.run(&mut console);
+        let outcome = Arguments::parse_from(with_default_command(arguments)).command.run(&mut console);
         let flushed = |status: Status| {
             console.status = status;
             console.flush().map(|()| status)
@@ -120,12 +118,12 @@ pub fn main() -> ExitCode {
             }
         }
     });
-    ExitCode::from(match status {
+    match status {
         Status::Answered => 0,
         Status::Differs => 1,
         Status::BadInput => 2,
         Status::HitLimit => 3,
-    })
+    }
 }
 
 fn command_names() -> Vec<String> {

@@ -71,7 +71,7 @@ impl SiteOptions {
                 roster: Roster::read(&Disk.open(path)?, number)?,
                 secret: self.secret()?,
                 search: fingerprint(&[
-                    env!("CARGO_PKG_VERSION").as_bytes(),
+                    env!("PUZ_SOURCE").as_bytes(),
                     &task,
                     levels.as_flattened(),
                     &[self.work_dir.is_some().into()],

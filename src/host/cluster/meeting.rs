@@ -81,7 +81,7 @@ impl Meeting {
             |hosts: &[usize]| listing(&Vec::from_iter(hosts.iter().map(|&host| meeting.roster.name(host))), "and");
         if !differing.is_empty() {
             return Err(Diagnostic::new(Code::Usage, format!("{} would make another search", names(&differing)))
-                .help("give every host the same version of puz, command, spec, levels and file of hosts, and `--work-dir` to all or none"));
+                .help("give every host puz built from the same source, the same command, spec, levels and file of hosts, and `--work-dir` to all or none"));
         }
         if awaited.is_empty() {
             return Ok(sockets);

@@ -112,12 +112,17 @@ pub fn check_size(game: Game, boards: usize) -> Result<(), Diagnostic> {
 }
 
 pub fn solution(game: Game, level: &Level, solution: &Solution, form: Form) -> Result<String, Diagnostic> {
-    check_size(game, solution.moves.len() + 1)?;
-    let mut sprites = Sprites::new(game, Lettering::EveryPiece);
-    let frames = solution.states(game).map(|state| sprites.spots(&state)).collect();
     let least = if answers::counts_moves(game) { "the fewest possible" } else { "the least possible" };
     let summary = format!("{}, {least}", answers::amount(game, solution.cost));
-    let film = Film { title: title(game, level), summary, sprites, frames, moves: solution.texts(game) };
+    moves(game, title(game, level), summary, solution, form)
+}
+
+/// The start and the board after each of some moves, under a title and a line of summary.
+pub fn moves(game: Game, title: String, summary: String, way: &Solution, form: Form) -> Result<String, Diagnostic> {
+    check_size(game, way.moves.len() + 1)?;
+    let mut sprites = Sprites::new(game, Lettering::EveryPiece);
+    let frames = way.states(game).map(|state| sprites.spots(&state)).collect();
+    let film = Film { title, summary, sprites, frames, moves: way.texts(game) };
     Ok(match form {
         Form::Strip => strip::draw(&film),
         Form::Animation => animation::draw(&film),
