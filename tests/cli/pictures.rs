@@ -110,6 +110,13 @@ fn a_goal_by_position_is_marked_and_stated() {
     assert_eq!(mark("K at (1, columns - 1)").unwrap(), "M86 6h40M86 46h40M86 6v40M126 6h40M126 46h40M166 6v40");
     assert_eq!(mark("some(right [K edge])").unwrap(), "M126 6h40M126 46h40M126 6v40M166 6v40");
     assert_eq!(mark("not K at (1, 1)"), None);
+
+    let row = format!("X{}", ".".repeat(59));
+    sandbox.write(
+        "a.puz",
+        format!("piece K \"X\"\nmove go: slide K until blocked\ngoal K at (1, 60)\nlevel: \"{row}\"\n"),
+    );
+    assert!(written(&sandbox, "explore", "--html", &[]).contains("M2286 26a100 100"), "a ring on a large board");
 }
 
 #[test]

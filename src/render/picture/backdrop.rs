@@ -14,6 +14,8 @@ const FRAME: &str = "#2f3747";
 const LINK: &str = "#7c879c";
 /// With more cells than this, nobody can follow a link, so none bends round the cells in its way.
 const MOST_AVOIDED: usize = 400;
+/// Where cells are too small to see, a goal has a ring round it too, of which so many fit across the board.
+const RINGS_ACROSS: usize = 12;
 
 pub fn empty_board(game: Game, geometry: &Geometry) -> String {
     let (layout, cells) = (game.layout(), &game.setup.start.cells);
@@ -63,7 +65,14 @@ fn holes(game: Game, geometry: &Geometry) -> impl Iterator<Item = usize> {
 pub fn overlay(game: Game, geometry: &Geometry, palette: &Palette) -> String {
     let marks = game.destinations().into_iter().map(|Destination { label, cells }| {
         let places = cells.iter().map(|&cell| game.layout().place(cell)).collect_vec();
-        goal_mark(&shapes::border(geometry, &places), palette.piece(label))
+        let mut path = shapes::border(geometry, &places);
+        let radius = geometry.size().0.max(geometry.size().1) / RINGS_ACROSS / 2;
+        if let Some(&first) = cells.first().filter(|_| radius > CELL) {
+            let (start, arc) =
+                (geometry.centre(first) - Vector(radius as f64, 0.0), format!("a{radius} {radius} 0 1 0"));
+            let _ = write!(path, "M{}{arc} {across} 0{arc} -{across} 0", shapes::point(start), across = 2 * radius);
+        }
+        goal_mark(&path, palette.piece(label))
     });
     marks.chain((!geometry.is_graph()).then(|| links(game, geometry))).collect()
 }

@@ -169,7 +169,7 @@ export class Game {
     }
     this.stopSeeking();
     this.optimum = outcome;
-    const words = outcome.status === "solved" ? `Optimal: ${this.worth(outcome.best)}` : VERDICTS[outcome.status];
+    const words = outcome.status === "solved" ? `Optimal:\n${this.worth(outcome.best)}` : VERDICTS[outcome.status];
     this.showPar(outcome.status, words, outcome.text);
     this.onOptimum();
   }
@@ -180,7 +180,7 @@ export class Game {
     this.bounds = { lower: Math.max(lower, old.lower), best: isBetter ? best : old.best };
     if (this.optimum) return;
     const doubt = this.bounds.best ? "It can be solved." : "No solution has been found yet.";
-    this.showPar("unknown", `Optimal: ${this.range()}`, `${doubt} Solve goes on searching.`);
+    this.showPar("unknown", `Optimal:\n${this.range()}`, `${doubt} Solve goes on searching.`);
     this.onOptimum();
   }
 
@@ -226,7 +226,7 @@ export class Game {
       this.showPar("none", "", "");
       return;
     }
-    this.showPar("unknown", "Optimal: …", "");
+    this.showPar("unknown", "Optimal:\n…", "");
     this.retryEarlierMoves();
     this.timer = window.setTimeout(async () => {
       if (reason === "edit") this.checkWins();

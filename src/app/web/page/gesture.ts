@@ -19,6 +19,12 @@ export function followPointer(board: Board, begin: (point: Point, isFinger: bool
   const cancel = (): void => finish((gesture) => gesture.cancel());
 
   addEventListener("pointerdown", cancel, { capture: true });
+  // A double click that closed a dialog has its second half on the board.
+  let wasOnBoard = false;
+  addEventListener("mousedown", ({ detail, target }) => {
+    if (detail > 1 && !wasOnBoard) cancel();
+    else wasOnBoard = board.element.contains(target as Node);
+  });
   board.element.onpointercancel = cancel;
   board.element.onpointerdown = (event): void => {
     if (event.button !== 0 || !event.isPrimary) return;

@@ -58,8 +58,11 @@ export class Workshop {
       solve.catchUp();
     };
     game.onPointed = (): void => this.pane.focus();
+    let { names } = notebook.papers;
     notebook.onChange = (step): void => {
-      if (step?.cause === "replacing") this.startAfresh();
+      // Another tab tells no steps.
+      if (step?.cause === "replacing" || names.spec !== notebook.papers.names.spec) this.startAfresh();
+      names = notebook.papers.names;
       // So that no painting is done or undone unseen.
       game.wanted = step?.level ?? game.wanted;
       desk.follow(step);

@@ -56,6 +56,18 @@ visit("the board holds still, with the list open and while the header changes", 
   assert.deepEqual(await place(), painted);
 });
 
+visit("the second half of a double click on an example makes no move", {}, async (me) => {
+  await me.go();
+  await me.picks("Lights Out");
+  await me.seesBoard("111/111/111");
+  const { x, y } = await me.cell(1, 1);
+  await me.page.mouse.move(x, y);
+  await me.page.mouse.down({ clickCount: 2 });
+  await me.page.mouse.up({ clickCount: 2 });
+  await me.drags([3, 3]);
+  await me.seesBoard("111/110/100");
+});
+
 visit("a pinch paints nothing, and a tap does", PHONE, async (me) => {
   await me.go();
   await me.clicks("Paint");
