@@ -136,6 +136,29 @@ fn bodies_covered_labels_and_the_colours_of_glyphs_are_drawn() {
 }
 
 #[test]
+fn hexagons_links_fields_and_a_beam_are_drawn() {
+    let sandbox = Sandbox::new();
+    let picture = |spec: &str| {
+        sandbox.write("a.puz", format!("piece P \"o\"\n{spec}\n"));
+        written(&sandbox, "solve", "--svg", &[])
+    };
+    let hexagons = picture("grid hex\nmove go: slide P\ngoal P at (2, 2)\nlevel: \"o .\\n .\"");
+    assert!(
+        hexagons.contains("M46 17.3L46 40.7L26 52.3L6 40.7L6 17.3L26 5.7z") && hexagons.contains("x=\"26\" y=\"44\"")
+    );
+
+    let graph = picture(
+        "field age 0..9 of P\nmove go fixed: [a:P] [b:.] -> [.] [a{age = 7}] if linked(a, b)\n\
+         goal P at (1, 3)\nlevel: \"o..\" links 1-2, 1->3 = 25",
+    );
+    assert_eq!(graph.matches("class=\"link\"").count(), 2);
+    assert!(["25", "age 7"].iter().all(|text| texts(&graph).contains(&(*text).to_owned())), "{graph}");
+
+    sandbox.puz(&["solve", "lasers", "--level", "2", "--svg", "beam.svg"]);
+    assert!(sandbox.read("beam.svg").contains("class=\"trail\""));
+}
+
+#[test]
 fn nothing_is_written_over_an_input_or_without_an_answer() {
     let sandbox = corridor();
     for arguments in [

@@ -177,6 +177,25 @@ fn shift_makes_the_second_move_that_goes_one_way() {
 }
 
 #[test]
+fn hexagons_are_played_by_keys_and_mouse() {
+    let spec = "grid hex\npiece Bee \"B\"\nmove fly: slide Bee\nlevel: \" B .\\n. . .\"\n";
+    let Some(window) = Window::open(spec, &[]) else { return };
+    window.press("x", "│ .   B   . │");
+    window.click(10, 3, "│   .   B   │");
+    assert_eq!(window.quit(), "fly down-right at 1,2; fly up-right at 2,3\n");
+}
+
+#[test]
+fn links_fields_choices_and_the_score_are_shown() {
+    let spec = "piece Cart \"C\"\nfield coal 0..2 of Cart\nmove load fixed: choose n in 1..2 then [c:Cart] -> [c{coal = n}]\n\
+                maximize sum(coal(c) for [c:Cart])\nlevel: \"C..\" links 1-2, 2->3 = 4\n";
+    let Some(window) = Window::open(spec, &[]) else { return };
+    window.wait_for("Links: 1-2 2->3=4");
+    window.click(3, 3, "Which of these 2 moves?");
+    assert!(window.press("1", "1 move, score 1").contains("Fields: 1,1 coal=1"));
+}
+
+#[test]
 fn a_hint_that_hits_a_limit_is_unknown_and_a_search_blocks_nothing() {
     let spec = "counter n 0..999999999999\nmove add: set n = n + 1\ngoal n == 999999999999\nlevel:\n";
     let Some(window) = Window::open(spec, &["--max-states", "100"]) else { return };

@@ -167,7 +167,7 @@ fn facts(table: &Table, width: u16) -> Vec<Line<'static>> {
     if let Some(target) = &game.setup.target {
         lines.push("Target:".into());
         let rows = match game.layout().hex {
-            true => game.puzzle.draw(game.layout(), &picture::as_setup(game.setup, target).start),
+            true => game.puzzle.draw_picture(game.layout(), target),
             false => picture_rows(game.puzzle, target).collect(),
         };
         lines.extend(rows.iter().map(|row| safe(row)));

@@ -89,6 +89,11 @@ fn outline_of_hexagons(geometry: &Geometry, cells: &[Offset]) -> String {
             if cells.binary_search(&next).is_ok() {
                 let other = corners(next);
                 path += &polygon([own[side], other[(side + 4) % 6], other[side + 3], own[side + 1]]);
+                // The corner where three meet.
+                let third = hex_neighbours(cell)[side + 1];
+                if cells.binary_search(&third).is_ok() {
+                    path += &polygon([cell, next, third].map(|own| centre(geometry.spread(own))));
+                }
             }
         }
     }

@@ -42,6 +42,8 @@ export class PlayPane implements Pane {
   private readonly redo = this.tool("redo", "Redo");
   private readonly restart = this.tool("restart", "Restart");
   private readonly hint = button([], () => this.act(this.view?.hint?.kind === "nextMove" ? "playHint" : "hint"));
+  /** Whether the level is played from the list of moves. */
+  private needsList = false;
   private view: View | null = null;
   /** The one that `view` is of, which the game may have left already. */
   private level: { index: number; entry?: Entry } = { index: 0 };
@@ -79,7 +81,8 @@ export class PlayPane implements Pane {
       const view = await engine.ask("open", { level, moves: entry ? progress.of(entry).moves : [] });
       if (entry?.key !== this.level.entry?.key) {
         this.board.clear();
-        this.drawer.open ||= view.scene.centres.length === 0 || view.placeless.length > MOST_BUTTONS;
+        const needsList = view.scene.centres.length === 0 || view.placeless.length > MOST_BUTTONS;
+        if (needsList !== this.needsList) this.drawer.open = this.needsList = needsList;
       }
       this.level = { index: level, entry };
       fill(this.legend, ...view.legend.map(({ name, pictures }) => element("li", {}, ...pictures.map(picture), name)));

@@ -135,6 +135,7 @@ fn redraw(work: &Work, pack: &Pack, index: usize, change: &dyn Fn(Side, &mut Set
         let voids = |sheet: &Setup| sheet.start.cells.iter().positions(|cell| cell.is_void()).collect_vec();
         match work.levels {
             _ if old_lines == new_lines => {}
+            _ if side == Side::Target && !can_redraw_target(puzzle, &setup) => return Err(CANNOT_DRAW.to_owned()),
             None => edits.push((place, statement::literal(&new_lines))),
             // A level file may have any form, which is kept where it can be.
             Some(_) if side == Side::Start && old.layout == new.layout && voids(&old) == voids(&new) => {
@@ -152,6 +153,14 @@ fn redraw(work: &Work, pack: &Pack, index: usize, change: &dyn Fn(Side, &mut Set
         return Err(CANNOT_DRAW.to_owned());
     }
     Ok(Painted { is_playable: changed.levels[index].setup.is_some(), work })
+}
+
+/// False where drawing it as a board would name fields that its glyphs leave open.
+fn can_redraw_target(puzzle: &Puzzle, setup: &Setup) -> bool {
+    let Setup { layout, target, .. } = setup;
+    target
+        .as_ref()
+        .is_none_or(|own| puzzle.draw_picture(layout, own) == puzzle.draw(layout, &as_setup(setup, own).start))
 }
 
 fn lines(puzzle: &Puzzle, sheet: &Setup) -> Vec<String> {
@@ -200,13 +209,9 @@ fn add(work: &Work, pack: &Pack, index: usize) -> Reply<Work> {
 }
 
 fn level_statement(puzzle: &Puzzle, setup: &Setup) -> String {
-    let literal = |side| statement::literal(&lines(puzzle, &sheet(setup, side)));
-    let mut clauses = vec![literal(Side::Start)];
-    if puzzle.uses_target() {
-        clauses.push(format!("target {}", literal(Side::Target)));
+    let mut clauses = levels::clauses(puzzle, setup);
+    if puzzle.uses_target() && setup.target.is_none() {
+        clauses.insert(1, format!("target {}", clauses[0]));
     }
-    if puzzle.counters.iter().zip(&setup.start.counters).any(|(counter, &value)| value != counter.start) {
-        clauses.push(format!("with {}", puzzle.draw_counters(&setup.start)));
-    }
-    format!("level: {}\n", clauses.join(" "))
+    format!("level: {}\n", clauses.join("\n  "))
 }
