@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
 
-use super::random_spec::{random_defining_spec, random_game};
+use super::random_spec::{random_defining_spec, random_game, random_mixed_spec};
 use super::{are_seeds_usual, for_seeds};
 use crate::engine::solve::{LevelSpace, Note, Shortcut, Solver, Tuning, with_space};
 use crate::host::{Budget, Limits, Resources};
@@ -70,7 +70,8 @@ fn check_one(text: &str, random: &mut Rng) -> usize {
         notes.clear();
         states = with_space(game, &tuning, &budget, &mut notes, |level| compare(game, level, &budget, text));
     }
-    if notes.iter().any(|note| matches!(note, Note::NotCompiled(_))) { 0 } else { states }
+    let is_refused = notes.iter().any(|note| matches!(note, Note::NotCompiled(_)));
+    if is_refused && !spec.puzzle.needs_plain_rules() { 0 } else { states }
 }
 
 /// `shares` gives, for some words, how many in a thousand levels must at least use them and be busy.
@@ -115,6 +116,12 @@ fn games_make_the_same_moves_compiled() {
 #[test]
 fn free_specs_with_definitions_make_the_same_moves_compiled() {
     check(400, random_defining_spec, &[("move", 100), ("joined ", 30), ("pushing", 10), ("to q", 15), ("facing", 10)]);
+}
+
+#[test]
+fn mixed_constructs_make_the_same_moves_compiled() {
+    let words = ["choose", "cycle", "sum(", "link(", "linked(", "grid hex", "{wear = w", "aim(", "wet(", "joined ["];
+    check(200, random_mixed_spec, &words.map(|word| (word, 15)));
 }
 
 #[test]

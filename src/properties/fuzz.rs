@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::random_spec::random_spec;
+use super::random_spec::{random_scored_spec, random_spec};
 use super::{chance, for_seeds, pick};
 use crate::language::spec::{Purpose, Spec};
 use crate::language::{bundled, levels};
@@ -39,7 +39,11 @@ fn damaged(random: &mut Rng, text: &str) -> String {
 
 fn some_spec(random: &mut Rng) -> String {
     let name = random.choice(bundled::names().collect::<Vec<_>>()).unwrap();
-    if chance(random, 30) { random_spec(random) } else { bundled::source(name).unwrap().text.clone() }
+    match random.usize(..10) {
+        0..3 => random_spec(random),
+        3..5 => random_scored_spec(random),
+        _ => bundled::source(name).unwrap().text.clone(),
+    }
 }
 
 fn assert_presentable(diagnostics: &[Diagnostic], input: &str) {

@@ -8,6 +8,7 @@ mod engine;
 mod families;
 mod fuzz;
 mod machines;
+mod printing;
 mod random_spec;
 mod reference;
 mod shoves;

@@ -1,6 +1,6 @@
 //! What a warning calls impossible never happens in play.
 
-use super::random_spec::{random_defining_spec, random_spec};
+use super::random_spec::{random_defining_spec, random_mixed_spec, random_spec};
 use super::{are_seeds_usual, for_seeds};
 use crate::language::spec::Spec;
 use crate::text::diagnostic::Code;
@@ -10,8 +10,8 @@ use crate::text::source::Source;
 fn what_is_warned_of_never_happens() {
     const MOST_STATES: usize = 12;
     let mut moves_beside_a_warning = 0;
-    for_seeds(0..200, |random| {
-        let text = if random.bool() { random_spec(random) } else { random_defining_spec(random) };
+    for_seeds(0..300, |random| {
+        let text = [random_spec, random_defining_spec, random_mixed_spec][random.usize(..3)](random);
         let spec = Spec::load(&Source::new("random.puz", &text), None);
         let levels = spec.own_levels();
         let warnings = spec.all_diagnostics(&levels);

@@ -1,4 +1,4 @@
-//! `start` and bodies in the commands that do more than search.
+//! The constructs in the commands that do more than search.
 
 use crate::common::Sandbox;
 
@@ -96,4 +96,102 @@ fn a_move_whose_key_is_missing_is_told_of_else() {
     let spec = format!("{TANK}table price: left -> 1\nmove go: slide T cost price(facing)");
     let run = Sandbox::new().write("a.puz", spec).puz(&["apply", "a.puz", "--moves", "right"]);
     assert!(run.stderr.contains("a table without `else`"), "{}", run.stderr);
+}
+
+#[test]
+fn a_chosen_glyph_may_be_any_sign() {
+    let spec = r#"piece Sign ";" "," "\"" "(" "=" "/" "a" "A"
+move write fixed: choose c in Sign then once [.] -> [c]
+level: "........""#;
+    let sandbox = Sandbox::new();
+    let listed = sandbox.write("signs.puz", spec).puz(&["moves", "signs.puz", "--json"]).records();
+    let moves: Vec<&str> = listed.iter().map(|one| one["move"].as_str().unwrap()).collect();
+    assert_eq!(sandbox.puz(&["apply", "signs.puz", "--moves", &moves.join("; ")]).stdout, ";,\"(=/aA\n");
+    assert_eq!(sandbox.puz(&["apply", "signs.puz", "--moves", "write A; write c=a; \"a\""]).stdout, "Aaa.....\n");
+}
+
+#[test]
+fn choices_are_not_taken_for_one_another() {
+    let spec = "counter n 0..99\nmove pair: choose a in 1..2 then choose b in a..2 then set n = 10 * a + b\nlevel:";
+    let sandbox = Sandbox::new();
+    let played = |moves| sandbox.write("pair.puz", spec).puz(&["apply", "pair.puz", "--moves", moves]);
+    assert_eq!(played("pair a=1 b=2").stdout.trim(), "n = 12");
+    assert_eq!(played("pair a = 2 then b = 1").status, 1);
+}
+
+#[test]
+fn a_range_that_grows_too_long_is_refused() {
+    let spec = "counter n 0..2000000 = 1000001\nmove take: choose k in 1..n if k == 1 then set n = k\nlevel:";
+    let run = Sandbox::new().write("long.puz", spec).puz(&["explore", "long.puz"]);
+    assert_eq!((run.status, run.stderr.contains("more than 1,000,000 values")), (2, true), "{run:#?}");
+}
+
+#[test]
+fn each_combination_of_fields_counts_as_a_label() {
+    let status = |more: &str| {
+        let spec = format!("piece Die \"d\"\nfield a 1..250 of Die\nfield b 1..260 of Die\n{more}");
+        Sandbox::new().write("dice.puz", spec).puz(&["check", "dice.puz"]).status
+    };
+    assert_eq!([status(""), status("piece Last \"l\"")], [0, 2]);
+}
+
+#[test]
+fn a_field_is_written_back_only_if_a_glyph_shows_it() {
+    let spec = "piece Dial \"d\"\nfield hour 0..2 of Dial\nglyph \"1\" = Dial{hour = 1}\nmove tick: [x] -> [x{hour = hour(x) + 1}]";
+    let sandbox = Sandbox::new();
+    sandbox.write("dial.puz", spec).write("dial.txt", "d.\n");
+    let tick = || sandbox.puz(&["apply", "dial.puz", "dial.txt", "--moves", "tick", "--write"]).status;
+    assert_eq!([tick(), tick()], [0, 2]);
+    assert_eq!(sandbox.read("dial.txt"), "1.\n");
+}
+
+#[test]
+fn hexagons_are_read_from_a_pack_and_written_back() {
+    let pack = "Two levels\n\n; one\n # # # #\n# @ $ . #\n # # # #\nAuthor: nobody\n\nLevel 2\n  # #\n # @ #\n  # $ #\n   # . #\n    # #\n";
+    let sandbox = Sandbox::new();
+    let run = sandbox.write("pack.txt", pack).puz(&["solve", "hexoban", "pack.txt", "--brief"]);
+    assert_eq!((&*run.stdout, &*run.stderr), ("1\n1\n", ""));
+    sandbox.puz(&["apply", "hexoban", "pack.txt", "--level", "2", "--moves", "down-right", "--write"]);
+    assert_eq!(sandbox.read("pack.txt"), pack.replace("# @ #\n  # $ #\n   # . #", "#   #\n  # @ #\n   # * #"));
+}
+
+#[test]
+fn a_mistake_among_links_spoils_one_level() {
+    let levels = "3 2\n3 1 2\n1 2\n2 3 5\n2 0\n2 1\n3 2\n1 3 2\n1 1\n2 3\n2 1\n2 1\n1 3\n2 1\n2 1\n1 2\n";
+    let run = Sandbox::new().write("graphs.txt", levels).puz(&["solve", "token-swap", "graphs.txt", "--brief"]);
+    assert_eq!(run.stdout, "6\n-1\n?\n?\n1\n", "{run:#?}");
+}
+
+#[test]
+fn generated_levels_keep_their_links() {
+    let one_way = "piece Car \"c\"\nvoid \"#\"\nlinks 1-2\nmove drive fixed: [a:Car] [b:.] -> [.] [a] cost link(a, b)\n\
+        goal Car at (1, 5)\nlevel: \"c#...\" links 2->3 = 4, 3-4";
+    let sandbox = Sandbox::new();
+    sandbox.write("roads.puz", one_way);
+    for (spec, cost) in [("roads.puz", "5"), ("token-swap", "4")] {
+        let made =
+            sandbox.puz(&["generate", spec, "--level", "1", "--min-cost", cost, "--max-cost", cost, "--seed", "1"]);
+        let solved = sandbox.write("made.txt", &made.stdout).puz(&["solve", spec, "made.txt", "--brief"]);
+        assert_eq!(solved.stdout.trim(), cost, "{made:#?}");
+    }
+}
+
+#[test]
+fn a_use_that_closes_a_circle_leaves_nothing_out_and_replaces_no_score() {
+    let sandbox = Sandbox::new();
+    sandbox.write("base.puz", "use \"main.puz\" without top\ncounter n 0..9\nmove low: set n = 1\nmaximize n");
+    sandbox.write("middle.puz", "use \"base.puz\"\nmove mid: set n = 2");
+    sandbox.write("rival.puz", "minimize n");
+    let moves = |uses: &str| {
+        let run = sandbox
+            .write("main.puz", format!("{uses}\nmove top: set n = 3\nlevel:"))
+            .puz(&["moves", "main.puz", "--json"]);
+        let names = run.records().iter().filter_map(|one| Some(one["move"].as_str()?.to_owned())).collect::<Vec<_>>();
+        (run.status, names.join(" "))
+    };
+    assert_eq!(moves("use \"middle.puz\""), (0, "low mid top".to_owned()));
+    assert_eq!(moves("use \"base.puz\"\nuse \"middle.puz\" without low"), (0, "mid top".to_owned()));
+    assert_eq!(moves("use \"base.puz\" without top").0, 2);
+    assert_eq!(moves("use \"base.puz\"\nuse \"rival.puz\"").0, 2);
+    assert_eq!(moves("use \"base.puz\"\nuse \"rival.puz\"\nmaximize 0 - n").0, 0);
 }

@@ -220,6 +220,18 @@ impl Checker<'_> {
         let operands: Vec<&Expr> = [first].into_iter().chain(links.iter().map(|(_, operand)| operand)).collect();
         let (operator, second) = &links[0];
         match (operator.text.as_str(), comparison(&operator.text)) {
+            (_, Some(_))
+                if let [(_, b), (middle, c), (_, d)] = links
+                    && ["==", "!="].contains(&middle.text.as_str())
+                    && operator.text.starts_with(['<', '>']) =>
+            {
+                let (whole, halves) = (first.span.to(&d.span), [first.span.to(&b.span), c.span.to(&d.span)]);
+                let mistake = Diagnostic::new(Code::TypeMismatch, "comparisons do not chain")
+                    .at(&middle.span, "between two others");
+                self.fail(
+                    mistake.rewrite(&whole, format!("({}) {} ({})", halves[0].text(), middle.text, halves[1].text())),
+                )
+            }
             (_, Some(_)) if let Some((again, _)) = links.get(1) => self.fail(
                 Diagnostic::new(Code::TypeMismatch, "comparisons do not chain")
                     .at(&again.span, "a second comparison")
@@ -279,6 +291,14 @@ impl Checker<'_> {
                 }
             }
             (Some(Value::Direction(a)), Some(Value::Direction(b))) => [a, b],
+            (Some(a), Some(b)) if !can_be_compared(&a, &b) => {
+                return self.fail(
+                    Diagnostic::new(Code::TypeMismatch, format!("{} cannot be compared with {}", a.noun(), b.noun()))
+                        .at(&right.span, b.noun())
+                        .at(&left.span, a.noun())
+                        .help("compare like with like; a floor is named after `on`, as `f` is in `[Box on f]`"),
+                );
+            }
             (Some(Value::Condition(a)), Some(Value::Condition(b))) => [a, b].map(truth),
             // Beside a parameter or a mistake, whose type is not known, any type may be right.
             (None, _) | (_, None) => return None,
@@ -318,6 +338,12 @@ impl Checker<'_> {
         };
         Some(Condition::Shows(drawing, whole.clone()))
     }
+}
+
+/// A piece and a floor are compared by their numbers, unless one is written out and has none.
+fn can_be_compared(a: &Value, b: &Value) -> bool {
+    let is_bare = |label: &LabelValue| matches!(label.numberless, Some(Numberless::Written));
+    !matches!((a, b), (Value::Label(a), Value::Label(b)) if is_bare(a) || is_bare(b))
 }
 
 fn arithmetic(sign: &str) -> Operator {

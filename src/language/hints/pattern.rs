@@ -35,6 +35,7 @@ enum Fragment {
     Piece,
     Floor,
     Counter,
+    Field,
     Ways,
     Class,
     /// What `count` takes.
@@ -65,6 +66,7 @@ impl Fragment {
             "Piece" => Fragment::Piece,
             "Floor" => Fragment::Floor,
             "counter" => Fragment::Counter,
+            "field" => Fragment::Field,
             "ways" => Fragment::Ways,
             "class" => Fragment::Class,
             "things" => Fragment::Things,
@@ -309,6 +311,7 @@ impl<'a> Statement<'a> {
             Fragment::Piece => one(is_declared(&[SymbolKind::Piece, SymbolKind::Group])),
             Fragment::Floor => one(is_declared(&[SymbolKind::Floor])),
             Fragment::Counter => one(is_declared(&[SymbolKind::Counter])),
+            Fragment::Field => one(is_declared(&[SymbolKind::Field])),
             Fragment::Ways => self.ways(at),
             Fragment::Class => self.class(at),
             Fragment::Things => self.pattern(self.ways(at).unwrap_or(at)).or_else(|| {

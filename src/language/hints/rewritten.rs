@@ -116,9 +116,9 @@ fn tidied(mended: &str, written: &str) -> String {
 /// A text with a part replaced, and spaced as a person would. What comes before the part is kept as it is.
 pub fn spliced(text: &str, part: Range<usize>, middle: &str) -> String {
     let (mut new, mut after) = (text[..part.start].to_owned(), &text[part.end..]);
-    let is_open = |text: &str| text.is_empty() || text.ends_with([' ', '\t', '\n', '[', '(']);
+    let is_open = |text: &str| text.is_empty() || text.ends_with([' ', '\t', '\n', '[', '(', '{']);
     let is_closed =
-        |text: &str| text.is_empty() || text.starts_with([' ', '\t', '\n', ']', ')', ',', ':', '*', '+', '?']);
+        |text: &str| text.is_empty() || text.starts_with([' ', '\t', '\n', ']', ')', '}', ',', ':', '*', '+', '?']);
     if middle.is_empty() && is_open(&new) {
         after = after.trim_start_matches(' ');
     }
@@ -134,5 +134,6 @@ pub fn spliced(text: &str, part: Range<usize>, middle: &str) -> String {
 
 fn is_function(text: &str) -> bool {
     let word = &text[text.trim_end_matches(tokens::is_word_part).len()..];
-    ["count", "some", "no", "all", "row", "column", "length", "min", "max", "abs", "bodies", "reverse"].contains(&word)
+    ["count", "some", "no", "all", "row", "column", "length", "min", "max", "abs", "bodies", "reverse", "sum"]
+        .contains(&word)
 }

@@ -57,7 +57,16 @@ fn faults<'a>(place: &Span, mistakes: impl Iterator<Item = &'a Diagnostic>) -> V
     let is_of_wording = |code| {
         matches!(
             code,
-            Syntax | UnknownName | UnknownGlyph | BadName | BadClass | BadStep | BadPattern | BadRun | TypeMismatch
+            Syntax
+                | UnknownName
+                | UnknownGlyph
+                | BadName
+                | BadClass
+                | BadStep
+                | BadPattern
+                | BadRun
+                | BadField
+                | TypeMismatch
         )
     };
     let spans = mistakes.filter(|mistake| is_of_wording(mistake.code)).filter_map(Diagnostic::span);

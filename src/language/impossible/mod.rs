@@ -351,6 +351,7 @@ impl Survey<'_> {
             }
             Why::Labels => "the classes of its variables rule that out: `==` and `is` compare labels, so widen a class or change the test".to_owned(),
             Why::Direction => "it never faces so: check the directions of the move or the rule".to_owned(),
+            Why::Numberless if !self.reasoner.puzzle.fields.is_empty() => "there is no match where a label lacks a field or a number, a value is outside its field's range, or a table lacks a key".to_owned(),
             Why::Numberless => "a label has a number only if it is declared without quotes, as in `piece Tile 1..9`; and a table gives nothing for a key that it lacks".to_owned(),
             Why::OffBoard | Why::Bounds(Some(Quantity::Corner(..)), (1, facts::MANY)) => "rows and columns count from 1 at the top left".to_owned(),
             Why::Bounds(Some(Quantity::Counter(index)), bounds) => {

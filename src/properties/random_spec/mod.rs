@@ -2,10 +2,12 @@
 
 mod definitions;
 mod games;
+mod mixed;
 
 use fastrand::Rng;
 pub use games::random_game;
 use itertools::Itertools;
+pub use mixed::{random_mixed_spec, random_scored_spec};
 
 use super::{chance, pick};
 

@@ -67,6 +67,13 @@ impl Picture {
             && self.marks.get(&at).is_none_or(|marks| marks.floors.contains(floor.into()))
     }
 
+    /// Exchanges the glyphs of two cells.
+    pub fn swap(&mut self, a: usize, b: usize) {
+        self.cells.swap(a, b);
+        let moved = [(a, b), (b, a)].map(|(from, to)| Some((to, self.marks.remove(&from)?)));
+        self.marks.extend(moved.into_iter().flatten());
+    }
+
     pub fn shows(&self, state: &State) -> bool {
         let mut cells = state.cells.iter().take(self.cells.len()).enumerate();
         cells.all(|(at, cell)| self.admits_label(at, cell.label()) && self.admits_floor(at, cell.floor()))

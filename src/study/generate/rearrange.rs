@@ -49,7 +49,10 @@ impl<'a> Rearranger<'a> {
         let floors = cells.iter().map(|cell| cell.floor()).unique().filter(|&floor| floor != Floor::PLAIN);
         let floors = floors.filter(|&floor| moves_scenery || !puzzle.is_fixed_floor(floor)).collect_vec();
         let is_wall = |cell: usize| cells[cell].is_void() || walls.contains(&cells[cell].label());
-        let is_drawn_wall = |cell: usize| is_wall(cell) && puzzle.glyphs.exact(cells[cell]).is_some();
+        // Void that moved would give the ends of links other numbers.
+        let is_pinned = |cell: usize| cells[cell].is_void() && layout.links().next().is_some();
+        let is_drawn_wall =
+            |cell: usize| is_wall(cell) && !is_pinned(cell) && puzzle.glyphs.exact(cells[cell]).is_some();
         let beside = |cell: usize| layout.sides().iter().map(move |&side| layout.offset(cell, layout.delta(side)));
         // What lies beyond the walls that enclose the pieces and floors is no part of the level.
         let mut is_open = vec![false; cells.len()];
@@ -113,7 +116,7 @@ impl<'a> Rearranger<'a> {
                 let is_loose = |cell: usize| {
                     target.cells[cell].is_none_or(|drawn| self.is_loose(drawn) && !self.puzzle.is_rigid(drawn.label()))
                 };
-                (is_loose(a) && is_loose(b) && target.cells[a] != target.cells[b]).then(|| target.cells.swap(a, b))?
+                (is_loose(a) && is_loose(b) && target.cells[a] != target.cells[b]).then(|| target.swap(a, b))?
             }
             (2 | 3, _) if !self.floors.is_empty() => {
                 let a = random.choice(among(&|cell| self.floors.contains(&cell.floor())))?;
