@@ -87,7 +87,7 @@ fn lacks_spaces(file: &File, at: usize, row: usize) -> bool {
         && graphemes(word).all(|sign| cells::exact(file.puzzle, sign).is_some())
 }
 
-/// Whether a line of text has as many glyphs on end as the row beside it.
+/// Whether a line of text starts much as the row beside it does, or has as many glyphs on end anywhere.
 fn hides_row(file: &File, at: usize, row: usize) -> bool {
     // Prose has shorter stretches by chance.
     const LEAST_CELLS: usize = 3;
@@ -98,7 +98,11 @@ fn hides_row(file: &File, at: usize, row: usize) -> bool {
     };
     let is_named = prose::key_and_value(line.text.trim()).is_some_and(|(key, _)| prose::is_common_key(key));
     let is_title = cells.is_titular && line.words().count() <= 2;
-    width >= LEAST_CELLS && !is_named && !is_title && file.classifier.holds_row(line, width)
+    let starts_as_row = width > 1
+        && !cells.is_titular
+        && Size::parse(line.text).is_none()
+        && file.classifier.starts_as_row(line, width);
+    !is_named && !is_title && (starts_as_row || width >= LEAST_CELLS && file.classifier.holds_row(line, width))
 }
 
 /// Where letters are glyphs and rows may be short, a title is a row. The other rows show that it is an odd one.

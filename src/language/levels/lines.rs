@@ -176,6 +176,13 @@ impl<'a> Classifier<'a> {
         (cells.is_row() && cells.width > 1).then_some(row)
     }
 
+    /// Whether most of the first so many cells of a line are glyphs, and none is a space.
+    pub fn starts_as_row(&self, line: Line, width: usize) -> bool {
+        let first = cells::cut(self.puzzle, line.trim()).take(width).map(|cell| cell.text);
+        let is_glyph: Vec<_> = first.map_while(|text| (!text.trim().is_empty()).then(|| self.is_glyph(text))).collect();
+        is_glyph.len() == width && is_glyph.iter().filter(|&&is_glyph| is_glyph).count() * 2 > width
+    }
+
     /// Whether so many cells in a row stand anywhere in a line, whatever is around them.
     pub fn holds_row(&self, line: Line, width: usize) -> bool {
         let longest = |cells: &mut dyn Iterator<Item = &str>| {

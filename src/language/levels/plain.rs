@@ -204,19 +204,25 @@ impl File<'_> {
             && !(is_piece() && self.is_level(&(at..at + 1)))
     }
 
-    /// Dots that touch no row, and are no level, or an unlikely one among prose.
+    /// Dots or dashes that draw no piece and touch no row, and are no level, or an unlikely one among prose.
     fn is_ellipsis(&self, at: usize) -> bool {
-        let text = self.entries[at].line.text.trim();
-        let is_dots = self.kind(at) == Some(Kind::Row) && text.len() >= 3 && text.bytes().all(|sign| sign == b'.');
-        let is_among_prose = [at.wrapping_sub(1), at + 1].iter().any(|&near| self.kind(near) == Some(Kind::Text));
+        if self.kind(at) != Some(Kind::Row) || self.rows_beside(at).next().is_some() {
+            return false;
+        }
+        let signs = self.entries[at].line.text.split_inclusive(|_| true).filter(|sign| !sign.trim().is_empty());
+        let drawn =
+            |sign| self.puzzle.glyphs.read(sign).filter(|cell| ".-_".contains(sign) && !cell.label().is_piece());
+        let Some(cells) = signs.map(drawn).collect::<Option<Vec<_>>>() else { return false };
+        let is_prose = |entry: &Entry| entry.kind == Kind::Text && !entry.cells.is_titular;
+        let is_among_prose =
+            [at.wrapping_sub(1), at + 1].iter().any(|&near| self.entries.get(near).is_some_and(is_prose));
         let is_near_row = |step: isize| {
             let mut beyond = (1..).map_while(|nth| self.kind(at.wrapping_add_signed(nth * step)));
             beyond.find(|kind| !matches!(kind, Kind::Blank | Kind::Comment)) == Some(Kind::Row)
         };
-        is_dots
-            && self.rows_beside(at).next().is_none()
-            && (self.puzzle.glyphs.read(".") != Some(Cell::EMPTY) || !is_near_row(-1) && !is_near_row(1))
-            && (is_among_prose && self.has_tall_levels() || !self.is_level(&(at..at + 1)))
+        // Empty cells a blank line away from rows may have been cut off their board.
+        let may_be_cut = cells.contains(&Cell::EMPTY) && !is_among_prose && (is_near_row(-1) || is_near_row(1));
+        !may_be_cut && (is_among_prose && self.has_tall_levels() || !self.is_level(&(at..at + 1)))
     }
 
     /// A line between two rows that may be a row itself, or may part two levels.

@@ -240,6 +240,13 @@ fn a_line_that_touches_a_drawing_and_may_be_a_row_is_not_dropped_in_silence() {
         "lights-out",
         &[("101//top row\n010\n", "101/010"), ("101\n010<-press here\n", "010<-press here=101 [guessed]")],
     );
+    check(
+        "lights-out",
+        &[
+            ("10 is the top\n01\n", "10 is the top=01 [guessed]"),
+            ("1O1 is lit\n010\n010\n", "1O1 is lit=010/010 [guessed]"),
+        ],
+    );
     check("sokoban", &[("#####\n#@$.#\n##### that was the porch\n", "that was the porch=#####/#@$.# [guessed]")]);
 }
 
@@ -256,6 +263,10 @@ fn a_bundled_spec_refuses_a_board_that_was_misread() {
         ],
     );
     check("rush-hour", &[("......\n...A..\nXX.A..\n......\n......\n......\n", REFUSED)]);
+    check(
+        "rush-hour",
+        &[("AA...O\nP..Q.O\nPXXQ.O\nP..Q..\nB...CC\nB.RRR.\n", REFUSED), ("XX.\n...\nAA.\n", "XX./.../AA.")],
+    );
     check("sokoban-pushes", &[("#@B .#", REFUSED), ("#pb ..#", "#@$ ..#"), ("#@*#", "#@*#")]);
     check("teleports", &[("@.\n..\n\n..\n.>\n", "@./.., ? [requirement]")]);
 }
@@ -263,6 +274,8 @@ fn a_bundled_spec_refuses_a_board_that_was_misread() {
 #[test]
 fn an_ellipsis_is_no_level() {
     check("sokoban", &[("A word first\n...\nand that was all\n\n1\n#@$.#\n", "1=#@$.#"), ("...\n\n#@$.#\n", "#@$.#")]);
+    check("sokoban", &[("We go on\n. . .\nand on\n--\n\n#@$.#\n", "and on=#@$.#")]);
+    check("klotski", &[("We go on\n...\n\nXX.\n...\n", "XX./...")]);
     check("piece Dot \"o\"", &[("...\n\n.o.\n", "..., .o.")]);
 }
 
