@@ -41,7 +41,7 @@ impl Puzzle {
             && (self.glyphs.draw(Cell::VOID).trim().is_empty()
                 || cells.chunks(columns).any(|row| row.last().is_some_and(|cell| !cell.is_void())));
         let rows = (0..cells.len()).step_by(columns).map(|first| {
-            let last = (first..first + columns).rfind(|&at| !is_between(at) && !(is_trimmed && cells[at].is_void()));
+            let last = (first..first + columns).rfind(|&at| !(is_between(at) || is_trimmed && cells[at].is_void()));
             first..last.unwrap_or(first + usize::from(is_between(first) && columns > 1)) + 1
         });
         if self.grid.words {

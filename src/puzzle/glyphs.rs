@@ -107,11 +107,6 @@ impl Glyphs {
         find(cell.look()).or_else(|| find(0))
     }
 
-    /// Whether the glyph that a cell is printed with shows its floor too.
-    pub fn shows_floor(&self, cell: Cell) -> bool {
-        self.bare.floor(cell.floor()) == Floor::PLAIN || self.spelling(cell, cell).is_some()
-    }
-
     /// The glyph that a cell is printed with, if that shows the piece, the floor and every field.
     pub fn exact(&self, cell: Cell) -> Option<&str> {
         let has_fields = !self.bare.labels.is_empty() || !self.bare.floors.is_empty();

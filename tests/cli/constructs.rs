@@ -195,3 +195,14 @@ fn a_use_that_closes_a_circle_leaves_nothing_out_and_replaces_no_score() {
     assert_eq!(moves("use \"base.puz\"\nuse \"rival.puz\"").0, 2);
     assert_eq!(moves("use \"base.puz\"\nuse \"rival.puz\"\nmaximize 0 - n").0, 0);
 }
+
+#[test]
+fn a_position_that_is_printed_keeps_its_links() {
+    let sandbox = Sandbox::new();
+    let swap = ["apply", "token-swap", "--level", "a path", "--moves", "swap at 1,1 and 1,2"];
+    assert_eq!(sandbox.puz(&swap).stdout, "4 3\n3 4 2 1\n1 2\n2 3\n3 4\n");
+    for _ in 0..2 {
+        assert_eq!(sandbox.puz(&[&swap[..], &["--output", "later.txt"]].concat()).stderr, "");
+    }
+    assert_eq!(sandbox.puz(&["solve", "token-swap", "later.txt", "--brief"]).stdout, "5\n");
+}

@@ -65,6 +65,14 @@ fn shortcut_traps_meet_their_expectations() {
 }
 
 #[test]
+fn corners_need_the_moves_that_they_say() {
+    for name in ["expect-moves", "without-twice"] {
+        let run = Sandbox::new().puz(&["test", project(&format!("tests/specs/corners/{name}.puz")).to_str().unwrap()]);
+        assert_eq!(run.status, 0, "{name}: {run:#?}");
+    }
+}
+
+#[test]
 fn the_walks_of_a_maze_are_measured_by_its_corridors() {
     let spec = "piece Hero \"@\"\npiece Key \"k\"\nvoid \"#\"\nmove walk: slide Hero\nmove take: [Hero Key] -> [. Hero]\ngoal no(Key)";
     let (hall, teeth) = (".".repeat(20), format!("{}\n", ".#".repeat(10)).repeat(30));

@@ -124,7 +124,7 @@ impl Apply {
         }
         let (state, cost) = play(game, &requests, Some(&mut *console).filter(|_| self.trace))?;
         let is_goal = (setup.target.is_some() || !game.puzzle.uses_target()) && game.is_goal(&state)?;
-        let rows = game.puzzle.draw(game.layout(), &state);
+        let rows = levels::position(game.puzzle, &Setup { start: state.clone(), ..game.setup.clone() });
         if self.write {
             rewrite(&loaded, level, &state, &self.inputs)?;
         } else if let Some(path) = &self.output {

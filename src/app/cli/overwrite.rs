@@ -107,6 +107,12 @@ fn is_drawn(text: &str, puzzle: &Puzzle) -> bool {
         return true;
     }
     let found = levels::find(puzzle, &source);
+    if let [only] = &found[..]
+        && !only.links.is_empty()
+    {
+        let setup = only.read(puzzle, &mut Vec::new());
+        return setup.is_some_and(|setup| source.text.trim_end().lines().eq(levels::position(puzzle, &setup)));
+    }
     if found.len() > 1 || found.iter().any(|draft| draft.target.is_some()) {
         return false;
     }

@@ -30,7 +30,7 @@ pub use doubts::no_level;
 pub use drawing::read_picture;
 pub use lines::Classifier;
 pub use rewrite::edits;
-pub use write::{clauses, comment, drawing as draw, framed, holds_counter, literal, quoted, write};
+pub use write::{clauses, comment, drawing as draw, framed, holds_counter, literal, position, quoted, write};
 
 use crate::puzzle::board::{Layout, Setup, State};
 use crate::puzzle::{Expectation, InputItem, Link, Puzzle, Role, Start, WrittenLevel};

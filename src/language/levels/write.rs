@@ -18,6 +18,14 @@ pub fn drawing(puzzle: &Puzzle, setup: &Setup, role: Role) -> Vec<String> {
     }
 }
 
+/// The lines of a level's board; or of the whole level, where it has links of its own.
+pub fn position(puzzle: &Puzzle, setup: &Setup) -> Vec<String> {
+    if puzzle.own_links(setup).is_empty() {
+        return drawing(puzzle, setup, Role::Board);
+    }
+    write(puzzle, setup, 1).trim_end().lines().map(str::to_owned).collect()
+}
+
 /// What follows the colon of a `level` statement, but for what it expects.
 pub fn clauses(puzzle: &Puzzle, setup: &Setup) -> Vec<String> {
     let mut clauses = Vec::new();

@@ -232,9 +232,9 @@ impl Mixer<'_> {
     }
 
     fn links(&mut self) -> String {
-        let pairs = (1..=self.cells).tuple_combinations().collect_vec();
+        let pairs = (1..=self.cells).array_combinations().collect_vec();
         let chosen = self.random.choose_multiple(pairs, self.cells + 1);
-        let link = |(from, to): (usize, usize)| {
+        let link = |[from, to]: [usize; 2]| {
             format!(
                 "{from}{}{to}{}",
                 pick(self.random, &["-", "-", "->"]),
