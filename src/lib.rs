@@ -55,6 +55,9 @@ mod language;
 /// Algorithms over packed states, which know no puzzle.
 mod search;
 
+/// A planning task on finite-domain variables, with its mutexes and projections.
+mod task;
+
 /// Compiles a level into a space, derives shortcuts, searches it, and replays what it finds on the plain rules.
 mod engine;
 

@@ -109,7 +109,7 @@ pub(super) fn name(method: Method) -> &'static str {
         Method::Filling | Method::Tracing => "satisfiability",
         Method::Sums => "invariants",
         Method::Tiles | Method::Deepening | Method::Sharing => "IDA*",
-        Method::Informed | Method::Stacks => "A*",
+        Method::Informed | Method::Stacks | Method::Projections => "A*",
         Method::Beams => "beam search",
         Method::Greedy => "greedy search",
         Method::Relaxed => "greedy search on relaxed plans",
@@ -177,6 +177,10 @@ fn estimate(kind: Estimate) -> String {
             "estimate: the pushes that take each piece to a goal cell of its own, with counters, floors, `if` and `never` forgotten{}",
             kept(rations)
         ),
+        Estimate::Mutexes => "dead states: dropping those with two things that no solution has at once".to_owned(),
+        Estimate::Projections => {
+            "pattern databases: each keeps a few cells, counters or pieces and forgets the rest; they share out the moves' costs".to_owned()
+        }
         Estimate::Stacks(axis) => {
             format!("pattern databases: what must leave each of the {}, added up", lines_of(axis))
         }

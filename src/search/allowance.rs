@@ -34,9 +34,15 @@ impl<'a> Allowance<'a> {
         let before = self.spent();
         self.spent.store(before.saturating_add(work), Relaxed);
         if before / CHECK_EVERY != self.spent() / CHECK_EVERY {
-            self.budget.check().ok()?;
+            self.check()?;
         }
         (!self.is_overdrawn()).then_some(())
+    }
+
+    /// `None` if the run has reached a limit.
+    #[must_use]
+    pub fn check(&self) -> Option<()> {
+        self.budget.check().ok()
     }
 
     /// With what was asked for in vain.

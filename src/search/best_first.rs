@@ -74,6 +74,37 @@ impl<'a> AStar<'a> {
         self.generated
     }
 
+    /// The state that is to be expanded next.
+    pub fn next_state(&self) -> Option<&[u64]> {
+        let mut open = self.open.values().flat_map(|numbers| numbers.iter().rev());
+        open.find(|&&number| self.nodes[number as usize].link & DONE == 0)
+            .map(|&number| self.store.get(number as usize))
+    }
+
+    /// Judges the open states anew, by a heuristic that has grown. Says how many there were.
+    pub fn reassess(&mut self, heuristic: &dyn Heuristic) -> Result<u64, Stop> {
+        const AT_ONCE: usize = 1 << 10;
+        let (words, mut states, mut estimates, mut count) = (self.store.get(0).len(), Vec::new(), Vec::new(), 0);
+        for (known, mut numbers) in std::mem::take(&mut self.open) {
+            numbers.retain(|&number| self.nodes[number as usize].link & DONE == 0);
+            count += numbers.len() as u64;
+            for numbers in numbers.chunks(AT_ONCE) {
+                self.budget.check()?;
+                states.clear();
+                numbers.iter().for_each(|&number| states.extend_from_slice(self.store.get(number as usize)));
+                heuristic.estimate(&states, words, &mut estimates);
+                for (&number, &rest) in numbers.iter().zip(&estimates) {
+                    let node = &mut self.nodes[number as usize];
+                    match rest {
+                        Some(rest) => self.open.entry(known.max(node.price() + rest)).or_default().push(number),
+                        None => *node = Node::DEAD,
+                    }
+                }
+            }
+        }
+        Ok(count)
+    }
+
     /// Goes on until it has an answer, or has made so many more successors. From one call to the next the heuristic
     /// may change, and the space may lose moves into dead states. It cannot go on after an error.
     pub fn run(&mut self, space: &dyn Space, heuristic: &dyn Heuristic, successors: u64) -> Result<Finding, Stop> {

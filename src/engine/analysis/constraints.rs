@@ -64,7 +64,7 @@ impl Goal {
     }
 
     /// What the parts that read two variables allow, each way round.
-    fn ties(&self, model: &Model) -> BTreeMap<(Var, Var), Supports> {
+    pub(super) fn ties(&self, model: &Model) -> BTreeMap<(Var, Var), Supports> {
         let (mut ties, mut evaluations) = (BTreeMap::new(), 0);
         for part in &self.parts {
             let mut vars = SmallVec::new();

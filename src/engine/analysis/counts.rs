@@ -135,3 +135,28 @@ pub fn permutation(model: &Model, op: &Op) -> Option<SmallVec<[(Var, Var); 4]>> 
     }
     Some(moves)
 }
+
+/// Where an op finds the only piece or floor of a kind on one cell, it cannot overwrite it on another. A test that says
+/// so shows that it is conserved, and lets the op be run backward. True if any was added.
+pub fn spell_out_uniqueness(model: &mut Model, counts: &Counts) -> bool {
+    let doubtful = counts.unique() & counts.may_fall;
+    if doubtful.is_empty() || model.flat().is_none() {
+        return false;
+    }
+    let (Model { tables, domains, vocabulary, .. }, mut has_added) = (model, false);
+    for op in &mut tables[0] {
+        let is_live = |var: Var| !vocabulary.is_counter(var) && domains[var as usize].only().is_none();
+        let pinned = op.tests.iter().filter(|test| is_live(test.0)).filter_map(|test| test.1.only());
+        let pinned = pinned.collect::<Values>() & doubtful;
+        let overwritten: SmallVec<[Var; 8]> =
+            op.writes.iter().map(|write| write.0).filter(|&var| is_live(var)).collect();
+        for var in overwritten {
+            let (allowed, is_copied) =
+                (op.allowed(var, domains), op.writes.iter().any(|own| own.1 == Source::Copy(var)));
+            if !is_copied && !(allowed & pinned).is_empty() && !allowed.is_within(pinned) {
+                has_added |= op.require(var, !pinned, domains).is_some();
+            }
+        }
+    }
+    has_added
+}

@@ -173,6 +173,7 @@ impl Goal {
     pub(super) fn reachable_bounds(&self, counts: &Counts) -> Vec<(usize, usize)> {
         let narrowed = |(value, &(least, most)): (Value, _)| match counts.conserved.has(value) {
             true => (counts.of(value).max(least), counts.of(value).min(most)),
+            false if !counts.may_rise.has(value) => (least, counts.of(value).min(most)),
             false => (least, most),
         };
         (0..=Value::MAX).zip(&self.bounds).map(narrowed).collect()

@@ -15,8 +15,9 @@ mod network;
 mod projection;
 mod rations;
 mod sums;
+mod translation;
 
-pub use counts::{Counts, permutation};
+pub use counts::{Counts, permutation, spell_out_uniqueness};
 pub use distances::Distances;
 pub use equations::{Equations, LinearBound, Solutions};
 pub use facts::Facts;
@@ -29,3 +30,4 @@ pub use network::Network;
 pub use projection::Projection;
 pub use rations::{MOST_RATIONS, Rations};
 pub use sums::Tallies;
+pub use translation::Translation;

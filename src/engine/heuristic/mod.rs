@@ -4,6 +4,7 @@ mod defects;
 pub mod guides;
 mod obstruction;
 mod placements;
+mod projections;
 pub mod rearrangement;
 pub mod relaxation;
 mod relaxed;
@@ -17,6 +18,7 @@ use crate::puzzle::Axis;
 use crate::search::{Allowance, Heuristic, Price, Successors};
 pub use obstruction::Obstruction;
 pub use placements::NearestPlaces;
+pub use projections::Projections;
 
 /// The kinds of estimate that are never too high.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +31,8 @@ pub enum Estimate {
     PatternDatabases { pieces: usize, are_added: bool, views: usize },
     Stacks(Axis),
     Equations,
+    Mutexes,
+    Projections,
     Pushes { rations: usize },
 }
 

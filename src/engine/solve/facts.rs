@@ -15,6 +15,9 @@ impl Facts {
                 found.map_or(Ok(()), |invariant| Err(Proof::Invariant(invariant, moves)))
             };
             let counts = Counts::new(model);
+            if tuning.allows(Shortcut::Invariants) && analysis::spell_out_uniqueness(model, &counts) {
+                continue;
+            }
             let goal = Goal::new(model, &counts);
             refute(&|| {
                 let found = analysis::by_counts(model, &counts, &goal)?;

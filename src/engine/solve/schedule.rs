@@ -11,7 +11,7 @@ const LEAST_TURN: u64 = 1 << 11;
 /// Where any solution will do, what seeks one waits so many times less.
 const HASTE: u64 = 128;
 /// The analyses that start a strategy may take as much work as all the searches have had, and at least a tenth of a
-/// second. If that is too little, they are tried again after so many times that work.
+/// second. If that is too little, they are tried again when they can have so many times more, and all that they asked for.
 const LEAST_ALLOWANCE: u64 = 1 << 20;
 const RETRY_TIMES: u64 = 2;
 
@@ -169,12 +169,13 @@ impl<'t, 'a> Schedule<'t, 'a> {
             let Some(index) = self.waiting.iter().position(is_due) else { return };
             let row = self.waiting.remove(index).row;
             let allowance = &self.task.allowance;
-            allowance.renew(self.allowance(row));
+            let allowed = self.allowance(row);
+            allowance.renew(allowed);
             let started = (row.start)(self.task);
             let wanted = allowance.is_overdrawn().then(|| allowance.spent());
             allowance.renew(Allowance::UNLIMITED);
             if let Some(wanted) = wanted {
-                self.waiting.push(Waiting { row, retry: wanted.saturating_mul(RETRY_TIMES) });
+                self.waiting.push(Waiting { row, retry: wanted.max(allowed.saturating_mul(RETRY_TIMES)) });
                 continue;
             }
 

@@ -8,7 +8,7 @@ use crate::engine::analysis::{Counts, Neighbours, has_inverses};
 use crate::engine::ground::ground;
 use crate::engine::heuristic::rearrangement::{self, Combination, Embedding, Library, PatternDatabases};
 use crate::engine::heuristic::relaxation::{Relaxation, RelaxedPlan};
-use crate::engine::heuristic::{self, Candidate, Estimate, Subject, guides, stacks};
+use crate::engine::heuristic::{self, Candidate, Estimate, Projections, Subject, guides, stacks};
 use crate::engine::machine::{Build, Machine};
 use crate::engine::model::{Model, Value, Var};
 use crate::engine::reduce::Reduction;
@@ -29,7 +29,7 @@ pub struct Audited<'a> {
 }
 
 pub const CLAIMS: &[fn(&Audited, &mut Tally)] =
-    &[estimates, goal_cases, symmetry, neighbours, inverses, layers, walks, pushing];
+    &[estimates, projections, goal_cases, symmetry, neighbours, inverses, layers, walks, pushing];
 
 fn machine<'a>(model: &'a Model, counts: &'a Counts, is_sparse: bool, budget: &Budget) -> Box<dyn Machine + 'a> {
     let build = Build { model, counts, lifted: None, may_rank: false, cells_per_piece: is_sparse.then_some(0) };
@@ -84,6 +84,31 @@ fn estimates(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally)
     }
 }
 
+fn projections(audited: &Audited, tally: &mut Tally) {
+    projections_with(audited, &[], tally);
+}
+
+/// No state on a way to a goal has a mutex, and each cost partition is admissible, whichever state it is made for.
+fn projections_with(
+    &Audited { subject, ref graph, text }: &Audited,
+    twins: &[foldhash::HashMap<Var, Var>],
+    tally: &mut Tally,
+) {
+    let Some(mut projections) = Projections::new(subject, twins) else { return };
+    for (state, distance) in graph.states.iter().zip(&graph.distances) {
+        assert!(distance.is_none() || projections.admits(state), "a live state has a mutex: {text}");
+    }
+    if graph.check_guide(&projections, text) {
+        tally.met("dead by mutexes");
+    }
+    for (nth, work) in [1 << 2, 1 << 6, 1 << 8, 1 << 12].into_iter().enumerate() {
+        projections.grow(&graph.states[nth * graph.states.len() / 4], work).unwrap();
+        if graph.check_estimates(&projections, text) {
+            tally.met("cost partitions");
+        }
+    }
+}
+
 /// Each goal state is one of the cases, and is listed if any are.
 fn goal_cases(
     &Audited { subject: Subject { model, facts, machine, budget, allowance }, ref graph, text }: &Audited,
@@ -116,7 +141,9 @@ fn symmetry(&Audited { subject: whole, ref graph, text }: &Audited, tally: &mut 
     // Twins need not be reachable, and the estimates must hold for them too.
     let (subject, twins) =
         (Subject { machine: quotient.machine(), ..whole }, Graph::of(&quotient, quotient.start(), budget));
-    estimates(&Audited { subject, graph: twins, text }, tally);
+    let of_twins = Audited { subject, graph: twins, text };
+    estimates(&of_twins, tally);
+    projections_with(&of_twins, &quotient.generators(), tally);
     let twin = |state: &[u64]| quotient.pack(&whole.machine.unpack(state));
     for (state, edges) in graph.states.iter().zip(&graph.edges) {
         let images: BTreeSet<_> = edges.iter().map(|&(next, price)| (twin(&graph.states[next]), price)).collect();

@@ -262,7 +262,11 @@ fn lights() {
 
 #[test]
 fn painted_floors() {
-    audit(24, families::painting, &[("long solution", 8), ("FloorDefects", 8)]);
+    audit(
+        24,
+        families::painting,
+        &[("long solution", 8), ("FloorDefects", 8), ("cost partitions", 8), ("dead by mutexes", 1)],
+    );
 }
 
 #[test]
@@ -280,6 +284,8 @@ fn tours_and_pegs() {
         ("Never", 20),
         ("dead even when relaxed", 20),
         ("solved by Stored", 20),
+        ("dead by mutexes", 20),
+        ("solved by Projections", 20),
     ];
     audit(100, families::countdown, &wanted);
 }

@@ -76,15 +76,14 @@ pub fn both_ways(on_cells: &[Piece]) -> (Places, Places) {
 struct Group<'a> {
     puzzle: &'a Rearrangement,
     pieces: Vec<Piece>,
+    /// For each piece, the cells that its digit stands for.
+    orbits: Vec<&'a [usize]>,
     strides: SmallVec<[u32; LARGEST_GROUP]>,
 }
 
 impl PatternDatabases {
     pub fn new(puzzle: &Rearrangement, group_size: usize, budget: &Budget) -> Result<PatternDatabases, Stop> {
-        let strides = |pieces: &[Piece]| (0..pieces.len() as u32).map(|nth| (puzzle.cells() as u32).pow(nth)).collect();
-        let groups =
-            puzzle.groups(group_size).into_iter().map(|pieces| Group { puzzle, strides: strides(&pieces), pieces });
-        let groups = groups.collect_vec();
+        let groups = puzzle.groups(group_size).into_iter().map(|pieces| Group::new(puzzle, pieces)).collect_vec();
         let memory = budget.reserve(groups.iter().map(Group::entries).sum())?;
         // So that a byte holds some sixty moves of a usual weight.
         let usual = |total: u32, count: usize| (total / count as u32).div_ceil(4).max(1);
@@ -185,7 +184,7 @@ fn lookups(puzzle: &Rearrangement, groups: &[Group]) -> Vec<Lookup> {
         Lookup {
             table,
             pieces,
-            map: std::array::from_fn(|cell| view.get(cell).map_or(0, |&image| image as u8)),
+            map: std::array::from_fn(|cell| view.get(cell).map_or(0, |&image| puzzle.orbits.digit(image) as u8)),
             layer: groups[table].layer(),
             is_dual,
         }
@@ -208,9 +207,15 @@ fn lookups(puzzle: &Rearrangement, groups: &[Group]) -> Vec<Lookup> {
         .collect()
 }
 
-impl Group<'_> {
+impl<'a> Group<'a> {
+    fn new(puzzle: &'a Rearrangement, pieces: Vec<Piece>) -> Group<'a> {
+        let orbits = pieces.iter().map(|&piece| puzzle.orbit_of(piece)).collect_vec();
+        let strides = (0..pieces.len()).map(|nth| orbits[..nth].iter().map(|own| own.len() as u32).product()).collect();
+        Group { puzzle, pieces, orbits, strides }
+    }
+
     fn layer(&self) -> usize {
-        self.puzzle.cells().pow(self.pieces.len() as u32)
+        self.orbits.iter().map(|orbit| orbit.len()).product()
     }
 
     fn entries(&self) -> usize {
@@ -227,19 +232,18 @@ impl Group<'_> {
         self.pieces
             .iter()
             .zip(&self.strides)
-            .map(|(&piece, stride)| u32::from(cells[usize::from(piece)]) * stride)
+            .map(|(&piece, stride)| self.puzzle.orbits.digit(cells[usize::from(piece)].into()) as u32 * stride)
             .sum()
     }
 
     fn cells(&self, mut index: u32, into: &mut [usize]) {
-        let count = self.puzzle.cells() as u32;
-        for cell in into {
-            (*cell, index) = ((index % count) as usize, index / count);
+        for (cell, orbit) in into.iter_mut().zip(&self.orbits) {
+            (*cell, index) = (orbit[(index % orbit.len() as u32) as usize], index / orbit.len() as u32);
         }
     }
 
     /// Counts only the moves of the group's own pieces. The token roams for free, so a state is the group's cells and
-    /// a region of the token's; an entry is the least over the regions.
+    /// a region of the token's; an entry is the least over the regions. There is one orbit, so a digit is a cell.
     fn charged_distances(&self, weights: &[u32], unit: u32, budget: &Budget) -> Result<Vec<u8>, Stop> {
         let (puzzle, entries) = (self.puzzle, self.entries());
         let (arrivals, stride) = (puzzle.arrivals(|_| true), puzzle.cells().next_power_of_two());
@@ -342,6 +346,7 @@ impl Group<'_> {
             (origins, one.tests.iter().copied().chain(token).collect_vec(), charges, climbs)
         });
         let origins = origins.collect_vec();
+        let digits = (0..puzzle.cells()).map(|cell| puzzle.orbits.digit(cell) as u32).collect_vec();
         let _memory = budget.reserve(self.entries() * 2)?;
         let (mut table, mut cells) = (vec![DEAD; self.entries()], vec![0; self.pieces.len()]);
         let mut layers = vec![Vec::new(); DEAD.into()];
@@ -372,7 +377,7 @@ impl Group<'_> {
                     };
                     let (mut earlier, mut carried) = (base, 0);
                     for (&now, stride) in cells.iter().zip(&self.strides) {
-                        earlier += origins[now] * stride;
+                        earlier += digits[origins[now] as usize] * stride;
                         carried += usize::from(origins[now] as usize != now);
                     }
                     let further = distance.saturating_add(charges[carried]).min(DEAD - 1);

@@ -15,13 +15,24 @@ pub fn members(set: u64) -> impl Iterator<Item = usize> {
 }
 
 impl Rearrangement {
-    /// The cells, in the first goal, of the pieces that differ from all others; less the token if it pays nothing.
+    /// The cells, in the first goal, of the pieces that differ from all others; less the token if it pays nothing, and
+    /// less those whose places follow from the others'.
     fn singles(&self) -> Vec<usize> {
-        let is_single = |piece: &Piece| self.goals[0].iter().filter(|other| *other == piece).count() == 1;
-        self.goals[0]
-            .iter()
-            .positions(|piece| is_single(piece) && !(self.is_additive() && Some(*piece) == self.token))
-            .collect()
+        let is_single =
+            |cell: &usize| self.goals[0].iter().filter(|&&other| other == self.goals[0][*cell]).count() == 1;
+        let is_idle = |cell: &usize| {
+            if self.is_additive() {
+                Some(self.goals[0][*cell]) == self.token
+            } else {
+                self.orbits.follows_another(*cell) && self.is_permutation()
+            }
+        };
+        (0..self.cells()).filter(is_single).filter(|cell| !is_idle(cell)).collect()
+    }
+
+    /// The cells that a single piece can get to.
+    pub(super) fn orbit_of(&self, piece: Piece) -> &[usize] {
+        self.orbits.of(self.goals[0].iter().position(|&own| own == piece).unwrap_or(0))
     }
 
     /// For each move, how many of the pieces in the groups it can carry.
@@ -65,11 +76,14 @@ impl Rearrangement {
 
     /// The work of making tables with groups of a size, if they can be made at all.
     pub fn table_work(&self, size: usize) -> Option<u64> {
-        self.cells().checked_pow(size as u32).filter(|&entries| entries <= MOST_ENTRIES / (self.rations + 1))?;
-        if size > self.singles().len().min(LARGEST_GROUP) {
+        let singles = self.singles();
+        let places = singles.iter().map(|&cell| self.orbits.of(cell).len()).max()?;
+        places.checked_pow(size as u32).filter(|&entries| entries <= MOST_ENTRIES / (self.rations + 1))?;
+        if size > singles.len().min(LARGEST_GROUP) {
             return None;
         }
-        let states = (0..size).map(|nth| (self.cells() - nth) as u64).product::<u64>() * (self.rations as u64 + 1);
+        let states =
+            (0..size).map(|nth| places.saturating_sub(nth).max(1) as u64).product::<u64>() * (self.rations as u64 + 1);
         let all = if self.is_additive() {
             states * self.singles().len() as u64 / size as u64
         } else {

@@ -6,6 +6,7 @@ mod gaps;
 mod groups;
 mod library;
 mod moves;
+mod orbits;
 mod shuffling;
 mod sliding;
 
@@ -49,6 +50,7 @@ pub struct Rearrangement {
     beside: Vec<[Option<usize>; 2]>,
     /// Maps of the cells under which a state is as far from the goal as before, the identity first.
     views: Vec<Vec<usize>>,
+    orbits: orbits::Orbits,
     /// For each move.
     pruning: Vec<shuffling::Pruning>,
     pub combination: Combination,
@@ -164,6 +166,7 @@ impl<'a> Embedding<'a> {
         };
         self.puzzle.beside = self.vars.iter().map(beside).collect();
         self.puzzle.combination = if self.puzzle.is_sliding() { Combination::Sum } else { combination };
+        self.puzzle.orbits = orbits::Orbits::new(&self.puzzle, &self.start);
         self.puzzle.views = self.views(|_, _| true);
 
         // Rations are forgotten where they would cost most of the views: there the rationed moves are much like the others.

@@ -4,7 +4,7 @@ mod check;
 mod packed;
 mod quotient;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::Reduction;
@@ -177,6 +177,18 @@ impl Symmetry {
         let turns = generated(cells, &generators, usize::MAX).into_iter().skip(1).map(turn).collect_vec();
         (!turns.is_empty())
             .then(|| Symmetry { likeness: Likeness::Turns(turns.len() + 1), form: Form::Least { vars, turns } })
+    }
+
+    /// Maps of the variables whose products are all of its exchanges.
+    pub fn generators(&self) -> Vec<HashMap<Var, Var>> {
+        let map = |from: &[Var], to: &[Var]| from.iter().copied().zip(to.iter().copied()).collect_vec();
+        match &self.form {
+            Form::Sorted(sets) => {
+                let pairs = sets.iter().flat_map(|set| set.vars.chunks(set.length).tuple_windows());
+                pairs.map(|(a, b)| [map(a, b), map(b, a)].into_iter().flatten().collect()).collect()
+            }
+            Form::Least { vars, turns } => turns.iter().map(|turn| map(vars, turn).into_iter().collect()).collect(),
+        }
     }
 
     /// How many variables it moves.

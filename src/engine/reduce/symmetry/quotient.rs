@@ -1,9 +1,11 @@
 //! A compiled level in which each state stands for its twins too, if it has a symmetry.
 
+use foldhash::HashMap;
+
 use super::packed::PackedLines;
 use super::{Scratch, Symmetry};
 use crate::engine::machine::Machine;
-use crate::engine::model::Model;
+use crate::engine::model::{Model, Var};
 use crate::engine::reduce::{Reduction, Route};
 use crate::host::{Budget, Stop};
 use crate::search::{Coding, Expander, Ranking, Space, Successors};
@@ -34,6 +36,11 @@ impl<'a> Quotient<'a> {
 
     pub fn machine(&self) -> &dyn Machine {
         &*self.machine
+    }
+
+    /// Those of its symmetry.
+    pub fn generators(&self) -> Vec<HashMap<Var, Var>> {
+        self.symmetry.as_ref().map(Symmetry::generators).unwrap_or_default()
     }
 
     /// The state that stands for one that is given as a value for each variable.
