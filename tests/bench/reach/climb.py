@@ -115,7 +115,7 @@ def kin() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="+", help="ladders of ladders.toml, or the groups cliffs, optimal, any and kin")
+    parser.add_argument("names", nargs="+", help="ladders of ladders.toml, or the groups cliffs, optimal, twists, any and kin")
     parser.add_argument("--inputs", type=Path, help="a folder with the public levels, as ladders.toml names them")
     options = parser.parse_args()
     tables = tomllib.loads((HERE / "ladders.toml").read_text())
