@@ -284,7 +284,8 @@ impl Checker<'_> {
                         return Some(negated_if(unequal, Condition::Same(x, y)));
                     }
                     [Number::Label(Layer::Piece, x), Number::Literal(index)] => {
-                        let class = Class::from_bits(FixedBitSet::from_iter([index as usize]));
+                        let mut class = self.labels_from(0);
+                        class.narrow(&FixedBitSet::from_iter([index as usize]));
                         return Some(negated_if(unequal, Condition::Is(x, class)));
                     }
                     indices => indices,
