@@ -52,7 +52,7 @@ visit("the board holds still, with the list open and while the header changes", 
   await me.clicks("Empty");
   const painted = await place();
   await me.drags([1, 2]);
-  await me.sees("Unsolvable");
+  await me.sees("Not playable yet");
   assert.deepEqual(await place(), painted);
 });
 

@@ -190,7 +190,7 @@ visit("examples open on a level that can be played, with a legend", {}, async (m
   await me.go();
   for (const example of ["Netslide", "Top-Spin", "Vexed", "Lasers"]) {
     await me.picks(example);
-    await me.sees(/^Optimal: [1-9]/);
+    await me.sees(/^Optimal:\s[1-9]/);
   }
   assert.equal(await me.page.locator(".board .trail").count(), 1);
   await me.picks("Snakes");
@@ -280,7 +280,7 @@ visit("a hard level gets bounds, hints that admit their doubt, and the best so f
   await me.sees(/The optimal solution takes \d+ to/);
   await me.clicks("Stop");
   await me.sees("the best found so far");
-  await me.sees(/^Optimal: \d+ to [\d,]+ moves$/);
+  await me.sees(/^Optimal:\s\d+ to [\d,]+ moves$/);
   await me.presses("End");
   await me.page.getByRole("img", { name: /21 22 23 24 \.$/ }).waitFor();
 
@@ -290,7 +290,7 @@ visit("a hard level gets bounds, hints that admit their doubt, and the best so f
   await me.presses("ControlOrMeta+End Enter");
   await me.page.keyboard.type("// hard");
   await me.sees("No problems");
-  await me.sees(/^Optimal: [1-9]\d+ to [\d,]+ moves$/);
+  await me.sees(/^Optimal:\s[1-9]\d+ to [\d,]+ moves$/);
   await me.sees("the best found so far");
   assert.equal(await me.page.locator(".verdict h2").innerText(), "Stopped");
   assert((await best()) <= before);
