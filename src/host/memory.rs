@@ -17,6 +17,25 @@ pub(super) fn available() -> u64 {
     IF_UNKNOWN
 }
 
+/// What the process holds now; 0 where the system does not say.
+#[cfg(feature = "cli")]
+pub fn resident() -> u64 {
+    let (Ok(mut system), Ok(id)) = (sysinfo::System::new(), sysinfo::get_current_pid()) else { return 0 };
+    let wanted = sysinfo::ProcessRefreshKind::nothing().with_memory();
+    system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[id]), false, wanted);
+    system.process(id).map_or(0, sysinfo::Process::memory)
+}
+
+/// Makes room in a list for more items. Room that is not yet used takes no memory, but a limit on address space counts
+/// it; so a large list grows by an eighth, and not by all of its size.
+#[inline]
+pub fn make_room<T>(list: &mut Vec<T>, more: usize) {
+    const LARGE_BYTES: usize = 4 << 20;
+    if list.capacity() - list.len() < more && size_of_val(&list[..]) >= LARGE_BYTES {
+        list.reserve_exact(more.max(list.len() / 8));
+    }
+}
+
 pub(super) use system::{address_space, share_one_heap, stop_hoarding};
 
 #[cfg(all(feature = "system", target_os = "linux"))]

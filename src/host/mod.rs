@@ -12,12 +12,17 @@ mod memory;
 pub mod signals;
 mod site;
 pub mod threads;
+#[cfg(feature = "cli")]
+mod watchdog;
 mod work_folder;
 
 pub use budget::{Budget, Limits, Progress, Reservation, Resources, Tally};
 pub use clock::Instant;
 pub use files::{Disk, Files};
+pub use memory::make_room;
 pub use site::{Fingerprint, Peers, Site, fingerprint};
+#[cfg(feature = "cli")]
+pub use watchdog::Watchdog;
 pub use work_folder::{Extent, Volume, WorkFolder};
 
 use crate::text::diagnostic::{Code, Diagnostic};

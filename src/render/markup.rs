@@ -14,6 +14,6 @@ pub fn dot(text: &str) -> String {
 }
 
 /// JSON for a `script` element, which any `</script` or `<!--` would derail.
-pub fn script_json(value: &serde_json::Value) -> String {
-    value.to_string().replace('<', "\\u003c")
+pub fn script_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("every key is a string").replace('<', "\\u003c")
 }

@@ -101,6 +101,7 @@ impl<'a> Beam<'a> {
             next.clear();
             expander.expand(pass.store.range(first..pass.store.len().min(first + BATCH)), &mut next)?;
             self.generated += next.sources.len() as u64 + 1;
+            self.budget.tally((pass.store.len() - first).min(BATCH), next.sources.len());
             self.budget.count(next.sources.len())?;
             memory.cover(2 * (candidates.len() + next.sources.len()) * (words * 8 + size_of::<Candidate>()))?;
             goals.clear();

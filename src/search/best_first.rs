@@ -142,7 +142,9 @@ impl<'a> AStar<'a> {
             }
             budget.for_each(parts, &|_, part| {
                 part.successors.clear();
-                part.expander.expand(&part.states, &mut part.successors)
+                part.expander.expand(&part.states, &mut part.successors)?;
+                budget.tally(part.parents.len(), part.successors.sources.len());
+                Ok(())
             })?;
             parts.iter_mut().try_for_each(|part| self.admit(part, words, &mut numbers))?;
             budget.for_each(parts, &|_, part| {

@@ -175,6 +175,7 @@ impl Dive<'_, '_> {
             hits.clear();
             self.expander.expand(states, &mut next)?;
             self.work += next.sources.len() as u64;
+            self.budget.tally(states.len() / self.words, next.sources.len());
             self.budget.count(next.sources.len())?;
             let found = if plies == 1 {
                 match self.far {

@@ -107,6 +107,8 @@ impl Deepening {
             let mut descents: Vec<Descent> = self.pending.drain(..count as usize).map(descent).collect();
             budget.for_each(&mut descents, &|_, descent| {
                 descent.follow(&mut root.clone(), 0, 0);
+                // A tree makes only the children that are within the limit, and those are expanded.
+                budget.tally(descent.nodes as usize, descent.nodes as usize);
                 budget.count(descent.nodes as usize)
             })?;
             for descent in descents.into_iter().rev() {

@@ -87,6 +87,7 @@ impl<'a> Greedy<'a> {
             expander.expand(self.store.get(parent as usize), &mut next)?;
             self.store.number_all(&next.states, &mut numbers)?;
             self.generated += numbers.len() as u64 + 1;
+            self.budget.tally(1, numbers.len());
             let first = self.links.len();
             fresh.clear();
             for ((state, step), &number) in next.with_prices(words).zip(&numbers) {

@@ -1,7 +1,7 @@
 //! States stored once and named by number, in the order of their arrival.
 
 use super::{Width, room_for_path, with_width};
-use crate::host::{Budget, Reservation, Stop};
+use crate::host::{Budget, Reservation, Stop, make_room};
 
 pub struct Store {
     words: usize,
@@ -56,6 +56,7 @@ impl Store {
             self.memory.set(held + self.slots.len() * 8)?;
         }
         self.memory.cover(held + self.slots.len() * 8)?;
+        make_room(&mut self.states, states.len());
         numbers.clear();
         with_width!(self.words, |width| {
             // Loads that depend on nothing overlap, so this fetches all the slots for the price of one.

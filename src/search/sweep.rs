@@ -272,6 +272,7 @@ impl<'a> Sweep<'a> {
             for (batch, states) in own.chunks(BATCH * words).enumerate() {
                 task.successors.clear();
                 task.expander.expand(states, &mut task.successors)?;
+                self.budget.tally(states.len() / words, task.successors.sources.len());
                 task.sort(scheme, words, index * size + batch * BATCH);
             }
             Ok(())

@@ -158,8 +158,16 @@ fn a_closed_pipe_ends_quietly() {
 fn an_interrupt_gives_unknown() {
     let sandbox = Sandbox::new();
     sandbox.write("levels.txt", format!("a_\n_a\n{}\n{}\n", FAR[2], FAR[4]));
-    let mut child =
-        sandbox.command(PUZ).args(["string-swap", "levels.txt", "--brief"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut command = sandbox.command(PUZ);
+    // Where the tests run in the background, they have inherited "ignore", which puz would respect.
+    let heed = || {
+        // SAFETY: `signal` may be called between `fork` and `exec`, and this sets no handler.
+        unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+        Ok(())
+    };
+    // SAFETY: the closure makes only that call.
+    unsafe { std::os::unix::process::CommandExt::pre_exec(&mut command, heed) };
+    let mut child = command.args(["string-swap", "levels.txt", "--brief"]).stdout(Stdio::piped()).spawn().unwrap();
     let mut first = [0; 2];
     child.stdout.as_mut().unwrap().read_exact(&mut first).unwrap();
     sandbox.command("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
@@ -176,5 +184,16 @@ fn a_large_board_with_few_states_is_not_ground() {
         sandbox.write("a.puz", format!("piece Hero \"@\"\nmove skid: {step}")).write("level.txt", &board);
         let run = sandbox.puz(&["explore", "a.puz", "level.txt", "--verbose"]);
         assert!(run.stdout.contains(" 4 states") && run.stderr.contains("no ground moves"), "{step}: {run:#?}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn reading_more_levels_than_the_memory_holds_is_stopped() {
+    let sandbox = Sandbox::new();
+    sandbox.write("many.txt", "#######\n#@$ . #\n#######\n\n".repeat(200_000));
+    for command in ["check", "solve"] {
+        let run = sandbox.puz(&[command, "sokoban", "many.txt", "--max-memory", "30M"]);
+        assert!(run.status == 3 && run.stderr.contains("still being read"), "{run:#?}");
     }
 }

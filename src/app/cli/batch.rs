@@ -1,6 +1,7 @@
 //! Works on a file's levels on all cores, and prints the results in order as they finish.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -101,7 +102,7 @@ impl Entry {
 
 pub struct Batch<'a> {
     pub loaded: &'a Loaded,
-    pub resources: &'a Resources,
+    pub resources: &'a Arc<Resources>,
     pub format: Format,
     /// What the progress line calls the search's bound.
     pub bound: &'a str,
@@ -122,6 +123,8 @@ impl Batch<'_> {
         const REDRAW: Duration = Duration::from_millis(250);
         let (levels, next) = (&self.loaded.levels, AtomicUsize::new(0));
         console.status = console.status.max(self.loaded.status());
+        let mut held = self.resources.reservation();
+        held.set(self.loaded.bytes as usize).map_err(Diagnostic::from)?;
         let (sender, receiver) = mpsc::channel();
         let at_once = if self.resources.site.get().is_some() { 1 } else { self.resources.threads.min(levels.len()) };
         std::thread::scope(|scope| {

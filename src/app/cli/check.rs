@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::console::Console;
 use super::options::{Allowance, Inputs};
-use super::{Outcome, Status};
+use super::{Outcome, Status, load};
 use crate::language::spec::Purpose;
 use crate::render::json;
 use crate::text::diagnostic::{Diagnostic, plural};
@@ -47,7 +47,17 @@ impl Check {
 
     /// With the number of levels checked.
     fn diagnostics(&self) -> Result<(Vec<Diagnostic>, usize), Diagnostic> {
-        let spec = self.inputs.read_spec(self.allowance.limits())?;
+        let limits = self.allowance.limits();
+        let print =
+            |mistake: &Diagnostic, console: &mut Console| drop(console.print(&json::line(&json::Report::new(mistake))));
+        let report = if self.json { print } else { load::say };
+        // The spec has the time of one level, unless it must be waited for. Each level has a clock of its own.
+        let time = limits.timeout.filter(|_| !load::is_standard_input(&self.inputs.spec));
+        let _memory = load::watch(limits.clone(), None, report);
+        let clock = time.map(|time| load::watch(limits.clone(), Some(time), report));
+        let spec = self.inputs.read_spec(limits)?;
+        drop(clock);
+
         let mut levels =
             if spec.has_errors() || !self.inputs.has_own_levels() { spec.own_levels() } else { Vec::new() };
         let mut unread = None;

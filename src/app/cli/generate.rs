@@ -9,7 +9,7 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::console::Console;
-use super::load::Loaded;
+use super::load::{self, Loaded};
 use super::options::{Bounds, Inputs};
 use super::{Failure, Outcome, Status};
 use crate::host::Resources;
@@ -108,7 +108,9 @@ impl Generate {
             });
         }
 
+        let clock = resources.limits.timeout.map(|time| load::watch(self.bounds.limits(), Some(time), load::say));
         let loaded = self.inputs.load(Purpose::Search, self.bounds.limits(), console)?;
+        drop(clock);
         loaded.require_goal()?;
         let diagnostics: Vec<Diagnostic> = loaded.levels.iter().flat_map(|level| level.diagnostics.clone()).collect();
         if diagnostics.iter().any(Diagnostic::is_error) {

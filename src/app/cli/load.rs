@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use itertools::Itertools;
 
@@ -9,7 +10,7 @@ use super::console::Console;
 use super::options::{Choice, Inputs};
 use super::{Failure, Outcome, Status};
 use crate::app::shove;
-use crate::host::{Disk, Files, Limits, Resources};
+use crate::host::{Disk, Files, Limits, Resources, Watchdog};
 use crate::language::levels::{self, Draft};
 use crate::language::spec::{Level, Purpose, Spec};
 use crate::language::{bundled, state};
@@ -21,6 +22,26 @@ use crate::text::source::Source;
 pub struct Loaded {
     pub spec: Spec,
     pub levels: Vec<Level>,
+    /// The memory that they take, where that is enough to matter.
+    pub bytes: u64,
+}
+
+/// What a command may take to read its input, however short its timeout is.
+const LEAST_TIME: Duration = Duration::from_secs(1);
+
+/// Ends the process with the error `stopped` if reading takes more memory than the limit, or more than the time. Nothing
+/// has been written by then. `report` shows the error.
+pub fn watch(limits: Limits, time: Option<Duration>, report: fn(&Diagnostic, &mut Console)) -> Watchdog {
+    Watchdog::start(limits, time.map(|time| time.max(LEAST_TIME)), move |stop| {
+        let mut console = Console::new();
+        report(&Diagnostic::from(stop).note("the spec and its levels were still being read"), &mut console);
+        let _ = console.flush();
+        std::process::exit(Status::HitLimit.code().into());
+    })
+}
+
+pub fn say(mistake: &Diagnostic, console: &mut Console) {
+    console.report_all(std::slice::from_ref(mistake));
 }
 
 pub fn is_standard_input(path: &Path) -> bool {
@@ -113,12 +134,15 @@ impl Inputs {
     }
 
     pub fn runnable_spec(&self, limits: Limits) -> Outcome<Spec> {
+        let _watchdog = watch(limits.clone(), None, say);
         let spec = self.read_spec(limits)?;
         if spec.has_errors() { Err(Failure::Mistakes(spec.all_diagnostics(&spec.own_levels()))) } else { Ok(spec) }
     }
 
     pub fn load_levels(&self, mut spec: Spec, purpose: Purpose, console: &mut Console) -> Outcome<Loaded> {
+        let watchdog = watch(spec.resources.limits.clone(), None, say);
         let mut levels = self.read_levels(&spec, purpose)?;
+        let bytes = watchdog.release();
         if levels.is_empty() {
             let mistake = Diagnostic::new(Code::NoLevel, format!("`{}` has no level", spec.source.name));
             return Err(mistake
@@ -139,7 +163,7 @@ impl Inputs {
         }
         console.report_all(&warnings);
         self.choice.leave_out(&mut spec)?;
-        Ok(Loaded { spec, levels })
+        Ok(Loaded { spec, levels, bytes })
     }
 }
 

@@ -74,6 +74,15 @@ enum Status {
 }
 
 impl Status {
+    fn code(self) -> u8 {
+        match self {
+            Status::Answered => 0,
+            Status::Differs => 1,
+            Status::BadInput => 2,
+            Status::HitLimit => 3,
+        }
+    }
+
     /// Of a command that these end. Warnings count only where there is no error.
     fn of(mistakes: &[Diagnostic]) -> Status {
         let status = |mistake: &Diagnostic| match mistake.code {
@@ -118,12 +127,7 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
             }
         }
     });
-    match status {
-        Status::Answered => 0,
-        Status::Differs => 1,
-        Status::BadInput => 2,
-        Status::HitLimit => 3,
-    }
+    status.code()
 }
 
 fn command_names() -> Vec<String> {

@@ -37,7 +37,7 @@ impl Play {
     pub fn run(self, console: &mut Console) -> Outcome {
         // Made first, so that a save during loading is not missed.
         let watch = Watch::new(&self.inputs.spec, &self.inputs.levels);
-        let Loaded { spec, levels } = self.inputs.load(Purpose::Search, self.bounds.limits(), console)?;
+        let Loaded { spec, levels, .. } = self.inputs.load(Purpose::Search, self.bounds.limits(), console)?;
         let of_levels: Vec<Diagnostic> = levels.iter().flat_map(|level| level.diagnostics.clone()).collect();
         let mut limits = self.bounds.limits();
         limits.timeout.get_or_insert(HINT_TIME);

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::answers::{amount, counts_moves};
 use super::findings::Account;
@@ -23,7 +23,8 @@ const MOST_CELLS: usize = 3_000_000;
 pub struct Atlas {
     shown: usize,
     definitions: String,
-    data: Value,
+    /// As JSON.
+    data: String,
 }
 
 /// Gives each different value the next number.
@@ -42,6 +43,21 @@ impl<T: Eq + Hash> Numbering<T> {
 
 #[derive(serde::Serialize)]
 struct ShownState(Vec<usize>, usize, Option<(u64, usize)>, Vec<(Option<usize>, usize, u8)>);
+
+/// The states stay out of the tree of values, where each number would take ten times the room.
+#[derive(serde::Serialize)]
+struct Data {
+    #[serde(flatten)]
+    rest: serde_json::Value,
+    states: Vec<ShownState>,
+}
+
+impl ShownState {
+    /// About what it takes here, as JSON and in the page, with its texts.
+    fn bytes(&self) -> usize {
+        512 + self.0.len() * 32 + self.3.len() * 96
+    }
+}
 
 /// What a move does for the player; `page.js` names them in this order.
 enum Merit {
@@ -63,11 +79,12 @@ impl Atlas {
         let mut sprites = Sprites::new(game, Lettering::LabelsOnly);
         let (mut spots, mut texts) = (Numbering::<Spot>(HashMap::default()), Numbering::<String>(HashMap::default()));
         let (mut states, mut turns) = (Vec::new(), HashMap::<Node, usize>::default());
+        let (mut memory, mut bytes) = (graph.budget.resources.reservation(), 0);
         // Whatever state is shown, so is an optimal way from it to a goal.
         let onward = |node| prospects.best_successors(node).collect();
         graph.tour(&paths, most, onward, |Visit { node, board, exits }| {
             let best = prospects.best_successors(node).collect_vec();
-            let exits = exits.into_iter().map(|exit| {
+            let exits = exits.iter().map(|exit| {
                 let merit = match exit.node {
                     next if best.contains(&next) => Merit::Best,
                     next if prospects.is_dead(next) && !prospects.is_dead(node) => Merit::Losing,
@@ -78,10 +95,12 @@ impl Atlas {
             });
             let exits = exits.collect();
             let price = prospects.price(node).map(|price| (price.moves, texts.number(amount(game, price.cost))));
-            let own = sprites.spots(board).into_iter().map(|spot| spots.number(spot)).collect();
+            let own = sprites.spots(board).iter().map(|&spot| spots.number(spot)).collect();
             turns.insert(node, states.len());
-            states.push(ShownState(own, graph.depth(node), price, exits));
-            Ok(())
+            let shown = ShownState(own, graph.depth(node), price, exits);
+            bytes += shown.bytes();
+            states.push(shown);
+            Ok(memory.cover(bytes)?)
         })?;
 
         let counts = states.iter().flat_map(|state| state.0.iter().copied()).counts();
@@ -90,7 +109,7 @@ impl Atlas {
         let end = |path: Option<&[Node]>| turns.get(path?.last()?);
         let bottlenecks =
             solvable.iter().flat_map(|own| own.bottlenecks.iter().filter_map(|&nth| turns.get(&own.path[nth])));
-        let data = json!({
+        let rest = json!({
             "size": sprites.size(),
             "spots": spots.into_values().map(|spot| [spot.sprite, spot.x, spot.y, spot.layer as usize]).collect_vec(),
             "fixed": (0..counts.len()).filter(is_fixed).collect_vec(),
@@ -99,9 +118,8 @@ impl Atlas {
             "hardest": end(hardest),
             "loss": end(loss),
             "bottlenecks": bottlenecks.collect_vec(),
-            "states": states,
         });
-        Ok(Atlas { shown: turns.len(), definitions: sprites.definitions(), data })
+        Ok(Atlas { shown: turns.len(), definitions: sprites.definitions(), data: script_json(&Data { rest, states }) })
     }
 
     pub fn page(&self, level: &crate::language::spec::Level, account: &Account) -> String {
@@ -128,7 +146,7 @@ impl Atlas {
             histogram = histogram(account),
             deepest = grouped(account.census.layers.len().saturating_sub(1)),
             definitions = self.definitions,
-            data = script_json(&self.data),
+            data = self.data,
             scripts =
                 [include_str!("layout.js"), include_str!("board.js"), include_str!("map.js"), include_str!("page.js")]
                     .concat(),

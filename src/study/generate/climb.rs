@@ -14,7 +14,9 @@ pub struct Climb {
     /// How many of those are made at once. It grows while they keep giving levels.
     pub stride: usize,
     pub rounds: usize,
+    /// Rounds without a better level, and how many of those end it.
     pub flat_rounds: usize,
+    pub patience: usize,
 }
 
 /// What a climb keeps of the level that it stands on.
@@ -35,8 +37,8 @@ pub struct Reach {
 }
 
 impl Climb {
-    pub fn new(model: usize, drawn: Setup, shakes: usize) -> Climb {
-        Climb { model, drawn, footing: None, shakes, stride: 1, rounds: 0, flat_rounds: 0 }
+    pub fn new(model: usize, drawn: Setup, shakes: usize, patience: usize) -> Climb {
+        Climb { model, drawn, footing: None, shakes, stride: 1, rounds: 0, flat_rounds: 0, patience }
     }
 
     /// A climb that `slips` may take a step down, to get off a low peak.

@@ -50,6 +50,8 @@ const MOST_STALE_ROUNDS: usize = 400;
 const MOST_REMEMBERED_CELLS: usize = 1 << 18;
 /// Rounds without a better level after which a climb starts afresh.
 const MOST_FLAT_ROUNDS: usize = 300;
+/// The same for a climb that began far from its model, since the next can begin nearer.
+const MOST_FLAT_ROUNDS_AFAR: usize = 70;
 /// Rounds after which a level that meets the request will do, though it misses its own aim. A ramp is choosier.
 const MOST_CHOOSY_ROUNDS: usize = 60;
 const MOST_RAMP_ROUNDS: usize = 240;
@@ -191,7 +193,8 @@ impl<'a> Generator<'a> {
         let hardest = self.models.iter().position_max_by_key(|model| model.promised_cost());
         let model = hardest.filter(|_| self.wishes.ramp && self.climbs == 0).unwrap_or(self.climbs % self.models.len());
         self.climbs += 1;
-        Climb::new(model, self.models[model].drawn.clone(), shakes)
+        let patience = if shakes > LEAST_SHAKES { MOST_FLAT_ROUNDS_AFAR } else { MOST_FLAT_ROUNDS };
+        Climb::new(model, self.models[model].drawn.clone(), shakes, patience)
     }
 
     fn keep_spares(&mut self, judged: &[Candidate]) {
@@ -332,7 +335,7 @@ impl<'a> Generator<'a> {
             None if climb.footing.is_none() && is_unsolved => climb.drawn = brood.swap_remove(0).0,
             None => climb.stride = 1,
         }
-        self.climb = Some(climb).filter(|climb| climb.flat_rounds < MOST_FLAT_ROUNDS);
+        self.climb = Some(climb).filter(|climb| climb.flat_rounds < climb.patience);
     }
 
     /// Makes a level that meets the request the favourite, if it is the best so far.

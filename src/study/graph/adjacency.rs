@@ -8,7 +8,7 @@ use fixedbitset::FixedBitSet;
 use petgraph::visit::{Dfs, DfsPostOrder, GraphBase, IntoNeighbors, Visitable};
 
 use super::{Node, Pace, START};
-use crate::host::{Budget, Reservation, Stop};
+use crate::host::{Budget, Reservation, Stop, make_room};
 
 pub struct Adjacency {
     /// Where each node's row starts in `targets`, and where the last one ends.
@@ -26,6 +26,8 @@ impl Adjacency {
     pub fn push_row(&mut self, targets: &[Node]) -> Result<(), Stop> {
         let end = u32::try_from(self.edges() + targets.len()).map_err(|_| Stop::Memory)?;
         self.memory.cover((end as usize + self.starts.len()) * size_of::<Node>())?;
+        make_room(&mut self.targets, targets.len());
+        make_room(&mut self.starts, 1);
         self.targets.extend_from_slice(targets);
         self.starts.push(end);
         Ok(())

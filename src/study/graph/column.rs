@@ -1,6 +1,6 @@
 //! A number for each edge, in as little room as the numbers allow.
 
-use crate::host::{Budget, Reservation, Stop};
+use crate::host::{Budget, Reservation, Stop, make_room};
 
 pub struct Column {
     values: Numbers,
@@ -49,10 +49,12 @@ impl Column {
             }
             Numbers::Small(own) if numbers.iter().all(is_small) => {
                 self.memory.cover(len)?;
+                make_room(own, numbers.len());
                 own.extend(numbers.iter().map(|&number| number as u8));
             }
             Numbers::Large(own) => {
                 self.memory.cover(len * size_of::<u64>())?;
+                make_room(own, numbers.len());
                 own.extend_from_slice(numbers);
             }
             _ => {

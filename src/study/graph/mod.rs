@@ -38,7 +38,7 @@ pub const START: Node = 0;
 pub struct StateGraph<'a> {
     pub game: Game<'a>,
     level: &'a LevelSpace<'a>,
-    budget: &'a Budget,
+    pub budget: &'a Budget,
     states: Numbered,
     backward: Adjacency,
 }
