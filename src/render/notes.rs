@@ -1,7 +1,7 @@
 //! What `--verbose` says: what was derived from the rules, and what ruled out the rest.
 
 use crate::engine::ground::Refusal;
-use crate::engine::heuristic::Estimate;
+use crate::engine::heuristic::{Estimate, rearrangement};
 use crate::engine::machine::MachineKind;
 use crate::engine::reduce::symmetry::Likeness;
 use crate::engine::reduce::walks;
@@ -120,21 +120,27 @@ fn reason(obstacle: &Obstacle) -> Option<&'static str> {
     Some(match obstacle {
         Obstacle::Moot | Obstacle::Unfit(Unfit::Stopped(_)) => return None,
         Obstacle::CostsDiffer => "moves differ in cost",
-        Obstacle::CostsNotFixed => "a move is free, or its cost depends on more than one piece",
-        Obstacle::SeveralSteps | Obstacle::Unfit(Unfit::SeveralSteps) => {
-            "a move has several steps, or `after` follows it"
-        }
+        Obstacle::Unfit(Unfit::SeveralSteps) => "a move has several steps, or `after` follows it",
         Obstacle::TooManyGoals => "the goal states are too many to list",
         Obstacle::Irreversible => "a move cannot be run backward",
         Obstacle::NoSymmetry => "no exchange of rows, columns or mirror images keeps the rules and the goal, and pays",
         Obstacle::NoEstimate => "nothing in the rules tells how far a state is from the goal",
-        Obstacle::NoRearrangement => "a move makes, removes or changes a piece",
-        Obstacle::TooManyCells => "too many cells change",
         Obstacle::NotLinear => "the moves do not just add fixed amounts to cells that the goal fixes",
         Obstacle::Unfit(Unfit::Reversible) => "too many cells can come back to what they held before",
         Obstacle::Unfit(Unfit::TooLarge) => "the rules would take too many clauses",
+        Obstacle::Rearrangement(obstacle) => why_no_rearrangement(*obstacle),
         Obstacle::Walks(obstacle) => why_walks_stay(*obstacle),
     })
+}
+
+fn why_no_rearrangement(obstacle: rearrangement::Obstacle) -> &'static str {
+    match obstacle {
+        rearrangement::Obstacle::SeveralSteps => "a move's later steps, or `after`, change pieces too",
+        rearrangement::Obstacle::TooManyCells => "too many cells change",
+        rearrangement::Obstacle::ChangesPieces => "a move makes, removes or changes a piece",
+        rearrangement::Obstacle::TooManyGoals => "the goal states are too many to list",
+        rearrangement::Obstacle::CostsNotFixed => "a move is free, or its cost depends on more than one piece",
+    }
 }
 
 fn why_walks_stay(obstacle: walks::Obstacle) -> &'static str {

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Counts, Distances, Goal, Moves, Projection};
+use super::{Counts, Distances, Goal, Moves, Neighbours, Projection};
 use crate::engine::model::{Model, Op, Source, Value, Values};
 
 /// What is known of a model.
@@ -14,6 +14,7 @@ pub struct Facts {
     pub goal_states: Option<Vec<Vec<u64>>>,
     constrained_goals: OnceLock<Option<Vec<Vec<u64>>>>,
     projection: OnceLock<Option<Box<Projection>>>,
+    spelled_out: OnceLock<Option<Model>>,
     /// Those that are left in the model.
     pub moves: Moves,
 }
@@ -28,13 +29,19 @@ impl Facts {
     }
 
     pub fn new(model: &Model, counts: Counts, goal: Goal, distances: Option<Distances>, moves: Moves) -> Facts {
-        let (goal_states, (constrained_goals, projection)) = (goal.states(model, &counts), Default::default());
-        Facts { counts, goal, distances, goal_states, constrained_goals, projection, moves }
+        let (goal_states, (constrained_goals, projection, spelled_out)) =
+            (goal.states(model, &counts), Default::default());
+        Facts { counts, goal, distances, goal_states, constrained_goals, projection, spelled_out, moves }
     }
 
     /// The level without its counters, changing floors, conditions and `never`, if it has any.
     pub fn projection(&self, model: &Model) -> Option<&Projection> {
         self.projection.get_or_init(|| Projection::of(model).map(Box::new)).as_deref()
+    }
+
+    /// Keeps what [`Neighbours::spelled_out`] makes of the level.
+    pub fn spelled_out(&self, model: &Model, neighbours: &Neighbours) -> Option<&Model> {
+        self.spelled_out.get_or_init(|| neighbours.spelled_out(model)).as_ref()
     }
 
     /// The goal states, even if listing them takes some milliseconds.

@@ -2,9 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::Instances;
-use crate::engine::model::{Model, Op, Value, Values, Var};
+use crate::engine::model::{Model, Op, Source, Term, Value, Values, Var};
 use crate::search::Allowance;
 
 const MOST_INSTANCES: usize = 1 << 21;
@@ -99,6 +100,61 @@ impl Neighbours {
     pub fn ties(&self) -> impl Iterator<Item = ((Var, Var), &[Values])> {
         let cells = 0..self.beside.len() as Var;
         cells.flat_map(move |cell| self.around(cell).map(move |(side, other)| ((cell, other), &self.seen[side][..])))
+    }
+
+    /// Whether they also hold of the twins of reachable states, under a map of the variables.
+    pub fn are_kept_by(&self, model: &Model, map: &HashMap<Var, Var>) -> bool {
+        let (ties, image): (HashMap<_, _>, _) = (self.ties().collect(), |var: Var| *map.get(&var).unwrap_or(&var));
+        let domain = |var: Var| model.domains[var as usize];
+        ties.iter().all(|(&(a, b), own)| {
+            let allowed = |tie: Option<&&[Values]>, value: Value| {
+                tie.map_or(Values::ALL, |tie| tie[usize::from(value)]) & domain(b)
+            };
+            domain(a).iter().all(|value| allowed(Some(own), value) == allowed(ties.get(&(image(a), image(b))), value))
+        })
+    }
+
+    /// The same level, whose ops also test what may be beside the cells that they write. Forward that changes nothing.
+    /// Backward it rules out the states that no play reaches, such as those with a disc in the air.
+    pub fn spelled_out(&self, model: &Model) -> Option<Model> {
+        /// Into so many an op is split, so that it computes nothing and can be run backward.
+        const MOST_CASES: usize = 128;
+        let mut cases = Vec::new();
+        for op in model.flat()? {
+            let mut vars = SmallVec::new();
+            for (var, source) in op.writes.iter().filter(|write| !matches!(write.1, Source::Copy(_))) {
+                if let Source::Computed(term) = source {
+                    term.reads(&mut vars, model.domains.len());
+                }
+                if model.vocabulary.is_counter(*var) && !vars.contains(var) {
+                    vars.push(*var);
+                }
+            }
+            let is_wide = |&var: &Var| model.vocabulary.wide(var).is_some();
+            if vars.iter().any(is_wide) || op.cases(&vars, &model.domains) > MOST_CASES {
+                return None;
+            }
+            op.clone().split(&vars, &model.domains, &model.vocabulary, &mut cases);
+        }
+        cases.retain_mut(|op| self.spell_out(model, op).is_some());
+        Some(model.with_moves(cases))
+    }
+
+    /// `None` if the op never applies.
+    fn spell_out(&self, model: &Model, op: &mut Op) -> Option<()> {
+        let domains = &model.domains;
+        for cell in op.writes.iter().map(|write| write.0).collect_vec() {
+            for (side, other) in self.around(cell) {
+                let own = op.allowed(cell, domains);
+                op.require(other, own.iter().fold(Values::NONE, |all, value| all | self.of(side, value)), domains)?;
+                let allowed = op.allowed(other, domains);
+                if own.iter().any(|value| !allowed.is_within(self.of(side, value))) {
+                    let pair = |value| [Term::In(cell, Values::of(value)), Term::In(other, self.of(side, value))];
+                    op.add_guard(Term::any(own.iter().map(|value| Term::all(pair(value)))));
+                }
+            }
+        }
+        op.simplify(domains, &model.vocabulary)
     }
 
     /// Whether in every state that keeps to these neighbours, each move can be undone by another.

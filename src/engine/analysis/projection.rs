@@ -110,7 +110,7 @@ fn weakened(term: &Term, is_kept: &dyn Fn(Var) -> bool) -> Term {
 
 impl Model {
     /// The same level with other moves, each a single op.
-    fn with_moves(&self, ops: Vec<Op>) -> Model {
+    pub(super) fn with_moves(&self, ops: Vec<Op>) -> Model {
         Model {
             vocabulary: self.vocabulary.clone(),
             start: self.start.clone(),

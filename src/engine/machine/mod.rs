@@ -61,7 +61,7 @@ impl Change {
 }
 
 /// Some bits of one word of a state, which hold the place of a value among `values`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Field {
     pub word: usize,
     pub shift: u32,

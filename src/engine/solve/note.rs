@@ -2,7 +2,7 @@
 
 use super::Method;
 use crate::engine::ground::Refusal;
-use crate::engine::heuristic::Estimate;
+use crate::engine::heuristic::{Estimate, rearrangement};
 use crate::engine::machine::MachineKind;
 use crate::engine::reduce::symmetry::Likeness;
 use crate::engine::reduce::walks;
@@ -83,15 +83,12 @@ pub enum Obstacle {
     /// It goes without saying, or another note says it.
     Moot,
     CostsDiffer,
-    CostsNotFixed,
-    SeveralSteps,
     TooManyGoals,
     Irreversible,
     NoSymmetry,
     NoEstimate,
-    NoRearrangement,
-    TooManyCells,
     NotLinear,
     Unfit(Unfit),
+    Rearrangement(rearrangement::Obstacle),
     Walks(walks::Obstacle),
 }

@@ -8,6 +8,7 @@ use super::{Aim, Facts, LevelSpace, Note, Obstacle, Shortcut, Tuning, space};
 use crate::engine::analysis::{Neighbours, has_inverses};
 use crate::engine::heuristic::Subject;
 use crate::engine::heuristic::rearrangement::Library;
+use crate::engine::machine::{Build, Machine};
 use crate::engine::model::Model;
 use crate::engine::reduce::Reduction;
 use crate::engine::reduce::symmetry::{Quotient, Symmetry};
@@ -49,9 +50,11 @@ pub struct Ends<'a> {
 }
 
 /// The moves of a search from the goals.
-#[derive(Clone, Copy, PartialEq)]
-enum WayBack {
+#[derive(Clone, Copy)]
+enum WayBack<'a> {
     Reversed,
+    /// Those of a model that is the same forward, reversed.
+    Narrowed(&'a Model),
     Same,
 }
 
@@ -138,13 +141,18 @@ impl<'a> Task<'a> {
             let way_back = if possible.is_some() && neighbours.as_ref().is_some_and(is_undone) {
                 WayBack::Same
             } else {
-                WayBack::Reversed
+                let maps = symmetry.as_ref().map(Symmetry::generators).unwrap_or_default();
+                let is_of_use =
+                    |known: &&Neighbours| possible.is_some() && maps.iter().all(|map| known.are_kept_by(model, map));
+                let known = neighbours.as_ref().filter(is_of_use);
+                known.and_then(|known| facts.spelled_out(model, known)).map_or(WayBack::Reversed, WayBack::Narrowed)
             };
             if self.allowance.is_overdrawn() {
                 return None;
             }
             let goals = possible.as_deref().or_else(|| facts.goals(model).filter(|_| self.goes_backward()));
-            if symmetry.is_none() && way_back == WayBack::Reversed && goals.is_some() <= facts.goal_states.is_some() {
+            let has_new_goals = goals.is_some() && facts.goal_states.is_none();
+            if symmetry.is_none() && matches!(way_back, WayBack::Reversed) && !has_new_goals {
                 return None;
             }
             if let Some(symmetry) = &symmetry {
@@ -192,17 +200,27 @@ impl<'a> Task<'a> {
         self.tuning.allows(Shortcut::Backward) && self.move_cost().is_some()
     }
 
-    fn ends(&self, symmetry: Option<Symmetry>, goals: Option<&[Vec<u64>]>, way_back: WayBack) -> Option<Ends<'a>> {
+    fn ends(&self, symmetry: Option<Symmetry>, goals: Option<&[Vec<u64>]>, way_back: WayBack<'a>) -> Option<Ends<'a>> {
         let (model, facts) = self.compiled?;
         let goals = goals.filter(|_| self.goes_backward());
         let build = space::build(self.game, model, &facts.counts, self.tuning);
-        let is_reversible = way_back == WayBack::Same;
-        let machines = build.machines(goals.is_some() && !is_reversible, self.budget);
+        let machines = build.machines(goals.is_some() && !matches!(way_back, WayBack::Same), self.budget);
         self.note(space::packing_note(&machines));
         let machines = machines.ok()?;
         space::watch_size(&*machines.forward, self.game, self.budget);
-        let backward =
-            if is_reversible { Some(build.machines(false, self.budget).ok()?.forward) } else { machines.backward };
+        let backward = match way_back {
+            WayBack::Reversed => machines.backward,
+            WayBack::Narrowed(narrowed) => {
+                let own =
+                    Build { model: narrowed, ..build }.machines(true, self.budget).ok().and_then(|own| own.backward);
+                let forward = &*machines.forward;
+                let is_packed_alike = |own: &dyn Machine| {
+                    model.live_vars().all(|var| own.field(var).is_some() && own.field(var) == forward.field(var))
+                };
+                own.filter(|own| is_packed_alike(&**own)).or(machines.backward)
+            }
+            WayBack::Same => Some(build.machines(false, self.budget).ok()?.forward),
+        };
         if backward.is_some() {
             self.notes.borrow_mut().retain(|note| !matches!(note, Note::OneEnd(_)));
         }

@@ -158,11 +158,22 @@ fn symmetry(&Audited { subject: whole, ref graph, text }: &Audited, tally: &mut 
 
 /// No state has neighbours that are ruled out.
 fn neighbours(
-    &Audited { subject: Subject { model, machine, allowance, .. }, ref graph, text }: &Audited,
+    &Audited { subject: Subject { model, machine, budget, allowance, .. }, ref graph, text }: &Audited,
     tally: &mut Tally,
 ) {
     let Some(known) = Neighbours::new(model, allowance) else { return };
-    tally.met("neighbours");
+    if let Some(narrowed) = known.spelled_out(model) {
+        let counts = Counts::new(&narrowed);
+        let other = self::machine(&narrowed, &counts, false, budget);
+        let ends = |machine: &dyn Machine, values: &[u64]| {
+            let all = successors(machine, &machine.pack(values), budget).into_iter();
+            all.map(|(state, price)| (machine.unpack(&state), price)).collect::<BTreeSet<_>>()
+        };
+        for values in graph.states.iter().map(|state| machine.unpack(state)) {
+            assert_eq!(ends(machine, &values), ends(&*other, &values), "{text}");
+        }
+        tally.met("neighbours spelled out");
+    }
     for values in graph.states.iter().map(|state| machine.unpack(state)) {
         let value = |var: Var| values[var as usize] as Value;
         assert!(known.ties().all(|((a, b), allowed)| allowed[usize::from(value(a))].has(value(b))), "{text}");

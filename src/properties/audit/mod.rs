@@ -330,3 +330,16 @@ fn boxes_with_a_twist() {
     let wanted = [("Pushes { rations: 0 }", 3), ("Pushes { rations: 1 }", 3), ("Pushes { rations: 2 }", 2)];
     audit(50, twists::boxes, &wanted);
 }
+
+#[test]
+fn towers_with_a_counter_are_searched_from_both_ends() {
+    let twists = ["uses + (if row(top) == 2 then 1 else 0)", "uses + (if top == 3 then 1 else 0)", "2 - uses"];
+    let texts = twists.map(|uses| {
+        format!(
+            "piece Disc 1..3\ncounter uses 0..2\n\
+             move carry right: [top .|edge] [below? .] -> [. _] [_ top] set uses = {uses} if below is edge or below > top\n\
+             goal no([d] if row(d) != rows)\nlevel: \"321\\n...\\n...\""
+        )
+    });
+    audit_each(texts.into_iter(), &[("neighbours spelled out", 3), ("solved by ReducedLayers", 2)]);
+}

@@ -17,7 +17,6 @@ use crate::engine::analysis::{Facts, Rations, permutation};
 use crate::engine::model::{Model, Op, Term, Value, Values, Var};
 use crate::engine::reduce::Route;
 use crate::engine::reduce::symmetry::{Frame, generated};
-use crate::engine::solve::Obstacle;
 use crate::search::{Heuristic, Price};
 pub use checked::{Checked, RealMoves};
 pub use databases::{Combination, PatternDatabases};
@@ -81,6 +80,16 @@ impl Shuffle {
     }
 }
 
+/// Why a level is no rearrangement.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    SeveralSteps,
+    TooManyCells,
+    ChangesPieces,
+    TooManyGoals,
+    CostsNotFixed,
+}
+
 /// One level as a rearrangement, perhaps once something is forgotten.
 pub struct Embedding<'a> {
     pub puzzle: Rearrangement,
@@ -118,7 +127,7 @@ impl<'a> Embedding<'a> {
         let is_plain = |op: &Op| op.guard.is_none() && permutation(model, op).is_some();
         let has_only_cells = model.live_vars().count() == vars.len() && model.never == Term::FALSE;
         if !has_only_cells || model.goal.may_fault() || !ops.iter().all(is_plain) {
-            return Err(Obstacle::NoRearrangement);
+            return Err(Obstacle::ChangesPieces);
         }
 
         let goals = facts.goals(model).filter(|goals| !goals.is_empty()).ok_or(Obstacle::TooManyGoals)?;
@@ -132,9 +141,9 @@ impl<'a> Embedding<'a> {
             values: vars.iter().map(|&var| goals[0][var as usize] as Value).unique().collect(),
             vars,
         };
-        level.start = level.pieces(&model.start).ok_or(Obstacle::NoRearrangement)?;
+        level.start = level.pieces(&model.start).ok_or(Obstacle::ChangesPieces)?;
         level.puzzle.goals =
-            goals.iter().map(|goal| level.pieces(goal)).collect::<Option<_>>().ok_or(Obstacle::NoRearrangement)?;
+            goals.iter().map(|goal| level.pieces(goal)).collect::<Option<_>>().ok_or(Obstacle::ChangesPieces)?;
         let is_token = |value: &Value| {
             facts.counts.of(*value) == 1
                 && ops.iter().all(|op| op.tests.iter().any(|test| test.1 == Values::of(*value)))

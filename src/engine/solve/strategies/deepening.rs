@@ -69,7 +69,7 @@ pub fn sharing<'t>(task: &'t Task) -> Started<'t> {
 
 fn rearranging<'t>(task: &'t Task, payer: Payer, combination: Combination) -> Result<Rearranging<'t>, Obstacle> {
     let (model, facts) = task.compiled()?;
-    let embedding = Embedding::new(model, facts, combination)?;
+    let embedding = Embedding::new(model, facts, combination).map_err(Obstacle::Rearrangement)?;
     if matches!(embedding.likeness, Likeness::Unchecked) {
         return Err(Obstacle::Moot);
     }
