@@ -81,13 +81,12 @@ impl<'a> AStar<'a> {
             .map(|&number| self.store.get(number as usize))
     }
 
-    /// Judges the open states anew, by a heuristic that has grown. Says how many there were.
-    pub fn reassess(&mut self, heuristic: &dyn Heuristic) -> Result<u64, Stop> {
+    /// Judges the open states anew, by a heuristic that has grown.
+    pub fn reassess(&mut self, heuristic: &dyn Heuristic) -> Result<(), Stop> {
         const AT_ONCE: usize = 1 << 10;
-        let (words, mut states, mut estimates, mut count) = (self.store.get(0).len(), Vec::new(), Vec::new(), 0);
+        let (words, mut states, mut estimates) = (self.store.get(0).len(), Vec::new(), Vec::new());
         for (known, mut numbers) in std::mem::take(&mut self.open) {
             numbers.retain(|&number| self.nodes[number as usize].link & DONE == 0);
-            count += numbers.len() as u64;
             for numbers in numbers.chunks(AT_ONCE) {
                 self.budget.check()?;
                 states.clear();
@@ -102,7 +101,7 @@ impl<'a> AStar<'a> {
                 }
             }
         }
-        Ok(count)
+        Ok(())
     }
 
     /// Goes on until it has an answer, or has made so many more successors. From one call to the next the heuristic

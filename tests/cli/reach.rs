@@ -28,12 +28,24 @@ fn reworded_puzzles_and_their_relatives_earn_their_shortcuts() {
         ("tour-hundred", "143", "beam search"),
         ("tour-floors", "255", "beam search"),
         ("tour-thin-ice", "125", "beam search"),
+        ("pancakes-switch", "15", "with counters, floors, `if` and `never` forgotten"),
+        ("pancakes-joker", "12", "a counter allows some moves only 1 time"),
+        ("topspin-apart", "13", "with counters, floors, `if` and `never` forgotten"),
+        ("sokoban-up", "43", "the pushes that take each piece to a goal cell of its own"),
         ("dominoes", "-1", "answered by: invariants"),
     ] {
         let run = solve(&format!("bench/reach/kin/{name}"), &["--brief", "--verbose", "--max-states", "2000000"]);
         assert_eq!(run.words(), [answer], "{name}: {run:#?}");
         assert!(run.stderr.contains(derived), "{name}: {run:#?}");
     }
+}
+
+/// Breadth-first search takes many times the states.
+#[test]
+fn mutexes_show_where_painters_shut_themselves_out() {
+    let run = solve("bench/reach/kin/painters", &["--brief", "--verbose", "--max-states", "4000000"]);
+    assert_eq!(run.words(), ["44"], "{run:#?}");
+    assert!(run.stderr.contains("two things that no solution has at once"), "{run:#?}");
 }
 
 #[test]

@@ -10,9 +10,10 @@ pub const WHOLE: u64 = 64;
 const LEAST_TURN: u64 = 1 << 11;
 /// Where any solution will do, what seeks one waits so many times less.
 const HASTE: u64 = 128;
-/// The analyses that start a strategy may take as much work as all the searches have had, and at least a tenth of a
-/// second. If that is too little, they are tried again when they can have so many times more, and all that they asked for.
-const LEAST_ALLOWANCE: u64 = 1 << 20;
+/// The analyses that start a strategy may take as much work as all the searches have had, and at least some tenths of a
+/// second. If that is too little, they are tried again once they can have all that they asked for, and so many times more
+/// than they had.
+const LEAST_ALLOWANCE: u64 = 1 << 22;
 const RETRY_TIMES: u64 = 2;
 
 pub struct Schedule<'t, 'a> {

@@ -343,3 +343,16 @@ fn towers_with_a_counter_are_searched_from_both_ends() {
     });
     audit_each(texts.into_iter(), &[("neighbours spelled out", 3), ("solved by ReducedLayers", 2)]);
 }
+
+#[test]
+fn pieces_that_go_in_pairs_or_keep_to_orbits() {
+    let cases = [
+        // Each tile of an odd column takes its neighbour along.
+        ("move turn right: [edge top:any+] -> [edge reverse(top)] if length(top) % 2 == 0", "65213487"),
+        // Tiles keep to their row, and the start has them there or not.
+        ("move turn right: [edge top:any+] -> [edge reverse(top)]", r"3142\n8576"),
+        ("move turn right: [edge top:any+] -> [edge reverse(top)]", r"3152\n8476"),
+    ];
+    let texts = cases.map(|(rule, level)| format!("piece Tile 1..8\n{rule}\ngoal sorted\nlevel: \"{level}\""));
+    audit_each(texts.into_iter(), &[("are_added: false", 2), ("solved by Deepening", 2)]);
+}

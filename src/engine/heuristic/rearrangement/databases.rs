@@ -159,6 +159,26 @@ impl PatternDatabases {
         Some(greatest)
     }
 
+    /// At most the estimate after a move that takes each cell to its image, without making it: or the first bound that
+    /// is found to be beyond a length. A dead entry counts as a long way.
+    #[inline(always)]
+    pub(super) fn look_ahead(&self, cells: &Places, images: &Places, within: u32) -> u32 {
+        let entry = |lookup: &Lookup| {
+            let image = |piece: Piece| images[usize::from(cells[usize::from(piece) & MOST_CELLS]) & MOST_CELLS];
+            let digit = |piece: Piece| u32::from(lookup.map[usize::from(image(piece)) & MOST_CELLS]);
+            self.tables[lookup.table]
+                [lookup.pieces.iter().map(|&(piece, stride)| digit(piece) * stride).sum::<u32>() as usize]
+        };
+        let mut greatest = 0;
+        for lookup in self.lookups.iter().take_while(|own| !own.is_dual && !self.are_added) {
+            greatest = greatest.max(u32::from(entry(lookup)) * self.unit);
+            if greatest > within {
+                break;
+            }
+        }
+        greatest
+    }
+
     /// The least sum, over the ways to deal the rations out among the groups.
     fn best_split(&self, view: &[Lookup], pieces: &Places, cells: &Places, rations: usize) -> Option<u32> {
         const FAR: u32 = 1 << 16;

@@ -10,6 +10,9 @@ use crate::search::Tree;
 /// Of the moves, only so many can be skipped.
 const PRUNED: usize = u128::BITS as usize;
 
+/// A move of so many pieces takes longer to make and take back than to look up.
+const MANY_STEPS: usize = 8;
+
 /// The moves laid out for the search, with the estimates to use.
 pub struct Shuffling<'a> {
     puzzle: &'a Rearrangement,
@@ -19,9 +22,10 @@ pub struct Shuffling<'a> {
     options: Vec<Range<usize>>,
 }
 
-/// For one move, as sets of other moves.
+/// For one move: where it takes each cell, and two sets of other moves.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pruning {
+    images: Places,
     commuting: u128,
     undoing: u128,
 }
@@ -61,6 +65,7 @@ impl Rearrangement {
             (0..maps.len().min(PRUNED)).filter(|&nth| test(nth)).map(|nth| 1 << nth).sum()
         };
         let pruning = |(one, a): (&Shuffle, &Vec<usize>)| Pruning {
+            images: std::array::from_fn(|cell| a.get(cell).map_or(0, |&to| to as u8)),
             commuting: set(&|nth| {
                 let b = &maps[nth];
                 let commute = || a.iter().zip(b).all(|(&by_a, &by_b)| b[by_a] == a[by_b]);
@@ -134,6 +139,14 @@ impl Tree for Position<'_> {
                 self.least_excess = self.least_excess.min(one.length + by_gaps - within);
                 continue;
             }
+            if let Some(databases) = shuffling.databases.filter(|_| one.steps.len() >= MANY_STEPS) {
+                let ahead =
+                    one.length + databases.look_ahead(&self.cells, &puzzle.pruning[index].images, within - one.length);
+                if ahead > within {
+                    self.least_excess = self.least_excess.min(ahead - within);
+                    continue;
+                }
+            }
             one.steps.iter().for_each(|&(from, to)| self.put(to, before[from & MOST_CELLS]));
             let look_up = |own: &PatternDatabases| own.look_up(&self.pieces, &self.cells, 0, within - one.length);
             match shuffling.databases.map_or(Some(0), look_up) {
@@ -142,7 +155,7 @@ impl Tree for Position<'_> {
                     self.least_excess = self.least_excess.min(one.length + rest - within)
                 }
                 Some(rest) => {
-                    let Pruning { commuting, undoing } = puzzle.pruning[index];
+                    let Pruning { commuting, undoing, .. } = puzzle.pruning[index];
                     self.skipped = (skipped | bit.wrapping_sub(1)) & commuting | undoing;
                     (self.gaps, self.estimate) = (count, rest.max(by_gaps));
                     visit(self, index as u32, one.length);

@@ -100,7 +100,7 @@ pub static ROWS: &[Row] = &[
     Row { method: Method::ReducedLayers, role: rival(8),     wait: 1 << 17, yields_to: BLIND, start: layers::reduced },
     Row { method: Method::Stored,        role: rival(2),     wait: 1 << 17, yields_to: BLIND, start: stored::start },
     Row { method: Method::Stacks,        role: rival(32),    wait: 1 << 19, yields_to: BLIND, start: informed::stacks },
-    Row { method: Method::Projections,   role: rival(16),    wait: 1 << 21, yields_to: BLIND, start: projections::start },
+    Row { method: Method::Projections,   role: rival(16),    wait: 1 << 22, yields_to: BLIND, start: projections::start },
     Row { method: Method::Beams,         role: finder(1),    wait: 1 << 20, yields_to: FILLS, start: finders::beams },
     Row { method: Method::Greedy,        role: finder(16),   wait: 1 << 20, yields_to: PUSHY, start: finders::greedy },
     Row { method: Method::Relaxed,       role: finder(32),   wait: 1 << 22, yields_to: FILLS, start: finders::relaxed },
