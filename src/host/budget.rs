@@ -122,6 +122,7 @@ impl Resources {
             best: AtomicU64::new(u64::MAX),
             slowness: Mutex::default(),
             started: Instant::now(),
+            fault: OnceLock::new(),
         });
         self.watched().push(Arc::clone(&progress));
         Budget { resources: Arc::clone(self), deadline, progress, reports: AtomicU64::new(0) }
@@ -171,6 +172,8 @@ impl Drop for Reservation {
 /// What another thread may watch of a search.
 pub struct Progress {
     pub started: Instant,
+    /// An error of the rules that a search beyond memory has met.
+    pub fault: OnceLock<Diagnostic>,
     states: AtomicU64,
     expanded: AtomicU64,
     generated: AtomicU64,

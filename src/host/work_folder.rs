@@ -21,6 +21,8 @@ use crate::text::diagnostic::{Code, Diagnostic, reason};
 const FORMAT: &[u8] = b"puz work 1\n";
 /// Of the name of a search's folder.
 const PREFIX: &str = "puz-";
+/// Of the name of a folder within it, for states that are packed otherwise than those of its first checkpoint.
+const REPACKED: &str = "packing-";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Volume {
@@ -70,6 +72,7 @@ pub struct WorkFolder<'a> {
     site: &'a Site,
     path: PathBuf,
     header: Vec<u8>,
+    inherited_layers: usize,
     /// The volumes that are being written, with their lengths.
     open: Mutex<BTreeMap<Volume, (File, u64)>>,
     /// The system lets go of it however the process ends.
@@ -78,7 +81,7 @@ pub struct WorkFolder<'a> {
 
 impl<'a> WorkFolder<'a> {
     /// Each search has a folder of its own within the site's, if that has one. `packing` tells whether its files can be
-    /// read.
+    /// read. Those that cannot stay as they are, and the work goes on in a folder beside them.
     pub fn open(site: &'a Site, level: Fingerprint, packing: Fingerprint) -> Result<Option<Self>, Stop> {
         let Some((path, search)) = place(site, level, site.own()) else { return Ok(None) };
         let create = || lock_options().create(true).open(path.join(Name::Lock.text()));
@@ -94,15 +97,35 @@ impl<'a> WorkFolder<'a> {
             }
         }
         let header = [FORMAT, &fingerprint(&[&search, &packing])].concat();
-        Ok(Some(WorkFolder { site, path, header, open: Mutex::default(), _lock: lock }))
+        let mut folder = WorkFolder { site, path, header, inherited_layers: 0, open: Mutex::default(), _lock: lock };
+        if let Some(depth) = folder.checkpoints()?.into_iter().max()
+            && !folder.checkpoint(depth)?.starts_with(&folder.header)
+        {
+            folder.inherited_layers = depth as usize + 1;
+            folder.path.push(format!("{REPACKED}{}", digits(&packing)));
+            fs::create_dir_all(&folder.path).map_err(|error| failure(site, &folder.path, &error))?;
+        }
+        Ok(Some(folder))
+    }
+
+    /// The layers that an earlier run has made with another packing. Making them again counts against no limit on states.
+    pub fn inherited_layers(&self) -> usize {
+        self.inherited_layers
     }
 
     /// Deletes the folder of a level whose answer has been printed. A failure here only leaves files behind.
     pub fn discard(site: &Site, level: Fingerprint) {
         let Some((path, _)) = place(site, level, site.own()) else { return };
         let Some(lock) = idle_lock(&path) else { return };
-        let folder = WorkFolder { site, path: path.clone(), header: Vec::new(), open: Mutex::default(), _lock: lock };
+        let (header, open) = Default::default();
+        let mut folder = WorkFolder { site, path: path.clone(), header, inherited_layers: 0, open, _lock: lock };
         let _ = folder.keep_only(None, &BTreeSet::new());
+        let entries = fs::read_dir(&path).into_iter().flatten().flatten();
+        for inner in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(REPACKED)) {
+            folder.path = inner.path();
+            let _ = folder.keep_only(None, &BTreeSet::new());
+            let _ = fs::remove_dir(&folder.path);
+        }
         let _ = fs::remove_file(path.join(Name::Lock.text()));
         // On Windows a file is there until it is closed.
         drop(folder);
@@ -184,16 +207,18 @@ impl<'a> WorkFolder<'a> {
     }
 
     pub fn load<T: DeserializeOwned>(&self, depth: u64) -> Result<T, Stop> {
-        let contents = self.attempt(Name::Checkpoint(depth), |path| {
+        let bytes = self.checkpoint(depth)?;
+        self.attempt(Name::Checkpoint(depth), |_| {
+            Ok(serde_json::from_slice(bytes.strip_prefix(&self.header[..]).ok_or(io::ErrorKind::InvalidData)?)?)
+        })
+    }
+
+    /// With its header, and without its checksum.
+    fn checkpoint(&self, depth: u64) -> Result<Vec<u8>, Stop> {
+        self.attempt(Name::Checkpoint(depth), |path| {
             let bytes = fs::read(path)?;
             let sound = bytes.split_last_chunk().filter(|(rest, sum)| crc32fast::hash(rest).to_le_bytes() == **sum);
-            let rest = sound.ok_or(io::ErrorKind::InvalidData)?.0;
-            Ok(rest.strip_prefix(&self.header[..]).map(serde_json::from_slice).transpose()?)
-        })?;
-        contents.ok_or_else(|| {
-            let message = format!("`{}` was written by another build of puz, or with less memory", self.path.display());
-            let trouble = Diagnostic::new(Code::File, message).note("its states are packed in another way");
-            self.site.fail(Stop::Disk, trouble.help("go on as it was begun, or delete that folder to start afresh"))
+            Ok(sound.ok_or(io::ErrorKind::InvalidData)?.0.to_vec())
         })
     }
 
@@ -262,8 +287,11 @@ fn idle_lock(folder: &Path) -> Option<File> {
 /// The folder of a host's share of a level, and the fingerprint that it is named after.
 fn place(site: &Site, level: Fingerprint, host: usize) -> Option<(PathBuf, Fingerprint)> {
     let search = fingerprint(&[&site.task, &level, format!("{host} of {}", site.hosts()).as_bytes()]);
-    let digits: String = search[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-    Some((site.folder.as_ref()?.join(format!("{PREFIX}{digits}")), search))
+    Some((site.folder.as_ref()?.join(format!("{PREFIX}{}", digits(&search))), search))
+}
+
+fn digits(fingerprint: &Fingerprint) -> String {
+    fingerprint[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn failure(site: &Site, path: &Path, error: &io::Error) -> Stop {

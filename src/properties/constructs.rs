@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::random_spec::{random_defining_spec, random_game, random_mixed_spec};
 use super::{are_seeds_usual, for_seeds};
-use crate::engine::solve::{LevelSpace, Note, Shortcut, Solver, Tuning, with_space};
+use crate::engine::solve::{LevelSpace, Shortcut, Solver, Tuning, with_space};
 use crate::host::{Budget, Limits, Resources};
 use crate::language::spec::Spec;
 use crate::puzzle::board::State;
@@ -57,7 +57,7 @@ fn compare(game: Game, level: &LevelSpace, budget: &Budget, text: &str) -> usize
     done
 }
 
-/// How many states were compared on a compiled level.
+/// How many states were compared.
 fn check_one(text: &str, random: &mut Rng) -> usize {
     let spec = Spec::load(&Source::new("random.puz", text), None);
     let Some(setup) = spec.own_levels().pop().and_then(|level| level.setup).filter(|_| !spec.has_errors()) else {
@@ -70,8 +70,7 @@ fn check_one(text: &str, random: &mut Rng) -> usize {
         notes.clear();
         states = with_space(game, &tuning, &budget, &mut notes, |level| compare(game, level, &budget, text));
     }
-    let is_refused = notes.iter().any(|note| matches!(note, Note::NotCompiled(_)));
-    if is_refused && !spec.puzzle.needs_plain_rules() { 0 } else { states }
+    states
 }
 
 /// `shares` gives, for some words, how many in a thousand levels must at least use them and be busy.

@@ -135,7 +135,7 @@ fn random_specs_agree_with_plain_search() {
         "both ends: yes",
         "compression: yes",
         "places of the pieces",
-        "a list of the pieces",
+        "step by step",
         "long slides",
         "The number of",
     ];
@@ -154,7 +154,7 @@ fn random_specs_with_a_walker_agree_with_plain_search() {
 
 #[test]
 fn random_specs_with_a_target_agree_with_plain_search() {
-    check(700, 300, random_target_spec, &["both ends: yes", "Parity: count"]);
+    check(1000, 300, random_target_spec, &["both ends: yes", "Parity: count"]);
 }
 
 #[test]
@@ -167,7 +167,7 @@ fn an_error_in_joined_is_met_by_the_slide_of_a_piece_that_joins_nothing() {
 fn a_rigid_piece_that_is_fenced_in_at_one_end_stays_whole() {
     let rules = "grid fenced\npiece Ball \"b\"\npiece Bar \"T\" rigid\nmove tilt horizontal: slide all Ball | Bar until blocked";
     let level = r"+-+-+-+\n|. .|T|\n+ + + +\n|b . T|\n+-+-+-+";
-    check_one(&format!("{rules}\ngoal Ball at (2, 3)\nlevel: \"{level}\""), &["a list of the pieces"]);
+    check_one(&format!("{rules}\ngoal Ball at (2, 3)\nlevel: \"{level}\""), &["step by step"]);
 }
 
 #[test]
@@ -205,7 +205,7 @@ fn boxes_agree_with_plain_search() {
 
 #[test]
 fn errands_agree_with_plain_search() {
-    check(250, 1500, families::errands, &["compression: yes", "a list of the pieces", "long slides"]);
+    check(250, 1500, families::errands, &["compression: yes", "step by step", "long slides"]);
 }
 
 #[test]

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::random_spec::{random_defining_spec, random_spec};
+use super::random_spec::{random_defining_spec, random_mixed_spec, random_scored_spec, random_spec};
 use super::{are_seeds_usual, chance, for_seeds, pick};
 use crate::engine::analysis::Counts;
-use crate::engine::ground::{Effort, ground};
-use crate::engine::machine::{Build, MachineKind};
-use crate::engine::model::{Forced, Tracks};
+use crate::engine::core::{Class, Program, Survey};
+use crate::engine::ground::{Effort, ground, relax};
+use crate::engine::machine::{Build, Lowered, Machine};
+use crate::engine::model::{Model, Op, Value, Var};
 use crate::engine::solve::{LevelSpace, Tuning};
 use crate::host::{Budget, Limits, Resources, Stop};
 use crate::language::spec::Spec;
@@ -28,6 +29,7 @@ fn walk(game: Game, level: &LevelSpace, budget: &Budget, random: &mut Rng) -> us
     let (mut packed, mut state, mut compared) = (level.start.clone(), game.setup.start.clone(), 0);
     for _ in 0..12 {
         assert_eq!(expander.is_goal(&packed), game.is_goal(&state).map_err(|_| Stop::Fault));
+        assert_eq!(expander.score(&packed), game.score(&state).map_err(|_| Stop::Fault));
         let mut found = Successors { origins: Some(Vec::new()), ..Successors::priced() };
         let (expanded, plain) = (expander.expand(&packed, &mut found), game.moves(&state));
         assert_eq!(expanded.is_ok(), plain.is_ok(), "{plain:?}");
@@ -95,6 +97,63 @@ fn code_and_decode(level: &LevelSpace, budget: &Budget) -> usize {
     compared
 }
 
+/// The states that some ops make of a state, each with its cost. An op that meets an error makes none.
+fn results(ops: &[Op], model: &Model, state: &[u64]) -> Vec<(Vec<u64>, u64)> {
+    let result = |op: &Op| {
+        let (outcome, mut after) = (op.outcome(&model.vocabulary, &|var| state[var as usize]).ok()?, state.to_vec());
+        op.writes.iter().zip(outcome.written).for_each(|(write, value)| after[write.0 as usize] = value);
+        Some((after, outcome.cost))
+    };
+    ops.iter().filter_map(result).collect()
+}
+
+/// Along a random walk: the survey's bounds hold, and the relaxation can make each move at no greater cost. Tells how
+/// many moves it was seen to make.
+fn check_relaxation(
+    program: &Program,
+    model: &Model,
+    machine: &dyn Machine,
+    budget: &Budget,
+    random: &mut Rng,
+) -> usize {
+    const MOST_STATES: usize = 200;
+    let (survey, later) = (Survey::of(program), &model.later.as_ref().unwrap().ops);
+    let (mut state, mut expander, mut covered) = (machine.pack(&model.start), machine.expander(budget), 0);
+    for _ in 0..4 {
+        let mut found = Successors::priced();
+        if expander.expand(&state, &mut found).is_err() || found.sources.is_empty() {
+            break;
+        }
+        let (next, price) = found.with_prices(machine.words()).nth(random.usize(..found.sources.len())).unwrap();
+        let (before, after) = (machine.unpack(&state), machine.unpack(next));
+        assert_eq!(machine.pack(&after), next);
+        let is_narrow = |var: Var| model.vocabulary.wide(var).is_none();
+        assert!(
+            (0..).zip(&after).all(|(var, &value)| !is_narrow(var) || model.domains[var as usize].has(value as Value))
+        );
+
+        let background = program.alphabet.background().map(|symbol| symbol as usize);
+        let class: Class = program.alphabet.class(program.alphabet.symbols().filter(|_| random.bool()));
+        let held =
+            after[..model.vocabulary.counter_var(0) as usize].iter().filter(|&&value| class.contains(value as usize));
+        let is_weighable = !background.into_iter().chain([1]).any(|symbol| class.contains(symbol));
+        assert!(survey.most(&class).is_none_or(|most| is_weighable && held.count() <= most));
+
+        let first = results(&model.moves, model, &before).into_iter().filter(|own| own.1 <= price.cost);
+        let mut reached = first.map(|own| own.0).unique().collect_vec();
+        let (mut seen, mut done) = (std::collections::HashSet::<_>::from_iter(reached.clone()), 0);
+        while done < reached.len().min(MOST_STATES) && !seen.contains(&after) {
+            let more = results(later, model, &reached[done]).into_iter().map(|own| own.0);
+            reached.extend(more.filter(|own| seen.insert(own.clone())));
+            done += 1;
+        }
+        assert!(seen.contains(&after) || done == MOST_STATES, "the relaxation lacks a move");
+        covered += usize::from(seen.contains(&after));
+        state = next.to_vec();
+    }
+    covered
+}
+
 impl Compared {
     fn compare(&mut self, text: &str, random: &mut Rng) {
         // Shown if the test fails.
@@ -104,30 +163,31 @@ impl Compared {
             return;
         };
         let (game, budget) = (spec.game(&setup), Resources::new(Limits::default()).budget());
+        let lowered = Lowered::new(game, &budget);
+        let program = lowered.program().unwrap();
+        assert!(lowered.interpreter(&budget).is_some());
         let level = LevelSpace::uncompiled(game, &Tuning::default(), &budget);
-        assert!(level.lifted().is_some());
-        *self.0.entry("lifted").or_default() += walk(game, &level, &budget, random);
+        *self.0.entry("interpreted").or_default() += walk(game, &level, &budget, random);
         *self.0.entry("in place").or_default() += play_in_place(game, random);
-        let Ok((program, _)) = ground(game, Effort { most_fused: None, ..Effort::default() }, &budget) else { return };
-        let fused = program.flat().is_none().then(|| ground(game, Effort::default(), &budget).unwrap().0);
-        for (model, is_fused) in
-            [(&program, false)].into_iter().chain(fused.iter().filter(|model| model.flat().is_some()).zip([true]))
-        {
+
+        let flat = ground(program, Effort::default(), &budget).ok();
+        let relaxed = relax(program, Effort::default(), &budget).ok();
+        for (model, _) in flat.iter().chain(&relaxed) {
             let (counts, cells_per_piece) = (Counts::new(model), chance(random, 70).then_some(0));
-            let machines = Build { model, counts: &counts, lifted: None, may_rank: true, cells_per_piece }
-                .machines(false, &budget)
-                .unwrap();
-            let is_on_tracks = |step: &&Forced| matches!(step, Forced::Rules(_, table) if Tracks::of_rules(&model.tables[*table], model).is_some());
-            let way = match machines.kind {
-                _ if is_fused => "fused",
-                MachineKind::Scattered if model.forced_steps().iter().any(is_on_tracks) => "tracks",
-                _ => "ground",
+            let build = Build { model, counts: &counts, lowered: Some(&lowered), may_rank: true, cells_per_piece };
+            let machine = build.machines(false, &budget).unwrap().forward;
+            let level = LevelSpace::compiled(model, &*machine);
+            let way = match model.flat() {
+                None => "relaxed",
+                Some(_) if program.has_later_steps() => "fused",
+                Some(_) => "ground",
             };
             println!("{way}");
-            *self.0.entry("coded").or_default() +=
-                code_and_decode(&LevelSpace::compiled(model, &*machines.forward), &budget);
-            *self.0.entry(way).or_default() +=
-                walk(game, &LevelSpace::compiled(model, &*machines.forward), &budget, random);
+            *self.0.entry("coded").or_default() += code_and_decode(&level, &budget);
+            *self.0.entry(way).or_default() += walk(game, &level, &budget, random);
+            if model.flat().is_none() {
+                *self.0.entry("covered").or_default() += check_relaxation(program, model, &*machine, &budget, random);
+            }
         }
     }
 
@@ -211,10 +271,12 @@ fn roamers(random: &mut Rng) -> String {
     const GOALS: [&str; 4] =
         ["no(Ball)", "row(Hero) == 2", "count([Ball .]) == 4", "all(Ball on Hole) or Bar at (1, 1)"];
     let moves = (0..random.usize(1..=2)).map(|nth| format!("move m{nth}: {}", pick(random, &MOVES))).join("\n");
-    let mut cells: Vec<char> = format!("{:.<23}", "habaWWDOO#").chars().collect();
+    // On the larger board a state takes several words, and so has a shorter code or is a list.
+    let side = if chance(random, 25) { 9 } else { 5 };
+    let mut cells: Vec<char> = format!("{:.<1$}", "habaWWDOO#", side * side - 2).chars().collect();
     random.shuffle(&mut cells);
     cells.splice(0..0, if chance(random, 30) { ['=', '='] } else { ['.', '.'] });
-    let level = cells.chunks(5).map(String::from_iter).join("\\n");
+    let level = cells.chunks(side).map(String::from_iter).join("\\n");
     let far = if moves.contains("far") { "counter far 0..1000\n" } else { "" };
     let mark = if moves.contains("Mark") { "piece Mark \"m\"\n" } else { "" };
     format!(
@@ -230,14 +292,16 @@ fn machines_make_the_moves_of_random_specs() {
     let mut compared = Compared::default();
     for_seeds(0..150, |random| compared.compare(&random_spec(random), random));
     for_seeds(0..150, |random| compared.compare(&random_defining_spec(random), random));
-    compared.assert_reached(&["lifted", "in place", "ground", "fused"], 20);
+    for_seeds(0..100, |random| compared.compare(&random_mixed_spec(random), random));
+    for_seeds(0..50, |random| compared.compare(&random_scored_spec(random), random));
+    compared.assert_reached(&["interpreted", "in place", "ground", "fused", "relaxed", "covered"], 20);
 }
 
 #[test]
 fn machines_make_the_moves_of_pieces_that_roam() {
     let mut compared = Compared::default();
     for_seeds(0..120, |random| compared.compare(&roamers(random), random));
-    compared.assert_reached(&["lifted", "ground", "in place", "fused", "tracks", "coded"], 100);
+    compared.assert_reached(&["interpreted", "ground", "in place", "fused", "relaxed", "covered", "coded"], 100);
 }
 
 #[test]
@@ -246,5 +310,5 @@ fn a_pattern_that_names_its_row_matches_nowhere_without_a_board() {
                 move take: [x:Hero] -> [.] if row(x) == n\ngoal n == 3\nlevel \"none\": with n = 0";
     let mut compared = Compared::default();
     compared.compare(text, &mut Rng::with_seed(0));
-    compared.assert_reached(&["lifted"], 1);
+    compared.assert_reached(&["interpreted"], 1);
 }

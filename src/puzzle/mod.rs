@@ -268,19 +268,6 @@ impl Puzzle {
         bare.next().filter(|_| bare.next().is_none())
     }
 
-    /// Whether it uses a construct that only the plain rules can run.
-    pub fn needs_plain_rules(&self) -> bool {
-        let is_plain = |part| {
-            matches!(
-                part,
-                Part::Step(Step::Choose(_) | Step::Cycle(_))
-                    | Part::Number(Number::Link(..) | Number::Sum(_))
-                    | Part::Condition(Condition::Linked(..))
-            )
-        };
-        self.grid.hex || !self.fields.is_empty() || self.score.is_some() || self.all_parts().any(is_plain)
-    }
-
     pub fn kind(&self, label: Label) -> Option<&Kind> {
         self.labels[usize::from(label)].kind.map(|kind| &self.kinds[kind])
     }
@@ -298,6 +285,16 @@ impl Puzzle {
     pub fn floor_color(&self, floor: Floor) -> Option<[u8; 3]> {
         let kind = self.floor_kind(floor)?;
         kind.colors.get(usize::from(self.glyphs.bare.floor(floor)) - kind.first).copied()
+    }
+
+    /// The cost of every move, if they are all written alike.
+    pub fn uniform_cost(&self) -> Option<u64> {
+        let costs = self.moves.iter().map(|one| match one.cost {
+            None => Some(1),
+            Some((Number::Literal(cost), _)) => Some(cost.unsigned_abs()),
+            _ => None,
+        });
+        itertools::Itertools::all_equal_value(&mut { costs }).ok().flatten()
     }
 
     /// Whether `allow` silences a warning.

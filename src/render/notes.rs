@@ -23,7 +23,6 @@ fn line(note: &Note, game: Game) -> Option<String> {
         Note::NotCompiled(refusal) => {
             format!("no ground moves: patterns are matched as the search runs, because {}", why_not_compiled(refusal))
         }
-        Note::WalkedSlides => "long slides: too many to list, so each is walked as a step of its own".to_owned(),
         Note::Packed { kind, bytes } => format!("a state is {}, holding {}", plural(bytes, "byte"), packing(kind)),
         Note::DeadCells { dropped_ops: 0 } => "dead cells: none found".to_owned(),
         Note::DeadCells { dropped_ops } => format!(
@@ -211,7 +210,7 @@ fn packing(kind: MachineKind) -> &'static str {
     match kind {
         MachineKind::Dense => "the cells that can change",
         MachineKind::Sparse => "the places of the pieces",
-        MachineKind::Scattered => "a list of the pieces, on which moves run step by step",
+        MachineKind::Interpreter => "what can change, on which moves run step by step",
     }
 }
 
@@ -222,8 +221,7 @@ fn why_not_compiled(refusal: Refusal) -> &'static str {
         Refusal::TooManyMoves => "it has too many ground moves",
         Refusal::TooManyValues => "too many different things can be in its cells",
         Refusal::WritesRigid => "a rule may write a rigid piece",
-        Refusal::FaultyJoint => "the condition of a `joined` may raise an error",
-        Refusal::NeedsPlainRules => "it uses a construct that is not compiled",
+        Refusal::Steps => "its moves have steps that single ground moves cannot stand for",
         Refusal::StatesTooLarge => "states are far smaller without",
         Refusal::TablesTooLarge => "the move tables would be too large",
     }

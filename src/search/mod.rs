@@ -4,6 +4,7 @@
 //! dynamic call costs nothing per state, and the loops on both sides of it are monomorphic over the number of words.
 
 mod allowance;
+mod arena;
 mod beam;
 mod best_first;
 mod breadth_first;
@@ -14,6 +15,7 @@ mod greedy;
 mod heuristic;
 mod ida;
 pub mod layered;
+mod meter;
 mod seen;
 mod shorten;
 mod store;
@@ -35,6 +37,7 @@ pub use deepening::{Deepening, Iteration, Tree};
 pub use greedy::Greedy;
 pub use heuristic::{Blind, Heuristic, Maximum};
 pub use ida::ida_star;
+pub use meter::Meter;
 pub use shorten::shorten;
 pub use store::Store;
 pub use sweep::Sharding;
@@ -70,6 +73,11 @@ pub trait Expander: Send + Sync {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop>;
 
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop>;
+
+    /// In a level with a score, that of a goal state.
+    fn score(&mut self, _state: &[u64]) -> Result<Option<i64>, Stop> {
+        Ok(None)
+    }
 
     /// Appends the indices of the goals among the states.
     fn goals(&mut self, states: &[u64], words: usize, into: &mut Vec<usize>) -> Result<(), Stop> {

@@ -1,5 +1,6 @@
 //! Sets of visited states, cut into shards so that threads need no locks. Whole states are kept, never hashes alone.
 
+use super::arena::Arena;
 use super::{Ranking, Width, with_width};
 use crate::host::{Budget, Reservation, Stop};
 
@@ -56,17 +57,22 @@ impl Scheme<'_> {
 
     pub fn empty_shard(self, words: usize, budget: &Budget) -> Result<Shard, Stop> {
         let (slots, length) = match self {
+            Scheme::Hashed { .. } if words >= WIDE => return Ok(Shard::Wide(Arena::new(budget.reserve(0)?))),
             Scheme::Hashed { .. } => (FIRST_SLOTS, FIRST_SLOTS * words),
             Scheme::Ranked(ranking) => (0, (((ranking.size() >> LINE_BITS) as usize / SHARDS + 1) << LINE_BITS) / 64),
         };
         let memory = budget.reserve(length * 8)?;
-        Ok(Shard { words: vec![0; length], slots, filled: 0, has_zero: false, memory })
+        Ok(Shard::Narrow(Table { words: vec![0; length], slots, filled: 0, has_zero: false, memory }))
     }
 }
 
 /// The bits of all ranks in order, from the shards of [`Scheme::Ranked`].
 pub fn joined(shards: Vec<&Shard>) -> impl Iterator<Item = u64> {
     const LINE_WORDS: usize = (1 << LINE_BITS) / 64;
+    let shards = Vec::from_iter(shards.into_iter().map(|shard| match shard {
+        Shard::Narrow(table) => table,
+        Shard::Wide(_) => unreachable!("ranks are bits"),
+    }));
     (0..shards[0].words.len() * SHARDS).map(move |word| {
         let line = word / LINE_WORDS;
         shards[line % SHARDS].words[line / SHARDS * LINE_WORDS + word % LINE_WORDS]
@@ -74,9 +80,42 @@ pub fn joined(shards: Vec<&Shard>) -> impl Iterator<Item = u64> {
 }
 
 const FIRST_SLOTS: usize = 64;
+/// From so many words on, a state is too large to stand in a slot of a table that is partly empty.
+const WIDE: usize = 4;
+
+pub enum Shard {
+    Narrow(Table),
+    Wide(Arena),
+}
+
+impl Shard {
+    #[inline(always)]
+    pub fn contains(&self, width: impl Width, place: u64, state: &[u64]) -> bool {
+        match self {
+            Shard::Narrow(table) => table.contains(width, place, state),
+            Shard::Wide(arena) => arena.vacancy(place << SOURCE_BITS, state).is_none(),
+        }
+    }
+
+    /// Adds the candidates, and appends those that are new to `fresh`.
+    pub fn admit(&mut self, words: usize, candidates: &[u64], fresh: &mut Vec<u64>) -> Result<(), Stop> {
+        match self {
+            Shard::Narrow(table) => table.admit(words, candidates, fresh),
+            Shard::Wide(arena) => arena.admit(words, candidates, fresh),
+        }
+    }
+
+    /// The states of a hashed shard.
+    pub fn into_states(self, words: usize) -> Vec<u64> {
+        match self {
+            Shard::Narrow(table) => table.into_states(words),
+            Shard::Wide(arena) => arena.into_states(),
+        }
+    }
+}
 
 /// One bit for each rank if `slots` is 0, and otherwise a hash table in which all zeros mark a free slot.
-pub struct Shard {
+pub struct Table {
     words: Vec<u64>,
     slots: usize,
     filled: usize,
@@ -84,7 +123,7 @@ pub struct Shard {
     memory: Reservation,
 }
 
-impl Shard {
+impl Table {
     #[inline(always)]
     fn home(&self, place: u64) -> usize {
         (place >> (64 - SOURCE_BITS - self.slots.trailing_zeros())) as usize
@@ -107,7 +146,7 @@ impl Shard {
     }
 
     #[inline(always)]
-    pub fn contains(&self, width: impl Width, place: u64, state: &[u64]) -> bool {
+    fn contains(&self, width: impl Width, place: u64, state: &[u64]) -> bool {
         match self.slots {
             0 => self.words[(place / 64) as usize] >> (place % 64) & 1 == 1,
             _ if is_zero(state) => self.has_zero,
@@ -115,8 +154,7 @@ impl Shard {
         }
     }
 
-    /// Adds the candidates, and appends those that are new to `fresh`.
-    pub fn admit(&mut self, words: usize, candidates: &[u64], fresh: &mut Vec<u64>) -> Result<(), Stop> {
+    fn admit(&mut self, words: usize, candidates: &[u64], fresh: &mut Vec<u64>) -> Result<(), Stop> {
         if self.slots > 0 {
             return with_width!(words, |width| self.admit_hashed(width, candidates, fresh));
         }
@@ -196,8 +234,7 @@ impl Shard {
         self.memory.set(self.words.len() * 8)
     }
 
-    /// The states of a hashed shard.
-    pub fn into_states(self, words: usize) -> Vec<u64> {
+    fn into_states(self, words: usize) -> Vec<u64> {
         let mut states = self.words;
         let mut end = 0;
         for slot in 0..self.slots {

@@ -68,7 +68,7 @@ impl Counts {
             present = present | model.domains[var as usize];
         }
         let (mut may_rise, mut may_fall, mut steady) = (Values::NONE, Values::NONE, None::<Vec<_>>);
-        for op in model.counted_ops() {
+        for op in model.ops() {
             if plainly_conserves(model, op) {
                 steady = Some(Vec::new());
                 continue;
@@ -143,8 +143,8 @@ pub fn spell_out_uniqueness(model: &mut Model, counts: &Counts) -> bool {
     if doubtful.is_empty() || model.flat().is_none() {
         return false;
     }
-    let (Model { tables, domains, vocabulary, .. }, mut has_added) = (model, false);
-    for op in &mut tables[0] {
+    let (Model { moves, domains, vocabulary, .. }, mut has_added) = (model, false);
+    for op in moves {
         let is_live = |var: Var| !vocabulary.is_counter(var) && domains[var as usize].only().is_none();
         let pinned = op.tests.iter().filter(|test| is_live(test.0)).filter_map(|test| test.1.only());
         let pinned = pinned.collect::<Values>() & doubtful;

@@ -36,7 +36,7 @@ fn shift(model: &Model, op: &Op, value: Value) -> Option<Option<(Var, Var)>> {
 
 impl Distances {
     pub fn new(model: &Model, counts: &Counts, goal: &Goal) -> Option<Distances> {
-        let (ops, cells) = (model.relaxed_moves()?, model.vocabulary.layout.cells());
+        let (ops, cells) = (model.single_moves()?, model.vocabulary.layout.cells());
         let confined = (0..cells).fold(Values::NONE, |all, cell| all | model.domains[cell] & !goal.allowed[cell]);
         let candidates = (confined & counts.conserved)
             .iter()

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::Counts;
-use crate::engine::model::{Model, Table, Term, Value, Values, Var};
+use crate::engine::core::Mapping;
+use crate::engine::model::{Model, Term, Value, Values, Var};
 
 const MOST_CASES: usize = 1024;
 
@@ -153,7 +154,7 @@ impl Goal {
     }
 
     /// `sorted` has one solution where every piece that moves is ranked, and none is made or lost.
-    fn note_order(&mut self, model: &Model, counts: &Counts, vars: &[Var], ranks: &Table) {
+    fn note_order(&mut self, model: &Model, counts: &Counts, vars: &[Var], ranks: &Mapping) {
         let vars: Vec<usize> =
             vars.iter().map(|&var| var as usize).filter(|&var| model.domains[var].only().is_none()).collect();
         let values = vars.iter().fold(Values::NONE, |all, &var| all | model.domains[var]);

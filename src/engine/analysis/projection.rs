@@ -115,8 +115,9 @@ impl Model {
             vocabulary: self.vocabulary.clone(),
             start: self.start.clone(),
             domains: self.domains.clone(),
-            tables: vec![ops],
-            nodes: vec![crate::engine::model::Node::Finish(None)],
+            moves: ops,
+            later: None,
+            score: None,
             goal: self.goal.clone(),
             never: self.never.clone(),
         }

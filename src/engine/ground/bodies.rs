@@ -5,45 +5,22 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Bound, Grounder, Refusal};
+use super::{Grounder, Refusal};
+use crate::engine::core::Expr;
 use crate::engine::model::*;
-use crate::puzzle::board::{Direction, Label};
-use crate::puzzle::{Class, Part, Slide, Step};
+use crate::puzzle::board::Label;
 
 /// Pairs of values that are tried, to put the condition on two cells into a table.
 const MOST_PAIRS: usize = 1 << 12;
 
 impl Grounder<'_> {
-    pub(super) fn pieces(&self) -> Values {
-        self.vocabulary.contents_where(Label::is_piece)
+    fn pieces(&self) -> Values {
+        self.model.vocabulary.contents_where(Label::is_piece)
     }
 
-    /// Whether a piece that the slide picks can be joined to another.
-    pub(super) fn moves_bodies(&self, slide: &Slide) -> bool {
-        slide.class.iter().any(|label| self.puzzle.may_join(label))
-    }
-
-    /// The plain rules find the bodies for every slide, and so meet an error in `joined` even where no body moves.
-    pub(super) fn check_joints(&mut self) -> Result<(), Refusal> {
-        let is_slide = |part| matches!(part, Part::Step(Step::Slide(_) | Step::SlideAll(_)));
-        if !self.puzzle.joints.is_empty() && self.puzzle.move_parts().any(is_slide) {
-            self.joints()?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn count_bodies(&mut self, class: &Class) -> Result<Term, Refusal> {
-        Ok(BodyTerm::term(self.joints()?, Question::Count(self.values_of(class))))
-    }
-
-    pub(super) fn are_joined(&mut self, pair: [Bound; 2]) -> Result<Term, Refusal> {
+    pub(super) fn are_joined(&mut self, cells: [Option<usize>; 2]) -> Result<Term, Refusal> {
         let (joints, pieces) = (self.joints()?, self.pieces());
-        let cells = pair.map(|bound| match bound {
-            Bound::Live(var) => self.vocabulary.cell(var),
-            Bound::Known { place, .. } => Some(place.cell),
-            Bound::Edge | Bound::Length(_) | Bound::Facing(_) => None,
-        });
-        Ok(match cells.map(|cell| cell.filter(|&cell| !(self.domains[cell] & pieces).is_empty())) {
+        Ok(match cells.map(|cell| cell.filter(|&cell| !(self.model.domains[cell] & pieces).is_empty())) {
             [Some(a), Some(b)] if a == b => self.within(a as Var, pieces),
             [Some(a), Some(b)] => BodyTerm::term(joints, Question::Joined(a, b)),
             _ => Term::FALSE,
@@ -54,39 +31,41 @@ impl Grounder<'_> {
         if let Some(joints) = &self.joints {
             return Ok(Arc::clone(joints));
         }
-        let (layout, pieces) = (self.game.layout(), self.pieces());
+        let (layout, pieces) = (&self.program.layout, self.pieces());
         let mut conditions: BTreeMap<[usize; 2], Vec<Term>> = BTreeMap::new();
-        for side in [Direction::Right, Direction::Down] {
+        for &side in layout.sides().iter().filter(|&&side| layout.delta(side) > (0, 0)) {
             let linked =
-                pieces.iter().filter(|&value| self.vocabulary.contents[usize::from(value)].cell.is_linked(side));
+                pieces.iter().filter(|&value| self.model.vocabulary.contents[usize::from(value)].cell.is_linked(side));
             let linked: Values = linked.collect();
-            for cell in (0..layout.cells()).filter(|&cell| !(self.domains[cell] & linked).is_empty()) {
-                if let Some(other) = layout.offset(cell, side.delta()) {
+            for cell in (0..layout.cells()).filter(|&cell| !(self.model.domains[cell] & linked).is_empty()) {
+                if let Some(other) = layout.offset(cell, layout.delta(side)) {
                     conditions.entry([cell, other]).or_default().push(self.within(cell as Var, linked));
                 }
             }
         }
-        for joint in &self.puzzle.joints {
-            // Joints are shared by all ops, so they may rest on nothing that is known of the one at hand.
-            for (cells, term) in self.knowing_nothing(|grounder| grounder.search(joint, &grounder.no_scope()))? {
-                if term.may_fault() {
-                    return Err(Refusal::FaultyJoint);
+        // Joints are shared by all ops, so they may rest on nothing that is known of the one at hand.
+        let known = std::mem::take(&mut self.known);
+        for bond in &self.program.bonds {
+            for case in self.cases(&bond.query, &Expr::TRUE)? {
+                if case.holds.may_fault() {
+                    return Err(Refusal::Steps);
                 }
-                if let Ok(pair) = cells.try_into() {
-                    conditions.entry(pair).or_default().push(term);
+                if let Ok(pair) = case.cells.try_into() {
+                    conditions.entry(pair).or_default().push(case.holds);
                 }
             }
         }
+        self.known = known;
         let mut links = vec![Vec::new(); layout.cells()];
         for (pair, terms) in conditions {
             self.link(pair, terms, &mut links)?;
         }
-        Ok(Arc::clone(self.joints.insert(Arc::new(Joints::new(layout, links, pieces, &self.domains)))))
+        Ok(Arc::clone(self.joints.insert(Arc::new(Joints::new(links, pieces, &self.model.domains)))))
     }
 
     /// Links two cells, both ways, where they hold pieces and one of the terms holds.
     fn link(&mut self, [a, b]: [usize; 2], terms: Vec<Term>, links: &mut [Vec<Link>]) -> Result<(), Refusal> {
-        let [own, others] = [a, b].map(|cell| self.domains[cell] & self.pieces());
+        let [own, others] = [a, b].map(|cell| self.model.domains[cell] & self.pieces());
         if own.is_empty() || others.is_empty() {
             return Ok(());
         }
@@ -96,7 +75,7 @@ impl Grounder<'_> {
         };
         let (local, further): (Vec<Term>, Vec<Term>) = terms.into_iter().partition(is_local);
         let further = Term::all([self.within(a as Var, own), self.within(b as Var, others), Term::any(further)]);
-        let partners = vec![Values::NONE; self.vocabulary.contents.len()];
+        let partners = vec![Values::NONE; self.model.vocabulary.contents.len()];
         let mut forth = Link { other: b, partners, further };
         let mut back = Link { other: a, ..forth.clone() };
         self.spend(1 + forth.partners.len() / 8 + local.len() * own.len() * others.len() / 64)?;

@@ -1,240 +1,288 @@
-//! Grounds patterns and rules.
+//! Lays the patterns of a query wherever they can ever match.
 
-use super::{Bound, Emit, Grounder, Refusal, Scope, faced};
+use std::rc::Rc;
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::{Bound, Grounder, Refusal, values_of};
+use crate::engine::core::{CONTENT, Expr, LAYERS, Offset, Order, Pattern, Query, Register};
 use crate::engine::model::*;
-use crate::puzzle::board::{Facing, Label};
-use crate::puzzle::rules::placement::{Placement, Placer};
-use crate::puzzle::{Bracket, Capture, FloorWrite, Item, PieceWrite, Rule, Write};
 
-/// Takes an op with the tests of one possible match, where its brackets lie, and the scope that it makes.
-type Visit<'v, 'a> = dyn FnMut(&mut Grounder<'a>, Op, &[&Placement], &Scope) -> Result<(), Refusal> + 'v;
+/// Takes an op with the tests of one possible match, and where its patterns lie.
+pub type Visit<'v, 'a> = dyn FnMut(&mut Grounder<'a>, Op, &[&Placement]) -> Result<(), Refusal> + 'v;
+/// Tells whether a test of a query is to be ground.
+pub type Heeds<'h> = dyn Fn(&Expr) -> bool + 'h;
 
+/// Placements after which the work that remains is estimated.
 const SAMPLE: usize = 32;
 /// At one anchor. A long placement counts for several, since they are held before the budget is asked.
 const MOST_TRIES: usize = 1 << 16;
 
-/// A bracket, the contents and floors that each of its items admits, and where it may lie.
-struct Laid<'b> {
-    bracket: &'b Bracket,
-    admitted: Vec<(Values, Values)>,
+/// Where a pattern may lie.
+pub struct Laid {
+    /// For each item and layer, the values that it admits.
+    admitted: Vec<[Values; LAYERS]>,
     placements: Vec<Placement>,
 }
 
-impl<'a> Grounder<'a> {
-    pub(super) fn matches(
-        &mut self,
-        brackets: &[Bracket],
-        facing: Facing,
-        is_forced: bool,
-        scope: &Scope,
-        visit: &mut Visit<'_, 'a>,
-    ) -> Result<(), Refusal> {
-        let placer = Placer { layout: self.game.layout(), state: &self.game.setup.start, facing };
-        let mut laid = Vec::new();
-        for bracket in brackets {
-            let floors = |item: &Item| item.floors.as_ref().map_or(Values::ALL, |floors| self.floor_values_of(floors));
-            let admitted: Vec<_> =
-                bracket.items.iter().map(|item| (self.values_of(&item.class), floors(item))).collect();
-            let mut placements = Vec::new();
-            self.spend(placer.layout.cells() / (4 * super::TRIES_PER_OP))?;
-            for anchor in 0..placer.layout.cells() {
-                let (before, tries) = (placements.len(), std::cell::Cell::new(0));
-                let mut admits = |index: usize, cell: Option<usize>| {
-                    let Some(cell) = cell else { return bracket.items[index].admits_edge() };
-                    let can_be = |var: Var, values: Values| !(self.domains[var as usize] & values).is_empty();
-                    tries.set(tries.get() + 1);
-                    tries.get() < MOST_TRIES
-                        && can_be(cell as Var, admitted[index].0)
-                        && can_be(self.vocabulary.floor_var(cell), admitted[index].1)
-                };
-                placer.place(bracket, anchor, &mut admits, &mut |placement| {
-                    tries.set(tries.get() + placement.cells.len() / 16);
-                    placements.push(placement);
-                });
-                if tries.get() >= MOST_TRIES {
-                    return Err(Refusal::TooManyMoves);
-                }
-                self.spend(
-                    tries.get() / 16
-                        + placements[before..].iter().map(|placement| placement.cells.len() / 8).sum::<usize>(),
-                )?;
-            }
-            if is_forced {
-                placements.sort_by_cached_key(|placement| placement.order(self.game.layout(), facing));
-            }
-            laid.push(Laid { bracket, admitted, placements });
-        }
-        let ways = laid.iter().fold(1_usize, |ways, one| ways.saturating_mul(one.placements.len()));
-        self.effort.covers(ways)?;
-        self.combine(&laid, &mut Vec::new(), Op::default(), &mut scope.clone(), visit)
+#[derive(Clone)]
+pub struct Placement {
+    anchor: usize,
+    /// Every cell covered, in the order of the items; `None` is off the board.
+    cells: SmallVec<[Option<u32>; 4]>,
+    /// Of the runs, in the same order.
+    lengths: SmallVec<[u32; 2]>,
+}
+
+impl Placement {
+    pub fn on_board(&self) -> impl Iterator<Item = usize> {
+        self.cells.iter().flatten().map(|&cell| cell as usize)
     }
 
-    fn combine<'p>(
+    fn overlaps(&self, other: &Placement) -> bool {
+        self.cells.iter().any(|cell| cell.is_some() && other.cells.contains(cell))
+    }
+}
+
+/// Finds the placements of a pattern at one anchor: outward from it, first ahead and then behind.
+struct Placer<'p> {
+    grounder: &'p Grounder<'p>,
+    pattern: &'p Pattern,
+    admitted: &'p [[Values; LAYERS]],
+    /// From the anchor to each item, where all runs are empty.
+    offsets: Vec<Offset>,
+    /// By item.
+    lengths: Vec<u32>,
+    tries: usize,
+    found: Vec<Placement>,
+}
+
+impl Placer<'_> {
+    fn spot(&self, anchor: usize, item: usize, further: isize) -> Option<usize> {
+        let ((down, right), way) = (self.offsets[item], self.pattern.way);
+        self.grounder.program.neighbour(anchor, (down + further * way.0, right + further * way.1))
+    }
+
+    fn admits(&mut self, item: usize, cell: Option<usize>) -> bool {
+        self.tries += 1;
+        let Some(cell) = cell else { return self.pattern.items[item].admits_edge() };
+        let can_be = |layer| {
+            !(self.grounder.model.domains[self.grounder.var(layer, cell) as usize] & self.admitted[item][layer])
+                .is_empty()
+        };
+        self.tries < MOST_TRIES && (0..LAYERS).all(can_be)
+    }
+
+    /// `ahead` and `behind` are the cells of the runs that are laid.
+    fn extend(&mut self, anchor: usize, laid: usize, ahead: usize, behind: usize) {
+        let (pattern, count) = (self.pattern, self.pattern.items.len());
+        if laid == count {
+            return self.keep(anchor, behind);
+        }
+        let is_ahead = pattern.anchor + laid < count;
+        let item = if is_ahead { pattern.anchor + laid } else { count - 1 - laid };
+        let further = |more: usize| if is_ahead { (ahead + more) as isize } else { -((behind + more) as isize) };
+        if pattern.items[item].run.is_none() {
+            if self.admits(item, self.spot(anchor, item, further(0))) {
+                self.extend(anchor, laid + 1, ahead, behind);
+            }
+            return;
+        }
+        for length in 0..=pattern.room() - ahead - behind {
+            // An empty run lies just before the item that follows it.
+            let last = || further(length) - isize::from(is_ahead);
+            if length > 0 && !self.admits(item, self.spot(anchor, item, last())) {
+                return;
+            }
+            self.lengths[item] = length as u32;
+            let (ahead, behind) = if is_ahead { (ahead + length, behind) } else { (ahead, behind + length) };
+            self.extend(anchor, laid + 1, ahead, behind);
+        }
+    }
+
+    fn keep(&mut self, anchor: usize, behind: usize) {
+        let mut placement = Placement { anchor, cells: SmallVec::new(), lengths: SmallVec::new() };
+        let mut further = -(behind as isize);
+        for (nth, item) in self.pattern.items.iter().enumerate() {
+            let length = if item.run.is_some() { self.lengths[nth] } else { 1 };
+            let cells = (0..length as isize).map(|within| self.spot(anchor, nth, further + within));
+            placement.cells.extend(cells.map(|cell| cell.map(|cell| cell as u32)));
+            if item.run.is_some() {
+                placement.lengths.push(length);
+                further += length as isize;
+            }
+        }
+        self.tries += placement.cells.len() / 16;
+        self.found.push(placement);
+    }
+}
+
+/// A query in the middle of being laid.
+struct Join<'j> {
+    query: &'j Query,
+    laid: &'j [Rc<Laid>],
+    stages: &'j [usize],
+    heeds: &'j Heeds<'j>,
+}
+
+impl<'a> Grounder<'a> {
+    /// Visits each way to lay a query, in its order. Its guard is left to the caller.
+    pub(super) fn matches(&mut self, query: &Query, heeds: &Heeds, visit: &mut Visit<'_, 'a>) -> Result<(), Refusal> {
+        let laid: Vec<Rc<Laid>> = query.patterns.iter().map(|pattern| self.laid(pattern, query.order)).try_collect()?;
+        self.effort.covers(
+            laid.iter().fold(1_usize, |ways, one| ways.saturating_mul(one.placements.len())) / super::TRIES_PER_OP,
+        )?;
+        let stages = Rc::clone(self.stages.entry(query).or_insert_with(|| {
+            let stage = |test: &Expr| {
+                let needed = test.free_registers();
+                let binds = |pattern: &Pattern| pattern.registers().any(|own| needed.contains(&own));
+                query.patterns.iter().rposition(binds).map_or(0, |last| last + 1)
+            };
+            query.tests.iter().map(stage).collect()
+        }));
+        self.combine(&Join { query, laid: &laid, stages: &stages, heeds }, &mut Vec::new(), Op::default(), visit)
+    }
+
+    fn laid(&mut self, pattern: &Pattern, order: Order) -> Result<Rc<Laid>, Refusal> {
+        if let [item] = &pattern.items[..]
+            && let Some((var, _)) = self.known_place(values_of(&item.classes[CONTENT]))
+        {
+            return self.lay(pattern, order, var as usize..var as usize + 1).map(Rc::new);
+        }
+        if !self.laid.contains_key(&std::ptr::from_ref(pattern)) {
+            let laid = self.lay(pattern, order, 0..self.program.layout.cells())?;
+            self.laid.insert(pattern, Rc::new(laid));
+        }
+        Ok(Rc::clone(&self.laid[&std::ptr::from_ref(pattern)]))
+    }
+
+    /// The known test that finds the one cell where any of some contents can be, if there is such a test.
+    pub(super) fn known_place(&mut self, values: Values) -> Option<(Var, Values)> {
+        let cells = self.program.layout.cells() as Var;
+        (0..self.known.len()).find_map(|nth| {
+            let test = self.known[nth];
+            (test.0 < cells && self.is_lone(values | test.1)).then_some(test)
+        })
+    }
+
+    fn lay(&mut self, pattern: &Pattern, order: Order, anchors: std::ops::Range<usize>) -> Result<Laid, Refusal> {
+        let admitted = pattern.items.iter().map(|item| item.classes.each_ref().map(values_of)).collect_vec();
+        let offsets = (0..pattern.items.len()).map(|item| pattern.offset(pattern.anchor, item)).collect();
+        let lengths = vec![0; pattern.items.len()];
+        let mut placer =
+            Placer { grounder: self, pattern, admitted: &admitted, offsets, lengths, tries: 0, found: Vec::new() };
+        let mut work = anchors.len() / (4 * super::TRIES_PER_OP);
+        for anchor in anchors {
+            let before = placer.found.len();
+            placer.tries = 0;
+            placer.extend(anchor, 0, 0, 0);
+            if placer.tries >= MOST_TRIES {
+                return Err(Refusal::TooManyMoves);
+            }
+            work += placer.tries / 16 + placer.found[before..].iter().map(|own| own.cells.len() / 8).sum::<usize>();
+            self.effort.covers(self.spent + work + placer.found.len())?;
+        }
+        let mut placements = placer.found;
+        self.spend(work)?;
+
+        if let Order::Forced(_) = order {
+            let (layout, first, runs) = (&self.program.layout, pattern.place(0), pattern.runs().collect_vec());
+            placements.sort_by_cached_key(|own| {
+                let length = |run: Register| own.lengths[runs.iter().take_while(|&&other| other != run).count()].into();
+                let (row, column) = layout.place(own.anchor);
+                (order.key(layout, (row as isize, column as isize), first.displacement(length)), own.lengths.clone())
+            });
+        }
+        Ok(Laid { admitted, placements })
+    }
+
+    fn combine<'j>(
         &mut self,
-        laid: &'p [Laid],
-        chosen: &mut Vec<&'p Placement>,
-        op: Op,
-        scope: &mut Scope,
+        join: &Join<'j>,
+        chosen: &mut Vec<&'j Placement>,
+        mut op: Op,
         visit: &mut Visit<'_, 'a>,
     ) -> Result<(), Refusal> {
-        let Some(next) = laid.get(chosen.len()) else { return visit(self, op, chosen, scope) };
+        let due =
+            join.query.tests.iter().zip(join.stages).filter(|test| *test.1 == chosen.len() && (join.heeds)(test.0));
+        if self.add_tests(&mut op, due.map(|test| test.0))?.is_none() {
+            return Ok(());
+        }
+        let Some(next) = join.laid.get(chosen.len()) else {
+            return self.spend(1).and_then(|()| visit(self, op, chosen));
+        };
         let mut marked = self.spent;
         for (nth, placement) in next.placements.iter().enumerate() {
-            self.spend(1)?;
+            self.spend(usize::from(nth % super::TRIES_PER_OP == super::TRIES_PER_OP - 1))?;
             if chosen.is_empty() && nth % SAMPLE == 0 {
                 // The first sample pays for what all share. Later ones tell early on that the rest is hopeless.
                 let sample = self.spent - std::mem::replace(&mut marked, self.spent);
-                self.effort.covers(if nth > SAMPLE {
-                    sample / SAMPLE * (next.placements.len() - nth) / 2
-                } else {
-                    0
-                })?;
+                if nth > SAMPLE {
+                    self.effort.covers(sample * (next.placements.len() - nth) / SAMPLE / 2)?;
+                }
             }
             let mut op = op.clone();
             if chosen.iter().any(|other| other.overlaps(placement))
-                || self.bind(next, placement, &mut op, scope).is_none()
+                || self.cover(&join.query.patterns[chosen.len()], next, placement, &mut op).is_none()
             {
                 continue;
             }
             chosen.push(placement);
-            self.combine(laid, chosen, op, scope, visit)?;
+            self.combine(join, chosen, op, visit)?;
             chosen.pop();
         }
         Ok(())
     }
 
-    /// Adds a bracket's tests and variables. `None` if it cannot match there.
-    fn bind(&self, laid: &Laid, placement: &Placement, op: &mut Op, scope: &mut Scope) -> Option<()> {
-        for ((item, &(contents, floors)), cells) in
-            laid.bracket.items.iter().zip(&laid.admitted).zip(placement.by_item())
-        {
-            for &cell in cells.iter().flatten() {
-                op.require(cell as Var, contents, &self.domains)?;
-                op.require(self.vocabulary.floor_var(cell), floors, &self.domains)?;
+    /// Makes conditions part of an op's guard. `None` if it can then never apply.
+    pub(super) fn add_tests<'e>(
+        &mut self,
+        op: &mut Op,
+        tests: impl IntoIterator<Item = &'e Expr>,
+    ) -> Result<Option<()>, Refusal> {
+        for test in tests {
+            let term = self.knowing(op, |grounder| grounder.term(test))?.matched();
+            if term == Term::FALSE {
+                return Ok(None);
             }
-            if let Some(run) = item.run {
-                run.name.into_iter().for_each(|name| scope[name.0] = Bound::Length(cells.len()));
-                continue;
-            }
-            let vars = [cells[0].map(|cell| cell as Var), cells[0].map(|cell| self.vocabulary.floor_var(cell))];
-            for (capture, var) in [item.capture, item.floor_capture].into_iter().zip(vars) {
-                let seen = var.map_or(Bound::Edge, Bound::Live);
-                match capture {
-                    Some(Capture::Bind(variable)) => scope[variable.0] = seen,
-                    Some(Capture::Same(_)) if var.is_none() && item.optional => {}
-                    Some(Capture::Same(variable)) if (scope[variable.0] == Bound::Edge) != var.is_none() => {
-                        return None;
-                    }
-                    Some(Capture::Same(variable)) => op.add_guard(self.same(scope[variable.0], seen)),
-                    None => {}
+            op.add_guard(term);
+        }
+        Ok(Some(()))
+    }
+
+    /// Grounds a term that is evaluated only where an op's tests hold.
+    pub(super) fn knowing<T>(&mut self, op: &Op, ground: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.known.len();
+        self.known.extend(&op.tests);
+        let term = ground(self);
+        self.known.truncate(outer);
+        term
+    }
+
+    /// Adds a placement's tests, and binds its registers. `None` if it cannot match.
+    fn cover(&mut self, pattern: &Pattern, laid: &Laid, placement: &Placement, op: &mut Op) -> Option<()> {
+        let (mut cells, mut lengths) = (&placement.cells[..], placement.lengths.iter());
+        for (item, admitted) in pattern.items.iter().zip(&laid.admitted) {
+            let length = if item.run.is_some() { *lengths.next()? } else { 1 };
+            let own = cells.split_off(..length as usize)?;
+            for &cell in own.iter().flatten() {
+                for (layer, &values) in admitted.iter().enumerate() {
+                    op.require(self.var(layer, cell as usize), values, &self.model.domains)?;
                 }
+            }
+            match item.run {
+                Some(run) => self.bind(run, Bound::Known(length.into())),
+                None => self.bind_item(item.place, item.symbols, own[0].map(|cell| cell as usize)),
             }
         }
         Some(())
     }
 
-    pub(super) fn rule(
-        &mut self,
-        rule: &Rule,
-        facing: Facing,
-        is_forced: bool,
-        scope: &Scope,
-        emit: &mut Emit<'_, 'a>,
-    ) -> Result<(), Refusal> {
-        let rigid = self.vocabulary.contents_where(|label| self.puzzle.is_rigid(label));
-        let scope = &faced(scope, rule.facing, facing);
-        self.matches(&rule.left, facing, is_forced, scope, &mut |grounder, mut op, placements, scope| {
-            let guard = grounder.knowing(&op, |grounder| grounder.guard(&rule.guard, scope))?;
-            if guard == Term::FALSE {
-                return Ok(());
-            }
-            op.add_guard(guard);
-            for (counter, value) in &rule.sets {
-                op.writes.push((
-                    grounder.vocabulary.counter_var(*counter),
-                    Source::Computed(Box::new(grounder.number(value, scope)?)),
-                ));
-            }
-            for (cell, write, source) in
-                placements.iter().zip(&rule.right).flat_map(|(placement, writes)| placement.by_write(writes))
-            {
-                if grounder.write(&mut op, (cell, write, source), rigid, scope)?.is_none() {
-                    return Ok(());
-                }
-            }
-            // Each term is simplified and tried for a split several times over.
-            grounder.spend(op.terms().count() * 2)?;
-            emit(grounder, op, scope, None)
-        })
-    }
-
-    /// Adds what a rule writes to one cell. `None` if there is then no match.
-    fn write(
-        &mut self,
-        op: &mut Op,
-        (cell, write, run_source): (usize, &Write, Option<usize>),
-        rigid: Values,
-        scope: &Scope,
-    ) -> Result<Option<()>, Refusal> {
-        let of_variable = |bound: Bound| match bound {
-            Bound::Live(var) => Some(Source::Copy(var)),
-            Bound::Known { value, .. } => Some(Source::Const(value)),
-            Bound::Edge | Bound::Length(_) | Bound::Facing(_) => None,
-        };
-        let var = cell as Var;
-        let content = match &write.piece {
-            PieceWrite::Keep => Some(Source::Copy(var)),
-            PieceWrite::Label(label) => {
-                self.vocabulary.contents_where(|other| other == *label).iter().next().map(Source::Const)
-            }
-            PieceWrite::Variable(variable) => of_variable(scope[variable.0]),
-            PieceWrite::Numbered(number) => Some(self.computed(number, |labels| &labels.of_number, scope)?),
-            PieceWrite::Computed(index) => {
-                let source = self.computed(index, |labels| &labels.of_label, scope)?;
-                // Over a rigid piece there is no match, but the plain rules see that only once all is worked out.
-                let may_fault =
-                    op.terms().any(Term::may_fault) || matches!(&source, Source::Computed(term) if term.may_fault());
-                let may_be_rigid =
-                    index.copies_a_label() || index.constants().any(|label| self.puzzle.is_rigid(Label(label as u16)));
-                if !(op.allowed(var, &self.domains) & rigid).is_empty() && (may_fault || may_be_rigid) {
-                    return Err(Refusal::WritesRigid);
-                }
-                Some(source)
-            }
-            PieceWrite::RunForward | PieceWrite::RunReversed => run_source.map(|from| Source::Copy(from as Var)),
-        };
-        let floor_var = self.vocabulary.floor_var(cell);
-        let floor = match write.floor {
-            None => Some(Source::Copy(floor_var)),
-            Some(FloorWrite::Floor(floor)) => {
-                self.vocabulary.floors_where(|other| other == floor).only().map(Source::Const)
-            }
-            Some(FloorWrite::Computed(ref index)) => Some(self.computed(index, |labels| &labels.of_floor, scope)?),
-            Some(FloorWrite::Variable(variable)) => of_variable(scope[variable.0]),
-        };
-        let Some((content, floor)) = content.zip(floor) else { return Ok(None) };
-        let written = self.write_content(op, var, content, rigid)?;
-        if floor != Source::Copy(floor_var) {
-            op.writes.push((floor_var, floor));
+    pub(super) fn bind_item(&mut self, place: Register, symbols: [Register; LAYERS], cell: Option<usize>) {
+        self.bind(place, cell.map_or(Bound::Edge, |cell| Bound::Known(cell as i64)));
+        for (layer, symbol) in symbols.into_iter().enumerate() {
+            self.bind(symbol, cell.map_or(Bound::Edge, |cell| Bound::Live(self.var(layer, cell))));
         }
-        Ok(written)
-    }
-
-    fn write_content(&self, op: &mut Op, var: Var, content: Source, rigid: Values) -> Result<Option<()>, Refusal> {
-        let can_be_rigid = |var| !(op.allowed(var, &self.domains) & rigid).is_empty();
-        match content {
-            Source::Copy(from) if from == var => return Ok(Some(())),
-            Source::Const(value) if rigid.has(value) => {
-                let label = self.vocabulary.label(value);
-                return Ok(op.require(var, self.vocabulary.contents_where(|other| other == label), &self.domains));
-            }
-            Source::Copy(from) if can_be_rigid(from) && can_be_rigid(var) => {
-                return Err(Refusal::WritesRigid);
-            }
-            Source::Copy(from) if op.require(from, !rigid, &self.domains).is_none() => return Ok(None),
-            _ => {}
-        }
-        op.writes.push((var, content));
-        Ok(op.require(var, !rigid, &self.domains))
     }
 }

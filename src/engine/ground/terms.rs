@@ -1,290 +1,206 @@
-//! Grounds numbers and conditions.
+//! Grounds expressions.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::{Bound, Grounder, Refusal, Scope, faced};
+use super::{Bound, Grounder, Refusal, values_of};
+use crate::engine::core::{self, CONTENT, Class, Drawing, Expr, Mapping, Origin, Place, Query, Sum};
 use crate::engine::model::*;
-use crate::puzzle::board::{Facing, Floor, Label};
-use crate::puzzle::{
-    Axis, Class, Comparison, Condition, Drawing, FloorClass, Guard, Number, Operator, Puzzle, Search, Test, Things,
-};
+use crate::puzzle::{Axis, Comparison, Operator};
 
 type Ground = Result<Term, Refusal>;
 
-pub struct Lookups {
-    number: Table,
-    /// Equal for equal labels, and for equal floors.
-    pub identity: Table,
-    /// The place in `sorted` order.
-    rank: Table,
-    /// Rows and columns from the corner of the piece.
-    inset: [Table; 2],
-}
-
-impl Lookups {
-    pub fn of(puzzle: &Puzzle, vocabulary: &Vocabulary) -> Lookups {
-        let contents = || 0..vocabulary.contents.len() as Value;
-        let number = |value| puzzle.number(vocabulary.label(value));
-        let floors = vocabulary.floors.iter().map(|floor| Some(floor.0.into()));
-        let inset = |axis: Axis| {
-            contents()
-                .map(|value| Some(vocabulary.shape(value).map_or(0, |shape| axis.of(shape.inset(value)))))
-                .collect()
-        };
-        Lookups {
-            number: contents().map(number).collect(),
-            identity: contents().map(|value| Some(vocabulary.label(value).0.into())).chain(floors).collect(),
-            rank: contents()
-                .map(|value| if value == EMPTY { Some(i64::MAX) } else { number(value).map(|number| number - 1) })
-                .collect(),
-            inset: [inset(Axis::Row), inset(Axis::Column)],
-        }
-    }
+/// A possible match of a query.
+pub struct Case {
+    /// Those on the board, ascending.
+    pub cells: Vec<usize>,
+    pub holds: Term,
+    number: Term,
 }
 
 impl Grounder<'_> {
-    pub(super) fn tests(&mut self, tests: &[Test]) -> Result<Vec<Term>, Refusal> {
-        tests.iter().map(|test| Ok(self.condition(&test.condition, &self.no_scope())?.matched())).collect()
+    /// `None` off the board.
+    pub(super) fn locate(&self, place: &Place) -> Option<usize> {
+        let offset = place.displacement(|run| self.number(run));
+        match place.origin {
+            Origin::Cell(cell) => Some(cell),
+            Origin::Match(register) => self.program.neighbour(self.cell(register)?, offset),
+            Origin::Piece(register) => {
+                let cell = self.program.layout.offset(self.cell(register)?, offset)?;
+                self.program.neighbour(cell, (0, 0))
+            }
+        }
     }
 
-    pub(super) fn guard(&mut self, guard: &Option<Guard>, scope: &Scope) -> Ground {
-        guard.as_ref().map_or(Ok(Term::TRUE), |guard| Ok(self.condition(&guard.condition, scope)?.matched()))
-    }
-
-    pub(super) fn values_of(&self, class: &Class) -> Values {
-        self.vocabulary.contents_where(|label| class.contains(label))
-    }
-
-    pub(super) fn floor_values_of(&self, floors: &FloorClass) -> Values {
-        self.vocabulary.floors_where(|floor| floors.contains(floor))
+    pub(super) fn read(&self, source: &core::Source) -> Bound {
+        match source {
+            core::Source::Register(register) => self.registers[register.0],
+            core::Source::Slot(layer, place) => {
+                self.locate(place).map_or(Bound::Edge, |cell| Bound::Live(self.var(*layer, cell)))
+            }
+        }
     }
 
     pub(super) fn within(&self, var: Var, values: Values) -> Term {
-        Term::within((var, self.domains[var as usize]), values)
+        Term::within((var, self.model.domains[var as usize]), values)
     }
 
-    pub(super) fn lookup(&self, bound: Bound, table: &Table) -> Term {
-        let entry = |value: Value| table[usize::from(value)].map_or(Term::Halt(Halt::NoMatch), Term::Const);
+    /// The one value that something has, or else its variable.
+    fn fixed(&self, bound: Bound) -> Result<Value, Var> {
         match bound {
-            Bound::Live(var) => Term::Lookup(var, Arc::clone(table)),
-            Bound::Known { value, .. } => entry(value),
-            Bound::Edge | Bound::Length(_) | Bound::Facing(_) => entry(VOID),
+            Bound::Edge => Ok(VOID),
+            Bound::Known(symbol) => Ok(symbol as Value),
+            Bound::Live(var) => self.model.domains[var as usize].only().ok_or(var),
         }
     }
 
-    /// That two bound variables have the same label, or the same floor.
-    pub(super) fn same(&self, a: Bound, b: Bound) -> Term {
-        Term::compare(Comparison::Equal, [a, b].map(|bound| self.lookup(bound, &self.lookups.identity)))
+    fn map(&self, source: &core::Source, mapping: &Mapping) -> Term {
+        match self.fixed(self.read(source)) {
+            Ok(value) => mapping[usize::from(value)].map_or(Term::Halt(Halt::NoMatch), Term::Const),
+            Err(var) => Term::Lookup(var, Arc::clone(mapping)),
+        }
     }
 
-    pub(super) fn number(&mut self, number: &Number, scope: &Scope) -> Ground {
-        let layout = &self.vocabulary.layout;
-        Ok(match number {
-            Number::Literal(value) => Term::Const(*value),
-            Number::Counter(counter) => {
-                let (low, high) = self.vocabulary.counters[*counter];
-                Term::Counter { var: self.vocabulary.counter_var(*counter), low, high }
+    pub(super) fn term(&mut self, expression: &Expr) -> Ground {
+        Ok(match expression {
+            Expr::Const(value) => Term::Const(*value),
+            Expr::Miss => Term::Halt(Halt::NoMatch),
+            Expr::Number(register) => Term::Const(self.number(*register)),
+            Expr::Counter(counter) => {
+                let (low, high) = self.model.vocabulary.counters[*counter];
+                Term::Counter { var: self.model.vocabulary.counter_var(*counter), low, high }
             }
-            Number::Of(variable) => self.lookup(scope[variable.0], &self.lookups.number),
-            Number::Size(axis) => Term::Const(axis.of((layout.rows, layout.columns))),
-            Number::Count(Things::Pieces(selection)) => {
-                Term::count(self.standing_on(&selection.class, &selection.floors)?)
-            }
-            Number::Count(Things::Matches(search)) => {
-                let mut sets: HashMap<Vec<usize>, usize> = HashMap::default();
-                let mut groups: Vec<Vec<Term>> = Vec::new();
-                for (cells, term) in self.search(search, scope)? {
-                    let group = *sets.entry(cells).or_insert(groups.len());
-                    groups.resize_with(groups.len().max(group + 1), Vec::new);
-                    groups[group].push(term);
-                }
-                // Counting looks at every match, so it meets an error even in a second match on the same cells.
-                Term::count(groups.into_iter().map(|group| match group.iter().any(Term::may_fault) {
-                    true => Term::compare(Comparison::Greater, [Term::count(group), Term::Const(0)]),
-                    false => Term::any(group),
-                }))
-            }
-            Number::Corner(axis, variable) => match scope[variable.0] {
-                Bound::Known { place, .. } => Term::Const(axis.of(place.corner)),
-                Bound::Live(var) if var as usize >= layout.cells() => {
-                    Term::Const(axis.of(self.place(var, EMPTY).corner))
-                }
-                Bound::Live(var) => {
-                    let inset = self.lookup(Bound::Live(var), &self.lookups.inset[*axis as usize]);
-                    let own = Term::Const(axis.of(layout.place(var as usize)) + 1);
-                    if self.vocabulary.shapes.is_empty() {
-                        own
-                    } else {
-                        Term::arithmetic(Operator::Subtract, [own, inset])
-                    }
-                }
-                Bound::Edge | Bound::Length(_) | Bound::Facing(_) => Term::Halt(Halt::NoMatch),
+            Expr::Symbol(source) => self.map(source, &self.identity),
+            Expr::Map(source, mapping) => self.map(source, mapping),
+            Expr::In(source, class) => match self.fixed(self.read(source)) {
+                Ok(value) => Term::Const(class.contains(value.into()).into()),
+                Err(var) => self.within(var, values_of(class)),
             },
-            Number::FirstCorner(axis, class) => {
-                let places = self.standing(class)?.into_iter();
-                Term::first(
-                    places.map(|place| (place.is_there, axis.of(self.vocabulary.layout.corner(&place.cells)) + 1)),
-                )
-            }
-            Number::Length(variable) => Term::Const(match scope[variable.0] {
-                Bound::Length(length) | Bound::Known { place: super::Place { length, .. }, .. } => length as i64,
-                Bound::Edge | Bound::Live(_) | Bound::Facing(_) => 0,
-            }),
-            Number::Arithmetic(first, operations) => {
-                self.spend(operations.len())?;
-                operations.iter().try_fold(self.number(first, scope)?, |term, operation| {
-                    self.number(&operation.operand, scope)
-                        .map(|operand| Term::arithmetic(operation.operator, [term, operand]))
-                })?
-            }
-            Number::Label(layer, variable) => self.index(*layer, scope[variable.0]),
-            Number::Facing(variable) => match scope[variable.0] {
-                Bound::Facing(direction) => Term::Const(direction as i64),
-                _ => unreachable!("the checker allows `facing` only where there is one"),
+            Expr::Coordinate(axis, place) => match self.cell(*place) {
+                Some(cell) => Term::Const(axis.of(self.program.layout.place(cell)) + 1),
+                None => Term::Halt(Halt::NoMatch),
             },
-            Number::Lookup(table, keys) => {
-                Term::apply(table, keys.iter().map(|key| self.number(key, scope)).try_collect()?)
-            }
-            Number::If(test, pair) => match self.condition(test, scope)? {
-                Term::Const(value) => self.number(&pair[usize::from(value == 0)], scope)?,
-                test => {
-                    let [yes, no] = self.pair(pair, scope)?;
-                    Term::choice([test, yes, no])
-                }
+            Expr::Lookup(table, keys) => Term::apply(table, keys.iter().map(|key| self.term(key)).try_collect()?),
+            Expr::Arithmetic(operator, pair) => Term::arithmetic(*operator, self.pair(pair)?),
+            Expr::Compare(comparison, pair) => Term::compare(*comparison, self.pair(pair)?),
+            Expr::Not(inner) => self.term(inner)?.negated(),
+            Expr::All(parts) => Term::all(self.until(&Term::FALSE, parts)?),
+            Expr::Any(parts) => Term::any(self.until(&Term::TRUE, parts)?),
+            Expr::If(three) => match self.term(&three[0])? {
+                Term::Const(value) => self.term(&three[if value != 0 { 1 } else { 2 }])?,
+                test => Term::choice([test, self.term(&three[1])?, self.term(&three[2])?]),
             },
-            Number::Chosen(_) | Number::Link(..) | Number::Sum(_) => unreachable!("only the plain rules run this"),
-            Number::Bodies(class) => self.count_bodies(class)?,
+            Expr::Matched(inner) => self.term(inner)?.matched(),
+            Expr::Exists(queries) => {
+                let cases: Vec<Vec<Case>> = queries.iter().map(|query| self.cases(query, &Expr::TRUE)).try_collect()?;
+                Term::any(cases.into_iter().flatten().map(|case| case.holds))
+            }
+            Expr::Sum(sum) => self.sum(sum)?,
+            Expr::FirstCorner(axis, class) => self.first_corner(*axis, class)?,
+            Expr::Sorted(ranks) => {
+                self.spend(self.program.layout.cells() / 16)?;
+                Term::Ascending((0..self.program.layout.cells() as Var).collect(), Arc::clone(ranks))
+            }
+            Expr::Shows(drawing) => self.shows(drawing)?,
+            Expr::Joined(places) => self.are_joined(places.map(|place| self.cell(place)))?,
+            Expr::Bodies(class) => BodyTerm::term(self.joints()?, Question::Count(values_of(class))),
         })
     }
 
-    fn pair(&mut self, pair: &[Number; 2], scope: &Scope) -> Result<[Term; 2], Refusal> {
-        self.spend(1)?;
-        Ok([self.number(&pair[0], scope)?, self.number(&pair[1], scope)?])
+    fn pair(&mut self, pair: &[Expr; 2]) -> Result<[Term; 2], Refusal> {
+        let pair = [self.term(&pair[0])?, self.term(&pair[1])?];
+        // Constants are folded away, which takes next to no time and no memory.
+        self.spend(usize::from(pair.iter().any(|term| term.constant().is_none())))?;
+        Ok(pair)
     }
 
     /// Those that can come to be worked out: up to the first that is sure to have the decisive value.
-    fn conditions(&mut self, conditions: &[Condition], decisive: &Term, scope: &Scope) -> Result<Vec<Term>, Refusal> {
-        let terms = conditions.iter().map(|condition| self.condition(condition, scope));
+    fn until(&mut self, decisive: &Term, conditions: &[Expr]) -> Result<Vec<Term>, Refusal> {
+        let terms = conditions.iter().map(|condition| self.term(condition));
         terms.take_while_inclusive(|term| term.as_ref().is_ok_and(|term| term != decisive)).collect()
     }
 
-    fn condition(&mut self, condition: &Condition, scope: &Scope) -> Ground {
-        Ok(match condition {
-            Condition::Not(inner) => self.condition(inner, scope)?.negated(),
-            Condition::And(sides) => Term::all(self.conditions(sides, &Term::FALSE, scope)?),
-            Condition::Or(sides) => Term::any(self.conditions(sides, &Term::TRUE, scope)?),
-            Condition::If(three) => {
-                let [test, yes, no] = three.each_ref().map(|condition| self.condition(condition, scope));
-                Term::choice([test?, yes?, no?])
+    /// The possible matches of a query in its order, each with what a number comes to there.
+    pub(super) fn cases(&mut self, query: &Query, number: &Expr) -> Result<Vec<Case>, Refusal> {
+        let mut cases = Vec::new();
+        self.matches(query, &|_| true, &mut |grounder, mut op, placements| {
+            if grounder.add_tests(&mut op, &query.guard)?.is_none() {
+                return Ok(());
             }
-            Condition::Among(index, set) => self.among(index, set, scope)?,
-            Condition::Linked(..) => unreachable!("only the plain rules run this"),
-            Condition::Joined(a, b) => self.are_joined([scope[a.0], scope[b.0]])?,
-            Condition::HasValue(number) => has_value(self.number(number, scope)?),
-            Condition::Compare(comparison, pair) => Term::compare(*comparison, self.pair(pair, scope)?),
-            Condition::Same(a, b) => self.same(scope[a.0], scope[b.0]),
-            Condition::Is(variable, class) => match scope[variable.0] {
-                Bound::Live(var) => self.within(var, self.values_of(class)),
-                Bound::Known { value, .. } => Term::Const(self.values_of(class).has(value).into()),
-                Bound::Edge | Bound::Length(_) | Bound::Facing(_) => Term::Const(class.contains(Label::EDGE).into()),
-            },
-            Condition::Exists(Things::Pieces(selection)) => {
-                Term::any(self.standing_on(&selection.class, &selection.floors)?)
+            let number = grounder.knowing(&op, |grounder| grounder.term(number))?;
+            let allowed = |var| op.allowed(var, &grounder.model.domains);
+            let tests = op.tests.iter().map(|&(var, values)| Term::In(var, values));
+            let holds = Term::all(tests.chain(op.guard.as_ref().map(|guard| guard.simplified(&allowed))));
+            let cells = placements.iter().flat_map(|placement| placement.on_board()).sorted().collect();
+            if holds != Term::FALSE {
+                cases.push(Case { cells, holds, number: number.simplified(&allowed) });
             }
-            Condition::Exists(Things::Matches(search)) => {
-                Term::any(self.search(search, scope)?.into_iter().map(|found| found.1))
-            }
-            Condition::AllOn(selection) => {
-                let places = self.standing(&selection.class)?.into_iter();
-                Term::all(
-                    places.map(|place| {
-                        Term::any([self.is_on(&place.cells, &selection.floors), place.is_there.negated()])
-                    }),
-                )
-            }
-            Condition::At(selection, place) => self.at(&selection.class, place, scope)?,
-            Condition::Shows(drawing, _) => self.shows(*drawing)?,
-            Condition::Sorted => {
-                self.spend(self.vocabulary.layout.cells() / 16)?;
-                Term::Ascending((0..self.vocabulary.layout.cells() as Var).collect(), Arc::clone(&self.lookups.rank))
-            }
-        })
+            Ok(())
+        })?;
+        Ok(cases)
     }
 
-    fn is_on(&self, cells: &[usize], floors: &Option<FloorClass>) -> Term {
-        let Some(floors) = floors.as_ref().map(|floors| self.floor_values_of(floors)) else { return Term::TRUE };
-        Term::all(cells.iter().map(|&cell| self.within(self.vocabulary.floor_var(cell), floors)))
-    }
-
-    fn standing_on(&mut self, class: &Class, floors: &Option<FloorClass>) -> Result<Vec<Term>, Refusal> {
-        Ok(self
-            .standing(class)?
-            .into_iter()
-            .map(|place| Term::all([self.is_on(&place.cells, floors), place.is_there]))
-            .collect())
-    }
-
-    fn at(&mut self, class: &Class, place: &[Number; 2], scope: &Scope) -> Ground {
-        let [row, column] = self.pair(place, scope)?;
-        let equals =
-            |term: &Term, value: usize| Term::compare(Comparison::Equal, [term.clone(), Term::Const(value as i64 + 1)]);
-        // Both numbers are evaluated first, whatever stands on the board.
-        let evaluated = [row.clone(), column.clone()].map(has_value);
-        let places = self.standing(class)?.into_iter().map(|place| {
-            let corner = self.vocabulary.layout.corner(&place.cells);
-            Term::all([equals(&row, corner.0), equals(&column, corner.1), place.is_there])
-        });
-        Ok(Term::all(evaluated.into_iter().chain([Term::any(places)])))
-    }
-
-    fn shows(&mut self, drawing: Drawing) -> Ground {
-        self.spend(self.vocabulary.layout.cells() / 4)?;
-        let picture = match drawing {
-            Drawing::Target => self.game.setup.target.as_ref(),
-            Drawing::Written(index) => Some(&self.puzzle.pictures[index]),
+    fn sum(&mut self, sum: &Sum) -> Ground {
+        let mut sets: HashMap<Vec<usize>, usize> = HashMap::default();
+        let mut groups: Vec<Vec<[Term; 2]>> = Vec::new();
+        for (query, number) in &sum.terms {
+            for Case { cells, holds, number } in self.cases(query, number)? {
+                let group = if sum.has_repeats { *sets.entry(cells).or_insert(groups.len()) } else { groups.len() };
+                groups.resize_with(groups.len().max(group + 1), Vec::new);
+                groups[group].push([holds, number]);
+            }
+        }
+        // A sum looks at every match, so it meets an error even in a second match on the same cells.
+        let may_fault = groups.iter().flatten().flatten().any(Term::may_fault);
+        if sum.terms.iter().all(|term| term.1 == Expr::TRUE) {
+            return Ok(Term::count(groups.into_iter().map(|group| {
+                let each = group.into_iter().map(|[holds, _]| holds);
+                if may_fault {
+                    Term::compare(Comparison::Greater, [Term::count(each), Term::FALSE])
+                } else {
+                    Term::any(each)
+                }
+            })));
+        }
+        if may_fault && sum.has_repeats {
+            return Err(Refusal::Steps);
+        }
+        let first = |group: Vec<[Term; 2]>| {
+            group.into_iter().rfold(Term::Const(0), |rest, [holds, number]| Term::choice([holds, number, rest]))
         };
-        let Some(picture) = picture else { return Ok(Term::FALSE) };
-        let drawn = picture.cells.iter().enumerate().filter_map(|(cell, drawn)| Some((cell, (*drawn)?)));
-        Ok(Term::all(drawn.flat_map(|(cell, drawn)| {
-            let floors = self.vocabulary.floors_where(|floor| [Floor::PLAIN, floor].contains(&drawn.floor()));
-            let contents = self.vocabulary.contents_where(|label| label == drawn.label());
-            [self.within(cell as Var, contents), self.within(self.vocabulary.floor_var(cell), floors)]
+        let (parts, add) = (groups.into_iter().map(first), |a, b| Term::arithmetic(Operator::Add, [a, b]));
+        // Where no part of the sum can overflow, any order will do, and a shallow tree is quicker to walk.
+        let is_safe = !self.program.may_fault(&Expr::Sum(sum.clone()));
+        Ok(if is_safe { parts.tree_reduce(add) } else { parts.reduce(add) }.unwrap_or(Term::Const(0)))
+    }
+
+    fn first_corner(&mut self, axis: Axis, class: &Class) -> Ground {
+        let (values, program) = (values_of(class), self.program);
+        let inset = |value: Value| {
+            let (down, right) = program.alphabet.inset(value.into());
+            axis.of((down as usize, right as usize))
+        };
+        let by_inset = values.iter().into_group_map_by(|&value| inset(value)).into_iter().sorted();
+        let by_inset = by_inset.map(|(inset, values)| (inset, Values::from_iter(values))).collect_vec();
+        let places = match self.known_place(values) {
+            Some(known) => vec![known],
+            None => (0..).zip(self.model.domains[..program.layout.cells()].iter().copied()).collect(),
+        };
+        self.spend(places.iter().filter(|place| !(place.1 & values).is_empty()).count() + places.len() / 32)?;
+        Ok(Term::first(places.into_iter().cartesian_product(by_inset).map(|(place, (inset, values))| {
+            (Term::within(place, values), axis.of(program.layout.place(place.0 as usize)) + 1 - inset)
         })))
     }
 
-    /// Each possible match of a pattern, in the order of the plain rules: its cells, and that it is one.
-    pub(super) fn search(&mut self, search: &Search, scope: &Scope) -> Result<Vec<(Vec<usize>, Term)>, Refusal> {
-        let is_tried = |facing: &&Facing| {
-            search.only.is_none_or(|only| Some(scope[only.0]) == facing.direction.map(Bound::Facing))
-        };
-        let mut found = Vec::new();
-        for &facing in search.facings.iter().filter(is_tried) {
-            let scope = &faced(scope, search.facing, facing);
-            self.matches(&search.brackets, facing, false, scope, &mut |grounder, op, placements, scope| {
-                let guard = grounder.knowing(&op, |grounder| {
-                    search.guard.as_ref().map_or(Ok(Term::TRUE), |guard| grounder.condition(guard, scope))
-                })?;
-                if guard == Term::FALSE {
-                    return Ok(());
-                }
-                let tests = op.tests.iter().map(|&(var, values)| Term::In(var, values));
-                let cells = placements.iter().flat_map(|placement| placement.on_board()).sorted().collect();
-                let guard = guard.matched().simplified(&|var| op.allowed(var, &grounder.domains));
-                found.push((cells, Term::all(tests.chain(op.guard.as_deref().cloned()).chain([guard]))));
-                Ok(())
-            })?;
-        }
-        Ok(found)
+    fn shows(&mut self, drawing: &Drawing) -> Ground {
+        self.spend(drawing.cells.len() / 4)?;
+        let drawn = drawing.classes.iter().map(|classes| classes.each_ref().map(values_of)).collect_vec();
+        let slots = drawing.cells.iter().enumerate().flat_map(|(cell, &nth)| {
+            let layers = if self.program.start[cell][CONTENT] == core::VOID { 1 } else { core::LAYERS };
+            drawn[nth as usize][..layers].iter().enumerate().map(move |(layer, &values)| (layer, cell, values))
+        });
+        Ok(Term::all(slots.map(|(layer, cell, values)| self.within(self.var(layer, cell), values))))
     }
-}
-
-/// True, once a term has been worked out without a miss or an error.
-fn has_value(term: Term) -> Term {
-    if !term.may_miss() && !term.may_fault() {
-        return Term::TRUE;
-    }
-    Term::compare(Comparison::AtLeast, [term, Term::Const(i64::MIN)])
 }

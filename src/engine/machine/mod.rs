@@ -1,64 +1,23 @@
-//! For one level: what can change, how a state is packed, the tables of ground moves, and what is provable about them.
-//! It never knows text or output, and no puzzle by its name.
+//! What runs a level's moves on packed states: the interpreter, for any program; two indexes of ground ops, for a flat
+//! model; and the plain rules.
 
 mod dense;
-mod lifted;
+mod interpreter;
+mod lowered;
 mod plain;
-mod program;
 pub mod sparse;
 
-use std::collections::BTreeMap;
-
-pub use lifted::Lifted;
+use interpreter::Interpreted;
+pub use interpreter::Interpreter;
+pub use lowered::Lowered;
 pub use plain::Plain;
 
 use crate::engine::analysis::Counts;
+pub use crate::engine::core::Change;
 use crate::engine::ground::Refusal;
 use crate::engine::model::{Halt, Model, Op, Value, Values, Var};
 use crate::host::{Budget, Stop};
-use crate::puzzle::board::{Cell, Floor, State};
-use crate::puzzle::rules::{Game, Rewrite};
 use crate::search::Space;
-
-/// One difference between two states.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Change {
-    Content(usize, Cell),
-    Floor(usize, Floor),
-    Counter(usize, i64),
-}
-
-impl Change {
-    pub fn apply(self, state: &mut State) {
-        match self {
-            Change::Content(cell, content) => state.cells[cell] = state.cells[cell].holding(content),
-            Change::Floor(cell, floor) => state.cells[cell] = state.cells[cell].on(floor),
-            Change::Counter(counter, value) => state.counters[counter] = value,
-        }
-    }
-
-    pub fn cell(self) -> Option<usize> {
-        match self {
-            Change::Content(cell, _) | Change::Floor(cell, _) => Some(cell),
-            Change::Counter(..) => None,
-        }
-    }
-
-    /// All that the changes make of a state, as [`Rewrite::reduced`] gives it.
-    pub fn rewrite(changes: &[Change], state: &State) -> Rewrite {
-        let (mut cells, mut rewrite) = (BTreeMap::new(), Rewrite::default());
-        for &change in changes {
-            let now = |cell: usize| cells.get(&cell).copied().unwrap_or(state.cells[cell]);
-            match change {
-                Change::Content(cell, content) => drop(cells.insert(cell, now(cell).holding(content))),
-                Change::Floor(cell, floor) => drop(cells.insert(cell, now(cell).on(floor))),
-                Change::Counter(counter, value) => rewrite.counters.push((counter, value)),
-            }
-        }
-        rewrite.cells.extend(cells);
-        rewrite.reduced(state)
-    }
-}
 
 /// Some bits of one word of a state, which hold the place of a value among `values`.
 #[derive(Clone, Copy, PartialEq)]
@@ -106,13 +65,18 @@ impl Direction {
     }
 }
 
+/// For [`Expander::score`](crate::search::Expander::score).
+fn score(model: &Model, is_goal: bool, read: &impl Fn(Var) -> u64) -> Result<Option<i64>, Stop> {
+    model.score.as_ref().filter(|_| is_goal).map(|score| score.evaluate(read).map_err(|_| Stop::Fault)).transpose()
+}
+
 /// How a model is to be run.
 #[derive(Clone, Copy)]
 pub struct Build<'a> {
     pub model: &'a Model,
     pub counts: &'a Counts,
-    /// The level, if it may be left to the [`Lifted`] machine.
-    pub lifted: Option<Game<'a>>,
+    /// The program that the model was made from, if it may be left to the interpreter.
+    pub lowered: Option<&'a Lowered>,
     pub may_rank: bool,
     /// States are packed as the places of their pieces if there are this many changing cells for each, and 64 more.
     pub cells_per_piece: Option<usize>,
@@ -129,14 +93,19 @@ pub struct Machines<'a> {
 pub enum MachineKind {
     Dense,
     Sparse,
-    Scattered,
+    Interpreter,
 }
 
 impl<'a> Build<'a> {
     pub fn machines(self, wants_backward: bool, budget: &Budget) -> Result<Machines<'a>, Refusal> {
         let model = self.model;
+        if model.flat().is_none() {
+            let interpreter = self.lowered.and_then(|lowered| lowered.interpreter(budget)).ok_or(Refusal::Steps)?;
+            let forward = Box::new(Interpreted { interpreter, model });
+            return Ok(Machines { forward, backward: None, kind: MachineKind::Interpreter });
+        }
         let reverse = |ops: &[Op]| ops.iter().map(|op| op.reversed(&model.domains)).collect::<Option<Vec<Op>>>();
-        let most_ops = model.tables[0].len() * 8 + (1 << 14);
+        let most_ops = model.moves.len() * 8 + (1 << 14);
         if let Some((background, ops)) =
             self.background().and_then(|background| Some((background, model.exact_moves(most_ops)?)))
         {
@@ -149,36 +118,25 @@ impl<'a> Build<'a> {
                 return Ok(Machines { forward, backward, kind: MachineKind::Sparse });
             }
         }
-        let scattered = |crowding| {
-            let forward = Box::new(sparse::Scattered::new(model, self.counts, crowding)?);
-            Some(Machines { forward, backward: None, kind: MachineKind::Scattered })
-        };
-        if model.flat().is_none()
-            && let Some(machines) = self.cells_per_piece.and_then(scattered)
-        {
-            return Ok(machines);
-        }
-        if self.is_mostly_empty() {
+        if self.is_mostly_empty(budget) {
             return Err(Refusal::StatesTooLarge);
         }
         let machine = |reversed: Option<&[Op]>| {
             let dense = dense::Dense::new(model, reversed, Some(self.counts).filter(|_| self.may_rank), budget)?;
-            Ok(Box::new(dense) as Box<dyn Machine>)
+            Ok::<_, Refusal>(Box::new(dense) as Box<dyn Machine>)
         };
         let reversible = || model.split_moves(most_ops, |op| op.reversed(&model.domains).is_some());
         let backward = wants_backward.then(|| machine(Some(&reverse(&reversible()?)?)).ok()).flatten();
-        match machine(None) {
-            Ok(forward) => Ok(Machines { forward, backward, kind: MachineKind::Dense }),
-            Err(refusal) => self.cells_per_piece.and_then(|_| scattered(0)).ok_or(refusal),
-        }
+        Ok(Machines { forward: machine(None)?, backward, kind: MachineKind::Dense })
     }
 
     /// Whether a field for every cell takes so many more words than a list of the pieces that tables cannot make up for it.
-    fn is_mostly_empty(self) -> bool {
+    fn is_mostly_empty(self, budget: &Budget) -> bool {
         const LEAST_CELLS: usize = 512;
         const TIMES: usize = 12;
-        let game = self.lifted.filter(|game| game.layout().cells() >= LEAST_CELLS);
-        game.is_some_and(|game| dense::Dense::words_for(self.model) >= Lifted::words_for(game) * TIMES)
+        let words = dense::Dense::words_for(self.model);
+        let lowered = self.lowered.filter(|_| self.model.vocabulary.layout.cells() >= LEAST_CELLS && words >= TIMES);
+        lowered.and_then(|lowered| lowered.interpreter(budget)).is_some_and(|other| words >= other.words() * TIMES)
     }
 
     /// The content that fills nearly all of the changing cells, and goes on doing so.

@@ -1,10 +1,10 @@
-//! The plain rules as a space: slow, but it runs whatever cannot be ground.
+//! The plain rules as a space: slow, but independent of the core.
 
 use super::Change;
 use crate::host::{Budget, Stop};
 use crate::puzzle::board::{Cell, Floor, Label, State};
 use crate::puzzle::rules::Game;
-use crate::search::{Expander, Price, Space, Successors};
+use crate::search::{Expander, Meter, Price, Space, Successors};
 
 pub struct Plain<'a> {
     game: Game<'a>,
@@ -81,26 +81,39 @@ impl Space for Plain<'_> {
     }
 
     fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a> {
-        Box::new((self, budget))
+        Box::new(Thread { plain: self, budget, meter: Meter::new(budget) })
     }
 }
 
-impl Expander for (&Plain<'_>, &Budget) {
+struct Thread<'a> {
+    plain: &'a Plain<'a>,
+    budget: &'a Budget,
+    meter: Meter<'a>,
+}
+
+impl Expander for Thread<'_> {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
-        let (plain, budget) = *self;
+        let Thread { plain, budget, .. } = *self;
+        self.meter.begin(into);
         for (source, state) in states.chunks_exact(plain.words()).enumerate() {
             for outcome in
                 plain.game.within(budget).moves(&plain.unpack(state)).map_err(|error| budget.cause(&error))?
             {
                 plain.pack(&outcome.state, &mut into.states);
                 into.close_named(source, Price::of_move(outcome.cost), outcome.play.index as u32);
+                self.meter.note(into)?;
             }
         }
         Ok(())
     }
 
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
-        let (plain, budget) = *self;
+        let Thread { plain, budget, .. } = *self;
         plain.game.within(budget).is_goal(&plain.unpack(state)).map_err(|error| budget.cause(&error))
+    }
+
+    fn score(&mut self, state: &[u64]) -> Result<Option<i64>, Stop> {
+        let Thread { plain, budget, .. } = *self;
+        plain.game.within(budget).score(&plain.unpack(state)).map_err(|error| budget.cause(&error))
     }
 }

@@ -5,13 +5,9 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Term, Value, Values, Var};
-use crate::puzzle::board::{Direction, Layout, Piece};
-use crate::puzzle::rules::slides::stepped;
 
 /// The cells of a body, in reading order.
 pub type Body = SmallVec<[usize; 16]>;
-
-const BLOCKED: u32 = u32::MAX;
 
 /// Where two neighbouring cells are in one body: by `joined`, or as parts of a rigid piece.
 #[derive(Debug)]
@@ -21,14 +17,10 @@ pub struct Joints {
     pieces: Values,
     /// The cells that can hold a piece.
     cells: Vec<usize>,
-    /// What the links read besides their own two cells.
-    further: Term,
     /// All that finding bodies reads, in order.
     vars: Vec<Var>,
     /// The values that can bear on a link. To the others, a cell might as well be empty.
     linking: Values,
-    /// For each cell and direction, the next cell or `BLOCKED`: a look-up is quicker than a division.
-    steps: Vec<[u32; 8]>,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +57,7 @@ impl Met {
 }
 
 impl Joints {
-    pub fn new(layout: &Layout, links: Vec<Vec<Link>>, pieces: Values, domains: &[Values]) -> Joints {
+    pub fn new(links: Vec<Vec<Link>>, pieces: Values, domains: &[Values]) -> Joints {
         let cells: Vec<usize> = (0..links.len()).filter(|&cell| !(domains[cell] & pieces).is_empty()).collect();
         let further = Term::count(links.iter().flatten().map(|link| link.further.clone()));
         let mut vars: Vec<Var> = cells.iter().map(|&cell| cell as Var).collect();
@@ -77,33 +69,7 @@ impl Joints {
         vars.dedup();
         let partners = links.iter().flatten().flat_map(|link| &link.partners).fold(Values::NONE, |all, &own| all | own);
         let linking = if further == Term::FALSE { partners } else { Values::ALL };
-        let mut steps = vec![[BLOCKED; 8]; layout.cells()];
-        for (cell, way) in
-            itertools::iproduct!(0..layout.cells(), Direction::ORTHOGONAL.into_iter().chain(Direction::DIAGONAL))
-        {
-            steps[cell][way as usize] = layout.step(cell, way).map_or(BLOCKED, |next| next as u32);
-        }
-        Joints { links, pieces, cells, further, vars, linking, steps }
-    }
-
-    #[inline]
-    pub fn step(&self, cell: usize, way: Direction) -> Option<usize> {
-        Some(self.steps[cell][way as usize]).filter(|&next| next != BLOCKED).map(|next| next as usize)
-    }
-
-    /// The cells of a body after one step, unless the rim or a fence stops it.
-    #[inline]
-    pub fn stepped(&self, layout: &Layout, body: &[usize], way: Direction) -> Option<Piece> {
-        if layout.has_fences() {
-            return stepped(layout, body, way);
-        }
-        let mut moved = Piece::from_slice(body);
-        moved.iter_mut().try_for_each(|cell| self.step(*cell, way).map(|next| *cell = next)).map(|()| moved)
-    }
-
-    /// A term that reads all that finding bodies does, besides the contents of cells.
-    pub fn reads_as_term(&self) -> &Term {
-        &self.further
+        Joints { links, pieces, cells, vars, linking }
     }
 
     /// The body of the piece in a cell.
@@ -113,14 +79,6 @@ impl Joints {
             return smallvec![cell];
         }
         self.flood(cell, &mut Met::none(self.links.len()), read)
-    }
-
-    /// Whether the piece in a cell is joined straight to one that comes before it and has one of the values.
-    #[inline]
-    pub fn follows(&self, cell: usize, values: Values, read: &impl Fn(Var) -> u64) -> bool {
-        let own = read(cell as Var) as usize;
-        let mut earlier = self.links[cell].iter().filter(|link| link.other < cell);
-        earlier.any(|link| (link.partners[own] & values).has(read(link.other as Var) as Value))
     }
 
     /// The bodies that have a piece with one of the values.

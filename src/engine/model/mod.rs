@@ -1,36 +1,26 @@
 //! One level's rules, ground: every pattern is laid at every place where it can ever match.
 
 mod bodies;
-mod effects;
-mod fusion;
-mod haul;
 mod lists;
 mod op;
 mod reach;
-mod slides;
 mod term;
-mod tracks;
 mod values;
 
 pub use bodies::{BodyTerm, Joints, Link, Question};
-pub use effects::Effect;
-pub use haul::{BodyShove, Haul, Landing, Landings, Shift, Told};
 pub use lists::Lists;
 pub use op::{Cost, Op, Source};
-pub use slides::{Roam, RoamMap, Shove};
-pub use term::{Halt, Table, Term};
-pub use tracks::Tracks;
+pub use term::Term;
 pub use values::*;
 
-use crate::engine::machine::Change;
-use crate::puzzle::Forcing;
+use crate::engine::core::Change;
+pub use crate::engine::core::Halt;
 
-pub type NodeId = usize;
-/// An index into [`Model::tables`].
-pub type TableId = usize;
-
-/// The node that only ends a move.
-pub const FINISH: NodeId = 0;
+/// An op is split on the variables that its terms read if that makes no more cases than this.
+const MOST_CASES_OF_AN_OP: usize = 256;
+/// And so are all of a table, if that makes no more than this, or a few for each.
+const MOST_CASES: usize = 1 << 14;
+const CASES_PER_OP: usize = 8;
 
 #[derive(Debug)]
 pub struct Model {
@@ -38,77 +28,38 @@ pub struct Model {
     pub start: Vec<u64>,
     /// For each variable, at least the values that it can reach.
     pub domains: Vec<Values>,
-    /// The first table holds the first steps of the moves.
-    pub tables: Vec<Vec<Op>>,
-    pub nodes: Vec<Node>,
+    /// In a *flat* model, exactly the moves. Otherwise, how they may begin.
+    pub moves: Vec<Op>,
+    /// `None` in a flat model.
+    pub later: Option<Later>,
     pub goal: Term,
     pub never: Term,
+    /// It has a value wherever the goal holds.
+    pub score: Option<Term>,
 }
 
-/// What remains to be done of a move.
+/// A relaxation of moves that run as programs. Every real move is one of [`Model::moves`], which costs no more than it
+/// does, and then some sequence of these ops. Not every such sequence is a move.
 #[derive(Debug)]
-pub enum Node {
-    /// With a cost that overrules that of the first step. It sees the state before the move.
-    Finish(Option<Cost>),
-    /// Each op that applies is a way to go on.
-    Choose(TableId),
-    Fork(Vec<NodeId>),
-    Force(Vec<Forced>, NodeId),
-    Shove(Shove, NodeId),
-    Roam(Roam, NodeId),
-    Haul(Box<Haul>),
-    /// The body's ways end in [`Node::RoundEnd`].
-    Repeat {
-        body: NodeId,
-        next: NodeId,
-    },
-    RoundEnd,
-}
-
-#[derive(Debug)]
-pub enum Forced {
-    /// The table is in the order of forced matches.
-    Rules(Forcing, TableId),
-    Shove(Shove),
-    ShoveBodies(BodyShove),
-    Settle(Vec<Forced>),
+pub struct Later {
+    pub ops: Vec<Op>,
+    /// The cost of every real move, if they are all the same.
+    pub uniform_cost: Option<u64>,
 }
 
 impl Model {
     /// The moves, if each is a single op.
     pub fn flat(&self) -> Option<&[Op]> {
-        self.tables[0].iter().all(|op| op.next == FINISH).then_some(&self.tables[0])
+        self.later.is_none().then_some(&self.moves)
+    }
+
+    /// Ops of which one stands for each move, at no greater cost. They may also do what no move can.
+    pub fn single_moves(&self) -> Option<&[Op]> {
+        self.later.as_ref().is_none_or(|later| later.ops.is_empty()).then_some(&self.moves)
     }
 
     pub fn ops(&self) -> impl Iterator<Item = &Op> {
-        self.tables.iter().flatten()
-    }
-
-    /// At any depth.
-    pub fn forced_steps(&self) -> Vec<&Forced> {
-        let outer =
-            self.nodes.iter().filter_map(|node| if let Node::Force(steps, _) = node { Some(steps) } else { None });
-        let (mut steps, mut done): (Vec<&Forced>, _) = (outer.flatten().collect(), 0);
-        while let Some(&step) = steps.get(done) {
-            if let Forced::Settle(inner) = step {
-                steps.extend(inner);
-            }
-            done += 1;
-        }
-        steps
-    }
-
-    pub fn shoves(&self) -> Vec<&Shove> {
-        let chosen =
-            self.nodes.iter().filter_map(|node| if let Node::Shove(shove, _) = node { Some(shove) } else { None });
-        let forced = self.forced_steps().into_iter();
-        chosen
-            .chain(forced.filter_map(|step| if let Forced::Shove(shove) = step { Some(shove) } else { None }))
-            .collect()
-    }
-
-    pub fn roams(&self) -> impl Iterator<Item = &Roam> {
-        self.nodes.iter().filter_map(|node| if let Node::Roam(roam, _) = node { Some(roam) } else { None })
+        self.moves.iter().chain(self.later.iter().flat_map(|later| &later.ops))
     }
 
     /// What a variable is read as where a sparse state stores nothing: `usual` in a cell that can hold it, else its start.
@@ -124,40 +75,48 @@ impl Model {
 
     /// The cost of every move, if they are all the same.
     pub fn uniform_cost(&self) -> Option<u64> {
-        let at_end =
-            self.effects().filter_map(|effect| if let Effect::Costs(cost) = effect { Some(cost) } else { None });
-        let mut costs = self.tables[0].iter().map(|op| op.cost.fixed()).chain(at_end.map(Cost::fixed));
+        if let Some(later) = &self.later {
+            return later.uniform_cost;
+        }
+        let mut costs = self.moves.iter().map(|op| op.cost.fixed());
         let first = costs.next().unwrap_or(Some(1))?;
         costs.all(|cost| cost == Some(first)).then_some(first)
     }
 
     /// Replaces terms by tests, where that takes few enough ops: a table lookup is far cheaper than a term.
     pub fn split_terms(&mut self) {
-        const MOST_CASES: usize = 1 << 14;
-        for table in 0..self.tables.len() {
-            let vars = |op: &Op| {
-                op.term_vars(&self.vocabulary).filter(|vars| op.cases(vars, &self.domains) <= 256).unwrap_or_default()
-            };
-            let ops = &self.tables[table];
-            if ops.iter().all(|op| op.terms().next().is_none()) {
-                continue;
-            }
-            let cases: usize = ops.iter().map(|op| op.cases(&vars(op), &self.domains)).sum();
-            if cases == ops.len() || cases > MOST_CASES.max(ops.len() * 8) {
-                continue;
-            }
-            let mut split = Vec::new();
-            for op in ops {
-                op.clone().split(&vars(op), &self.domains, &self.vocabulary, &mut split);
-            }
-            self.tables[table] = split;
+        if self.is_worth_splitting(self.moves.iter()) {
+            self.moves = std::mem::take(&mut self.moves).into_iter().flat_map(|op| self.split_on_terms(op)).collect();
         }
-        // Likewise copies by constants, while all the moves still take one lookup for each chunk.
+    }
+
+    fn vars_to_split(&self, op: &Op) -> smallvec::SmallVec<[Var; 8]> {
+        op.term_vars(&self.vocabulary)
+            .filter(|vars| op.cases(vars, &self.domains) <= MOST_CASES_OF_AN_OP)
+            .unwrap_or_default()
+    }
+
+    pub fn is_worth_splitting<'o>(&self, ops: impl ExactSizeIterator<Item = &'o Op> + Clone) -> bool {
+        if ops.clone().all(|op| op.terms().next().is_none()) {
+            return false;
+        }
+        let cases: usize = ops.clone().map(|op| op.cases(&self.vars_to_split(op), &self.domains)).sum();
+        cases > ops.len() && cases <= MOST_CASES.max(ops.len() * CASES_PER_OP)
+    }
+
+    pub fn split_on_terms(&self, op: Op) -> Vec<Op> {
+        let (vars, mut cases) = (self.vars_to_split(&op), Vec::new());
+        op.split(&vars, &self.domains, &self.vocabulary, &mut cases);
+        cases
+    }
+
+    /// Replaces copies by constants, while all the moves still take one lookup for each chunk.
+    pub fn split_copies(&mut self) {
         let is_constant = |op: &Op| op.writes.iter().all(|write| matches!(write.1, Source::Const(_)));
-        if !self.tables[0].iter().all(is_constant)
-            && let Some(split) = self.split_moves(256, is_constant)
+        if !self.moves.iter().all(is_constant)
+            && let Some(split) = self.split_moves(MOST_CASES_OF_AN_OP, is_constant)
         {
-            self.tables[0] = split;
+            self.moves = split;
         }
     }
 

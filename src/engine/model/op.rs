@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Halt, Meaning, NodeId, Term, Value, Values, Var, Vocabulary};
+use super::{Halt, Meaning, Term, Value, Values, Var, Vocabulary};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Op {
@@ -11,10 +11,8 @@ pub struct Op {
     pub guard: Option<Box<Term>>,
     /// All read the state before any is made.
     pub writes: SmallVec<[(Var, Source); 2]>,
-    /// Only the first step of a move has one, and then it may be overruled at the move's end.
     pub cost: Cost,
-    pub next: NodeId,
-    /// For a first step, the index of its move in the spec.
+    /// The index of its move in the spec.
     pub origin: u32,
 }
 
@@ -49,14 +47,7 @@ impl Cost {
 
 impl Default for Op {
     fn default() -> Op {
-        Op {
-            tests: SmallVec::new(),
-            guard: None,
-            writes: SmallVec::new(),
-            cost: Cost::Fixed(1),
-            next: super::FINISH,
-            origin: 0,
-        }
+        Op { tests: SmallVec::new(), guard: None, writes: SmallVec::new(), cost: Cost::Fixed(1), origin: 0 }
     }
 }
 
@@ -301,7 +292,6 @@ impl Op {
             guard,
             writes,
             cost: Cost::Fixed(self.cost.fixed()?),
-            next: self.next,
             origin: self.origin,
         })
     }

@@ -1,24 +1,25 @@
 //! Finds the values that each variable can reach, supposing that a variable keeps every value it ever had.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use super::{EMPTY, Effect, Model, Op, Source, Term, Value, Values, Var};
+use super::{Model, Op, Source, Term, Value, Values, Var};
 
 impl Model {
     /// Narrows the domains, and drops or simplifies whatever that decides.
     pub fn prune(&mut self) {
-        self.domains = self.reachable();
-        for table in &mut self.tables {
-            table.retain_mut(|op| op.simplify(&self.domains, &self.vocabulary).is_some());
+        self.domains = self.reachable(&Vec::from_iter(self.ops()));
+        for ops in [&mut self.moves].into_iter().chain(self.later.as_mut().map(|later| &mut later.ops)) {
+            ops.retain_mut(|op| op.simplify(&self.domains, &self.vocabulary).is_some());
         }
         let allowed = |var: Var| self.domains[var as usize];
-        (self.goal, self.never) = (self.goal.simplified(&allowed), self.never.simplified(&allowed));
+        for term in [&mut self.goal, &mut self.never].into_iter().chain(&mut self.score) {
+            *term = term.simplified(&allowed);
+        }
     }
 
-    fn reachable(&self) -> Vec<Values> {
+    /// The domains that some ops lead to from the start.
+    pub fn reachable(&self, ops: &[&Op]) -> Vec<Values> {
         const END: u32 = u32::MAX;
-        let stand_ins = self.stand_ins();
-        let ops: Vec<&Op> = self.ops().chain(&stand_ins).collect();
         let first = |(var, &value): (Var, &u64)| {
             if self.vocabulary.wide(var).is_some() { Values::ALL } else { Values::of(value as Value) }
         };
@@ -94,7 +95,7 @@ impl Model {
         if forbidden.is_empty() || self.flat().is_none() || self.never.may_fault() {
             return;
         }
-        self.tables[0].retain_mut(|op| {
+        self.moves.retain_mut(|op| {
             let (may_fault, writes) = (op.terms().any(Term::may_fault), op.writes.clone());
             let is_legal = |(var, source): &(Var, Source)| match (source, forbidden.get(var)) {
                 (Source::Const(value), Some(values)) => !values.has(*value),
@@ -104,30 +105,5 @@ impl Model {
             may_fault || writes.iter().all(is_legal)
         });
         self.prune();
-    }
-
-    /// Ops that spread at least the values that the steps without ops do.
-    fn stand_ins(&self) -> Vec<Op> {
-        let (mut ops, mut carried) = (Vec::new(), HashSet::default());
-        for effect in self.effects() {
-            match effect {
-                Effect::Carries { movers, direction } if carried.insert((movers, direction)) => {
-                    let layout = &self.vocabulary.layout;
-                    let step = |from| Some((from as Var, layout.step(from, direction)? as Var));
-                    ops.extend((0..layout.cells()).filter_map(step).map(|(from, to)| Op {
-                        tests: [(from, movers), (to, movers | Values::of(EMPTY))].into(),
-                        writes: [(from, Source::Const(EMPTY)), (to, Source::Copy(from))].into(),
-                        ..Op::default()
-                    }));
-                }
-                Effect::PutsDown(roam) => ops.extend(roam.map.beside(roam.from).map(|to| roam.step_to(to))),
-                Effect::Carries { .. }
-                | Effect::Applies(_)
-                | Effect::Reads(_)
-                | Effect::Costs(_)
-                | Effect::LeadsTo(_) => {}
-            }
-        }
-        ops
     }
 }

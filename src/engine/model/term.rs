@@ -5,10 +5,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{BodyTerm, Value, Values, Var};
+use crate::engine::core::{Halt, Mapping, interval};
 use crate::puzzle::{self, Comparison, Operator};
-
-/// A number for each value; `None` means that there is no match.
-pub type Table = Arc<[Option<i64>]>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Term {
@@ -19,7 +17,7 @@ pub enum Term {
         low: i64,
         high: i64,
     },
-    Lookup(Var, Table),
+    Lookup(Var, Mapping),
     In(Var, Values),
     Arithmetic(Operator, Box<[Term; 2]>),
     Compare(Comparison, Box<[Term; 2]>),
@@ -33,18 +31,12 @@ pub enum Term {
     /// False where the inner term has no match.
     Matched(Box<Term>),
     /// The numbers of the variables never descend; those without one are passed over.
-    Ascending(Vec<Var>, Table),
+    Ascending(Vec<Var>, Mapping),
     /// The second where the first holds, and else the third.
     If(Box<[Term; 3]>),
     /// What a table gives for keys that are more than one variable's `Lookup`.
     Apply(Arc<puzzle::Table>, Box<[Term]>),
     Body(Box<BodyTerm>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Halt {
-    NoMatch,
-    Fault,
 }
 
 /// Which variables a rewritten term reads. Told, it need not ask of each that a body may cover.
@@ -153,17 +145,7 @@ impl Term {
             Term::Lookup(_, table) => {
                 Some(table.iter().flatten().fold((0, 0), |(low, high), &n| (n.min(low), n.max(high))))
             }
-            Term::Arithmetic(operator, pair) => {
-                let (a, b) = (pair[0].bounds()?, pair[1].bounds()?);
-                let corners = [(a.0, b.0), (a.0, b.1), (a.1, b.0), (a.1, b.1)].map(|(a, b)| operator.apply(a, b));
-                let (low, high) = (corners.into_iter().min().flatten()?, corners.into_iter().max().flatten()?);
-                match operator {
-                    Operator::Divide | Operator::Remainder if b.0 <= 0 && b.1 >= 0 => None,
-                    Operator::Remainder => Some((b.0.min(0), b.1.max(0))),
-                    Operator::Distance => Some((0, high)),
-                    _ => Some((low, high)),
-                }
-            }
+            Term::Arithmetic(operator, pair) => interval(*operator, pair[0].bounds()?, pair[1].bounds()?),
             Term::If(three) => {
                 let (_, a, b) = (three[0].bounds()?, three[1].bounds()?, three[2].bounds()?);
                 Some((a.0.min(b.0), a.1.max(b.1)))

@@ -4,7 +4,8 @@ use std::ops::{BitAnd, BitOr, Not};
 
 use smallvec::SmallVec;
 
-use crate::puzzle::board::{Cell, Floor, Label, Layout};
+use crate::engine::core::Content;
+use crate::puzzle::board::{Floor, Label, Layout};
 
 /// What a cell holds, its floor, or a counter: numbered in that order, see [`Vocabulary`].
 pub type Var = u32;
@@ -91,14 +92,6 @@ impl Not for Values {
     }
 }
 
-/// What a cell can hold. Each cell of each shape of rigid piece is a content of its own.
-#[derive(Clone, Copy, Debug)]
-pub struct Content {
-    pub cell: Cell,
-    /// An index into [`Vocabulary::shapes`].
-    pub shape: Option<usize>,
-}
-
 /// A label with an outline. Its cells, in reading order, are consecutive values.
 #[derive(Clone, Debug)]
 pub struct Shape {
@@ -115,12 +108,6 @@ impl Shape {
             cells.push(layout.offset(first, offset)?);
         }
         Some(cells)
-    }
-
-    /// Rows and columns from the corner of its bounding box to one of its cells.
-    pub fn inset(&self, part: Value) -> (usize, usize) {
-        let (down, right) = self.offsets[usize::from(part - self.first)];
-        (down as usize, (right - self.offsets.iter().map(|offset| offset.1).min().unwrap_or(0)) as usize)
     }
 }
 
@@ -200,12 +187,5 @@ impl Vocabulary {
 
     pub fn contents_where(&self, wanted: impl Fn(Label) -> bool) -> Values {
         (0..self.contents.len() as Value).filter(|&value| wanted(self.label(value))).collect()
-    }
-
-    pub fn floors_where(&self, wanted: impl Fn(Floor) -> bool) -> Values {
-        (0..self.floors.len())
-            .filter(|&nth| wanted(self.floors[nth]))
-            .map(|nth| (self.contents.len() + nth) as Value)
-            .collect()
     }
 }

@@ -13,8 +13,7 @@ pub fn remove(model: &mut Model, counts: &Counts) -> usize {
     if cells.is_empty() {
         return 0;
     }
-    let Model { tables, domains, start, .. } = model;
-    let ops = &mut tables[0];
+    let Model { moves: ops, domains, start, .. } = model;
     let used = ops.iter().enumerate().flat_map(|(index, op)| {
         let untested = op.writes.iter().map(|write| write.0).filter(|&var| op.tests.iter().all(|test| test.0 != var));
         op.tests.iter().map(|test| test.0).chain(untested).map(move |var| (var as usize, index))

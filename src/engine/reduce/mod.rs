@@ -19,4 +19,9 @@ pub trait Reduction {
 
     /// The moves of the level that a path from the start stands for. They have the same price.
     fn lift(&self, path: &[Vec<u64>], budget: &Budget) -> Result<Route, Stop>;
+
+    /// What makes one of its states of the level's start, where each stands for a state of the level.
+    fn changes_to(&self, _state: &[u64]) -> Option<Vec<Change>> {
+        None
+    }
 }

@@ -55,7 +55,7 @@ impl Solver {
             return Ok(Listing::Open);
         }
         let effort = Effort { most_fused: Some(MOST_FUSED), ..self.tuning.effort() };
-        let (model, _memory) = match space::ground(game, effort, budget, notes) {
+        let (model, _memory) = match space::ground(&space::lower(game, &self.tuning, budget), effort, budget, notes) {
             Ok(ground) => ground,
             Err(Refusal::Stopped(stop)) => return Err(stop.into()),
             Err(_) => return Ok(Listing::Open),

@@ -27,10 +27,10 @@ impl Facts {
                 if tuning.allows(Shortcut::DeadStates) { Distances::new(model, &counts, &goal) } else { None };
             if let Some(distances) = &distances {
                 refute(&|| distances.stranded(model))?;
-                let before = model.tables[0].len();
-                model.tables[0].retain(|op| !distances.is_fatal(op));
-                if model.tables[0].len() < before {
-                    dropped_ops += before - model.tables[0].len();
+                let before = model.moves.len();
+                model.moves.retain(|op| !distances.is_fatal(op));
+                if model.moves.len() < before {
+                    dropped_ops += before - model.moves.len();
                     moves = moves.max(Moves::NotFatal);
                     model.prune();
                     continue;

@@ -6,6 +6,7 @@ use super::replay::{follow, mismatch};
 use super::{LevelSpace, Tuning, with_space};
 use crate::engine::reduce::Reduction;
 use crate::host::{Budget, Stop};
+use crate::puzzle::board::State;
 use crate::puzzle::rules::Game;
 use crate::search::{BreadthFirst, Expander, Finding, Space, Successors};
 use crate::text::diagnostic::{Diagnostic, plural};
@@ -26,7 +27,6 @@ pub fn locate(game: Game, tuning: &Tuning, budget: &Budget) -> Result<Diagnostic
         Ok(followed) => followed,
         Err(fault) => return Ok(fault),
     };
-    let Err(mut fault) = game.is_goal(&state).and_then(|_| game.moves(&state)) else { return Ok(unexplained()) };
     const SHOWN: usize = 40;
     let moves = way.texts(game);
     let listed = moves.iter().take(SHOWN).join("; ") + if moves.len() > SHOWN { "; …" } else { "" };
@@ -35,12 +35,18 @@ pub fn locate(game: Game, tuning: &Tuning, budget: &Budget) -> Result<Diagnostic
     } else {
         format!("after {} (`{listed}`)", plural(moves.len(), "move"))
     };
-    let board = game.puzzle.sketch(game.layout(), &state);
+    Ok(raised_in(game, &state, &when).unwrap_or_else(unexplained))
+}
+
+/// The error that the plain rules raise in a state, with the board.
+pub fn raised_in(game: Game, state: &State, when: &str) -> Option<Diagnostic> {
+    let mut fault = game.is_goal(state).and_then(|_| game.moves(state)).err()?;
+    let board = game.puzzle.sketch(game.layout(), state);
     fault.notes.insert(
         0,
         if board.is_empty() { format!("this happens {when}") } else { format!("this happens {when}, from:\n{board}") },
     );
-    Ok(fault)
+    Some(fault)
 }
 
 /// The same space, with the states that raise an error as its goals.

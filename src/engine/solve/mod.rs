@@ -25,7 +25,7 @@ pub use note::{Note, Obstacle};
 use planner::{Failure, Planner};
 pub use proof::Proof;
 pub use replay::Solution;
-pub use space::{LevelSpace, with_space};
+pub use space::{LevelSpace, lower, with_space};
 use stored::Stored;
 pub use stored::level_fingerprint;
 #[cfg(test)]
@@ -42,9 +42,9 @@ pub use tuning::{Shortcut, Tuning};
 use crate::engine::heuristic::rearrangement::Library;
 use crate::host::{Budget, Resources, Slowness, Stop, Tally};
 use crate::puzzle::rules::Game;
-use crate::search::layered::{self, Layered};
+use crate::search::layered;
 use crate::search::{self, Census};
-use crate::text::diagnostic::Diagnostic;
+use crate::text::diagnostic::{Code, Diagnostic};
 
 /// Solves and explores levels, from any number of threads. They share its limits and its tables.
 pub struct Solver {
@@ -119,8 +119,9 @@ impl Solver {
         let stop = |answer: &Answer| if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
         self.run_level(game, stop, |budget, all_notes| {
             let (game, notes) = (game.within(budget), RefCell::default());
-            let (tuning, library) = (&self.tuning, &self.library);
-            let mut planner = Planner::new(Question { game, aim, budget, tuning, library, notes: &notes }, on_solution);
+            let (tuning, library, lowered) = (&self.tuning, &self.library, &lower(game, &self.tuning, budget));
+            let mut planner =
+                Planner::new(Question { game, lowered, aim, budget, tuning, library, notes: &notes }, on_solution);
             let result = planner.solve();
             all_notes.extend(notes.take());
             let stop = match result {
@@ -153,9 +154,14 @@ impl Solver {
         let Some(site) = self.resources.site.get() else {
             return search::census(level.space(), &level.start, self.tuning.sharding(), budget);
         };
-        let search =
-            Stored { setup: game.setup, level, model: level.model(), site, budget }.begin(layered::Question::Count);
-        search.map_or_else(|stop| Census { stop: Some(stop), ..Census::default() }, Layered::count)
+        let stored = Stored { game, level, model: level.model(), site, budget };
+        let mut search = match stored.begin(layered::Question::Count) {
+            Ok(search) => search,
+            Err(stop) => return Census { stop: Some(stop), ..Census::default() },
+        };
+        let census = search.count();
+        stored.keep_fault(&search);
+        census
     }
 
     /// As [`Solver::run`], for work that may go beyond memory.
@@ -174,11 +180,19 @@ impl Solver {
 
     /// The error behind a [`Stop::Fault`], with the moves that lead to it.
     pub fn fault(&self, game: Game, budget: &Budget) -> Result<Diagnostic, Stop> {
-        let error = fault::locate(game.within(budget), &self.tuning, budget)?;
+        let error = fault::locate(game.within(budget), &self.tuning, budget);
+        let error = error.or_else(|stop| budget.progress.fault.get().cloned().ok_or_else(|| self.elsewhere(stop)))?;
         match budget.cause(&error) {
             Stop::Fault => Ok(error),
             stop => Err(stop),
         }
+    }
+
+    /// Why a search ends when its error cannot be shown here.
+    fn elsewhere(&self, stop: Stop) -> Stop {
+        let Some(site) = self.resources.site.get().filter(|site| site.hosts() > 1) else { return stop };
+        let trouble = Diagnostic::new(Code::Stopped, "another host has met an error in the rules");
+        site.fail(Stop::Host, trouble.help("its own output shows it"))
     }
 
     /// Does one level's work. If memory runs out while other levels hold some, it is done again once they are over,

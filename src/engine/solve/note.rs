@@ -15,7 +15,6 @@ pub enum Note {
         ops: usize,
     },
     NotCompiled(Refusal),
-    WalkedSlides,
     Packed {
         kind: MachineKind,
         bytes: usize,

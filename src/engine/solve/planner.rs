@@ -4,20 +4,23 @@ use super::schedule::{Emphasis, End, Schedule};
 use super::strategies::sums;
 use super::task::Question;
 use super::{Aim, Answer, Facts, Method, Note, Proof, Shortcut, Solution, Standing, Task, replay, space};
-use crate::engine::ground::{Effort, Refusal};
-use crate::engine::machine::Lifted;
+use crate::engine::core::Program;
+use crate::engine::ground::{Effort, Refusal, relax};
 use crate::engine::model::Model;
 use crate::host::{Reservation, Stop};
 use crate::search::Price;
 use crate::text::diagnostic::Diagnostic;
 
-/// In ground moves. Each later try at compiling gets a few times more.
+/// In ground moves. Each later try at compiling gets so many times more.
 const FIRST_ALLOWANCE: usize = 1 << 16;
-/// The tries of a pattern that take as long as making one ground move, and as one unit of a strategy's work.
-const TRIES_PER_OP: u64 = 16;
-const TRIES_PER_WORK: u64 = 4;
-/// After so much work on moves of several steps, up to so many ops may stand for them.
-const WORK_BEFORE_FUSING: u64 = 1 << 17;
+const ALLOWANCE_GROWTH: usize = 4;
+/// A relaxation gives only proofs by counting and guides, which is not worth a wait.
+const RELAXING_ALLOWANCE: usize = 1 << 15;
+/// Before another try, the search gets this much work for each ground move of the last, which takes about as long.
+const WORK_PER_OP: u64 = 2;
+/// And so many times more where a try is long, and may still fail in fusing.
+const PATIENCE_WITH_STEPS: u64 = 32;
+/// At a later try, up to so many ops may stand for the moves of several steps: estimates and symmetries need them so.
 const MOST_FUSED: usize = 1 << 16;
 /// What each of several hosts spends on a level before they share it.
 const WORK_ALONE: u64 = 1 << 20;
@@ -28,6 +31,14 @@ pub struct Planner<'a> {
     /// Replayed through the plain rules.
     best: Option<Solution>,
     on_solution: &'a dyn Fn(&Solution),
+}
+
+/// Another try at a flat model.
+#[derive(Clone, Copy)]
+struct Retry {
+    /// What the search does first.
+    work: u64,
+    effort: Effort,
 }
 
 /// Why there is no answer.
@@ -48,39 +59,55 @@ impl<'a> Planner<'a> {
     }
 
     pub fn solve(&mut self) -> Result<Answer, Failure> {
-        let Question { game, budget, tuning, notes, aim, .. } = self.question;
+        let Question { game, lowered, budget, tuning, .. } = self.question;
         if game.is_goal(&game.setup.start).map_err(|error| budget.cause(&error))? {
             return Ok(Answer::Solved(Solution { is_shortest: true, ..Solution::default() }));
         }
         budget.check()?;
-        let task = Task::new(self.question, None);
-        let mut uncompiled = Schedule::new(&task, aim.into());
-        let mut allowance = FIRST_ALLOWANCE;
-        let is_futile = game.layout().cells() >= space::LARGE_BOARD && task.uncompiled().has_few_states(game);
-        if is_futile {
-            task.note(Note::NotCompiled(Refusal::Allowance));
+        if !tuning.allows(Shortcut::Compiling) {
+            return self.solve_task(&Task::new(self.question, None), None);
         }
-        while tuning.allows(Shortcut::Compiling) && !is_futile {
-            let ground = space::ground(game, Effort { allowance, ..tuning.effort() }, budget, &mut notes.borrow_mut());
-            match ground {
-                Ok((model, _memory)) => {
-                    drop(uncompiled);
-                    budget.progress.blame(None);
-                    return self.solve_ground(model);
-                }
-                Err(Refusal::Allowance) => {
-                    let tries = |work: u64| work * TRIES_PER_WORK + task.uncompiled().lifted().map_or(0, Lifted::work);
-                    if let Some(answer) =
-                        self.run(&mut uncompiled, &|work| tries(work) < allowance as u64 * TRIES_PER_OP)?
-                    {
-                        return Ok(answer);
-                    }
-                    allowance = allowance.saturating_mul(4);
-                }
-                Err(_) => break,
-            }
+        if space::has_few_states(lowered, budget) {
+            self.question.note(Note::NotCompiled(Refusal::Allowance));
+            return self.solve_task(&Task::new(self.question, None), None);
         }
-        self.run_to_end(uncompiled, &task, aim.into())
+
+        // Fusion seldom succeeds where a forced rule asks about the whole board, and takes long to find that out.
+        let is_doubtful = lowered.program().is_some_and(Program::has_forced_scans);
+        let effort = Effort { allowance: FIRST_ALLOWANCE, ..tuning.effort() };
+        let refusal =
+            match self.ground(Effort { allowance: effort.allowance / if is_doubtful { 8 } else { 1 }, ..effort }) {
+                Ok((model, _memory)) => return self.solve_ground(model, None),
+                Err(refusal) => refusal,
+            };
+        let is_program = |program: &&Program| refusal == Refusal::Steps || program.has_later_steps();
+        match lowered
+            .program()
+            .filter(is_program)
+            .map(|program| relax(program, Effort { allowance: RELAXING_ALLOWANCE, ..effort }, budget))
+        {
+            Some(Ok((model, _memory))) => self.solve_ground(model, self.retry(effort, refusal)),
+            _ => self.solve_task(&Task::new(self.question, None), self.retry(effort, refusal)),
+        }
+    }
+
+    fn ground(&self, effort: Effort) -> Result<(Model, Reservation), Refusal> {
+        space::ground(self.question.lowered, effort, self.question.budget, &mut self.question.notes.borrow_mut())
+    }
+
+    /// `None` if more effort would not help.
+    fn retry(&self, last: Effort, refusal: Refusal) -> Option<Retry> {
+        let program = self.question.lowered.program()?;
+        let has_steps = program.has_later_steps();
+        let most_fused = match refusal {
+            Refusal::Allowance => last.most_fused,
+            Refusal::Steps if has_steps && last.most_fused? < MOST_FUSED => Some(MOST_FUSED),
+            _ => return None,
+        };
+        let is_doubtful = program.has_forced_scans() || has_steps && last.allowance > FIRST_ALLOWANCE;
+        let patience = if is_doubtful && refusal == Refusal::Allowance { PATIENCE_WITH_STEPS } else { 1 };
+        let work = last.allowance as u64 * WORK_PER_OP * patience;
+        Some(Retry { work, effort: Effort { allowance: last.allowance.saturating_mul(ALLOWANCE_GROWTH), most_fused } })
     }
 
     fn run_to_end(&mut self, mut schedule: Schedule, task: &Task, emphasis: Emphasis) -> Result<Answer, Failure> {
@@ -112,25 +139,15 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn solve_ground(&mut self, mut model: Model) -> Result<Answer, Failure> {
+    fn solve_ground(&mut self, mut model: Model, retry: Option<Retry>) -> Result<Answer, Failure> {
         let facts = Facts::derive(&mut model, self.question.tuning, &mut self.question.notes.borrow_mut());
         match facts {
-            Ok(facts) => self.solve_compiled(&Task::new(self.question, Some((&model, &facts)))),
+            Ok(facts) => self.solve_task(&Task::new(self.question, Some((&model, &facts))), retry),
             Err(proof) => Ok(Answer::Unsolvable(proof)),
         }
     }
 
-    /// The level with each move as single ops, though they be many: estimates and symmetries need them so.
-    fn fused(&self) -> Option<(Model, Reservation)> {
-        let (Question { game, tuning, budget, .. }, mut notes) = (self.question, Vec::new());
-        let ground =
-            space::ground(game, Effort { most_fused: Some(MOST_FUSED), ..tuning.effort() }, budget, &mut notes);
-        let fused = ground.ok().filter(|(model, _)| model.flat().is_some())?;
-        self.question.notes.replace(notes);
-        Some(fused)
-    }
-
-    fn solve_compiled(&mut self, task: &Task) -> Result<Answer, Failure> {
+    fn solve_task(&mut self, task: &Task, mut retry: Option<Retry>) -> Result<Answer, Failure> {
         let mut is_first_likely_best = task.compiled().is_ok_and(|(model, facts)| facts.is_nearly_countdown(model));
         if let (Some(countdown), Some(cost)) =
             (task.compiled().ok().and_then(|own| own.1.countdown()), task.move_cost())
@@ -142,15 +159,19 @@ impl<'a> Planner<'a> {
         }
         let emphasis = if is_first_likely_best && task.aim == Aim::Optimal { Emphasis::Both } else { task.aim.into() };
         let (mut schedule, mut answer) = (Schedule::new(task, emphasis), None);
-        let may_fuse = |model: &Model| model.flat().is_none() && model.ops().count() * 4 < MOST_FUSED;
-        if task.tuning.allows(Shortcut::Fusing) && task.compiled().is_ok_and(|(model, _)| may_fuse(model)) {
-            answer = self.run(&mut schedule, &|work| work < WORK_BEFORE_FUSING)?;
-            if answer.is_none()
-                && let Some((model, _memory)) = self.fused()
-            {
-                drop(schedule);
-                return self.solve_ground(model);
+        while let Some(Retry { work, effort }) = retry {
+            answer = self.run(&mut schedule, &|done| done < work)?;
+            if answer.is_some() {
+                break;
             }
+            retry = match self.ground(effort) {
+                Ok((model, _memory)) => {
+                    drop(schedule);
+                    task.budget.progress.blame(None);
+                    return self.solve_ground(model, None);
+                }
+                Err(refusal) => self.retry(effort, refusal),
+            };
         }
         let answer = answer.map_or_else(|| self.run_to_end(schedule, task, emphasis), Ok)?;
         // An invariant tells more than a count of states.

@@ -1,16 +1,26 @@
 //! A level's whole state graph as a space: compiled if it can be, and with no shortcut that leaves a state out.
 
+use std::sync::Arc;
+
 use super::{Note, Shortcut, Tuning};
 use crate::engine::analysis::Counts;
+use crate::engine::core::{Program, Survey};
 use crate::engine::ground::{Effort, Refusal};
-use crate::engine::machine::{Build, Change, Lifted, Machine, Machines, Plain};
+use crate::engine::machine::{Build, Change, Interpreter, Lowered, Machine, Machines, Plain};
 use crate::engine::model::Model;
 use crate::engine::reduce::{Reduction, Route};
-use crate::engine::survey::Survey;
 use crate::host::{Budget, Cause, Reservation, Slowness, Stop};
-use crate::puzzle::Reach;
 use crate::puzzle::rules::Game;
 use crate::search::Space;
+
+/// From so many cells on, grounding takes long enough to ask first whether it is worth it.
+const LARGE_BOARD: usize = 1 << 12;
+/// Visiting so many states for each cell takes no longer than grounding.
+const STATES_PER_CELL: usize = 32;
+/// A state of so many bytes is worth a warning.
+const LARGE_BYTES: usize = 512;
+/// Where all states are to be visited, moves of several steps are fused only if that takes so little work.
+const FUSING_ALLOWANCE: usize = 1 << 16;
 
 pub struct LevelSpace<'a> {
     executor: Executor<'a>,
@@ -19,18 +29,20 @@ pub struct LevelSpace<'a> {
 
 enum Executor<'a> {
     Plain(Plain<'a>),
-    Lifted(Box<Lifted<'a>>),
+    Interpreted(Arc<Interpreter>),
     Compiled(&'a Model, &'a dyn Machine),
 }
 
 impl<'a> LevelSpace<'a> {
     /// The fastest space that needs no grounding.
     pub fn uncompiled(game: Game<'a>, tuning: &Tuning, budget: &Budget) -> LevelSpace<'a> {
-        if tuning.allows(Shortcut::Lifting)
-            && !game.puzzle.needs_plain_rules()
-            && let Ok(lifted) = Lifted::new(game, budget)
-        {
-            return LevelSpace { start: lifted.start(), executor: Executor::Lifted(Box::new(lifted)) };
+        LevelSpace::of(game, &lower(game, tuning, budget), budget)
+    }
+
+    pub(super) fn of(game: Game<'a>, lowered: &Lowered, budget: &Budget) -> LevelSpace<'a> {
+        if let Some(interpreter) = lowered.interpreter(budget) {
+            watch_size(&**interpreter, lowered, budget);
+            return LevelSpace { start: interpreter.start(), executor: Executor::Interpreted(Arc::clone(interpreter)) };
         }
         let (plain, mut start) = (Plain::new(game), Vec::new());
         plain.pack(&game.setup.start, &mut start);
@@ -44,7 +56,7 @@ impl<'a> LevelSpace<'a> {
     pub fn space(&self) -> &dyn Space {
         match &self.executor {
             Executor::Plain(plain) => plain,
-            Executor::Lifted(lifted) => &**lifted,
+            Executor::Interpreted(interpreter) => &**interpreter,
             Executor::Compiled(_, machine) => *machine,
         }
     }
@@ -53,20 +65,10 @@ impl<'a> LevelSpace<'a> {
         if let Executor::Compiled(model, _) = self.executor { Some(model) } else { None }
     }
 
-    pub fn lifted(&self) -> Option<&Lifted<'a>> {
-        if let Executor::Lifted(lifted) = &self.executor { Some(lifted) } else { None }
-    }
-
-    /// Whether visiting every state that there can be takes no longer than grounding would.
-    pub(super) fn has_few_states(&self, game: Game) -> bool {
-        const STATES_PER_CELL: usize = 32;
-        self.lifted().is_some_and(|lifted| lifted.most_states() <= (game.layout().cells() * STATES_PER_CELL) as f64)
-    }
-
     pub fn difference(&self, before: &[u64], after: &[u64]) -> Vec<Change> {
         match &self.executor {
             Executor::Plain(plain) => plain.difference(before, after),
-            Executor::Lifted(lifted) => lifted.difference(before, after),
+            Executor::Interpreted(interpreter) => interpreter.difference(before, after),
             Executor::Compiled(model, machine) => model.difference(&machine.unpack(before), &machine.unpack(after)),
         }
     }
@@ -81,55 +83,59 @@ impl Reduction for LevelSpace<'_> {
         self.start.clone()
     }
 
+    fn changes_to(&self, state: &[u64]) -> Option<Vec<Change>> {
+        Some(self.difference(&self.start, state))
+    }
+
     fn lift(&self, path: &[Vec<u64>], budget: &Budget) -> Result<Route, Stop> {
         path.windows(2).map(|pair| budget.check().map(|()| self.difference(&pair[0], &pair[1]))).collect()
     }
 }
 
+pub fn lower(game: Game, tuning: &Tuning, budget: &Budget) -> Lowered {
+    match (tuning.allows(Shortcut::Compiling), tuning.allows(Shortcut::Interpreting)) {
+        (_, true) => Lowered::new(game, budget),
+        (true, false) => Lowered::new(game, budget).without_interpreter(),
+        (false, false) => Lowered::default(),
+    }
+}
+
+/// Whether visiting every state that there can be takes no longer than grounding would.
+pub(super) fn has_few_states(lowered: &Lowered, budget: &Budget) -> bool {
+    let cells = lowered.program().map_or(0, |program| program.layout.cells());
+    cells >= LARGE_BOARD
+        && lowered.interpreter(budget).is_some_and(|own| own.most_states() <= (cells * STATES_PER_CELL) as f64)
+}
+
 pub(super) fn ground(
-    game: Game,
+    lowered: &Lowered,
     effort: Effort,
     budget: &Budget,
     notes: &mut Vec<Note>,
 ) -> Result<(Model, Reservation), Refusal> {
-    let ground = crate::engine::ground::ground(game, effort, budget);
+    let program = lowered.program().ok_or(Refusal::TooManyMoves);
+    let ground = program.and_then(|program| crate::engine::ground::ground(program, effort, budget));
     notes.retain(|note| !matches!(note, Note::NotCompiled(_)));
     match &ground {
-        Ok((model, _)) => {
-            notes.clear();
-            notes.push(Note::Compiled { ops: model.ops().count() });
-            if model.roams().any(|roam| roam.reach != Reach::AnyPath) {
-                notes.push(Note::WalkedSlides);
-            }
-        }
+        Ok((model, _)) => *notes = vec![Note::Compiled { ops: model.moves.len() }],
         Err(refusal) => notes.insert(0, Note::NotCompiled(*refusal)),
     }
     ground
 }
 
-/// From so many cells on, grounding takes long enough to ask first whether it is worth it.
-pub(super) const LARGE_BOARD: usize = 1 << 12;
-
 /// Blames the rule that may be why a state is large.
-pub(super) fn watch_size(space: &dyn Space, game: Game, budget: &Budget) {
-    const LARGE_BYTES: usize = 512;
+pub(super) fn watch_size(space: &dyn Space, lowered: &Lowered, budget: &Budget) {
     let bytes = space.words() * 8;
-    if bytes >= LARGE_BYTES
-        && let Some(span) = Survey::of(game.puzzle).marker
+    if let Some(span) =
+        lowered.program().filter(|_| bytes >= LARGE_BYTES).and_then(|program| Survey::of(program).marker())
     {
         budget.progress.blame(Some(Slowness { span: span.clone(), cause: Cause::Trail { bytes } }));
     }
 }
 
-pub(super) fn build<'a>(game: Game<'a>, model: &'a Model, counts: &'a Counts, tuning: &Tuning) -> Build<'a> {
-    let lifted = tuning.allows(Shortcut::Lifting).then_some(game);
-    Build {
-        model,
-        counts,
-        lifted,
-        may_rank: tuning.allows(Shortcut::Ranking),
-        cells_per_piece: tuning.cells_per_piece(),
-    }
+pub(super) fn build<'a>(lowered: &'a Lowered, model: &'a Model, counts: &'a Counts, tuning: &Tuning) -> Build<'a> {
+    let (may_rank, cells_per_piece) = (tuning.allows(Shortcut::Ranking), tuning.cells_per_piece());
+    Build { model, counts, lowered: Some(lowered), may_rank, cells_per_piece }
 }
 
 pub(super) fn packing_note(machines: &Result<Machines, Refusal>) -> Note {
@@ -146,24 +152,20 @@ pub fn with_space<T>(
     notes: &mut Vec<Note>,
     work: impl FnOnce(&LevelSpace) -> T,
 ) -> T {
-    let uncompiled = || LevelSpace::uncompiled(game, tuning, budget);
-    let work = |level: &LevelSpace| {
-        watch_size(level.space(), game, budget);
-        work(level)
-    };
-    if let Some(level) =
-        (game.layout().cells() >= LARGE_BOARD).then(uncompiled).filter(|level| level.has_few_states(game))
-    {
+    let lowered = lower(game, tuning, budget);
+    let uncompiled = || LevelSpace::of(game, &lowered, budget);
+    if has_few_states(&lowered, budget) {
         notes.push(Note::NotCompiled(Refusal::Allowance));
-        return work(&level);
+        return work(&uncompiled());
     }
-    let ground = tuning.allows(Shortcut::Compiling).then(|| ground(game, tuning.effort(), budget, notes));
+    let allowance = if lowered.program().is_some_and(Program::has_later_steps) { FUSING_ALLOWANCE } else { usize::MAX };
+    let effort = Effort { allowance, ..tuning.effort() };
+    let ground = tuning.allows(Shortcut::Compiling).then(|| ground(&lowered, effort, budget, notes));
     let Some(Ok((model, _memory))) = ground else { return work(&uncompiled()) };
     let counts = Counts::new(&model);
-    let machines = build(game, &model, &counts, tuning).machines(false, budget);
+    let machines = build(&lowered, &model, &counts, tuning).machines(false, budget);
     notes.push(packing_note(&machines));
-    match &machines {
-        Ok(machines) => work(&LevelSpace::compiled(&model, &*machines.forward)),
-        Err(_) => work(&uncompiled()),
-    }
+    let Ok(Machines { forward, .. }) = &machines else { return work(&uncompiled()) };
+    watch_size(&**forward, &lowered, budget);
+    work(&LevelSpace::compiled(&model, &**forward))
 }

@@ -5,6 +5,7 @@ use crate::engine::model::Model;
 use crate::engine::reduce::Reduction;
 use crate::host::{Budget, Fingerprint, Site, Stop, fingerprint};
 use crate::puzzle::board::Setup;
+use crate::puzzle::rules::Game;
 use crate::search::Allowance;
 use crate::search::layered::{Layered, Problem, Question, Recurrence};
 
@@ -35,7 +36,7 @@ pub fn recurrence(model: &Model, budget: &Budget) -> Recurrence {
 /// A level, as a space and with the model that it was made from, if it is compiled.
 #[derive(Clone, Copy)]
 pub struct Stored<'a> {
-    pub setup: &'a Setup,
+    pub game: Game<'a>,
     pub level: &'a dyn Reduction,
     pub model: Option<&'a Model>,
     pub site: &'a Site,
@@ -46,8 +47,18 @@ impl<'a> Stored<'a> {
     pub fn begin(self, question: Question) -> Result<Layered<'a>, Stop> {
         let recurrence = self.model.map_or(Recurrence::Anywhere, |model| recurrence(model, self.budget));
         let (space, start) = (self.level.space(), &self.level.start());
-        let problem = Problem { space, start, question, recurrence, level: level_fingerprint(self.setup) };
+        let problem = Problem { space, start, question, recurrence, level: level_fingerprint(self.game.setup) };
         Layered::new(&problem, self.site, self.budget)
+    }
+
+    /// If the search has met an error of the rules, notes it with its board: the way there may not fit in memory.
+    pub fn keep_fault(self, search: &Layered) {
+        let Some(changes) = search.faulty_state().and_then(|state| self.level.changes_to(state)) else { return };
+        let mut state = self.game.setup.start.clone();
+        changes.into_iter().for_each(|change| change.apply(&mut state));
+        if let Some(fault) = super::fault::raised_in(self.game, &state, "far from the start") {
+            self.budget.progress.fault.get_or_init(|| fault);
+        }
     }
 }
 

@@ -8,14 +8,13 @@ use super::{Aim, Facts, LevelSpace, Note, Obstacle, Shortcut, Tuning, space};
 use crate::engine::analysis::{Neighbours, has_inverses};
 use crate::engine::heuristic::Subject;
 use crate::engine::heuristic::rearrangement::Library;
-use crate::engine::machine::{Build, Machine};
+use crate::engine::machine::{Build, Lowered, Machine};
 use crate::engine::model::Model;
 use crate::engine::reduce::Reduction;
 use crate::engine::reduce::symmetry::{Quotient, Symmetry};
 use crate::engine::reduce::walks::pushing::Pushing;
 use crate::engine::reduce::walks::{self, Walks};
 use crate::host::Budget;
-use crate::puzzle::Number;
 use crate::puzzle::rules::Game;
 use crate::search::Allowance;
 
@@ -23,6 +22,7 @@ use crate::search::Allowance;
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
     pub game: Game<'a>,
+    pub lowered: &'a Lowered,
     pub aim: Aim,
     pub budget: &'a Budget,
     pub tuning: &'a Tuning,
@@ -88,15 +88,10 @@ impl<'a> Task<'a> {
 
     /// The cost of every move, if they are all the same.
     pub fn move_cost(&self) -> Option<u64> {
-        if let Some((model, _)) = self.compiled {
-            return model.uniform_cost();
+        match self.compiled {
+            Some((model, _)) => model.uniform_cost(),
+            None => self.game.puzzle.uniform_cost(),
         }
-        let costs = self.game.puzzle.moves.iter().map(|one| match one.cost {
-            None => Some(1),
-            Some((Number::Literal(cost), _)) => Some(cost.unsigned_abs()),
-            _ => None,
-        });
-        { costs }.all_equal_value().ok().flatten()
     }
 
     /// The whole level, on the fastest machine that there is for it.
@@ -108,11 +103,7 @@ impl<'a> Task<'a> {
     }
 
     pub fn uncompiled(&self) -> &LevelSpace<'a> {
-        self.uncompiled.get_or_init(|| {
-            let level = LevelSpace::uncompiled(self.game, self.tuning, self.budget);
-            space::watch_size(level.space(), self.game, self.budget);
-            level
-        })
+        self.uncompiled.get_or_init(|| LevelSpace::of(self.game, self.lowered, self.budget))
     }
 
     pub fn whole(&self) -> Option<&Ends<'a>> {
@@ -203,11 +194,11 @@ impl<'a> Task<'a> {
     fn ends(&self, symmetry: Option<Symmetry>, goals: Option<&[Vec<u64>]>, way_back: WayBack<'a>) -> Option<Ends<'a>> {
         let (model, facts) = self.compiled?;
         let goals = goals.filter(|_| self.goes_backward());
-        let build = space::build(self.game, model, &facts.counts, self.tuning);
+        let build = space::build(self.lowered, model, &facts.counts, self.tuning);
         let machines = build.machines(goals.is_some() && !matches!(way_back, WayBack::Same), self.budget);
         self.note(space::packing_note(&machines));
         let machines = machines.ok()?;
-        space::watch_size(&*machines.forward, self.game, self.budget);
+        space::watch_size(&*machines.forward, self.lowered, self.budget);
         let backward = match way_back {
             WayBack::Reversed => machines.backward,
             WayBack::Narrowed(narrowed) => {

@@ -84,12 +84,20 @@ impl Solver {
         }
         let (tuning, mut notes) = (Tuning { disabled, ..Tuning::default() }, Vec::new());
         let effort = Effort { most_fused: Some(MOST_FUSED), ..tuning.effort() };
-        let mut ground = space::ground(game, effort, budget, &mut notes).ok();
+        let lowered = &space::lower(game, &tuning, budget);
+        let mut ground = space::ground(lowered, effort, budget, &mut notes).ok();
         let facts = ground.as_mut().and_then(|(model, _)| Facts::derive(model, &tuning, &mut Vec::new()).ok());
 
         let notes = RefCell::new(notes);
-        let question =
-            Question { game, aim: Aim::Optimal, budget, tuning: &tuning, library: &self.library, notes: &notes };
+        let question = Question {
+            game,
+            lowered,
+            aim: Aim::Optimal,
+            budget,
+            tuning: &tuning,
+            library: &self.library,
+            notes: &notes,
+        };
         let task = Task::new(question, ground.as_ref().map(|(model, _)| model).zip(facts.as_ref()));
         let subject = task.whole().and_then(|ends| task.subject(&ends.forward).ok()).filter(|_| is_informed);
         let chosen = subject.map_or(Vec::new(), |own| heuristic::select(heuristic::candidates(own, task.library), own));

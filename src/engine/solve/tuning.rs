@@ -8,10 +8,9 @@ use crate::search::Sharding;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shortcut {
     Compiling,
-    /// Running patterns with offsets, where a level is not ground.
-    Lifting,
+    /// Running the core, where a level is not ground.
+    Interpreting,
     Positions,
-    WalkedSlides,
     Fusing,
     Ranking,
     Invariants,
@@ -22,11 +21,10 @@ pub enum Shortcut {
 }
 
 impl Shortcut {
-    pub const ALL: [Shortcut; 11] = [
+    pub const ALL: [Shortcut; 10] = [
         Shortcut::Compiling,
-        Shortcut::Lifting,
+        Shortcut::Interpreting,
         Shortcut::Positions,
-        Shortcut::WalkedSlides,
         Shortcut::Fusing,
         Shortcut::Ranking,
         Shortcut::Invariants,
@@ -72,12 +70,7 @@ impl Tuning {
 
     pub fn effort(&self) -> Effort {
         let usual = Effort::default();
-        let most_slide_ends = if self.allows(Shortcut::WalkedSlides) {
-            self.patience(usual.most_slide_ends as u64) as usize
-        } else {
-            usize::MAX
-        };
-        Effort { most_slide_ends, most_fused: usual.most_fused.filter(|_| self.allows(Shortcut::Fusing)), ..usual }
+        Effort { most_fused: usual.most_fused.filter(|_| self.allows(Shortcut::Fusing)), ..usual }
     }
 
     pub fn cells_per_piece(&self) -> Option<usize> {

@@ -8,9 +8,8 @@ use itertools::Itertools;
 use super::{MOST_STATES, Tally};
 use crate::engine::analysis::Invariant;
 use crate::engine::machine::Change;
-use crate::engine::solve::{Aim, Answer, Method, Moves, Note, Proof, ROWS, Role, Shortcut, Solver, Tuning};
+use crate::engine::solve::{Aim, Answer, Method, Moves, Note, Proof, ROWS, Role, Solver, Tuning};
 use crate::host::{Limits, Resources, Site};
-use crate::properties::chance;
 use crate::properties::reference::reachable;
 use crate::puzzle::board::State;
 use crate::puzzle::rules::Game;
@@ -19,8 +18,6 @@ use crate::puzzle::rules::Game;
 const AMPLE_STATES: u64 = 4000;
 
 pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rng, tally: &mut Tally) {
-    // Slides that are walked leave the estimates nothing to work on.
-    let disabled = if chance(random, 75) { vec![Shortcut::WalkedSlides] } else { Vec::new() };
     let has_gates = Cell::new(false);
     let run = |methods: Option<Vec<Method>>, aim: Aim, max_states: u64, threads: usize| {
         let mut solver = Solver::new(Resources::new(Limits {
@@ -31,7 +28,7 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
         if methods == Some(vec![Method::Stored]) {
             solver.resources.site.get_or_init(|| Site::new([0; 32], None, None));
         }
-        solver.tuning = Tuning { methods, is_eager: true, disabled: disabled.clone() };
+        solver.tuning = Tuning { methods, is_eager: true, disabled: Vec::new() };
         let report = solver.seek(game, aim);
         let context = || format!("\n{text}\n{:?}\n{best:?}\n{report:#?}", solver.tuning);
         let brackets = |lower: u64, upper: Option<u64>| match best {

@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use super::Tally;
 use super::graph::{Graph, successors};
 use crate::engine::analysis::{Counts, Neighbours, has_inverses};
-use crate::engine::ground::ground;
+use crate::engine::ground::{ground, relax};
 use crate::engine::heuristic::rearrangement::{self, Combination, Embedding, Library, PatternDatabases};
 use crate::engine::heuristic::relaxation::{Relaxation, RelaxedPlan};
 use crate::engine::heuristic::{self, Candidate, Estimate, Projections, Subject, guides, stacks};
-use crate::engine::machine::{Build, Machine};
+use crate::engine::machine::{Build, Lowered, Machine};
 use crate::engine::model::{Model, Value, Var};
 use crate::engine::reduce::Reduction;
 use crate::engine::reduce::symmetry::{Likeness, Quotient, Symmetry};
@@ -31,16 +31,25 @@ pub struct Audited<'a> {
 pub const CLAIMS: &[fn(&Audited, &mut Tally)] =
     &[estimates, projections, goal_cases, symmetry, neighbours, inverses, layers, walks, pushing];
 
-fn machine<'a>(model: &'a Model, counts: &'a Counts, is_sparse: bool, budget: &Budget) -> Box<dyn Machine + 'a> {
-    let build = Build { model, counts, lifted: None, may_rank: false, cells_per_piece: is_sparse.then_some(0) };
+fn machine<'a>(
+    lowered: Option<&'a Lowered>,
+    model: &'a Model,
+    counts: &'a Counts,
+    is_sparse: bool,
+    budget: &Budget,
+) -> Box<dyn Machine + 'a> {
+    let build = Build { model, counts, lowered, may_rank: false, cells_per_piece: is_sparse.then_some(0) };
     build.machines(false, budget).unwrap().forward
 }
 
 pub fn check(game: Game, text: &str, tally: &mut Tally) {
     let budget = &Resources::new(Limits { threads: Some(1), ..Limits::default() }).budget();
-    let Ok((model, _memory)) = ground(game, Default::default(), budget) else { return };
+    let lowered = Lowered::new(game, budget);
+    let program = lowered.program().unwrap();
+    let model = ground(program, Default::default(), budget).or_else(|_| relax(program, Default::default(), budget));
+    let Ok((model, _memory)) = model else { return };
     let facts = &Facts::of(&model);
-    let machine = &*machine(&model, &facts.counts, text.len().is_multiple_of(2), budget);
+    let machine = &*machine(Some(&lowered), &model, &facts.counts, text.len().is_multiple_of(2), budget);
     let graph = Graph::of(machine, machine.pack(&model.start), budget);
     let allowance = &Allowance::new(Allowance::UNLIMITED, budget);
     let audited = Audited { subject: Subject { model: &model, facts, machine, budget, allowance }, graph, text };
@@ -137,7 +146,7 @@ fn symmetry(&Audited { subject: whole, ref graph, text }: &Audited, tally: &mut 
     let Subject { model, facts, budget, .. } = whole;
     let Some(symmetry) = Symmetry::find(model, whole.allowance) else { return tally.met("no symmetry") };
     tally.met(if let Likeness::Lines(..) = symmetry.likeness { "symmetry Lines" } else { "symmetry Turns" });
-    let quotient = Quotient::new(model, machine(model, &facts.counts, false, budget), Some(symmetry));
+    let quotient = Quotient::new(model, machine(None, model, &facts.counts, false, budget), Some(symmetry));
     // Twins need not be reachable, and the estimates must hold for them too.
     let (subject, twins) =
         (Subject { machine: quotient.machine(), ..whole }, Graph::of(&quotient, quotient.start(), budget));

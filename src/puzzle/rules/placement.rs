@@ -18,12 +18,6 @@ pub struct Placement {
 }
 
 impl Placement {
-    /// For a bracket without runs, to be given its cells. It has no order.
-    pub fn unlaid(bracket: &Bracket) -> Placement {
-        let items = bracket.items.len();
-        Placement { anchor: 0, origin: (0, 0), cells: smallvec![None; items], lengths: smallvec![1; items] }
-    }
-
     /// What it takes in a list that grows by doubling.
     pub fn bytes(&self) -> usize {
         2 * size_of::<Placement>() + if self.cells.spilled() { size_of_val(&self.cells[..]) } else { 0 }

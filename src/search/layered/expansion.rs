@@ -31,13 +31,15 @@ pub struct Stepper<'a> {
     successors: Successors,
     records: Vec<u64>,
     states: Vec<u64>,
+    /// The state in which it has met an error of the rules.
+    pub faulty: Option<Vec<u64>>,
 }
 
 impl<'a> Stepper<'a> {
     pub fn new(space: &'a dyn Space, shelves: &Shelves<'a>) -> Stepper<'a> {
         let (shape, expander) = (shelves.shape, space.expander(shelves.budget));
         let successors = if shape.has_cost { Successors::priced() } else { Successors::default() };
-        Stepper { shape, expander, successors, records: Vec::new(), states: Vec::new() }
+        Stepper { shape, expander, successors, records: Vec::new(), states: Vec::new(), faulty: None }
     }
 
     /// How many records to expand at once.
@@ -45,11 +47,24 @@ impl<'a> Stepper<'a> {
         (256 / self.shape.words()).max(1)
     }
 
+    fn find_fault(&mut self, stop: Stop, records: &[u64]) {
+        let mut states = records.chunks_exact(self.shape.words()).map(|record| &record[..self.shape.state_words]);
+        let is_faulty = |state: &&[u64]| {
+            let tried =
+                self.expander.is_goal(state).and_then(|_| self.expander.expand(state, &mut Successors::default()));
+            tried == Err(Stop::Fault)
+        };
+        if stop == Stop::Fault {
+            self.faulty = states.find(is_faulty).map(<[u64]>::to_vec);
+        }
+    }
+
     /// The successors, and the index of the record that each came from.
     pub fn expand(&mut self, records: &[u64]) -> Result<(&[u64], &[u32]), Stop> {
         let shape = self.shape;
         self.successors.clear();
-        self.expander.expand(states_of(shape, records, &mut self.states), &mut self.successors)?;
+        let expanded = self.expander.expand(states_of(shape, records, &mut self.states), &mut self.successors);
+        expanded.inspect_err(|&stop| self.find_fault(stop, records))?;
         if !shape.has_cost {
             return Ok((&self.successors.states, &self.successors.sources));
         }
@@ -64,7 +79,8 @@ impl<'a> Stepper<'a> {
     /// The indices of the goals among the records.
     pub fn goals(&mut self, records: &[u64]) -> Result<Vec<usize>, Stop> {
         let (states, mut goals) = (states_of(self.shape, records, &mut self.states), Vec::new());
-        self.expander.goals(states, self.shape.state_words, &mut goals).map(|()| goals)
+        let tested = self.expander.goals(states, self.shape.state_words, &mut goals);
+        tested.inspect_err(|&stop| self.find_fault(stop, records)).map(|()| goals)
     }
 }
 

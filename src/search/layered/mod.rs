@@ -173,7 +173,7 @@ impl<'a> Layered<'a> {
         Ok(search)
     }
 
-    pub fn count(mut self) -> Census {
+    pub fn count(&mut self) -> Census {
         let mut stop = None;
         while stop.is_none() && !self.is_over() {
             self.shelves.budget.prove(self.ledger.sizes.len() as u64 - 1);
@@ -198,6 +198,18 @@ impl<'a> Layered<'a> {
         };
         self.is_worth_saving = finding.as_ref().is_err_and(|&stop| stop != Stop::Disk);
         finding
+    }
+
+    /// After a [`Stop::Fault`], a state of this host's in which the rules raise an error.
+    pub fn faulty_state(&self) -> Option<&[u64]> {
+        self.steppers.iter().filter_map(|stepper| stepper.faulty.as_deref()).min()
+    }
+
+    /// The way to the best goal that has been met, if that is better than a price. All hosts must ask.
+    pub fn solution_below(&mut self, known: Option<Price>) -> Result<Option<Finding>, Stop> {
+        let Some(goal) = self.ledger.best.clone() else { return Ok(None) };
+        let price = self.price(goal.cost, goal.moves);
+        known.is_none_or(|known| price < known).then(|| Ok(Finding::Path(self.path_to(&goal)?, price))).transpose()
     }
 
     /// No solution has a lower price.
@@ -228,6 +240,9 @@ impl<'a> Layered<'a> {
 
     fn advance(&mut self) -> Result<(), Stop> {
         let states = self.expand().inspect_err(|&stop| self.is_worth_saving &= stop != Stop::Disk)?;
+        let is_redone =
+            self.shelves.folder.as_ref().is_some_and(|folder| self.ledger.sizes.len() <= folder.inherited_layers());
+        let states = if is_redone { 0 } else { states };
         self.shelves.budget.count(states as usize).or_else(|stop| if self.is_over() { Ok(()) } else { Err(stop) })
     }
 

@@ -8,17 +8,17 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::packing::Packing;
-use crate::engine::machine::program::Matching;
 use crate::engine::model::{Op, Var};
+use crate::host::Stop;
 use crate::search::Width;
 
 const LANES: usize = 4;
-pub const BLOCK_OPS: usize = LANES * 64;
+const BLOCK_OPS: usize = LANES * 64;
 
 /// A block with many probes looks at so many first. Where most ops are far from what moves, that is often enough.
 const GATE: usize = 4;
 
-pub type OpSet = [u64; LANES];
+type OpSet = [u64; LANES];
 
 pub struct Matcher {
     blocks: Vec<Block>,
@@ -117,12 +117,6 @@ impl Matcher {
         set
     }
 
-    /// For each block, the ops whose tests hold, as bits.
-    #[inline]
-    pub fn sets(&self, state: &[u64]) -> impl Iterator<Item = OpSet> {
-        self.blocks.iter().map(move |block| self.applicable(block, state))
-    }
-
     /// Hands over all ops whose tests hold in a batch of states, in passes that each take one op from every pending
     /// word of ops. No branch depends on a state, since no processor could predict how many ops apply.
     #[inline(always)]
@@ -131,8 +125,8 @@ impl Matcher {
         width: impl Width,
         states: &[u64],
         scratch: &mut Scratch,
-        mut visit: impl FnMut(&[Pending]),
-    ) {
+        mut visit: impl FnMut(&[Pending]) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
         let Scratch { sets, pending, next } = scratch;
         sets.resize(states.len() / width.words(), OpSet::default());
         let room = (states.len() / width.words() + 1) * LANES;
@@ -151,7 +145,7 @@ impl Matcher {
                 }
             }
             while count > 0 {
-                visit(&pending[..count]);
+                visit(&pending[..count])?;
                 let (groups, rest) = pending[..std::mem::take(&mut count)].as_chunks::<4>();
                 let mut keep = |one: Pending| {
                     next[count] = Pending { ops: one.ops & (one.ops - 1), ..one };
@@ -162,12 +156,12 @@ impl Matcher {
                 std::mem::swap(&mut pending, &mut next);
             }
         }
+        Ok(())
     }
-}
 
-impl Matching for Matcher {
+    /// Visits the index of each op whose tests hold, in order, until `visit` fails.
     #[inline(always)]
-    fn each<E>(&self, state: &[u64], mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
+    pub fn each<E>(&self, state: &[u64], mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
         for (nth, block) in self.blocks.iter().enumerate() {
             for (lane, mut bits) in self.applicable(block, state).into_iter().enumerate() {
                 while bits != 0 {

@@ -1,47 +1,46 @@
-//! Runs a model on states that have a field for every variable. The usual machine.
+//! Runs a flat model on states that have a field for every variable. The usual machine.
 
-mod cascade;
+mod condition;
 mod huffman;
 mod matcher;
 mod packing;
-mod processor;
 mod ranking;
-mod shove;
 mod table;
 
 use std::sync::OnceLock;
 
-use super::program::{Condition, Matching, Processor, Runner};
-use super::{Direction, Field, Machine};
+use super::{Direction, Field, Machine, score};
 use crate::engine::analysis::Counts;
 use crate::engine::ground::Refusal;
-use crate::engine::model::{Forced, Model, Op, Term, Value, Values, Var};
+use crate::engine::model::{Cost, Halt, Model, Op, Term, Value, Values, Var};
 use crate::host::{Budget, Reservation, Stop};
-use crate::puzzle::Forcing;
-use crate::search::{Coding, Expander, Price, Ranking, Space, Successors, Width, with_width};
-use cascade::Cascade;
+use crate::search::{Coding, Expander, Meter, Price, Ranking, Space, Successors, Width, with_width};
+use condition::Condition;
 use huffman::Huffman;
 use matcher::{Matcher, Scratch};
 use packing::Packing;
 use ranking::Ranks;
-use shove::Stretches;
 use table::Table;
 
 pub struct Dense<'a> {
     model: &'a Model,
     direction: Direction,
     packing: Packing,
-    tables: Vec<Table>,
-    stretches: Vec<Stretches>,
-    is_flat: bool,
+    table: Table,
     /// For each word: the bits that every goal fixes, and their values.
     goal_bits: Vec<(usize, u64, u64)>,
-    goal_rest: Condition<Matcher>,
-    never: Option<Condition<Matcher>>,
+    goal_rest: Condition,
+    never: Option<Condition>,
     counts: Option<&'a Counts>,
     ranks: OnceLock<Option<Ranks>>,
     huffman: OnceLock<Option<Huffman>>,
     _memory: Reservation,
+}
+
+struct Thread<'a> {
+    dense: &'a Dense<'a>,
+    scratch: Scratch,
+    meter: Meter<'a>,
 }
 
 impl<'a> Dense<'a> {
@@ -56,40 +55,27 @@ impl<'a> Dense<'a> {
         let packing = Packing::new(model);
         let mut room = MOST_BYTES;
         let mut memory = budget.resources.reservation();
-        let own = model.tables.iter().map(Vec::as_slice);
-        let tables = reversed.into_iter().chain(own.filter(|_| reversed.is_none())).map(|ops| {
-            budget.check()?;
-            let table = Table::new(ops, &packing, &mut room).ok_or(Refusal::TablesTooLarge)?;
-            memory.cover(MOST_BYTES - room)?;
-            Ok(table)
-        });
-        let mut tables: Vec<Table> = tables.collect::<Result<_, Refusal>>()?;
-        for step in model.forced_steps().into_iter().filter(|_| reversed.is_none()) {
-            if let &Forced::Rules(Forcing::Settle, table) = step {
-                tables[table].cascade = Cascade::new(&model.tables[table], model, &packing);
-            }
-        }
+        budget.check()?;
+        let table = Table::new(reversed.unwrap_or(&model.moves), &packing, &mut room).ok_or(Refusal::TablesTooLarge)?;
+        memory.cover(MOST_BYTES - room)?;
         let (goal_bits, goal_rest) = goal_test(model, &packing);
         let mut condition = |term| Condition::new(term, model, &mut |ops| Matcher::new(ops, &packing, &mut room));
         let goal_rest = condition(&goal_rest);
         let never = (model.never != Term::FALSE).then(|| condition(&model.never));
-        let stretches = Stretches::of(model, &packing, &mut room);
         memory.cover(MOST_BYTES - room)?;
         let direction = if reversed.is_some() { Direction::Backward } else { Direction::Forward };
-        let (is_flat, ranks) = (model.flat().is_some(), OnceLock::new());
+        let (ranks, huffman) = Default::default();
         Ok(Dense {
             model,
             direction,
             packing,
-            tables,
-            stretches,
-            is_flat,
+            table,
             goal_bits,
             goal_rest,
             never,
             counts,
             ranks,
-            huffman: OnceLock::new(),
+            huffman,
             _memory: memory,
         })
     }
@@ -107,15 +93,32 @@ impl<'a> Dense<'a> {
         self.goal_rest.holds(state, &|var| self.packing.get(state, var)).map_err(|_| Stop::Fault)
     }
 
+    /// The cost of an op that has been applied, if it is legal.
+    #[inline]
+    fn conclude(&self, cost: &Cost, before: &[u64], after: &[u64]) -> Result<u64, Halt> {
+        if self.never.as_ref().map_or(Ok(false), |never| never.holds(after, &|var| self.packing.get(after, var)))? {
+            return Err(Halt::NoMatch);
+        }
+        match cost {
+            Cost::Fixed(cost) => Ok(*cost),
+            Cost::Computed(term) => {
+                u64::try_from(term.evaluate(&|var| self.packing.get(before, var))?).map_err(|_| Halt::Fault)
+            }
+        }
+    }
+}
+
+impl Thread<'_> {
     /// For moves that need no term evaluated, and a search that needs no prices.
-    fn expand_simple(&self, width: impl Width, states: &[u64], scratch: &mut Scratch, into: &mut Successors) {
-        let table = &self.tables[0];
+    fn expand_simple(&mut self, width: impl Width, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
+        let Thread { dense: Dense { table, .. }, scratch, meter } = self;
         table.matcher.in_passes(
             width,
             states,
             scratch,
             #[inline(always)]
             |pass| {
+                meter.expect(into, pass.len() * width.words())?;
                 let start = into.states.len();
                 into.sources.extend(pass.iter().map(|one| one.source));
                 into.states.resize(start + pass.len() * width.words(), 0);
@@ -126,27 +129,28 @@ impl<'a> Dense<'a> {
                         table.actions[one.op()].copy(before, after);
                     }
                 }
+                Ok(())
             },
-        );
+        )
     }
 
-    fn expand_flat(&self, width: impl Width, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
-        let table = &self.tables[0];
+    fn expand_each(&mut self, width: impl Width, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
+        let (dense, table) = (self.dense, &self.dense.table);
         for (source, state) in states.chunks_exact(width.words()).enumerate() {
             table.matcher.each(state, |op| {
                 let (action, start) = (&table.actions[op], into.states.len());
                 into.states.extend_from_slice(&state[..width.words()]);
                 let after = &mut into.states[start..];
                 table.begin(op, width, state, after);
-                let done = action.complete(state, after, &self.packing, &self.model.vocabulary);
-                match done.and_then(|()| self.conclude(&action.cost, state, after)) {
+                let done = action.complete(state, after, &dense.packing, &dense.model.vocabulary);
+                match done.and_then(|()| dense.conclude(&action.cost, state, after)) {
                     Ok(cost) => into.close_named(source, Price::of_move(cost), action.origin),
                     Err(halt) => {
                         into.states.truncate(start);
-                        self.direction.excuse(halt)?;
+                        dense.direction.excuse(halt)?;
                     }
                 }
-                Ok(())
+                self.meter.note(into)
             })?;
         }
         Ok(())
@@ -184,12 +188,11 @@ impl Space for Dense<'_> {
     }
 
     fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a> {
-        Box::new((Runner::new(self, budget), Scratch::default()))
+        Box::new(Thread { dense: self, scratch: Scratch::default(), meter: Meter::new(budget) })
     }
 
     fn work(&self, successors: u64) -> u64 {
-        let ops = self.tables.iter().map(|table| table.actions.len() as u64).sum::<u64>();
-        let steps = if self.is_flat { 2 * u64::from(self.tables[0].has_terms) } else { 4 };
+        let (ops, steps) = (self.table.actions.len() as u64, 2 * u64::from(self.table.has_terms));
         1 + self.packing.words as u64 / 4 + steps + ops / 256 / successors.max(1)
     }
 
@@ -234,24 +237,21 @@ impl Machine for Dense<'_> {
     }
 }
 
-impl Expander for (Runner<'_, Dense<'_>>, Scratch) {
+impl Expander for Thread<'_> {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
-        let (runner, scratch) = self;
-        let dense = runner.processor;
-        if dense.is_flat && !dense.tables[0].has_terms && dense.never.is_none() && into.prices.is_none() {
-            with_width!(dense.packing.words, |width| dense.expand_simple(width, states, scratch, into));
-            return Ok(());
+        let dense = self.dense;
+        self.meter.begin(into);
+        if !dense.table.has_terms && dense.never.is_none() && into.prices.is_none() {
+            return with_width!(dense.packing.words, |width| self.expand_simple(width, states, into));
         }
-        if dense.is_flat {
-            return with_width!(dense.packing.words, |width| dense.expand_flat(width, states, into));
-        }
-        states
-            .chunks_exact(dense.packing.words)
-            .enumerate()
-            .try_for_each(|(source, state)| runner.moves(state, source, into))
+        with_width!(dense.packing.words, |width| self.expand_each(width, states, into))
     }
 
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
-        self.0.processor.is_goal(state)
+        self.dense.is_goal(state)
+    }
+
+    fn score(&mut self, state: &[u64]) -> Result<Option<i64>, Stop> {
+        score(self.dense.model, self.is_goal(state)?, &|var| self.dense.packing.get(state, var))
     }
 }

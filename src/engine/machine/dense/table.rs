@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use super::cascade::Cascade;
 use super::matcher::Matcher;
 use super::packing::Packing;
 use crate::engine::model::{Cost, Halt, Op, Source, Term, Var, Vocabulary};
@@ -18,8 +17,6 @@ pub struct Table {
     masks: Vec<[u64; 2]>,
     pub has_terms: bool,
     pub has_copies: bool,
-    /// Only for a table that `settle` uses.
-    pub cascade: Option<Cascade>,
 }
 
 pub struct Action {
@@ -51,7 +48,7 @@ impl Table {
         }
         let has_terms = ops.iter().any(|op| op.terms().next().is_some());
         let has_copies = actions.iter().any(|action| !action.copies.is_empty());
-        Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, masks, has_terms, has_copies, cascade: None })
+        Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, masks, has_terms, has_copies })
     }
 
     /// Writes the state with the op's constant writes made, and the fields of its other writes cleared.
@@ -96,16 +93,8 @@ impl Action {
     }
 
     #[inline]
-    pub fn patch(&self, state: &mut [u64]) {
+    fn patch(&self, state: &mut [u64]) {
         self.patches.iter().for_each(|&(word, [keep, set])| state[word] = state[word] & keep | set);
-    }
-
-    /// Copies the words that it writes, and returns the bits that differed.
-    #[inline]
-    pub fn carry(&self, from: &[u64], to: &mut [u64]) -> u64 {
-        self.patches
-            .iter()
-            .fold(0, |changed, &(word, _)| changed | std::mem::replace(&mut to[word], from[word]) ^ from[word])
     }
 
     #[inline(always)]

@@ -1,20 +1,16 @@
 //! Runs exact ops on boards where little differs from the background, in time that grows with the pieces alone.
 
-mod anchors;
 mod packing;
-mod rails;
-mod scattered;
 
 use smallvec::SmallVec;
 
-use super::{Direction, Machine};
+use super::{Direction, Machine, score};
 use crate::engine::analysis::Counts;
 use crate::engine::model::{Halt, Lists, Model, Op, Term, Value, Values, Var};
 use crate::host::{Budget, Stop};
-use crate::search::{Expander, Price, Space, Successors};
+use crate::search::{Expander, Meter, Price, Space, Successors};
 pub use packing::Packing;
 use packing::{Patch, Storage};
-pub use scattered::Scattered;
 
 pub struct Sparse<'a> {
     model: &'a Model,
@@ -216,8 +212,8 @@ impl Space for Sparse<'_> {
         1 + self.packing.words as u64
     }
 
-    fn expander<'a>(&'a self, _: &'a Budget) -> Box<dyn Expander + 'a> {
-        Box::new((self.board(), Vec::new()))
+    fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a> {
+        Box::new(Thread { board: self.board(), ops: Vec::new(), meter: Meter::new(budget) })
     }
 }
 
@@ -235,10 +231,17 @@ impl Machine for Sparse<'_> {
     }
 }
 
-/// A board, and room for the ops that apply on it.
-impl Expander for (Board<'_>, Vec<u32>) {
+struct Thread<'a> {
+    board: Board<'a>,
+    /// Those that apply on the board.
+    ops: Vec<u32>,
+    meter: Meter<'a>,
+}
+
+impl Expander for Thread<'_> {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
-        let (board, ops) = self;
+        let Thread { board, ops, meter } = self;
+        meter.begin(into);
         for (source, state) in states.chunks_exact(board.sparse.packing.words).enumerate() {
             board.load(state);
             board.applicable(ops);
@@ -246,6 +249,7 @@ impl Expander for (Board<'_>, Vec<u32>) {
                 if board.apply(op, state, &mut into.states)? {
                     let action = &board.sparse.actions[op as usize];
                     into.close_named(source, Price::of_move(action.cost), action.origin);
+                    meter.note(into)?;
                 }
             }
         }
@@ -253,7 +257,11 @@ impl Expander for (Board<'_>, Vec<u32>) {
     }
 
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
-        self.0.load(state);
-        self.0.is_goal()
+        self.board.load(state);
+        self.board.is_goal()
+    }
+
+    fn score(&mut self, state: &[u64]) -> Result<Option<i64>, Stop> {
+        score(self.board.sparse.model, self.is_goal(state)?, &|var| self.board.values[var as usize].into())
     }
 }

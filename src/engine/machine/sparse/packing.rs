@@ -7,7 +7,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use crate::engine::analysis::Counts;
-use crate::engine::model::{EMPTY, Model, Value, Values, Var};
+use crate::engine::model::{Model, Value, Values, Var};
 
 /// One value, and the variables that can have it.
 pub struct Group {
@@ -46,21 +46,6 @@ pub type Patch = (usize, u64, u64);
 impl Packing {
     /// `token`, if given, is always stored as positions. `None` if a variable is too wide.
     pub fn new(model: &Model, counts: &Counts, background: Value, token: Option<Value>) -> Option<Packing> {
-        Packing::with(model, counts, background, token, counts.conserved)
-    }
-
-    /// For states that are written whole, so that pieces which can be lost may have positions too.
-    pub fn for_lists(model: &Model, counts: &Counts) -> Option<Packing> {
-        Packing::with(model, counts, EMPTY, None, !counts.may_rise)
-    }
-
-    fn with(
-        model: &Model,
-        counts: &Counts,
-        background: Value,
-        token: Option<Value>,
-        countable: Values,
-    ) -> Option<Packing> {
         let vocabulary = &model.vocabulary;
         let cells = vocabulary.layout.cells() as Var;
         let background: Vec<Value> =
@@ -78,8 +63,6 @@ impl Packing {
         if token.is_some_and(|token| as_background.has(token)) {
             return None;
         }
-        // A shove is analysed cell by cell, so only part of a rigid piece that it cannot move may count as changing.
-        let apart = as_background | model.carried();
         members.sort_by_key(|member| member.0);
         let mut packing = Packing { words: 1, background, unstored: as_background, groups: Vec::new(), slots: 0 };
         let mut used = 0;
@@ -88,15 +71,15 @@ impl Packing {
             let is_content = sort == 0 && cells > 0;
             let (shape, is_token) =
                 (vocabulary.shape(value).filter(|_| is_content), is_content && token == Some(value));
-            let whole =
-                shape.filter(|shape| (0..shape.offsets.len()).all(|nth| !apart.has(shape.first + nth as Value)));
+            let whole = shape
+                .filter(|shape| (0..shape.offsets.len()).all(|nth| !as_background.has(shape.first + nth as Value)));
             if whole.is_some_and(|shape| shape.first != value) && !is_token {
                 continue;
             }
             let vars: Vec<Var> = vars.map(|member| member.1).collect();
             let codes = vars.len() + usize::from(!counts.conserved.has(value));
             let (bits, count) = (codes.next_power_of_two().trailing_zeros().max(1) as usize, counts.of(value));
-            let is_countable = !vocabulary.is_counter(sort) && countable.has(value) && !as_background.has(value);
+            let is_countable = !vocabulary.is_counter(sort) && counts.conserved.has(value) && !as_background.has(value);
             let storage = if is_token || is_countable && (count == 1 || count * bits * 2 < vars.len()) {
                 let fields = (0..count).map(|_| {
                     used = if used % 64 + bits > 64 { usize::next_multiple_of(used, 64) } else { used } + bits;

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::packed::PackedLines;
 use super::{Scratch, Symmetry};
-use crate::engine::machine::Machine;
+use crate::engine::machine::{Change, Machine};
 use crate::engine::model::{Model, Var};
 use crate::engine::reduce::{Reduction, Route};
 use crate::host::{Budget, Stop};
@@ -113,6 +113,10 @@ impl Reduction for Quotient<'_> {
 
     fn start(&self) -> Vec<u64> {
         self.pack(&self.model.start)
+    }
+
+    fn changes_to(&self, state: &[u64]) -> Option<Vec<Change>> {
+        Some(self.model.difference(&self.model.start, &self.machine().unpack(state)))
     }
 
     fn lift(&self, path: &[Vec<u64>], budget: &Budget) -> Result<Route, Stop> {

@@ -26,7 +26,7 @@ pub fn start<'t>(task: &'t Task) -> Started<'t> {
     let (budget, model) = (task.budget, task.compiled().ok().map(|(model, _)| model));
     let site = budget.resources.site.get().ok_or(Obstacle::Moot)?;
     let level = task.reduced().map_or_else(|| task.level(), |ends| &ends.forward as &dyn Reduction);
-    let stored = Stored { setup: task.game.setup, level, model, site, budget };
+    let stored = Stored { game: task.game, level, model, site, budget };
     let (move_cost, room) = (task.move_cost(), budget.resources.reservation());
     let mut runs = Runs { stored, move_cost, search: None, room, savings: Savings::default(), growth: 0.0 };
     runs.keep_room();
@@ -34,6 +34,12 @@ pub fn start<'t>(task: &'t Task) -> Started<'t> {
 }
 
 impl Runs<'_> {
+    /// Whether the layers so far have a solution that is better than any known.
+    fn offer_best(&self, search: &mut Layered, standing: &mut Standing) -> Result<bool, Stop> {
+        let Some(path) = search.solution_below(standing.best_price())? else { return Ok(false) };
+        standing.conclude(path, self.stored.level, self.stored.budget).map(|_| true)
+    }
+
     fn keep_room(&mut self) {
         let resources = &self.stored.budget.resources;
         let free = resources.memory_limit().saturating_sub(resources.memory_used()) as usize;
@@ -53,9 +59,13 @@ impl Strategy for Runs<'_> {
         };
         self.savings.add(work);
         let layer_work = |states: f64| (states as u64).saturating_mul(level.space().work(4)) + LAYER_WORK;
-        while self.savings.spend(layer_work(search.frontier_len() as f64 * self.growth)) {
-            let frontier = search.frontier_len();
-            if let Some(end) = standing.conclude(search.step()?, level, budget)? {
+        // A better solution ends the turn, so that it is replayed and kept whatever stops the next.
+        while !self.offer_best(&mut search, standing)?
+            && self.savings.spend(layer_work(search.frontier_len() as f64 * self.growth))
+        {
+            let (frontier, finding) = (search.frontier_len(), search.step());
+            self.stored.keep_fault(&search);
+            if let Some(end) = standing.conclude(finding?, level, budget)? {
                 return Ok(end);
             }
             budget.prove(search.bound().cost);

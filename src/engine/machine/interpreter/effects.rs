@@ -1,0 +1,121 @@
+//! Specialises the effects of a rewrite, which stage its writes.
+
+use itertools::Itertools;
+
+use super::compiler::{Address, Compiler};
+use super::frame::Stride;
+use super::run::{Exit, Run, Step, step};
+use super::store::{Entry, slot};
+use crate::engine::core::{CONTENT, Effect, Expr, LAYERS, Source, Symbol, VOID, Write};
+
+pub struct Effects {
+    /// Those that may have no match, in their order.
+    general: Box<[Step]>,
+    copies: Box<[Copy]>,
+}
+
+/// Writes a register to a slot near a place.
+struct Copy {
+    origin: usize,
+    stride: Stride,
+    layer: usize,
+    symbol: usize,
+}
+
+impl Effects {
+    /// False if there is no match. Nothing is staged then.
+    #[inline(always)]
+    pub fn stage(&self, run: &mut Run) -> Result<bool, Exit> {
+        if let Err(exit) = self.general.iter().try_for_each(|effect| effect(run)) {
+            run.staged.clear();
+            return if exit == Exit::Miss { Ok(false) } else { Err(exit) };
+        }
+        for copy in &self.copies {
+            let (index, symbol) = (copy.stride.from(run.index(copy.origin)), run.registers[copy.symbol] as Symbol);
+            run.stage(slot(index, copy.layer), symbol);
+        }
+        Ok(true)
+    }
+}
+
+impl Compiler<'_> {
+    pub fn effects(&mut self, effects: &[Effect]) -> Effects {
+        let (mut general, mut copies) = (Vec::new(), Vec::new());
+        for effect in effects {
+            match effect {
+                Effect::Write(write) if let Some(copy) = self.copy(write) => copies.push(copy),
+                _ => general.push(self.effect(effect)),
+            }
+        }
+        Effects { general: general.into(), copies: copies.into() }
+    }
+
+    /// Whether the write may meet a rigid piece.
+    fn is_among_rigid(&self, write: &Write) -> bool {
+        let rigid = self.program.alphabet.rigid();
+        write.layer == CONTENT
+            && !rigid.is_clear()
+            && !(write.over.is_disjoint(&rigid) && self.survey.written(write).is_disjoint(&rigid))
+    }
+
+    fn copy(&mut self, write: &Write) -> Option<Copy> {
+        let symbol = match write.symbol {
+            _ if self.is_among_rigid(write) => return None,
+            Expr::Const(symbol) if symbol != i64::from(VOID) => self.constant(symbol),
+            Expr::Symbol(Source::Register(own)) if !self.program.symbols_in(own).contains(VOID as usize) => {
+                self.reading(own)
+            }
+            _ => return None,
+        };
+        let Address::Near(origin, stride) = self.address(&write.place) else { return None };
+        Some(Copy { origin, stride, layer: write.layer, symbol })
+    }
+
+    fn effect(&mut self, effect: &Effect) -> Step {
+        let value = self.operand(effect.expression());
+        match effect {
+            Effect::Require(_) => step(move |run| if value.value(run)? != 0 { Ok(()) } else { Err(Exit::Miss) }),
+            &Effect::Count(counter, _) => {
+                let (range, slot) = (self.program.counters[counter], self.frame.len * LAYERS + counter);
+                step(move |run| {
+                    let value = Some(value.value(run)?)
+                        .filter(|own| (range.low..=range.high).contains(own))
+                        .ok_or(Exit::Miss)?;
+                    if run.store.counters[counter] != value {
+                        run.staged.push(Entry { slot, value });
+                    }
+                    Ok(())
+                })
+            }
+            Effect::ForEach(index, _, inner) => {
+                let (index, inner) = (index.0, inner.iter().map(|effect| self.effect(effect)).collect_vec());
+                step(move |run| {
+                    (0..value.value(run)?).try_for_each(|nth| {
+                        run.registers[index] = nth;
+                        inner.iter().try_for_each(|effect| effect(run))
+                    })
+                })
+            }
+            Effect::Write(write) => {
+                let (address, layer, is_among_rigid) =
+                    (self.address(&write.place), write.layer, self.is_among_rigid(write));
+                step(move |run| {
+                    let index = address.index(run);
+                    let old = run.symbol(index, layer);
+                    if old == VOID {
+                        return Ok(());
+                    }
+                    let (new, alphabet) = (value.value(run)? as Symbol, &run.level.program.alphabet);
+                    if is_among_rigid && (alphabet.part(old).is_some() || alphabet.part(new).is_some()) {
+                        return if alphabet.label(old) == alphabet.label(new) { Ok(()) } else { Err(Exit::Miss) };
+                    }
+                    if new == VOID {
+                        return Err(Exit::Miss);
+                    }
+                    run.stage(slot(index, layer), new);
+                    Ok(())
+                })
+            }
+        }
+    }
+}

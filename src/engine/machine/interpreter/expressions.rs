@@ -1,0 +1,318 @@
+//! Specialises expressions. One that scans the board keeps its value until something that it reads is written.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::compiler::{Address, Compiler};
+use super::run::{Exit, FAULT, Run, Step, found, step};
+use super::scan::Demand;
+use super::tally::Tally;
+use crate::engine::core::{self, CONTENT, Class, Drawing, Expr, LAYERS, Mapping, Query, Source, Sum, VOID};
+use crate::puzzle::{Axis, Operator};
+
+/// Different expressions that have memos, and the symbols for each of which one of them can.
+const MOST_MEMOISED: usize = 256;
+const MOST_KEYS: usize = 1 << 10;
+/// The slots of a class of so few symbols are counted from the store's counts.
+const MOST_COUNTED: usize = 8;
+
+pub type Value = Result<i64, Exit>;
+
+#[derive(Clone)]
+pub enum Operand {
+    Register(usize),
+    Code(Arc<dyn Fn(&mut Run) -> Value + Send + Sync>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Memo {
+    generation: u64,
+    value: Value,
+}
+
+impl Memo {
+    pub const NONE: Memo = Memo { generation: 0, value: Ok(0) };
+}
+
+fn code(code: impl Fn(&mut Run) -> Value + Send + Sync + 'static) -> Operand {
+    Operand::Code(Arc::new(code))
+}
+
+impl Operand {
+    #[inline(always)]
+    pub fn value(&self, run: &mut Run) -> Value {
+        match self {
+            Operand::Register(register) => Ok(run.registers[*register]),
+            Operand::Code(code) => code(run),
+        }
+    }
+
+    /// False where it has no value.
+    #[inline(always)]
+    pub fn holds(&self, run: &mut Run) -> Result<bool, Exit> {
+        match self.value(run) {
+            Ok(value) => Ok(value != 0),
+            Err(Exit::Miss) => Ok(false),
+            Err(exit) => Err(exit),
+        }
+    }
+}
+
+impl Compiler<'_> {
+    pub fn operand(&mut self, expression: &Expr) -> Operand {
+        let operand = self.fresh(expression);
+        let is_worth_keeping = match expression {
+            Expr::Matched(inner) => inner.has_scan(),
+            Expr::Exists(queries) => queries.iter().any(|query| self.counted(query).is_none()),
+            Expr::Sum(sum) => sum.terms.iter().any(|term| self.counted(&term.0).is_none()),
+            _ => matches!(expression, Expr::FirstCorner(..) | Expr::Bodies(_)),
+        };
+        if is_worth_keeping { self.memoised(expression, operand) } else { operand }
+    }
+
+    fn memoised(&mut self, expression: &Expr, operand: Operand) -> Operand {
+        let symbols = self.program.alphabet.len();
+        let (key, keys) = match expression.free_registers()[..] {
+            [] => (self.constant(0), 1),
+            [register]
+                if symbols <= MOST_KEYS
+                    && matches!(self.program.registers.get(register.0), Some(core::Domain::Symbols(_))) =>
+            {
+                (register.0, symbols)
+            }
+            _ => return operand,
+        };
+        let canonical = expression.canonical();
+        let first = match self.memoised.iter().find(|known| known.0 == canonical) {
+            Some(known) => known.1,
+            None if self.memoised.len() == MOST_MEMOISED => return operand,
+            None => {
+                self.memoised.push((canonical, self.memos));
+                self.memos += 2 * keys;
+                self.memos - 2 * keys
+            }
+        };
+        let watch = self.watch(self.watch_of(expression));
+        code(move |run| {
+            let version = run.store.version(watch);
+            let at = first + 2 * run.index(key) + version.tier;
+            if run.memos[at].generation == version.generation {
+                return run.memos[at].value;
+            }
+            let value = operand.value(run);
+            if matches!(value, Ok(_) | Err(Exit::Miss)) {
+                run.memos[at] = Memo { generation: version.generation, value };
+            }
+            value
+        })
+    }
+
+    fn operands(&mut self, parts: &[Expr]) -> Box<[Operand]> {
+        parts.iter().map(|part| self.operand(part)).collect()
+    }
+
+    fn fresh(&mut self, expression: &Expr) -> Operand {
+        match expression {
+            Expr::Const(value) => Operand::Register(self.constant(*value)),
+            Expr::Miss => code(|_| Err(Exit::Miss)),
+            Expr::Number(register) | Expr::Symbol(Source::Register(register)) => {
+                Operand::Register(self.reading(*register))
+            }
+            &Expr::Counter(counter) => code(move |run| Ok(run.store.counters[counter])),
+            Expr::Symbol(source) => self.of_symbol(source, |symbol| Ok(symbol as i64)),
+            Expr::Map(source, mapping) => {
+                let mapping = Arc::clone(mapping);
+                self.of_symbol(source, move |symbol| mapping[symbol].ok_or(Exit::Miss))
+            }
+            Expr::In(source, class) => {
+                let class = class.clone();
+                self.of_symbol(source, move |symbol| Ok(class.contains(symbol).into()))
+            }
+            &Expr::Coordinate(axis, place) => {
+                let place = self.reading(place);
+                code(move |run| match run.index(place) {
+                    index if run.content(index) == VOID => Err(Exit::Miss),
+                    index => Ok(axis.of(run.level.frame.place(index)) + 1),
+                })
+            }
+            Expr::Lookup(table, keys) => {
+                let (table, keys) = (Arc::clone(table), self.operands(keys));
+                if let [key] = &keys[..] {
+                    let key = key.clone();
+                    return code(move |run| table.get(&[key.value(run)?]).ok_or(Exit::Miss));
+                }
+                code(move |run| {
+                    let key: SmallVec<[i64; 4]> = keys.iter().map(|key| key.value(run)).try_collect()?;
+                    table.get(&key).ok_or(Exit::Miss)
+                })
+            }
+            Expr::Arithmetic(operator, pair) => {
+                let (operator, [a, b]) = (*operator, pair.each_ref().map(|side| self.operand(side)));
+                match operator {
+                    Operator::Add => code(move |run| a.value(run)?.checked_add(b.value(run)?).ok_or(FAULT)),
+                    Operator::Subtract => code(move |run| a.value(run)?.checked_sub(b.value(run)?).ok_or(FAULT)),
+                    _ => code(move |run| operator.apply(a.value(run)?, b.value(run)?).ok_or(FAULT)),
+                }
+            }
+            Expr::Compare(comparison, pair) => {
+                let [a, b] = pair.each_ref().map(|side| self.operand(side));
+                let outcomes = [(0, 1), (0, 0), (1, 0)].map(|(a, b)| i64::from(comparison.holds(a, b)));
+                code(move |run| Ok(outcomes[(a.value(run)?.cmp(&b.value(run)?) as i8 + 1) as usize]))
+            }
+            Expr::Not(inner) => {
+                let inner = self.operand(inner);
+                code(move |run| Ok((inner.value(run)? == 0).into()))
+            }
+            Expr::All(parts) | Expr::Any(parts) => {
+                let (parts, decisive) = (self.operands(parts), matches!(expression, Expr::Any(_)));
+                code(move |run| {
+                    for part in &parts {
+                        if (part.value(run)? != 0) == decisive {
+                            return Ok(decisive.into());
+                        }
+                    }
+                    Ok((!decisive).into())
+                })
+            }
+            Expr::If(three) => {
+                let [test, yes, no] = three.each_ref().map(|part| self.operand(part));
+                code(move |run| if test.value(run)? != 0 { yes.value(run) } else { no.value(run) })
+            }
+            Expr::Matched(inner) => {
+                let inner = self.operand(inner);
+                code(move |run| Ok(inner.holds(run)?.into()))
+            }
+            Expr::Exists(queries) => self.exists(queries),
+            Expr::Sum(sum) => self.sum(sum),
+            Expr::FirstCorner(axis, class) => self.first_corner(*axis, class),
+            Expr::Sorted(ranks) => self.sorted(Arc::clone(ranks)),
+            Expr::Shows(drawing) => self.shows(drawing),
+            Expr::Joined(places) => {
+                let [a, b] = places.map(|place| self.reading(place));
+                self.has_stamps = true;
+                code(move |run| Ok(run.are_joined(run.index(a), run.index(b))?.into()))
+            }
+            Expr::Bodies(class) => {
+                let leaders = self.leaders(class);
+                code(move |run| {
+                    let base = run.stack.len();
+                    leaders.push_onto_stack(run)?;
+                    Ok(run.stack.drain(base..).len() as i64)
+                })
+            }
+        }
+    }
+
+    fn of_symbol(&mut self, source: &Source, value: impl Fn(usize) -> Value + Send + Sync + 'static) -> Operand {
+        match source {
+            Source::Register(register) => {
+                let register = self.reading(*register);
+                code(move |run| value(run.index(register)))
+            }
+            Source::Slot(layer, place) => {
+                let (layer, address): (usize, Address) = (*layer, self.address(place));
+                code(move |run| value(run.symbol(address.index(run), layer) as usize))
+            }
+        }
+    }
+
+    /// If a query's matches are just the slots that hold one of a few symbols, those.
+    fn counted(&self, query: &Query) -> Option<Vec<usize>> {
+        let ([item], None) = (query.items().collect_array()?, query.conditions().next()) else { return None };
+        let narrow =
+            (0..LAYERS).filter(|&layer| !self.possible(layer).is_subset(&item.classes[layer])).at_most_one().ok()?;
+        let symbols = item.classes[narrow.unwrap_or(CONTENT)].intersection(&self.survey.reachable).collect_vec();
+        (symbols.len() <= MOST_COUNTED).then_some(symbols)
+    }
+
+    fn exists(&mut self, queries: &[Query]) -> Operand {
+        if let Some(symbols) = queries.iter().map(|query| self.counted(query)).collect::<Option<Vec<_>>>() {
+            let symbols = symbols.concat();
+            return code(move |run| {
+                Ok((symbols.iter().fold(0, |all, &symbol| all | run.store.counts[symbol]) != 0).into())
+            });
+        }
+        let stop = step(|_| Err(Exit::Found));
+        let searches: Box<[Step]> = queries.iter().map(|query| self.query(query, Arc::clone(&stop))).collect();
+        code(move |run| Ok(found(searches.iter().try_for_each(|search| search(run)))?.into()))
+    }
+
+    fn sum(&mut self, sum: &Sum) -> Operand {
+        let counted = sum.terms.iter().map(|(query, number)| self.counted(query).filter(|_| *number == Expr::TRUE));
+        if let Some(symbols) = counted.collect::<Option<Vec<_>>>().filter(|_| !sum.has_repeats) {
+            let symbols = symbols.concat();
+            return code(move |run| Ok(symbols.iter().map(|&symbol| i64::from(run.store.counts[symbol])).sum()));
+        }
+        let (total, has_repeats) = (self.temporary(), sum.has_repeats);
+        let search = |(query, number): &(Query, Expr)| {
+            let (number, cover) = (self.operand(number), has_repeats.then(|| self.cover(&query.patterns)));
+            let add = step(move |run| {
+                if let Some(cover) = &cover {
+                    let mut cells = cover.cells(run);
+                    cells.sort_unstable();
+                    let covered = run.memory.covered.last_mut().expect("the sum has begun");
+                    if !covered.insert(cells) {
+                        return Ok(());
+                    }
+                    run.meter.hold(covered.len() * 3 * size_of::<SmallVec<[u32; 4]>>())?;
+                }
+                run.registers[total] = number.value(run)?.checked_add(run.registers[total]).ok_or(FAULT)?;
+                Ok(())
+            });
+            self.query(query, add)
+        };
+        let searches: Box<[Step]> = sum.terms.iter().map(search).collect();
+        code(move |run| {
+            run.registers[total] = 0;
+            run.covered.push(Default::default());
+            searches.iter().try_for_each(|search| search(run))?;
+            run.covered.pop();
+            Ok(run.registers[total])
+        })
+    }
+
+    fn first_corner(&mut self, axis: Axis, class: &Class) -> Operand {
+        let scan = self.scan(&[Demand { offset: (0, 0), layer: CONTENT, class: class.clone() }], None, Tally::OTHER);
+        code(move |run| {
+            let mut corner = 0;
+            found(scan.each(run, |run, index| {
+                let (down, right) = run.level.program.alphabet.inset(run.content(index));
+                corner = axis.of(run.level.frame.place(index)) + 1 - axis.of((down as usize, right as usize));
+                Err(Exit::Found)
+            }))?;
+            Ok(corner)
+        })
+    }
+
+    fn sorted(&mut self, ranks: Mapping) -> Operand {
+        code(move |run| {
+            Ok(run.level.frame.indices().filter_map(|index| ranks[run.content(index) as usize]).is_sorted().into())
+        })
+    }
+
+    fn shows(&mut self, drawing: &Drawing) -> Operand {
+        let later = self
+            .program
+            .alphabet
+            .symbols()
+            .map(|symbol| (self.survey.drawn[symbol as usize] > 0).then(|| self.survey.later(symbol)));
+        let (later, classes) = (later.collect_vec(), drawing.classes.clone());
+        let mut slots = Vec::new();
+        for ((index, start), &drawn) in self.frame.indices().zip(&self.program.start).zip(&drawing.cells) {
+            let is_sure = |layer: usize| {
+                later[start[layer] as usize].as_ref().is_some_and(|all| all.is_subset(&classes[drawn as usize][layer]))
+            };
+            let layers = if start[CONTENT] == VOID { 1 } else { LAYERS };
+            slots.extend((0..layers).filter(|&layer| !is_sure(layer)).map(|layer| (index as u32, layer as u32, drawn)));
+        }
+        self.reserve(size_of_val(&slots[..]));
+        code(move |run| {
+            let holds = |&(index, layer, drawn): &(u32, u32, u32)| {
+                classes[drawn as usize][layer as usize].contains(run.symbol(index as usize, layer as usize) as usize)
+            };
+            Ok(slots.iter().all(holds).into())
+        })
+    }
+}

@@ -1,0 +1,441 @@
+//! Plans a query: which cell of each pattern to start from, and where to test each condition.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::compiler::{Address, Compiler};
+use super::expressions::Operand;
+use super::frame::Stride;
+use super::run::{Run, Step, step};
+use super::scan::{Check, Demand, Pin, Scan};
+use crate::engine::core::{CONTENT, Expr, Item, LAYERS, Offset, Order, Pattern, Query, Register, VOID, members};
+use crate::puzzle::board::Direction;
+use crate::puzzle::{Axis, Comparison, Operator};
+
+/// A condition on one symbol is tried for each that is on the board, before any pattern is, if there are so few.
+const MOST_SIFTED: usize = 32;
+
+/// Fills the registers of some items, from the index of one cell.
+#[derive(Default)]
+struct Binder {
+    places: Vec<(Stride, usize)>,
+    /// Each with its layer.
+    symbols: Vec<(Stride, usize, usize)>,
+}
+
+impl Binder {
+    #[inline(always)]
+    fn bind(&self, run: &mut Run, index: usize) {
+        for (stride, register) in &self.places {
+            run.registers[*register] = stride.from(index) as i64;
+        }
+        for (stride, layer, register) in &self.symbols {
+            run.registers[*register] = run.symbol(stride.from(index), *layer).into();
+        }
+    }
+}
+
+/// Lists the cells of the board that patterns cover, where they lie.
+pub struct Cover(Vec<(Address, Stride, usize)>);
+
+impl Cover {
+    #[inline]
+    pub fn cells(&self, run: &Run) -> SmallVec<[u32; 4]> {
+        let mut cells = SmallVec::new();
+        for (start, stride, count) in &self.0 {
+            let all = std::iter::successors(Some(start.index(run)), |&index| Some(stride.from(index)));
+            cells.extend(
+                all.take(run.index(*count)).filter(|&index| run.content(index) != VOID).map(|index| index as u32),
+            );
+        }
+        cells
+    }
+}
+
+/// Where the search for a pattern starts.
+struct Pivot {
+    item: usize,
+    /// For its row and its column: what they must be, perhaps modulo a number, and the test that says so.
+    pins: [Option<(Expr, Option<i64>, usize)>; 2],
+}
+
+impl Compiler<'_> {
+    /// Calls `then` for each match.
+    pub fn query(&mut self, query: &Query, then: Step) -> Step {
+        let mut next = self.guarded(query.guard.iter(), then);
+        let stage = |test: &Expr| {
+            let needed = test.free_registers();
+            let binds = |pattern: &Pattern| pattern.registers().any(|own| needed.contains(&own));
+            query.patterns.iter().rposition(binds).map_or(0, |last| last + 1)
+        };
+        let mut stages = vec![Vec::new(); query.patterns.len() + 1];
+        query.tests.iter().for_each(|test| stages[stage(test)].push(test.clone()));
+
+        let span = query.patterns.first().zip(query.patterns.last()).map(|(first, last)| first.span.to(&last.span));
+        let account =
+            span.map_or(super::tally::Tally::OTHER, |span| self.tally.account(span, query.patterns.len() > 1));
+        let mut sifts = Vec::new();
+        for (nth, pattern) in query.patterns.iter().enumerate().rev() {
+            let mut tests = std::mem::take(&mut stages[nth + 1]);
+            sifts.extend(self.gather_sifts(pattern, &mut tests));
+            next = self.pattern(pattern, &query.patterns[..nth], tests, (query.order, account), next);
+        }
+        for (register, symbols, test) in sifts {
+            next = self.sift(register, symbols, &test, next);
+        }
+        self.guarded(stages[0].iter().sorted_by_key(|test| test.has_scan()), next)
+    }
+
+    /// Calls `then` if all the conditions hold.
+    pub fn guarded<'e>(&mut self, conditions: impl Iterator<Item = &'e Expr>, then: Step) -> Step {
+        match &conditions.map(|condition| self.operand(condition)).collect_vec()[..] {
+            [] => then,
+            all => {
+                let all: Box<[Operand]> = all.into();
+                step(move |run| {
+                    for condition in &all {
+                        if !condition.holds(run)? {
+                            return Ok(());
+                        }
+                    }
+                    then(run)
+                })
+            }
+        }
+    }
+
+    /// Joins the tests that scan the board and depend on just one symbol of the pattern, so that one memo has them all.
+    fn gather_sifts(&self, pattern: &Pattern, tests: &mut Vec<Expr>) -> Vec<(Register, Vec<u32>, Expr)> {
+        let mut sifts = Vec::new();
+        for (item, layer) in pattern.items.iter().filter(|item| item.is_solid()).cartesian_product(0..LAYERS) {
+            let (register, symbols) = (item.symbols[layer], &item.classes[layer] & &self.survey.reachable);
+            let is_own = |test: &mut Expr| test.has_scan() && test.free_registers() == [register];
+            if symbols.count_ones(..) <= MOST_SIFTED && tests.iter_mut().any(is_own) {
+                let test = Expr::Matched(Box::new(Expr::all(tests.extract_if(.., is_own))));
+                tests.push(test.clone());
+                sifts.push((register, members(&symbols).collect(), test));
+            }
+        }
+        sifts
+    }
+
+    /// Calls `then` only if a symbol that is on the board passes the test.
+    fn sift(&mut self, register: Register, symbols: Vec<u32>, test: &Expr, then: Step) -> Step {
+        let test = self.operand(test);
+        step(move |run| {
+            for &symbol in &symbols {
+                if run.store.counts[symbol as usize] > 0 {
+                    run.registers[register.0] = symbol.into();
+                    if test.holds(run)? {
+                        return then(run);
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn pattern(
+        &mut self,
+        pattern: &Pattern,
+        earlier: &[Pattern],
+        mut tests: Vec<Expr>,
+        (order, account): (Order, usize),
+        then: Step,
+    ) -> Step {
+        let Pivot { item: pivot, pins } = self.pivot(pattern, &tests);
+        let is_pinned = pins.iter().any(Option::is_some);
+        let exact = pins.iter().flatten().filter(|pin| pin.1.is_none()).map(|pin| pin.2).collect_vec();
+        tests = tests.into_iter().enumerate().filter(|test| !exact.contains(&test.0)).map(|test| test.1).collect();
+        let pins = pins.map(|pin| match pin {
+            None => Pin::Free,
+            Some((line, None, _)) => Pin::At(self.operand(&line)),
+            Some((line, Some(period), _)) => Pin::Modulo(self.operand(&line), period),
+        });
+
+        let runs = pattern.items.iter().positions(|item| item.run.is_some()).collect_vec();
+        let (behind, ahead) = runs.split_at(runs.partition_point(|&run| run < pivot));
+        let stretch = behind.last().map_or(0, |run| run + 1)..ahead.first().map_or(pattern.items.len(), |&run| run);
+        let items = offsets(pattern, stretch.clone(), pivot, 0);
+        let mut demands = self.demands(pattern, &items);
+        let rarest = demands
+            .iter()
+            .positions(|demand| demand.offset == (0, 0))
+            .min_by_key(|&nth| self.abundance_of(&demands[nth].class));
+        demands.swap(0, rarest.expect("the pivot is on the board"));
+        let mut scan = self.scan(&demands, is_pinned.then_some(pins), account);
+        if scan.has_planes() {
+            tests.retain(|test| self.formula(test, pattern, &items).map(|formula| scan.add(formula)).is_none());
+        }
+
+        // A test that scans the board waits until its match has its turn, since an earlier one may end the search.
+        let (slow, quick): (Vec<&Expr>, Vec<&Expr>) = tests.iter().partition(|test| test.has_scan());
+        let mut next = self.guarded(slow.into_iter(), then);
+        let (mut sorter, mut front) = (None, None);
+        match order {
+            Order::Any => {}
+            _ if pattern.has_runs() || self.program.layout.wrap => {
+                let (record, replay) = self.sorter(pattern, order, next);
+                (next, sorter) = (record, Some(replay));
+            }
+            Order::Reading | Order::Forced(None | Some(Direction::Up)) => {}
+            Order::Forced(direction) => front = direction,
+        }
+        next = self.guarded(quick.into_iter(), next);
+        next = self.apart(pattern, earlier, next);
+
+        let base = self.temporary();
+        let sides = [
+            (ahead.to_vec(), 1, stretch.end - pivot),
+            (behind.iter().rev().copied().collect(), -1, pivot + 1 - stretch.start),
+        ];
+        next = self.rays(pattern, sides, (base, account), next);
+        let mut binder = self.binder(pattern, &items);
+        if pattern.has_runs() {
+            binder.places.push((Stride::Delta(0), base));
+        }
+        let search = scanning(scan, front, binder, next);
+        match sorter {
+            Some(replay) => replay(search),
+            None => search,
+        }
+    }
+
+    fn abundance_of(&self, class: &crate::engine::core::Class) -> usize {
+        class.ones().map(|symbol| self.abundance[symbol]).sum()
+    }
+
+    fn pivot(&self, pattern: &Pattern, tests: &[Expr]) -> Pivot {
+        let layout = &self.program.layout;
+        let solid = || pattern.items.iter().enumerate().filter(|item| item.1.is_solid());
+        let candidates = |item: &Item| item.classes.iter().map(|class| self.abundance_of(class)).min().unwrap_or(0);
+        let has_plane =
+            |item: &Item| item.classes.iter().any(|class| self.planes.contains(&(class & &self.survey.reachable)));
+        let (rarest, item) =
+            solid().min_by_key(|(_, item)| (candidates(item), !has_plane(item))).expect("a pattern has an anchor");
+
+        let pinned = solid().map(|(nth, item)| {
+            let pins = [Axis::Row, Axis::Column].map(|axis| {
+                let solved = tests.iter().enumerate().filter_map(|(at, test)| {
+                    let (line, period) = self.solve(test, &Expr::Coordinate(axis, item.place), pattern)?;
+                    Some((line, period, at))
+                });
+                solved.max_by_key(|pin| pin.1.unwrap_or(i64::MAX))
+            });
+            let lines = |pin: &Option<(Expr, Option<i64>, usize)>, all: usize| {
+                pin.as_ref().map_or(all, |pin| pin.1.map_or(1, |period| (all as u64).div_ceil(period as u64) as usize))
+            };
+            (lines(&pins[0], layout.rows) * lines(&pins[1], layout.columns), Pivot { item: nth, pins })
+        });
+        match pinned.min_by_key(|own| own.0) {
+            Some((cells, pivot)) if cells <= 1 + 2 * candidates(item) => pivot,
+            _ => Pivot { item: rarest, pins: [None, None] },
+        }
+    }
+
+    /// What a coordinate must be for a test to hold, perhaps modulo a number, in terms of what is bound already.
+    fn solve(&self, test: &Expr, unknown: &Expr, pattern: &Pattern) -> Option<(Expr, Option<i64>)> {
+        let Expr::Compare(Comparison::Equal, pair) = test else { return None };
+        let has_unknown = |side: &Expr| side.has(&mut |part| part == unknown);
+        let open = pair.iter().position(has_unknown)?;
+        let (mut side, mut value, mut period) = (&pair[open], pair[1 - open].clone(), None);
+        if let Expr::Arithmetic(Operator::Remainder, pair) = side {
+            (side, period) = (&pair[0], Some(pair[1].constant().filter(|period| (1..1 << 31).contains(period))?));
+        }
+        while side != unknown {
+            let Expr::Arithmetic(operator, pair) = side else { return None };
+            let open = pair.iter().position(has_unknown)?;
+            let other = pair[1 - open].clone();
+            value = match (operator, open) {
+                (Operator::Add, _) => Expr::arithmetic(Operator::Subtract, value, other),
+                (Operator::Subtract, 0) => Expr::arithmetic(Operator::Add, value, other),
+                (Operator::Subtract, _) => Expr::arithmetic(Operator::Subtract, other, value),
+                _ => return None,
+            };
+            side = &pair[open];
+        }
+        let needed = value.free_registers();
+        (!pattern.registers().any(|own| needed.contains(&own)) && !self.program.may_fault(&value))
+            .then_some((value, period))
+    }
+
+    /// Only those that can fail.
+    fn demands(&self, pattern: &Pattern, items: &[(usize, Offset)]) -> Vec<Demand> {
+        let mut demands = Vec::new();
+        for &(nth, offset) in items {
+            let item = &pattern.items[nth];
+            let mut layers =
+                (0..LAYERS).filter(|&layer| !self.possible(layer).is_subset(&item.classes[layer])).collect_vec();
+            if layers.is_empty() && !item.admits_edge() {
+                layers.push(CONTENT);
+            }
+            demands.extend(layers.into_iter().map(|layer| Demand {
+                offset,
+                layer,
+                class: item.classes[layer].clone(),
+            }));
+        }
+        demands
+    }
+
+    fn binder(&mut self, pattern: &Pattern, items: &[(usize, Offset)]) -> Binder {
+        let mut binder = Binder::default();
+        for &(nth, offset) in items {
+            let item = &pattern.items[nth];
+            if self.read.contains(item.place.0) {
+                binder.places.push((self.stride(offset), item.place.0));
+            }
+            for layer in (0..LAYERS).filter(|&layer| self.read.contains(item.symbols[layer].0)).collect_vec() {
+                binder.symbols.push((self.stride(offset), layer, item.symbols[layer].0));
+            }
+        }
+        binder
+    }
+
+    /// Lays the runs outward from the pivot, whose index is in `base`, and the cells beyond each. A side is its runs, the
+    /// sign of its direction, and how far its first run is from the pivot.
+    fn rays(
+        &mut self,
+        pattern: &Pattern,
+        sides: [(Vec<usize>, isize, usize); 2],
+        (base, account): (usize, usize),
+        then: Step,
+    ) -> Step {
+        let mut rays = Vec::new();
+        for (runs, sign, mut distance) in sides {
+            let mut from = base;
+            for (nth, &run) in runs.iter().enumerate() {
+                let beyond = match runs.get(nth + 1) {
+                    Some(&next) => run.min(next) + 1..run.max(next),
+                    None if sign > 0 => run + 1..pattern.items.len(),
+                    None => 0..run,
+                };
+                let to = self.temporary();
+                rays.push((run, sign, beyond.clone(), (from, distance), to));
+                (from, distance) = (to, beyond.len());
+            }
+        }
+        let lengths = rays.iter().map(|ray| pattern.items[ray.0].run.expect("it is a run").0).collect_vec();
+        rays.into_iter().enumerate().rfold(then, |then, (nth, (run, sign, beyond, (from, distance), to))| {
+            let way = (pattern.way.0 * sign, pattern.way.1 * sign);
+            let (start, stride) =
+                (self.stride((way.0 * distance as isize, way.1 * distance as isize)), self.stride(way));
+            // An empty run is where the item after it is, and going back the first cell beyond it is one further.
+            let items = offsets(pattern, beyond, run, isize::from(sign < 0));
+            let (within, after) = (self.demands(pattern, &[(run, (0, 0))]), self.demands(pattern, &items));
+            let (within, after, binder) = (self.checks(&within), self.checks(&after), self.binder(pattern, &items));
+            let (own, earlier, room) = (lengths[nth], lengths[..nth].to_vec(), pattern.room());
+            step(move |run| {
+                let room = room - earlier.iter().map(|&length| run.index(length)).sum::<usize>();
+                let (mut index, mut length) = (start.from(run.index(from)), 0);
+                loop {
+                    if Check::all_hold(&after, run, index) {
+                        (run.registers[own], run.registers[to]) = (length as i64, index as i64);
+                        binder.bind(run, index);
+                        then(run)?;
+                    }
+                    if length == room || !Check::all_hold(&within, run, index) {
+                        return run.spend(account, length);
+                    }
+                    (index, length) = (stride.from(index), length + 1);
+                }
+            })
+        })
+    }
+
+    pub fn cover(&mut self, patterns: &[Pattern]) -> Cover {
+        let mut parts = Vec::new();
+        for pattern in patterns {
+            for (nth, item) in pattern.items.iter().enumerate() {
+                let count = match item.run {
+                    Some(length) => self.reading(length),
+                    None => self.constant(1),
+                };
+                parts.push((self.address(&pattern.place(nth)), self.stride(pattern.way), count));
+            }
+        }
+        Cover(parts)
+    }
+
+    /// Calls `then` unless the pattern shares a cell with an earlier one.
+    fn apart(&mut self, pattern: &Pattern, earlier: &[Pattern], then: Step) -> Step {
+        let may_meet = |a: &Item, b: &Item| {
+            a.classes.iter().zip(&b.classes).all(|(a, b)| a.intersection(b).any(|symbol| symbol != VOID as usize))
+        };
+        let is_near = |other: &&Pattern| other.items.iter().any(|a| pattern.items.iter().any(|b| may_meet(a, b)));
+        let near = earlier.iter().filter(is_near).cloned().collect_vec();
+        if near.is_empty() {
+            return then;
+        }
+        let (own, others) = (self.cover(std::slice::from_ref(pattern)), self.cover(&near));
+        step(move |run| {
+            let (own, others) = (own.cells(run), others.cells(run));
+            if own.iter().any(|cell| others.contains(cell)) { Ok(()) } else { then(run) }
+        })
+    }
+
+    /// A step that notes a placement; and what makes, of a search that ends in it, one that calls `then` in order.
+    fn sorter(&mut self, pattern: &Pattern, order: Order, then: Step) -> (Step, impl FnOnce(Step) -> Step + use<>) {
+        let (anchor, runs, first) = (pattern.items[pattern.anchor].place, order.runs(pattern), pattern.place(0));
+        let keys =
+            [anchor].into_iter().chain(runs.iter().copied()).map(|register| self.reading(register)).collect_vec();
+        let others = pattern
+            .registers()
+            .map(|register| register.0)
+            .filter(|own| self.read.contains(*own) && !keys.contains(own));
+        let saved: std::sync::Arc<[usize]> = keys.iter().copied().chain(others).collect();
+
+        let noted = std::sync::Arc::clone(&saved);
+        let record = step(move |run| {
+            let memory = &mut run.memory;
+            memory.stack.extend(noted.iter().map(|&register| memory.registers[register]));
+            Ok(())
+        });
+        let replay = move |search: Step| {
+            step(move |run| {
+                let (base, level) = (run.stack.len(), run.level);
+                search(run)?;
+                if run.stack.len() == base {
+                    return Ok(());
+                }
+                let key = |row: &[i64]| {
+                    let length = |own: Register| row[1 + runs.iter().take_while(|&&other| other != own).count()];
+                    let (down, right) = level.frame.place(row[0] as usize);
+                    order.key(&level.program.layout, (down as isize, right as isize), first.displacement(length))
+                };
+                let rows = (base..run.stack.len()).step_by(saved.len());
+                let mut rows: SmallVec<[_; 8]> = rows.map(|at| (key(&run.stack[at..]), at)).collect();
+                let lengths = |at: usize| &run.stack[at + 1..at + 1 + runs.len()];
+                rows.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| lengths(a.1).cmp(lengths(b.1))));
+                let flow = rows.iter().try_for_each(|&(_, at)| {
+                    saved.iter().zip(at..).for_each(|(&register, at)| run.registers[register] = run.stack[at]);
+                    then(run)
+                });
+                run.stack.truncate(base);
+                flow
+            })
+        };
+        (record, replay)
+    }
+}
+
+/// Some items that have no run between them, each with its offset from the cell so many `back` from an item.
+fn offsets(pattern: &Pattern, items: Range<usize>, from: usize, back: isize) -> Vec<(usize, Offset)> {
+    let all = pattern.offsets();
+    let origin = (all[from].0 - back * pattern.way.0, all[from].1 - back * pattern.way.1);
+    items.map(|nth| (nth, (all[nth].0 - origin.0, all[nth].1 - origin.1))).collect()
+}
+
+/// With a `front`, from that side of the board on.
+fn scanning(scan: Scan, front: Option<Direction>, binder: Binder, then: Step) -> Step {
+    let visit = move |run: &mut Run, index| {
+        binder.bind(run, index);
+        then(run)
+    };
+    match front {
+        Some(front) => step(move |run| scan.each_from(front, run, &visit)),
+        None => step(move |run| scan.each(run, &visit)),
+    }
+}

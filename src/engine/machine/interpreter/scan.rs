@@ -1,0 +1,357 @@
+//! Finds the cells round which some slots hold what is wanted, 64 cells at a time where planes can tell.
+
+use itertools::Itertools;
+
+use super::compiler::Compiler;
+use super::expressions::Operand;
+use super::frame::Stride;
+use super::run::{Exit, Flow, Run};
+use super::store::ones;
+use crate::engine::core::{Class, Expr, Offset, Origin, Pattern, Source, VOID, members};
+use crate::puzzle::Comparison;
+use crate::puzzle::board::Direction;
+
+/// Two slots are compared bit by bit if they can come to so few numbers.
+const MOST_COMPARED: usize = 16;
+
+/// That a slot at an offset holds a member of a class.
+#[derive(Clone)]
+pub struct Demand {
+    pub offset: Offset,
+    pub layer: usize,
+    pub class: Class,
+}
+
+/// A demand, tested for one cell.
+pub struct Check {
+    stride: Stride,
+    layer: usize,
+    class: Class,
+}
+
+impl Check {
+    #[inline(always)]
+    pub fn all_hold(checks: &[Check], run: &Run, index: usize) -> bool {
+        checks.iter().all(|check| check.class.contains(run.symbol(check.stride.from(index), check.layer) as usize))
+    }
+}
+
+/// A demand, tested for a word of cells: a plane, shifted.
+#[derive(Clone, Copy)]
+pub struct Probe {
+    start: usize,
+    shift: u32,
+    flip: u64,
+}
+
+impl Probe {
+    #[inline(always)]
+    fn read(&self, planes: &[u64], word: usize) -> u64 {
+        let at = self.start.wrapping_add(word);
+        let pair = &planes[at..at.wrapping_add(2)];
+        ((u128::from(pair[1]) << 64 | u128::from(pair[0])) >> (self.shift % 64)) as u64 ^ self.flip
+    }
+}
+
+/// A condition, tested for a word of cells.
+pub enum Formula {
+    Probe(Probe),
+    /// All the probes of some case; and bits to flip in that.
+    Cases(Vec<Vec<Probe>>, u64),
+    All(Vec<Formula>),
+    Any(Vec<Formula>),
+    Not(Box<Formula>),
+    /// Each pair reads the same.
+    Same(Vec<[Probe; 2]>),
+}
+
+impl Formula {
+    fn any(parts: Vec<Formula>) -> Formula {
+        let probe = |part: &Formula| if let Formula::Probe(probe) = part { Some(*probe) } else { None };
+        let case = |part: &Formula| match part {
+            Formula::All(inner) => inner.iter().map(probe).collect(),
+            _ => Some(vec![probe(part)?]),
+        };
+        parts.iter().map(case).collect::<Option<_>>().map_or(Formula::Any(parts), |cases| Formula::Cases(cases, 0))
+    }
+
+    fn negated(self) -> Formula {
+        match self {
+            Formula::Probe(probe) => Formula::Probe(Probe { flip: !probe.flip, ..probe }),
+            Formula::Cases(cases, flip) => Formula::Cases(cases, !flip),
+            _ => Formula::Not(Box::new(self)),
+        }
+    }
+
+    #[inline(always)]
+    fn read(&self, planes: &[u64], word: usize) -> u64 {
+        match self {
+            Formula::Probe(probe) => probe.read(planes, word),
+            Formula::Cases(cases, flip) => {
+                let all =
+                    |probes: &Vec<Probe>| probes.iter().fold(u64::MAX, |bits, probe| bits & probe.read(planes, word));
+                cases.iter().fold(0, |bits, probes| bits | all(probes)) ^ flip
+            }
+            Formula::Same(pairs) => {
+                !pairs.iter().fold(0, |bits, [a, b]| bits | a.read(planes, word) ^ b.read(planes, word))
+            }
+            _ => self.read_parts(planes, word),
+        }
+    }
+
+    fn read_parts(&self, planes: &[u64], word: usize) -> u64 {
+        match self {
+            Formula::All(parts) => parts.iter().fold(u64::MAX, |bits, part| bits & part.read(planes, word)),
+            Formula::Any(parts) => parts.iter().fold(0, |bits, part| bits | part.read(planes, word)),
+            Formula::Not(inner) => !inner.read(planes, word),
+            Formula::Probe(_) | Formula::Cases(..) | Formula::Same(_) => unreachable!("it has no parts"),
+        }
+    }
+}
+
+/// The rows or columns, from 1, that a condition allows.
+pub enum Pin {
+    Free,
+    At(Operand),
+    /// Those that leave the same remainder as this.
+    Modulo(Operand, i64),
+}
+
+impl Pin {
+    /// From 0.
+    #[inline]
+    fn lines(&self, run: &mut Run, count: usize) -> Result<std::iter::StepBy<std::ops::Range<usize>>, Exit> {
+        let (first, end, period) = match self {
+            Pin::Free => (0, count, 1),
+            Pin::At(line) => match line.value(run)? {
+                line if (1..=count as i64).contains(&line) => (line as usize - 1, line as usize, 1),
+                _ => (0, 0, 1),
+            },
+            Pin::Modulo(line, period) => {
+                let remainder = crate::puzzle::Operator::Remainder.apply(line.value(run)?, *period).unwrap_or(0);
+                (if remainder == 0 { period - 1 } else { remainder - 1 } as usize, count, *period as usize)
+            }
+        };
+        Ok((first..end).step_by(period))
+    }
+}
+
+enum Candidates {
+    Plane { plane: usize, start: usize, is_listed: bool },
+    Lattice([Pin; 2]),
+}
+
+pub struct Scan {
+    candidates: Candidates,
+    probes: Vec<Probe>,
+    formulas: Vec<Formula>,
+    checks: Vec<Check>,
+    account: usize,
+}
+
+impl Scan {
+    /// Visits the indices in ascending order. `visit` leaves the store as it found it, or ends the scan.
+    #[inline(always)]
+    pub fn each(&self, run: &mut Run, mut visit: impl FnMut(&mut Run, usize) -> Flow) -> Flow {
+        let (plane, start, is_listed) = match &self.candidates {
+            Candidates::Plane { plane, start, is_listed } => (*plane, *start, *is_listed),
+            Candidates::Lattice(pins) => return self.each_in_lattice(pins, run, &mut visit),
+        };
+        let words = if is_listed { 0..run.store.occupied[plane].len() } else { run.level.frame.words.clone() };
+        let mut tries = words.len() / 4;
+        for nth in words {
+            let word = if is_listed { run.store.occupied[plane][nth] as usize } else { nth };
+            for bit in ones(self.sift(&run.store.planes, start, word)) {
+                tries += 1;
+                if Check::all_hold(&self.checks, run, word * 64 + bit)
+                    && let Err(exit) = visit(run, word * 64 + bit)
+                {
+                    return run.spend(self.account, tries).and(Err(exit));
+                }
+            }
+        }
+        run.spend(self.account, tries)
+    }
+
+    /// The same, in the order of how far the indices lie in a direction.
+    #[inline(always)]
+    pub fn each_from(&self, front: Direction, run: &mut Run, mut visit: impl FnMut(&mut Run, usize) -> Flow) -> Flow {
+        let base = run.stack.len();
+        self.each(run, |run, index| {
+            run.stack.push(index as i64);
+            Ok(())
+        })?;
+        let (level, end) = (run.level, run.stack.len());
+        if end > base + 1 {
+            // An index has fewer than 32 bits, and so leaves room above it for what it is sorted by.
+            for index in &mut run.stack[base..] {
+                let (row, column) = level.frame.place(*index as usize);
+                *index += -(level.program.layout.progress(front, (row as isize, column as isize)) as i64) << 32;
+            }
+            run.stack[base..].sort_unstable();
+        }
+        let flow = (base..end).try_for_each(|at| visit(run, run.stack[at] as u32 as usize));
+        run.stack.truncate(base);
+        flow
+    }
+
+    #[inline(always)]
+    fn sift(&self, planes: &[u64], start: usize, word: usize) -> u64 {
+        let mut bits = planes[start + word];
+        if bits != 0 {
+            bits = self.probes.iter().fold(bits, |bits, probe| bits & probe.read(planes, word));
+            if bits != 0 {
+                bits = self.formulas.iter().fold(bits, |bits, formula| bits & formula.read(planes, word));
+            }
+        }
+        bits
+    }
+
+    fn each_in_lattice(&self, pins: &[Pin; 2], run: &mut Run, visit: &mut dyn FnMut(&mut Run, usize) -> Flow) -> Flow {
+        let level = run.level;
+        let layout = &level.program.layout;
+        let lines = pins[0].lines(run, layout.rows).and_then(|rows| Ok((rows, pins[1].lines(run, layout.columns)?)));
+        let (rows, columns) = match lines {
+            Err(Exit::Miss) => return Ok(()),
+            lines => lines?,
+        };
+        run.spend(self.account, rows.len() * columns.len())?;
+        for row in rows {
+            for index in columns.clone().map(|column| level.frame.at(row, column)) {
+                if Check::all_hold(&self.checks, run, index) {
+                    visit(run, index)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether it works on words of cells.
+    pub fn has_planes(&self) -> bool {
+        matches!(self.candidates, Candidates::Plane { .. })
+    }
+
+    pub fn add(&mut self, formula: Formula) {
+        match formula {
+            Formula::Probe(probe) => self.probes.push(probe),
+            Formula::All(parts) => parts.into_iter().for_each(|part| self.add(part)),
+            formula => self.formulas.push(formula),
+        }
+    }
+}
+
+impl Compiler<'_> {
+    /// The first demand is on the cell itself, and admits no void. With pins, only the cells that they allow are tried.
+    pub fn scan(&mut self, demands: &[Demand], pins: Option<[Pin; 2]>, account: usize) -> Scan {
+        let plane = if pins.is_none() { self.scanned_plane(&demands[0].class) } else { None };
+        let Some((plane, is_listed)) = plane else {
+            let candidates = Candidates::Lattice(pins.unwrap_or([Pin::Free, Pin::Free]));
+            return Scan {
+                candidates,
+                probes: Vec::new(),
+                formulas: Vec::new(),
+                checks: self.checks(demands),
+                account,
+            };
+        };
+        let (mut probes, mut rest) = (Vec::new(), Vec::new());
+        for demand in &demands[1..] {
+            match self.probe(demand) {
+                Some(probe) => probes.push(probe),
+                None => rest.push(demand.clone()),
+            }
+        }
+        let candidates = Candidates::Plane { plane, start: plane * self.frame.len / 64, is_listed };
+        Scan { candidates, probes, formulas: Vec::new(), checks: self.checks(&rest), account }
+    }
+
+    pub fn checks(&mut self, demands: &[Demand]) -> Vec<Check> {
+        demands
+            .iter()
+            .map(|own| Check { stride: self.stride(own.offset), layer: own.layer, class: own.class.clone() })
+            .collect()
+    }
+
+    fn probe(&mut self, demand: &Demand) -> Option<Probe> {
+        if !self.is_regular() && demand.offset != (0, 0) {
+            return None;
+        }
+        let (mut class, has_void) = (demand.class.clone(), demand.class.contains(VOID as usize));
+        if has_void {
+            class = self.possible(demand.layer);
+            class.difference_with(&demand.class);
+        }
+        let (plane, delta) = (self.plane(&class)?, self.frame.delta(demand.offset));
+        Some(Probe {
+            start: (plane * self.frame.len / 64).wrapping_add_signed(delta.div_euclid(64)),
+            shift: delta.rem_euclid(64) as u32,
+            flip: if has_void { u64::MAX } else { 0 },
+        })
+    }
+
+    /// A test that reads only the slots round some items of a pattern, which are given with their offsets.
+    pub fn formula(&mut self, test: &Expr, pattern: &Pattern, items: &[(usize, Offset)]) -> Option<Formula> {
+        let locate = |source: &Source| {
+            items.iter().find_map(|&(nth, offset)| match (source, &pattern.items[nth]) {
+                (Source::Register(register), item) => {
+                    Some((offset, item.symbols.iter().position(|own| own == register)?))
+                }
+                (Source::Slot(layer, place), item) => {
+                    let is_near = [Origin::Match(item.place), Origin::Piece(item.place)].contains(&place.origin);
+                    (is_near && place.runs.is_empty())
+                        .then_some(((offset.0 + place.offset.0, offset.1 + place.offset.1), *layer))
+                }
+            })
+        };
+        let is_implied = |part: &Expr| {
+            let Expr::In(source, class) = part else { return false };
+            let item = |(offset, layer): (Offset, usize)| {
+                Some(&pattern.items[items.iter().find(|own| own.1 == offset)?.0].classes[layer])
+            };
+            locate(source).and_then(item).is_some_and(|known| known.is_subset(class))
+        };
+        let mut each = |parts: &[Expr]| {
+            let needed = parts.iter().filter(|part| !(matches!(test, Expr::All(_)) && is_implied(part)));
+            needed.map(|part| self.formula(part, pattern, items)).collect::<Option<_>>()
+        };
+        Some(match test {
+            Expr::All(parts) => Formula::All(each(parts)?),
+            Expr::Any(parts) => Formula::any(each(parts)?),
+            Expr::Not(inner) => self.formula(inner, pattern, items)?.negated(),
+            Expr::In(source, class) => {
+                let (offset, layer) = locate(source)?;
+                Formula::Probe(self.probe(&Demand { offset, layer, class: class.clone() })?)
+            }
+            Expr::Compare(comparison @ (Comparison::Equal | Comparison::Unequal), pair) => {
+                let same = self.sameness(pair, [locate(pair[0].source()?)?, locate(pair[1].source()?)?])?;
+                if *comparison == Comparison::Equal { same } else { same.negated() }
+            }
+            _ => return None,
+        })
+    }
+
+    /// That two numbers, each of which is told by one slot, are equal: a plane for each bit of their ranks.
+    fn sameness(&mut self, pair: &[Expr; 2], slots: [(Offset, usize); 2]) -> Option<Formula> {
+        let numbers = |side: &Expr| {
+            let Source::Register(register) = side.source()? else { return None };
+            let symbols = self.program.symbols_in(*register) & &self.survey.reachable;
+            members(&symbols).map(|symbol| Some((symbol, side.evaluate(&|_| symbol).ok()?))).collect::<Option<Vec<_>>>()
+        };
+        let sides = [numbers(&pair[0])?, numbers(&pair[1])?];
+        let all = sides.iter().flatten().map(|own| own.1).sorted().dedup().collect_vec();
+        if all.len() > MOST_COMPARED {
+            return None;
+        }
+        let mut pairs = Vec::new();
+        for bit in 0..all.len().next_power_of_two().trailing_zeros() {
+            let [first, second] = [0, 1].map(|side| {
+                let has_bit = |number: &i64| all.binary_search(number).is_ok_and(|rank| rank >> bit & 1 == 1);
+                let class =
+                    self.program.alphabet.class(sides[side].iter().filter(|own| has_bit(&own.1)).map(|own| own.0));
+                self.probe(&Demand { offset: slots[side].0, layer: slots[side].1, class })
+            });
+            pairs.push([first?, second?]);
+        }
+        Some(Formula::Same(pairs))
+    }
+}

@@ -1,0 +1,160 @@
+//! Specialises the slide of all bodies at once.
+
+use super::bodies::Leaders;
+use super::compiler::Compiler;
+use super::frame::Stride;
+use super::run::{Exit, Run};
+use super::scan::{Demand, Scan};
+use super::slides::{Haul, Way, stage};
+use super::store::{Entry, slot};
+use super::tally::Tally;
+use crate::engine::core::{CONTENT, Class, EMPTY, Shove};
+
+pub struct Shover {
+    way: Way,
+    until_blocked: bool,
+    movers: Movers,
+    /// For each content, whether it is sure to stay and be in the way.
+    is_obstacle: Vec<bool>,
+}
+
+enum Movers {
+    /// Pieces of one cell, on a board that does not wrap. Only a line of them that has room ahead need be looked at.
+    Single {
+        loose: Scan,
+        back: Stride,
+        class: Class,
+        is_front_last: bool,
+    },
+    Bodies(Leaders),
+}
+
+impl Shover {
+    /// False if the pieces never come to rest.
+    #[inline]
+    pub fn shove(&self, run: &mut Run) -> Result<bool, Exit> {
+        let base = run.stack.len();
+        let (back, class, is_front_last) = match &self.movers {
+            Movers::Bodies(leaders) => return self.shove_bodies(leaders, run),
+            Movers::Single { loose, back, class, is_front_last } => {
+                loose.each(run, |run, index| {
+                    run.stack.push(index as i64);
+                    Ok(())
+                })?;
+                (back, class, *is_front_last)
+            }
+        };
+        if !is_front_last {
+            run.stack[base..].reverse();
+        }
+        while run.stack.len() > base
+            && let Some(front) = run.stack.pop()
+        {
+            let (mut from, mut to) = (front as usize, self.way.stride.from(front as usize));
+            while self.until_blocked && run.content(self.way.stride.from(to)) == EMPTY {
+                to = self.way.stride.from(to);
+            }
+            while class.contains(run.content(from) as usize) {
+                let value = run.content(from).into();
+                run.store.write(Entry { slot: slot(to, CONTENT), value });
+                run.store.write(Entry { slot: slot(from, CONTENT), value: EMPTY.into() });
+                (from, to) = (back.from(from), back.from(to));
+            }
+        }
+        Ok(true)
+    }
+
+    fn shove_bodies(&self, leaders: &Leaders, run: &mut Run) -> Result<bool, Exit> {
+        let (base, first) = (run.stack.len(), run.hauls.len());
+        leaders.push_onto_stack(run)?;
+        let tier = run.body_tier();
+        for at in base..run.stack.len() {
+            let (begun, body) = (run.hauls.len(), run.body(tier, run.stack[at] as usize)?);
+            let memory = &mut run.memory;
+            let stops = |&from: &u32| self.is_obstacle[memory.content(self.way.stride.from(from as usize)) as usize];
+            if memory.bodies[tier].cells[body.clone()].iter().fold(false, |any, from| any | stops(from)) {
+                continue;
+            }
+            memory.hauls.extend(memory.bodies[tier].cells[body].iter().map(|&from| Haul { from, lag: at as i32 }));
+            if !self.way.suits(run, &run.hauls[begun..]) {
+                run.hauls.truncate(begun);
+            }
+        }
+        run.stack.truncate(base);
+        if run.hauls.len() == first {
+            return Ok(true);
+        }
+
+        // No piece that stops at all takes more steps than there are cells.
+        for _ in 0..=run.level.program.layout.cells() {
+            run.spend(Tally::OTHER, run.hauls.len() - first)?;
+            self.drop_held(run, first);
+            let moving = first..run.hauls.len();
+            stage(run, moving.clone(), |haul| self.way.stride.from(haul.from as usize));
+            run.commit();
+            if moving.is_empty() || !self.until_blocked {
+                run.hauls.truncate(first);
+                return Ok(true);
+            }
+            run.hauls[first..].iter_mut().for_each(|haul| haul.from = self.way.stride.from(haul.from as usize) as u32);
+        }
+        run.hauls.truncate(first);
+        Ok(false)
+    }
+
+    /// Keeps of the hauls from one on the most bodies that can take a step together.
+    #[inline]
+    fn drop_held(&self, run: &mut Run, first: usize) {
+        let (stamp, memory) = (run.next_stamp(), &mut run.memory);
+        memory.hauls[first..].iter().for_each(|haul| memory.stamps[haul.from as usize] = stamp);
+        loop {
+            let (count, mut kept, mut start) = (run.hauls.len(), first, first);
+            while start < count {
+                let body = run.hauls[start].lag;
+                let end = start + run.hauls[start..].iter().take_while(|haul| haul.lag == body).count();
+                let can_go = |haul: &Haul| {
+                    let next = self.way.stride.from(haul.from as usize);
+                    (run.content(next) == EMPTY || run.stamps[next] == stamp)
+                        && !self.way.straddles(run, haul.from as usize, next)
+                };
+                if run.hauls[start..end].iter().all(can_go) {
+                    run.hauls.copy_within(start..end, kept);
+                    kept += end - start;
+                } else {
+                    let memory = &mut run.memory;
+                    memory.hauls[start..end].iter().for_each(|haul| memory.stamps[haul.from as usize] = 0);
+                }
+                start = end;
+            }
+            run.hauls.truncate(kept);
+            if kept == count || kept == first {
+                return;
+            }
+            // A stop spreads backward along a line, so one of the two orders passes it on in a single sweep.
+            run.hauls[first..].reverse();
+        }
+    }
+}
+
+impl Compiler<'_> {
+    pub fn shover(&mut self, shove: &Shove) -> Shover {
+        let (layout, class) = (&self.program.layout, shove.movers.clone());
+        let movers = if layout.wrap || !class.is_disjoint(&self.compound) {
+            Movers::Bodies(self.leaders(&class))
+        } else {
+            let (offset, empty) = (layout.delta(shove.way), self.program.alphabet.class([EMPTY]));
+            let demands = [((0, 0), class.clone()), (offset, empty)].map(|(offset, class)| Demand {
+                offset,
+                layer: CONTENT,
+                class,
+            });
+            let account = self.tally.account(shove.span.clone(), false);
+            let (loose, back) = (self.scan(&demands, None, account), self.stride((-offset.0, -offset.1)));
+            Movers::Single { loose, back, class, is_front_last: offset > (0, 0) }
+        };
+        let moving = self.program.dragged_with(&shove.movers);
+        let is_obstacle = self.program.alphabet.symbols().map(|own| own != EMPTY && !moving.contains(own as usize));
+        let (way, until_blocked) = (self.way(shove.way, shove.lengthwise), shove.until_blocked);
+        Shover { way, until_blocked, movers, is_obstacle: is_obstacle.collect() }
+    }
+}

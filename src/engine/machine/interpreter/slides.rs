@@ -1,0 +1,245 @@
+//! Specialises the slide of one body, with all that it pushes.
+
+use itertools::Itertools;
+
+use super::compiler::Compiler;
+use super::expressions::Operand;
+use super::frame::{OUTSIDE, Stride};
+use super::run::{Exit, Flow, Run, Step, step};
+use super::statements::Next;
+use super::store::slot;
+use super::tally::Tally;
+use crate::engine::core::{CONTENT, Class, EMPTY, Expr, Offset, Slide, VOID};
+use crate::puzzle::Reach;
+use crate::puzzle::board::Direction;
+
+/// A cell of a piece that moves.
+#[derive(Clone, Copy)]
+pub struct Haul {
+    pub from: u32,
+    /// In a slide, how far the piece that was picked had come when this one began to move. In a shove, its body.
+    pub lag: i32,
+}
+
+/// One direction in which bodies go.
+pub struct Way {
+    pub stride: Stride,
+    offset: Offset,
+    lengthwise: bool,
+    /// Where rigid pieces meet fences: for each side, the parts that have another there.
+    sides: Vec<(Stride, Class)>,
+}
+
+impl Way {
+    /// Whether `lengthwise`, if it is said, lets a body go this way.
+    pub fn suits(&self, run: &Run, body: &[Haul]) -> bool {
+        let places = || body.iter().map(|haul| run.level.frame.place(haul.from as usize));
+        let size = |line: fn((usize, usize)) -> usize| {
+            places().map(line).minmax().into_option().map(|(least, most)| most - least)
+        };
+        !self.lengthwise || {
+            let (height, width) = (size(|place| place.0), size(|place| place.1));
+            (height <= width || self.offset.1 == 0) && (width <= height || self.offset.0 == 0)
+        }
+    }
+
+    /// Whether the piece of which a cell is a part would lie across a fence, were that cell at an index.
+    #[inline(always)]
+    pub fn straddles(&self, run: &Run, from: usize, to: usize) -> bool {
+        self.sides.iter().any(|(side, parts)| parts.contains(run.content(from) as usize) && side.from(to) == OUTSIDE)
+    }
+}
+
+struct Slider {
+    ways: Vec<Way>,
+    reach: Reach,
+    pushes: Class,
+    compound: Class,
+    end: usize,
+    length: usize,
+    arrival: Option<Operand>,
+    next: Next,
+}
+
+/// On the stack, an end is how far the index of the piece has moved, the cells travelled, and the hauls that moved.
+const END: usize = 3;
+
+impl Slider {
+    #[inline]
+    fn slide(&self, run: &mut Run, piece: usize) -> Flow {
+        let (hauls, ends, stamp) = (run.hauls.len(), run.stack.len(), run.next_stamp());
+        self.lift(run, piece, 0, stamp)?;
+        if self.reach == Reach::AnyPath {
+            self.find_paths(run, piece, hauls)?;
+        } else if self.ways[0].suits(run, &run.hauls[hauls..]) {
+            self.find_line(run, piece, hauls)?;
+        }
+
+        for at in (ends..run.stack.len()).step_by(END) {
+            let [moved, length, count] = [0, 1, 2].map(|nth| run.stack[at + nth]);
+            (run.registers[self.end], run.registers[self.length]) = (piece as i64 + moved, length);
+            if self.arrival.as_ref().map_or(Ok(true), |arrival| arrival.holds(run))? {
+                stage(run, hauls..count as usize, |haul| (haul.from as i64 + moved - i64::from(haul.lag)) as usize);
+                self.next.proceed(run)?;
+            }
+        }
+        let tries = run.stack.len() - ends + run.hauls.len() - hauls;
+        run.stack.truncate(ends);
+        run.hauls.truncate(hauls);
+        run.spend(Tally::OTHER, tries)
+    }
+
+    /// Makes the body of a piece move with the rest.
+    #[inline(always)]
+    fn lift(&self, run: &mut Run, piece: usize, lag: i32, stamp: u32) -> Flow {
+        if !self.compound.contains(run.content(piece) as usize) {
+            run.stamps[piece] = stamp;
+            run.hauls.push(Haul { from: piece as u32, lag });
+            return Ok(());
+        }
+        let tier = run.body_tier();
+        let (body, memory) = (run.body(tier, piece)?, &mut run.memory);
+        memory.hauls.extend(memory.bodies[tier].cells[body].iter().map(|&from| {
+            memory.stamps[from as usize] = stamp;
+            Haul { from, lag }
+        }));
+        Ok(())
+    }
+
+    /// Whether the hauls from one on, with all that they push, can take one more step. Those that move have the stamp.
+    #[inline(always)]
+    fn advance(&self, run: &mut Run, way: &Way, first: usize, moved: isize, stamp: u32) -> Result<bool, Exit> {
+        let mut nth = first;
+        while let Some(&Haul { from, lag }) = run.hauls.get(nth) {
+            let next = way.stride.from((from as usize).wrapping_add_signed(moved - lag as isize));
+            let symbol = run.content(next);
+            if symbol != EMPTY && run.stamps[next] != stamp {
+                let (begun, gives_way) =
+                    (run.hauls.len(), |run: &Run, index| self.pushes.contains(run.content(index) as usize));
+                if symbol == VOID || !gives_way(run, next) && !self.compound.contains(symbol as usize) {
+                    return Ok(false);
+                }
+                self.lift(run, next, moved as i32, stamp)?;
+                if !gives_way(run, next) && !run.hauls[begun..].iter().any(|haul| gives_way(run, haul.from as usize)) {
+                    return Ok(false);
+                }
+            }
+            if way.straddles(run, from as usize, next) {
+                return Ok(false);
+            }
+            nth += 1;
+        }
+        Ok(true)
+    }
+
+    #[inline(always)]
+    fn find_line(&self, run: &mut Run, piece: usize, first: usize) -> Flow {
+        let (way, stamp, ends, mut index) = (&self.ways[0], run.stamp, run.stack.len(), piece);
+        for length in 1.. {
+            if !self.advance(run, way, first, index as isize - piece as isize, stamp)? {
+                break;
+            }
+            index = way.stride.from(index);
+            if self.reach == Reach::UntilBlocked {
+                run.stack.truncate(ends);
+            }
+            if index == piece {
+                break;
+            }
+            let count = run.hauls.len();
+            run.stack.extend([index as i64 - piece as i64, length, count as i64]);
+            if self.reach == Reach::OneCell {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Breadth first. Nothing is pushed.
+    fn find_paths(&self, run: &mut Run, piece: usize, first: usize) -> Flow {
+        let (own, count, mut done) = (run.stamp, run.hauls.len(), run.stack.len());
+        let ways: smallvec::SmallVec<[&Way; 8]> =
+            self.ways.iter().filter(|way| way.suits(run, &run.hauls[first..])).collect();
+        let (mut moved, mut length) = (0, 0);
+        run.visits[piece] = own;
+        loop {
+            for way in &ways {
+                let next = way.stride.from(piece.wrapping_add_signed(moved));
+                let is_free = |haul: &Haul| {
+                    let to = way.stride.from((haul.from as usize).wrapping_add_signed(moved));
+                    (run.content(to) == EMPTY || run.stamps[to] == own) && !way.straddles(run, haul.from as usize, to)
+                };
+                if run.visits[next] != own && run.hauls[first..].iter().all(is_free) {
+                    run.visits[next] = own;
+                    run.stack.extend([next as i64 - piece as i64, length + 1, count as i64]);
+                }
+            }
+            let Some(end) = run.stack.get(done..done + END) else { return Ok(()) };
+            (moved, length, done) = (end[0] as isize, end[1], done + END);
+        }
+    }
+}
+
+/// Stages the writes that take some of the hauls to where they end.
+#[inline(always)]
+pub fn stage(run: &mut Run, hauls: std::ops::Range<usize>, end: impl Fn(Haul) -> usize) {
+    let stamp = run.next_stamp();
+    for nth in hauls.clone() {
+        let haul = run.hauls[nth];
+        let (to, symbol) = (end(haul), run.content(haul.from as usize));
+        run.stamps[to] = stamp;
+        run.stage(slot(to, CONTENT), symbol);
+    }
+    for nth in hauls {
+        let from = run.hauls[nth].from as usize;
+        if run.stamps[from] != stamp {
+            run.stage(slot(from, CONTENT), EMPTY);
+        }
+    }
+}
+
+impl Compiler<'_> {
+    pub fn way(&mut self, direction: Direction, lengthwise: bool) -> Way {
+        let (alphabet, layout) = (&self.program.alphabet, &self.program.layout);
+        let has_part_at = |symbol, side: Offset| {
+            let beside = |own: Offset| (own.0 + side.0, own.1 + side.1);
+            alphabet.part(symbol).is_some_and(|(outline, own)| outline.offsets.binary_search(&beside(own)).is_ok())
+        };
+        let sides = [(0, 1), (1, 0)].into_iter().filter(|_| layout.has_fences() && !alphabet.outlines.is_empty());
+        let sides = sides
+            .map(|side| (self.stride(side), alphabet.class(alphabet.symbols().filter(|&own| has_part_at(own, side)))));
+        let (sides, offset) = (sides.collect(), layout.delta(direction));
+        Way { stride: self.stride(offset), offset, lengthwise, sides }
+    }
+
+    pub fn slide(&mut self, slide: &Slide, next: Next) -> Step {
+        self.has_stamps = true;
+        self.has_paths |= slide.reach == Reach::AnyPath;
+        let slider = Slider {
+            ways: slide.ways.iter().map(|&way| self.way(way, slide.lengthwise)).collect(),
+            reach: slide.reach,
+            pushes: slide.pushes.clone(),
+            compound: self.compound.clone(),
+            end: slide.end.0,
+            length: slide.length.0,
+            arrival: (slide.arrival != Expr::TRUE).then(|| self.operand(&slide.arrival)),
+            next,
+        };
+
+        // Where nothing asks which piece was picked, one of each body stands for all.
+        let (piece, class) = (slide.piece(), &slide.piece().classes[CONTENT]);
+        let is_asked = slide.pick.registers().chain([slide.end]).any(|register| self.read.contains(register.0));
+        if !is_asked && slide.pick.tests.is_empty() && !class.is_disjoint(&self.program.joinable()) {
+            let leaders = self.leaders(class);
+            return step(move |run| {
+                let base = run.stack.len();
+                leaders.push_onto_stack(run)?;
+                (base..run.stack.len()).try_for_each(|at| slider.slide(run, run.stack[at] as usize))?;
+                run.stack.truncate(base);
+                Ok(())
+            });
+        }
+        let place = self.reading(piece.place);
+        self.query(&slide.pick, step(move |run| slider.slide(run, run.index(place))))
+    }
+}

@@ -1,0 +1,352 @@
+//! Specialises statements. One that is a choice leaves the store as it found it; one that is forced leaves its writes.
+
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::compiler::Compiler;
+use super::expressions::Operand;
+use super::run::{Exit, FAULT, Flow, Run, Step, found, step};
+use super::store::{Delta, Entry, Mark};
+use super::tally::Tally;
+use crate::engine::core::{Action, Effect, Expr, LAYERS, Rewrite, Source, Stmt, VOID, only_member};
+use crate::puzzle::Comparison;
+use crate::search::Price;
+use crate::text::limits;
+
+/// After forced statements that made more writes than this, it pays to keep only those that last.
+const MOST_LOOSE_WRITES: usize = 8;
+/// Rounds before a cycle is first looked for. Most settling is over by then.
+const UNWATCHED_ROUNDS: usize = 64;
+
+/// The states in which the rounds of a `Star` have ended.
+pub struct Rounds {
+    start: Mark,
+    ends: Vec<Delta>,
+    seen: HashSet<Delta>,
+    bytes: usize,
+}
+
+/// The search for a forced rewrite.
+struct Search {
+    /// A symbol without which it has no match.
+    needed: usize,
+    code: Step,
+}
+
+struct Searches(Box<[Search]>);
+
+impl Searches {
+    #[inline(always)]
+    fn any_found(&self, run: &mut Run) -> Result<bool, Exit> {
+        found(self.0.iter().try_for_each(|own| if run.store.counts[own.needed] > 0 { (own.code)(run) } else { Ok(()) }))
+    }
+}
+
+/// What follows a choice.
+#[derive(Clone)]
+pub enum Next {
+    Step(Step),
+    /// The end of the move, with nothing that reads the state: so the last writes need not be made in the store.
+    Finish(Finish),
+}
+
+#[derive(Clone)]
+pub struct Finish {
+    cost: Operand,
+    cost_reads_state: bool,
+    origin: u32,
+}
+
+impl Finish {
+    /// Hands over the successor that the writes which are made or staged lead to.
+    #[inline]
+    fn conclude(&self, run: &mut Run) -> Flow {
+        let cost = if self.cost_reads_state {
+            run.store.exchange(true);
+            let cost = self.cost.value(run);
+            run.store.exchange(false);
+            cost
+        } else {
+            self.cost.value(run)
+        };
+        let flow = match cost {
+            Ok(cost) if cost < 0 || run.into.sources.len() - run.first_successor > limits::MATCHES => Err(FAULT),
+            Ok(cost) => {
+                let memory = &mut run.memory;
+                let made = memory.store.trail.iter().map(|old| Entry { value: memory.store.get(old.slot), ..*old });
+                let writes = made.chain(memory.staged.iter().copied());
+                run.level.packing.append(&memory.root, writes, &mut memory.items, &mut run.into.states);
+                run.into.close_named(run.source, Price::of_move(cost as u64), self.origin);
+                run.meter.note(&run.into).map_err(Exit::Stop)
+            }
+            Err(Exit::Miss) => Ok(()),
+            Err(exit) => Err(exit),
+        };
+        run.staged.clear();
+        flow
+    }
+}
+
+impl Next {
+    /// Goes on with the staged writes made.
+    #[inline(always)]
+    pub fn proceed(&self, run: &mut Run) -> Flow {
+        match self {
+            Next::Finish(finish) => finish.conclude(run),
+            Next::Step(then) => {
+                let mark = run.store.mark();
+                run.commit();
+                let flow = then(run);
+                run.store.undo(mark);
+                flow
+            }
+        }
+    }
+}
+
+impl Compiler<'_> {
+    /// `ending` is that of the action, if it does anything; `never` likewise.
+    pub fn action(&mut self, action: &Action, ending: Option<Step>, never: Option<Operand>) -> Step {
+        let finish = Finish {
+            cost: self.operand(&action.cost),
+            cost_reads_state: action.cost.reads_state(),
+            origin: action.origin,
+        };
+        let next = match (ending, never) {
+            (None, None) => Next::Finish(finish),
+            (ending, never) => Next::Step(step(move |run| {
+                let mark = run.store.mark();
+                let mut flow = ending.as_ref().map_or(Ok(()), |ending| force(ending, mark, run));
+                if flow.is_ok() {
+                    flow = match never.as_ref().map_or(Ok(false), |never| never.holds(run)) {
+                        Ok(false) => finish.conclude(run),
+                        forbidden => forbidden.map(drop),
+                    };
+                }
+                run.store.undo(mark);
+                flow
+            })),
+        };
+        self.sequence(&action.steps, next)
+    }
+
+    fn sequence(&mut self, statements: &[Stmt], mut next: Next) -> Step {
+        for together in statements.chunk_by(|a, b| a.is_forced() && b.is_forced()).rev() {
+            next = Next::Step(match together {
+                [choice] if !choice.is_forced() => self.choice(choice, next),
+                forced => {
+                    let forced = self.forced(forced);
+                    step(move |run| {
+                        let mark = run.store.mark();
+                        let flow = force(&forced, mark, run).and_then(|()| next.proceed(run));
+                        run.store.undo(mark);
+                        flow
+                    })
+                }
+            });
+        }
+        match next {
+            Next::Step(first) => first,
+            finish => step(move |run| finish.proceed(run)),
+        }
+    }
+
+    fn choice(&mut self, stmt: &Stmt, next: Next) -> Step {
+        match stmt {
+            Stmt::Fork(ways) => {
+                let ways = ways.iter().map(|way| self.choice(way, next.clone())).collect_vec();
+                step(move |run| ways.iter().try_for_each(|way| way(run)))
+            }
+            Stmt::Choose(register, range) => {
+                let (register, [low, high]) = (register.0, range.each_ref().map(|end| self.operand(end)));
+                step(move |run| {
+                    let (low, high) = match low.value(run).and_then(|low| Ok((low, high.value(run)?))) {
+                        Err(Exit::Miss) => return Ok(()),
+                        ends => ends?,
+                    };
+                    if high >= low && high.abs_diff(low) >= limits::CHOICES as u64 {
+                        return Err(FAULT);
+                    }
+                    (low..=high).try_for_each(|number| {
+                        run.registers[register] = number;
+                        next.proceed(run).and_then(|()| run.spend(Tally::OTHER, 1))
+                    })
+                })
+            }
+            Stmt::Rewrite(rewrite) => {
+                let effects = self.effects(&rewrite.effects);
+                self.query(
+                    &rewrite.query,
+                    step(move |run| if effects.stage(run)? { next.proceed(run) } else { Ok(()) }),
+                )
+            }
+            Stmt::Slide(slide) => self.slide(slide, next),
+            Stmt::Shove(shove) => {
+                let shover = self.shover(shove);
+                let shoving = step(move |run| {
+                    let mark = run.store.mark();
+                    let flow = shover.shove(run).and_then(|rests| if rests { next.proceed(run) } else { Ok(()) });
+                    run.store.undo(mark);
+                    flow
+                });
+                self.guarded([&shove.guard].into_iter(), shoving)
+            }
+            Stmt::Star(body) => self.star(body, next),
+            Stmt::First(_) | Stmt::Each(_) | Stmt::Fix(_) => unreachable!("it is forced"),
+        }
+    }
+
+    fn star(&mut self, body: &[Stmt], next: Next) -> Step {
+        let end_of_round = step(|run| {
+            let rounds = run.memory.rounds.last_mut().expect("a round has begun");
+            let end = run.memory.store.delta(rounds.start);
+            if rounds.seen.insert(end.clone()) {
+                rounds.bytes += 4 * size_of::<Delta>() + 2 * size_of_val(&end[..]);
+                rounds.ends.push(end);
+            }
+            if rounds.ends.len() > limits::MATCHES { Err(FAULT) } else { Ok(run.meter.hold(rounds.bytes)?) }
+        });
+        let round = Next::Step(self.sequence(body, Next::Step(end_of_round)));
+        step(move |run| {
+            let start = run.store.mark();
+            run.rounds.push(Rounds { start, ends: Vec::new(), seen: HashSet::default(), bytes: 0 });
+            round.proceed(run)?;
+            for done in 0.. {
+                let memory = &mut run.memory;
+                let Some(end) = memory.rounds.last().and_then(|rounds| rounds.ends.get(done)) else { break };
+                memory.staged.extend_from_slice(end);
+                round.proceed(run)?;
+            }
+            run.rounds.pop().into_iter().flat_map(|rounds| rounds.ends).try_for_each(|end| {
+                run.staged.extend_from_slice(&end);
+                next.proceed(run)
+            })
+        })
+    }
+
+    pub fn forced(&mut self, statements: &[Stmt]) -> Step {
+        let mut all = statements.iter().map(|stmt| self.forced_one(stmt)).collect_vec();
+        if all.len() == 1 { all.swap_remove(0) } else { step(move |run| all.iter().try_for_each(|one| one(run))) }
+    }
+
+    fn forced_one(&mut self, stmt: &Stmt) -> Step {
+        match stmt {
+            Stmt::First(rewrites) => {
+                let searches = self.first(rewrites);
+                step(move |run| searches.any_found(run).map(drop))
+            }
+            Stmt::Each(rewrites) => self.each(rewrites),
+            Stmt::Fix(body) if let [Stmt::First(rewrites)] = &body[..] => {
+                let searches = self.first(rewrites);
+                step(move |run| fix(run, |run| searches.any_found(run)))
+            }
+            Stmt::Fix(body) => {
+                let body = self.forced(body);
+                step(move |run| {
+                    fix(run, |run| {
+                        let mark = run.store.mark();
+                        body(run).map(|()| run.store.differs(mark))
+                    })
+                })
+            }
+            Stmt::Shove(shove) => {
+                let shover = self.shover(shove);
+                let shoving = step(move |run| if shover.shove(run)? { Ok(()) } else { Err(FAULT) });
+                self.guarded([&shove.guard].into_iter().filter(|guard| **guard != Expr::TRUE), shoving)
+            }
+            _ => unreachable!("it is a choice"),
+        }
+    }
+
+    /// Calls `then` for each match that changes anything, with its writes staged.
+    fn changing(&mut self, rewrite: &Rewrite, then: impl Fn(&mut Run) -> Flow + Send + Sync + 'static) -> Search {
+        let (effects, mut query) = (self.effects(&rewrite.effects), rewrite.query.clone());
+        // Said as a test, that a symbol which takes a scan to work out is a new one shares the memo of the other tests.
+        if let ([Effect::Write(write)], [pattern]) = (&rewrite.effects[..], &query.patterns[..])
+            && let Some(nth) = (0..pattern.items.len())
+                .find(|&nth| pattern.items[nth].is_solid() && pattern.offset(pattern.anchor, nth) == write.place.offset)
+            && !pattern.has_runs()
+            && write.symbol.has_scan()
+            && !self.program.may_fault(&write.symbol)
+        {
+            let old = Expr::Symbol(Source::Register(pattern.items[nth].symbols[write.layer]));
+            query.tests.push(Expr::compare(Comparison::Unequal, write.symbol.clone(), old));
+        }
+        let apply = step(move |run| if effects.stage(run)? && !run.staged.is_empty() { then(run) } else { Ok(()) });
+        let classes = query.items().filter(|item| item.is_solid()).flat_map(|item| &item.classes);
+        let needed = classes.filter_map(|class| only_member(&(class & &self.survey.reachable)));
+        let needed = needed.min_by_key(|&symbol| self.survey.drawn[symbol as usize]).unwrap_or(VOID) as usize;
+        Search { needed, code: self.query(&query, apply) }
+    }
+
+    /// Each ends in [`Exit::Found`] once it has made its first change.
+    fn first(&mut self, rewrites: &[Rewrite]) -> Searches {
+        let make = |run: &mut Run| {
+            run.commit();
+            Err(Exit::Found)
+        };
+        Searches(rewrites.iter().map(|rewrite| self.changing(rewrite, make)).collect())
+    }
+
+    fn each(&mut self, rewrites: &[Rewrite]) -> Step {
+        self.has_stamps = true;
+        // Conditions may use the stamps in between, so the cells that have changed get theirs again when they have.
+        let latest = self.temporary();
+        let gather = move |run: &mut Run| {
+            let memory = &mut run.memory;
+            if memory.gathered.is_empty() || memory.registers[latest] != i64::from(memory.stamp) {
+                let stamp = memory.next_stamp();
+                memory.registers[latest] = stamp.into();
+                memory.gathered.iter().for_each(|entry| memory.stamps[entry.slot / LAYERS] = stamp);
+            }
+            if memory.staged.iter().all(|entry| memory.stamps[entry.slot / LAYERS] != memory.stamp) {
+                memory.staged.iter().for_each(|entry| memory.stamps[entry.slot / LAYERS] = memory.stamp);
+                memory.gathered.extend_from_slice(&memory.staged);
+            }
+            memory.staged.clear();
+            Ok(())
+        };
+        let searches = Searches(rewrites.iter().map(|rewrite| self.changing(rewrite, gather)).collect());
+        step(move |run| {
+            searches.any_found(run)?;
+            let memory = &mut run.memory;
+            memory.gathered.drain(..).for_each(|entry| memory.store.write(entry));
+            Ok(())
+        })
+    }
+}
+
+/// Runs forced statements that begin at a mark.
+#[inline(always)]
+fn force(forced: &Step, mark: Mark, run: &mut Run) -> Flow {
+    forced(run)?;
+    if run.store.trail.len() > mark.writes + MOST_LOOSE_WRITES {
+        run.store.compact(mark);
+    }
+    Ok(())
+}
+
+/// Takes rounds until one tells that it changed nothing.
+#[inline(always)]
+fn fix(run: &mut Run, round: impl Fn(&mut Run) -> Result<bool, Exit>) -> Flow {
+    let start = run.store.mark();
+    // Brent's method, on the states at which a stretch of rounds ends. Its length depends on the state before it alone.
+    let (mut due, mut stretches, mut marked) = (UNWATCHED_ROUNDS, 0_usize, None);
+    for rounds in 1..=limits::SETTLE_ROUNDS {
+        if !round(run)? {
+            return Ok(());
+        }
+        if rounds == due {
+            run.store.compact(start);
+            let state = run.store.delta(start);
+            (due, stretches) = (due + UNWATCHED_ROUNDS.max(state.len()), stretches + 1);
+            if marked.as_ref() == Some(&state) {
+                break;
+            }
+            if stretches.is_power_of_two() {
+                marked = Some(state);
+            }
+        }
+    }
+    Err(FAULT)
+}
