@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use petgraph::algo::tarjan_scc;
+use petgraph::graph::DiGraph;
+
 fn source_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
 }
@@ -56,6 +59,45 @@ fn each_wing_imports_only_from_those_above_it() {
         found.extend(mentions(wing, &forbidden));
     }
     assert_eq!(found, [""; 0]);
+}
+
+/// The first names of the paths in a file that start at its wing, through `crate` or a row of `super`.
+fn named_in_wing(wing: &str, path: &Path, code: &str) -> Vec<String> {
+    let depth = path.strip_prefix(source_folder().join(wing)).unwrap().iter().count();
+    let upward = "super::".repeat(depth - usize::from(path.ends_with("mod.rs")));
+    let code = code.replace(&upward, &format!("crate::{wing}::"));
+    let is_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let mut names = Vec::new();
+    for rest in code.split(&format!("crate::{wing}::")).skip(1) {
+        let paths =
+            rest.strip_prefix('{').map_or(vec![rest], |group| group.split(';').next().unwrap().split(',').collect());
+        names.extend(paths.iter().filter_map(|path| path.trim_start().split(|letter| !is_name(letter)).next()));
+    }
+    names.into_iter().map(str::to_owned).collect()
+}
+
+#[test]
+fn the_folders_inside_a_wing_form_no_circle() {
+    let (mut circles, mut imports) = (Vec::new(), 0);
+    for wing in wings() {
+        let entries = std::fs::read_dir(source_folder().join(&wing)).unwrap().map(|entry| entry.unwrap());
+        let folders = entries.filter(|entry| entry.path().is_dir());
+        let folders: Vec<String> = folders.map(|entry| entry.file_name().into_string().unwrap()).collect();
+        let mut graph = DiGraph::<&str, ()>::new();
+        let nodes: Vec<_> = folders.iter().map(|folder| graph.add_node(folder)).collect();
+        for (folder, &from) in folders.iter().zip(&nodes) {
+            for (path, code) in code_in(&source_folder().join(&wing).join(folder)) {
+                let named = named_in_wing(&wing, &path, &code);
+                let imported = folders.iter().zip(&nodes).filter(|other| named.contains(other.0));
+                graph.extend_with_edges(imported.map(|other| (from, *other.1)));
+            }
+        }
+        imports += graph.edge_count();
+        for circle in tarjan_scc(&graph).iter().filter(|own| own.len() > 1) {
+            circles.push(circle.iter().map(|&node| format!("{wing}/{}", graph[node])).collect::<Vec<_>>());
+        }
+    }
+    assert!(circles.is_empty() && imports > 20, "{circles:?} among {imports} imports");
 }
 
 #[test]

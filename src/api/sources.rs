@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::host::{Disk, Files, Fingerprint, fingerprint};
 use crate::language::spec::Spec;
 use crate::text::diagnostic::Diagnostic;
-use crate::text::source::{self, Source};
+use crate::text::reading;
+use crate::text::source::Source;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Sources {
@@ -64,7 +65,7 @@ impl Files for Sources {
     fn open(&self, path: &Path) -> Result<Arc<Source>, Diagnostic> {
         match self.used.iter().find(|(own, _)| *own == key(path)) {
             Some((name, text)) => Ok(Source::at(name, text, Some(path.to_owned()))),
-            None => Err(source::unreadable(&key(path), &std::io::ErrorKind::NotFound.into())),
+            None => Err(reading::unreadable(&key(path), &std::io::ErrorKind::NotFound.into())),
         }
     }
 

@@ -159,7 +159,10 @@ impl Reservation {
     /// The same for a size that creeps up: it is rounded, so that most calls touch nothing shared.
     #[inline]
     pub fn cover(&mut self, bytes: usize) -> Result<(), Stop> {
-        if bytes as u64 <= self.bytes { Ok(()) } else { self.set(bytes.next_multiple_of(1 << 16)) }
+        if bytes as u64 <= self.bytes {
+            return Ok(());
+        }
+        self.set(bytes.next_multiple_of(bytes.next_power_of_two().min(1 << 16)))
     }
 }
 

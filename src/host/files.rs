@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use crate::text::diagnostic::Diagnostic;
 use crate::text::limits;
-use crate::text::source::{self, Source};
+use crate::text::reading;
+use crate::text::source::Source;
 
 /// The disk, or whatever stands in for it, such as an editor's open documents.
 pub trait Files {
@@ -28,9 +29,9 @@ pub struct Disk;
 impl Files for Disk {
     fn open(&self, path: &Path) -> Result<Arc<Source>, Diagnostic> {
         let name = path.display().to_string();
-        let file = File::open(path).map_err(|error| source::unreadable(&name, &error))?;
+        let file = File::open(path).map_err(|error| reading::unreadable(&name, &error))?;
         if file.metadata().is_ok_and(|facts| facts.len() > limits::FILE_BYTES) {
-            return Err(source::too_long(&name));
+            return Err(reading::too_long(&name));
         }
         Source::read(&name, file, Some(path.to_owned()))
     }

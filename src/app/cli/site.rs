@@ -106,7 +106,7 @@ impl SiteOptions {
             return Ok(Some(variable.as_encoded_bytes().trim_ascii().to_vec()).filter(|secret| !secret.is_empty()));
         };
         let bytes =
-            std::fs::read(path).map_err(|error| crate::text::source::unreadable(&path.to_string_lossy(), &error))?;
+            std::fs::read(path).map_err(|error| crate::text::reading::unreadable(&path.to_string_lossy(), &error))?;
         if bytes.trim_ascii().is_empty() {
             return Err(Diagnostic::new(Code::Usage, format!("`{}` holds no secret", path.display()))
                 .help("put a long random text in it, the same on every host"));

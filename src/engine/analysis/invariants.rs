@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
 
 use super::{Counts, Goal, permutation};
-use crate::engine::machine::Change;
+use crate::engine::core::Change;
 use crate::engine::model::{Meaning, Model, Term, Value, Values, Var};
 use crate::puzzle::board::Cell;
 

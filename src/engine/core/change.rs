@@ -13,6 +13,9 @@ pub enum Change {
     Counter(usize, i64),
 }
 
+/// What each move of a solution changes.
+pub type Route = Vec<Vec<Change>>;
+
 impl Change {
     pub fn apply(self, state: &mut State) {
         match self {

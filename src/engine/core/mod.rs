@@ -14,7 +14,7 @@ mod survey;
 
 pub use alphabet::*;
 pub use analysis::interval;
-pub use change::Change;
+pub use change::{Change, Route};
 pub use expression::{Drawing, Expr, Halt, Source, Sum};
 pub use lower::lower;
 pub use query::{Item, Offset, Order, Origin, Pattern, Place, Query};

@@ -67,6 +67,8 @@ impl Default for Effort {
 const TRIES_PER_OP: usize = 8;
 /// With what the machines make of it.
 const BYTES_PER_OP: usize = 400;
+/// The limits are looked at after so much work.
+const UNCOUNTED_OPS: usize = 1 << 12;
 const BYTES_PER_CELL: usize = 256;
 
 /// The flat model, and the memory that it and the tables made from it may take.
@@ -177,7 +179,7 @@ impl<'a> Grounder<'a> {
     }
 
     fn spend(&mut self, ops: usize) -> Result<(), Refusal> {
-        let is_due = (self.spent + ops) >> 12 != self.spent >> 12;
+        let is_due = (self.spent + ops) / UNCOUNTED_OPS != self.spent / UNCOUNTED_OPS;
         self.spent += ops;
         self.effort.covers(self.spent)?;
         if is_due {

@@ -172,7 +172,7 @@ impl<'a> Grounder<'a> {
         let lengths = vec![0; pattern.items.len()];
         let mut placer =
             Placer { grounder: self, pattern, admitted: &admitted, offsets, lengths, tries: 0, found: Vec::new() };
-        let mut work = anchors.len() / (4 * super::TRIES_PER_OP);
+        let (mut work, mut held) = (anchors.len() / (4 * super::TRIES_PER_OP), self.budget.resources.reservation());
         for anchor in anchors {
             let before = placer.found.len();
             placer.tries = 0;
@@ -182,8 +182,10 @@ impl<'a> Grounder<'a> {
             }
             work += placer.tries / 16 + placer.found[before..].iter().map(|own| own.cells.len() / 8).sum::<usize>();
             self.effort.covers(self.spent + work + placer.found.len())?;
+            held.cover(work.saturating_sub(super::UNCOUNTED_OPS) * super::BYTES_PER_OP)?;
         }
         let mut placements = placer.found;
+        drop(held);
         self.spend(work)?;
 
         if let Order::Forced(_) = order {

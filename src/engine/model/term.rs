@@ -361,6 +361,12 @@ impl Term {
                     kept.push(term);
                     break;
                 }
+                Term::In(var, values)
+                    if let Some(Term::In(last, own)) = kept.last_mut()
+                        && *last == var =>
+                {
+                    *own = if decisive { *own | values } else { *own & values }
+                }
                 Term::All(inner) if !decisive => kept.extend(inner),
                 Term::Any(inner) if decisive => kept.extend(inner),
                 _ => kept.push(term),

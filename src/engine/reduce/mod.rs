@@ -4,12 +4,10 @@ pub mod gates;
 pub mod symmetry;
 pub mod walks;
 
-use crate::engine::machine::Change;
+use crate::engine::core::Change;
+pub use crate::engine::core::Route;
 use crate::host::{Budget, Stop};
 use crate::search::Space;
-
-/// What each move of a solution changes.
-pub type Route = Vec<Vec<Change>>;
 
 /// A space that stands for a level.
 pub trait Reduction {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::actions::{Action, ActionId, Role};
 use super::expression::Expressions;
 use super::plan::{Place, Plan};
-use crate::engine::machine::Change;
+use crate::engine::core::Change;
 use crate::engine::model::{Model, Value, Var};
 use crate::host::{Budget, Stop};
 use crate::search::Price;

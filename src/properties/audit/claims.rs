@@ -173,7 +173,7 @@ fn neighbours(
     let Some(known) = Neighbours::new(model, allowance) else { return };
     if let Some(narrowed) = known.spelled_out(model) {
         let counts = Counts::new(&narrowed);
-        let other = self::machine(&narrowed, &counts, false, budget);
+        let other = self::machine(None, &narrowed, &counts, false, budget);
         let ends = |machine: &dyn Machine, values: &[u64]| {
             let all = successors(machine, &machine.pack(values), budget).into_iter();
             all.map(|(state, price)| (machine.unpack(&state), price)).collect::<BTreeSet<_>>()

@@ -11,8 +11,8 @@ use itertools::Itertools;
 
 use super::sums::{Sparse, Weightings};
 use super::{Case, Facts, Instances, Invariant};
+use crate::engine::core::Route;
 use crate::engine::model::{Model, Op, Source, Value, Values, Var};
-use crate::engine::reduce::Route;
 use crate::host::{Budget, Stop};
 use crate::search::{Allowance, Price};
 pub use estimate::LinearBound;
