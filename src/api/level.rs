@@ -67,6 +67,8 @@ pub enum Answer {
     Solved {
         /// The sum of the moves' costs.
         cost: u64,
+        /// In a spec with a score, the best. The cost is then the least for that score.
+        score: Option<i64>,
         /// As [`Level::apply`] reads them.
         moves: Vec<String>,
         /// Whether it is proved that no solution of that cost has fewer moves. A limit can leave that open, and so can a
@@ -130,6 +132,8 @@ impl Limit {
 pub struct Solution {
     /// The sum of the moves' costs.
     pub cost: u64,
+    /// Of its end, in a spec with a score.
+    pub score: Option<i64>,
     /// As [`Level::apply`] reads them.
     pub moves: Vec<String>,
     /// Whether it is proved that no solution of that cost has fewer moves.

@@ -108,13 +108,17 @@ impl Search {
         let (game, solver) = (spec.game(&setup), Solver::new(Arc::clone(&self.resources)));
         let worded = |found: solve::Solution| Solution {
             cost: found.cost,
+            score: found.score,
             moves: found.texts(game),
             shortest: found.is_shortest,
         };
         Ok(match with_deep_stack(|| solver.seek(game, self.aim).result)? {
-            solve::Answer::Solved(solution) => {
-                Answer::Solved { cost: solution.cost, moves: solution.texts(game), shortest: solution.is_shortest }
-            }
+            solve::Answer::Solved(solution) => Answer::Solved {
+                cost: solution.cost,
+                score: solution.score,
+                moves: solution.texts(game),
+                shortest: solution.is_shortest,
+            },
             solve::Answer::Unsolvable(proof) => Answer::Unsolvable { reason: proof.sentence(game) },
             solve::Answer::Feasible { solution, lower_bound } => {
                 Answer::Feasible { solution: worded(solution), lower_bound }

@@ -8,4 +8,5 @@ pub mod machine;
 pub mod model;
 pub mod reduce;
 pub mod sat;
+pub mod score;
 pub mod solve;

@@ -229,6 +229,10 @@ impl Puzzle {
         !self.goals.is_empty() || self.score.is_some()
     }
 
+    pub fn sense(&self) -> Option<Sense> {
+        self.score.as_ref().map(|score| score.sense)
+    }
+
     /// The same puzzle, but for the moves of these names and the levels.
     pub fn without(&self, names: &[impl AsRef<str>]) -> Puzzle {
         let mut fewer = Puzzle { levels: Vec::new(), ..self.clone() };

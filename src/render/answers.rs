@@ -61,6 +61,11 @@ pub fn amount(game: Game, cost: u64) -> String {
     if counts_moves(game) { plural(cost, "move") } else { format!("cost {}", grouped(cost)) }
 }
 
+/// The same, after the score if there is one.
+pub fn worth(game: Game, score: Option<i64>, cost: u64) -> String {
+    score.map_or(amount(game, cost), |score| format!("score {score}, {}", amount(game, cost)))
+}
+
 /// `between 87 and 103 moves`.
 pub fn between(game: Game, least: u64, most: u64) -> String {
     let range = format!("between {} and {}", grouped(least), grouped(most));
@@ -83,6 +88,20 @@ fn total(game: Game, solution: &Solution) -> String {
 pub fn answer_text(game: Game, level: &Level, answer: &Answer, style: Style) -> String {
     let heading = heading(level);
     match answer {
+        Answer::Solved(solution) if solution.score.is_some() => {
+            format!("{heading}: {}\n{}", summary(game, solution), listing(game, solution, style))
+        }
+        Answer::Feasible { solution: solution @ Solution { score: Some(score), .. }, .. } => format!(
+            "{heading}: score {score} in {}, which may not be the best\n{}",
+            total(game, solution),
+            listing(game, solution, style)
+        ),
+        Answer::Unknown { stop, best: Some(best @ Solution { score: Some(score), .. }), .. } => format!(
+            "{heading}: unknown; {}\n  The best found so far has score {score}, in {}.\n{}",
+            stop_reason(*stop),
+            total(game, best),
+            listing(game, best, style)
+        ),
         Answer::Solved(solution) if solution.moves.is_empty() && !style.boards => {
             format!("{heading}: solved in 0 moves; the start is a goal\n")
         }
@@ -136,6 +155,9 @@ pub fn summary(game: Game, solution: &Solution) -> String {
     });
     let parts: Vec<String> = parts.collect();
     let detail = if parts.len() > 1 { format!(" ({})", parts.join(", ")) } else { String::new() };
+    if let Some(score) = solution.score {
+        return format!("score {score}, the best possible, in {}{detail}", total(game, solution));
+    }
     match counts_moves(game) {
         true => format!("solved in {moves}, the fewest possible{detail}"),
         false => {
@@ -215,7 +237,7 @@ pub fn short(game: Game, solution: &Solution) -> String {
 pub fn census_text(game: Game, level: &Level, census: &Census) -> String {
     let (states, depth) = (plural(census.states, "state"), plural(census.layers.len().saturating_sub(1), "move"));
     let goals = match census.goals {
-        _ if game.puzzle.goals.is_empty() => String::new(),
+        _ if !game.puzzle.has_goal() => String::new(),
         0 => ", none a goal".to_owned(),
         1 => ", 1 of them a goal".to_owned(),
         goals => format!(", {} of them goals", grouped(goals)),

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use itertools::Itertools;
 
-use super::answers::{amount, counts_moves, indented, stop_name};
+use super::answers::{amount, counts_moves, indented, stop_name, worth};
 use super::wrapped;
 use crate::engine::solve::Answer;
 use crate::puzzle::rules::Game;
@@ -79,7 +79,7 @@ pub fn shares(game: Game, shares: &[Share]) -> Option<String> {
 
 impl Account<'_> {
     fn has_goal(&self) -> bool {
-        !self.game.puzzle.goals.is_empty()
+        self.game.puzzle.has_goal()
     }
 
     pub fn remarks(&self) -> Vec<Remark> {
@@ -118,7 +118,7 @@ impl Account<'_> {
 
     fn solutions(&self) -> String {
         let Some(solvable) = &self.findings.solvable else { return "None: every state is dead.".to_owned() };
-        let best = amount(self.game, solvable.price.cost);
+        let best = worth(self.game, solvable.score, solvable.price.cost);
         if solvable.solutions == 1_u8.into() {
             format!("The optimal solution ({best}) is unique.")
         } else {
@@ -186,7 +186,8 @@ impl Account<'_> {
         let solvable = self.findings.solvable.as_ref()?;
         let clause = |Omission { omitted, remainder }: &Omission| {
             let verdict = match *remainder {
-                Remainder::Costs(cost) => self.comparison(cost),
+                Remainder::Costs(cost) => self.comparison(None, cost),
+                Remainder::Scores(score, cost) => self.comparison(Some(score), cost),
                 Remainder::Unsolvable => "Unsolvable".to_owned(),
                 Remainder::Unknown => "Too large to tell".to_owned(),
                 Remainder::NoLevel => "Not a valid level".to_owned(),
@@ -203,7 +204,10 @@ impl Account<'_> {
     }
 
     /// The cost of a changed level, beside that of this one.
-    fn comparison(&self, cost: u64) -> String {
+    fn comparison(&self, score: Option<i64>, cost: u64) -> String {
+        if let Some(score) = score.filter(|_| self.findings.solvable.as_ref().is_none_or(|own| own.score != score)) {
+            return format!("The best score is {score}");
+        }
         let word = match self.findings.solvable.as_ref().map(|solvable| cost.cmp(&solvable.price.cost)) {
             Some(Ordering::Less) => "Only",
             Some(Ordering::Equal) => "Still",
@@ -258,7 +262,7 @@ impl Account<'_> {
     fn removed(&self, removals: &[(usize, Removal)]) -> String {
         let verdict = |removal: &Removal| match removal {
             Removal::Answered(Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
-                self.comparison(solution.cost)
+                self.comparison(solution.score, solution.cost)
             }
             Removal::Answered(Answer::Unsolvable(_)) => "Unsolvable".to_owned(),
             Removal::Answered(Answer::Unknown { stop, .. }) => format!("Unknown (--{})", stop_name(*stop)),

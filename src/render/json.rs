@@ -100,6 +100,8 @@ pub struct Failure<'a> {
 
 #[derive(Serialize)]
 pub struct Solved<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<i64>,
     cost: u64,
     moves: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -111,6 +113,7 @@ pub struct Solved<'a> {
 impl<'a> Solved<'a> {
     pub fn new(game: Game<'a>, solution: &Solution, style: Style) -> Solved<'a> {
         Solved {
+            score: solution.score,
             cost: solution.cost,
             moves: solution.texts(game),
             short: style.short.then(|| short(game, solution)),
@@ -135,7 +138,8 @@ pub enum Verdict<'a> {
         reason: String,
     },
     Unknown {
-        lower_bound: u64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        lower_bound: Option<u64>,
         limit: &'static str,
         #[serde(flatten)]
         best: Option<Best>,
@@ -144,14 +148,19 @@ pub enum Verdict<'a> {
 
 #[derive(Serialize)]
 pub struct Best {
-    upper_bound: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    upper_bound: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<i64>,
     best: Vec<String>,
 }
 
 pub fn answer<'a>(game: Game<'a>, level: &'a Level, answer: &Answer, style: Style) -> Record<'a, Verdict<'a>> {
+    // Under a score, the best solution may cost more or less than any other.
+    let bound = |cost: u64| game.puzzle.score.is_none().then_some(cost);
     let verdict = match answer {
         Answer::Solved(solution) => {
-            let lower_bound = (style.aim == Aim::Any).then_some(solution.cost);
+            let lower_bound = bound(solution.cost).filter(|_| style.aim == Aim::Any);
             Verdict::Solved {
                 solved: Solved::new(game, solution, style),
                 optimal: true,
@@ -163,12 +172,16 @@ pub fn answer<'a>(game: Game<'a>, level: &'a Level, answer: &Answer, style: Styl
             solved: Solved::new(game, solution, style),
             optimal: false,
             shortest: solution.is_shortest,
-            lower_bound: Some(*lower_bound),
+            lower_bound: bound(*lower_bound),
         },
         Answer::Unsolvable(proof) => Verdict::Unsolvable { reason: proof.sentence(game) },
         Answer::Unknown { stop, lower_bound, best } => {
-            let best = best.as_ref().map(|best| Best { upper_bound: best.cost, best: best.texts(game) });
-            Verdict::Unknown { lower_bound: *lower_bound, limit: stop_name(*stop), best }
+            let best = best.as_ref().map(|best| Best {
+                upper_bound: bound(best.cost),
+                score: best.score,
+                best: best.texts(game),
+            });
+            Verdict::Unknown { lower_bound: bound(*lower_bound), limit: stop_name(*stop), best }
         }
     };
     Record::new(level, Status::of(answer), verdict)
@@ -328,6 +341,8 @@ struct GoalFindings<'a> {
     hardest: Option<u64>,
     solutions: String,
     cost: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<i64>,
     dead_layers: &'a [u64],
     earliest_loss: Option<Vec<String>>,
     hardest_board: Option<Vec<String>>,
@@ -375,7 +390,7 @@ impl<'a> WithoutPart<'a> {
             Omitted::Floor(floor) => LeftOut::Floor { floor },
         };
         let (status, cost) = match omission.remainder {
-            Remainder::Costs(cost) => (Status::Solved, Some(cost)),
+            Remainder::Costs(cost) | Remainder::Scores(_, cost) => (Status::Solved, Some(cost)),
             Remainder::Unsolvable => (Status::Unsolvable, None),
             Remainder::Unknown => (Status::Unknown, None),
             Remainder::NoLevel => (Status::Error, None),
@@ -425,6 +440,7 @@ pub fn findings<'a>(level: &'a Level, account: &'a Account) -> Record<'a, Explor
         hardest: solvable.map(|solvable| solvable.hardest.price.cost),
         solutions: solvable.map_or("0".to_owned(), |solvable| solvable.solutions.to_string()),
         cost: solvable.map(|solvable| solvable.price.cost),
+        score: solvable.and_then(|solvable| solvable.score),
         dead_layers: &findings.dead_layers,
         earliest_loss: solvable.and_then(|solvable| solvable.earliest_loss.as_ref()).map(|loss| loss.way.texts(game)),
         hardest_board: solvable.map(|solvable| game.puzzle.draw(game.layout(), &solvable.hardest.board)),
@@ -451,7 +467,7 @@ pub fn findings<'a>(level: &'a Level, account: &'a Account) -> Record<'a, Explor
         components: findings.components,
         largest_component: findings.largest_component,
         start_returns: findings.start_returns,
-        of_goal: (!game.puzzle.goals.is_empty()).then(of_goal),
+        of_goal: game.puzzle.has_goal().then(of_goal),
         move_uses: findings.moves.iter().map(|(name, usage)| MoveUse { name, usage: use_name(*usage) }).collect(),
         piece_uses: findings.pieces.as_ref().map(|pieces| pieces.iter().map(piece_use).collect()),
         removals: account.removals.as_ref().map(|removals| removals.iter().map(without_piece).collect()),

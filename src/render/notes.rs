@@ -9,7 +9,7 @@ use crate::engine::sat::Unfit;
 use crate::engine::solve::{Method, Note, Obstacle};
 use crate::puzzle::Axis;
 use crate::puzzle::rules::Game;
-use crate::text::diagnostic::plural;
+use crate::text::diagnostic::{listing, plural, quote};
 
 use super::answers::stop_reason;
 
@@ -87,6 +87,14 @@ fn line(note: &Note, game: Game) -> Option<String> {
         Note::Filling { actions } => {
             format!("satisfiability: the board only fills, so a solution is a choice among {}", plural(actions, "move"))
         }
+        Note::Dominance(ref counters) if counters.is_empty() => {
+            "dominance: no, because no counter only helps or only harms".to_owned()
+        }
+        Note::Dominance(ref counters) => {
+            let names: Vec<String> =
+                counters.iter().map(|&counter| quote(&game.puzzle.counters[counter].name)).collect();
+            format!("dominance: a state is dropped if another is only better in {}", listing(&names, "or"))
+        }
         Note::Overshooting => "memory ran out: going on depth first, without storing states".to_owned(),
         Note::Started(_) => return None,
         Note::Declined(method, ref obstacle) => format!("{}: no, because {}", name(method), reason(obstacle)?),
@@ -106,6 +114,7 @@ pub(super) fn name(method: Method) -> &'static str {
         Method::Cheapest => "cheapest-first search",
         Method::Equations => "equations",
         Method::Filling | Method::Tracing => "satisfiability",
+        Method::Scoring => "search for the best score",
         Method::Sums => "invariants",
         Method::Tiles | Method::Deepening | Method::Sharing => "IDA*",
         Method::Informed | Method::Stacks | Method::Projections => "A*",

@@ -15,6 +15,7 @@ mod pictures;
 mod play;
 mod reach;
 mod scale;
+mod scores;
 mod specs;
 mod starting;
 mod terminals;

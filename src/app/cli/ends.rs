@@ -28,7 +28,7 @@ impl Ends<'_> {
     /// Each is printed as it is found.
     pub fn list(&self, solver: &Solver, optimal: &Solution, console: &mut Console) -> Outcome {
         if self.format == Format::Text {
-            let amount = answers::amount(self.game, optimal.cost);
+            let amount = answers::worth(self.game, optimal.score, optimal.cost);
             console.print(&format!("{}: the ends of optimal solutions ({amount})\n", answers::heading(self.level)))?;
         }
         let (shared, failure, count) = (RefCell::new(console), RefCell::new(None), Cell::new(0));

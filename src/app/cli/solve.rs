@@ -40,7 +40,7 @@ use crate::text::diagnostic::{Code, Diagnostic, grouped};
   puz solve pentominoes --level 1 --ends
   puz solve klotski --svg klotski.svg --animate")]
 pub struct Solve {
-    /// One line a level: the cost, -1 if unsolvable, ? if unknown
+    /// One line a level: the cost, -1 if unsolvable, ? if unknown; with a score: that, none or ?
     #[arg(long, conflicts_with = "json")]
     brief: bool,
 
@@ -209,8 +209,9 @@ impl Solve {
                 json::line(&Measured { record: json::answer(game, level, answer, self.style()), statistics })
             }
             (Format::Brief, Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
-                format!("{}\n", solution.cost)
+                solution.score.map_or(format!("{}\n", solution.cost), |score| format!("{score}\n"))
             }
+            (Format::Brief, Answer::Unsolvable(_)) if game.puzzle.score.is_some() => "none\n".to_owned(),
             (Format::Brief, Answer::Unsolvable(_)) => "-1\n".to_owned(),
             (Format::Brief, Answer::Unknown { .. }) => "?\n".to_owned(),
         };
@@ -319,7 +320,7 @@ impl Solve {
                 let noun = if count == 1_u8.into() { "solution" } else { "solutions" };
                 let shown = self.limit.filter(|&limit| count > limit.into());
                 let shown = shown.map_or(String::new(), |limit| format!("; showing {}", grouped(limit)));
-                let (heading, cost) = (answers::heading(level), answers::amount(game, solution.cost));
+                let (heading, cost) = (answers::heading(level), answers::worth(game, solution.score, solution.cost));
                 print(&format!("{heading}: {} optimal {noun} ({cost}){shown}\n", grouped(&count)))?;
             }
             print(&match self.style() {

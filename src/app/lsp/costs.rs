@@ -17,7 +17,7 @@ use crate::host::{Limits, Resources};
 use crate::language::spec::Level;
 use crate::puzzle::Expectation;
 use crate::puzzle::rules::Game;
-use crate::render::answers::{amount, between};
+use crate::render::answers::{amount, between, worth};
 use crate::text::diagnostic::Diagnostic;
 
 /// Small enough not to be felt while typing.
@@ -39,12 +39,18 @@ impl Cost {
         // The costs that the optimum may have, and whether there may be none.
         let (label, explanation, costs, may_be_unsolvable) = match result {
             Ok(Answer::Solved(solution)) => (
-                format!("optimal: {}", amount(game, solution.cost)),
+                format!("optimal: {}", worth(game, solution.score, solution.cost)),
                 moves(&solution),
                 Some(solution.cost..=solution.cost),
                 false,
             ),
             Ok(Answer::Unsolvable(proof)) => ("unsolvable".to_owned(), proof.sentence(game), None, true),
+            Ok(Answer::Unknown { best: Some(best @ Solution { score: Some(score), .. }), .. }) => (
+                format!("solvable: score {score} so far"),
+                format!("{CUT_SHORT} The best so far: {}", moves(&best)),
+                Some(0..=u64::MAX),
+                false,
+            ),
             Ok(
                 Answer::Unknown { lower_bound, best: Some(best), .. }
                 | Answer::Feasible { lower_bound, solution: best },
@@ -80,7 +86,7 @@ impl Cost {
 /// The levels that can be searched and whose hints stand in a range: at the end of the level's first line.
 fn searchable(file: &Checked, range: Range) -> impl Iterator<Item = (usize, Position)> {
     let Analysis { spec, levels, .. } = &file.analysis;
-    let can_run = !spec.has_errors() && !spec.puzzle.goals.is_empty();
+    let can_run = !spec.has_errors() && spec.puzzle.has_goal();
     let places = levels.iter().enumerate().filter(move |(_, level)| can_run && level.setup.is_some());
     let line_end = |offset| file.positions.position(spec.source.line_range(spec.source.line_of(offset)).end);
     let places = places.map(move |(index, level)| (index, line_end(level.draft.span.start)));

@@ -152,6 +152,29 @@ impl BodyTerm {
         BodyTerm { joints: Arc::clone(&self.joints), question: self.question, renames: renames.collect() }
     }
 
+    /// Few variables whose values are enough for there to be so many bodies: the smallest with all that bounds them, and
+    /// a piece of one more.
+    pub fn witnesses(&self, bodies: usize, read: &dyn Fn(Var) -> u64) -> Option<Vec<Var>> {
+        let Question::Count(values) = self.question else { return None };
+        let read = |var| read(self.source(var));
+        let mut all: Vec<Body> = self.joints.bodies(values, &read).collect();
+        all.sort_by_key(|body| body.len());
+        let (last, enclosed) = all.get(..bodies)?.split_last()?;
+
+        let mut vars = vec![*last.iter().find(|&&cell| values.has(read(cell as Var) as Value))? as Var];
+        for &cell in enclosed.iter().flatten() {
+            vars.push(cell as Var);
+            for link in &self.joints.links[cell] {
+                vars.push(link.other as Var);
+                link.further.every_read(&mut |var, _| {
+                    vars.push(var);
+                    true
+                });
+            }
+        }
+        Some(vars.into_iter().map(|var| self.source(var)).collect())
+    }
+
     /// Takes its reader as an object, or else each term within a link would ask for one more instance of this.
     pub fn evaluate(&self, read: &dyn Fn(Var) -> u64) -> i64 {
         let read = |var| read(self.source(var));

@@ -14,6 +14,7 @@ use super::expression::{Expr, Expressions, FALSE, Node, TRUE};
 use super::flow::{Flow, START, Stage};
 use crate::engine::model::{Model, Op, Source, Value, Values, Var};
 use crate::host::{Budget, Reservation};
+use crate::puzzle::Sense;
 
 /// An index into [`Filling::actions`].
 pub type ActionId = usize;
@@ -67,6 +68,8 @@ pub struct Filling<'a> {
     pub actions: Vec<Action>,
     pub goal: Expr,
     pub never: Expr,
+    /// The score as a [loss](crate::search::Loss), if it is to count.
+    pub loss: Option<Expr>,
     /// What holds in a solved state.
     pub ending: Expr,
     /// For each flow, the stages that tests on it alone allow it to end at.
@@ -95,13 +98,17 @@ impl Action {
 }
 
 impl<'a> Filling<'a> {
-    pub fn new(model: &'a Model, budget: &Budget) -> Result<(Filling<'a>, Expressions), Unfit> {
+    pub fn new(model: &'a Model, sense: Option<Sense>, budget: &Budget) -> Result<(Filling<'a>, Expressions), Unfit> {
         let cases = Cases::of(model, budget)?;
         let (roles, flows) = cast(model, &cases, budget)?;
         let mut expressions = Expressions::new(cases.domains.clone());
         let (goal, never) = (expressions.condition(&model.goal), expressions.condition(&model.never));
         let is_legal = expressions.not(never);
         let ending = expressions.all([goal, is_legal]);
+        let loss = sense.zip(model.score.as_ref()).map(|(sense, score)| {
+            let score = expressions.number(score).value;
+            if sense == Sense::Maximize { expressions.sum([(score, -1)], -1) } else { score }
+        });
 
         let mut endings: Vec<Values> = flows.iter().map(|flow| flow.stages().collect()).collect();
         for &conjunct in expressions.conjuncts(&ending) {
@@ -115,7 +122,7 @@ impl<'a> Filling<'a> {
         let leaving = flows.iter().map(|flow| vec![Vec::new(); flow.stages().len()]).collect_vec();
         let (actions, entering, memory) = (Vec::new(), leaving.clone(), budget.resources.reservation());
         let mut filling =
-            Filling { model, roles, flows, actions, goal, never, ending, endings, leaving, entering, memory };
+            Filling { model, roles, flows, actions, goal, never, loss, ending, endings, leaving, entering, memory };
         filling.add_actions(&cases.ops, &mut expressions, budget)?;
         if expressions.has_overflowed { Err(Unfit::TooLarge) } else { Ok((filling, expressions)) }
     }

@@ -25,6 +25,8 @@ pub struct Cases {
 /// About the work of encoding a level, unless one look at each op shows that it does not fill.
 pub fn preparation_work(model: &Model) -> Result<u64, Unfit> {
     const WORK_PER_OP: usize = 16;
+    /// So many times more cases may be out of reach than within it.
+    const UNREACHED_TIMES: usize = 2;
     let ops = model.flat().ok_or(Unfit::SeveralSteps)?;
     let is_narrow = |var: Var| model.vocabulary.wide(var).is_none();
     let mut changes: Vec<Vec<(Values, Values)>> = vec![Vec::new(); model.domains.len()];
@@ -49,7 +51,12 @@ pub fn preparation_work(model: &Model) -> Result<u64, Unfit> {
         return Err(Unfit::Reversible);
     }
     check_freedom(ops.iter().filter(is_loose).flat_map(|op| &op.writes).map(|write| write.0), model, &model.domains)?;
-    Ok(ops.iter().map(|op| WORK_PER_OP + op.tests.len() / 4).sum::<usize>() as u64)
+
+    let cases = ops.iter().map(|op| op.cases(&Template::new(op).inputs, &model.domains)).fold(0, usize::saturating_add);
+    if cases / UNREACHED_TIMES > MOST_CASES {
+        return Err(Unfit::TooLarge);
+    }
+    Ok((cases * WORK_PER_OP + ops.iter().map(|op| op.tests.len() / 4).sum::<usize>()) as u64)
 }
 
 /// Whether a value can come back, where each change leads from any of some values to any of some others.

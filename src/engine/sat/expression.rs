@@ -387,6 +387,19 @@ impl Expressions {
         vars
     }
 
+    /// Variables whose values in a state are enough for a condition to fail, which it does there.
+    pub fn culprits(&self, condition: Expr, state: &[u64]) -> Vec<Var> {
+        if let Node::Not(inner) = self.node(condition)
+            && let Node::AtLeast(number, too_many) = self.node(*inner)
+            && let Node::Opaque(index) = self.node(*number)
+            && let Term::Body(bodies) = &self.opaque[*index].0
+            && let Some(vars) = bodies.witnesses(*too_many as usize, &|var| state[var as usize])
+        {
+            return vars;
+        }
+        self.reads(condition)
+    }
+
     /// A lower and an upper bound, from such bounds for the parts with a [sole variable](Expressions::sole_var).
     pub fn bracket(
         &mut self,

@@ -10,7 +10,7 @@ use super::plan::{Place, Plan};
 use crate::engine::core::Change;
 use crate::engine::model::{Model, Value, Var};
 use crate::host::{Budget, Stop};
-use crate::search::Price;
+use crate::search::{Price, Rank};
 
 /// An order that is not found with so few steps back is seldom found at all.
 const MOST_RETREATS: usize = 1 << 11;
@@ -21,7 +21,7 @@ type Writes = SmallVec<[(Var, u64); 4]>;
 /// A solution.
 pub struct Fill {
     moves: Vec<Writes>,
-    pub price: Price,
+    pub rank: Rank,
     pub end: Vec<u64>,
 }
 
@@ -83,7 +83,8 @@ pub fn find(
     let (mut next, mut retreats) = (0, 0);
     let ordered = loop {
         budget.check()?;
-        if expressions.holds(filling.goal, &orderer.state) {
+        // Without a score, there is no reason to play on from a solved state.
+        if (filling.loss.is_none() || orderer.done.is_full()) && expressions.holds(filling.goal, &orderer.state) {
             break Ordered::Found(orderer.fill());
         }
         if (next..orderer.candidates.len()).any(|candidate| orderer.advance(candidate)) {
@@ -159,6 +160,12 @@ impl Orderer<'_> {
 
     fn fill(&self) -> Fill {
         let price = self.made.iter().fold(Price::ZERO, |price, made| price + Price::of_move(made.cost));
-        Fill { moves: self.made.iter().map(|made| made.new.clone()).collect(), price, end: self.state.clone() }
+        let loss =
+            self.plan.filling.loss.map_or(0, |loss| self.expressions.value(loss, &|var| self.state[var as usize]));
+        Fill {
+            moves: self.made.iter().map(|made| made.new.clone()).collect(),
+            rank: Rank { loss, price },
+            end: self.state.clone(),
+        }
     }
 }

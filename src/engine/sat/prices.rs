@@ -10,7 +10,7 @@ use super::expression::{Expr, Expressions, LARGEST, Node};
 use super::formula::Lit;
 use super::ladder::Total;
 use crate::engine::model::Var;
-use crate::search::Price;
+use crate::search::{Price, Rank};
 
 /// Weights are shared out in these parts, which every number up to 16 divides.
 const PARTS: u128 = 720_720;
@@ -18,16 +18,21 @@ const PARTS: u128 = 720_720;
 /// Which solutions are still wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
-    Below(Price),
-    AtMost(Price),
+    Below(Rank),
+    AtMost(Rank),
 }
 
 impl Limit {
-    pub fn admits(self, price: Price) -> bool {
+    pub fn admits(self, rank: Rank) -> bool {
         match self {
-            Limit::Below(limit) => price < limit,
-            Limit::AtMost(limit) => price <= limit,
+            Limit::Below(limit) => rank < limit,
+            Limit::AtMost(limit) => rank <= limit,
         }
+    }
+
+    pub fn rank(self) -> Rank {
+        let (Limit::Below(rank) | Limit::AtMost(rank)) = self;
+        rank
     }
 }
 
@@ -115,18 +120,27 @@ impl Prices {
         chosen.iter().fold(Price::ZERO, |price, &id| price + Price::of_move(self.cost.weights[id]))
     }
 
-    pub fn require(&mut self, limit: Limit, encoding: &mut Encoding) -> Result<(), Unfit> {
-        let (Limit::Below(price) | Limit::AtMost(price)) = limit;
-        let most_moves = if limit.admits(price) { Some(price.moves) } else { price.moves.checked_sub(1) };
+    /// What a solution costs at least in which a condition holds.
+    pub fn at_least_for(&self, condition: Expr, filling: &Filling, expressions: &Expressions) -> Price {
+        let (moves, least) =
+            (moves_to_meet(condition, filling, expressions).unwrap_or(0), self.at_least_with(std::iter::empty()));
+        let own = Price::of_moves(moves as usize, self.cost.weights.iter().copied().min().unwrap_or(0));
+        Price { cost: own.cost.max(least.cost), moves: own.moves.max(least.moves) }
+    }
+
+    /// Keeps the price within the limit's, unless a literal holds.
+    pub fn require(&mut self, limit: Limit, unless: Lit, encoding: &mut Encoding) -> Result<(), Unfit> {
+        let price = limit.rank().price;
+        let most_moves = if limit.admits(limit.rank()) { Some(price.moves) } else { price.moves.checked_sub(1) };
         let is_short = self.moves.at_most(most_moves, encoding)?;
         if self.is_uniform {
-            encoding.circuit.formula.add([is_short]);
+            encoding.circuit.formula.add([unless, is_short]);
             return Ok(());
         }
         let is_no_dearer = self.cost.at_most(Some(price.cost), encoding)?;
         let is_cheaper = self.cost.at_most(price.cost.checked_sub(1), encoding)?;
-        encoding.circuit.formula.add([is_no_dearer]);
-        encoding.circuit.formula.add([is_cheaper, is_short]);
+        encoding.circuit.formula.add([unless, is_no_dearer]);
+        encoding.circuit.formula.add([unless, is_cheaper, is_short]);
         Ok(())
     }
 }

@@ -4,14 +4,15 @@ use super::actions::{ActionId, Filling};
 use super::conflicts::{self, Lessons};
 use super::cover::{self, Cover};
 use super::encoding::Encoding;
-use super::formula::Outcome;
+use super::formula::{Lit, Outcome};
 use super::order::{self, Fill, Ordered};
 use super::plan::Plan;
 use super::prices::{Limit, Prices};
 use super::{Unfit, exclusions, tightness};
 use crate::engine::model::{Model, Var};
 use crate::host::Budget;
-use crate::search::Price;
+use crate::puzzle::Sense;
+use crate::search::{Price, Rank};
 
 /// Exact cover learns nothing, so it is dropped once so many of its choices in a row were no solutions.
 const MOST_REJECTED_COVERS: usize = 16;
@@ -22,6 +23,7 @@ pub struct Search<'a> {
     encoding: Encoding<'a>,
     prices: Prices,
     lessons: Lessons,
+    cliques: Vec<Vec<ActionId>>,
     cover: Option<Cover>,
     limit: Option<Limit>,
     /// The least price that a choice may have which was passed over without a proof.
@@ -55,8 +57,9 @@ enum Verdict {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(model: &'a Model, budget: &'a Budget) -> Result<Search<'a>, Unfit> {
-        let (filling, expressions) = Filling::new(model, budget)?;
+    /// Without a sense, it heeds no score.
+    pub fn new(model: &'a Model, sense: Option<Sense>, budget: &'a Budget) -> Result<Search<'a>, Unfit> {
+        let (filling, expressions) = Filling::new(model, sense, budget)?;
         let mut needs = filling.needs();
         let prices = Prices::new(&filling, &expressions, &needs);
         let mut encoding = Encoding::new(filling, expressions, budget)?;
@@ -82,6 +85,7 @@ impl<'a> Search<'a> {
             encoding,
             prices,
             lessons,
+            cliques,
             cover,
             limit,
             doubt,
@@ -115,11 +119,31 @@ impl<'a> Search<'a> {
         if self.limit.replace(limit) == Some(limit) {
             return Ok(());
         }
-        match self.prices.require(limit, &mut self.encoding) {
+        let is_better = self.require_score(limit)?;
+        match self.prices.require(limit, is_better, &mut self.encoding) {
             // The choices that are too dear are then ruled out one by one.
             Err(Unfit::TooLarge) => Ok(()),
             result => result,
         }
+    }
+
+    /// Keeps the score as good as the limit's, and gives the literal for its being better.
+    fn require_score(&mut self, limit: Limit) -> Result<Lit, Unfit> {
+        let Encoding { filling, circuit, done, .. } = &mut self.encoding;
+        let Some(loss) = filling.loss else { return Ok(circuit.formula.constant(false)) };
+        let [as_good, better] = [1, 0].map(|more| {
+            let is_worse = circuit.expressions.at_least(loss, limit.rank().loss.saturating_add(more));
+            circuit.expressions.not(is_worse)
+        });
+        let (is_as_good, is_better) = (circuit.literal(as_good)?, circuit.literal(better)?);
+
+        let price = self.prices.at_least_for(as_good, filling, &circuit.expressions);
+        circuit.formula.add([if limit.admits(Rank { price, ..limit.rank() }) { is_as_good } else { is_better }]);
+        let fewest = self.prices.at_least_for(better, filling, &circuit.expressions).moves as usize;
+        for need in tightness::needed(done.len(), &self.cliques, fewest, self.budget)? {
+            circuit.formula.add(need.iter().map(|&id| done[id]).chain([!is_better]));
+        }
+        Ok(is_better)
     }
 
     /// Goes on for about so much work.
@@ -142,23 +166,28 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn is_wanted(&self, price: Price) -> bool {
-        self.limit.is_none_or(|limit| limit.admits(price))
+    fn is_wanted(&self, rank: Rank) -> bool {
+        self.limit.is_none_or(|limit| limit.admits(rank))
+    }
+
+    /// Whatever its score.
+    fn may_be_wanted(&self, price: Price) -> bool {
+        let loss = self.encoding.filling.loss.map_or(0, |loss| self.encoding.circuit.expressions.bounds(loss).0);
+        self.is_wanted(Rank { loss, price })
     }
 
     fn run_cover(&mut self, work: u64) -> Result<Progress, Unfit> {
         let Some(mut cover) = self.cover.take() else { return Ok(Progress::Paused) };
-        let wanted = |chosen: &[ActionId]| {
-            self.limit.is_none_or(|limit| limit.admits(self.prices.at_least_with(chosen.iter().copied())))
-        };
+        let wanted = |chosen: &[ActionId]| self.may_be_wanted(self.prices.at_least_with(chosen.iter().copied()));
         let progress = match cover.run(work, wanted, self.budget)? {
             cover::Search::Paused => Progress::Paused,
             cover::Search::Exhausted => Progress::Exhausted { doubt: self.doubt },
             cover::Search::Found(chosen) => match self.judge(&chosen)? {
-                Verdict::Solution(fill) => {
+                Verdict::Solution(fill) if self.is_wanted(fill.rank) => {
                     (self.found[1], self.rejected_covers) = (self.found[1] + 1, 0);
-                    if self.is_wanted(fill.price) { Progress::Found(fill) } else { Progress::Paused }
+                    Progress::Found(fill)
                 }
+                Verdict::Solution(_) => Progress::Paused,
                 _ => {
                     self.rejected_covers += 1;
                     Progress::Paused
@@ -182,7 +211,7 @@ impl<'a> Search<'a> {
         let Encoding { circuit, done, .. } = &self.encoding;
         let chosen: Vec<ActionId> = (0..done.len()).filter(|&id| circuit.formula.holds(done[id])).collect();
         match self.judge(&chosen)? {
-            Verdict::Solution(fill) if self.is_wanted(fill.price) => {
+            Verdict::Solution(fill) if self.is_wanted(fill.rank) => {
                 self.found[0] += 1;
                 self.forbid_again(&chosen, &fill)?;
                 return Ok(Progress::Found(fill));
@@ -229,13 +258,13 @@ impl<'a> Search<'a> {
         let least = self.prices.of(chosen);
         let (verdict, is_in_doubt) = match ordered {
             Ordered::Found(fill) => {
-                let is_dearer = fill.price > least;
+                let is_dearer = fill.rank.price > least;
                 (Verdict::Solution(fill), is_dearer)
             }
             Ordered::Impossible => (Verdict::Impossible, false),
             Ordered::GaveUp => (Verdict::Doubtful, true),
         };
-        if is_in_doubt && self.is_wanted(least) {
+        if is_in_doubt && self.may_be_wanted(least) {
             (self.doubt, self.doubts) = (Some(self.doubt.map_or(least, |known| known.min(least))), self.doubts + 1);
         }
         Ok(verdict)
@@ -249,7 +278,7 @@ impl<'a> Search<'a> {
         let is_known =
             |&var: &Var| filling.flow_of(var).is_some() || expressions.domains[var as usize].only().is_some();
         let failed = expressions.conjuncts(&filling.ending).iter().filter(|&&one| !expressions.holds(one, &end));
-        let vars = failed.map(|&one| expressions.reads(one)).find(|vars| vars.iter().all(is_known))?;
-        Some(Verdict::Unsolved(vars, end))
+        let condition = failed.copied().find(|&one| expressions.reads(one).iter().all(is_known))?;
+        Some(Verdict::Unsolved(expressions.culprits(condition, &end), end))
     }
 }

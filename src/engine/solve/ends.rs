@@ -12,7 +12,7 @@ use crate::engine::model::Model;
 use crate::engine::sat::{self, Limit, Progress, Search, Unfit};
 use crate::host::{Budget, Stop};
 use crate::puzzle::rules::Game;
-use crate::search::Price;
+use crate::search::Rank;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Listing {
@@ -64,9 +64,8 @@ impl Solver {
             return Ok(Listing::Done);
         }
 
-        let price =
-            optimal.filter(|own| own.is_shortest).map(|own| Price { cost: own.cost, moves: own.moves.len() as u64 });
-        match list_fills(game, &model, price, budget, visit) {
+        let rank = optimal.filter(|own| own.is_shortest).map(|own| own.rank(game.puzzle.sense()));
+        match list_fills(game, &model, rank, budget, visit) {
             Ok(Ok(listing)) => {
                 notes.extend(Some(Note::Decided(Method::Filling)).filter(|_| listing == Listing::Done));
                 Ok(listing)
@@ -86,35 +85,35 @@ fn has_one_goal_state(model: &Model) -> bool {
 fn list_fills(
     game: Game,
     model: &Model,
-    mut price: Option<Price>,
+    mut rank: Option<Rank>,
     budget: &Budget,
     visit: Visit,
 ) -> Result<Result<Listing, Failure>, Unfit> {
     sat::preparation_work(model)?;
-    let mut search = Search::new(model, budget)?;
+    let mut search = Search::new(model, game.puzzle.sense(), budget)?;
     // A loose move may lead to several ends from one choice.
     if !search.is_plain() {
         return Ok(Ok(Listing::Open));
     }
-    if price.is_none() {
+    if rank.is_none() {
         loop {
             match search.run(TURN)? {
-                Progress::Found(fill) => search.tighten(Limit::Below(*price.insert(fill.price)))?,
+                Progress::Found(fill) => search.tighten(Limit::Below(*rank.insert(fill.rank)))?,
                 Progress::Exhausted { doubt: None } => break,
                 Progress::Exhausted { doubt: Some(_) } => return Ok(Ok(Listing::Open)),
                 Progress::Paused => {}
             }
         }
-        search = Search::new(model, budget)?;
+        search = Search::new(model, game.puzzle.sense(), budget)?;
     }
-    let Some(price) = price else { return Ok(Ok(Listing::Done)) };
+    let Some(rank) = rank else { return Ok(Ok(Listing::Done)) };
 
-    search.tighten(Limit::AtMost(price))?;
+    search.tighten(Limit::AtMost(rank))?;
     let (mut seen, mut memory) = (HashSet::default(), budget.resources.reservation());
     loop {
         match search.run(TURN)? {
             Progress::Found(fill) if !seen.contains(&fill.end) => {
-                let solution = match replay::prove(game, &fill.route(model), price) {
+                let solution = match replay::prove(game, &fill.route(model), rank.price) {
                     Ok(solution) => Solution { is_shortest: true, ..solution },
                     Err(error) => return Ok(Err(Failure::Error(error))),
                 };

@@ -8,6 +8,7 @@ mod planner;
 mod proof;
 mod replay;
 mod schedule;
+mod scored;
 mod space;
 mod stored;
 mod strategies;
@@ -25,6 +26,7 @@ pub use note::{Note, Obstacle};
 use planner::{Failure, Planner};
 pub use proof::Proof;
 pub use replay::Solution;
+use scored::Maximizer;
 pub use space::{LevelSpace, lower, with_space};
 use stored::Stored;
 pub use stored::level_fingerprint;
@@ -120,9 +122,17 @@ impl Solver {
         self.run_level(game, stop, |budget, all_notes| {
             let (game, notes) = (game.within(budget), RefCell::default());
             let (tuning, library, lowered) = (&self.tuning, &self.library, &lower(game, &self.tuning, budget));
-            let mut planner =
-                Planner::new(Question { game, lowered, aim, budget, tuning, library, notes: &notes }, on_solution);
-            let result = planner.solve();
+            let question = Question { game, lowered, aim, budget, tuning, library, notes: &notes };
+            let (result, give_up): (_, Box<dyn FnOnce(Stop) -> Answer>) = match game.puzzle.sense() {
+                Some(sense) => {
+                    let mut maximizer = Maximizer::new(question, sense, on_solution);
+                    (maximizer.solve(), Box::new(|stop| maximizer.give_up(stop)))
+                }
+                None => {
+                    let mut planner = Planner::new(question, on_solution);
+                    (planner.solve(), Box::new(|stop| planner.give_up(stop)))
+                }
+            };
             all_notes.extend(notes.take());
             let stop = match result {
                 Ok(answer) => return Ok(answer),
@@ -131,7 +141,7 @@ impl Solver {
                 Err(Failure::Stopped(Stop::Fault)) => self.fault(game, budget).map_or_else(Ok, Err)?,
                 Err(Failure::Stopped(stop)) => stop,
             };
-            Ok(planner.give_up(stop))
+            Ok(give_up(stop))
         })
     }
 

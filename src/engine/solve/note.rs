@@ -68,6 +68,8 @@ pub enum Note {
     Filling {
         actions: usize,
     },
+    /// More, or less, of each of these counters is never worse for the score.
+    Dominance(Vec<usize>),
     Overshooting,
     Started(Method),
     Declined(Method, Obstacle),

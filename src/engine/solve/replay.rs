@@ -10,6 +10,8 @@ use crate::text::diagnostic::{Code, Diagnostic};
 #[derive(Clone, Debug, Default)]
 pub struct Solution {
     pub cost: u64,
+    /// Of its end, in a spec with a score.
+    pub score: Option<i64>,
     /// Each with its cost.
     pub moves: Vec<(Play, u64)>,
     /// It is proved that no solution of its cost has fewer moves.
@@ -112,7 +114,7 @@ fn heading(rewrite: &Rewrite, layout: &Layout, state: &State) -> Option<Directio
 pub(super) fn prove(game: Game, route: &[Vec<Change>], price: Price) -> Result<Solution, Diagnostic> {
     let checked = |(solution, end): (Solution, State)| {
         if game.is_goal(&end)? && (solution.cost, solution.moves.len() as u64) == (price.cost, price.moves) {
-            return Ok(solution);
+            return Ok(Solution { score: game.score(&end)?, ..solution });
         }
         Err(mismatch("its solution does not end in a goal at the cost that it claims"))
     };

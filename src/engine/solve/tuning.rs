@@ -18,10 +18,12 @@ pub enum Shortcut {
     Gates,
     Backward,
     Symmetry,
+    /// With it, the bounds on a score.
+    Dominance,
 }
 
 impl Shortcut {
-    pub const ALL: [Shortcut; 10] = [
+    pub const ALL: [Shortcut; 11] = [
         Shortcut::Compiling,
         Shortcut::Interpreting,
         Shortcut::Positions,
@@ -32,6 +34,7 @@ impl Shortcut {
         Shortcut::Gates,
         Shortcut::Backward,
         Shortcut::Symmetry,
+        Shortcut::Dominance,
     ];
 }
 

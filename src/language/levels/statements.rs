@@ -13,6 +13,11 @@ fn is_clause(text: &str) -> bool {
     ["\"", "target \"", "with ", "links ", "expect "].iter().any(|start| text.trim_start().starts_with(start))
 }
 
+/// Whether a line ends in the middle of a list.
+fn goes_on(text: &str) -> bool {
+    text.trim_end().ends_with(',')
+}
+
 /// Whether a line begins one. `level: 3` and `level "one"` are titles.
 pub fn begins(text: &str, next: &str) -> bool {
     let Some(rest) = text.trim().strip_prefix("level").map(str::trim_start) else { return false };
@@ -35,7 +40,7 @@ pub fn find(puzzle: &Puzzle, source: &Arc<Source>, lines: &[Line]) -> Vec<(Range
             let mut block_quotes = text(start).matches("\"\"\"").count();
             while end < lines.len()
                 && !begins(text(end), text(end + 1))
-                && (block_quotes % 2 == 1 || is_clause(text(end)))
+                && (block_quotes % 2 == 1 || is_clause(text(end)) || goes_on(text(end - 1)))
             {
                 block_quotes += text(end).matches("\"\"\"").count();
                 end += 1;

@@ -13,18 +13,20 @@ use super::{Tally, with_game};
 use crate::engine::solve::{Answer, Listing, Method, Note, Shortcut, Solution, Solver, Tuning};
 use crate::host::{Limits, Resources};
 use crate::properties::{are_seeds_usual, chance, for_seeds, pick};
+use crate::puzzle::Sense;
 use crate::puzzle::board::State;
 use crate::puzzle::rules::Game;
 use crate::study::ends;
 
 const MOST_STATES: usize = 3000;
 
-/// The least cost and length, with the ends at that price.
+/// The cost and length of the optimal solutions, and their ends.
 type Best = Option<((u64, usize), HashSet<State>)>;
 
-fn best_ends(game: Game) -> Option<Best> {
+pub fn best_ends(game: Game) -> Option<Best> {
     let (mut states, mut open) = (vec![game.setup.start.clone()], BinaryHeap::from([Reverse(((0, 0), 0))]));
     let (mut seen, mut best): (HashSet<State>, Best) = (HashSet::new(), None);
+    let mut best_score = None;
     while let Some(Reverse((price, number))) = open.pop() {
         let state = states[number].clone();
         if !seen.insert(state.clone()) {
@@ -34,7 +36,12 @@ fn best_ends(game: Game) -> Option<Best> {
             open.push(Reverse(((price.0 + outcome.cost, price.1 + 1), states.len())));
             states.push(outcome.state);
         }
-        if game.is_goal(&state).ok()? && best.as_ref().is_none_or(|best| best.0 == price) {
+        let score =
+            game.score(&state).ok()?.map(|own| if game.puzzle.sense() == Some(Sense::Minimize) { -own } else { own });
+        if score > best_score {
+            (best, best_score) = (None, score);
+        }
+        if game.is_goal(&state).ok()? && score == best_score && best.as_ref().is_none_or(|best| best.0 == price) {
             best.get_or_insert((price, HashSet::new())).1.insert(state);
         }
         if seen.len() > MOST_STATES {
@@ -108,7 +115,7 @@ fn audit(seeds: u64, family: fn(&mut Rng) -> String, wanted: &[(&str, usize)]) {
     }
 }
 
-const DECLARATIONS: &str = "piece Mark 1..3\npiece Wall \"#\"\nfloor Ice \"~\"\nfloor Seen\ncounter n 0..3\ncounter big 0..400\n\
+const DECLARATIONS: &str = "piece Mark 1..3\npiece Wall \"#\"\nfloor Ice \"~\"\nfloor Seen\ncounter n 0..3\ncounter big 0..400\njoined [a:Mark a]\n\
     let near(a, b) = abs(row(a) - row(b)) + abs(column(a) - column(b)) == 1\n";
 
 fn condition(random: &mut Rng) -> &'static str {
@@ -157,6 +164,8 @@ fn goal(random: &mut Rng) -> &'static str {
             "count([a:Mark b:Mark] if a != b) >= 3",
             "(if some(2) then count(2) else count(1) - 1) >= 2",
             "no(.) and sorted",
+            "bodies(Mark) == 1 and count(Mark) >= 3",
+            "bodies(1) <= 2 and count(1) >= 3",
             "column(1) == 2 and row(2) == 1",
             "n == 3",
             "n == 1 and count(Mark) >= 3",
@@ -208,12 +217,12 @@ const PLACINGS: &[&str] = &[
     "fixed: [c:any on Ice] -> [_ on Seen]",
 ];
 
-fn placing(random: &mut Rng) -> String {
+pub fn placing(random: &mut Rng) -> String {
     let moves = (0..random.usize(1..=3)).map(|_| dressed(random, PLACINGS)).collect_vec();
     level(random, &moves, &[])
 }
 
-fn drawing_lines(random: &mut Rng) -> String {
+pub fn drawing_lines(random: &mut Rng) -> String {
     let rules = [
         "orthogonal: [1 c:.] -> [2 1]",
         "orthogonal: [1 c:.] -> [2 1]",
@@ -249,7 +258,7 @@ fn nearly_filling(random: &mut Rng) -> String {
 }
 
 /// Counts that are just enough, or one too many, for the rows, columns or labels that exclude each other.
-fn pigeonholes(random: &mut Rng) -> String {
+pub fn pigeonholes(random: &mut Rng) -> String {
     let lines = [
         "row(d) == row(c)",
         "column(d) == column(c)",

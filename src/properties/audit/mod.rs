@@ -8,6 +8,7 @@ mod claims;
 mod families;
 mod fills;
 pub mod graph;
+mod scores;
 mod twists;
 mod walkers;
 

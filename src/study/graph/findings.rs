@@ -23,6 +23,7 @@ pub struct Findings {
 }
 
 pub struct Solvable {
+    pub score: Option<i64>,
     pub price: Price,
     pub solutions: BigUint,
     /// The states of one optimal solution.
@@ -85,6 +86,7 @@ impl Solvable {
         };
         let loss = |path: Vec<Node>| graph.walk(&path).map(|(way, board)| Loss { path, way, board });
         Ok(Some(Solvable {
+            score: prospects.score(START),
             price,
             solutions: prospects.count_solutions()?,
             bottlenecks: graph.bottlenecks(&path)?,

@@ -32,6 +32,8 @@ pub enum Omitted {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Remainder {
     Costs(u64),
+    /// The best score, and its cost.
+    Scores(i64, u64),
     Unsolvable,
     /// The search was too long.
     Unknown,
@@ -75,7 +77,9 @@ impl StateGraph<'_> {
         };
         let solver = Solver::new(Resources::interruptible(limits, Arc::clone(&resources.interrupt)));
         match solver.solve(game).result {
-            Ok(Answer::Solved(solution)) => Ok(Remainder::Costs(solution.cost)),
+            Ok(Answer::Solved(solution)) => Ok(solution
+                .score
+                .map_or(Remainder::Costs(solution.cost), |score| Remainder::Scores(score, solution.cost))),
             Ok(Answer::Unsolvable(_)) => Ok(Remainder::Unsolvable),
             Ok(Answer::Unknown { stop: Stop::Interrupted, .. }) => Err(Stop::Interrupted.into()),
             Ok(_) => Ok(Remainder::Unknown),

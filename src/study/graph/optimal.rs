@@ -7,9 +7,11 @@ use foldhash::HashMap;
 use num_bigint::BigUint;
 
 use super::{Node, Pace, START, Setback, StateGraph};
+use crate::engine::score;
 use crate::host::{Reservation, Stop};
+use crate::puzzle::Sense;
 use crate::puzzle::board::State;
-use crate::search::Price;
+use crate::search::{Loss, Price, Rank};
 use crate::text::diagnostic::{Code, Diagnostic};
 
 const DEAD: Price = Price { cost: u64::MAX, moves: u64::MAX };
@@ -17,20 +19,47 @@ const DEAD: Price = Price { cost: u64::MAX, moves: u64::MAX };
 pub struct Prospects<'a> {
     pub graph: &'a StateGraph<'a>,
     prices: Vec<Price>,
+    /// For each state, the best that a solution from it ends with. It is empty without a score.
+    losses: Vec<Loss>,
     _memory: Reservation,
 }
 
 impl<'a> Prospects<'a> {
     pub fn new(graph: &'a StateGraph<'a>) -> Result<Prospects<'a>, Stop> {
-        let memory = graph.budget.reserve(graph.states() * (size_of::<Price>() + size_of::<Node>()))?;
-        let mut prospects = Prospects { graph, prices: vec![DEAD; graph.states()], _memory: memory };
+        let memory = graph.budget.reserve(graph.states() * (size_of::<Rank>() + size_of::<Node>()))?;
+        let mut prospects =
+            Prospects { graph, prices: vec![DEAD; graph.states()], losses: Vec::new(), _memory: memory };
         let goals = graph.states.goals.ones().map(|goal| goal as Node);
         graph.states.goals.ones().for_each(|goal| prospects.prices[goal] = Price::ZERO);
-        match graph.states.costs.uniform() {
+        if let Some(sense) = graph.game.puzzle.sense() {
+            prospects.score_goals(sense)?;
+        }
+        match graph.states.costs.uniform().filter(|_| prospects.losses.is_empty()) {
             Some(cost) => prospects.spread_evenly(goals.collect(), cost)?,
             None => prospects.spread_cheapest_first(goals)?,
         }
         Ok(prospects)
+    }
+
+    fn score_goals(&mut self, sense: Sense) -> Result<(), Stop> {
+        let graph = self.graph;
+        let (mut expander, mut pace) = (graph.level.space().expander(graph.budget), Pace::new(graph.budget));
+        self.losses = vec![Loss::MAX; graph.states()];
+        for goal in graph.states.goals.ones() {
+            pace.tick()?;
+            self.losses[goal] = score::loss(sense, expander.score(graph.states.store.get(goal))?.ok_or(Stop::Fault)?);
+        }
+        Ok(())
+    }
+
+    fn rank(&self, node: Node) -> Rank {
+        Rank { loss: self.losses.get(node as usize).copied().unwrap_or(0), price: self.prices[node as usize] }
+    }
+
+    /// That of the optimal solutions from a state that is not dead, if the spec has one.
+    pub fn score(&self, node: Node) -> Option<i64> {
+        // The turn from a score to a loss is its own inverse.
+        Some(score::loss(self.graph.game.puzzle.sense()?, self.rank(node).loss))
     }
 
     fn spread_evenly(&mut self, mut queue: VecDeque<Node>, cost: u64) -> Result<(), Stop> {
@@ -51,17 +80,20 @@ impl<'a> Prospects<'a> {
     /// Dijkstra's method, backward from all goals at once.
     fn spread_cheapest_first(&mut self, goals: impl Iterator<Item = Node>) -> Result<(), Stop> {
         let (mut pace, mut memory) = (Pace::new(self.graph.budget), self.graph.budget.resources.reservation());
-        let mut queue: BinaryHeap<_> = goals.map(|goal| Reverse((Price::ZERO, goal))).collect();
-        while let Some(Reverse((price, node))) = queue.pop() {
+        let mut queue: BinaryHeap<_> = goals.map(|goal| Reverse((self.rank(goal), goal))).collect();
+        while let Some(Reverse((rank, node))) = queue.pop() {
             pace.tick()?;
-            memory.cover(queue.len() * size_of::<(Price, Node)>())?;
-            if price > self.prices[node as usize] {
+            memory.cover(queue.len() * size_of::<(Rank, Node)>())?;
+            if rank > self.rank(node) {
                 continue;
             }
             for &earlier in self.graph.backward.of(node) {
-                let offer = price + Price::of_move(self.graph.cost(earlier, node));
-                if offer < self.prices[earlier as usize] {
-                    self.prices[earlier as usize] = offer;
+                let offer = Rank { price: rank.price + Price::of_move(self.graph.cost(earlier, node)), ..rank };
+                if offer < self.rank(earlier) {
+                    self.prices[earlier as usize] = offer.price;
+                    if let Some(loss) = self.losses.get_mut(earlier as usize) {
+                        *loss = offer.loss;
+                    }
                     queue.push(Reverse((offer, earlier)));
                 }
             }
@@ -76,7 +108,7 @@ impl<'a> Prospects<'a> {
 
     /// Without a goal, no state is.
     pub fn is_dead(&self, node: Node) -> bool {
-        self.price(node).is_none() && !self.graph.game.puzzle.goals.is_empty()
+        self.price(node).is_none() && self.graph.game.puzzle.has_goal()
     }
 
     /// The state with the greatest price; of several, the nearest to the start.
@@ -92,10 +124,12 @@ impl<'a> Prospects<'a> {
         Err(costs.fold(mistake, |mistake, (_, span)| mistake.at(span, "these add up to too much")))
     }
 
-    /// The successors with which an optimal solution from a state can begin. A goal has none.
+    /// The successors with which an optimal solution from a state can begin. Where one ends, there is none.
     pub fn best_successors(&self, node: Node) -> impl Iterator<Item = Node> {
-        let own = self.prices[node as usize];
-        let is_best = move |next, cost| self.price(next).is_some_and(|rest| rest + Price::of_move(cost) == own);
+        let own = self.rank(node);
+        let is_best = move |next, cost| {
+            self.price(next).is_some_and(|rest| Rank { price: rest + Price::of_move(cost), ..self.rank(next) } == own)
+        };
         self.graph.exits(node).filter(move |&(next, cost)| is_best(next, cost)).map(|(next, _)| next)
     }
 

@@ -75,7 +75,11 @@ impl StateGraph<'_> {
 
     pub(super) fn solution(&self, path: &[Node]) -> Result<Solution, Setback> {
         let (solution, end) = self.walk(path)?;
-        if self.game.is_goal(&end)? { Ok(solution) } else { Err(disagreement().into()) }
+        if self.game.is_goal(&end)? {
+            Ok(Solution { score: self.game.score(&end)?, ..solution })
+        } else {
+            Err(disagreement().into())
+        }
     }
 
     /// A state's board, without the glyphs of the `alike` pieces that have moved.

@@ -138,6 +138,11 @@ impl Interpreter {
         self.level.packing.most_states
     }
 
+    /// The word of a state, and the bits of it, that hold how far a counter is above its low end.
+    pub fn counter_bits(&self, counter: usize) -> (usize, u64) {
+        self.level.packing.counter_bits(counter)
+    }
+
     pub fn difference(&self, before: &[u64], after: &[u64]) -> Vec<Change> {
         let (alphabet, slots, mut changes) = (&self.level.program.alphabet, self.store.symbols.len(), Vec::new());
         self.writes(before, after, |Entry { slot, value }| {

@@ -119,6 +119,11 @@ impl Sort {
 impl Packing {
     pub const BYTES_PER_SLOT: usize = size_of::<Site>() + 2 * size_of::<u32>();
 
+    pub fn counter_bits(&self, counter: usize) -> (usize, u64) {
+        let field = self.counters[counter].0;
+        (field.word as usize, field.mask() << field.shift)
+    }
+
     pub fn new(program: &Program, survey: &Survey, frame: &Frame) -> Packing {
         let alphabet = &program.alphabet;
         let drawn = alphabet.symbols().zip(&survey.drawn).filter(|own| *own.1 > 0);

@@ -6,7 +6,10 @@ use crate::engine::sat::{self, Limit, Progress, Search, Unfit};
 use crate::engine::solve::task::Question;
 use crate::engine::solve::{Method, Note, Obstacle, Proof, Savings, Standing, Strategy, Task, Turn};
 use crate::host::Stop;
-use crate::search::Price;
+use crate::search::{Price, Rank};
+
+/// The beams often have a tour before its clauses could be written down, so those wait so many times longer.
+const PATIENCE_WITH_BEAMS: u64 = 16;
 
 struct Filling<'t> {
     question: Question<'t>,
@@ -18,18 +21,24 @@ struct Filling<'t> {
     savings: Savings,
 }
 
-/// Where moves can be made in many orders, searches over states are hopeless, and this gets nearly all the work.
+/// Where moves can be made in many orders, or their conditions take long to work out, searches over states are
+/// hopeless, and this gets nearly all the work.
 pub fn in_any_order<'t>(task: &'t Task) -> Started<'t> {
     let filling = Filling::new(task, Method::Filling)?;
-    if has_independent_moves(filling.model) { Ok(Box::new(filling)) } else { Err(Obstacle::Moot) }
+    if defies_search(filling.model) { Ok(Box::new(filling)) } else { Err(Obstacle::Moot) }
 }
 
 /// Where each move goes on from the last, as in a tour, they often do as well.
 pub fn in_one_line<'t>(task: &'t Task) -> Started<'t> {
-    if has_independent_moves(task.compiled()?.0) {
+    if defies_search(task.compiled()?.0) {
         return Err(Obstacle::Moot);
     }
-    Ok(Box::new(Filling::new(task, Method::Tracing).map_err(|_| Obstacle::Moot)?))
+    let filling = Filling::new(task, Method::Tracing).map_err(|_| Obstacle::Moot)?;
+    Ok(Box::new(Filling { preparation: filling.preparation * PATIENCE_WITH_BEAMS, ..filling }))
+}
+
+fn defies_search(model: &Model) -> bool {
+    model.flat().unwrap_or_default().iter().any(|op| op.terms().next().is_some()) || has_independent_moves(model)
 }
 
 /// Whether the first move that is legal at the start changes no cell that some other one does.
@@ -55,7 +64,7 @@ impl<'t> Filling<'t> {
         let Some(search) = &mut self.search else {
             self.savings.add(work);
             if self.savings.spend(self.question.tuning.patience(self.preparation)) {
-                let search = self.search.insert(Search::new(self.model, self.question.budget)?);
+                let search = self.search.insert(Search::new(self.model, None, self.question.budget)?);
                 self.question.note(Note::Filling { actions: search.actions() });
             }
             return Ok(Turn::Paused { work, bound: self.search.as_ref().map_or(Price::ZERO, Search::lower_bound) });
@@ -63,10 +72,10 @@ impl<'t> Filling<'t> {
 
         let (before, best) = (search.work(), standing.best_price());
         if let Some(best) = best {
-            search.tighten(Limit::Below(best))?;
+            search.tighten(Limit::Below(Rank { loss: 0, price: best }))?;
         }
         match (search.run(work)?, best) {
-            (Progress::Found(fill), _) => standing.offer(fill.route(self.model), fill.price),
+            (Progress::Found(fill), _) => standing.offer(fill.route(self.model), fill.rank.price),
             (Progress::Paused, _) => {}
             (Progress::Exhausted { doubt: Some(doubt) }, _) if best.is_none_or(|best| doubt < best) => {
                 standing.prove(doubt);

@@ -41,6 +41,8 @@ pub enum Method {
     Greedy,
     Relaxed,
     Features,
+    /// It has no row, since it goes on where the schedule ends.
+    Scoring,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
