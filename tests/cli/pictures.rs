@@ -251,3 +251,12 @@ fn the_page_works_in_a_browser() {
     });
     assert_eq!(serde_json::from_str::<Value>(&seen).unwrap(), wanted);
 }
+
+#[test]
+fn a_picture_calls_only_an_optimal_solution_the_best() {
+    let draw = |method| {
+        let call = ["solve", "sliding-tiles", "--board", "8 6 7\n2 5 4\n3 . 1", "--svg", "-", "--method", method];
+        Sandbox::new().puz(&call).stdout.contains("the fewest possible")
+    };
+    assert_eq!([draw("astar"), draw("greedy")], [true, false]);
+}

@@ -118,11 +118,10 @@ impl Inputs {
         }
         let chosen = self.choice.select(&drafts)?;
         let numbered = drafts.into_iter().zip(1..).filter(|(_, number)| chosen.contains(number));
-        let Some(printed) = &self.choice.state else { return Ok(spec.levels(numbered, purpose)) };
-
-        // A state is of one level.
-        let mut levels = spec.levels(numbered.take(1), purpose);
-        if let Some(setup) = levels.first_mut().and_then(|level| level.setup.as_mut()) {
+        let mut levels = spec.levels(numbered, purpose);
+        if let Some(printed) = &self.choice.state
+            && let Some(setup) = levels.first_mut().and_then(|level| level.setup.as_mut())
+        {
             setup.start = state::read(spec.game(setup), &Source::new("--state", printed))?;
         }
         Ok(levels)
@@ -150,7 +149,7 @@ impl Inputs {
                 .into());
         }
         let mut warnings = spec.diagnostics.clone();
-        if self.choice.level.is_none() && self.choice.state.is_none() && purpose == Purpose::Search {
+        if self.choice.level.is_none() && purpose == Purpose::Search {
             warnings.extend(spec.warnings_beside(&levels));
         }
         if self.choice.deny_warnings {
@@ -163,7 +162,12 @@ impl Inputs {
         }
         console.report_all(&warnings);
         self.choice.leave_out(&mut spec)?;
-        Ok(Loaded { spec, levels, bytes })
+        let mut loaded = Loaded { spec, levels, bytes };
+        // A state is of one level.
+        if self.choice.state.is_some() {
+            loaded.keep_first(console);
+        }
+        Ok(loaded)
     }
 }
 
@@ -173,10 +177,19 @@ impl Loaded {
         let level = &self.levels[0];
         let Some(setup) = &level.setup else { return Err(Failure::Mistakes(level.diagnostics.clone())) };
         console.report_all(&level.diagnostics);
-        if self.levels.len() > 1 {
-            console.say(&format!("Using {} of {}; `--level` picks another.\n", level.title(), self.levels.len()));
-        }
+        self.mention_others(console);
         Ok((level, setup))
+    }
+
+    pub fn keep_first(&mut self, console: &mut Console) {
+        self.mention_others(console);
+        self.levels.truncate(1);
+    }
+
+    fn mention_others(&self, console: &mut Console) {
+        if let [first, _, ..] = &self.levels[..] {
+            console.say(&format!("Using {} of {}; `--level` picks another.\n", first.title(), self.levels.len()));
+        }
     }
 
     /// What the levels that cannot be read will make the exit status.

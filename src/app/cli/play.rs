@@ -72,7 +72,10 @@ impl Play {
         if spec.has_errors() {
             return Err(spec.all_diagnostics(&spec.own_levels()));
         }
-        let levels = self.inputs.read_levels(&spec, Purpose::Search).map_err(|mistake| vec![mistake])?;
+        let mut levels = self.inputs.read_levels(&spec, Purpose::Search).map_err(|mistake| vec![mistake])?;
+        if self.inputs.choice.state.is_some() {
+            levels.truncate(1);
+        }
         self.inputs.choice.leave_out(&mut spec).map_err(|mistake| vec![mistake])?;
         Ok(Pack { spec, levels })
     }

@@ -129,14 +129,7 @@ pub(super) fn prepare_drawing(
         }
         overwrite.check_drawing(output)?;
     }
-    if loaded.levels.len() > 1 {
-        console.say(&format!(
-            "Using {} of {}; `--level` picks another.\n",
-            loaded.levels[0].title(),
-            loaded.levels.len()
-        ));
-        loaded.levels.truncate(1);
-    }
+    loaded.keep_first(console);
     Ok(())
 }
 
@@ -227,28 +220,28 @@ impl Solve {
         }
         // The first host has the results.
         let picture = self.svg.as_ref().filter(|_| resources.site.get().is_none_or(|site| site.own() == 0));
-        match (picture, answer) {
-            (None, _) => entry,
-            (Some(path), Answer::Solved(solution) | Answer::Feasible { solution, .. }) => {
-                self.with_picture(entry, path, level, game, solution)
-            }
-            (Some(path), _) => Entry {
-                aside: format!("There is no solution to draw, so `{}` is not written.\n", path.display()),
-                ..entry
-            },
+        match picture {
+            Some(path) => self.with_picture(entry, path, level, game, answer),
+            None => entry,
         }
     }
 
-    fn with_picture(&self, entry: Entry, path: &Path, level: &Level, game: Game, solution: &Solution) -> Entry {
+    fn with_picture(&self, entry: Entry, path: &Path, level: &Level, game: Game, answer: &Answer) -> Entry {
         let written =
-            match picture::solution(game, level, solution, if self.animate { Form::Animation } else { Form::Strip }) {
-                Ok(svg) if is_standard_output(path) => return Entry { aside: entry.output, output: svg, ..entry },
+            match picture::solution(game, level, answer, if self.animate { Form::Animation } else { Form::Strip }) {
+                None => {
+                    let aside = format!("There is no solution to draw, so `{}` is not written.\n", path.display());
+                    return Entry { aside, ..entry };
+                }
+                Some(Ok(svg)) if is_standard_output(path) => {
+                    return Entry { aside: entry.output, output: svg, ..entry };
+                }
                 // A file may have been put there during the search.
-                Ok(svg) => self
+                Some(Ok(svg)) => self
                     .overwrite
                     .check_drawing(path)
                     .and_then(|()| output::write(path, Replacing::Anything, |file| file.write_all(svg.as_bytes()))),
-                Err(mistake) => Err(mistake),
+                Some(Err(mistake)) => Err(mistake),
             };
         match written {
             Ok(()) => entry,

@@ -34,7 +34,7 @@ impl From<api::Error> for PyErr {
 /// The rules of a puzzle, checked and ready to run. Specs with the same text are equal.
 #[pyclass(frozen, eq, hash, module = "puzlang")]
 #[derive(PartialEq, Eq, Hash)]
-struct Spec(api::Spec);
+pub struct Spec(api::Spec);
 
 #[pymethods]
 impl Spec {

@@ -142,7 +142,9 @@ fn search(task: &Task, space: &Counted, estimate: &dyn Heuristic) -> Result<Resu
     }
 
     let lower_bound = at_start(level, estimate).map_or(0, |least| least.cost);
-    Ok(replay::follow(game, &route).and_then(|(solution, end)| match game.is_goal(&end)? {
+    let is_shortest = task.move_cost().is_some_and(|cost| cost > 0);
+    let followed = replay::follow(game, &route).map(|(solution, end)| (Solution { is_shortest, ..solution }, end));
+    Ok(followed.and_then(|(solution, end)| match game.is_goal(&end)? {
         true if solution.cost <= lower_bound => Ok(Answer::Solved(solution)),
         true => Ok(Answer::Feasible { solution, lower_bound }),
         false => Err(replay::mismatch("its solution does not end in a goal")),

@@ -22,7 +22,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::answers;
 use super::markup::xml;
-use crate::engine::solve::Solution;
+use crate::engine::solve::{Answer, Solution};
 use crate::language::spec::Level;
 use crate::puzzle::board::{Cell, Picture, Setup, State};
 use crate::puzzle::rules::Game;
@@ -111,10 +111,16 @@ pub fn check_size(game: Game, boards: usize) -> Result<(), Diagnostic> {
     )))
 }
 
-pub fn solution(game: Game, level: &Level, solution: &Solution, form: Form) -> Result<String, Diagnostic> {
+/// `None` if the answer has no solution to draw.
+pub fn solution(game: Game, level: &Level, answer: &Answer, form: Form) -> Option<Result<String, Diagnostic>> {
+    let (Answer::Solved(solution) | Answer::Feasible { solution, .. }) = answer else { return None };
     let least = if answers::counts_moves(game) { "the fewest possible" } else { "the least possible" };
-    let summary = format!("{}, {least}", answers::amount(game, solution.cost));
-    moves(game, title(game, level), summary, solution, form)
+    let mut summary = answers::amount(game, solution.cost);
+    // The first solution that is found need not be the best, nor the one with the best score the cheapest.
+    if matches!(answer, Answer::Solved(_)) && game.puzzle.score.is_none() {
+        summary += &format!(", {least}");
+    }
+    Some(moves(game, title(game, level), summary, solution, form))
 }
 
 /// The start and the board after each of some moves, under a title and a line of summary.

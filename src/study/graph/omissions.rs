@@ -95,7 +95,8 @@ fn without_each_rule(puzzle: &Puzzle) -> impl Iterator<Item = (Span, Puzzle)> {
         Step::Forced(_, rules, _) if rules.len() > 1 => {
             rules.iter().enumerate().map(|(nth, rule)| (index, Some(nth), &rule.span)).collect()
         }
-        Step::Forced(_, _, span) | Step::SettleSteps(_, span) => vec![(index, None, span)],
+        Step::Forced(_, rules, _) => rules.iter().map(|rule| (index, None, &rule.span)).collect(),
+        Step::SettleSteps(_, span) => vec![(index, None, span)],
         Step::SlideAll(slide) => vec![(index, None, &slide.span)],
         // These leave the player a choice, and so are never in `after`.
         _ => Vec::new(),
