@@ -193,6 +193,7 @@ fn links_fields_choices_and_the_score_are_shown() {
     window.wait_for("Links: 1-2 2->3=4");
     window.click(3, 3, "Which of these 2 moves?");
     assert!(window.press("1", "1 move, score 1").contains("Fields: 1,1 coal=1"));
+    window.press("h", "The best score from here is 2.");
 }
 
 #[test]

@@ -111,7 +111,7 @@ async function bundle(entry: string): Promise<string> {
 
 const [library, page] = process.argv.slice(2);
 if (!library || !page) throw new Error("usage: tsx bundle.ts LIBRARY.wasm PAGE.html");
-const packed = gzipSync(await readFile(library)).toString("base64");
+const packed = gzipSync(await readFile(library), { level: 9 }).toString("base64");
 const style = `<style id="style">${await bundle("page/style/all.css")}</style>`;
 const scripts = `<script id="library" type="text/plain">${packed}</script><script>${await bundle("page/main.ts")}</script>`;
 const html = (await read("page/page.html"))

@@ -58,6 +58,20 @@ visit("links are drawn, a piece is dragged along one, and a new level has them t
   await me.sees(/links 1-2, 1-3, 1->4 = 5[^$]*links 1-2, 1-3, 1->4 = 5/, ".sheet");
 });
 
+visit("a choice is picked, a field is shown, and the best score wins", {}, async (me) => {
+  const move = "move load fixed: choose n in 1..3 then [c:Cart] -> [c{coal = n}]";
+  const rules = `piece Cart "C"\nfield coal 0..3 of Cart\n${move}\nmaximize sum(coal(c) for [c:Cart])`;
+  await me.go(linkTo(`${rules}\nlevel: "C.C"`));
+  await me.sees("Optimal: score 6");
+  await me.drags([1, 1]);
+  await me.page.locator(".question").getByRole("button", { name: /n = 3/ }).click();
+  await me.sees("1 move, score 3");
+  assert.equal(await me.page.locator(".board defs").getByText("coal 3").count(), 1);
+  await me.followsHints();
+  await me.sees("Perfect!");
+  await me.seesLevels("Level 1 ✓");
+});
+
 visit("a ring is turned by dragging any of its pieces", {}, async (me) => {
   await me.go(linkTo('piece Ball "a" "b"\nmove ring: cycle (1 2 4 3)\nlevel: "aa\\nab"'));
   await me.seesBoard("aa/ab");
