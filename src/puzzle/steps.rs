@@ -21,20 +21,6 @@ pub struct Move {
     pub cost: Option<(Number, Span)>,
     /// The variable that holds the way it faces, if its cost asks.
     pub facing: Option<Variable>,
-    /// The variables that are used outside the step that binds them.
-    pub carried: Vec<Carried>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Carried {
-    Content(Variable),
-    /// Its corner.
-    Place(Variable),
-    /// The very cell that it matched.
-    Cell(Variable),
-    /// The first cell of the piece that it matched.
-    First(Variable),
-    Length(Variable),
 }
 
 #[derive(Clone, Debug)]

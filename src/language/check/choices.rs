@@ -10,7 +10,7 @@ use super::values::Value;
 use super::variables::{Bound, Held};
 use super::{Checker, SymbolKind};
 use crate::language::syntax::tree::{self, Options, Word};
-use crate::puzzle::{Carried, Choose, Cycle, Layer, Number, Sort, Values, too_many_choices};
+use crate::puzzle::{Choose, Cycle, Layer, Number, Sort, Values, too_many_choices};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::limits;
 use crate::text::source::Span;
@@ -18,7 +18,6 @@ use crate::text::source::Span;
 impl Checker<'_> {
     pub(super) fn choose(&mut self, written: &tree::Choose, context: Context) -> Option<Choose> {
         let variable = self.fresh_variable();
-        self.scope.carried.push(Carried::Content(variable));
         let ((options, guard), facing) = self.headed(context.inherited.to_vec(), |checker| {
             let options = checker.options(&written.options);
             if let Some((Sort::Label(layer), Values::Listed(labels))) = &options {

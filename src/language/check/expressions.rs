@@ -170,7 +170,7 @@ impl Checker<'_> {
                 return Some(argument.value.clone());
             }
             Some(Held::Match(_)) => {
-                let (layer, variable) = self.cell_variable(name, Carried::Content)?;
+                let (layer, variable) = self.cell_variable(name)?;
                 return Some(Value::of(Sort::Label(layer), Number::Label(layer, variable)));
             }
             None => {}

@@ -14,7 +14,7 @@ use super::values::Value;
 use super::{Checker, SymbolKind};
 use crate::language::syntax::tree::{self, Body, Braces, Expr, FieldValues, Form, Member, Statement, Word};
 use crate::puzzle::board::{Bare, Cell, Direction, Label, Marks};
-use crate::puzzle::{Carried, Entries, Field, Layer, Number, Sort, Table};
+use crate::puzzle::{Entries, Field, Layer, Number, Sort, Table};
 use crate::text::diagnostic::{Code, Diagnostic, listing, quote};
 use crate::text::limits;
 use crate::text::source::Span;
@@ -196,7 +196,7 @@ impl Checker<'_> {
                     .help(format!("name the piece or floor in a pattern, as in `[x:Box]`, and write `{name}(x)`")),
             );
         };
-        let (layer, variable) = self.cell_variable(variable, Carried::Content)?;
+        let (layer, variable) = self.cell_variable(variable)?;
         let field = &self.puzzle.fields[field];
         let value = match layer == field.layer {
             true => Number::lookup(&field.value_of, vec![Number::Label(layer, variable)]),

@@ -71,7 +71,7 @@ impl<'a> Checker<'a> {
             ("bodies", [class]) => self.bodies(class, whole)?,
             ("joined", [a, b]) => return self.are_joined([a, b], whole).map(Value::Condition),
             ("link" | "linked", [a, b]) => {
-                let [from, to] = self.two_cells(&name.text, [a, b], Carried::First)?;
+                let [from, to] = self.two_cells(&name.text, [a, b])?;
                 if name.text == "linked" {
                     return Some(Value::Condition(Condition::Linked(from, to)));
                 }
@@ -120,7 +120,7 @@ impl<'a> Checker<'a> {
 
     fn corner(&mut self, axis: Axis, subject: &Expr) -> Option<Number> {
         if let Some(name) = as_name(subject).filter(|name| is_lower_case(&name.text) && name.text != "any") {
-            return Some(Number::Corner(axis, self.cell_variable(name, Carried::Place)?.1));
+            return Some(Number::Corner(axis, self.cell_variable(name)?.1));
         }
         match as_class(subject) {
             Some(class) => Some(Number::FirstCorner(axis, self.class(&class)?)),
@@ -142,7 +142,7 @@ impl<'a> Checker<'a> {
         };
         let measured = self.matched(&name.text).filter(|matched| matched.has_length);
         let kind = measured.map_or(SymbolKind::Run, |matched| matched.kind);
-        self.variable(name, kind, Carried::Length).map(Number::Length)
+        self.variable(name, kind).map(Number::Length)
     }
 
     fn bodies(&mut self, argument: &Expr, whole: &Span) -> Option<Number> {
@@ -159,13 +159,13 @@ impl<'a> Checker<'a> {
 
     fn are_joined(&mut self, pair: [&Expr; 2], whole: &Span) -> Option<Condition> {
         self.check_not_in_joint(whole)?;
-        let [a, b] = self.two_cells("joined", pair, Carried::Cell)?;
+        let [a, b] = self.two_cells("joined", pair)?;
         Some(Condition::Joined(a, b))
     }
 
-    fn two_cells(&mut self, function: &str, pair: [&Expr; 2], usage: fn(Variable) -> Carried) -> Option<[Variable; 2]> {
+    fn two_cells(&mut self, function: &str, pair: [&Expr; 2]) -> Option<[Variable; 2]> {
         let [a, b] = pair.map(|argument| match as_name(argument).filter(|name| is_lower_case(&name.text)) {
-            Some(name) => self.cell_variable(name, usage),
+            Some(name) => self.cell_variable(name),
             None => self.fail(
                 Diagnostic::new(Code::TypeMismatch, format!("`{function}` takes two variables"))
                     .at(&argument.span, "not a variable")

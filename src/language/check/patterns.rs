@@ -10,7 +10,7 @@ use super::variables::{Bound, Held};
 use super::{Checker, SymbolKind};
 use crate::language::syntax::tree::{self, Braces, Content, Expr, FloorContent, Suffix, Word};
 use crate::puzzle::board::Label;
-use crate::puzzle::{Bracket, Capture, Carried, FloorWrite, Item, Layer, Number, PieceWrite, Run, Write};
+use crate::puzzle::{Bracket, Capture, FloorWrite, Item, Layer, Number, PieceWrite, Run, Write};
 use crate::text::diagnostic::{Code, Diagnostic, edited, plural};
 use crate::text::source::Span;
 
@@ -270,7 +270,7 @@ impl Checker<'_> {
             Content::Wildcard => Some((PieceWrite::Keep, None)),
             Content::Computed(expr) => self.computed_piece(expr).map(|piece| (piece, None)),
             Content::Reversed(name) => {
-                self.variable(name, SymbolKind::Run, Carried::Content).map(|run| (PieceWrite::RunReversed, Some(run)))
+                self.variable(name, SymbolKind::Run).map(|run| (PieceWrite::RunReversed, Some(run)))
             }
             Content::Class(class) => self.written_class(class),
         };
@@ -307,7 +307,7 @@ impl Checker<'_> {
                 Some(name) if let Some(index) = self.chosen_label(name, Layer::Floor) => FloorWrite::Computed(index),
                 Some(name) => {
                     self.check_not_computed(name, "floor")?;
-                    FloorWrite::Variable(self.variable(name, SymbolKind::FloorVariable, Carried::Content)?)
+                    FloorWrite::Variable(self.variable(name, SymbolKind::FloorVariable)?)
                 }
                 None => FloorWrite::Floor(self.one_floor(class)?),
             },
@@ -327,15 +327,13 @@ impl Checker<'_> {
             return Some((if label == Label::EDGE { PieceWrite::Keep } else { PieceWrite::Label(label) }, None));
         };
         if self.matched(&name.text).is_some_and(|matched| matched.kind == SymbolKind::Run) {
-            return self
-                .variable(name, SymbolKind::Run, Carried::Content)
-                .map(|run| (PieceWrite::RunForward, Some(run)));
+            return self.variable(name, SymbolKind::Run).map(|run| (PieceWrite::RunForward, Some(run)));
         }
         if let Some(index) = self.chosen_label(name, Layer::Piece) {
             return Some((PieceWrite::Computed(index), None));
         }
         self.check_not_computed(name, "piece")?;
-        self.variable(name, SymbolKind::Variable, Carried::Content).map(|x| (PieceWrite::Variable(x), None))
+        self.variable(name, SymbolKind::Variable).map(|x| (PieceWrite::Variable(x), None))
     }
 
     fn computed_piece(&mut self, expr: &Expr) -> Option<PieceWrite> {

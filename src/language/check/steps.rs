@@ -113,8 +113,6 @@ impl Checker<'_> {
         let first_symbol = self.names.symbols.len();
         let context = Context { inherited: facings, move_directions: directions, forced_by: None };
         let steps = self.steps(&written.steps, context);
-        // With one step, the cost sees the state in which its variables were bound, so nothing is carried to it.
-        self.scope.step += usize::from(steps.as_ref().is_some_and(|steps| steps.len() > 1));
         let (cost, facing) = self.headed(facings.to_vec(), |checker| checker.maybe(&written.cost, Self::cost));
         self.scope.faces_the_move |= facing.is_some();
         let visible = self.scope.visible.iter().map(|bound| bound.symbol);
@@ -129,7 +127,6 @@ impl Checker<'_> {
             steps: steps?,
             cost: cost?,
             facing,
-            carried: std::mem::take(&mut self.scope.carried),
         })
     }
 
@@ -146,7 +143,6 @@ impl Checker<'_> {
     }
 
     fn step(&mut self, step: &tree::Step, context: Context) -> Option<Vec<Step>> {
-        self.scope.step += 1;
         let choice = match step {
             tree::Step::Slide(slide) if slide.all.is_none() => {
                 Some((&slide.span, CHOICE, "write `slide all`, or a rule after `once`"))

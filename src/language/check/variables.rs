@@ -13,7 +13,7 @@ use super::repeats::Repeat;
 use super::values::Value;
 use super::{Checker, SymbolKind};
 use crate::language::syntax::tree::Word;
-use crate::puzzle::{Capture, Carried, Layer, Number, Variable};
+use crate::puzzle::{Capture, Layer, Number, Variable};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Span;
 
@@ -22,9 +22,6 @@ use crate::text::source::Span;
 pub(super) struct Scope {
     pub visible: Vec<Bound>,
     pub count: usize,
-    /// Counts the steps, to tell which variables are carried from one to another.
-    pub step: usize,
-    pub carried: Vec<Carried>,
     /// What `facing` stands for; `None` outside any rule, slide, pattern or cost.
     pub heading: Option<Heading>,
     /// Whether it has made a difference so far which way the move faces.
@@ -64,7 +61,6 @@ pub(super) struct Matched {
     pub kind: SymbolKind,
     /// It is a run, or the end of a slide.
     pub has_length: bool,
-    step: usize,
 }
 
 impl Checker<'_> {
@@ -83,13 +79,8 @@ impl Checker<'_> {
         Some(holds)
     }
 
-    /// A variable that must be bound, and of the given kind. `usage` says what of it is needed.
-    pub(super) fn variable(
-        &mut self,
-        name: &Word,
-        kind: SymbolKind,
-        usage: fn(Variable) -> Carried,
-    ) -> Option<Variable> {
+    /// A variable that must be bound, and of the given kind.
+    pub(super) fn variable(&mut self, name: &Word, kind: SymbolKind) -> Option<Variable> {
         let matched = match self.held(name) {
             None => return self.unknown(name, kind.noun(), &[kind, SymbolKind::Parameter, SymbolKind::Piece], &[]),
             Some(Held::Unknown) => return None,
@@ -120,19 +111,16 @@ impl Checker<'_> {
                 .at(named, "named here");
             return self.fail(mistake.help(help));
         }
-        if matched.step != self.scope.step && !self.scope.carried.contains(&usage(matched.variable)) {
-            self.scope.carried.push(usage(matched.variable));
-        }
         Some(matched.variable)
     }
 
     /// A variable of either layer, and which that is.
-    pub(super) fn cell_variable(&mut self, name: &Word, usage: fn(Variable) -> Carried) -> Option<(Layer, Variable)> {
+    pub(super) fn cell_variable(&mut self, name: &Word) -> Option<(Layer, Variable)> {
         let (layer, kind) = match self.matched(&name.text).map(|matched| matched.kind) {
             Some(SymbolKind::FloorVariable) => (Layer::Floor, SymbolKind::FloorVariable),
             _ => (Layer::Piece, SymbolKind::Variable),
         };
-        Some((layer, self.variable(name, kind, usage)?))
+        Some((layer, self.variable(name, kind)?))
     }
 
     /// A name on the left side: it binds a variable, or repeats one.
@@ -157,7 +145,7 @@ impl Checker<'_> {
                 self.write_out(argument.size, argument.depth, &name.span)?;
                 Some(self.repeat(layer, label.index.clone()))
             }
-            _ => match self.variable(name, kind, Carried::Content)? {
+            _ => match self.variable(name, kind)? {
                 first if self.may_have_fields(layer, first) => Some(self.repeat(layer, Number::Label(layer, first))),
                 first => Some(Capture::Same(first)),
             },
@@ -173,7 +161,7 @@ impl Checker<'_> {
     /// Brings a new variable into scope.
     pub(super) fn bind(&mut self, name: &Word, kind: SymbolKind, cell: &Span, has_length: bool) -> Variable {
         let (symbol, variable) = (self.local_symbol(name, kind, cell), self.fresh_variable());
-        let holds = Held::Match(Matched { variable, kind, has_length, step: self.scope.step });
+        let holds = Held::Match(Matched { variable, kind, has_length });
         self.scope.visible.push(Bound { symbol, holds });
         variable
     }
