@@ -9,13 +9,13 @@ macro_rules! specs {
 }
 
 const SPECS: &[(&str, &str)] = specs! {
-    "amphipods" "atomix" "ball-sort" "blizzards" "bloxorz" "bridge" "chinese-rings" "crucible" "flood"
-    "gravity-blocks" "hanoi" "hexoban" "hungarian-rings" "interlock" "jugs" "keys-and-doors" "kick-and-pull"
-    "king" "klotski" "knights" "knights-tour" "lasers" "lights-out" "loopover" "lunar-lockout" "marbles"
-    "merge-2048" "minotaur" "molecules" "netslide" "numberlink" "pancakes" "pegs-chains" "pegs-triangle"
-    "pentominoes" "pocket-cube" "ricochet" "river" "rush-hour" "sliding-tiles" "snakes" "sokoban"
-    "sokoban-pushes" "string-swap" "sudoku" "teleports" "thin-ice" "tilt" "tilt-blocks" "tilt-code" "tip-over"
-    "toads-and-frogs" "token-swap" "topspin" "turning-robots" "vexed"
+    "amphipods" "atomix" "ball-sort" "blizzards" "bloxorz" "bridge" "chinese-rings" "crucible" "fewest-pegs"
+    "flood" "gravity-blocks" "hanoi" "hexoban" "hungarian-rings" "interlock" "jugs" "keys-and-doors"
+    "kick-and-pull" "king" "klotski" "knights" "knights-tour" "lasers" "lights-out" "loopover" "lunar-lockout"
+    "marbles" "merge-2048" "minotaur" "molecules" "netslide" "numberlink" "pancakes" "pegs-chains"
+    "pegs-triangle" "pentominoes" "pocket-cube" "ricochet" "river" "rush-hour" "sliding-tiles" "snakes"
+    "sokoban" "sokoban-pushes" "string-swap" "sudoku" "teleports" "thin-ice" "tilt" "tilt-blocks" "tilt-code"
+    "tip-over" "toads-and-frogs" "token-swap" "topspin" "turning-robots" "valves" "vexed"
 };
 
 pub fn names() -> impl Iterator<Item = &'static str> {

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use super::random_spec::{random_defining_spec, random_spec, random_target_spec, random_walker_spec};
+use super::random_spec::{
+    random_defining_spec, random_mixed_spec, random_spec, random_target_spec, random_walker_spec,
+};
 use super::reference::{Truth, truth};
 use super::{are_seeds_usual, families, for_seeds};
 use crate::engine::solve::{Answer, Method, Proof, Shortcut, Solver, Tuning, with_space};
@@ -145,6 +147,11 @@ fn random_specs_agree_with_plain_search() {
 #[test]
 fn random_specs_with_definitions_agree_with_plain_search() {
     check(200, 300, random_defining_spec, &["compiled"]);
+}
+
+#[test]
+fn random_specs_that_mix_the_constructs_agree_with_plain_search() {
+    check(150, 300, random_mixed_spec, &["compiled"]);
 }
 
 #[test]

@@ -275,7 +275,7 @@ fn a_bundled_spec_refuses_a_board_that_was_misread() {
 fn an_ellipsis_is_no_level() {
     check("sokoban", &[("A word first\n...\nand that was all\n\n1\n#@$.#\n", "1=#@$.#"), ("...\n\n#@$.#\n", "#@$.#")]);
     check("sokoban", &[("We go on\n. . .\nand on\n--\n\n#@$.#\n", "and on=#@$.#")]);
-    check("klotski", &[("We go on\n...\n\nXX.\n...\n", "XX./...")]);
+    check("klotski", &[("We go on\n...\n\nXX.\n...\n", "We go on=XX./...")]);
     check("piece Dot \"o\"", &[("...\n\n.o.\n", "..., .o.")]);
 }
 
