@@ -1,5 +1,6 @@
-//! A level projected onto its pieces: its counters, changing floors, conditions and `never` are forgotten. Every move
-//! has its image, so what holds of the projection's distances is a lower bound for the level's.
+//! A level projected onto its pieces: its counters, changing floors, conditions and `never` are forgotten, and with
+//! them the later steps of a move that change nothing else. Every move has its image,
+//! so what holds of the projection's distances is a lower bound for the level's.
 
 use smallvec::SmallVec;
 
@@ -21,17 +22,22 @@ pub struct Projection {
 }
 
 impl Projection {
-    /// `None` if there is nothing to forget, or a piece that is written depends on too much of it.
+    /// `None` if there is nothing to forget, a piece that is written depends on too much of it, or the later steps of a
+    /// move change pieces too.
     pub fn of(model: &Model) -> Option<Projection> {
-        let ops = model.flat()?;
         let is_kept = |var: Var| var < model.vocabulary.floor_var(0);
-        let is_plain = model.never == Term::FALSE && ops.iter().all(|op| op.guard.is_none());
+        let mut later = model.later.iter().flat_map(|later| &later.ops);
+        if later.any(|op| op.writes.iter().any(|write| is_kept(write.0))) {
+            return None;
+        }
+        let is_plain =
+            model.never == Term::FALSE && model.flat().is_some_and(|ops| ops.iter().all(|op| op.guard.is_none()));
         if is_plain && model.live_vars().all(is_kept) {
             return None;
         }
 
         let mut sources = Vec::new();
-        for op in ops {
+        for op in model.ops() {
             let forgotten = forgotten_reads(model, op, &is_kept);
             let is_narrow = forgotten.iter().all(|&var| model.vocabulary.wide(var).is_none());
             let few =

@@ -1,4 +1,5 @@
-//! A flat model as a finite-domain task. It forgets `never`, wide counters, and guards that read too much.
+//! A model as a finite-domain task. It forgets `never`, wide counters, and guards that read too much. The later steps
+//! of a move are operators that cost nothing.
 
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -38,7 +39,10 @@ impl Translation {
     ) -> Option<(Translation, Task)> {
         let kept = || model.live_vars().filter(|&var| model.vocabulary.wide(var).is_none());
         let fact_count: usize = kept().map(|var| model.domains[var as usize].len()).sum();
-        let ops = model.flat().filter(|ops| (1..=MOST_FACTS).contains(&fact_count) && ops.len() <= MOST_OPERATORS)?;
+        if !(1..=MOST_FACTS).contains(&fact_count) || model.ops().count() > MOST_OPERATORS {
+            return None;
+        }
+        let ops = model.ops().collect_vec();
         let splits: Vec<_> = ops.iter().map(|op| split_vars(model, op)).collect::<Option<_>>()?;
         let cases = ops.iter().zip(&splits).map(|(op, vars)| op.cases(vars, &model.domains));
         let cases = Some(cases.fold(0, usize::saturating_add)).filter(|&cases| cases <= MOST_OPERATORS)?;
@@ -61,9 +65,10 @@ impl Translation {
 
         let mut builder = Builder { model, names: &names, task, known: HashMap::default() };
         let mut split = Vec::new();
-        for (op, vars) in ops.iter().zip(&splits) {
+        for (nth, (&op, vars)) in ops.iter().zip(&splits).enumerate() {
             allowance.check()?;
             op.clone().split(vars, &model.domains, &model.vocabulary, &mut split);
+            let length = |case: &Op| if nth < model.moves.len() { length(case) } else { 0 };
             split.drain(..).try_for_each(|case| builder.add_operator(&case, length(&case)))?;
         }
         let mut task = builder.task;

@@ -54,15 +54,15 @@ pub struct Subject<'a> {
 
 /// Every estimate that is quick to make and applies, the cheapest to use first. The audit tries each of them.
 pub fn candidates<'a>(subject: Subject<'a>, library: &rearrangement::Library) -> Vec<Candidate<'a>> {
+    let flat = subject.flattened();
     let nearest =
-        NearestPlaces::new(subject).map(|own| Candidate { kind: Estimate::NearestPlaces, heuristic: Box::new(own) });
-    let plain = [nearest, placements::candidate(subject)].into_iter().flatten();
-    let relaxed = [relaxed::equations(subject), relaxed::pushes(subject)].into_iter().flatten();
-    plain
-        .chain(defects::candidates(subject))
-        .chain(rearrangement::candidates(subject, library))
-        .chain(relaxed)
-        .collect()
+        NearestPlaces::new(flat).map(|own| Candidate { kind: Estimate::NearestPlaces, heuristic: Box::new(own) });
+    let mut all: Vec<Candidate> = [nearest, placements::candidate(flat)].into_iter().flatten().collect();
+    all.extend(defects::candidates(flat));
+    all.extend(rearrangement::candidates(subject, library));
+    all.extend(relaxed::equations(flat));
+    all.extend(relaxed::pushes(subject));
+    all
 }
 
 /// Those that add something to the others, as measured on a random walk from the start.
@@ -103,6 +103,12 @@ pub fn select<'a>(candidates: Vec<Candidate<'a>>, subject: Subject) -> Vec<Candi
 }
 
 impl Subject<'_> {
+    /// Where moves run as programs, their projection onto the pieces, if each is one op there. It is for the same machine.
+    fn flattened(self) -> Self {
+        let projection = if self.model.flat().is_none() { self.facts.projection(self.model) } else { None };
+        projection.map_or(self, |own| Subject { model: &own.model, facts: &own.facts, ..self })
+    }
+
     /// Of unpacking one state.
     fn reading_work(&self) -> u64 {
         // A short state of a large board is spread over all of its cells.

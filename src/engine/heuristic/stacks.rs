@@ -63,8 +63,9 @@ struct Stacks<'a> {
 }
 
 pub fn candidates(subject: Subject) -> Vec<Candidate> {
-    let candidate =
-        |axis| Some(Candidate { kind: Estimate::Stacks(axis), heuristic: Box::new(Stacks::new(subject, axis)?) });
+    let candidate = |axis| {
+        Some(Candidate { kind: Estimate::Stacks(axis), heuristic: Box::new(Stacks::new(subject.flattened(), axis)?) })
+    };
     [Axis::Row, Axis::Column].into_iter().filter_map(candidate).collect()
 }
 

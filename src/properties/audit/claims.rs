@@ -46,13 +46,23 @@ pub fn check(game: Game, text: &str, tally: &mut Tally) {
     let budget = &Resources::new(Limits { threads: Some(1), ..Limits::default() }).budget();
     let lowered = Lowered::new(game, budget);
     let program = lowered.program().unwrap();
-    let model = ground(program, Default::default(), budget).or_else(|_| relax(program, Default::default(), budget));
-    let Ok((model, _memory)) = model else { return };
-    let facts = &Facts::of(&model);
-    let machine = &*machine(Some(&lowered), &model, &facts.counts, text.len().is_multiple_of(2), budget);
+    // Any level can be left to the interpreter, with a relaxation of its moves for the analyses.
+    let models = [ground(program, Default::default(), budget), relax(program, Default::default(), budget)];
+    let has_steps = |nth: &usize| *nth == 0 || models[0].is_err() || program.has_later_steps();
+    for (model, _memory) in (0..2).filter(has_steps).filter_map(|nth| models[nth].as_ref().ok()) {
+        check_model(&lowered, model, budget, text, tally);
+    }
+}
+
+fn check_model(lowered: &Lowered, model: &Model, budget: &Budget, text: &str, tally: &mut Tally) {
+    if model.flat().is_none() && Facts::of(model).projection(model).is_some() {
+        tally.met("steps projected away");
+    }
+    let facts = &Facts::of(model);
+    let machine = &*machine(Some(lowered), model, &facts.counts, text.len().is_multiple_of(2), budget);
     let graph = Graph::of(machine, machine.pack(&model.start), budget);
     let allowance = &Allowance::new(Allowance::UNLIMITED, budget);
-    let audited = Audited { subject: Subject { model: &model, facts, machine, budget, allowance }, graph, text };
+    let audited = Audited { subject: Subject { model, facts, machine, budget, allowance }, graph, text };
     CLAIMS.iter().for_each(|claim| claim(&audited, tally));
 }
 

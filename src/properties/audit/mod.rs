@@ -322,7 +322,13 @@ fn no_search_meets_an_error_that_no_play_reaches() {
 
 #[test]
 fn rearrangements_with_a_twist() {
-    let wanted = [("long solution", 30), ("checked moves", 30), ("rationed moves", 8), ("solved by Deepening", 20)];
+    let wanted = [
+        ("long solution", 30),
+        ("checked moves", 25),
+        ("rationed moves", 6),
+        ("steps projected away", 3),
+        ("solved by Deepening", 20),
+    ];
     audit(60, twists::rearrangement, &wanted);
 }
 

@@ -39,6 +39,8 @@ pub fn rearrangement(random: &mut Rng) -> String {
             "never some(right [1 3])",
             "never some([3 4]) and n == 0\nmove switch: set n = 1",
             "never 1 at (1, 2)",
+            "after once set n = 1 if some(right [1 2])\nnever n == 0 and 3 at (1, 1)",
+            "after each [1 on plain] -> [_ on Mark]",
             "never 2 at (1, 3) and 1 at (1, 1)",
         ],
     );

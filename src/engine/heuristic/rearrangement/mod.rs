@@ -115,10 +115,9 @@ pub enum Likeness<'a> {
 impl<'a> Embedding<'a> {
     /// The combination is for moves that cannot simply be charged to one piece.
     pub fn new(real: &'a Model, facts: &'a Facts, combination: Combination) -> Result<Embedding<'a>, Obstacle> {
-        let real_ops = real.flat().ok_or(Obstacle::SeveralSteps)?;
         let cells = real.live_vars().take_while(|&var| var < real.vocabulary.floor_var(0));
         let vars = cells.take(MOST_CELLS + 1).collect_vec();
-        if vars.len() > MOST_CELLS || real_ops.len() > 16 * MOST_MOVES {
+        if vars.len() > MOST_CELLS || real.moves.len() > 16 * MOST_MOVES {
             return Err(Obstacle::TooManyCells);
         }
         let projection = facts.projection(real);
@@ -156,8 +155,10 @@ impl<'a> Embedding<'a> {
         }
 
         level.arrange(combination);
-        if projection.is_some() || fit == Fit::Relaxed {
-            let sources = projection.map_or(real_ops, |own| &own.sources);
+        if real.flat().is_none() {
+            level.likeness = Likeness::Unchecked;
+        } else if projection.is_some() || fit == Fit::Relaxed {
+            let sources = projection.map_or(&real.moves, |own| &own.sources);
             let source = |nth: usize| if projection.is_some() { ops[nth].origin as usize } else { nth };
             let mut bundled = sources.iter().map(|op| (None, op)).collect_vec();
             ops.iter().enumerate().for_each(|(nth, op)| bundled[source(nth)].0 = level.first_shuffle(op));
