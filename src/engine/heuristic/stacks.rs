@@ -16,6 +16,8 @@ use crate::puzzle::Axis;
 use crate::search::{Allowance, Heuristic, Price};
 
 const MOST_PATTERNS: usize = 1 << 20;
+/// Each pattern of a line is tried against all of its rules.
+const MOST_RULES: usize = 1 << 13;
 const MOST_ENDS: usize = 64;
 const MOST_INSTANCES: usize = 1 << 22;
 const MOST_CELLS: usize = 8;
@@ -156,7 +158,9 @@ fn project(model: &Model, lines: &[Vec<Var>], pricing: Pricing, allowance: &Allo
                 }
             }
         });
-        is_harmless.then_some(())?;
+        if !is_harmless || changed.iter().any(|&line| rules[line].len() > MOST_RULES) {
+            return None;
+        }
     }
     Some(rules)
 }
