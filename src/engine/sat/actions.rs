@@ -257,12 +257,19 @@ impl<'a> Filling<'a> {
         Ok(variants)
     }
 
-    /// The same guard, without the variables that an effect has just one value for, if that can be done.
+    /// The same guard, worked out as far as it can be for the values that an effect or its own tests leave no doubt of.
     fn knowing(&self, effect: &Effect, guard: Expr, expressions: &mut Expressions) -> Expr {
-        let [lower, upper] = expressions.bracket(guard, &mut |expressions, leaf, var| {
-            Some([self.before(effect, var).map_or(leaf, |value| expressions.constant(expressions.at(leaf, value))); 2])
-        });
-        if lower == upper { lower } else { guard }
+        let guard = expressions.given(guard, |var| self.before(effect, var));
+        let pin = |&conjunct: &Expr| match *expressions.node(conjunct) {
+            Node::In(var, values) => Some((conjunct, var, values.only()?)),
+            _ => None,
+        };
+        let pins = expressions.conjuncts(&guard).iter().filter_map(pin).collect_vec();
+        if pins.is_empty() {
+            return guard;
+        }
+        let rest = expressions.given(guard, |var| pins.iter().find(|pin| pin.1 == var).map(|pin| pin.2));
+        expressions.all(pins.iter().map(|pin| pin.0).chain([rest]))
     }
 
     /// What a write adds to a wide counter, and that the result is in its range.

@@ -400,6 +400,14 @@ impl Expressions {
         self.reads(condition)
     }
 
+    /// The same in the states in which some variables have known values. It may still read them.
+    pub fn given(&mut self, expr: Expr, known: impl Fn(Var) -> Option<Value>) -> Expr {
+        let [lower, upper] = self.bracket(expr, &mut |own, leaf, var| {
+            Some([known(var).map_or(leaf, |value| own.constant(own.at(leaf, value))); 2])
+        });
+        if lower == upper { lower } else { expr }
+    }
+
     /// A lower and an upper bound, from such bounds for the parts with a [sole variable](Expressions::sole_var).
     pub fn bracket(
         &mut self,

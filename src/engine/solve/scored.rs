@@ -42,12 +42,14 @@ enum Outcome {
     Unreal(Vec<usize>),
 }
 
+type Difference<'s> = &'s dyn Fn(&[u64], &[u64]) -> Vec<Change>;
+
 /// A space whose best solution is at least as good as the level's.
 struct Arena<'s> {
     space: &'s dyn Space,
     start: Vec<u64>,
     outlook: &'s dyn Outlook,
-    difference: &'s dyn Fn(&[u64], &[u64]) -> Vec<Change>,
+    difference: Difference<'s>,
     stopped_on: &'s dyn Fn(&[Vec<u64>]) -> Vec<usize>,
 }
 
