@@ -3,7 +3,7 @@
 use super::SHARDS;
 use super::records::Shape;
 use super::runs::{MERGING_BYTES, Reader, Run, Shelves, take_word};
-use crate::host::{Reservation, Resources, Stop, Volume};
+use crate::host::{Budget, Reservation, Resources, Stop, Volume};
 use crate::search::{Expander, Space, Successors, Width, with_width};
 
 /// What one task makes in a round: about what a core's cache holds with ease.
@@ -27,6 +27,7 @@ fn owner(state: &[u64], shards: usize) -> usize {
 /// A space's moves and goals, on records.
 pub struct Stepper<'a> {
     shape: Shape,
+    budget: &'a Budget,
     expander: Box<dyn Expander + 'a>,
     successors: Successors,
     records: Vec<u64>,
@@ -39,7 +40,15 @@ impl<'a> Stepper<'a> {
     pub fn new(space: &'a dyn Space, shelves: &Shelves<'a>) -> Stepper<'a> {
         let (shape, expander) = (shelves.shape, space.expander(shelves.budget));
         let successors = if shape.has_cost { Successors::priced() } else { Successors::default() };
-        Stepper { shape, expander, successors, records: Vec::new(), states: Vec::new(), faulty: None }
+        Stepper {
+            shape,
+            budget: shelves.budget,
+            expander,
+            successors,
+            records: Vec::new(),
+            states: Vec::new(),
+            faulty: None,
+        }
     }
 
     /// How many records to expand at once.
@@ -65,6 +74,7 @@ impl<'a> Stepper<'a> {
         self.successors.clear();
         let expanded = self.expander.expand(states_of(shape, records, &mut self.states), &mut self.successors);
         expanded.inspect_err(|&stop| self.find_fault(stop, records))?;
+        self.budget.tally(records.len() / shape.words(), self.successors.sources.len());
         if !shape.has_cost {
             return Ok((&self.successors.states, &self.successors.sources));
         }
