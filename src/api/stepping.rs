@@ -122,7 +122,8 @@ struct Expansion {
 }
 
 impl Level {
-    /// The moves of [`Level::moves`], perhaps in another order, from the machine that the searches run on.
+    /// The moves of [`Level::moves`], perhaps in another order, from the machine that the searches run on. Those with the
+    /// same name, cost and result may come as one.
     ///
     /// ```
     /// let mut level = puz::Spec::bundled("sokoban").unwrap().read_levels("#@$ .#").remove(0)?;

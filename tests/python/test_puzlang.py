@@ -42,7 +42,10 @@ def test_moves_are_those_of_the_command(name):
 
     found = {move.text: (move.cost, move.result.board, move.result.is_goal) for move in level.moves()}
     listed = puz("moves", name, "--state", level.state)
-    assert found == {move["move"]: (move["cost"], move["board"], move["goal"]) for move in listed}
+    wanted = {move["move"]: (move["cost"], move["board"], move["goal"]) for move in listed}
+    assert all(wanted[text] == outcome for text, outcome in found.items())
+    # A body that is moved by any of its pieces may be listed once.
+    assert all(outcome in found.values() for outcome in wanted.values())
     assert all(level.apply(move.text) == move.result for move in level.moves())
 
 
