@@ -285,6 +285,15 @@ impl Budget {
         reservation.set(bytes).map(|()| reservation)
     }
 
+    /// How many of some things there is room for.
+    pub fn affordable(&self, count: usize, bytes_each: usize) -> usize {
+        let (resources, used) = (&self.resources, self.resources.memory_used());
+        if resources.could_hold(used + (count * bytes_each) as u64) {
+            return count;
+        }
+        resources.memory_limit().saturating_sub(used) as usize / bytes_each
+    }
+
     /// Whether other levels are being searched, and so hold memory.
     pub fn has_company(&self) -> bool {
         self.resources.searches.load(Relaxed) > 1

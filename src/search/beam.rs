@@ -66,7 +66,9 @@ impl<'a> Beam<'a> {
         while self.generated < pause {
             let mut pass = self.pass.take().map_or_else(|| Pass::new(&self.start, self.budget), Ok)?;
             let found = self.advance(&mut pass, space, guide, ceiling)?;
-            let is_lost = pass.nearest.is_some_and(|(_, depth)| pass.depth > depth + depth.max(PATIENCE));
+            // Where nothing was left out, a wider pass would come the same way.
+            let is_lost =
+                !pass.is_whole && pass.nearest.is_some_and(|(_, depth)| pass.depth > depth + depth.max(PATIENCE));
             let is_over = pass.layer == pass.store.len();
             match found {
                 None if is_over && pass.is_whole => {

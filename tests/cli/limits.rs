@@ -65,6 +65,24 @@ fn the_whole_process_stays_within_the_memory_limit() {
 }
 
 #[test]
+fn a_search_for_any_solution_follows_a_long_way_on_which_no_estimate_falls() {
+    let sandbox = Sandbox::new();
+    sandbox.write("long.puz", "counter k 0..9000000\nmove m fixed: set k = k + 1\ngoal k == 20000\nlevel:");
+    let run = sandbox.puz(&["solve", "long.puz", "--any", "--brief", "--max-memory", "12M"]);
+    assert_eq!(run.words(), ["20000"], "{run:#?}");
+}
+
+#[test]
+fn one_state_with_a_great_many_large_successors_is_held_to_the_limits() {
+    let sandbox = Sandbox::new();
+    sandbox.write("wide.txt", vec!["oo.".repeat(100); 300].join("\n"));
+    for (option, limit, words) in [("--max-states", "100", "states"), ("--max-memory", "100M", "memory ran out")] {
+        let run = sandbox.puz(&["solve", "pegs-triangle", "wide.txt", option, limit]);
+        assert!(run.status == 3 && run.stdout.contains(words), "{run:#?}");
+    }
+}
+
+#[test]
 fn the_plain_rules_name_the_limit_that_stops_them() {
     let sandbox = Sandbox::new();
     sandbox.write("wide.puz", WIDE_REPEAT);

@@ -232,6 +232,26 @@ fn an_error_in_the_rules_is_reported_whichever_host_meets_it() {
 }
 
 #[test]
+fn an_error_in_the_rules_that_is_met_on_disk_is_shown_at_its_place() {
+    let sandbox = Sandbox::new();
+    let deep = "move check fixed: set b = b / (a + b - 44) if a == 22\ngoal a > 22";
+    sandbox.write("a.puz", DEAR.replace("goal a == 17 and b == 22", deep));
+    for command in ["solve", "explore"] {
+        let run = sandbox.puz(&[command, "a.puz", "--max-memory", "200K", "--work-dir", "work"]);
+        assert!(run.status == 2 && run.stderr.contains("zero") && run.stderr.contains("a.puz:6:"), "{run:#?}");
+    }
+}
+
+#[test]
+fn a_search_on_disk_that_is_stopped_gives_the_best_solution_that_it_has_met() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.puz", DEAR.replace("goal", "move bribe fixed: set a = 17 set b = 22 cost 500\ngoal"));
+    let call = ["solve", "a.puz", "--max-memory", "200K", "--work-dir", "work", "--max-states", "20", "--json"];
+    let stopped = record(&sandbox.puz(&call));
+    assert!(stopped["status"] == "unknown" && stopped["upper_bound"] == 500, "{stopped}");
+}
+
+#[test]
 fn hosts_that_do_not_belong_together_say_why() {
     let sandbox = Sandbox::new();
     let pair = |second: &[&'static str], secret, wait| {

@@ -16,8 +16,11 @@ use crate::engine::analysis::Counts;
 pub use crate::engine::core::Change;
 use crate::engine::ground::Refusal;
 use crate::engine::model::{Halt, Model, Op, Value, Values, Var};
-use crate::host::{Budget, Stop};
+use crate::host::{Budget, Reservation, Stop};
 use crate::search::Space;
+
+/// An op that is split off another, and what a machine makes of it. Only the second half is kept.
+const BYTES_PER_SPLIT_OP: usize = 800;
 
 /// Some bits of one word of a state, which hold the place of a value among `values`.
 #[derive(Clone, Copy, PartialEq)]
@@ -87,6 +90,7 @@ pub struct Machines<'a> {
     pub forward: Box<dyn Machine + 'a>,
     pub backward: Option<Box<dyn Machine + 'a>>,
     pub kind: MachineKind,
+    _memory: Option<Reservation>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -102,10 +106,10 @@ impl<'a> Build<'a> {
         if model.flat().is_none() {
             let interpreter = self.lowered.and_then(|lowered| lowered.interpreter(budget)).ok_or(Refusal::Steps)?;
             let forward = Box::new(Interpreted { interpreter, model });
-            return Ok(Machines { forward, backward: None, kind: MachineKind::Interpreter });
+            return Ok(Machines { forward, backward: None, kind: MachineKind::Interpreter, _memory: None });
         }
         let reverse = |ops: &[Op]| ops.iter().map(|op| op.reversed(&model.domains)).collect::<Option<Vec<Op>>>();
-        let most_ops = model.moves.len() * 8 + (1 << 14);
+        let most_ops = budget.affordable(model.moves.len() * 8 + (1 << 14), BYTES_PER_SPLIT_OP);
         if let Some((background, ops)) =
             self.background().and_then(|background| Some((background, model.exact_moves(most_ops)?)))
         {
@@ -115,7 +119,9 @@ impl<'a> Build<'a> {
             };
             if let Some(forward) = machine(&ops, Direction::Forward) {
                 let backward = wants_backward.then(|| machine(&reverse(&ops)?, Direction::Backward)).flatten();
-                return Ok(Machines { forward, backward, kind: MachineKind::Sparse });
+                let added = ops.len().saturating_sub(model.moves.len());
+                let _memory = Some(budget.reserve(added * BYTES_PER_SPLIT_OP / 2)?);
+                return Ok(Machines { forward, backward, kind: MachineKind::Sparse, _memory });
             }
         }
         if self.is_mostly_empty(budget) {
@@ -127,7 +133,7 @@ impl<'a> Build<'a> {
         };
         let reversible = || model.split_moves(most_ops, |op| op.reversed(&model.domains).is_some());
         let backward = wants_backward.then(|| machine(Some(&reverse(&reversible()?)?)).ok()).flatten();
-        Ok(Machines { forward: machine(None)?, backward, kind: MachineKind::Dense })
+        Ok(Machines { forward: machine(None)?, backward, kind: MachineKind::Dense, _memory: None })
     }
 
     /// Whether a field for every cell takes so many more words than a list of the pieces that tables cannot make up for it.

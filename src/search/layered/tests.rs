@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::records::{Scratch, Shape};
 use super::runs::{Reader, Shelves};
 use super::{Layered, Problem, Question, Recurrence};
-use crate::host::{Budget, Limits, Resources, Site, Stop, Volume};
+use crate::host::{Budget, Limits, Resources, Site, Stop, Volume, WorkFolder};
 use crate::search::{Expander, Finding, Price, Space, Successors};
 
 /// A node is the low bits of a state's first word, and decides all the rest.
@@ -124,6 +124,31 @@ fn counts_and_prices_are_those_of_dijkstra() {
         }
     }
     assert!(long_paths >= 25, "{long_paths}");
+}
+
+#[test]
+fn a_folder_with_another_packing_stays_whole_while_the_search_goes_on_beside_it() {
+    let (folder, nodes) = (tempfile::tempdir().unwrap(), 30);
+    let site = Site::new([0; 32], Some(folder.path().to_owned()), None);
+    let count = |words, max_states| {
+        let edges = (0..nodes).map(|node| vec![((node + 1) % nodes, 1)]).collect();
+        let graph = Graph { words, edges, goals: BTreeSet::new() };
+        let (start, question, recurrence) = (&graph.state(0), Question::Count, Recurrence::Anywhere);
+        let budget = Resources::new(Limits { threads: Some(1), max_states, ..Limits::default() }).budget();
+        let problem = Problem { space: &graph, start, question, recurrence, level: [0; 32] };
+        Layered::new(&problem, &site, &budget).unwrap().count().states
+    };
+    let files = || {
+        let inside = |path| std::fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path());
+        let paths = inside(folder.path().to_owned()).flat_map(inside);
+        paths.filter_map(|path| Some((std::fs::read(&path).ok()?, path))).collect::<BTreeSet<_>>()
+    };
+    let (first, stored) = (count(1, Some(10)), files());
+    assert!(first < 15 && stored.len() >= 3, "{first} states in {stored:?}");
+    assert!(count(2, Some(5)) > first && files() == stored);
+    assert_eq!((count(2, None), count(1, None)), (nodes as u64, nodes as u64));
+    WorkFolder::discard(&site, [0; 32]);
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
 }
 
 /// With more runs than are merged at once, and several blocks in some.
