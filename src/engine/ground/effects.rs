@@ -4,6 +4,9 @@ use super::{Bound, Emit, Grounder, Refusal};
 use crate::engine::core::{CONTENT, Effect, Expr, Rewrite, Write};
 use crate::engine::model::*;
 
+/// `None` where the op can never apply.
+type Possible = Result<Option<()>, Refusal>;
+
 impl<'a> Grounder<'a> {
     pub(super) fn rewrite(&mut self, rewrite: &Rewrite, emit: &mut Emit<'_, 'a>) -> Result<(), Refusal> {
         self.matches(&rewrite.query, &|_| true, &mut |grounder, mut op, _| {
@@ -25,8 +28,8 @@ impl<'a> Grounder<'a> {
     pub(super) fn each_effect<'e>(
         &mut self,
         effects: &'e [Effect],
-        visit: &mut dyn FnMut(&mut Self, &'e Effect) -> Result<Option<()>, Refusal>,
-    ) -> Result<Option<()>, Refusal> {
+        visit: &mut dyn FnMut(&mut Self, &'e Effect) -> Possible,
+    ) -> Possible {
         for effect in effects {
             let Effect::ForEach(index, times, inner) = effect else {
                 if visit(self, effect)?.is_none() {

@@ -164,7 +164,7 @@ impl Compiler<'_> {
                         Err(Exit::Miss) => return Ok(()),
                         ends => ends?,
                     };
-                    if high >= low && high.abs_diff(low) >= limits::CHOICES as u64 {
+                    if high >= low && high.abs_diff(low) >= limits::CHOICES {
                         return Err(FAULT);
                     }
                     (low..=high).try_for_each(|number| {
