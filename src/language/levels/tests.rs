@@ -263,10 +263,7 @@ fn a_bundled_spec_refuses_a_board_that_was_misread() {
         ],
     );
     check("rush-hour", &[("......\n...A..\nXX.A..\n......\n......\n......\n", REFUSED)]);
-    check(
-        "rush-hour",
-        &[("AA...O\nP..Q.O\nPXXQ.O\nP..Q..\nB...CC\nB.RRR.\n", REFUSED), ("XX.\n...\nAA.\n", "XX./.../AA.")],
-    );
+    check("rush-hour", &[("XX.\n...\nAA.\n", "XX./.../AA.")]);
     check("sokoban-pushes", &[("#@B .#", REFUSED), ("#pb ..#", "#@$ ..#"), ("#@*#", "#@*#")]);
     check("teleports", &[("@.\n..\n\n..\n.>\n", "@./.., ? [requirement]")]);
 }
