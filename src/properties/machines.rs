@@ -201,7 +201,7 @@ impl Compared {
 
 /// Few pieces with room to roam. Many rules come as a pair, of which one just misses the conditions of a shortcut.
 fn roamers(random: &mut Rng) -> String {
-    const MOVES: [&str; 51] = [
+    const MOVES: [&str; 55] = [
         "[Hero .+] -> [_ \"a\"*]",
         "[\"h\" . .] -> [. \"H\" \"H\"]\nmove rise: [\"H\" \"H\" .] -> [. . \"h\"]",
         "[\"h\" . .] -> [. \"H\" \"H\"]\nmove rise: [\"H\" .] -> [. \"h\"]",
@@ -252,6 +252,10 @@ fn roamers(random: &mut Rng) -> String {
         "settle [m:Ball .] -> [. m] else [Ball on Hole] -> [.]",
         "settle [m:Ball . on plain] -> [. m]",
         "settle [\"a\" .] -> [. \"b\"]",
+        "settle [. on Hole] -> [Door] else [m:Ball|Hero .] -> [. m]",
+        "settle [Ball Wall] -> [. _] else [m:Ball on plain .] -> [. m]",
+        "settle [Door] -> [.] if some([Ball on Hole]) else [m:Ball .] -> [. m]",
+        "settle [Hero on Hole] -> [.] set n = n + 1 else [m:Ball|Hero .] -> [. m]",
         "slide Hero then settle down [m:Ball .] -> [. m] else right [m:Ball .] -> [. m]",
     ];
     const EXTRAS: [&str; 12] = [

@@ -10,6 +10,7 @@ mod expressions;
 mod frame;
 mod packing;
 mod queries;
+mod rolling;
 mod run;
 mod scan;
 mod shoves;

@@ -232,20 +232,17 @@ impl Compiler<'_> {
     fn forced_one(&mut self, stmt: &Stmt) -> Step {
         match stmt {
             Stmt::First(rewrites) => {
-                let searches = self.first(rewrites);
+                let searches = Searches(rewrites.iter().map(|rewrite| self.changing(rewrite, make)).collect());
                 step(move |run| searches.any_found(run).map(drop))
             }
             Stmt::Each(rewrites) => self.each(rewrites),
-            Stmt::Fix(body) if let [Stmt::First(rewrites)] = &body[..] => {
-                let searches = self.first(rewrites);
-                step(move |run| fix(run, |run| searches.any_found(run)))
-            }
+            Stmt::Fix(body) if let [Stmt::First(rewrites)] = &body[..] => self.settle(rewrites),
             Stmt::Fix(body) => {
                 let body = self.forced(body);
                 step(move |run| {
                     fix(run, |run| {
                         let mark = run.store.mark();
-                        body(run).map(|()| run.store.differs(mark))
+                        body(run).map(|()| run.store.differs(mark).into())
                     })
                 })
             }
@@ -279,13 +276,23 @@ impl Compiler<'_> {
         Search { needed, code: self.query(&query, apply) }
     }
 
-    /// Each ends in [`Exit::Found`] once it has made its first change.
-    fn first(&mut self, rewrites: &[Rewrite]) -> Searches {
-        let make = |run: &mut Run| {
-            run.commit();
-            Err(Exit::Found)
+    /// The first change, again and again.
+    fn settle(&mut self, rewrites: &[Rewrite]) -> Step {
+        let rolled = self.temporary();
+        let search = |(nth, rewrite)| match self.roll(rewrite, &rewrites[..nth]) {
+            None => self.changing(rewrite, make),
+            Some(roll) => self.changing(rewrite, move |run| {
+                run.registers[rolled] = roll.extend(run) as i64;
+                make(run)
+            }),
         };
-        Searches(rewrites.iter().map(|rewrite| self.changing(rewrite, make)).collect())
+        let searches = Searches(rewrites.iter().enumerate().map(search).collect());
+        step(move |run| {
+            fix(run, |run| {
+                run.registers[rolled] = 0;
+                Ok(usize::from(searches.any_found(run)?) + run.index(rolled))
+            })
+        })
     }
 
     fn each(&mut self, rewrites: &[Rewrite]) -> Step {
@@ -316,6 +323,13 @@ impl Compiler<'_> {
     }
 }
 
+/// Makes the staged writes, and ends the search for a match.
+#[inline(always)]
+fn make(run: &mut Run) -> Flow {
+    run.commit();
+    Err(Exit::Found)
+}
+
 /// Runs forced statements that begin at a mark.
 #[inline(always)]
 fn force(forced: &Step, mark: Mark, run: &mut Run) -> Flow {
@@ -326,20 +340,21 @@ fn force(forced: &Step, mark: Mark, run: &mut Run) -> Flow {
     Ok(())
 }
 
-/// Takes rounds until one tells that it changed nothing.
+/// Goes on until nothing changes. `advance` tells how many rounds that changed something it has taken.
 #[inline(always)]
-fn fix(run: &mut Run, round: impl Fn(&mut Run) -> Result<bool, Exit>) -> Flow {
-    let start = run.store.mark();
+fn fix(run: &mut Run, advance: impl Fn(&mut Run) -> Result<usize, Exit>) -> Flow {
+    let (start, mut rounds) = (run.store.mark(), 0);
     // Brent's method, on the states at which a stretch of rounds ends. Its length depends on the state before it alone.
     let (mut due, mut stretches, mut marked) = (UNWATCHED_ROUNDS, 0_usize, None);
-    for rounds in 1..=limits::SETTLE_ROUNDS {
-        if !round(run)? {
-            return Ok(());
+    while rounds < limits::SETTLE_ROUNDS {
+        match advance(run)? {
+            0 => return Ok(()),
+            taken => rounds += taken,
         }
-        if rounds == due {
+        if rounds >= due {
             run.store.compact(start);
             let state = run.store.delta(start);
-            (due, stretches) = (due + UNWATCHED_ROUNDS.max(state.len()), stretches + 1);
+            (due, stretches) = (rounds + UNWATCHED_ROUNDS.max(state.len()), stretches + 1);
             if marked.as_ref() == Some(&state) {
                 break;
             }
