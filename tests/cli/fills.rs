@@ -54,6 +54,18 @@ fn ends_are_listed_where_pieces_move_too() {
 }
 
 #[test]
+fn ends_come_from_a_small_graph_where_the_clauses_are_slow() {
+    let sandbox = Sandbox::new();
+    let rules = "piece Bee \"b\"\npiece Flower 1..9\ncounter honey 0..40\ncounter time 0..3 = 3\n\
+                 move fly: [Bee .] -> [. Bee] set time = time - 1\n\
+                 move sip: [Bee f:Flower] -> [. Bee] set honey = honey + f, time = time - 1\nmaximize honey";
+    sandbox.write("bee.puz", format!("{rules}\nlevel: \"b19\\n213\\n518\""));
+    let [found, plain] = [&["bee.puz", "--max-states", "100000"][..], &["bee.puz", "--plain"]]
+        .map(|call| ends(&sandbox, call).into_iter().collect::<HashSet<_>>());
+    assert!(!found.is_empty() && found == plain, "{found:?}");
+}
+
+#[test]
 fn a_list_of_ends_that_a_limit_cuts_short_says_so() {
     let run = Sandbox::new().puz(&["solve", "pentominoes", "--level", "six by ten", "--ends", "--max-states", "60000"]);
     assert_eq!(run.status, 3, "{run:#?}");

@@ -5,14 +5,14 @@ use std::ops::ControlFlow;
 use foldhash::HashSet;
 
 use super::planner::Failure;
-use super::{Method, Note, Report, Shortcut, Solution, Solver, replay, space};
+use super::{LevelSpace, Method, Note, Report, Shortcut, Solution, Solver, replay, space};
 use crate::engine::analysis::{Counts, Goal};
 use crate::engine::ground::{Effort, Refusal};
 use crate::engine::model::Model;
 use crate::engine::sat::{self, Limit, Progress, Search, Unfit};
 use crate::host::{Budget, Stop};
 use crate::puzzle::rules::Game;
-use crate::search::Rank;
+use crate::search::{Rank, Store, Successors};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Listing {
@@ -27,6 +27,10 @@ type Visit<'v> = &'v dyn Fn(Solution) -> ControlFlow<()>;
 
 /// The work between two looks at what has been found.
 const TURN: u64 = 1 << 16;
+/// A state graph is quicker than further clauses if it has so few states for each turn that they have had.
+const STATES_PER_TURN: usize = 1 << 10;
+/// After so many turns the graph is not asked again.
+const MOST_RIVALLED_TURNS: usize = 1 << 6;
 
 impl Solver {
     /// Hands over a replayed solution for each end; a level that is done again for want of memory repeats them. Given
@@ -55,7 +59,8 @@ impl Solver {
             return Ok(Listing::Open);
         }
         let effort = Effort { most_fused: Some(MOST_FUSED), ..self.tuning.effort() };
-        let (model, _memory) = match space::ground(&space::lower(game, &self.tuning, budget), effort, budget, notes) {
+        let lowered = space::lower(game, &self.tuning, budget);
+        let (model, _memory) = match space::ground(&lowered, effort, budget, notes) {
             Ok(ground) => ground,
             Err(Refusal::Stopped(stop)) => return Err(stop.into()),
             Err(_) => return Ok(Listing::Open),
@@ -65,7 +70,13 @@ impl Solver {
         }
 
         let rank = optimal.filter(|own| own.is_shortest).map(|own| own.rank(game.puzzle.sense()));
-        match list_fills(game, &model, rank, budget, visit) {
+        let mut turns = 0_usize;
+        let mut is_overtaken = || {
+            turns += 1;
+            let is_due = turns.is_power_of_two() && turns <= MOST_RIVALLED_TURNS;
+            is_due && has_at_most(&LevelSpace::of(game, &lowered, budget), turns * STATES_PER_TURN, budget) == Ok(true)
+        };
+        match list_fills(game, &model, rank, budget, visit, &mut is_overtaken) {
             Ok(Ok(listing)) => {
                 notes.extend(Some(Note::Decided(Method::Filling)).filter(|_| listing == Listing::Done));
                 Ok(listing)
@@ -82,12 +93,27 @@ fn has_one_goal_state(model: &Model) -> bool {
     Goal::new(model, &counts).states(model, &counts).is_some_and(|states| states.len() == 1)
 }
 
+fn has_at_most(level: &LevelSpace, states: usize, budget: &Budget) -> Result<bool, Stop> {
+    let (mut store, mut expander) = (Store::new(level.start.len(), 0, budget), level.space().expander(budget));
+    let (mut next, mut numbers, mut expanded) = (Successors::default(), Vec::new(), 0);
+    store.number_all(&level.start, &mut numbers)?;
+    while expanded < store.len() && store.len() <= states {
+        next.clear();
+        expander.expand(store.get(expanded), &mut next)?;
+        store.number_all(&next.states, &mut numbers)?;
+        expanded += 1;
+    }
+    Ok(store.len() <= states)
+}
+
+/// `is_overtaken` is asked after each turn that finds no new end.
 fn list_fills(
     game: Game,
     model: &Model,
     mut rank: Option<Rank>,
     budget: &Budget,
     visit: Visit,
+    is_overtaken: &mut dyn FnMut() -> bool,
 ) -> Result<Result<Listing, Failure>, Unfit> {
     sat::preparation_work(model)?;
     let mut search = Search::new(model, game.puzzle.sense(), budget)?;
@@ -101,6 +127,7 @@ fn list_fills(
                 Progress::Found(fill) => search.tighten(Limit::Below(*rank.insert(fill.rank)))?,
                 Progress::Exhausted { doubt: None } => break,
                 Progress::Exhausted { doubt: Some(_) } => return Ok(Ok(Listing::Open)),
+                Progress::Paused if is_overtaken() => return Ok(Ok(Listing::Open)),
                 Progress::Paused => {}
             }
         }
@@ -123,6 +150,7 @@ fn list_fills(
                 memory.cover((seen.len() + 1) * (size_of_val(&fill.end[..]) + 2 * size_of::<Vec<u64>>()))?;
                 seen.insert(fill.end);
             }
+            Progress::Found(_) | Progress::Paused if is_overtaken() => return Ok(Ok(Listing::Open)),
             Progress::Found(_) | Progress::Paused => {}
             Progress::Exhausted { doubt: None } => return Ok(Ok(Listing::Done)),
             Progress::Exhausted { doubt: Some(_) } => return Ok(Ok(Listing::Open)),
