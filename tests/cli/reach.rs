@@ -76,6 +76,18 @@ fn a_proof_speaks_only_of_the_moves_that_it_holds_for() {
 }
 
 #[test]
+fn a_piece_rolls_to_its_end_where_a_condition_says_what_the_pattern_does_not() {
+    let sandbox = Sandbox::new();
+    for rule in ["[x:Ball? .] -> [. x] if x > 1", "[x:Ball y:any] -> [. x] if y is ."] {
+        let rules = format!("move go horizontal: repeat (slide Car)\nafter settle down {rule}");
+        let level = "goal Ball at (4, 1) and count(Ball) == 1\nlevel: \"2CC.\\n....\\n....\\n....\"";
+        sandbox.write("a.puz", format!("piece Ball 1..2\npiece Car \"C\" rigid\n{rules}\n{level}"));
+        let run = sandbox.puz(&["solve", "a.puz", "--brief"]);
+        assert_eq!(run.words(), ["1"], "{run:#?}");
+    }
+}
+
+#[test]
 fn a_proof_by_colours_says_so() {
     let run = solve("bench/reach/kin/dominoes", &["--json"]);
     assert!(run.stdout.contains("1 for `Domino` on the chessboard colour of 1,2;"), "{run:#?}");

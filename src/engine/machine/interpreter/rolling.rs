@@ -21,6 +21,10 @@ impl Roll {
     /// With the two writes of one step staged, makes them those of all steps. Gives how many that adds.
     #[inline]
     pub fn extend(&self, run: &mut Run) -> usize {
+        // Writes are staged in no fixed order.
+        if run.staged[0].value != i64::from(EMPTY) {
+            run.staged.swap(0, 1);
+        }
         let is_on = |floors: &Class, index| floors.contains(run.symbol(index, FLOOR) as usize);
         let (from, mut to, mut steps) = (run.staged[0].slot / LAYERS, run.staged[1].slot / LAYERS, 0);
         if is_on(&self.leaves, from) {
