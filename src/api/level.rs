@@ -24,7 +24,7 @@ use crate::text::source::Source;
 ///
 /// ```
 /// let level = puz::Spec::bundled("pancakes").unwrap().read_levels("213").remove(0)?;
-/// let flipped = level.moves()?.remove(0);
+/// let flipped = level.moves()?.remove(1);
 /// assert!(flipped.result.is_goal()? && flipped.result != level);
 /// assert_eq!(flipped.result.apply(&flipped.text)?, level);
 /// # Ok::<(), puz::Error>(())

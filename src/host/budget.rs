@@ -44,7 +44,7 @@ pub type Observer = Box<dyn Fn(&Progress) + Send + Sync>;
 const REPORT_MILLISECONDS: u64 = 100;
 
 /// The program itself, stacks and small buffers, which no reservation covers.
-pub(super) const UNCOUNTED_BYTES: u64 = 16 << 20;
+pub(super) const UNCOUNTED_BYTES: u64 = 20 << 20;
 /// The same in address space, where the libraries and the first stack count in full.
 const MAPPED_BYTES: u64 = 32 << 20;
 /// Below this, the system is not even asked how much there is.

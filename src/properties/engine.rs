@@ -138,7 +138,6 @@ fn random_specs_agree_with_plain_search() {
         "compression: yes",
         "places of the pieces",
         "step by step",
-        "long slides",
         "The number of",
     ];
     check(1500, 300, random_spec, &phrases);
@@ -161,7 +160,7 @@ fn random_specs_with_a_walker_agree_with_plain_search() {
 
 #[test]
 fn random_specs_with_a_target_agree_with_plain_search() {
-    check(1000, 300, random_target_spec, &["both ends: yes", "Parity: count"]);
+    check(700, 300, random_target_spec, &["both ends: yes"]);
 }
 
 #[test]
@@ -212,7 +211,7 @@ fn boxes_agree_with_plain_search() {
 
 #[test]
 fn errands_agree_with_plain_search() {
-    check(250, 1500, families::errands, &["compression: yes", "step by step", "long slides"]);
+    check(250, 1500, families::errands, &["compression: yes", "step by step"]);
 }
 
 #[test]

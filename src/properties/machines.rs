@@ -305,6 +305,9 @@ fn machines_make_the_moves_of_random_specs() {
 fn machines_make_the_moves_of_pieces_that_roam() {
     let mut compared = Compared::default();
     for_seeds(0..120, |random| compared.compare(&roamers(random), random));
+    let roomy = format!("abc{}", [".".repeat(9).as_str(); 9].join("\\n").split_off(3));
+    let walkers = format!("piece P \"a\" \"b\" \"c\"\nmove go: slide P\ngoal P at (9, 9)\nlevel: \"{roomy}\"");
+    for_seeds(0..16, |random| compared.compare(&walkers, random));
     compared.assert_reached(&["interpreted", "ground", "in place", "fused", "relaxed", "covered", "coded"], 100);
 }
 

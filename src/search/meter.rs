@@ -7,6 +7,8 @@ use crate::host::{Budget, Reservation, Stop};
 const USUAL_WORDS: usize = 1 << 17;
 /// A search copies successors so many times as it sorts and stores them.
 const COPIES: usize = 3;
+/// What is noted beside each successor: its source, its price and its move.
+const BYTES_BESIDE: usize = 24;
 
 pub struct Meter<'a> {
     budget: &'a Budget,
@@ -49,7 +51,7 @@ impl<'a> Meter<'a> {
         if words > USUAL_WORDS * 64 && count > most && into.sources[count - 1] == into.sources[count - 1 - most] {
             return Err(Stop::States);
         }
-        self.batch.cover(words * COPIES * size_of::<u64>())?;
+        self.batch.cover(words * COPIES * size_of::<u64>() + count * BYTES_BESIDE)?;
         self.budget.check()
     }
 

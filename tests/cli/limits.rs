@@ -65,11 +65,11 @@ fn the_whole_process_stays_within_the_memory_limit() {
 }
 
 #[test]
-fn a_search_for_any_solution_follows_a_long_way_on_which_no_estimate_falls() {
+fn a_search_for_any_solution_ends_where_no_estimate_falls_and_memory_runs_out() {
     let sandbox = Sandbox::new();
-    sandbox.write("long.puz", "counter k 0..9000000\nmove m fixed: set k = k + 1\ngoal k == 20000\nlevel:");
-    let run = sandbox.puz(&["solve", "long.puz", "--any", "--brief", "--max-memory", "12M"]);
-    assert_eq!(run.words(), ["20000"], "{run:#?}");
+    sandbox.write("long.puz", "counter k 0..9000000\nmove m fixed: set k = k + 1\ngoal k == 100000\nlevel:");
+    let run = sandbox.puz(&["solve", "long.puz", "--any", "--max-memory", "12M", "--max-states", "5000000"]);
+    assert!(run.status == 3 && run.stdout.contains("memory ran out"), "{run:#?}");
 }
 
 #[test]

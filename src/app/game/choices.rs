@@ -201,6 +201,12 @@ impl Choices {
                 return Meaning::One(only);
             }
 
+            // A second click on a piece asks for what it does where it stands.
+            let in_place = starting.iter().copied().filter(|&index| self.0[index].targets.is_empty()).collect_vec();
+            if selected == Some(handle) && (1..starting.len()).contains(&in_place.len()) {
+                return self.settle(in_place);
+            }
+
             let has_targets = starting.iter().any(|&index| !self.0[index].targets.is_empty());
             // Each half of a block that rolls starts only some of its moves.
             let vacates = |choice: &Choice| choice.writes(cell).is_some_and(|new| !new.label().is_piece());

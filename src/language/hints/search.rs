@@ -147,6 +147,10 @@ impl Search<'_> {
     }
 
     fn advice(&self, statement: &Span, error: &Diagnostic, trial: &Trial) -> Option<Hint> {
+        // The checker knows the field, and advice that was never tried does not.
+        if error.code == Code::BadField {
+            return None;
+        }
         let written = Statement::new(statement.text(), self.symbols);
         let (habit, (bytes, advice)) = HABITS.iter().find_map(|habit| Some((habit, habit.advise(&written, trial)?)))?;
         let place = statement.source.span(statement.start + bytes.start..statement.start + bytes.end);

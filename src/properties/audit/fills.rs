@@ -284,7 +284,7 @@ fn pieces_that_are_put_down() {
 
 #[test]
 fn lines_that_are_drawn() {
-    audit(300, drawing_lines, &[("solved, long", 20), ("refuted", 80), ("several ends by clauses", 8)]);
+    audit(500, drawing_lines, &[("solved, long", 20), ("refuted", 80), ("several ends by clauses", 8)]);
 }
 
 #[test]
