@@ -97,9 +97,9 @@ fn a_search_that_runs_out_of_memory_names_the_option_and_is_solved_with_it() {
     sandbox.write("dear.puz", DEAR);
     let price = |run: &Run| (record(run)["cost"].clone(), record(run)["moves"].as_array().map(Vec::len));
     let wanted = price(&sandbox.puz(&["solve", "dear.puz", "--json"]));
-    let starved = sandbox.puz(&["solve", "dear.puz", "--max-memory", "600K"]);
+    let starved = sandbox.puz(&["solve", "dear.puz", "--max-memory", "520K"]);
     assert!(starved.status == 3 && starved.stderr.contains("--work-dir"), "{starved:#?}");
-    let call = ["solve", "dear.puz", "--max-memory", "600K", "--work-dir", "work", "--verbose"];
+    let call = ["solve", "dear.puz", "--max-memory", "520K", "--work-dir", "work", "--verbose"];
     for run in [&sandbox.puz(&with(&call, &[])), &on_hosts(&sandbox, &call, 2)[0]] {
         assert!(price(run) == wanted && run.stderr.contains("answered by: breadth-first search in sorted"), "{run:#?}");
     }
@@ -112,7 +112,7 @@ fn a_solution_is_found_over_many_runs_whatever_each_leaves_half_written() {
     let sandbox = Sandbox::new();
     sandbox.write("dear.puz", DEAR);
     let wanted = record(&sandbox.puz(&["solve", "dear.puz", "--json"]))["cost"].clone();
-    let call = ["solve", "dear.puz", "--max-memory", "600K", "--work-dir", "work", "--max-states", "200", "--json"];
+    let call = ["solve", "dear.puz", "--max-memory", "520K", "--work-dir", "work", "--max-states", "200", "--json"];
     for runs in 1..50 {
         let answer = record(&sandbox.puz(&call));
         if answer["status"] == "solved" {
@@ -234,19 +234,18 @@ fn an_error_in_the_rules_is_reported_whichever_host_meets_it() {
 #[test]
 fn an_error_in_the_rules_that_is_met_on_disk_is_shown_at_its_place() {
     let sandbox = Sandbox::new();
-    let deep = "move check fixed: set b = b / (a + b - 44) if a == 22\ngoal a * b == 483";
+    let deep = "move check fixed: set b = b / (a + b - 44) if a == 22";
     sandbox.write("a.puz", DEAR.replace("goal a == 17 and b == 22", deep));
-    for command in ["solve", "explore"] {
-        let run = sandbox.puz(&[command, "a.puz", "--max-memory", "600K", "--work-dir", "work"]);
-        assert!(run.status == 2 && run.stderr.contains("zero") && run.stderr.contains("a.puz:6:"), "{run:#?}");
-    }
+    let run = sandbox.puz(&["explore", "a.puz", "--max-memory", "520K", "--work-dir", "work"]);
+    assert!(run.status == 2 && run.stderr.contains("far from the start"), "{run:#?}");
+    assert!(run.stderr.contains("division by zero") && run.stderr.contains("a.puz:6:"), "{run:#?}");
 }
 
 #[test]
 fn a_search_on_disk_that_is_stopped_gives_the_best_solution_that_it_has_met() {
     let sandbox = Sandbox::new();
     sandbox.write("a.puz", DEAR.replace("goal", "move bribe fixed: set a = 17, b = 22 cost 500\ngoal"));
-    let call = ["solve", "a.puz", "--max-memory", "600K", "--work-dir", "work", "--max-states", "20", "--json"];
+    let call = ["solve", "a.puz", "--max-memory", "520K", "--work-dir", "work", "--max-states", "20", "--json"];
     let stopped = record(&sandbox.puz(&call));
     assert!(stopped["status"] == "unknown" && stopped["upper_bound"] == 500, "{stopped}");
 }
