@@ -12,6 +12,9 @@ use foldhash::HashMap;
 use super::{Finding, Heuristic, Price, Space, Store, Successors};
 use crate::host::{Budget, Reservation, Stop};
 
+/// Its entry in a table that is being doubled, and its list.
+const BYTES_PER_KIND: usize = 160;
+
 /// The least estimate first, and then the oldest state.
 type Queue = BinaryHeap<Reverse<(Price, u32)>>;
 
@@ -112,7 +115,7 @@ impl<'a> Greedy<'a> {
                 }
             }
             let tables: usize = self.lanes.iter().map(|lane| lane.met.len()).sum();
-            self.novelty_memory.cover(tables * words * 256)?;
+            self.novelty_memory.cover(tables * words * 256 + self.kinds.members.len() * BYTES_PER_KIND)?;
         }
         Ok(Finding::Unfinished)
     }
