@@ -7,5 +7,6 @@ tools=../../../target/python
 [ -x "$tools/bin/mypy" ] || { python3 -m venv "$tools" && "$tools/bin/pip" install --quiet 'ruff==0.17.*' 'mypy==2.5.*'; }
 "$tools/bin/ruff" check --no-cache climb.py
 "$tools/bin/mypy" --strict --cache-dir "$tools/cache" climb.py
-cppcheck --quiet --error-exitcode=1 --enable=warning --std=c++17 -I . .
+# Each specialist is a program of its own, so two may use one name.
+cppcheck --quiet --error-exitcode=1 --enable=warning --suppress=ctuOneDefinitionRuleViolation --std=c++17 -I . .
 g++ -fsyntax-only -std=c++17 -I . ./*/solve.cpp
