@@ -53,16 +53,18 @@ impl<'a> Dense<'a> {
     ) -> Result<Dense<'a>, Refusal> {
         const MOST_BYTES: usize = 256 << 20;
         let packing = Packing::new(model);
-        let mut room = MOST_BYTES;
+        // Asking the system for its limit would slow every small level.
+        let most_bytes = budget.resources.limits.max_memory.map_or(MOST_BYTES, |_| budget.affordable(MOST_BYTES, 1));
+        let mut room = most_bytes;
         let mut memory = budget.resources.reservation();
         budget.check()?;
         let table = Table::new(reversed.unwrap_or(&model.moves), &packing, &mut room).ok_or(Refusal::TablesTooLarge)?;
-        memory.cover(MOST_BYTES - room)?;
+        memory.cover(most_bytes - room)?;
         let (goal_bits, goal_rest) = goal_test(model, &packing);
         let mut condition = |term| Condition::new(term, model, &mut |ops| Matcher::new(ops, &packing, &mut room));
         let goal_rest = condition(&goal_rest);
         let never = (model.never != Term::FALSE).then(|| condition(&model.never));
-        memory.cover(MOST_BYTES - room)?;
+        memory.cover(most_bytes - room)?;
         let direction = if reversed.is_some() { Direction::Backward } else { Direction::Forward };
         let (ranks, huffman) = Default::default();
         Ok(Dense {
