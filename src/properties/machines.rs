@@ -308,6 +308,13 @@ fn machines_make_the_moves_of_pieces_that_roam() {
     let roomy = format!("abc{}", [".".repeat(9).as_str(); 9].join("\\n").split_off(3));
     let walkers = format!("piece P \"a\" \"b\" \"c\"\nmove go: slide P\ngoal P at (9, 9)\nlevel: \"{roomy}\"");
     for_seeds(0..16, |random| compared.compare(&walkers, random));
+    for rest in ["", " then set n = n + 1", "\nmove push: slide Bar"] {
+        let rules =
+            "piece P 1..4\npiece Bar \"=\" rigid\ncounter n 0..3\nmove turn fixed: repeat (cycle (1 2 3) (4 5))";
+        let turning = format!("{rules}{rest}\ngoal P at (2, 1)\nlevel: \"12.\\n3..\\n==4\"");
+        assert!(!Spec::load(&Source::new("turning.puz", &turning), None).has_errors());
+        for_seeds(0..4, |random| compared.compare(&turning, random));
+    }
     compared.assert_reached(&["interpreted", "ground", "in place", "fused", "relaxed", "covered", "coded"], 100);
 }
 

@@ -37,6 +37,12 @@ impl Lowering<'_> {
                     let ways = slide.facings.or(&facing).iter().map(|way| self.shove(slide, way.forward()));
                     lowered.push(fork(ways.map(Stmt::Shove).collect()));
                 }
+                Step::Repeat(steps)
+                    if let [Step::Cycle(cycle)] = &steps[..]
+                        && let Some(powers) = self.powers(cycle) =>
+                {
+                    lowered.push(powers)
+                }
                 Step::Repeat(steps) => lowered.push(Stmt::Star(self.steps(steps, facing))),
                 Step::Forced(..) | Step::SettleSteps(..) => {
                     lowered.extend(self.forced_steps(std::slice::from_ref(step), facing))
@@ -45,7 +51,7 @@ impl Lowering<'_> {
                     lowered.push(self.choose(choose, facing));
                     lowered.extend(self.requirement(&choose.guard));
                 }
-                Step::Cycle(cycle) => lowered.push(Stmt::Rewrite(self.cycle(cycle, facing))),
+                Step::Cycle(cycle) => lowered.push(Stmt::Rewrite(self.permutation(cycle.carries(facing)))),
             }
         }
         lowered
@@ -122,14 +128,34 @@ impl Lowering<'_> {
         Stmt::Choose(register, Box::new(range))
     }
 
-    fn cycle(&mut self, cycle: &Cycle, facing: Facing) -> Rewrite {
+    /// Any number of rounds of a cycle, as one choice among its powers, if those are few. It faces either way alike.
+    fn powers(&mut self, cycle: &Cycle) -> Option<Stmt> {
+        const MOST_POWERS: usize = 24;
+        let order = (1..=MOST_POWERS).find(|order| cycle.cycles.iter().all(|cells| order % cells.len() == 0))?;
+        let power = |rounds: usize| {
+            let shifted = |cells: &Vec<usize>| {
+                cells
+                    .iter()
+                    .enumerate()
+                    .map(|(nth, &cell)| (cell, cells[(nth + rounds) % cells.len()]))
+                    .collect::<Vec<_>>()
+            };
+            Stmt::Rewrite(self.permutation(cycle.cycles.iter().flat_map(shifted)))
+        };
+        Some(Stmt::Fork((1..=order).map(power).collect()))
+    }
+
+    fn permutation(&mut self, carries: impl Iterator<Item = (usize, usize)>) -> Rewrite {
         let (alphabet, cells) = (&self.program.alphabet, self.game.setup.numbered_cells());
         let (rigid, mut rewrite) = (alphabet.rigid(), Rewrite::default());
         let place = |number: usize| Place::at(Origin::Cell(cells[number]));
-        for (from, to) in cycle.carries(facing) {
+        for (from, to) in carries {
             let source = Source::Slot(CONTENT, place(from));
             if !rigid.is_clear() {
                 rewrite.query.tests.push(Expr::In(source.clone(), rigid.clone()).negated());
+            }
+            if from == to {
+                continue;
             }
             let (symbol, over) = (Expr::Symbol(source), alphabet.on_board(CONTENT));
             rewrite.effects.push(Effect::Write(Write {
