@@ -1,4 +1,4 @@
-//! A set of wide states. They lie in the order of their arrival, and a small table of their numbers finds them.
+//! A set of wide states. The search keeps them in the order of their arrival, and this table of their numbers finds them.
 //!
 //! A state that comes again was mostly met a layer or two ago, so it is compared with memory that is still in a cache.
 
@@ -6,20 +6,23 @@ use super::Width;
 use crate::host::{Reservation, Stop};
 
 const FIRST_SLOTS: usize = 64;
-/// Candidates whose slots are fetched together.
-const GROUP: usize = 32;
+/// Marks the number of a candidate that is new in this round, and so is not among the search's states yet.
+const PENDING: u32 = 1 << 31;
 
 pub struct Arena {
     /// The upper half of a slot is that of a state's hash, and the lower its number from 1. A free slot is 0.
     slots: Vec<u64>,
-    states: Vec<u64>,
     count: usize,
     memory: Reservation,
 }
 
+fn filled(hash: u64, number: u32) -> u64 {
+    hash >> 32 << 32 | u64::from(number)
+}
+
 impl Arena {
     pub fn new(memory: Reservation) -> Arena {
-        Arena { slots: vec![0; FIRST_SLOTS], states: Vec::new(), count: 0, memory }
+        Arena { slots: vec![0; FIRST_SLOTS], count: 0, memory }
     }
 
     #[inline(always)]
@@ -27,46 +30,63 @@ impl Arena {
         (hash >> (u64::BITS - self.slots.len().trailing_zeros())) as usize
     }
 
-    /// The first slot from one on that is free or has the hash.
+    /// The first slot with the hash whose number is the wanted one, or else the free slot where that belongs.
     #[inline(always)]
-    fn seek(&self, mut slot: usize, hash: u64) -> usize {
+    fn seek(&self, hash: u64, is_wanted: impl Fn(u32) -> bool) -> Result<usize, usize> {
+        let mut slot = self.home(hash);
         loop {
-            slot &= self.slots.len() - 1;
-            if self.slots[slot] == 0 || (self.slots[slot] ^ hash) >> 32 == 0 {
-                return slot;
+            match self.slots[slot] {
+                0 => return Err(slot),
+                held if (held ^ hash) >> 32 == 0 && is_wanted(held as u32) => return Ok(slot),
+                _ => slot = (slot + 1) & (self.slots.len() - 1),
             }
-            slot += 1;
         }
     }
 
-    /// The free slot where a state belongs, unless it is in the set. Only the upper half of the hash counts.
+    /// Only the upper half of the hash counts.
     #[inline(always)]
-    pub fn vacancy(&self, hash: u64, state: &[u64]) -> Option<usize> {
-        let (words, mut slot) = (state.len(), self.seek(self.home(hash), hash));
-        while let Some(number) = (self.slots[slot] as u32).checked_sub(1) {
-            if words.equal(words.nth(&self.states, number as usize), state) {
-                return None;
-            }
-            slot = self.seek(slot + 1, hash);
-        }
-        Some(slot)
+    pub fn contains(&self, hash: u64, state: &[u64], stored: &[u64]) -> bool {
+        let words = state.len();
+        self.seek(hash, |number| number < PENDING && words.equal(words.nth(stored, number as usize - 1), state)).is_ok()
     }
 
-    /// Adds the candidates, each a word whose upper half is its hash and then a state. Appends the new ones to `fresh`.
-    pub fn admit(&mut self, words: usize, candidates: &[u64], fresh: &mut Vec<u64>) -> Result<(), Stop> {
-        for group in candidates.chunks(GROUP * (words + 1)) {
-            self.make_room(group.len() / (words + 1), words)?;
-            // Loads that depend on nothing overlap, so each of these fetches a group's worth for the price of one.
-            let homes = || group.chunks_exact(words + 1).map(|candidate| self.slots[self.home(candidate[0])]);
-            std::hint::black_box(homes().fold(0, |sum, slot| sum ^ slot));
-            let held = homes().map(|slot| self.states.get((slot as u32).saturating_sub(1) as usize * words));
-            std::hint::black_box(held.flatten().fold(0, |sum, word| sum ^ word));
+    /// The slot that is looked at first.
+    #[inline(always)]
+    pub fn peek(&self, hash: u64) -> u64 {
+        self.slots[self.home(hash)]
+    }
 
-            for candidate in group.chunks_exact(words + 1) {
-                if let Some(slot) = self.vacancy(candidate[0], &candidate[1..]) {
-                    self.count += 1;
-                    self.slots[slot] = candidate[0] >> 32 << 32 | self.count as u64;
-                    self.states.extend_from_slice(&candidate[1..]);
+    /// The first word of the state that is looked at first.
+    #[inline(always)]
+    pub fn peek_state(&self, hash: u64, words: usize, stored: &[u64]) -> u64 {
+        stored.get((self.peek(hash) as u32).saturating_sub(1) as usize * words).copied().unwrap_or(0)
+    }
+
+    /// Adds the candidates, each a word whose upper half is its hash and then a state. Appends the new ones to `fresh`,
+    /// where they must stay until they are [numbered](Arena::number).
+    pub fn admit(
+        &mut self,
+        words: usize,
+        candidates: &[u64],
+        stored: &[u64],
+        fresh: &mut Vec<u64>,
+    ) -> Result<(), Stop> {
+        let mut pending = (fresh.len() / (words + 1)) as u32;
+        for group in candidates.chunks(super::seen::GROUP * (words + 1)) {
+            self.make_room(super::seen::GROUP)?;
+            // Loads that depend on nothing overlap, so each of these fetches a group's worth for the price of one.
+            let group = group.chunks_exact(words + 1);
+            std::hint::black_box(group.clone().fold(0, |sum, own| sum ^ self.peek(own[0])));
+            std::hint::black_box(group.clone().fold(0, |sum, own| sum ^ self.peek_state(own[0], words, stored)));
+
+            for candidate in group {
+                let held = |number: u32| match number.checked_sub(PENDING) {
+                    Some(nth) => &(words + 1).nth(fresh, nth as usize)[1..],
+                    None => words.nth(stored, number as usize - 1),
+                };
+                if let Err(slot) = self.seek(candidate[0], |number| words.equal(held(number), &candidate[1..])) {
+                    self.slots[slot] = filled(candidate[0], PENDING + pending);
+                    (self.count, pending) = (self.count + 1, pending + 1);
                     fresh.extend_from_slice(candidate);
                 }
             }
@@ -74,24 +94,38 @@ impl Arena {
         Ok(())
     }
 
-    #[inline]
-    fn make_room(&mut self, more: usize, words: usize) -> Result<(), Stop> {
-        let (count, must_grow) = (self.count + more, (self.count + more) * 2 > self.slots.len());
-        u32::try_from(count * 4).map_err(|_| Stop::Memory)?;
-        self.memory.cover((count * words + self.slots.len() * if must_grow { 3 } else { 1 }) * size_of::<u64>())?;
-        self.states.try_reserve(more * words).map_err(|_| Stop::Memory)?;
-        if must_grow {
-            let larger = vec![0; self.slots.len() * 2];
-            for slot in std::mem::replace(&mut self.slots, larger).into_iter().filter(|&slot| slot != 0) {
-                let later = (self.home(slot)..).map(|at| at & (self.slots.len() - 1));
-                let free = later.into_iter().find(|&at| self.slots[at] == 0).expect("half of the slots are free");
-                self.slots[free] = slot;
-            }
+    /// The fresh candidates have become the search's states from an index on.
+    pub fn number(&mut self, words: usize, fresh: &[u64], first: usize) -> Result<(), Stop> {
+        let first = u32::try_from(first + 1).ok().filter(|&first| first < PENDING / 2).ok_or(Stop::Memory)?;
+        for (candidate, nth) in fresh.chunks_exact(words + 1).zip(0..) {
+            let slot = self.seek(candidate[0], |number| number == PENDING + nth).expect("it was admitted");
+            self.slots[slot] = filled(candidate[0], first + nth);
         }
         Ok(())
     }
 
-    pub fn into_states(self) -> Vec<u64> {
-        self.states
+    /// Adds the search's state with this index, which is not in the set.
+    pub fn insert(&mut self, hash: u64, index: usize) -> Result<(), Stop> {
+        self.make_room(1)?;
+        self.count += 1;
+        self.place(filled(hash, index as u32 + 1));
+        Ok(())
+    }
+
+    fn place(&mut self, entry: u64) {
+        let (Ok(free) | Err(free)) = self.seek(entry, |_| false);
+        self.slots[free] = entry;
+    }
+
+    #[inline]
+    fn make_room(&mut self, more: usize) -> Result<(), Stop> {
+        while (self.count + more) * 2 > self.slots.len() {
+            self.memory.set(self.slots.len() * 3 * size_of::<u64>())?;
+            let larger = crate::host::zeroed_table(self.slots.len() * 2);
+            let old = std::mem::replace(&mut self.slots, larger);
+            old.into_iter().filter(|&entry| entry != 0).for_each(|entry| self.place(entry));
+            self.memory.set(self.slots.len() * size_of::<u64>())?;
+        }
+        Ok(())
     }
 }

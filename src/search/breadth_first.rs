@@ -1,7 +1,7 @@
 //! Searches in which all moves cost the same: from the start, and from both ends.
 
 use super::sweep::{Aim, Sweep};
-use super::{Expander, Finding, Price, Sharding, Space, Successors, Width, room_for_path};
+use super::{Expander, Finding, Price, Seen, Sharding, Space, Successors, Width, room_for_path};
 use crate::host::{Budget, Stop};
 
 /// A search that can be paused, so that a planner may try something else in between.
@@ -165,7 +165,7 @@ type Descent = Option<(usize, Vec<Vec<u64>>)>;
 impl Dive<'_, '_> {
     fn down(&mut self, states: &[u64], plies: usize, is_first: bool, most_work: u64) -> Result<Descent, Stop> {
         const BATCH: usize = 64;
-        let (mut next, mut ranks, mut hits) = (Successors::default(), Vec::new(), Vec::new());
+        let (mut next, mut hits) = (Successors::default(), Vec::new());
         for (batch, states) in states.chunks(BATCH * self.words).enumerate() {
             if self.work > most_work || plies > crate::text::limits::NESTING {
                 self.work = u64::MAX / 2;
@@ -179,14 +179,14 @@ impl Dive<'_, '_> {
             self.budget.count(next.sources.len())?;
             let found = if plies == 1 {
                 match self.far {
-                    Some(far) => far.members(&next.states, &mut ranks, &mut hits),
+                    Some(far) => far.visited().members(&next.states, &mut hits),
                     None => self.expander.goals(&next.states, self.words, &mut hits)?,
                 }
                 hits.first().map(|&index| (index, Vec::new()))
             } else {
                 // Part of the first ply was stored before memory ran out, and must not be taken for old.
                 if !is_first {
-                    self.near.members(&next.states, &mut ranks, &mut hits);
+                    self.near.visited().members(&next.states, &mut hits);
                 }
                 for &old in hits.iter().rev() {
                     next.sources.swap_remove(old);

@@ -74,6 +74,12 @@ pub trait Expander: Send + Sync {
     /// Appends the successors of the states, always in the same order. With prices, that is the order of their sources.
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop>;
 
+    /// Likewise without prices, but it may leave out successors that a search has seen. That search began at the
+    /// space's start, and has had all its other states from this method.
+    fn expand_unseen(&mut self, states: &[u64], _: &dyn Seen, into: &mut Successors) -> Result<Expansion, Stop> {
+        self.expand(states, into).map(|()| Expansion::WHOLE)
+    }
+
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop>;
 
     /// In a level with a score, that of a goal state.
@@ -90,6 +96,23 @@ pub trait Expander: Send + Sync {
         }
         Ok(())
     }
+}
+
+/// The states that a search has met.
+pub trait Seen {
+    /// Appends the indices of those that are among some states.
+    fn members(&self, states: &[u64], into: &mut Vec<usize>);
+}
+
+/// What is known of a batch of successors, beside the states.
+#[derive(Clone, Copy)]
+pub struct Expansion {
+    pub left_out: usize,
+    pub may_have_goals: bool,
+}
+
+impl Expansion {
+    pub const WHOLE: Expansion = Expansion { left_out: 0, may_have_goals: true };
 }
 
 /// Gives each state a number of its own, below a size that is close to the number of states.

@@ -2,11 +2,13 @@
 
 use super::arena::Arena;
 use super::{Ranking, Width, with_width};
-use crate::host::{Budget, Reservation, Stop};
+use crate::host::{Budget, Reservation, Stop, zeroed_table};
 
 /// A candidate is one word, then its state. The word holds the candidate's place in its shard, above its source.
 pub const SOURCE_BITS: u32 = 20;
 pub const SHARDS: usize = 16;
+/// Candidates whose slots are fetched together.
+pub const GROUP: usize = 32;
 /// Neighbouring ranks stay in one shard for a cache line's worth of bits.
 const LINE_BITS: u32 = 9;
 
@@ -62,7 +64,7 @@ impl Scheme<'_> {
             Scheme::Ranked(ranking) => (0, (((ranking.size() >> LINE_BITS) as usize / SHARDS + 1) << LINE_BITS) / 64),
         };
         let memory = budget.reserve(length * 8)?;
-        Ok(Shard::Narrow(Table { words: vec![0; length], slots, filled: 0, has_zero: false, memory }))
+        Ok(Shard::Narrow(Table { words: zeroed_table(length), slots, filled: 0, has_zero: false, memory }))
     }
 }
 
@@ -89,27 +91,42 @@ pub enum Shard {
 }
 
 impl Shard {
+    /// `stored` is the search's states, in the order of their arrival. Only a wide shard reads them.
     #[inline(always)]
-    pub fn contains(&self, width: impl Width, place: u64, state: &[u64]) -> bool {
+    pub fn contains(&self, width: impl Width, place: u64, state: &[u64], stored: &[u64]) -> bool {
         match self {
             Shard::Narrow(table) => table.contains(width, place, state),
-            Shard::Wide(arena) => arena.vacancy(place << SOURCE_BITS, state).is_none(),
+            Shard::Wide(arena) => arena.contains(place << SOURCE_BITS, state, stored),
         }
+    }
+
+    /// The word that [`Shard::contains`] reads first.
+    #[inline(always)]
+    pub fn peek(&self, width: impl Width, place: u64) -> u64 {
+        match self {
+            Shard::Narrow(table) if table.slots == 0 => table.words[(place / 64) as usize],
+            Shard::Narrow(table) => table.words[table.home(place) * width.words()],
+            Shard::Wide(arena) => arena.peek(place << SOURCE_BITS),
+        }
+    }
+
+    /// And the word that it reads next, if that lies elsewhere.
+    #[inline(always)]
+    pub fn peek_further(&self, width: impl Width, place: u64, stored: &[u64]) -> u64 {
+        if let Shard::Wide(arena) = self { arena.peek_state(place << SOURCE_BITS, width.words(), stored) } else { 0 }
     }
 
     /// Adds the candidates, and appends those that are new to `fresh`.
-    pub fn admit(&mut self, words: usize, candidates: &[u64], fresh: &mut Vec<u64>) -> Result<(), Stop> {
+    pub fn admit(
+        &mut self,
+        words: usize,
+        candidates: &[u64],
+        stored: &[u64],
+        fresh: &mut Vec<u64>,
+    ) -> Result<(), Stop> {
         match self {
             Shard::Narrow(table) => table.admit(words, candidates, fresh),
-            Shard::Wide(arena) => arena.admit(words, candidates, fresh),
-        }
-    }
-
-    /// The states of a hashed shard.
-    pub fn into_states(self, words: usize) -> Vec<u64> {
-        match self {
-            Shard::Narrow(table) => table.into_states(words),
-            Shard::Wide(arena) => arena.into_states(),
+            Shard::Wide(arena) => arena.admit(words, candidates, stored, fresh),
         }
     }
 }
@@ -182,7 +199,6 @@ impl Table {
     }
 
     fn admit_hashed(&mut self, width: impl Width, candidates: &[u64], fresh: &mut Vec<u64>) -> Result<(), Stop> {
-        const GROUP: usize = 32;
         const CACHED_WORDS: usize = 1 << 14;
         const HUGE_WORDS: usize = 1 << 19;
         let size = width.words() + 1;
@@ -223,7 +239,7 @@ impl Table {
     fn grow(&mut self, width: impl Width) -> Result<(), Stop> {
         let factor = if self.words.len() < 1 << 13 { 4 } else { 2 };
         self.memory.set(self.words.len() * (factor + 1) * 8)?;
-        let larger = vec![0; self.words.len() * factor];
+        let larger = zeroed_table(self.words.len() * factor);
         let old = std::mem::replace(&mut self.words, larger);
         self.slots *= factor;
         for state in old.chunks_exact(width.words()).filter(|state| !is_zero(state)) {
@@ -234,7 +250,7 @@ impl Table {
         self.memory.set(self.words.len() * 8)
     }
 
-    fn into_states(self, words: usize) -> Vec<u64> {
+    pub fn into_states(self, words: usize) -> Vec<u64> {
         let mut states = self.words;
         let mut end = 0;
         for slot in 0..self.slots {

@@ -5,8 +5,8 @@
 //! threads, and so neither does anything that is found.
 
 use super::coded::Stored;
-use super::seen::{self, SHARDS, SOURCE_BITS, Scheme, Shard};
-use super::{Coding, Expander, Ranking, Space, Successors, Width, with_width};
+use super::seen::{self, GROUP, SHARDS, SOURCE_BITS, Scheme, Shard};
+use super::{Coding, Expander, Ranking, Seen, Space, Successors, Width, with_width};
 use crate::host::{Budget, Reservation, Stop};
 
 /// How many states a search has seen when it turns from one table to shards.
@@ -34,7 +34,7 @@ pub struct Sweep<'a> {
     shards: Vec<Lane<'a>>,
     tasks: Vec<Task<'a>>,
     task_states: usize,
-    /// Every layer in turn if paths are kept, and otherwise the last two.
+    /// Every layer in turn if paths are kept or states are wide, and otherwise the last two.
     states: Vec<u64>,
     /// For each state, its parent's index within the layer before.
     parents: Option<Vec<u32>>,
@@ -50,6 +50,39 @@ struct Task<'a> {
     successors: Successors,
     ranks: Vec<u64>,
     by_shard: [Vec<u64>; SHARDS],
+    /// Of this round: the successors, with those that were left out, and whether there may be a goal among them.
+    made: usize,
+    may_have_goals: bool,
+}
+
+/// The set of a sweep's states.
+#[derive(Clone, Copy)]
+pub struct Visited<'s, 'a> {
+    words: usize,
+    scheme: Scheme<'a>,
+    lanes: &'s [Lane<'a>],
+    stored: &'s [u64],
+}
+
+impl Seen for Visited<'_, '_> {
+    fn members(&self, states: &[u64], into: &mut Vec<usize>) {
+        let (mut ranks, mut addresses) = (Vec::new(), Vec::with_capacity(states.len() / self.words));
+        with_width!(self.words, |width| {
+            let note = |index, shard: usize, place| addresses.push((index, &self.lanes[shard].shard, place));
+            self.scheme.address(width, states, &mut ranks, note);
+            for group in addresses.chunks(GROUP) {
+                // Loads that depend on nothing overlap, so each of these fetches a group's worth for the price of one.
+                std::hint::black_box(group.iter().fold(0, |sum, (_, shard, place)| sum ^ shard.peek(width, *place)));
+                let further = group.iter().map(|(_, shard, place)| shard.peek_further(width, *place, self.stored));
+                std::hint::black_box(further.fold(0, |sum, word| sum ^ word));
+                for &(index, shard, place) in group {
+                    if shard.contains(width, place, width.nth(states, index), self.stored) {
+                        into.push(index);
+                    }
+                }
+            }
+        })
+    }
 }
 
 /// A shard, and what it found in this round.
@@ -58,7 +91,6 @@ struct Lane<'a> {
     expander: Option<Box<dyn Expander + 'a>>,
     fresh: Vec<u64>,
     states: Vec<u64>,
-    ranks: Vec<u64>,
     hits: Vec<usize>,
 }
 
@@ -167,13 +199,12 @@ impl<'a> Sweep<'a> {
             .expect("the state was seen")
     }
 
-    /// Appends the indices of the states that this sweep has seen.
-    pub fn members(&self, states: &[u64], ranks: &mut Vec<u64>, into: &mut Vec<usize>) {
-        with_width!(self.words, |width| self.scheme.address(width, states, ranks, |index, shard, place| {
-            if self.shards[shard].shard.contains(width, place, width.nth(states, index)) {
-                into.push(index);
-            }
-        }))
+    pub fn visited(&self) -> Visited<'_, 'a> {
+        Visited { words: self.words, scheme: self.scheme, lanes: &self.shards, stored: &self.states }
+    }
+
+    fn has_wide_states(&self) -> bool {
+        matches!(self.shards[0].shard, Shard::Wide(_))
     }
 
     /// Makes the next layer. `hit` is told the index of each new state that is aimed at, and may end the work.
@@ -190,8 +221,11 @@ impl<'a> Sweep<'a> {
             self.admit(tasks, aim)?;
             let before = self.states.len() / self.words;
             self.reserve(self.shards.iter().map(|lane| lane.states.len()).sum())?;
-            for lane in &self.shards {
+            for lane in &mut self.shards {
                 let index = self.dropped + self.states.len() / self.words;
+                if let Shard::Wide(arena) = &mut lane.shard {
+                    arena.number(self.words, &lane.fresh, index)?;
+                }
                 self.states.extend_from_slice(&lane.states);
                 if let Some(parents) = &mut self.parents {
                     let sources = lane.fresh.iter().step_by(self.words + 1).map(|tag| tag & ((1 << SOURCE_BITS) - 1));
@@ -206,7 +240,7 @@ impl<'a> Sweep<'a> {
             next += count;
         }
         self.starts.push(self.seen() as usize);
-        if self.parents.is_none() {
+        if self.parents.is_none() && !self.has_wide_states() {
             self.states.drain(..(end - self.dropped) * self.words);
             self.dropped = end;
         }
@@ -256,29 +290,28 @@ impl<'a> Sweep<'a> {
         let (words, scheme, size) = (self.words, self.scheme, self.task_states);
         let tasks = count.div_ceil(size);
         while self.tasks.len() < tasks {
-            let (successors, ranks) = Default::default();
-            self.tasks.push(Task {
-                expander: self.space.expander(self.budget),
-                successors,
-                ranks,
-                by_shard: Default::default(),
-            });
+            let (expander, (successors, ranks, by_shard)) = (self.space.expander(self.budget), Default::default());
+            self.tasks.push(Task { expander, successors, ranks, by_shard, made: 0, may_have_goals: false });
         }
         let states = &self.states[from * words..][..count * words];
+        let visited = Visited { words, scheme, lanes: &self.shards, stored: &self.states };
         self.budget.for_each(&mut self.tasks[..tasks], &|index, task| {
             const BATCH: usize = 256;
             task.by_shard[..scheme.shards()].iter_mut().for_each(Vec::clear);
+            (task.made, task.may_have_goals) = (0, false);
             let own = &states[index * size * words..states.len().min((index + 1) * size * words)];
             for (batch, states) in own.chunks(BATCH * words).enumerate() {
                 task.successors.clear();
-                task.expander.expand(states, &mut task.successors)?;
-                self.budget.tally(states.len() / words, task.successors.sources.len());
+                let expansion = task.expander.expand_unseen(states, &visited, &mut task.successors)?;
+                let made = task.successors.sources.len() + expansion.left_out;
+                task.made += made;
+                task.may_have_goals |= expansion.may_have_goals;
+                self.budget.tally(states.len() / words, made);
                 task.sort(scheme, words, index * size + batch * BATCH);
             }
             Ok(())
         })?;
-        let made: usize =
-            self.tasks[..tasks].iter().flat_map(|task| &task.by_shard[..scheme.shards()]).map(Vec::len).sum();
+        let made: usize = self.tasks[..tasks].iter().map(|task| task.made * (words + 1)).sum();
         let fitting = (TASK_WORDS * count / made.max(1)).min(self.budget.stride(TASK_WORDS));
         self.task_states = fitting.clamp(1, size * 4);
         Ok(tasks)
@@ -287,22 +320,26 @@ impl<'a> Sweep<'a> {
     fn admit(&mut self, tasks: usize, aim: Aim<'_, 'a>) -> Result<(), Stop> {
         let (words, space, budget, tasks) = (self.words, self.space, self.budget, &self.tasks[..tasks]);
         let by_task: Vec<&[Vec<u64>]> = tasks.iter().map(|task| &task.by_shard[..]).collect();
+        let (stored, may_have_goals) = (&self.states, tasks.iter().any(|task| task.may_have_goals));
         let work = |shard: usize, lane: &mut Lane<'a>| {
             lane.fresh.clear();
             lane.states.clear();
             lane.hits.clear();
-            by_task.iter().try_for_each(|by_shard| lane.shard.admit(words, &by_shard[shard], &mut lane.fresh))?;
+            for by_shard in &by_task {
+                lane.shard.admit(words, &by_shard[shard], stored, &mut lane.fresh)?;
+            }
             with_width!(words, |width| for candidate in lane.fresh.chunks_exact(width.words() + 1) {
                 lane.states.extend_from_slice(&candidate[1..=width.words()]);
             });
             match aim {
                 _ if lane.states.is_empty() => {}
+                Aim::Goals if !may_have_goals => {}
                 Aim::Goals => lane.expander.get_or_insert_with(|| space.expander(budget)).goals(
                     &lane.states,
                     words,
                     &mut lane.hits,
                 )?,
-                Aim::Meeting(other) => other.members(&lane.states, &mut lane.ranks, &mut lane.hits),
+                Aim::Meeting(other) => other.visited().members(&lane.states, &mut lane.hits),
             }
             Ok(())
         };
@@ -328,8 +365,8 @@ impl<'a> Sweep<'a> {
 
     fn adopt(&mut self, scheme: Scheme<'a>) -> Result<(), Stop> {
         let lanes = (0..scheme.shards()).map(|_| {
-            let (expander, fresh, states, ranks, hits) = Default::default();
-            Ok(Lane { shard: scheme.empty_shard(self.words, self.budget)?, expander, fresh, states, ranks, hits })
+            let (expander, fresh, states, hits) = Default::default();
+            Ok(Lane { shard: scheme.empty_shard(self.words, self.budget)?, expander, fresh, states, hits })
         });
         let lanes = lanes.collect::<Result<_, Stop>>()?;
         // Half way through, the set would be wrong: so the room that the move needs is made sure of first.
@@ -337,19 +374,37 @@ impl<'a> Sweep<'a> {
         drop(self.budget.reserve(room)?);
         let old = std::mem::replace(&mut self.shards, lanes);
         self.scheme = scheme;
-        old.into_iter().try_for_each(|lane| self.insert(&lane.shard.into_states(self.words)))
+        if let Some(Lane { shard: Shard::Wide(_), .. }) = old.first() {
+            drop(old);
+            let states = std::mem::take(&mut self.states);
+            let inserted = self.insert(&states);
+            self.states = states;
+            return inserted;
+        }
+        old.into_iter().try_for_each(|lane| match lane.shard {
+            Shard::Narrow(table) => self.insert(&table.into_states(self.words)),
+            Shard::Wide(_) => unreachable!("the shards are all of one kind"),
+        })
     }
 
+    /// Wide states must be all of the sweep's, in their order.
     fn insert(&mut self, states: &[u64]) -> Result<(), Stop> {
-        let (mut ranks, mut by_shard) = (Vec::new(), vec![Vec::new(); self.shards.len()]);
-        for states in states.chunks(self.words << 12) {
-            self.scheme.address(self.words, states, &mut ranks, |index, shard, place| {
-                by_shard[shard].push(place << SOURCE_BITS);
-                by_shard[shard].extend_from_slice(self.words.nth(states, index));
-            });
+        const BATCH: usize = 1 << 12;
+        let (mut ranks, mut addresses) = (Vec::new(), Vec::new());
+        let mut by_shard = vec![Vec::new(); self.shards.len()];
+        for (batch, states) in states.chunks(self.words * BATCH).enumerate() {
+            self.scheme.address(self.words, states, &mut ranks, |nth, shard, place| addresses.push((nth, shard, place)));
+            for (nth, shard, place) in addresses.drain(..) {
+                match &mut self.shards[shard].shard {
+                    Shard::Wide(arena) => arena.insert(place << SOURCE_BITS, batch * BATCH + nth)?,
+                    Shard::Narrow(_) => {
+                        self.words.append_tagged(&mut by_shard[shard], place << SOURCE_BITS, self.words.nth(states, nth))
+                    }
+                }
+            }
             for (lane, candidates) in self.shards.iter_mut().zip(&mut by_shard) {
                 lane.fresh.clear();
-                lane.shard.admit(self.words, candidates, &mut lane.fresh)?;
+                lane.shard.admit(self.words, candidates, &[], &mut lane.fresh)?;
                 candidates.clear();
             }
         }

@@ -1,6 +1,7 @@
 //! Lowers a level's rules to the core. Nothing else in the engine matches on a surface construct.
 
 mod expressions;
+mod orders;
 mod queries;
 mod rules;
 mod steps;
@@ -180,7 +181,11 @@ impl<'a> Lowering<'a> {
             goals.extend(self.program.score.clone().map(|score| self.matched(self.has_value(score))));
             self.program.goal = Expr::all(goals);
         }
-        (!self.is_too_large()).then_some(self.program)
+        if self.is_too_large() {
+            return None;
+        }
+        orders::forget_for_single_matches(&mut self.program);
+        Some(self.program)
     }
 
     fn is_too_large(&self) -> bool {

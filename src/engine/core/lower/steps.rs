@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Lowering;
 use super::queries::Key;
+use super::{Lowering, orders};
 use crate::engine::core::*;
 use crate::puzzle::board::{Direction, Facing, Label};
 use crate::puzzle::{self, Capture, Choose, Cycle, Forcing, Guard, Reach, Step, Table, Values};
@@ -70,7 +70,7 @@ impl Lowering<'_> {
                                 continue;
                             };
                             if *forcing == Forcing::Each {
-                                forget_order(&mut rewrite);
+                                orders::forget_unless_clashing(&mut rewrite);
                             }
                             if !rewrites.contains(&rewrite) {
                                 rewrites.push(rewrite);
@@ -249,21 +249,3 @@ impl Lowering<'_> {
     }
 }
 
-/// For a rule of `each`: where no two matches can write one cell, their order makes no difference.
-fn forget_order(rewrite: &mut Rewrite) {
-    let [pattern] = &mut rewrite.query.patterns[..] else { return };
-    let places = rewrite.effects.iter_mut().filter_map(|effect| match effect {
-        Effect::Write(write) => Some(&mut write.place),
-        _ => None,
-    });
-    let mut places = places.collect_vec();
-    if pattern.has_runs() || !places.iter().map(|place| place.offset).all_equal() {
-        return;
-    }
-    rewrite.query.order = Order::Any;
-    // One cell is the same whichever way it faces, and equal rules are lowered once.
-    if pattern.items.len() == 1 {
-        places.iter_mut().for_each(|place| place.way = (0, 0));
-        (pattern.way, pattern.across, pattern.lap) = ((0, 0), (0, 0), 1);
-    }
-}

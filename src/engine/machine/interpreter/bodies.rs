@@ -5,24 +5,27 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::compiler::Compiler;
-use super::run::{Exit, Flow, Run, Step, found, step};
+use super::run::{Exit, Run, Step, found, step};
 use super::scan::{Demand, Scan};
-use super::store::slot;
+use super::store::{ones, slot};
 use super::tally::Tally;
 use crate::engine::core::{Bond, CONTENT, Class, Expr, LAYERS, Register, Symbol, VOID, members};
 use crate::puzzle::board::Direction;
 use crate::puzzle::{Axis, Comparison};
 
-/// Bonds are put into a table of all pairs of contents if there are so few.
-const MOST_TABULATED: usize = 512;
+/// Bonds are put into a table of all pairs of contents if there are so few, that one is a byte.
+const MOST_TABULATED: usize = 1 << u8::BITS;
 
 /// What holds neighbours together. A set of directions is a bit for each of `deltas`.
 pub struct Bonds {
-    deltas: Vec<isize>,
-    /// For each content: the directions in which it is part of a rigid piece, and where its row of `pairs` begins.
-    contents: Vec<(u8, usize)>,
-    /// For each content in turn, the directions in which it is joined to each other. The first row is all none.
-    pairs: Vec<u8>,
+    /// Those that are used come first, and the rest are 0.
+    deltas: [isize; Direction::ALL.len()],
+    /// The greatest of them.
+    reach: usize,
+    /// For each content: the directions in which it is part of a rigid piece, and its row of `pairs`.
+    contents: Vec<(u8, u16)>,
+    /// For a content, the directions in which it is joined to each other. The first row is all none.
+    pairs: Vec<[u8; MOST_TABULATED]>,
     /// The bonds that take more than the two contents to tell.
     others: Vec<Other>,
     /// Holds the first cell of the pair that one of those is asked about.
@@ -41,15 +44,22 @@ pub struct Bodies {
     /// For each index, the number of its body, if that is at least `first`.
     owners: Vec<u32>,
     first: u32,
-    /// The cells of one body after another, and where each body ends.
-    pub cells: Vec<u32>,
-    ends: Vec<u32>,
-    /// The first cell of a class in each body that has one, and that class.
-    leaders: Vec<i64>,
+    /// The cells of one body after another.
+    cells: Vec<u32>,
+    found: Vec<Body>,
+    /// The bodies that have a piece of a class, in the reading order of the first such; and that class.
+    leaders: Vec<u32>,
     led: Option<usize>,
 }
 
-/// Finds one piece of a class in each body.
+#[derive(Clone, Default)]
+struct Body {
+    cells: Range<u32>,
+    /// Of the last search for leaders that met it.
+    stamp: u32,
+}
+
+/// Finds the bodies that have a piece of a class.
 pub struct Leaders {
     scan: Scan,
     /// Tells it from those of other classes.
@@ -61,38 +71,50 @@ impl Bodies {
         Bodies { owners: vec![0; indices], cells: vec![0; indices], first: 1, ..Bodies::default() }
     }
 
+    pub fn clear_stamps(&mut self) {
+        self.found.iter_mut().for_each(|body| body.stamp = 0);
+    }
+
     fn forget(&mut self, generation: u64) {
-        self.first += self.ends.len() as u32;
+        self.first += self.found.len() as u32;
         if self.first > u32::MAX / 2 {
             self.owners.fill(0);
             self.first = 1;
         }
-        self.ends.clear();
+        self.found.clear();
         (self.generation, self.led) = (generation, None);
     }
 
     /// Forgets all, with the body that is being found.
     fn abandon(&mut self) {
-        self.ends.push(0);
+        self.found.push(Body::default());
         self.forget(0);
     }
 
     /// Adds to a body whatever the tables join to its latest cells, and so on. Gives where it ends then.
     #[inline(always)]
-    fn spread(&mut self, bonds: &Bonds, symbols: &[Symbol], latest: Range<usize>, owner: u32) -> usize {
+    fn spread<const WAYS: usize>(&mut self, bonds: &Bonds, symbols: &[Symbol], latest: Range<usize>, owner: u32) -> usize {
         let (cells, owners, Range { start: mut done, mut end }) = (&mut self.cells[..], &mut self.owners[..], latest);
+        // The neighbours are read from a window round the cell, so that their places in it are checked only once.
+        let (span, middle) = (slot(2 * bonds.reach + 1, 0), slot(bonds.reach, CONTENT));
+        let places: [usize; WAYS] =
+            std::array::from_fn(|way| middle.wrapping_add_signed(bonds.deltas[way] * LAYERS as isize));
+        assert!(middle < span && places.iter().all(|&place| place < span));
         while done < end {
             let index = cells[done] as usize;
-            let (links, row) = bonds.contents[symbols[slot(index, CONTENT)] as usize];
-            let row = &bonds.pairs[row..];
-            // Without a branch on what is joined, which no processor could predict.
-            for (way, &delta) in bonds.deltas.iter().enumerate() {
-                let next = index.wrapping_add_signed(delta);
-                let (joined, known) = (links | row[symbols[slot(next, CONTENT)] as usize], &mut owners[next]);
-                let is_new = (joined >> way & 1 == 1) & (*known != owner);
-                *known = std::hint::select_unpredictable(is_new, owner, *known);
-                cells[end] = next as u32;
-                end += usize::from(is_new);
+            let first = slot(index - bonds.reach, 0);
+            let window = &symbols[first..first + span];
+            let (mut joined, row) = bonds.contents[window[middle] as usize];
+            let row = &bonds.pairs[usize::from(row)];
+            for (way, &place) in places.iter().enumerate() {
+                joined |= row[usize::from(window[place] as u8)] & 1 << way;
+            }
+            for way in ones(joined.into()) {
+                let next = index.wrapping_add_signed(bonds.deltas[way % WAYS]);
+                if owners[next] != owner {
+                    (owners[next], cells[end]) = (owner, next as u32);
+                    end += 1;
+                }
             }
             done += 1;
         }
@@ -104,9 +126,16 @@ impl Bodies {
         self.owners[index].checked_sub(self.first).map(|body| body as usize)
     }
 
+    /// The cells of each body that [`Leaders::find`] found last.
     #[inline(always)]
-    fn range(&self, body: usize) -> Range<usize> {
-        body.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[body] as usize
+    pub fn led_cells(&self) -> impl ExactSizeIterator<Item = &[u32]> {
+        self.leaders.iter().map(|&body| self.cells(body as usize))
+    }
+
+    #[inline(always)]
+    pub fn cells(&self, body: usize) -> &[u32] {
+        let Range { start, end } = self.found[body].cells;
+        &self.cells[start as usize..end as usize]
     }
 }
 
@@ -122,36 +151,42 @@ impl Run<'_> {
         version.tier
     }
 
-    /// Where the cells of a piece's body are among those of the tier.
-    #[inline]
-    pub fn body(&mut self, tier: usize, index: usize) -> Result<Range<usize>, Exit> {
-        let body = match self.bodies[tier].owner(index) {
-            Some(body) => body,
-            None => self.flood(tier, index)?,
-        };
-        Ok(self.bodies[tier].range(body))
+    /// The number of a piece's body among those of the tier.
+    #[inline(always)]
+    pub fn body(&mut self, tier: usize, index: usize) -> Result<usize, Exit> {
+        match self.bodies[tier].owner(index) {
+            Some(body) => Ok(body),
+            None => self.flood(tier, index),
+        }
     }
 
+    #[inline(never)]
     fn flood(&mut self, tier: usize, start: usize) -> Result<usize, Exit> {
         let (bonds, bodies) = (&self.level.bonds, &mut self.memory.bodies[tier]);
-        let (body, begun) = (bodies.ends.len(), bodies.ends.last().map_or(0, |&end| end as usize));
-        let (owner, mut asked, mut found) = (bodies.first + body as u32, begun, begun..begun + 1);
+        let (body, begun) = (bodies.found.len(), bodies.found.last().map_or(0, |last| last.cells.end as usize));
+        let (owner, mut latest) = (bodies.first + body as u32, begun..begun + 1);
         (bodies.owners[start], bodies.cells[begun]) = (owner, start as u32);
-        while !found.is_empty() {
-            let end = self.memory.bodies[tier].spread(bonds, &self.memory.store.symbols, found, owner);
-            found = end..end;
-            if !bonds.others.is_empty() {
-                let further = self.follow(tier, asked..end, owner);
-                found.end = further.inspect_err(|_| self.bodies[tier].abandon())?;
+        let end = loop {
+            let (bodies, symbols, unasked) = (&mut self.memory.bodies[tier], &self.memory.store.symbols, latest.start);
+            let end = match bonds.deltas[4] {
+                0 => bodies.spread::<4>(bonds, symbols, latest, owner),
+                _ => bodies.spread::<8>(bonds, symbols, latest, owner),
+            };
+            if bonds.others.is_empty() {
+                break end;
             }
-            asked = end;
-        }
-        self.bodies[tier].ends.push(asked as u32);
-        self.fuel -= (asked - begun) as isize;
+            latest = end..self.follow(tier, unasked..end, owner).inspect_err(|_| self.bodies[tier].abandon())?;
+            if latest.is_empty() {
+                break end;
+            }
+        };
+        self.bodies[tier].found.push(Body { cells: begun as u32..end as u32, stamp: 0 });
+        self.fuel -= (end - begun) as isize;
         Ok(body)
     }
 
     /// Tries the bonds that have no table from some cells, the last of their body so far. Gives where it ends then.
+    #[inline(never)]
     fn follow(&mut self, tier: usize, cells: Range<usize>, owner: u32) -> Result<usize, Exit> {
         let (bonds, mut end) = (&self.level.bonds, cells.end);
         for (nth, bond) in cells.cartesian_product(&bonds.others) {
@@ -181,27 +216,31 @@ impl Run<'_> {
 }
 
 impl Leaders {
-    /// In reading order.
-    #[inline]
-    pub fn push_onto_stack(&self, run: &mut Run) -> Flow {
+    /// Gives the tier that has them.
+    pub fn find(&self, run: &mut Run) -> Result<usize, Exit> {
         let tier = run.body_tier();
-        if run.bodies[tier].led != Some(self.name) {
-            run.bodies[tier].led = None;
-            run.bodies[tier].leaders.clear();
-            let stamp = run.next_stamp();
-            self.scan.each(run, |run, index| {
-                let body = run.body(tier, index)?;
-                let first = run.bodies[tier].cells[body.start] as usize;
-                if std::mem::replace(&mut run.stamps[first], stamp) != stamp {
-                    run.bodies[tier].leaders.push(index as i64);
+        if run.bodies[tier].led == Some(self.name) {
+            return Ok(tier);
+        }
+        run.bodies[tier].led = None;
+        run.bodies[tier].leaders.clear();
+        let (stamp, mut last) = (run.next_stamp(), u32::MAX);
+        self.scan.each(
+            run,
+            #[inline(always)]
+            |run, index| {
+                if run.bodies[tier].owners[index] != last {
+                    let (body, bodies) = (run.body(tier, index)?, &mut run.bodies[tier]);
+                    last = bodies.owners[index];
+                    if std::mem::replace(&mut bodies.found[body].stamp, stamp) != stamp {
+                        bodies.leaders.push(body as u32);
+                    }
                 }
                 Ok(())
-            })?;
-            run.bodies[tier].led = Some(self.name);
-        }
-        let memory = &mut run.memory;
-        memory.stack.extend_from_slice(&memory.bodies[tier].leaders);
-        Ok(())
+            },
+        )?;
+        run.bodies[tier].led = Some(self.name);
+        Ok(tier)
     }
 }
 
@@ -225,10 +264,12 @@ impl Compiler<'_> {
         let links = |content: &crate::engine::core::Content| {
             ways.iter().filter(|&&way| content.cell.is_linked(way)).map(|&way| bit(way)).sum()
         };
+        let deltas = std::array::from_fn(|nth| ways.get(nth).map_or(0, |&way| self.frame.delta(layout.delta(way))));
         let mut bonds = Bonds {
-            deltas: ways.iter().map(|&way| self.frame.delta(layout.delta(way))).collect(),
+            deltas,
+            reach: deltas.iter().map(|delta| delta.unsigned_abs()).max().unwrap_or(0),
             contents: contents.iter().map(|content| (links(content), 0)).collect(),
-            pairs: vec![0; contents.len()],
+            pairs: vec![[0; MOST_TABULATED]],
             others: Vec::new(),
             asked: self.temporary(),
             watch: self.watch(self.watch_of_bodies()),
@@ -244,10 +285,10 @@ impl Compiler<'_> {
                 pairs.into_iter().flat_map(|[a, b]| [(a, b, bond.way), (b, a, bond.way.opposite())])
             {
                 if bonds.contents[own].1 == 0 {
-                    bonds.contents[own].1 = bonds.pairs.len();
-                    bonds.pairs.resize(bonds.pairs.len() + contents.len(), 0);
+                    bonds.contents[own].1 = bonds.pairs.len() as u16;
+                    bonds.pairs.push([0; MOST_TABULATED]);
                 }
-                bonds.pairs[bonds.contents[own].1 + other] |= bit(way);
+                bonds.pairs[usize::from(bonds.contents[own].1)][other] |= bit(way);
             }
         }
         bonds

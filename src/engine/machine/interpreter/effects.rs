@@ -14,25 +14,41 @@ pub struct Effects {
     copies: Box<[Copy]>,
 }
 
-/// Writes a register to a slot near a place.
+/// Writes a register, or what a table makes of it, to a slot near a place.
 struct Copy {
     origin: usize,
     stride: Stride,
     layer: usize,
     symbol: usize,
+    /// It has [`VOID`] where there is no match.
+    table: Option<Box<[Symbol]>>,
 }
 
 impl Effects {
     /// False if there is no match. Nothing is staged then.
     #[inline(always)]
     pub fn stage(&self, run: &mut Run) -> Result<bool, Exit> {
-        if let Err(exit) = self.general.iter().try_for_each(|effect| effect(run)) {
-            run.staged.clear();
-            return if exit == Exit::Miss { Ok(false) } else { Err(exit) };
+        for effect in &self.general {
+            if let Err(exit) = effect(run) {
+                run.staged.clear();
+                return if exit == Exit::Miss { Ok(false) } else { Err(exit) };
+            }
         }
+        let memory = &mut run.memory;
+        let (registers, symbols) = (&memory.registers[..], &memory.store.symbols[..]);
         for copy in &self.copies {
-            let (index, symbol) = (copy.stride.from(run.index(copy.origin)), run.registers[copy.symbol] as Symbol);
-            run.stage(slot(index, copy.layer), symbol);
+            let slot = slot(copy.stride.from(registers[copy.origin] as usize), copy.layer);
+            let (old, mut new) = (symbols[slot], registers[copy.symbol] as Symbol);
+            if let Some(table) = &copy.table {
+                new = table[new as usize];
+                if new == VOID && old != VOID {
+                    memory.staged.clear();
+                    return Ok(false);
+                }
+            }
+            if old != new && old != VOID {
+                memory.staged.push(Entry { slot, value: new.into() });
+            }
         }
         Ok(true)
     }
@@ -41,13 +57,20 @@ impl Effects {
 impl Compiler<'_> {
     pub fn effects(&mut self, effects: &[Effect]) -> Effects {
         let (mut general, mut copies) = (Vec::new(), Vec::new());
+        // Copies come last, so one that has no match would no longer keep a later effect from its error.
+        let may_reorder = !effects.iter().any(|effect| self.may_fault(effect));
         for effect in effects {
             match effect {
-                Effect::Write(write) if let Some(copy) = self.copy(write) => copies.push(copy),
+                Effect::Write(write) if let Some(copy) = self.copy(write, may_reorder) => copies.push(copy),
                 _ => general.push(self.effect(effect)),
             }
         }
         Effects { general: general.into(), copies: copies.into() }
+    }
+
+    fn may_fault(&self, effect: &Effect) -> bool {
+        let inner = if let Effect::ForEach(_, _, inner) = effect { &inner[..] } else { &[] };
+        self.program.may_fault(effect.expression()) || inner.iter().any(|effect| self.may_fault(effect))
     }
 
     /// Whether the write may meet a rigid piece.
@@ -58,17 +81,20 @@ impl Compiler<'_> {
             && !(write.over.is_disjoint(&rigid) && self.survey.written(write).is_disjoint(&rigid))
     }
 
-    fn copy(&mut self, write: &Write) -> Option<Copy> {
-        let symbol = match write.symbol {
+    fn copy(&mut self, write: &Write, may_miss: bool) -> Option<Copy> {
+        let (symbol, table) = match write.symbol {
             _ if self.is_among_rigid(write) => return None,
-            Expr::Const(symbol) if symbol != i64::from(VOID) => self.constant(symbol),
+            Expr::Const(symbol) if symbol != i64::from(VOID) => (self.constant(symbol), None),
             Expr::Symbol(Source::Register(own)) if !self.program.symbols_in(own).contains(VOID as usize) => {
-                self.reading(own)
+                (self.reading(own), None)
+            }
+            Expr::Map(Source::Register(own), ref mapping) if may_miss && self.reserve(size_of_val(&mapping[..])) => {
+                (self.reading(own), Some(mapping.iter().map(|new| new.map_or(VOID, |new| new as Symbol)).collect()))
             }
             _ => return None,
         };
         let Address::Near(origin, stride) = self.address(&write.place) else { return None };
-        Some(Copy { origin, stride, layer: write.layer, symbol })
+        Some(Copy { origin, stride, layer: write.layer, symbol, table })
     }
 
     fn effect(&mut self, effect: &Effect) -> Step {
@@ -81,7 +107,7 @@ impl Compiler<'_> {
                     let value = Some(value.value(run)?)
                         .filter(|own| (range.low..=range.high).contains(own))
                         .ok_or(Exit::Miss)?;
-                    if run.store.counters[counter] != value {
+                    if run.store.counters.values[counter] != value {
                         run.staged.push(Entry { slot, value });
                     }
                     Ok(())

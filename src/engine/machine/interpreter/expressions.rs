@@ -120,7 +120,7 @@ impl Compiler<'_> {
             Expr::Number(register) | Expr::Symbol(Source::Register(register)) => {
                 Operand::Register(self.reading(*register))
             }
-            &Expr::Counter(counter) => code(move |run| Ok(run.store.counters[counter])),
+            &Expr::Counter(counter) => code(move |run| Ok(run.store.counters.values[counter])),
             Expr::Symbol(source) => self.of_symbol(source, |symbol| Ok(symbol as i64)),
             Expr::Map(source, mapping) => {
                 let mapping = Arc::clone(mapping);
@@ -196,11 +196,7 @@ impl Compiler<'_> {
             }
             Expr::Bodies(class) => {
                 let leaders = self.leaders(class);
-                code(move |run| {
-                    let base = run.stack.len();
-                    leaders.push_onto_stack(run)?;
-                    Ok(run.stack.drain(base..).len() as i64)
-                })
+                code(move |run| leaders.find(run).map(|tier| run.bodies[tier].led_cells().len() as i64))
             }
         }
     }
@@ -231,7 +227,7 @@ impl Compiler<'_> {
         if let Some(symbols) = queries.iter().map(|query| self.counted(query)).collect::<Option<Vec<_>>>() {
             let symbols = symbols.concat();
             return code(move |run| {
-                Ok((symbols.iter().fold(0, |all, &symbol| all | run.store.counts[symbol]) != 0).into())
+                Ok((symbols.iter().fold(0, |all, &symbol| all | run.store.count(symbol)) != 0).into())
             });
         }
         let stop = step(|_| Err(Exit::Found));
@@ -243,7 +239,7 @@ impl Compiler<'_> {
         let counted = sum.terms.iter().map(|(query, number)| self.counted(query).filter(|_| *number == Expr::TRUE));
         if let Some(symbols) = counted.collect::<Option<Vec<_>>>().filter(|_| !sum.has_repeats) {
             let symbols = symbols.concat();
-            return code(move |run| Ok(symbols.iter().map(|&symbol| i64::from(run.store.counts[symbol])).sum()));
+            return code(move |run| Ok(symbols.iter().map(|&symbol| i64::from(run.store.count(symbol))).sum()));
         }
         let (total, has_repeats) = (self.temporary(), sum.has_repeats);
         let search = |(query, number): &(Query, Expr)| {

@@ -6,6 +6,7 @@
 mod bodies;
 mod compiler;
 mod effects;
+mod ending;
 mod expressions;
 mod frame;
 mod packing;
@@ -25,13 +26,14 @@ use super::Machine;
 use crate::engine::core::{CONTENT, Change, Expr, LAYERS, Program, Survey, VOID};
 use crate::engine::model::{Meaning, Model, Value, Values, Var};
 use crate::host::{Budget, Reservation, Stop};
-use crate::search::{Expander, Meter, Space, Successors};
+use crate::search::{Expander, Expansion, Meter, Seen, Space, Successors};
 use bodies::{Bodies, Bonds};
 use compiler::Compiler;
+use ending::{Deferral, Ending};
 use expressions::{Memo, Operand};
 use frame::Frame;
 use packing::{Opened, Packing};
-use run::{Exit, FUEL, Memory, Run, Step};
+use run::{Exit, FAULT, FUEL, Memory, Run, Step};
 use store::{Entry, Store, slot};
 use tally::Tally;
 
@@ -43,9 +45,8 @@ const TRIES_PER_WORK: u64 = 16;
 pub struct Interpreter {
     level: Level,
     actions: Vec<Step>,
-    goal: Operand,
+    deferral: Option<Deferral>,
     score: Option<Operand>,
-    start: Vec<u64>,
     /// What a thread's memory starts as.
     store: Store,
     registers: Vec<i64>,
@@ -67,6 +68,8 @@ pub struct Level {
     packing: Packing,
     bonds: Bonds,
     tally: Tally,
+    goal: Operand,
+    start: Vec<u64>,
 }
 
 impl Interpreter {
@@ -79,12 +82,15 @@ impl Interpreter {
 
         let mut compiler = Compiler::new(&program, &survey, &frame, budget.resources.reservation());
         let never = (program.never != Expr::FALSE).then(|| compiler.operand(&program.never));
-        let endings = program.endings.iter().map(|ending| (!ending.is_empty()).then(|| compiler.forced(ending)));
-        let endings: Vec<Option<Step>> = endings.collect();
+        let endings = program.endings.iter().map(|ending| Ending {
+            forced: (!ending.is_empty()).then(|| compiler.forced(ending)),
+            never: never.clone(),
+        });
+        let endings: Vec<Ending> = endings.collect();
         let mut actions = Vec::new();
         for action in &program.actions {
             budget.check()?;
-            actions.push(compiler.action(action, endings[action.ending].clone(), never.clone()));
+            actions.push(compiler.action(action, &endings[action.ending]));
         }
         let (goal, score) =
             (compiler.operand(&program.goal), program.score.as_ref().map(|score| compiler.operand(score)));
@@ -108,14 +114,13 @@ impl Interpreter {
             + memos * size_of::<Memo>();
         let (tally, tables) = compiler.into_memory();
 
-        let level = Level { program: Arc::clone(&program), frame, packing, bonds, tally };
+        let level = Level { program: Arc::clone(&program), frame, packing, bonds, tally, goal, start };
         let (idle, _memory) = (Mutex::default(), [reserved, tables]);
         let mut interpreter = Interpreter {
             level,
             actions,
-            goal,
+            deferral: Deferral::of(&program, &endings),
             score,
-            start,
             store,
             registers,
             memos,
@@ -131,7 +136,7 @@ impl Interpreter {
     }
 
     pub fn start(&self) -> Vec<u64> {
-        self.start.clone()
+        self.level.start.clone()
     }
 
     /// No level has more states.
@@ -168,11 +173,11 @@ impl Interpreter {
     /// The work of one successor, by the tries that the start takes. It is the same on every run.
     fn measure(&self, budget: &Budget) -> Result<u64, Stop> {
         let mut run = Run { is_probe: true, ..self.run(budget)? };
-        let _ = self.expand_one(&mut run, &self.start);
+        let _ = self.expand_one(&mut run, &self.level.start);
         let (tries, successors) = ((FUEL - run.fuel) as u64, run.into.sources.len() as u64);
         run.tries.fill(0);
         self.release(run);
-        Ok(2 + self.start.len() as u64 / 4 + tries / successors.max(1) / TRIES_PER_WORK)
+        Ok(2 + self.level.start.len() as u64 / 4 + tries / successors.max(1) / TRIES_PER_WORK)
     }
 
     fn run<'a>(&'a self, budget: &'a Budget) -> Result<Run<'a>, Stop> {
@@ -184,6 +189,7 @@ impl Interpreter {
             budget,
             fuel: FUEL,
             is_probe: false,
+            defers_endings: false,
             into: Successors::default(),
             source: 0,
             first_successor: 0,
@@ -194,7 +200,7 @@ impl Interpreter {
 
     fn new_memory(&self, budget: &Budget) -> Result<Memory, Stop> {
         let (_reservation, mut root) = (budget.reserve(self.bytes)?, Opened::default());
-        self.level.packing.open(&self.start, &mut root);
+        self.level.packing.open(&self.level.start, &mut root);
         let (spare, items, staged, gathered, stack, hauls, rounds, covered) = Default::default();
         Ok(Memory {
             store: self.store.clone(),
@@ -224,6 +230,17 @@ impl Interpreter {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(run.memory);
     }
 
+    fn expand(&self, run: &mut Run, states: &[u64], into: &mut Successors) -> Result<(), Exit> {
+        std::mem::swap(&mut run.into, into);
+        run.meter.begin(&run.into);
+        let flow = states.chunks_exact(self.words()).enumerate().try_for_each(|(source, state)| {
+            run.source = source;
+            self.expand_one(run, state)
+        });
+        std::mem::swap(&mut run.into, into);
+        flow
+    }
+
     #[inline]
     fn expand_one(&self, run: &mut Run, state: &[u64]) -> Result<(), Exit> {
         run.load(state);
@@ -242,7 +259,7 @@ impl Space for Interpreter {
     }
 
     fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a> {
-        Box::new(Thread { interpreter: self, budget, run: None })
+        Box::new(Thread { interpreter: self, budget, run: None, unended: Successors::default() })
     }
 
     fn work(&self, _: u64) -> u64 {
@@ -254,6 +271,8 @@ struct Thread<'a> {
     interpreter: &'a Interpreter,
     budget: &'a Budget,
     run: Option<Run<'a>>,
+    /// Moves whose endings are deferred.
+    unended: Successors,
 }
 
 impl<'a> Thread<'a> {
@@ -281,22 +300,36 @@ impl Drop for Thread<'_> {
 
 impl Expander for Thread<'_> {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
-        self.with_run(|interpreter, run| {
-            std::mem::swap(&mut run.into, into);
-            run.meter.begin(&run.into);
-            let flow = states.chunks_exact(interpreter.words()).enumerate().try_for_each(|(source, state)| {
-                run.source = source;
-                interpreter.expand_one(run, state)
-            });
-            std::mem::swap(&mut run.into, into);
-            flow
-        })
+        self.with_run(|interpreter, run| interpreter.expand(run, states, into))
+    }
+
+    fn expand_unseen(&mut self, states: &[u64], seen: &dyn Seen, into: &mut Successors) -> Result<Expansion, Stop> {
+        let Some(deferral) = self.interpreter.deferral.as_ref().filter(|deferral| deferral.is_on()) else {
+            return self.expand(states, into).map(|()| Expansion::WHOLE);
+        };
+        let mut unended = std::mem::take(&mut self.unended);
+        unended.clear();
+        let expansion = self.with_run(|interpreter, run| {
+            run.defers_endings = true;
+            let flow = interpreter.expand(run, states, &mut unended);
+            run.defers_endings = false;
+            // Too many moves are an error, but those that the ending rules out do not count.
+            if flow == Err(FAULT) {
+                deferral.give_up();
+                run.clear();
+                return interpreter.expand(run, states, into).map(|()| Expansion::WHOLE);
+            }
+            flow?;
+            deferral.end(run, &unended, seen, into)
+        });
+        self.unended = unended;
+        expansion
     }
 
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
         self.with_run(|interpreter, run| {
             run.load(state);
-            interpreter.goal.holds(run)
+            interpreter.level.goal.holds(run)
         })
     }
 
@@ -304,7 +337,7 @@ impl Expander for Thread<'_> {
         self.with_run(|interpreter, run| {
             for (index, state) in states.chunks_exact(words).enumerate() {
                 run.load(state);
-                if interpreter.goal.holds(run)? {
+                if interpreter.level.goal.holds(run)? {
                     into.push(index);
                 }
             }
@@ -316,7 +349,7 @@ impl Expander for Thread<'_> {
         self.with_run(|interpreter, run| {
             run.load(state);
             match &interpreter.score {
-                Some(score) if interpreter.goal.holds(run)? => score.value(run).map(Some),
+                Some(score) if interpreter.level.goal.holds(run)? => score.value(run).map(Some),
                 _ => Ok(None),
             }
         })
@@ -358,7 +391,7 @@ impl Machine for Interpreted<'_> {
     fn unpack(&self, state: &[u64]) -> Vec<u64> {
         let (level, slots) = (&self.interpreter.level, self.interpreter.store.symbols.len());
         let (cells, mut values) = (level.program.layout.cells(), self.model.start.clone());
-        self.interpreter.writes(&self.interpreter.start, state, |Entry { slot, value }| {
+        self.interpreter.writes(&self.interpreter.level.start, state, |Entry { slot, value }| {
             match slot.checked_sub(slots) {
                 Some(counter) => values[LAYERS * cells + counter] = value.abs_diff(level.program.counters[counter].low),
                 None => values[slot % LAYERS * cells + level.frame.cell(slot / LAYERS)] = value as u64,

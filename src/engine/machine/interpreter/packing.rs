@@ -48,7 +48,10 @@ pub struct Packing {
 /// An *item* of it is a slot and a symbol in one number. They ascend, and 0 is none.
 #[derive(Default)]
 struct List {
+    /// All of one size.
     fields: Vec<Field>,
+    /// The first of those in each word, and how many it has.
+    rows: Vec<(Field, usize)>,
     /// The listed symbols of each layer, and each symbol's place among them.
     symbols: [Vec<Symbol>; LAYERS],
     ranks: Vec<Option<u32>>,
@@ -57,11 +60,48 @@ struct List {
     before_first: Slot,
 }
 
+/// Stands for no item where the list is read out, since it comes after all others.
+const NO_ITEM: u64 = u64::MAX;
+
 /// A packed state with its list read out.
 #[derive(Clone, Default)]
 pub struct Opened {
     pub words: Vec<u64>,
+    /// One for each field, and [`NO_ITEM`] after those.
     items: Vec<u64>,
+}
+
+/// A packed state that is being made of another.
+pub struct Edit<'a> {
+    packing: &'a Packing,
+    before: &'a Opened,
+    state: &'a mut [u64],
+    items: &'a mut Vec<u64>,
+}
+
+impl Edit<'_> {
+    #[inline(always)]
+    pub fn set(&mut self, entry: Entry) {
+        self.packing.set_field(self.state, entry);
+        if !self.packing.list.fields.is_empty() && entry.slot < self.packing.sites.len() {
+            self.packing.list.set(self.items, entry);
+        }
+    }
+
+    #[inline(always)]
+    pub fn finish(self) {
+        let fields = &self.packing.list.fields;
+        if fields.is_empty() {
+            return;
+        }
+        self.items.resize(fields.len() + 1, NO_ITEM);
+        assert!(self.items[fields.len()] == NO_ITEM, "the survey foresees every new piece");
+        for ((field, &new), &old) in fields.iter().zip(&*self.items).zip(&self.before.items) {
+            if new != old {
+                field.set(self.state, if new == NO_ITEM { 0 } else { new });
+            }
+        }
+    }
 }
 
 fn bits_for(values: usize) -> u32 {
@@ -182,6 +222,7 @@ impl Packing {
         }
         list.rank_bits = bits_for(list.symbols.iter().map(Vec::len).max().unwrap_or(0));
         list.fields = (0..capacity).map(|_| Field::next(&mut used, slot_bits + list.rank_bits)).collect();
+        list.rows = list.fields.chunk_by(|a, b| a.word == b.word).map(|row| (row[0], row.len())).collect();
         let places: usize = sorts.iter().map(|sort| sort.slots * sort.later.intersection_count(&listed)).sum();
         most_states *= (1..=capacity).map(|nth| (places + nth) as f64 / nth as f64).product::<f64>();
         Packing {
@@ -222,44 +263,34 @@ impl Packing {
         }
     }
 
-    /// Appends what some writes make of a state. `items` is working memory.
-    #[inline]
-    pub fn append(
-        &self,
-        before: &Opened,
-        writes: impl Iterator<Item = Entry>,
-        items: &mut Vec<u64>,
-        into: &mut Vec<u64>,
-    ) {
+    /// Appends a copy of a state. `items` is working memory.
+    #[inline(always)]
+    pub fn edit<'a>(&'a self, before: &'a Opened, items: &'a mut Vec<u64>, into: &'a mut Vec<u64>) -> Edit<'a> {
         let start = into.len();
         into.extend_from_slice(&before.words);
-        let state = &mut into[start..];
-        if self.list.fields.is_empty() {
-            return writes.for_each(|entry| self.set_field(state, entry));
+        if !self.list.fields.is_empty() {
+            items.clone_from(&before.items);
         }
-
-        items.clone_from(&before.items);
-        for entry in writes {
-            self.set_field(state, entry);
-            if entry.slot < self.sites.len() {
-                self.list.set(items, entry);
-            }
-        }
-        assert!(items.len() <= self.list.fields.len(), "the survey foresees every new piece");
-        items.resize(self.list.fields.len(), 0);
-        self.list.fields.iter().zip(items).for_each(|(field, item)| field.set(state, *item));
+        Edit { packing: self, before, state: &mut into[start..], items }
     }
 
+    #[inline]
     pub fn open(&self, state: &[u64], into: &mut Opened) {
         into.words.clear();
         into.words.extend_from_slice(state);
-        into.items.clear();
-        into.items.extend(self.list.fields.iter().map(|field| field.get(state)));
-        while into.items.pop_if(|item| *item == 0).is_some() {}
+        into.items.resize(self.list.fields.len() + 1, NO_ITEM);
+        let mut items = &mut into.items[..];
+        for &(first, count) in &self.list.rows {
+            let (mut word, mask) = (state[first.word as usize] >> first.shift, first.mask());
+            for item in items.split_off_mut(..count).expect("there is an item for each field") {
+                *item = if word & mask == 0 { NO_ITEM } else { word & mask };
+                word >>= first.bits;
+            }
+        }
     }
 
     /// Writes that make one state of another.
-    #[inline]
+    #[inline(always)]
     pub fn changes(&self, old: &Opened, new: &Opened, mut write: impl FnMut(Entry)) {
         let in_field = |slot: Slot| {
             let site = self.sites[slot];
@@ -269,9 +300,10 @@ impl Packing {
             let mut differing = (old ^ new) & bits;
             while differing != 0 {
                 let slot = self.owners[word * 64 + differing.trailing_zeros() as usize] as Slot;
-                let field = self.sites[slot].field;
-                differing &= !(field.mask() << field.shift);
-                write(in_field(slot));
+                let Site { field, table } = self.sites[slot];
+                let mask = (1 << field.bits) - 1;
+                differing &= !(mask << field.shift);
+                write(Entry { slot, value: self.symbols[table as usize + (new >> field.shift & mask) as usize].into() });
             }
         }
         for (&(field, low), slot) in self.counters.iter().zip(self.sites.len()..) {
@@ -280,19 +312,20 @@ impl Packing {
             }
         }
 
-        let (list, mut old, mut new) = (&self.list, &old.items[..], &new.items[..]);
-        while let ([rest @ .., a], [others @ .., b]) = (old, new)
-            && a == b
-        {
-            (old, new) = (rest, others);
-        }
-        while !(old.is_empty() && new.is_empty()) {
-            let [gone, come] = [old, new].map(|items| items.first().map_or(u64::MAX, |&item| item));
-            let order = (gone >> list.rank_bits).cmp(&(come >> list.rank_bits));
-            if gone != come {
-                write(if order.is_lt() { in_field(list.slot(gone)) } else { list.entry(come) });
+        let (list, mut nth_old, mut nth_new) = (&self.list, 0, 0);
+        loop {
+            let (gone, come) = (old.items[nth_old], new.items[nth_new]);
+            if gone == come {
+                if gone == NO_ITEM {
+                    return;
+                }
+                (nth_old, nth_new) = (nth_old + 1, nth_new + 1);
+                continue;
             }
-            (old, new) = (&old[usize::from(order.is_le())..], &new[usize::from(order.is_ge())..]);
+            let (left, entered) = (gone >> list.rank_bits, come >> list.rank_bits);
+            write(if left < entered { in_field(list.slot(gone)) } else { list.entry(come) });
+            nth_old += usize::from(left <= entered);
+            nth_new += usize::from(left >= entered);
         }
     }
 }
@@ -316,11 +349,14 @@ impl List {
 
     #[inline]
     fn set(&self, items: &mut Vec<u64>, entry: Entry) {
-        match (items.binary_search_by_key(&entry.slot, |&item| self.slot(item)), self.item(entry)) {
-            (Ok(at), Some(item)) => items[at] = item,
-            (Ok(at), None) => drop(items.remove(at)),
-            (Err(at), Some(item)) => items.insert(at, item),
-            (Err(_), None) => {}
+        let place = entry.slot - self.before_first;
+        let least = (place as u64) << self.rank_bits;
+        let at = items.partition_point(|&item| item < least);
+        match (items[at] >> self.rank_bits == place as u64, self.item(entry)) {
+            (true, Some(item)) => items[at] = item,
+            (true, None) => drop(items.remove(at)),
+            (false, Some(item)) => items.insert(at, item),
+            (false, None) => {}
         }
     }
 }

@@ -8,9 +8,10 @@ use smallvec::SmallVec;
 use super::compiler::{Address, Compiler};
 use super::expressions::Operand;
 use super::frame::Stride;
-use super::run::{Run, Step, step};
-use super::scan::{Check, Demand, Pin, Scan};
-use crate::engine::core::{CONTENT, Expr, Item, LAYERS, Offset, Order, Pattern, Query, Register, VOID, members};
+use super::run::{Flow, Run, Step, step};
+use super::scan::{Check, Demand, Pin, Pins, Scan};
+use super::store::slot;
+use crate::engine::core::{CONTENT, Class, Expr, Item, LAYERS, Offset, Order, Pattern, Query, Register, VOID, members};
 use crate::puzzle::board::Direction;
 use crate::puzzle::{Axis, Comparison, Operator};
 
@@ -27,13 +28,15 @@ struct Binder {
 
 impl Binder {
     #[inline(always)]
-    fn bind(&self, run: &mut Run, index: usize) {
+    fn visit(&self, run: &mut Run, index: usize, then: &Step) -> Flow {
+        let (registers, symbols) = (&mut run.memory.registers[..], &run.memory.store.symbols[..]);
         for (stride, register) in &self.places {
-            run.registers[*register] = stride.from(index) as i64;
+            registers[*register] = stride.from(index) as i64;
         }
         for (stride, layer, register) in &self.symbols {
-            run.registers[*register] = run.symbol(stride.from(index), *layer).into();
+            registers[*register] = symbols[slot(stride.from(index), *layer)].into();
         }
+        then(run)
     }
 }
 
@@ -126,7 +129,7 @@ impl Compiler<'_> {
         let test = self.operand(test);
         step(move |run| {
             for &symbol in &symbols {
-                if run.store.counts[symbol as usize] > 0 {
+                if run.store.count(symbol as usize) > 0 {
                     run.registers[register.0] = symbol.into();
                     if test.holds(run)? {
                         return then(run);
@@ -146,14 +149,9 @@ impl Compiler<'_> {
         then: Step,
     ) -> Step {
         let Pivot { item: pivot, pins } = self.pivot(pattern, &tests);
-        let is_pinned = pins.iter().any(Option::is_some);
         let exact = pins.iter().flatten().filter(|pin| pin.1.is_none()).map(|pin| pin.2).collect_vec();
         tests = tests.into_iter().enumerate().filter(|test| !exact.contains(&test.0)).map(|test| test.1).collect();
-        let pins = pins.map(|pin| match pin {
-            None => Pin::Free,
-            Some((line, None, _)) => Pin::At(self.operand(&line)),
-            Some((line, Some(period), _)) => Pin::Modulo(self.operand(&line), period),
-        });
+        let pins = self.pins(pins);
 
         let runs = pattern.items.iter().positions(|item| item.run.is_some()).collect_vec();
         let (behind, ahead) = runs.split_at(runs.partition_point(|&run| run < pivot));
@@ -165,7 +163,7 @@ impl Compiler<'_> {
             .positions(|demand| demand.offset == (0, 0))
             .min_by_key(|&nth| self.abundance_of(&demands[nth].class));
         demands.swap(0, rarest.expect("the pivot is on the board"));
-        let mut scan = self.scan(&demands, is_pinned.then_some(pins), account);
+        let mut scan = self.scan(&demands, pins, account);
         if scan.has_planes() {
             tests.retain(|test| self.formula(test, pattern, &items).map(|formula| scan.add(formula)).is_none());
         }
@@ -203,7 +201,23 @@ impl Compiler<'_> {
         }
     }
 
-    fn abundance_of(&self, class: &crate::engine::core::Class) -> usize {
+    fn pins(&mut self, pins: [Option<(Expr, Option<i64>, usize)>; 2]) -> Option<Pins> {
+        match pins {
+            [None, None] => None,
+            [Some((Expr::Coordinate(Axis::Row, a), None, _)), Some((Expr::Coordinate(Axis::Column, b), None, _))]
+                if a == b =>
+            {
+                Some(Pins::Place(self.reading(a)))
+            }
+            _ => Some(Pins::Lattice(pins.map(|pin| match pin {
+                None => Pin::Free,
+                Some((line, None, _)) => Pin::At(self.operand(&line)),
+                Some((line, Some(period), _)) => Pin::Modulo(self.operand(&line), period),
+            }))),
+        }
+    }
+
+    pub fn abundance_of(&self, class: &Class) -> usize {
         class.ones().map(|symbol| self.abundance[symbol]).sum()
     }
 
@@ -333,8 +347,7 @@ impl Compiler<'_> {
                 loop {
                     if Check::all_hold(&after, run, index) {
                         (run.registers[own], run.registers[to]) = (length as i64, index as i64);
-                        binder.bind(run, index);
-                        then(run)?;
+                        binder.visit(run, index, &then)?;
                     }
                     if length == room || !Check::all_hold(&within, run, index) {
                         return run.spend(account, length);
@@ -430,12 +443,21 @@ fn offsets(pattern: &Pattern, items: Range<usize>, from: usize, back: isize) -> 
 
 /// With a `front`, from that side of the board on.
 fn scanning(scan: Scan, front: Option<Direction>, binder: Binder, then: Step) -> Step {
-    let visit = move |run: &mut Run, index| {
-        binder.bind(run, index);
-        then(run)
-    };
     match front {
-        Some(front) => step(move |run| scan.each_from(front, run, &visit)),
-        None => step(move |run| scan.each(run, &visit)),
+        Some(front) => step(move |run| {
+            scan.each_from(
+                front,
+                run,
+                #[inline(always)]
+                |run, index| binder.visit(run, index, &then),
+            )
+        }),
+        None => step(move |run| {
+            scan.each(
+                run,
+                #[inline(always)]
+                |run, index| binder.visit(run, index, &then),
+            )
+        }),
     }
 }

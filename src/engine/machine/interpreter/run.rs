@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Level;
 use super::bodies::Bodies;
 use super::expressions::Memo;
-use super::packing::Opened;
+use super::packing::{Opened, Packing};
 use super::slides::Haul;
 use super::statements::Rounds;
 use super::store::{Entry, Slot, Store, slot};
@@ -95,6 +95,8 @@ pub struct Run<'a> {
     pub fuel: isize,
     /// Whether it only measures how much work a move is, and so ends when the fuel does.
     pub is_probe: bool,
+    /// Whether a move is handed over before its ending.
+    pub defers_endings: bool,
     pub into: Successors,
     /// The root's index in its batch, and that of its first successor.
     pub source: usize,
@@ -147,20 +149,31 @@ impl Run<'_> {
     }
 
     /// Makes a packed state the root.
-    #[inline]
+    #[inline(never)]
     pub fn load(&mut self, state: &[u64]) {
         let Memory { store, root, spare, .. } = &mut self.memory;
         self.level.packing.open(state, spare);
-        self.level.packing.changes(
-            root,
-            spare,
-            #[inline(always)]
-            |entry| {
-                store.put(entry);
-            },
-        );
+        store.with_pen(|pen, _| {
+            self.level.packing.changes(
+                root,
+                spare,
+                #[inline(always)]
+                |entry| {
+                    pen.put(entry);
+                },
+            )
+        });
         std::mem::swap(root, spare);
         store.settle_root();
+    }
+
+    /// Appends the present state, and makes it the root.
+    pub fn keep_writes(&mut self, into: &mut Vec<u64>) {
+        let (packing, start) = (&self.level.packing, into.len());
+        self.memory.pack(packing, into);
+        packing.open(&into[start..], &mut self.memory.root);
+        self.store.trail.clear();
+        self.store.settle_root();
     }
 }
 
@@ -192,8 +205,21 @@ impl Memory {
 
     #[inline(always)]
     pub fn commit(&mut self) {
-        self.staged.iter().for_each(|&entry| self.store.write(entry));
+        self.store.write(&self.staged);
         self.staged.clear();
+    }
+
+    /// Appends the state that the writes which are made or staged lead to.
+    #[inline(always)]
+    pub fn pack(&mut self, packing: &Packing, into: &mut Vec<u64>) {
+        let mut edit = packing.edit(&self.root, &mut self.items, into);
+        for old in &self.store.trail {
+            edit.set(Entry { value: self.store.get(old.slot), ..*old });
+        }
+        for &entry in &self.staged {
+            edit.set(entry);
+        }
+        edit.finish();
     }
 
     /// Begins a new set of indices.
@@ -202,6 +228,7 @@ impl Memory {
         if self.stamp == u32::MAX {
             self.stamps.fill(0);
             self.visits.fill(0);
+            self.bodies.iter_mut().for_each(Bodies::clear_stamps);
             self.stamp = 0;
         }
         self.stamp += 1;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::Level;
 use super::compiler::Compiler;
 use super::expressions::Operand;
 use super::frame::Stride;
@@ -13,6 +14,9 @@ use crate::puzzle::board::Direction;
 
 /// Two slots are compared bit by bit if they can come to so few numbers.
 const MOST_COMPARED: usize = 16;
+
+/// Round so few candidates it takes less to look at single slots than to keep planes of them true.
+const MOST_CHECKED: usize = 3;
 
 /// That a slot at an offset holds a member of a class.
 #[derive(Clone)]
@@ -32,7 +36,12 @@ pub struct Check {
 impl Check {
     #[inline(always)]
     pub fn all_hold(checks: &[Check], run: &Run, index: usize) -> bool {
-        checks.iter().all(|check| check.class.contains(run.symbol(check.stride.from(index), check.layer) as usize))
+        for check in checks {
+            if !check.class.contains(run.symbol(check.stride.from(index), check.layer) as usize) {
+                return false;
+            }
+        }
+        true
     }
 }
 
@@ -88,9 +97,15 @@ impl Formula {
         match self {
             Formula::Probe(probe) => probe.read(planes, word),
             Formula::Cases(cases, flip) => {
-                let all =
-                    |probes: &Vec<Probe>| probes.iter().fold(u64::MAX, |bits, probe| bits & probe.read(planes, word));
-                cases.iter().fold(0, |bits, probes| bits | all(probes)) ^ flip
+                let mut any = 0;
+                for probes in cases {
+                    let mut all = u64::MAX;
+                    for probe in probes {
+                        all &= probe.read(planes, word);
+                    }
+                    any |= all;
+                }
+                any ^ flip
             }
             Formula::Same(pairs) => {
                 !pairs.iter().fold(0, |bits, [a, b]| bits | a.read(planes, word) ^ b.read(planes, word))
@@ -136,14 +151,21 @@ impl Pin {
     }
 }
 
+/// The cells that a condition allows.
+pub enum Pins {
+    /// The one in a register.
+    Place(usize),
+    Lattice([Pin; 2]),
+}
+
 enum Candidates {
     Plane { plane: usize, start: usize, is_listed: bool },
-    Lattice([Pin; 2]),
+    Pinned(Pins),
 }
 
 pub struct Scan {
     candidates: Candidates,
-    probes: Vec<Probe>,
+    /// Tested for a word of cells at a time, the probes first.
     formulas: Vec<Formula>,
     checks: Vec<Check>,
     account: usize,
@@ -155,13 +177,20 @@ impl Scan {
     pub fn each(&self, run: &mut Run, mut visit: impl FnMut(&mut Run, usize) -> Flow) -> Flow {
         let (plane, start, is_listed) = match &self.candidates {
             Candidates::Plane { plane, start, is_listed } => (*plane, *start, *is_listed),
-            Candidates::Lattice(pins) => return self.each_in_lattice(pins, run, &mut visit),
+            Candidates::Pinned(pins) => return self.each_pinned(pins, run, &mut visit),
         };
-        let words = if is_listed { 0..run.store.occupied[plane].len() } else { run.level.frame.words.clone() };
-        let mut tries = words.len() / 4;
+        let words = if is_listed { 0..run.store.lists.occupied[plane].len() } else { run.level.frame.words.clone() };
+        let mut tries = words.end.wrapping_sub(words.start) / 4;
         for nth in words {
-            let word = if is_listed { run.store.occupied[plane][nth] as usize } else { nth };
-            for bit in ones(self.sift(&run.store.planes, start, word)) {
+            let word = if is_listed { run.store.lists.occupied[plane][nth] as usize } else { nth };
+            let mut bits = run.store.planes[start + word];
+            if bits == 0 {
+                continue;
+            }
+            if !self.formulas.is_empty() {
+                bits = self.sift(&run.store.planes, word, bits);
+            }
+            for bit in ones(bits) {
                 tries += 1;
                 if Check::all_hold(&self.checks, run, word * 64 + bit)
                     && let Err(exit) = visit(run, word * 64 + bit)
@@ -177,34 +206,50 @@ impl Scan {
     #[inline(always)]
     pub fn each_from(&self, front: Direction, run: &mut Run, mut visit: impl FnMut(&mut Run, usize) -> Flow) -> Flow {
         let base = run.stack.len();
-        self.each(run, |run, index| {
-            run.stack.push(index as i64);
-            Ok(())
-        })?;
-        let (level, end) = (run.level, run.stack.len());
+        self.each(
+            run,
+            #[inline(always)]
+            |run, index| {
+                run.stack.push(index as i64);
+                Ok(())
+            },
+        )?;
+        let end = run.stack.len();
         if end > base + 1 {
-            // An index has fewer than 32 bits, and so leaves room above it for what it is sorted by.
-            for index in &mut run.stack[base..] {
-                let (row, column) = level.frame.place(*index as usize);
-                *index += -(level.program.layout.progress(front, (row as isize, column as isize)) as i64) << 32;
-            }
-            run.stack[base..].sort_unstable();
+            sort_from(front, run.level, &mut run.memory.stack[base..]);
         }
-        let flow = (base..end).try_for_each(|at| visit(run, run.stack[at] as u32 as usize));
+        let mut flow = Ok(());
+        for at in base..end {
+            flow = visit(run, run.stack[at] as u32 as usize);
+            if flow.is_err() {
+                break;
+            }
+        }
         run.stack.truncate(base);
         flow
     }
 
-    #[inline(always)]
-    fn sift(&self, planes: &[u64], start: usize, word: usize) -> u64 {
-        let mut bits = planes[start + word];
-        if bits != 0 {
-            bits = self.probes.iter().fold(bits, |bits, probe| bits & probe.read(planes, word));
-            if bits != 0 {
-                bits = self.formulas.iter().fold(bits, |bits, formula| bits & formula.read(planes, word));
+    #[inline(never)]
+    fn sift(&self, planes: &[u64], word: usize, mut bits: u64) -> u64 {
+        for formula in &self.formulas {
+            bits &= formula.read(planes, word);
+            if bits == 0 {
+                break;
             }
         }
         bits
+    }
+
+    #[inline(never)]
+    fn each_pinned(&self, pins: &Pins, run: &mut Run, visit: &mut dyn FnMut(&mut Run, usize) -> Flow) -> Flow {
+        match *pins {
+            Pins::Lattice(ref pins) => self.each_in_lattice(pins, run, visit),
+            Pins::Place(place) => {
+                let index = run.index(place);
+                let holds = run.content(index) != VOID && Check::all_hold(&self.checks, run, index);
+                if holds { visit(run, index) } else { Ok(()) }
+            }
+        }
     }
 
     fn each_in_lattice(&self, pins: &[Pin; 2], run: &mut Run, visit: &mut dyn FnMut(&mut Run, usize) -> Flow) -> Flow {
@@ -233,36 +278,41 @@ impl Scan {
 
     pub fn add(&mut self, formula: Formula) {
         match formula {
-            Formula::Probe(probe) => self.probes.push(probe),
+            Formula::Probe(_) => self.formulas.insert(0, formula),
             Formula::All(parts) => parts.into_iter().for_each(|part| self.add(part)),
             formula => self.formulas.push(formula),
         }
     }
 }
 
+#[inline(never)]
+fn sort_from(front: Direction, level: &Level, indices: &mut [i64]) {
+    // An index has fewer than 32 bits, and so leaves room above it for what it is sorted by.
+    for index in indices.iter_mut() {
+        let (row, column) = level.frame.place(*index as usize);
+        *index += -(level.program.layout.progress(front, (row as isize, column as isize)) as i64) << 32;
+    }
+    indices.sort_unstable();
+}
+
 impl Compiler<'_> {
     /// The first demand is on the cell itself, and admits no void. With pins, only the cells that they allow are tried.
-    pub fn scan(&mut self, demands: &[Demand], pins: Option<[Pin; 2]>, account: usize) -> Scan {
+    pub fn scan(&mut self, demands: &[Demand], pins: Option<Pins>, account: usize) -> Scan {
         let plane = if pins.is_none() { self.scanned_plane(&demands[0].class) } else { None };
         let Some((plane, is_listed)) = plane else {
-            let candidates = Candidates::Lattice(pins.unwrap_or([Pin::Free, Pin::Free]));
-            return Scan {
-                candidates,
-                probes: Vec::new(),
-                formulas: Vec::new(),
-                checks: self.checks(demands),
-                account,
-            };
+            let candidates = Candidates::Pinned(pins.unwrap_or(Pins::Lattice([Pin::Free, Pin::Free])));
+            return Scan { candidates, formulas: Vec::new(), checks: self.checks(demands), account };
         };
-        let (mut probes, mut rest) = (Vec::new(), Vec::new());
+        let (mut formulas, mut rest) = (Vec::new(), Vec::new());
+        let has_many = self.abundance_of(&demands[0].class) > MOST_CHECKED;
         for demand in &demands[1..] {
-            match self.probe(demand) {
-                Some(probe) => probes.push(probe),
+            match has_many.then(|| self.probe(demand)).flatten() {
+                Some(probe) => formulas.push(Formula::Probe(probe)),
                 None => rest.push(demand.clone()),
             }
         }
         let candidates = Candidates::Plane { plane, start: plane * self.frame.len / 64, is_listed };
-        Scan { candidates, probes, formulas: Vec::new(), checks: self.checks(&rest), account }
+        Scan { candidates, formulas, checks: self.checks(&rest), account }
     }
 
     pub fn checks(&mut self, demands: &[Demand]) -> Vec<Check> {

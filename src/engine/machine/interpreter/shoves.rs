@@ -55,9 +55,8 @@ impl Shover {
                 to = self.way.stride.from(to);
             }
             while class.contains(run.content(from) as usize) {
-                let value = run.content(from).into();
-                run.store.write(Entry { slot: slot(to, CONTENT), value });
-                run.store.write(Entry { slot: slot(from, CONTENT), value: EMPTY.into() });
+                let arrival = Entry { slot: slot(to, CONTENT), value: run.content(from).into() };
+                run.store.write(&[arrival, Entry { slot: slot(from, CONTENT), value: EMPTY.into() }]);
                 (from, to) = (back.from(from), back.from(to));
             }
         }
@@ -65,22 +64,15 @@ impl Shover {
     }
 
     fn shove_bodies(&self, leaders: &Leaders, run: &mut Run) -> Result<bool, Exit> {
-        let (base, first) = (run.stack.len(), run.hauls.len());
-        leaders.push_onto_stack(run)?;
-        let tier = run.body_tier();
-        for at in base..run.stack.len() {
-            let (begun, body) = (run.hauls.len(), run.body(tier, run.stack[at] as usize)?);
-            let memory = &mut run.memory;
-            let stops = |&from: &u32| self.is_obstacle[memory.content(self.way.stride.from(from as usize)) as usize];
-            if memory.bodies[tier].cells[body.clone()].iter().fold(false, |any, from| any | stops(from)) {
-                continue;
-            }
-            memory.hauls.extend(memory.bodies[tier].cells[body].iter().map(|&from| Haul { from, lag: at as i32 }));
-            if !self.way.suits(run, &run.hauls[begun..]) {
-                run.hauls.truncate(begun);
+        let (first, tier) = (run.hauls.len(), leaders.find(run)?);
+        let (frame, memory) = (&run.level.frame, &mut run.memory);
+        let (bodies, symbols, is_obstacle) = (&memory.bodies[tier], &memory.store.symbols[..], &self.is_obstacle[..]);
+        let stops = |&from: &u32| is_obstacle[symbols[slot(self.way.stride.from(from as usize), CONTENT)] as usize];
+        for (cells, lag) in bodies.led_cells().zip(0..) {
+            if !cells.iter().any(stops) && self.way.suits(frame, cells.iter().copied()) {
+                memory.hauls.extend(cells.iter().map(|&from| Haul { from, lag }));
             }
         }
-        run.stack.truncate(base);
         if run.hauls.len() == first {
             return Ok(true);
         }
@@ -106,32 +98,34 @@ impl Shover {
     #[inline]
     fn drop_held(&self, run: &mut Run, first: usize) {
         let (stamp, memory) = (run.next_stamp(), &mut run.memory);
-        memory.hauls[first..].iter().for_each(|haul| memory.stamps[haul.from as usize] = stamp);
+        let (symbols, stamps, mut hauls) = (&memory.store.symbols[..], &mut memory.stamps[..], &mut memory.hauls[first..]);
+        hauls.iter().for_each(|haul| stamps[haul.from as usize] = stamp);
         loop {
-            let (count, mut kept, mut start) = (run.hauls.len(), first, first);
-            while start < count {
-                let body = run.hauls[start].lag;
-                let end = start + run.hauls[start..].iter().take_while(|haul| haul.lag == body).count();
-                let can_go = |haul: &Haul| {
-                    let next = self.way.stride.from(haul.from as usize);
-                    (run.content(next) == EMPTY || run.stamps[next] == stamp)
-                        && !self.way.straddles(run, haul.from as usize, next)
-                };
-                if run.hauls[start..end].iter().all(can_go) {
-                    run.hauls.copy_within(start..end, kept);
-                    kept += end - start;
+            let (mut kept, mut start) = (0, 0);
+            while let Some(&Haul { lag: body, .. }) = hauls.get(start) {
+                let (mut end, mut is_held) = (start, false);
+                while let Some(haul) = hauls.get(end).filter(|haul| haul.lag == body) {
+                    let (from, next) = (haul.from as usize, self.way.stride.from(haul.from as usize));
+                    is_held |= symbols[slot(next, CONTENT)] != EMPTY && stamps[next] != stamp;
+                    is_held |= self.way.straddles(symbols, from, next);
+                    end += 1;
+                }
+                if is_held {
+                    hauls[start..end].iter().for_each(|haul| stamps[haul.from as usize] = 0);
                 } else {
-                    let memory = &mut run.memory;
-                    memory.hauls[start..end].iter().for_each(|haul| memory.stamps[haul.from as usize] = 0);
+                    if kept < start {
+                        hauls.copy_within(start..end, kept);
+                    }
+                    kept += end - start;
                 }
                 start = end;
             }
-            run.hauls.truncate(kept);
-            if kept == count || kept == first {
-                return;
+            if kept == hauls.len() || kept == 0 {
+                return memory.hauls.truncate(first + kept);
             }
+            hauls = &mut hauls[..kept];
             // A stop spreads backward along a line, so one of the two orders passes it on in a single sweep.
-            run.hauls[first..].reverse();
+            hauls.reverse();
         }
     }
 }

@@ -4,12 +4,12 @@ use itertools::Itertools;
 
 use super::compiler::Compiler;
 use super::expressions::Operand;
-use super::frame::{OUTSIDE, Stride};
+use super::frame::{Frame, OUTSIDE, Stride};
 use super::run::{Exit, Flow, Run, Step, step};
 use super::statements::Next;
-use super::store::slot;
+use super::store::{Entry, slot};
 use super::tally::Tally;
-use crate::engine::core::{CONTENT, Class, EMPTY, Expr, Offset, Slide, VOID};
+use crate::engine::core::{CONTENT, Class, EMPTY, Expr, Offset, Slide, Symbol};
 use crate::puzzle::Reach;
 use crate::puzzle::board::Direction;
 
@@ -19,6 +19,10 @@ pub struct Haul {
     pub from: u32,
     /// In a slide, how far the piece that was picked had come when this one began to move. In a shove, its body.
     pub lag: i32,
+}
+
+fn origins(hauls: &[Haul]) -> impl Iterator<Item = u32> + Clone {
+    hauls.iter().map(|haul| haul.from)
 }
 
 /// One direction in which bodies go.
@@ -32,21 +36,26 @@ pub struct Way {
 
 impl Way {
     /// Whether `lengthwise`, if it is said, lets a body go this way.
-    pub fn suits(&self, run: &Run, body: &[Haul]) -> bool {
-        let places = || body.iter().map(|haul| run.level.frame.place(haul.from as usize));
-        let size = |line: fn((usize, usize)) -> usize| {
-            places().map(line).minmax().into_option().map(|(least, most)| most - least)
-        };
-        !self.lengthwise || {
-            let (height, width) = (size(|place| place.0), size(|place| place.1));
-            (height <= width || self.offset.1 == 0) && (width <= height || self.offset.0 == 0)
+    #[inline(always)]
+    pub fn suits(&self, frame: &Frame, body: impl Iterator<Item = u32> + Clone) -> bool {
+        if !self.lengthwise {
+            return true;
         }
+        let size = |line: fn((usize, usize)) -> usize| {
+            let lines = body.clone().map(|index| line(frame.place(index as usize)));
+            lines.minmax().into_option().map(|(least, most)| most - least)
+        };
+        let (height, width) = (size(|place| place.0), size(|place| place.1));
+        (height <= width || self.offset.1 == 0) && (width <= height || self.offset.0 == 0)
     }
 
     /// Whether the piece of which a cell is a part would lie across a fence, were that cell at an index.
     #[inline(always)]
-    pub fn straddles(&self, run: &Run, from: usize, to: usize) -> bool {
-        self.sides.iter().any(|(side, parts)| parts.contains(run.content(from) as usize) && side.from(to) == OUTSIDE)
+    pub fn straddles(&self, symbols: &[Symbol], from: usize, to: usize) -> bool {
+        let is_cut = |(side, parts): &(Stride, Class)| {
+            parts.contains(symbols[slot(from, CONTENT)] as usize) && side.from(to) == OUTSIDE
+        };
+        !self.sides.is_empty() && self.sides.iter().any(is_cut)
     }
 }
 
@@ -71,7 +80,7 @@ impl Slider {
         self.lift(run, piece, 0, stamp)?;
         if self.reach == Reach::AnyPath {
             self.find_paths(run, piece, hauls)?;
-        } else if self.ways[0].suits(run, &run.hauls[hauls..]) {
+        } else if self.ways[0].suits(&run.level.frame, origins(&run.hauls[hauls..])) {
             self.find_line(run, piece, hauls)?;
         }
 
@@ -99,37 +108,40 @@ impl Slider {
         }
         let tier = run.body_tier();
         let (body, memory) = (run.body(tier, piece)?, &mut run.memory);
-        memory.hauls.extend(memory.bodies[tier].cells[body].iter().map(|&from| {
-            memory.stamps[from as usize] = stamp;
-            Haul { from, lag }
-        }));
+        let (cells, stamps) = (memory.bodies[tier].cells(body), &mut memory.stamps[..]);
+        memory.hauls.extend(cells.iter().map(
+            #[inline(always)]
+            |&from| {
+                stamps[from as usize] = stamp;
+                Haul { from, lag }
+            },
+        ));
         Ok(())
     }
 
     /// Whether the hauls from one on, with all that they push, can take one more step. Those that move have the stamp.
     #[inline(always)]
     fn advance(&self, run: &mut Run, way: &Way, first: usize, moved: isize, stamp: u32) -> Result<bool, Exit> {
+        let ahead = |haul: &Haul| way.stride.from((haul.from as usize).wrapping_add_signed(moved - haul.lag as isize));
         let mut nth = first;
-        while let Some(&Haul { from, lag }) = run.hauls.get(nth) {
-            let next = way.stride.from((from as usize).wrapping_add_signed(moved - lag as isize));
-            let symbol = run.content(next);
-            if symbol != EMPTY && run.stamps[next] != stamp {
-                let (begun, gives_way) =
-                    (run.hauls.len(), |run: &Run, index| self.pushes.contains(run.content(index) as usize));
-                if symbol == VOID || !gives_way(run, next) && !self.compound.contains(symbol as usize) {
-                    return Ok(false);
-                }
-                self.lift(run, next, moved as i32, stamp)?;
-                if !gives_way(run, next) && !run.hauls[begun..].iter().any(|haul| gives_way(run, haul.from as usize)) {
-                    return Ok(false);
-                }
-            }
-            if way.straddles(run, from as usize, next) {
+        loop {
+            let (symbols, stamps) = (&run.store.symbols[..], &run.stamps[..]);
+            let is_in_the_way = |next: usize| symbols[slot(next, CONTENT)] != EMPTY && stamps[next] != stamp;
+            let Some(free) = run.hauls[nth..].iter().position(|haul| is_in_the_way(ahead(haul))) else { break };
+            let (next, begun) = (ahead(&run.hauls[nth + free]), run.hauls.len());
+            let gives_way = |run: &Run, index| self.pushes.contains(run.content(index) as usize);
+            let is_pushed = gives_way(run, next);
+            if !is_pushed && !self.compound.contains(run.content(next) as usize) {
                 return Ok(false);
             }
-            nth += 1;
+            self.lift(run, next, moved as i32, stamp)?;
+            if !is_pushed && !run.hauls[begun..].iter().any(|haul| gives_way(run, haul.from as usize)) {
+                return Ok(false);
+            }
+            nth += free + 1;
         }
-        Ok(true)
+        let straddles = |haul: &Haul| way.straddles(&run.store.symbols, haul.from as usize, ahead(haul));
+        Ok(way.sides.is_empty() || !run.hauls[first..].iter().any(straddles))
     }
 
     #[inline(always)]
@@ -159,7 +171,7 @@ impl Slider {
     fn find_paths(&self, run: &mut Run, piece: usize, first: usize) -> Flow {
         let (own, count, mut done) = (run.stamp, run.hauls.len(), run.stack.len());
         let ways: smallvec::SmallVec<[&Way; 8]> =
-            self.ways.iter().filter(|way| way.suits(run, &run.hauls[first..])).collect();
+            self.ways.iter().filter(|way| way.suits(&run.level.frame, origins(&run.hauls[first..]))).collect();
         let (mut moved, mut length) = (0, 0);
         run.visits[piece] = own;
         loop {
@@ -167,7 +179,7 @@ impl Slider {
                 let next = way.stride.from(piece.wrapping_add_signed(moved));
                 let is_free = |haul: &Haul| {
                     let to = way.stride.from((haul.from as usize).wrapping_add_signed(moved));
-                    (run.content(to) == EMPTY || run.stamps[to] == own) && !way.straddles(run, haul.from as usize, to)
+                    (run.content(to) == EMPTY || run.stamps[to] == own) && !way.straddles(&run.store.symbols, haul.from as usize, to)
                 };
                 if run.visits[next] != own && run.hauls[first..].iter().all(is_free) {
                     run.visits[next] = own;
@@ -184,17 +196,17 @@ impl Slider {
 #[inline(always)]
 pub fn stage(run: &mut Run, hauls: std::ops::Range<usize>, end: impl Fn(Haul) -> usize) {
     let stamp = run.next_stamp();
-    for nth in hauls.clone() {
-        let haul = run.hauls[nth];
-        let (to, symbol) = (end(haul), run.content(haul.from as usize));
-        run.stamps[to] = stamp;
-        run.stage(slot(to, CONTENT), symbol);
-    }
-    for nth in hauls {
-        let from = run.hauls[nth].from as usize;
-        if run.stamps[from] != stamp {
-            run.stage(slot(from, CONTENT), EMPTY);
+    let memory = &mut run.memory;
+    let (hauls, symbols, stamps) = (&memory.hauls[hauls], &memory.store.symbols[..], &mut memory.stamps[..]);
+    for &haul in hauls {
+        let (to, symbol) = (end(haul), symbols[slot(haul.from as usize, CONTENT)]);
+        stamps[to] = stamp;
+        if symbols[slot(to, CONTENT)] != symbol {
+            memory.staged.push(Entry { slot: slot(to, CONTENT), value: symbol.into() });
         }
+    }
+    for haul in hauls.iter().filter(|haul| stamps[haul.from as usize] != stamp) {
+        memory.staged.push(Entry { slot: slot(haul.from as usize, CONTENT), value: EMPTY.into() });
     }
 }
 
@@ -232,8 +244,8 @@ impl Compiler<'_> {
         if !is_asked && slide.pick.tests.is_empty() && !class.is_disjoint(&self.program.joinable()) {
             let leaders = self.leaders(class);
             return step(move |run| {
-                let base = run.stack.len();
-                leaders.push_onto_stack(run)?;
+                let (base, tier, memory) = (run.stack.len(), leaders.find(run)?, &mut run.memory);
+                memory.stack.extend(memory.bodies[tier].led_cells().map(|cells| i64::from(cells[0])));
                 (base..run.stack.len()).try_for_each(|at| slider.slide(run, run.stack[at] as usize))?;
                 run.stack.truncate(base);
                 Ok(())

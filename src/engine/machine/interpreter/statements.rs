@@ -4,9 +4,10 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::compiler::Compiler;
+use super::ending::Ending;
 use super::expressions::Operand;
 use super::run::{Exit, FAULT, Flow, Run, Step, found, step};
-use super::store::{Delta, Entry, Mark};
+use super::store::{Delta, Mark};
 use super::tally::Tally;
 use crate::engine::core::{Action, Effect, Expr, LAYERS, Rewrite, Source, Stmt, VOID, only_member};
 use crate::puzzle::Comparison;
@@ -38,7 +39,12 @@ struct Searches(Box<[Search]>);
 impl Searches {
     #[inline(always)]
     fn any_found(&self, run: &mut Run) -> Result<bool, Exit> {
-        found(self.0.iter().try_for_each(|own| if run.store.counts[own.needed] > 0 { (own.code)(run) } else { Ok(()) }))
+        for search in &self.0 {
+            if run.store.count(search.needed) > 0 && found((search.code)(run))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 
@@ -46,18 +52,30 @@ impl Searches {
 #[derive(Clone)]
 pub enum Next {
     Step(Step),
-    /// The end of the move, with nothing that reads the state: so the last writes need not be made in the store.
+    /// The end of the move. Unless its ending is run now, the last writes need not be made in the store.
     Finish(Finish),
 }
 
 #[derive(Clone)]
 pub struct Finish {
+    ending: Ending,
     cost: Operand,
     cost_reads_state: bool,
     origin: u32,
 }
 
 impl Finish {
+    fn end(&self, run: &mut Run) -> Flow {
+        if run.defers_endings || self.ending.is_empty() {
+            return self.conclude(run);
+        }
+        let mark = run.store.mark();
+        run.commit();
+        let flow = self.ending.run(run).and_then(|is_legal| if is_legal { self.conclude(run) } else { Ok(()) });
+        run.store.undo(mark);
+        flow
+    }
+
     /// Hands over the successor that the writes which are made or staged lead to.
     #[inline]
     fn conclude(&self, run: &mut Run) -> Flow {
@@ -72,10 +90,7 @@ impl Finish {
         let flow = match cost {
             Ok(cost) if cost < 0 || run.into.sources.len() - run.first_successor > limits::MATCHES => Err(FAULT),
             Ok(cost) => {
-                let memory = &mut run.memory;
-                let made = memory.store.trail.iter().map(|old| Entry { value: memory.store.get(old.slot), ..*old });
-                let writes = made.chain(memory.staged.iter().copied());
-                run.level.packing.append(&memory.root, writes, &mut memory.items, &mut run.into.states);
+                run.memory.pack(&run.level.packing, &mut run.into.states);
                 run.into.close_named(run.source, Price::of_move(cost as u64), self.origin);
                 run.meter.note(&run.into).map_err(Exit::Stop)
             }
@@ -92,7 +107,7 @@ impl Next {
     #[inline(always)]
     pub fn proceed(&self, run: &mut Run) -> Flow {
         match self {
-            Next::Finish(finish) => finish.conclude(run),
+            Next::Finish(finish) => finish.end(run),
             Next::Step(then) => {
                 let mark = run.store.mark();
                 run.commit();
@@ -105,29 +120,14 @@ impl Next {
 }
 
 impl Compiler<'_> {
-    /// `ending` is that of the action, if it does anything; `never` likewise.
-    pub fn action(&mut self, action: &Action, ending: Option<Step>, never: Option<Operand>) -> Step {
+    pub fn action(&mut self, action: &Action, ending: &Ending) -> Step {
         let finish = Finish {
+            ending: ending.clone(),
             cost: self.operand(&action.cost),
             cost_reads_state: action.cost.reads_state(),
             origin: action.origin,
         };
-        let next = match (ending, never) {
-            (None, None) => Next::Finish(finish),
-            (ending, never) => Next::Step(step(move |run| {
-                let mark = run.store.mark();
-                let mut flow = ending.as_ref().map_or(Ok(()), |ending| force(ending, mark, run));
-                if flow.is_ok() {
-                    flow = match never.as_ref().map_or(Ok(false), |never| never.holds(run)) {
-                        Ok(false) => finish.conclude(run),
-                        forbidden => forbidden.map(drop),
-                    };
-                }
-                run.store.undo(mark);
-                flow
-            })),
-        };
-        self.sequence(&action.steps, next)
+        self.sequence(&action.steps, Next::Finish(finish))
     }
 
     fn sequence(&mut self, statements: &[Stmt], mut next: Next) -> Step {
@@ -317,7 +317,8 @@ impl Compiler<'_> {
         step(move |run| {
             searches.any_found(run)?;
             let memory = &mut run.memory;
-            memory.gathered.drain(..).for_each(|entry| memory.store.write(entry));
+            memory.store.write(&memory.gathered);
+            memory.gathered.clear();
             Ok(())
         })
     }
@@ -332,7 +333,7 @@ fn make(run: &mut Run) -> Flow {
 
 /// Runs forced statements that begin at a mark.
 #[inline(always)]
-fn force(forced: &Step, mark: Mark, run: &mut Run) -> Flow {
+pub fn force(forced: &Step, mark: Mark, run: &mut Run) -> Flow {
     forced(run)?;
     if run.store.trail.len() > mark.writes + MOST_LOOSE_WRITES {
         run.store.compact(mark);

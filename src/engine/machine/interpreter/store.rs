@@ -1,7 +1,5 @@
 //! The state that a program works on. Every write is logged, so that it can be undone, and keeps the indexes true.
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
 use crate::engine::core::{LAYERS, Symbol};
@@ -34,23 +32,20 @@ pub struct Traits {
     pub planes: u64,
     /// The watches that it bears on.
     pub watches: u64,
+    /// For a symbol, how many slots hold it.
+    count: u32,
 }
 
 #[derive(Clone)]
 pub struct Store {
     pub symbols: Vec<Symbol>,
-    pub counters: Vec<i64>,
     /// One *plane* after another: a bit for each index, set where a slot holds a member of the plane's class.
     pub planes: Vec<u64>,
     plane_words: usize,
-    /// The planes for which `occupied` is kept, so that a large board is scanned in time that grows with its pieces.
-    listed_planes: u64,
-    /// For each of those, its words that are not zero, ascending.
-    pub occupied: Vec<Vec<u32>>,
-    /// How many slots hold each symbol.
-    pub counts: Vec<u32>,
-    /// By symbol, and then by counter.
-    traits: Arc<[Traits]>,
+    /// By symbol.
+    traits: Vec<Traits>,
+    pub counters: Counters,
+    pub lists: Lists,
     /// The old value of each write since the *root*, the state whose moves are being made.
     pub trail: Vec<Entry>,
     /// The watches that those writes bear on, and the watches that any write has since they were last asked.
@@ -59,6 +54,74 @@ pub struct Store {
     /// For each watch, how often it has been found changed: at a root, and within a move.
     generations: [[u64; MOST]; 2],
     is_seen: Vec<bool>,
+}
+
+#[derive(Clone)]
+pub struct Counters {
+    pub values: Vec<i64>,
+    watches: Vec<u64>,
+}
+
+/// The words of some planes that are not zero, so that a large board is scanned in time that grows with its pieces.
+#[derive(Clone)]
+pub struct Lists {
+    planes: u64,
+    /// By plane, ascending.
+    pub occupied: Vec<Vec<u32>>,
+}
+
+/// Writes without logging. It holds what every write needs apart from the store, where that can stay in registers.
+pub struct Pen<'a> {
+    symbols: &'a mut [Symbol],
+    planes: &'a mut [u64],
+    plane_words: usize,
+    traits: &'a mut [Traits],
+    counters: &'a mut Counters,
+    lists: &'a mut Lists,
+    watches: u64,
+}
+
+impl Pen<'_> {
+    /// Gives the old value.
+    #[inline(always)]
+    pub fn put(&mut self, Entry { slot, value }: Entry) -> i64 {
+        let Some(held) = self.symbols.get_mut(slot) else {
+            let counter = slot - self.symbols.len();
+            self.watches |= self.counters.watches[counter];
+            return std::mem::replace(&mut self.counters.values[counter], value);
+        };
+        let old = std::mem::replace(held, value as Symbol);
+        let before = &mut self.traits[old as usize];
+        before.count -= 1;
+        let (planes, watches) = (before.planes, before.watches);
+        let after = &mut self.traits[value as usize];
+        after.count += 1;
+        self.watches |= watches | after.watches;
+
+        let (word, bit, flipped) = (slot / LAYERS / 64, 1 << (slot / LAYERS % 64), planes ^ after.planes);
+        for plane in ones(flipped) {
+            self.planes[plane * self.plane_words + word] ^= bit;
+        }
+        if flipped & self.lists.planes != 0 {
+            self.lists.update(flipped, &self.planes[word..], self.plane_words, slot / LAYERS);
+        }
+        old.into()
+    }
+}
+
+impl Lists {
+    /// After the bit of an index has flipped in some planes, which are given from its word on.
+    #[inline(never)]
+    fn update(&mut self, flipped: u64, planes: &[u64], plane_words: usize, index: usize) {
+        let (word, bit) = (index / 64, 1 << (index % 64));
+        for plane in ones(flipped & self.planes).filter(|&plane| planes[plane * plane_words] & !bit == 0) {
+            let occupied = &mut self.occupied[plane];
+            match occupied.binary_search(&(word as u32)) {
+                Ok(at) => drop(occupied.remove(at)),
+                Err(at) => occupied.insert(at, word as u32),
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -80,14 +143,15 @@ impl Store {
     pub fn new(
         symbols: Vec<Symbol>,
         counters: Vec<i64>,
-        traits: Vec<Traits>,
+        mut traits: Vec<Traits>,
         planes: usize,
         listed_planes: u64,
     ) -> Store {
         let (plane_words, slots) = (symbols.len() / LAYERS / 64, symbols.len() + counters.len());
-        let (mut bits, mut counts) = (vec![0; planes * plane_words], vec![0; traits.len() - counters.len()]);
+        let watches = traits.drain(traits.len() - counters.len()..).map(|counter| counter.watches).collect();
+        let mut bits = vec![0; planes * plane_words];
         for (slot, &symbol) in symbols.iter().enumerate() {
-            counts[symbol as usize] += 1;
+            traits[symbol as usize].count += 1;
             for plane in ones(traits[symbol as usize].planes) {
                 bits[plane * plane_words + slot / LAYERS / 64] |= 1 << (slot / LAYERS % 64);
             }
@@ -99,13 +163,11 @@ impl Store {
         }
         Store {
             symbols,
-            counters,
             planes: bits,
             plane_words,
-            listed_planes,
-            occupied,
-            counts,
-            traits: traits.into(),
+            traits,
+            counters: Counters { values: counters, watches },
+            lists: Lists { planes: listed_planes, occupied },
             trail: Vec::new(),
             touched: 0,
             stale: 0,
@@ -120,52 +182,39 @@ impl Store {
 
     #[inline(always)]
     pub fn get(&self, slot: Slot) -> i64 {
-        self.symbols.get(slot).map_or_else(|| self.counters[slot - self.symbols.len()], |&symbol| symbol.into())
+        self.symbols.get(slot).map_or_else(|| self.counters.values[slot - self.symbols.len()], |&symbol| symbol.into())
     }
 
-    /// Writes without logging, and gives the old value.
+    /// How many slots hold a symbol.
     #[inline(always)]
-    pub fn put(&mut self, Entry { slot, value }: Entry) -> i64 {
-        let Some(held) = self.symbols.get_mut(slot) else { return self.put_counter(slot - self.symbols.len(), value) };
-        let (old, new) = (std::mem::replace(held, value as Symbol) as usize, value as usize);
-        let (before, after) = (self.traits[old], self.traits[new]);
-        self.counts[old] -= 1;
-        self.counts[new] += 1;
-        self.touched |= before.watches | after.watches;
-        self.stale |= before.watches | after.watches;
-
-        let (word, bit, flipped) = (slot / LAYERS / 64, 1 << (slot / LAYERS % 64), before.planes ^ after.planes);
-        for plane in ones(flipped) {
-            self.planes[plane * self.plane_words + word] ^= bit;
-        }
-        if flipped & self.listed_planes != 0 {
-            self.relist(flipped, word, bit);
-        }
-        old as i64
+    pub fn count(&self, symbol: usize) -> u32 {
+        self.traits[symbol].count
     }
 
-    fn put_counter(&mut self, counter: usize, value: i64) -> i64 {
-        let watches = self.traits[self.counts.len() + counter].watches;
-        (self.touched, self.stale) = (self.touched | watches, self.stale | watches);
-        std::mem::replace(&mut self.counters[counter], value)
+    /// Lends a pen, and the trail.
+    #[inline(always)]
+    pub fn with_pen(&mut self, write: impl FnOnce(&mut Pen, &mut Vec<Entry>)) {
+        let mut pen = Pen {
+            symbols: &mut self.symbols,
+            planes: &mut self.planes,
+            plane_words: self.plane_words,
+            traits: &mut self.traits,
+            counters: &mut self.counters,
+            lists: &mut self.lists,
+            watches: 0,
+        };
+        write(&mut pen, &mut self.trail);
+        self.touched |= pen.watches;
+        self.stale |= pen.watches;
     }
 
-    fn relist(&mut self, flipped: u64, word: usize, bit: u64) {
-        for plane in ones(flipped & self.listed_planes) {
-            let (bits, occupied) = (self.planes[plane * self.plane_words + word], &mut self.occupied[plane]);
-            if bits & !bit == 0 {
-                match occupied.binary_search(&(word as u32)) {
-                    Ok(at) => drop(occupied.remove(at)),
-                    Err(at) => occupied.insert(at, word as u32),
-                }
+    #[inline(never)]
+    pub fn write(&mut self, entries: &[Entry]) {
+        self.with_pen(|pen, trail| {
+            for &entry in entries {
+                trail.push(Entry { value: pen.put(entry), ..entry });
             }
-        }
-    }
-
-    #[inline(always)]
-    pub fn write(&mut self, entry: Entry) {
-        let value = self.put(entry);
-        self.trail.push(Entry { value, ..entry });
+        });
     }
 
     #[inline(always)]
@@ -173,14 +222,22 @@ impl Store {
         Mark { writes: self.trail.len(), touched: self.touched }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn undo(&mut self, mark: Mark) {
-        while self.trail.len() > mark.writes
-            && let Some(old) = self.trail.pop()
-        {
-            self.put(old);
+        if self.trail.len() > mark.writes {
+            self.take_back(mark.writes);
         }
         self.touched = mark.touched;
+    }
+
+    #[inline(never)]
+    fn take_back(&mut self, kept: usize) {
+        self.with_pen(|pen, trail| {
+            for &old in trail[kept..].iter().rev() {
+                pen.put(old);
+            }
+            trail.truncate(kept);
+        });
     }
 
     /// Makes the present state the root.
@@ -192,10 +249,12 @@ impl Store {
 
     /// Exchanges the present state with the root, or back.
     pub fn exchange(&mut self, is_backward: bool) {
-        let count = self.trail.len();
-        for nth in (0..count).map(|nth| if is_backward { count - 1 - nth } else { nth }) {
-            self.trail[nth].value = self.put(self.trail[nth]);
-        }
+        self.with_pen(|pen, trail| {
+            let count = trail.len();
+            for nth in (0..count).map(|nth| if is_backward { count - 1 - nth } else { nth }) {
+                trail[nth].value = pen.put(trail[nth]);
+            }
+        });
     }
 
     #[inline]
