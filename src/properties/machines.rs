@@ -1,6 +1,6 @@
 //! Each machine, move by move against the plain rules, on random walks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -17,7 +17,7 @@ use crate::host::{Budget, Limits, Resources, Stop};
 use crate::language::spec::Spec;
 use crate::puzzle::board::State;
 use crate::puzzle::rules::{Game, Position};
-use crate::search::Successors;
+use crate::search::{Seen, Successors};
 use crate::text::source::Source;
 
 /// For each way of running a level, the moves that were compared.
@@ -56,6 +56,43 @@ fn walk(game: Game, level: &LevelSpace, budget: &Budget, random: &mut Rng) -> us
         compared += moves.len();
     }
     compared
+}
+
+struct Met {
+    words: usize,
+    states: HashSet<Vec<u64>>,
+}
+
+impl Seen for Met {
+    fn members(&self, states: &[u64], into: &mut Vec<usize>) {
+        into.extend(states.chunks(self.words).positions(|state| self.states.contains(state)));
+    }
+}
+
+/// Through the first layers: a search misses no successor but those that it has, and no goal. Tells how many it was spared.
+fn leave_out_the_seen(level: &LevelSpace, budget: &Budget) -> usize {
+    const MOST_STATES: usize = 40;
+    let (words, mut expander) = (level.space().words(), level.space().expander(budget));
+    let (mut met, mut layer) = (Met { words, states: HashSet::from([level.start.clone()]) }, level.start.clone());
+    let mut spared = 0;
+    for _ in 0..6 {
+        let (mut all, mut unseen) = (Successors::default(), Successors::default());
+        let (whole, expansion) = (expander.expand(&layer, &mut all), expander.expand_unseen(&layer, &met, &mut unseen));
+        assert_eq!(whole.is_ok(), expansion.is_ok());
+        let Ok(expansion) = expansion else { break };
+        let new = |found: &Successors| {
+            let pairs = found.states.chunks(words).map(<[u64]>::to_vec).zip(found.sources.clone());
+            pairs.filter(|own| !met.states.contains(&own.0)).collect_vec()
+        };
+        let fresh = new(&unseen);
+        assert_eq!(fresh, new(&all));
+        assert_eq!(unseen.sources.len() + expansion.left_out, all.sources.len());
+        assert!(expansion.may_have_goals || fresh.iter().all(|own| expander.is_goal(&own.0) == Ok(false)));
+        spared += expansion.left_out;
+        met.states.extend(fresh.iter().map(|own| own.0.clone()));
+        layer = fresh.into_iter().map(|own| own.0).unique().take(MOST_STATES).flatten().collect();
+    }
+    spared
 }
 
 fn play_in_place(game: Game, random: &mut Rng) -> usize {
@@ -141,7 +178,7 @@ fn check_relaxation(
 
         let first = results(&model.moves, model, &before).into_iter().filter(|own| own.1 <= price.cost);
         let mut reached = first.map(|own| own.0).unique().collect_vec();
-        let (mut seen, mut done) = (std::collections::HashSet::<_>::from_iter(reached.clone()), 0);
+        let (mut seen, mut done) = (HashSet::<_>::from_iter(reached.clone()), 0);
         while done < reached.len().min(MOST_STATES) && !seen.contains(&after) {
             let more = results(later, model, &reached[done]).into_iter().map(|own| own.0);
             reached.extend(more.filter(|own| seen.insert(own.clone())));
@@ -168,6 +205,11 @@ impl Compared {
         assert!(lowered.interpreter(&budget).is_some());
         let level = LevelSpace::uncompiled(game, &Tuning::default(), &budget);
         *self.0.entry("interpreted").or_default() += walk(game, &level, &budget, random);
+        *self.0.entry("spared").or_default() += leave_out_the_seen(&level, &budget);
+        // With little memory, even a small level is run in the large room.
+        let scarce = Resources::new(Limits { max_memory: Some(8 << 20), ..Limits::default() }).budget();
+        let large = LevelSpace::uncompiled(game, &Tuning::default(), &scarce);
+        *self.0.entry("in the large room").or_default() += walk(game, &large, &budget, random);
         *self.0.entry("in place").or_default() += play_in_place(game, random);
 
         let flat = ground(program, Effort::default(), &budget).ok();
@@ -258,7 +300,13 @@ fn roamers(random: &mut Rng) -> String {
         "settle [Hero on Hole] -> [.] set n = n + 1 else [m:Ball|Hero .] -> [. m]",
         "slide Hero then settle down [m:Ball .] -> [. m] else right [m:Ball .] -> [. m]",
     ];
-    const EXTRAS: [&str; 12] = [
+    const EXTRAS: [&str; 18] = [
+        "after settle down [b:Ball .] -> [. b]",
+        "after once down [b:Ball .] -> [. b]",
+        "after settle (down slide all Ball | Bar)\nnever some(Hero on Hole)",
+        "after each [_ on Hole] -> [_ on plain] then once [Hero] -> [_ on Hole]",
+        "after each [_ on Hole] -> [_ on plain] then once [Ball] -> [_ on Hole]",
+        "after each [Hero on Hole] -> [Door] then once [Door on plain] -> [_ on Hole]",
         "",
         "",
         "",
@@ -316,6 +364,7 @@ fn machines_make_the_moves_of_pieces_that_roam() {
         for_seeds(0..4, |random| compared.compare(&turning, random));
     }
     compared.assert_reached(&["interpreted", "ground", "in place", "fused", "relaxed", "covered", "coded"], 100);
+    compared.assert_reached(&["spared", "in the large room"], 100);
 }
 
 #[test]

@@ -393,13 +393,16 @@ impl<'a> Sweep<'a> {
         let (mut ranks, mut addresses) = (Vec::new(), Vec::new());
         let mut by_shard = vec![Vec::new(); self.shards.len()];
         for (batch, states) in states.chunks(self.words * BATCH).enumerate() {
-            self.scheme.address(self.words, states, &mut ranks, |nth, shard, place| addresses.push((nth, shard, place)));
+            self.scheme
+                .address(self.words, states, &mut ranks, |nth, shard, place| addresses.push((nth, shard, place)));
             for (nth, shard, place) in addresses.drain(..) {
                 match &mut self.shards[shard].shard {
                     Shard::Wide(arena) => arena.insert(place << SOURCE_BITS, batch * BATCH + nth)?,
-                    Shard::Narrow(_) => {
-                        self.words.append_tagged(&mut by_shard[shard], place << SOURCE_BITS, self.words.nth(states, nth))
-                    }
+                    Shard::Narrow(_) => self.words.append_tagged(
+                        &mut by_shard[shard],
+                        place << SOURCE_BITS,
+                        self.words.nth(states, nth),
+                    ),
                 }
             }
             for (lane, candidates) in self.shards.iter_mut().zip(&mut by_shard) {

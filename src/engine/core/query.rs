@@ -87,6 +87,13 @@ impl Query {
         self.patterns.iter().flat_map(Pattern::registers)
     }
 
+    /// How many of the patterns must be laid before a test can be worked out.
+    pub fn stage(&self, test: &Expr) -> usize {
+        let needed = test.free_registers();
+        let binds = |pattern: &Pattern| pattern.registers().any(|own| needed.contains(&own));
+        self.patterns.iter().rposition(binds).map_or(0, |last| last + 1)
+    }
+
     pub fn items(&self) -> impl Iterator<Item = &Item> {
         self.patterns.iter().flat_map(|pattern| &pattern.items)
     }

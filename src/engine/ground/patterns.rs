@@ -133,14 +133,9 @@ impl<'a> Grounder<'a> {
         self.effort.covers(
             laid.iter().fold(1_usize, |ways, one| ways.saturating_mul(one.placements.len())) / super::TRIES_PER_OP,
         )?;
-        let stages = Rc::clone(self.stages.entry(query).or_insert_with(|| {
-            let stage = |test: &Expr| {
-                let needed = test.free_registers();
-                let binds = |pattern: &Pattern| pattern.registers().any(|own| needed.contains(&own));
-                query.patterns.iter().rposition(binds).map_or(0, |last| last + 1)
-            };
-            query.tests.iter().map(stage).collect()
-        }));
+        let stages = Rc::clone(
+            self.stages.entry(query).or_insert_with(|| query.tests.iter().map(|test| query.stage(test)).collect()),
+        );
         self.combine(&Join { query, laid: &laid, stages: &stages, heeds }, &mut Vec::new(), Op::default(), visit)
     }
 

@@ -248,4 +248,3 @@ impl Lowering<'_> {
         effects
     }
 }
-

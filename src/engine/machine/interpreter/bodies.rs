@@ -5,11 +5,12 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::compiler::Compiler;
+use super::room::{Array, INDICES, Room, SYMBOLS};
 use super::run::{Exit, Run, Step, found, step};
 use super::scan::{Demand, Scan};
-use super::store::{ones, slot};
+use super::store::{Symbols, ones, slot};
 use super::tally::Tally;
-use crate::engine::core::{Bond, CONTENT, Class, Expr, LAYERS, Register, Symbol, VOID, members};
+use crate::engine::core::{Bond, CONTENT, Class, Expr, LAYERS, Order, Register, VOID, members};
 use crate::puzzle::board::Direction;
 use crate::puzzle::{Axis, Comparison};
 
@@ -17,37 +18,34 @@ use crate::puzzle::{Axis, Comparison};
 const MOST_TABULATED: usize = 1 << u8::BITS;
 
 /// What holds neighbours together. A set of directions is a bit for each of `deltas`.
-pub struct Bonds {
+pub struct Bonds<R: Room> {
     /// Those that are used come first, and the rest are 0.
     deltas: [isize; Direction::ALL.len()],
-    /// The greatest of them.
-    reach: usize,
     /// For each content: the directions in which it is part of a rigid piece, and its row of `pairs`.
-    contents: Vec<(u8, u16)>,
+    contents: R::Array<(u8, u16), SYMBOLS>,
     /// For a content, the directions in which it is joined to each other. The first row is all none.
     pairs: Vec<[u8; MOST_TABULATED]>,
     /// The bonds that take more than the two contents to tell.
-    others: Vec<Other>,
+    others: Vec<Other<R>>,
     /// Holds the first cell of the pair that one of those is asked about.
     asked: usize,
     watch: usize,
 }
 
-struct Other {
+struct Other<R: Room> {
     delta: isize,
-    search: Step,
+    search: Step<R>,
 }
 
-#[derive(Clone, Default)]
-pub struct Bodies {
+pub struct Bodies<R: Room> {
     generation: u64,
     /// For each index, the number of its body, if that is at least `first`.
-    owners: Vec<u32>,
+    owners: R::Array<u32, INDICES>,
     first: u32,
     /// The cells of one body after another.
-    cells: Vec<u32>,
+    cells: R::Array<u32, INDICES>,
     found: Vec<Body>,
-    /// The bodies that have a piece of a class, in the reading order of the first such; and that class.
+    /// The bodies that have a piece of a class, and that class.
     leaders: Vec<u32>,
     led: Option<usize>,
 }
@@ -60,15 +58,16 @@ struct Body {
 }
 
 /// Finds the bodies that have a piece of a class.
-pub struct Leaders {
-    scan: Scan,
+pub struct Leaders<R: Room> {
+    scan: Scan<R>,
     /// Tells it from those of other classes.
     name: usize,
 }
 
-impl Bodies {
-    pub fn new(indices: usize) -> Bodies {
-        Bodies { owners: vec![0; indices], cells: vec![0; indices], first: 1, ..Bodies::default() }
+impl<R: Room> Bodies<R> {
+    pub fn new(indices: usize) -> Bodies<R> {
+        let (owners, cells) = (Array::of(vec![0; indices]), Array::of(vec![0; indices]));
+        Bodies { generation: 0, owners, first: 1, cells, found: Vec::new(), leaders: Vec::new(), led: None }
     }
 
     pub fn clear_stamps(&mut self) {
@@ -78,7 +77,7 @@ impl Bodies {
     fn forget(&mut self, generation: u64) {
         self.first += self.found.len() as u32;
         if self.first > u32::MAX / 2 {
-            self.owners.fill(0);
+            self.owners.as_mut().fill(0);
             self.first = 1;
         }
         self.found.clear();
@@ -93,21 +92,20 @@ impl Bodies {
 
     /// Adds to a body whatever the tables join to its latest cells, and so on. Gives where it ends then.
     #[inline(always)]
-    fn spread<const WAYS: usize>(&mut self, bonds: &Bonds, symbols: &[Symbol], latest: Range<usize>, owner: u32) -> usize {
-        let (cells, owners, Range { start: mut done, mut end }) = (&mut self.cells[..], &mut self.owners[..], latest);
-        // The neighbours are read from a window round the cell, so that their places in it are checked only once.
-        let (span, middle) = (slot(2 * bonds.reach + 1, 0), slot(bonds.reach, CONTENT));
-        let places: [usize; WAYS] =
-            std::array::from_fn(|way| middle.wrapping_add_signed(bonds.deltas[way] * LAYERS as isize));
-        assert!(middle < span && places.iter().all(|&place| place < span));
+    fn spread<const WAYS: usize>(
+        &mut self,
+        bonds: &Bonds<R>,
+        symbols: &Symbols<R>,
+        latest: Range<usize>,
+        owner: u32,
+    ) -> usize {
+        let (cells, owners, Range { start: mut done, mut end }) = (&mut self.cells, &mut self.owners, latest);
         while done < end {
             let index = cells[done] as usize;
-            let first = slot(index - bonds.reach, 0);
-            let window = &symbols[first..first + span];
-            let (mut joined, row) = bonds.contents[window[middle] as usize];
+            let (mut joined, row) = bonds.contents[symbols[slot(index, CONTENT)] as usize];
             let row = &bonds.pairs[usize::from(row)];
-            for (way, &place) in places.iter().enumerate() {
-                joined |= row[usize::from(window[place] as u8)] & 1 << way;
+            for (way, &delta) in bonds.deltas[..WAYS].iter().enumerate() {
+                joined |= row[usize::from(symbols[slot(index.wrapping_add_signed(delta), CONTENT)] as u8)] & 1 << way;
             }
             for way in ones(joined.into()) {
                 let next = index.wrapping_add_signed(bonds.deltas[way % WAYS]);
@@ -135,15 +133,15 @@ impl Bodies {
     #[inline(always)]
     pub fn cells(&self, body: usize) -> &[u32] {
         let Range { start, end } = self.found[body].cells;
-        &self.cells[start as usize..end as usize]
+        &self.cells.as_ref()[start as usize..end as usize]
     }
 }
 
-impl Run<'_> {
+impl<R: Room> Run<'_, R> {
     /// The tier whose bodies are those of the store.
     #[inline]
     pub fn body_tier(&mut self) -> usize {
-        let version = self.memory.store.version(self.level.bonds.watch);
+        let version = self.memory.store.version(self.code.bonds.watch);
         let bodies = &mut self.bodies[version.tier];
         if bodies.generation != version.generation {
             bodies.forget(version.generation);
@@ -162,7 +160,7 @@ impl Run<'_> {
 
     #[inline(never)]
     fn flood(&mut self, tier: usize, start: usize) -> Result<usize, Exit> {
-        let (bonds, bodies) = (&self.level.bonds, &mut self.memory.bodies[tier]);
+        let (bonds, bodies) = (&self.code.bonds, &mut self.memory.bodies[tier]);
         let (body, begun) = (bodies.found.len(), bodies.found.last().map_or(0, |last| last.cells.end as usize));
         let (owner, mut latest) = (bodies.first + body as u32, begun..begun + 1);
         (bodies.owners[start], bodies.cells[begun]) = (owner, start as u32);
@@ -188,7 +186,7 @@ impl Run<'_> {
     /// Tries the bonds that have no table from some cells, the last of their body so far. Gives where it ends then.
     #[inline(never)]
     fn follow(&mut self, tier: usize, cells: Range<usize>, owner: u32) -> Result<usize, Exit> {
-        let (bonds, mut end) = (&self.level.bonds, cells.end);
+        let (bonds, mut end) = (&self.code.bonds, cells.end);
         for (nth, bond) in cells.cartesian_product(&bonds.others) {
             let index = self.bodies[tier].cells[nth] as usize;
             let (ahead, behind) = (index.wrapping_add_signed(bond.delta), index.wrapping_add_signed(-bond.delta));
@@ -215,9 +213,9 @@ impl Run<'_> {
     }
 }
 
-impl Leaders {
+impl<R: Room> Leaders<R> {
     /// Gives the tier that has them.
-    pub fn find(&self, run: &mut Run) -> Result<usize, Exit> {
+    pub fn find(&self, run: &mut Run<R>) -> Result<usize, Exit> {
         let tier = run.body_tier();
         if run.bodies[tier].led == Some(self.name) {
             return Ok(tier);
@@ -244,15 +242,20 @@ impl Leaders {
     }
 }
 
-impl Compiler<'_> {
-    pub fn leaders(&mut self, class: &Class) -> Leaders {
+impl<R: Room> Compiler<'_, R> {
+    pub fn leaders(&mut self, class: &Class) -> Leaders<R> {
         self.has_stamps = true;
-        let scan = self.scan(&[Demand { offset: (0, 0), layer: CONTENT, class: class.clone() }], None, Tally::OTHER);
+        let scan = self.scan(
+            &[Demand { offset: (0, 0), layer: CONTENT, class: class.clone() }],
+            None,
+            Order::Any,
+            Tally::OTHER,
+        );
         let known = self.planes.iter().position(|plane| *plane == class & &self.survey.reachable);
         Leaders { scan, name: known.unwrap_or_else(|| super::store::MOST + self.temporary()) }
     }
 
-    pub fn bonds(&mut self) -> Bonds {
+    pub fn bonds(&mut self) -> Bonds<R> {
         let (program, layout) = (self.program, &self.program.layout);
         let contents = &program.alphabet.contents;
         let is_used = |way: &Direction| {
@@ -265,10 +268,9 @@ impl Compiler<'_> {
             ways.iter().filter(|&&way| content.cell.is_linked(way)).map(|&way| bit(way)).sum()
         };
         let deltas = std::array::from_fn(|nth| ways.get(nth).map_or(0, |&way| self.frame.delta(layout.delta(way))));
-        let mut bonds = Bonds {
+        let mut bonds = Bonds::<R> {
             deltas,
-            reach: deltas.iter().map(|delta| delta.unsigned_abs()).max().unwrap_or(0),
-            contents: contents.iter().map(|content| (links(content), 0)).collect(),
+            contents: Array::of(contents.iter().map(|content| (links(content), 0)).collect()),
             pairs: vec![[0; MOST_TABULATED]],
             others: Vec::new(),
             asked: self.temporary(),
@@ -312,7 +314,7 @@ impl Compiler<'_> {
         })
     }
 
-    fn other(&mut self, bond: &Bond, asked: Register) -> Other {
+    fn other(&mut self, bond: &Bond, asked: Register) -> Other<R> {
         let (mut query, first) = (bond.query.clone(), bond.query.patterns[0].items[0].place);
         query.tests.extend([Axis::Row, Axis::Column].map(|axis| {
             Expr::compare(Comparison::Equal, Expr::Coordinate(axis, first), Expr::Coordinate(axis, asked))

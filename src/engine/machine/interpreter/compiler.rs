@@ -1,16 +1,18 @@
 //! What the parts of a program share while it is specialised to a level: registers, planes, watches and tables.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 
 use super::frame::{Frame, Stride};
+use super::room::Room;
 use super::run::Run;
 use super::store::{self, Traits};
 use super::tally::Tally;
 use crate::engine::core::{
-    CONTENT, Class, Expr, LAYERS, Offset, Origin, Place, Program, Register, Source, Survey, VOID,
+    CONTENT, Class, Expr, LAYERS, Offset, Origin, Place, Program, Register, Source, Survey, Symbol, VOID,
 };
 use crate::host::{Reservation, Stop};
 
@@ -19,7 +21,7 @@ const LEAST_LISTED_WORDS: usize = 12;
 /// Planes that may be made only to filter, so that some are left to be scanned.
 const MOST_FILTERS: usize = 40;
 
-pub struct Compiler<'a> {
+pub struct Compiler<'a, R: Room> {
     pub program: &'a Program,
     pub survey: &'a Survey<'a>,
     pub frame: &'a Frame,
@@ -35,6 +37,7 @@ pub struct Compiler<'a> {
     pub memoised: Vec<(Expr, usize)>,
     pub memos: usize,
     pub tally: Tally,
+    sole: HashMap<Symbol, bool>,
     strides: HashMap<Offset, Arc<[u32]>>,
     /// The symbols that may be more than one cell of a body.
     pub compound: Class,
@@ -47,6 +50,7 @@ pub struct Compiler<'a> {
     bytes: usize,
     /// The limit that was reached, if any. What is compiled after that is never run.
     pub stop: Option<Stop>,
+    room: PhantomData<R>,
 }
 
 /// The symbols and counters whose writes may change the value of an expression.
@@ -68,9 +72,9 @@ pub enum Address {
 
 impl Address {
     #[inline(always)]
-    pub fn index(&self, run: &Run) -> usize {
+    pub fn index<R: Room>(&self, run: &Run<R>) -> usize {
         match self {
-            Address::Near(origin, stride) => stride.from(run.index(*origin)),
+            Address::Near(origin, stride) => stride.from::<R>(run.index(*origin)),
             Address::Along(origin, delta, runs) => {
                 let further = runs.iter().map(|&(length, step)| run.registers[length] as isize * step);
                 run.index(*origin).wrapping_add_signed(delta + further.sum::<isize>())
@@ -79,15 +83,15 @@ impl Address {
         }
     }
 
-    fn walk(run: &Run, origin: usize, place: &Place) -> usize {
+    fn walk<R: Room>(run: &Run<R>, origin: usize, place: &Place) -> usize {
         let (frame, offset) = (&run.level.frame, place.displacement(|length| run.registers[length.0]));
         let cell = run.level.program.displaced(frame.cell(run.index(origin)), offset);
         cell.map_or(super::frame::OUTSIDE, |cell| frame.index(cell))
     }
 }
 
-impl<'a> Compiler<'a> {
-    pub fn new(program: &'a Program, survey: &'a Survey, frame: &'a Frame, memory: Reservation) -> Compiler<'a> {
+impl<'a, R: Room> Compiler<'a, R> {
+    pub fn new(program: &'a Program, survey: &'a Survey, frame: &'a Frame, memory: Reservation) -> Compiler<'a, R> {
         let alphabet = &program.alphabet;
         let (weights, arriving) = (survey.weights(&survey.reachable), survey.arriving());
         let may_spread = |symbol: usize| weights[symbol] == 0 && arriving.contains(symbol);
@@ -97,7 +101,7 @@ impl<'a> Compiler<'a> {
             program,
             survey,
             frame,
-            registers: vec![0; program.registers.len()],
+            registers: vec![0; program.registers.len() + 1],
             constants: HashMap::default(),
             read: FixedBitSet::new(),
             planes: Vec::new(),
@@ -106,6 +110,7 @@ impl<'a> Compiler<'a> {
             memoised: Vec::new(),
             memos: 0,
             tally: Tally::default(),
+            sole: HashMap::default(),
             strides: HashMap::default(),
             compound: &alphabet.rigid() | &program.joinable(),
             has_stamps: false,
@@ -114,6 +119,7 @@ impl<'a> Compiler<'a> {
             memory,
             bytes: 0,
             stop: None,
+            room: PhantomData,
         }
     }
 
@@ -131,6 +137,11 @@ impl<'a> Compiler<'a> {
     pub fn temporary(&mut self) -> usize {
         self.registers.push(0);
         self.registers.len() - 1
+    }
+
+    /// A register that is never read.
+    pub fn scrap(&self) -> usize {
+        self.program.registers.len()
     }
 
     /// A register that always holds a number.
@@ -155,17 +166,18 @@ impl<'a> Compiler<'a> {
     pub fn stride(&mut self, offset: Offset) -> Stride {
         let is_known = self.strides.contains_key(&offset);
         if self.is_regular() || offset == (0, 0) || !is_known && !self.reserve(self.frame.len * size_of::<u32>()) {
-            return Stride::Delta(self.frame.delta(offset));
+            return Stride::by(self.frame.delta(offset));
         }
-        Stride::Table(Arc::clone(self.strides.entry(offset).or_insert_with(|| self.frame.table(self.program, offset))))
+        let table = self.strides.entry(offset).or_insert_with(|| self.frame.table(self.program, offset));
+        Stride { delta: 0, table: Some(Arc::clone(table)) }
     }
 
     pub fn address(&mut self, place: &Place) -> Address {
         let runs = place.runs.iter().map(|&(run, factor)| (self.reading(run), factor * self.frame.delta(place.way)));
         let (runs, delta) = (runs.collect::<Vec<_>>(), self.frame.delta(place.offset));
         match place.origin {
-            Origin::Cell(cell) => Address::Near(self.constant(self.frame.index(cell) as i64), Stride::Delta(0)),
-            Origin::Piece(origin) => Address::Near(self.reading(origin), Stride::Delta(delta)),
+            Origin::Cell(cell) => Address::Near(self.constant(self.frame.index(cell) as i64), Stride::by(0)),
+            Origin::Piece(origin) => Address::Near(self.reading(origin), Stride::by(delta)),
             Origin::Match(origin) if runs.is_empty() => Address::Near(self.reading(origin), self.stride(place.offset)),
             Origin::Match(origin) if self.is_regular() => Address::Along(self.reading(origin), delta, runs),
             Origin::Match(origin) => Address::Walked(self.reading(origin), place.clone()),
@@ -177,6 +189,13 @@ impl<'a> Compiler<'a> {
         &self.program.alphabet.on_board(layer) & &self.survey.reachable
     }
 
+    /// Whether no two slots ever hold a symbol.
+    pub fn is_sole(&mut self, symbol: Symbol) -> bool {
+        let (survey, alphabet) = (self.survey, &self.program.alphabet);
+        let is_sole = || survey.most(&alphabet.class([symbol])).is_some_and(|most| most <= 1);
+        survey.drawn[symbol as usize] <= 1 && *self.sole.entry(symbol).or_insert_with(is_sole)
+    }
+
     /// The plane of a class without void, to filter by. `None` if there are too many.
     pub fn plane(&mut self, class: &Class) -> Option<usize> {
         self.plane_within(class, MOST_FILTERS)
@@ -184,7 +203,8 @@ impl<'a> Compiler<'a> {
 
     /// The same, to be scanned; and whether its words are listed.
     pub fn scanned_plane(&mut self, class: &Class) -> Option<(usize, bool)> {
-        let (plane, is_listed) = (self.plane_within(class, store::MOST)?, self.frame.words.len() >= LEAST_LISTED_WORDS);
+        let plane = self.plane_within(class, store::MOST)?;
+        let is_listed = !R::IS_SMALL && self.frame.words.len() >= LEAST_LISTED_WORDS;
         self.listed_planes |= u64::from(is_listed) << plane;
         Some((plane, is_listed))
     }
@@ -195,6 +215,11 @@ impl<'a> Compiler<'a> {
             (self.planes.len() < most).then(|| self.planes.push(class))?;
             Some(self.planes.len() - 1)
         })
+    }
+
+    /// Where a plane begins among the store's.
+    pub fn plane_start(&self, plane: usize) -> usize {
+        plane * store::plane_words::<R>(self.frame.len * LAYERS)
     }
 
     pub fn watch(&mut self, watch: Watch) -> usize {

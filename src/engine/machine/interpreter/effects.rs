@@ -4,13 +4,14 @@ use itertools::Itertools;
 
 use super::compiler::{Address, Compiler};
 use super::frame::Stride;
+use super::room::Room;
 use super::run::{Exit, Run, Step, step};
 use super::store::{Entry, slot};
 use crate::engine::core::{CONTENT, Effect, Expr, LAYERS, Source, Symbol, VOID, Write};
 
-pub struct Effects {
+pub struct Effects<R: Room> {
     /// Those that may have no match, in their order.
-    general: Box<[Step]>,
+    general: Box<[Step<R>]>,
     copies: Box<[Copy]>,
 }
 
@@ -24,10 +25,10 @@ struct Copy {
     table: Option<Box<[Symbol]>>,
 }
 
-impl Effects {
+impl<R: Room> Effects<R> {
     /// False if there is no match. Nothing is staged then.
     #[inline(always)]
-    pub fn stage(&self, run: &mut Run) -> Result<bool, Exit> {
+    pub fn stage(&self, run: &mut Run<R>) -> Result<bool, Exit> {
         for effect in &self.general {
             if let Err(exit) = effect(run) {
                 run.staged.clear();
@@ -35,9 +36,9 @@ impl Effects {
             }
         }
         let memory = &mut run.memory;
-        let (registers, symbols) = (&memory.registers[..], &memory.store.symbols[..]);
+        let (registers, symbols) = (&memory.registers, &memory.store.symbols);
         for copy in &self.copies {
-            let slot = slot(copy.stride.from(registers[copy.origin] as usize), copy.layer);
+            let slot = slot(copy.stride.from::<R>(registers[copy.origin] as usize), copy.layer);
             let (old, mut new) = (symbols[slot], registers[copy.symbol] as Symbol);
             if let Some(table) = &copy.table {
                 new = table[new as usize];
@@ -54,8 +55,8 @@ impl Effects {
     }
 }
 
-impl Compiler<'_> {
-    pub fn effects(&mut self, effects: &[Effect]) -> Effects {
+impl<R: Room> Compiler<'_, R> {
+    pub fn effects(&mut self, effects: &[Effect]) -> Effects<R> {
         let (mut general, mut copies) = (Vec::new(), Vec::new());
         // Copies come last, so one that has no match would no longer keep a later effect from its error.
         let may_reorder = !effects.iter().any(|effect| self.may_fault(effect));
@@ -97,7 +98,7 @@ impl Compiler<'_> {
         Some(Copy { origin, stride, layer: write.layer, symbol, table })
     }
 
-    fn effect(&mut self, effect: &Effect) -> Step {
+    fn effect(&mut self, effect: &Effect) -> Step<R> {
         let value = self.operand(effect.expression());
         match effect {
             Effect::Require(_) => step(move |run| if value.value(run)? != 0 { Ok(()) } else { Err(Exit::Miss) }),
@@ -107,7 +108,7 @@ impl Compiler<'_> {
                     let value = Some(value.value(run)?)
                         .filter(|own| (range.low..=range.high).contains(own))
                         .ok_or(Exit::Miss)?;
-                    if run.store.counters.values[counter] != value {
+                    if run.store.counters[counter] != value {
                         run.staged.push(Entry { slot, value });
                     }
                     Ok(())

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::expressions::Operand;
+use super::room::Room;
 use super::run::{Exit, FAULT, Run, Step};
 use super::statements::force;
 use crate::engine::core::{Program, Stmt};
@@ -18,19 +19,19 @@ const TRIAL_MOVES: u64 = 1 << 16;
 const LEAST_SPARED: u64 = 5;
 
 #[derive(Clone)]
-pub struct Ending {
-    pub forced: Option<Step>,
-    pub never: Option<Operand>,
+pub struct Ending<R: Room> {
+    pub forced: Option<Step<R>>,
+    pub never: Option<Operand<R>>,
 }
 
-impl Ending {
+impl<R: Room> Ending<R> {
     pub fn is_empty(&self) -> bool {
         self.forced.is_none() && self.never.is_none()
     }
 
     /// Leaves its writes in the store, and tells whether the move is legal.
     #[inline(always)]
-    pub fn run(&self, run: &mut Run) -> Result<bool, Exit> {
+    pub fn run(&self, run: &mut Run<R>) -> Result<bool, Exit> {
         if let Some(forced) = &self.forced {
             force(forced, run.store.mark(), run)?;
         }
@@ -40,8 +41,8 @@ impl Ending {
 
 /// The successors that a search gets are the same with it and without, but for those that it has seen. So it does not
 /// matter which thread gives it up, or when.
-pub struct Deferral {
-    ending: Ending,
+pub struct Deferral<R: Room> {
+    ending: Ending<R>,
     /// Whether what the ending makes is at rest without a second look.
     is_fixpoint: bool,
     is_given_up: AtomicBool,
@@ -49,9 +50,9 @@ pub struct Deferral {
     spared: AtomicU64,
 }
 
-impl Deferral {
+impl<R: Room> Deferral<R> {
     /// `None` unless all moves end alike, and no cost can rule one out.
-    pub fn of(program: &Program, endings: &[Ending]) -> Option<Deferral> {
+    pub fn of(program: &Program, endings: &[Ending<R>]) -> Option<Deferral<R>> {
         let ([statements], [ending]) = (&program.endings[..], endings) else { return None };
         (!ending.is_empty() && program.uniform_cost().is_some()).then(|| Deferral {
             ending: ending.clone(),
@@ -73,7 +74,7 @@ impl Deferral {
     /// Appends what the ending makes of those `unended` moves that do not stay at a state which has been seen.
     pub fn end(
         &self,
-        run: &mut Run,
+        run: &mut Run<R>,
         unended: &Successors,
         seen: &dyn Seen,
         into: &mut Successors,
@@ -107,7 +108,7 @@ impl Deferral {
                 into.states.extend_from_slice(state(nth));
             }
             into.close(source as usize, Price::ZERO);
-            expansion.may_have_goals |= match run.level.goal.holds(run) {
+            expansion.may_have_goals |= match run.code.goal.holds(run) {
                 Err(FAULT) => true,
                 holds => holds?,
             };
@@ -115,7 +116,7 @@ impl Deferral {
         Ok(expansion)
     }
 
-    fn check_rest(&self, run: &mut Run) -> Result<(), Exit> {
+    fn check_rest(&self, run: &mut Run<R>) -> Result<(), Exit> {
         if self.is_fixpoint || !self.is_on() {
             return Ok(());
         }

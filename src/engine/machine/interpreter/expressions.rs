@@ -6,10 +6,11 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::compiler::{Address, Compiler};
+use super::room::Room;
 use super::run::{Exit, FAULT, Run, Step, found, step};
 use super::scan::Demand;
 use super::tally::Tally;
-use crate::engine::core::{self, CONTENT, Class, Drawing, Expr, LAYERS, Mapping, Query, Source, Sum, VOID};
+use crate::engine::core::{self, CONTENT, Class, Drawing, Expr, LAYERS, Mapping, Order, Query, Source, Sum, VOID};
 use crate::puzzle::{Axis, Operator};
 
 /// Different expressions that have memos, and the symbols for each of which one of them can.
@@ -21,9 +22,9 @@ const MOST_COUNTED: usize = 8;
 pub type Value = Result<i64, Exit>;
 
 #[derive(Clone)]
-pub enum Operand {
+pub enum Operand<R: Room> {
     Register(usize),
-    Code(Arc<dyn Fn(&mut Run) -> Value + Send + Sync>),
+    Code(Arc<dyn Fn(&mut Run<R>) -> Value + Send + Sync>),
 }
 
 #[derive(Clone, Copy)]
@@ -36,13 +37,13 @@ impl Memo {
     pub const NONE: Memo = Memo { generation: 0, value: Ok(0) };
 }
 
-fn code(code: impl Fn(&mut Run) -> Value + Send + Sync + 'static) -> Operand {
+fn code<R: Room>(code: impl Fn(&mut Run<R>) -> Value + Send + Sync + 'static) -> Operand<R> {
     Operand::Code(Arc::new(code))
 }
 
-impl Operand {
+impl<R: Room> Operand<R> {
     #[inline(always)]
-    pub fn value(&self, run: &mut Run) -> Value {
+    pub fn value(&self, run: &mut Run<R>) -> Value {
         match self {
             Operand::Register(register) => Ok(run.registers[*register]),
             Operand::Code(code) => code(run),
@@ -51,7 +52,7 @@ impl Operand {
 
     /// False where it has no value.
     #[inline(always)]
-    pub fn holds(&self, run: &mut Run) -> Result<bool, Exit> {
+    pub fn holds(&self, run: &mut Run<R>) -> Result<bool, Exit> {
         match self.value(run) {
             Ok(value) => Ok(value != 0),
             Err(Exit::Miss) => Ok(false),
@@ -60,8 +61,8 @@ impl Operand {
     }
 }
 
-impl Compiler<'_> {
-    pub fn operand(&mut self, expression: &Expr) -> Operand {
+impl<R: Room> Compiler<'_, R> {
+    pub fn operand(&mut self, expression: &Expr) -> Operand<R> {
         let operand = self.fresh(expression);
         let is_worth_keeping = match expression {
             Expr::Matched(inner) => inner.has_scan(),
@@ -72,7 +73,7 @@ impl Compiler<'_> {
         if is_worth_keeping { self.memoised(expression, operand) } else { operand }
     }
 
-    fn memoised(&mut self, expression: &Expr, operand: Operand) -> Operand {
+    fn memoised(&mut self, expression: &Expr, operand: Operand<R>) -> Operand<R> {
         let symbols = self.program.alphabet.len();
         let (key, keys) = match expression.free_registers()[..] {
             [] => (self.constant(0), 1),
@@ -109,18 +110,18 @@ impl Compiler<'_> {
         })
     }
 
-    fn operands(&mut self, parts: &[Expr]) -> Box<[Operand]> {
+    fn operands(&mut self, parts: &[Expr]) -> Box<[Operand<R>]> {
         parts.iter().map(|part| self.operand(part)).collect()
     }
 
-    fn fresh(&mut self, expression: &Expr) -> Operand {
+    fn fresh(&mut self, expression: &Expr) -> Operand<R> {
         match expression {
             Expr::Const(value) => Operand::Register(self.constant(*value)),
             Expr::Miss => code(|_| Err(Exit::Miss)),
             Expr::Number(register) | Expr::Symbol(Source::Register(register)) => {
                 Operand::Register(self.reading(*register))
             }
-            &Expr::Counter(counter) => code(move |run| Ok(run.store.counters.values[counter])),
+            &Expr::Counter(counter) => code(move |run| Ok(run.store.counters[counter])),
             Expr::Symbol(source) => self.of_symbol(source, |symbol| Ok(symbol as i64)),
             Expr::Map(source, mapping) => {
                 let mapping = Arc::clone(mapping);
@@ -201,7 +202,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn of_symbol(&mut self, source: &Source, value: impl Fn(usize) -> Value + Send + Sync + 'static) -> Operand {
+    fn of_symbol(&mut self, source: &Source, value: impl Fn(usize) -> Value + Send + Sync + 'static) -> Operand<R> {
         match source {
             Source::Register(register) => {
                 let register = self.reading(*register);
@@ -223,19 +224,19 @@ impl Compiler<'_> {
         (symbols.len() <= MOST_COUNTED).then_some(symbols)
     }
 
-    fn exists(&mut self, queries: &[Query]) -> Operand {
+    fn exists(&mut self, queries: &[Query]) -> Operand<R> {
         if let Some(symbols) = queries.iter().map(|query| self.counted(query)).collect::<Option<Vec<_>>>() {
             let symbols = symbols.concat();
             return code(move |run| {
                 Ok((symbols.iter().fold(0, |all, &symbol| all | run.store.count(symbol)) != 0).into())
             });
         }
-        let stop = step(|_| Err(Exit::Found));
-        let searches: Box<[Step]> = queries.iter().map(|query| self.query(query, Arc::clone(&stop))).collect();
+        let stop = step::<R>(|_| Err(Exit::Found));
+        let searches: Box<[Step<R>]> = queries.iter().map(|query| self.query(query, Arc::clone(&stop))).collect();
         code(move |run| Ok(found(searches.iter().try_for_each(|search| search(run)))?.into()))
     }
 
-    fn sum(&mut self, sum: &Sum) -> Operand {
+    fn sum(&mut self, sum: &Sum) -> Operand<R> {
         let counted = sum.terms.iter().map(|(query, number)| self.counted(query).filter(|_| *number == Expr::TRUE));
         if let Some(symbols) = counted.collect::<Option<Vec<_>>>().filter(|_| !sum.has_repeats) {
             let symbols = symbols.concat();
@@ -244,7 +245,7 @@ impl Compiler<'_> {
         let (total, has_repeats) = (self.temporary(), sum.has_repeats);
         let search = |(query, number): &(Query, Expr)| {
             let (number, cover) = (self.operand(number), has_repeats.then(|| self.cover(&query.patterns)));
-            let add = step(move |run| {
+            let add = step::<R>(move |run| {
                 if let Some(cover) = &cover {
                     let mut cells = cover.cells(run);
                     cells.sort_unstable();
@@ -259,8 +260,8 @@ impl Compiler<'_> {
             });
             self.query(query, add)
         };
-        let searches: Box<[Step]> = sum.terms.iter().map(search).collect();
-        code(move |run| {
+        let searches: Box<[Step<R>]> = sum.terms.iter().map(search).collect();
+        code::<R>(move |run| {
             run.registers[total] = 0;
             run.covered.push(Default::default());
             searches.iter().try_for_each(|search| search(run))?;
@@ -269,8 +270,13 @@ impl Compiler<'_> {
         })
     }
 
-    fn first_corner(&mut self, axis: Axis, class: &Class) -> Operand {
-        let scan = self.scan(&[Demand { offset: (0, 0), layer: CONTENT, class: class.clone() }], None, Tally::OTHER);
+    fn first_corner(&mut self, axis: Axis, class: &Class) -> Operand<R> {
+        let scan = self.scan(
+            &[Demand { offset: (0, 0), layer: CONTENT, class: class.clone() }],
+            None,
+            Order::Reading,
+            Tally::OTHER,
+        );
         code(move |run| {
             let mut corner = 0;
             found(scan.each(run, |run, index| {
@@ -282,13 +288,13 @@ impl Compiler<'_> {
         })
     }
 
-    fn sorted(&mut self, ranks: Mapping) -> Operand {
+    fn sorted(&mut self, ranks: Mapping) -> Operand<R> {
         code(move |run| {
             Ok(run.level.frame.indices().filter_map(|index| ranks[run.content(index) as usize]).is_sorted().into())
         })
     }
 
-    fn shows(&mut self, drawing: &Drawing) -> Operand {
+    fn shows(&mut self, drawing: &Drawing) -> Operand<R> {
         let later = self
             .program
             .alphabet

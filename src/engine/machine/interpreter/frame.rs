@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::room::Room;
 use crate::engine::core::{CONTENT, Item, Offset, Pattern, Program, Source, VOID};
 use crate::puzzle::board::Layout;
 
@@ -25,19 +26,23 @@ pub struct Frame {
 }
 
 /// Leads from each index to that of a neighbour.
-#[derive(Clone)]
-pub enum Stride {
-    Delta(isize),
-    /// Where the board wraps or has fences.
-    Table(Arc<[u32]>),
+#[derive(Clone, Default)]
+pub struct Stride {
+    pub delta: isize,
+    /// In its stead, where the board wraps or has fences.
+    pub table: Option<Arc<[u32]>>,
 }
 
 impl Stride {
+    pub fn by(delta: isize) -> Stride {
+        Stride { delta, table: None }
+    }
+
     #[inline(always)]
-    pub fn from(&self, index: usize) -> usize {
-        match self {
-            Stride::Delta(delta) => index.wrapping_add_signed(*delta),
-            Stride::Table(table) => table[index] as usize,
+    pub fn from<R: Room>(&self, index: usize) -> usize {
+        match &self.table {
+            Some(table) if !R::IS_SMALL => table[index] as usize,
+            _ => index.wrapping_add_signed(self.delta),
         }
     }
 }

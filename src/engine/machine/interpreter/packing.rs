@@ -1,6 +1,8 @@
 //! A state as a search stores it: a few bits for each slot that can change, and a list of the symbols that have much
 //! room to roam. Any number of symbols fits, and any counter.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use itertools::Itertools;
 
@@ -23,7 +25,9 @@ struct Field {
 
 #[derive(Clone, Copy, Default)]
 struct Site {
-    field: Field,
+    /// Its bits of a word.
+    mask: u64,
+    word: u32,
     /// Where its codes and its symbols begin.
     table: u32,
 }
@@ -50,8 +54,8 @@ pub struct Packing {
 struct List {
     /// All of one size.
     fields: Vec<Field>,
-    /// The first of those in each word, and how many it has.
-    rows: Vec<(Field, usize)>,
+    /// The first of those in each word, and the places of all that it has.
+    rows: Vec<(Field, Range<usize>)>,
     /// The listed symbols of each layer, and each symbol's place among them.
     symbols: [Vec<Symbol>; LAYERS],
     ranks: Vec<Option<u32>>,
@@ -196,7 +200,7 @@ impl Packing {
         {
             let (table, bits) = by_symbol[start[layer] as usize];
             let field = Field::next(&mut used, bits);
-            sites[slot(index, layer)] = Site { field, table };
+            sites[slot(index, layer)] = Site { mask: field.mask() << field.shift, word: field.word, table };
             if bits > 0 {
                 site_bits.resize(field.word as usize + 1, 0);
                 site_bits[field.word as usize] |= field.mask() << field.shift;
@@ -222,7 +226,10 @@ impl Packing {
         }
         list.rank_bits = bits_for(list.symbols.iter().map(Vec::len).max().unwrap_or(0));
         list.fields = (0..capacity).map(|_| Field::next(&mut used, slot_bits + list.rank_bits)).collect();
-        list.rows = list.fields.chunk_by(|a, b| a.word == b.word).map(|row| (row[0], row.len())).collect();
+        for row in list.fields.chunk_by(|a, b| a.word == b.word) {
+            let first = list.rows.last().map_or(0, |last| last.1.end);
+            list.rows.push((row[0], first..first + row.len()));
+        }
         let places: usize = sorts.iter().map(|sort| sort.slots * sort.later.intersection_count(&listed)).sum();
         most_states *= (1..=capacity).map(|nth| (places + nth) as f64 / nth as f64).product::<f64>();
         Packing {
@@ -255,7 +262,10 @@ impl Packing {
     #[inline(always)]
     fn set_field(&self, state: &mut [u64], Entry { slot, value }: Entry) {
         match self.sites.get(slot) {
-            Some(site) => site.field.set(state, self.codes[site.table as usize + value as usize].into()),
+            Some(&Site { mask, word, table }) => {
+                let (word, code) = (&mut state[word as usize], self.codes[table as usize + value as usize]);
+                *word = *word & !mask | u64::from(code).wrapping_shl(mask.trailing_zeros());
+            }
             None => {
                 let (field, low) = self.counters[slot - self.sites.len()];
                 field.set(state, value.abs_diff(low));
@@ -274,19 +284,29 @@ impl Packing {
         Edit { packing: self, before, state: &mut into[start..], items }
     }
 
+    /// Only the words that differ from those which it held are read out again.
     #[inline]
     pub fn open(&self, state: &[u64], into: &mut Opened) {
-        into.words.clear();
-        into.words.extend_from_slice(state);
-        into.items.resize(self.list.fields.len() + 1, NO_ITEM);
-        let mut items = &mut into.items[..];
-        for &(first, count) in &self.list.rows {
-            let (mut word, mask) = (state[first.word as usize] >> first.shift, first.mask());
-            for item in items.split_off_mut(..count).expect("there is an item for each field") {
-                *item = if word & mask == 0 { NO_ITEM } else { word & mask };
+        if into.words.is_empty() {
+            (into.words, into.items) = (vec![0; self.words], vec![NO_ITEM; self.list.fields.len() + 1]);
+        }
+        for (first, places) in &self.list.rows {
+            let mut word = state[first.word as usize];
+            if word == into.words[first.word as usize] {
+                continue;
+            }
+            word >>= first.shift;
+            for item in &mut into.items[places.clone()] {
+                *item = if word & first.mask() == 0 { NO_ITEM } else { word & first.mask() };
                 word >>= first.bits;
             }
         }
+        into.words.copy_from_slice(state);
+    }
+
+    #[inline(always)]
+    fn symbol(&self, site: Site, word: u64) -> Symbol {
+        self.symbols[site.table as usize + (word & site.mask).wrapping_shr(site.mask.trailing_zeros()) as usize]
     }
 
     /// Writes that make one state of another.
@@ -294,16 +314,15 @@ impl Packing {
     pub fn changes(&self, old: &Opened, new: &Opened, mut write: impl FnMut(Entry)) {
         let in_field = |slot: Slot| {
             let site = self.sites[slot];
-            Entry { slot, value: self.symbols[site.table as usize + site.field.get(&new.words) as usize].into() }
+            Entry { slot, value: self.symbol(site, new.words[site.word as usize]).into() }
         };
         for (word, ((bits, old), new)) in self.site_bits.iter().zip(&old.words).zip(&new.words).enumerate() {
             let mut differing = (old ^ new) & bits;
             while differing != 0 {
                 let slot = self.owners[word * 64 + differing.trailing_zeros() as usize] as Slot;
-                let Site { field, table } = self.sites[slot];
-                let mask = (1 << field.bits) - 1;
-                differing &= !(mask << field.shift);
-                write(Entry { slot, value: self.symbols[table as usize + (new >> field.shift & mask) as usize].into() });
+                let site = self.sites[slot];
+                differing &= !site.mask;
+                write(Entry { slot, value: self.symbol(site, *new).into() });
             }
         }
         for (&(field, low), slot) in self.counters.iter().zip(self.sites.len()..) {

@@ -8,9 +8,10 @@ use smallvec::SmallVec;
 use super::compiler::{Address, Compiler};
 use super::expressions::Operand;
 use super::frame::Stride;
-use super::run::{Flow, Run, Step, step};
-use super::scan::{Check, Demand, Pin, Pins, Scan};
-use super::store::slot;
+use super::matches::Matches;
+use super::room::Room;
+use super::run::{Run, Step, step};
+use super::scan::{Check, Demand, Pin, Pins};
 use crate::engine::core::{CONTENT, Class, Expr, Item, LAYERS, Offset, Order, Pattern, Query, Register, VOID, members};
 use crate::puzzle::board::Direction;
 use crate::puzzle::{Axis, Comparison, Operator};
@@ -18,37 +19,15 @@ use crate::puzzle::{Axis, Comparison, Operator};
 /// A condition on one symbol is tried for each that is on the board, before any pattern is, if there are so few.
 const MOST_SIFTED: usize = 32;
 
-/// Fills the registers of some items, from the index of one cell.
-#[derive(Default)]
-struct Binder {
-    places: Vec<(Stride, usize)>,
-    /// Each with its layer.
-    symbols: Vec<(Stride, usize, usize)>,
-}
-
-impl Binder {
-    #[inline(always)]
-    fn visit(&self, run: &mut Run, index: usize, then: &Step) -> Flow {
-        let (registers, symbols) = (&mut run.memory.registers[..], &run.memory.store.symbols[..]);
-        for (stride, register) in &self.places {
-            registers[*register] = stride.from(index) as i64;
-        }
-        for (stride, layer, register) in &self.symbols {
-            registers[*register] = symbols[slot(stride.from(index), *layer)].into();
-        }
-        then(run)
-    }
-}
-
 /// Lists the cells of the board that patterns cover, where they lie.
 pub struct Cover(Vec<(Address, Stride, usize)>);
 
 impl Cover {
     #[inline]
-    pub fn cells(&self, run: &Run) -> SmallVec<[u32; 4]> {
+    pub fn cells<R: Room>(&self, run: &Run<R>) -> SmallVec<[u32; 4]> {
         let mut cells = SmallVec::new();
         for (start, stride, count) in &self.0 {
-            let all = std::iter::successors(Some(start.index(run)), |&index| Some(stride.from(index)));
+            let all = std::iter::successors(Some(start.index(run)), |&index| Some(stride.from::<R>(index)));
             cells.extend(
                 all.take(run.index(*count)).filter(|&index| run.content(index) != VOID).map(|index| index as u32),
             );
@@ -64,17 +43,12 @@ struct Pivot {
     pins: [Option<(Expr, Option<i64>, usize)>; 2],
 }
 
-impl Compiler<'_> {
+impl<R: Room> Compiler<'_, R> {
     /// Calls `then` for each match.
-    pub fn query(&mut self, query: &Query, then: Step) -> Step {
+    pub fn query(&mut self, query: &Query, then: Step<R>) -> Step<R> {
         let mut next = self.guarded(query.guard.iter(), then);
-        let stage = |test: &Expr| {
-            let needed = test.free_registers();
-            let binds = |pattern: &Pattern| pattern.registers().any(|own| needed.contains(&own));
-            query.patterns.iter().rposition(binds).map_or(0, |last| last + 1)
-        };
         let mut stages = vec![Vec::new(); query.patterns.len() + 1];
-        query.tests.iter().for_each(|test| stages[stage(test)].push(test.clone()));
+        query.tests.iter().for_each(|test| stages[query.stage(test)].push(test.clone()));
 
         let span = query.patterns.first().zip(query.patterns.last()).map(|(first, last)| first.span.to(&last.span));
         let account =
@@ -92,11 +66,11 @@ impl Compiler<'_> {
     }
 
     /// Calls `then` if all the conditions hold.
-    pub fn guarded<'e>(&mut self, conditions: impl Iterator<Item = &'e Expr>, then: Step) -> Step {
+    pub fn guarded<'e>(&mut self, conditions: impl Iterator<Item = &'e Expr>, then: Step<R>) -> Step<R> {
         match &conditions.map(|condition| self.operand(condition)).collect_vec()[..] {
             [] => then,
             all => {
-                let all: Box<[Operand]> = all.into();
+                let all: Box<[Operand<R>]> = all.into();
                 step(move |run| {
                     for condition in &all {
                         if !condition.holds(run)? {
@@ -125,9 +99,9 @@ impl Compiler<'_> {
     }
 
     /// Calls `then` only if a symbol that is on the board passes the test.
-    fn sift(&mut self, register: Register, symbols: Vec<u32>, test: &Expr, then: Step) -> Step {
+    fn sift(&mut self, register: Register, symbols: Vec<u32>, test: &Expr, then: Step<R>) -> Step<R> {
         let test = self.operand(test);
-        step(move |run| {
+        step::<R>(move |run| {
             for &symbol in &symbols {
                 if run.store.count(symbol as usize) > 0 {
                     run.registers[register.0] = symbol.into();
@@ -146,8 +120,8 @@ impl Compiler<'_> {
         earlier: &[Pattern],
         mut tests: Vec<Expr>,
         (order, account): (Order, usize),
-        then: Step,
-    ) -> Step {
+        then: Step<R>,
+    ) -> Step<R> {
         let Pivot { item: pivot, pins } = self.pivot(pattern, &tests);
         let exact = pins.iter().flatten().filter(|pin| pin.1.is_none()).map(|pin| pin.2).collect_vec();
         tests = tests.into_iter().enumerate().filter(|test| !exact.contains(&test.0)).map(|test| test.1).collect();
@@ -163,7 +137,8 @@ impl Compiler<'_> {
             .positions(|demand| demand.offset == (0, 0))
             .min_by_key(|&nth| self.abundance_of(&demands[nth].class));
         demands.swap(0, rarest.expect("the pivot is on the board"));
-        let mut scan = self.scan(&demands, pins, account);
+        let few = self.few_symbols(&demands[0].class, order).filter(|_| pins.is_none());
+        let mut scan = self.scan(&demands, pins, order, account);
         if scan.has_planes() {
             tests.retain(|test| self.formula(test, pattern, &items).map(|formula| scan.add(formula)).is_none());
         }
@@ -184,24 +159,21 @@ impl Compiler<'_> {
         next = self.guarded(quick.into_iter(), next);
         next = self.apart(pattern, earlier, next);
 
-        let base = self.temporary();
+        let base = if pattern.has_runs() { self.temporary() } else { self.scrap() };
         let sides = [
             (ahead.to_vec(), 1, stretch.end - pivot),
             (behind.iter().rev().copied().collect(), -1, pivot + 1 - stretch.start),
         ];
         next = self.rays(pattern, sides, (base, account), next);
-        let mut binder = self.binder(pattern, &items);
-        if pattern.has_runs() {
-            binder.places.push((Stride::Delta(0), base));
-        }
-        let search = scanning(scan, front, binder, next);
+        let binder = self.binder(pattern, &items, pattern.has_runs().then_some(base));
+        let search = Matches { scan, binder, then: next }.into_step(front, few);
         match sorter {
             Some(replay) => replay(search),
             None => search,
         }
     }
 
-    fn pins(&mut self, pins: [Option<(Expr, Option<i64>, usize)>; 2]) -> Option<Pins> {
+    fn pins(&mut self, pins: [Option<(Expr, Option<i64>, usize)>; 2]) -> Option<Pins<R>> {
         match pins {
             [None, None] => None,
             [Some((Expr::Coordinate(Axis::Row, a), None, _)), Some((Expr::Coordinate(Axis::Column, b), None, _))]
@@ -294,20 +266,6 @@ impl Compiler<'_> {
         demands
     }
 
-    fn binder(&mut self, pattern: &Pattern, items: &[(usize, Offset)]) -> Binder {
-        let mut binder = Binder::default();
-        for &(nth, offset) in items {
-            let item = &pattern.items[nth];
-            if self.read.contains(item.place.0) {
-                binder.places.push((self.stride(offset), item.place.0));
-            }
-            for layer in (0..LAYERS).filter(|&layer| self.read.contains(item.symbols[layer].0)).collect_vec() {
-                binder.symbols.push((self.stride(offset), layer, item.symbols[layer].0));
-            }
-        }
-        binder
-    }
-
     /// Lays the runs outward from the pivot, whose index is in `base`, and the cells beyond each. A side is its runs, the
     /// sign of its direction, and how far its first run is from the pivot.
     fn rays(
@@ -315,8 +273,8 @@ impl Compiler<'_> {
         pattern: &Pattern,
         sides: [(Vec<usize>, isize, usize); 2],
         (base, account): (usize, usize),
-        then: Step,
-    ) -> Step {
+        then: Step<R>,
+    ) -> Step<R> {
         let mut rays = Vec::new();
         for (runs, sign, mut distance) in sides {
             let mut from = base;
@@ -339,20 +297,21 @@ impl Compiler<'_> {
             // An empty run is where the item after it is, and going back the first cell beyond it is one further.
             let items = offsets(pattern, beyond, run, isize::from(sign < 0));
             let (within, after) = (self.demands(pattern, &[(run, (0, 0))]), self.demands(pattern, &items));
-            let (within, after, binder) = (self.checks(&within), self.checks(&after), self.binder(pattern, &items));
+            let (within, after, binder) =
+                (self.checks(&within), self.checks(&after), self.binder(pattern, &items, Some(to)));
             let (own, earlier, room) = (lengths[nth], lengths[..nth].to_vec(), pattern.room());
             step(move |run| {
                 let room = room - earlier.iter().map(|&length| run.index(length)).sum::<usize>();
-                let (mut index, mut length) = (start.from(run.index(from)), 0);
+                let (mut index, mut length) = (start.from::<R>(run.index(from)), 0);
                 loop {
                     if Check::all_hold(&after, run, index) {
-                        (run.registers[own], run.registers[to]) = (length as i64, index as i64);
+                        run.registers[own] = length as i64;
                         binder.visit(run, index, &then)?;
                     }
                     if length == room || !Check::all_hold(&within, run, index) {
                         return run.spend(account, length);
                     }
-                    (index, length) = (stride.from(index), length + 1);
+                    (index, length) = (stride.from::<R>(index), length + 1);
                 }
             })
         })
@@ -373,7 +332,7 @@ impl Compiler<'_> {
     }
 
     /// Calls `then` unless the pattern shares a cell with an earlier one.
-    fn apart(&mut self, pattern: &Pattern, earlier: &[Pattern], then: Step) -> Step {
+    fn apart(&mut self, pattern: &Pattern, earlier: &[Pattern], then: Step<R>) -> Step<R> {
         let may_meet = |a: &Item, b: &Item| {
             a.classes.iter().zip(&b.classes).all(|(a, b)| a.intersection(b).any(|symbol| symbol != VOID as usize))
         };
@@ -390,7 +349,12 @@ impl Compiler<'_> {
     }
 
     /// A step that notes a placement; and what makes, of a search that ends in it, one that calls `then` in order.
-    fn sorter(&mut self, pattern: &Pattern, order: Order, then: Step) -> (Step, impl FnOnce(Step) -> Step + use<>) {
+    fn sorter(
+        &mut self,
+        pattern: &Pattern,
+        order: Order,
+        then: Step<R>,
+    ) -> (Step<R>, impl FnOnce(Step<R>) -> Step<R> + use<R>) {
         let (anchor, runs, first) = (pattern.items[pattern.anchor].place, order.runs(pattern), pattern.place(0));
         let keys =
             [anchor].into_iter().chain(runs.iter().copied()).map(|register| self.reading(register)).collect_vec();
@@ -401,12 +365,12 @@ impl Compiler<'_> {
         let saved: std::sync::Arc<[usize]> = keys.iter().copied().chain(others).collect();
 
         let noted = std::sync::Arc::clone(&saved);
-        let record = step(move |run| {
+        let record = step::<R>(move |run| {
             let memory = &mut run.memory;
             memory.stack.extend(noted.iter().map(|&register| memory.registers[register]));
             Ok(())
         });
-        let replay = move |search: Step| {
+        let replay = move |search: Step<R>| {
             step(move |run| {
                 let (base, level) = (run.stack.len(), run.level);
                 search(run)?;
@@ -439,25 +403,4 @@ fn offsets(pattern: &Pattern, items: Range<usize>, from: usize, back: isize) -> 
     let all = pattern.offsets();
     let origin = (all[from].0 - back * pattern.way.0, all[from].1 - back * pattern.way.1);
     items.map(|nth| (nth, (all[nth].0 - origin.0, all[nth].1 - origin.1))).collect()
-}
-
-/// With a `front`, from that side of the board on.
-fn scanning(scan: Scan, front: Option<Direction>, binder: Binder, then: Step) -> Step {
-    match front {
-        Some(front) => step(move |run| {
-            scan.each_from(
-                front,
-                run,
-                #[inline(always)]
-                |run, index| binder.visit(run, index, &then),
-            )
-        }),
-        None => step(move |run| {
-            scan.each(
-                run,
-                #[inline(always)]
-                |run, index| binder.visit(run, index, &then),
-            )
-        }),
-    }
 }

@@ -6,6 +6,7 @@
 
 use super::compiler::Compiler;
 use super::frame::Stride;
+use super::room::Room;
 use super::run::Run;
 use super::store::slot;
 use crate::engine::core::{CONTENT, Class, EMPTY, Effect, Expr, FLOOR, LAYERS, Order, Rewrite, Source, only_member};
@@ -20,7 +21,7 @@ pub struct Roll {
 impl Roll {
     /// With the two writes of one step staged, makes them those of all steps. Gives how many that adds.
     #[inline]
-    pub fn extend(&self, run: &mut Run) -> usize {
+    pub fn extend<R: Room>(&self, run: &mut Run<R>) -> usize {
         // Writes are staged in no fixed order.
         if run.staged[0].value != i64::from(EMPTY) {
             run.staged.swap(0, 1);
@@ -28,9 +29,9 @@ impl Roll {
         let is_on = |floors: &Class, index| floors.contains(run.symbol(index, FLOOR) as usize);
         let (from, mut to, mut steps) = (run.staged[0].slot / LAYERS, run.staged[1].slot / LAYERS, 0);
         if is_on(&self.leaves, from) {
-            let mut next = self.stride.from(to);
+            let mut next = self.stride.from::<R>(to);
             while run.content(next) == EMPTY && is_on(&self.leaves, to) && is_on(&self.enters, next) {
-                (to, next, steps) = (next, self.stride.from(next), steps + 1);
+                (to, next, steps) = (next, self.stride.from::<R>(next), steps + 1);
             }
         }
         run.staged[1].slot = slot(to, CONTENT);
@@ -38,7 +39,7 @@ impl Roll {
     }
 }
 
-impl Compiler<'_> {
+impl<R: Room> Compiler<'_, R> {
     pub fn roll(&mut self, rewrite: &Rewrite, earlier: &[Rewrite]) -> Option<Roll> {
         let (query, program) = (&rewrite.query, self.program);
         let ([pattern], Order::Forced(Some(direction)), [Effect::Write(vacate), Effect::Write(arrive)]) =

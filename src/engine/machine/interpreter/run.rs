@@ -7,8 +7,10 @@ use smallvec::SmallVec;
 
 use super::Level;
 use super::bodies::Bodies;
+use super::code::Code;
 use super::expressions::Memo;
 use super::packing::{Opened, Packing};
+use super::room::{ACCOUNTS, INDICES, REGISTERS, Room};
 use super::slides::Haul;
 use super::statements::Rounds;
 use super::store::{Entry, Slot, Store, slot};
@@ -39,9 +41,9 @@ impl From<Stop> for Exit {
 
 pub type Flow = Result<(), Exit>;
 /// A part of the program, specialised to the level. It calls on what follows it, once for each way that it goes.
-pub type Step = Arc<dyn Fn(&mut Run) -> Flow + Send + Sync>;
+pub type Step<R> = Arc<dyn Fn(&mut Run<R>) -> Flow + Send + Sync>;
 
-pub fn step(code: impl Fn(&mut Run) -> Flow + Send + Sync + 'static) -> Step {
+pub fn step<R: Room>(code: impl Fn(&mut Run<R>) -> Flow + Send + Sync + 'static) -> Step<R> {
     Arc::new(code)
 }
 
@@ -56,13 +58,13 @@ pub fn found(flow: Flow) -> Result<bool, Exit> {
 }
 
 /// What outlasts a search, and is handed to the next.
-pub struct Memory {
-    pub store: Store,
+pub struct Memory<R: Room> {
+    pub store: Store<R>,
     /// The root, and room for the next.
     pub root: Opened,
     pub spare: Opened,
     pub items: Vec<u64>,
-    pub registers: Vec<i64>,
+    pub registers: R::Array<i64, REGISTERS>,
     /// Writes that are worked out, but not yet made. Each would change its slot.
     pub staged: Vec<Entry>,
     /// Those of the matches of `each` so far.
@@ -75,20 +77,21 @@ pub struct Memory {
     pub covered: Vec<HashSet<SmallVec<[u32; 4]>>>,
     pub memos: Vec<Memo>,
     /// By tier.
-    pub bodies: [Bodies; 2],
+    pub bodies: [Bodies<R>; 2],
     /// An index is in the set at hand if it has the latest stamp.
-    pub stamps: Vec<u32>,
+    pub stamps: R::Array<u32, INDICES>,
     /// A second such set: the places that a path has come to.
-    pub visits: Vec<u32>,
+    pub visits: R::Array<u32, INDICES>,
     pub stamp: u32,
     /// By account, since they were last reported.
-    pub tries: Vec<u64>,
+    pub tries: R::Array<u64, ACCOUNTS>,
     pub _reservation: Reservation,
 }
 
-pub struct Run<'a> {
+pub struct Run<'a, R: Room> {
     pub level: &'a Level,
-    pub memory: Memory,
+    pub code: &'a Code<R>,
+    pub memory: Memory<R>,
     pub meter: Meter<'a>,
     pub budget: &'a Budget,
     /// The tries until the next report.
@@ -106,23 +109,23 @@ pub struct Run<'a> {
     pub successors: u64,
 }
 
-impl std::ops::Deref for Run<'_> {
-    type Target = Memory;
+impl<R: Room> std::ops::Deref for Run<'_, R> {
+    type Target = Memory<R>;
 
     #[inline(always)]
-    fn deref(&self) -> &Memory {
+    fn deref(&self) -> &Memory<R> {
         &self.memory
     }
 }
 
-impl std::ops::DerefMut for Run<'_> {
+impl<R: Room> std::ops::DerefMut for Run<'_, R> {
     #[inline(always)]
-    fn deref_mut(&mut self) -> &mut Memory {
+    fn deref_mut(&mut self) -> &mut Memory<R> {
         &mut self.memory
     }
 }
 
-impl Run<'_> {
+impl<R: Room> Run<'_, R> {
     /// Counts work against the pattern that causes it.
     #[inline(always)]
     pub fn spend(&mut self, account: usize, tries: usize) -> Flow {
@@ -143,7 +146,7 @@ impl Run<'_> {
 
     pub fn report(&mut self) {
         let (states, successors) = (std::mem::take(&mut self.states), std::mem::take(&mut self.successors));
-        if let Some(slowness) = self.level.tally.add(&mut self.memory.tries, states, successors) {
+        if let Some(slowness) = self.code.tally.add(self.memory.tries.as_mut(), states, successors) {
             self.budget.progress.blame(Some(slowness));
         }
     }
@@ -153,16 +156,14 @@ impl Run<'_> {
     pub fn load(&mut self, state: &[u64]) {
         let Memory { store, root, spare, .. } = &mut self.memory;
         self.level.packing.open(state, spare);
-        store.with_pen(|pen, _| {
-            self.level.packing.changes(
-                root,
-                spare,
-                #[inline(always)]
-                |entry| {
-                    pen.put(entry);
-                },
-            )
-        });
+        self.level.packing.changes(
+            root,
+            spare,
+            #[inline(always)]
+            |entry| {
+                store.put(entry);
+            },
+        );
         std::mem::swap(root, spare);
         store.settle_root();
     }
@@ -177,7 +178,7 @@ impl Run<'_> {
     }
 }
 
-impl Memory {
+impl<R: Room> Memory<R> {
     /// A register that holds a place.
     #[inline(always)]
     pub fn index(&self, register: usize) -> usize {
@@ -226,8 +227,8 @@ impl Memory {
     #[inline]
     pub fn next_stamp(&mut self) -> u32 {
         if self.stamp == u32::MAX {
-            self.stamps.fill(0);
-            self.visits.fill(0);
+            self.stamps.as_mut().fill(0);
+            self.visits.as_mut().fill(0);
             self.bodies.iter_mut().for_each(Bodies::clear_stamps);
             self.stamp = 0;
         }

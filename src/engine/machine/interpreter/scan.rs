@@ -6,9 +6,10 @@ use super::Level;
 use super::compiler::Compiler;
 use super::expressions::Operand;
 use super::frame::Stride;
+use super::room::{Room, Set};
 use super::run::{Exit, Flow, Run};
-use super::store::ones;
-use crate::engine::core::{Class, Expr, Offset, Origin, Pattern, Source, VOID, members};
+use super::store::{Planes, ones};
+use crate::engine::core::{Class, Expr, Offset, Order, Origin, Pattern, Source, Symbol, VOID, members};
 use crate::puzzle::Comparison;
 use crate::puzzle::board::Direction;
 
@@ -17,6 +18,9 @@ const MOST_COMPARED: usize = 16;
 
 /// Round so few candidates it takes less to look at single slots than to keep planes of them true.
 const MOST_CHECKED: usize = 3;
+
+/// The pieces of a class of so few symbols are found without a plane, if there is never more than one of each.
+const MOST_SOLE: usize = 4;
 
 /// That a slot at an offset holds a member of a class.
 #[derive(Clone)]
@@ -27,17 +31,17 @@ pub struct Demand {
 }
 
 /// A demand, tested for one cell.
-pub struct Check {
+pub struct Check<R: Room> {
     stride: Stride,
     layer: usize,
-    class: Class,
+    class: Set<R>,
 }
 
-impl Check {
+impl<R: Room> Check<R> {
     #[inline(always)]
-    pub fn all_hold(checks: &[Check], run: &Run, index: usize) -> bool {
+    pub fn all_hold(checks: &[Check<R>], run: &Run<R>, index: usize) -> bool {
         for check in checks {
-            if !check.class.contains(run.symbol(check.stride.from(index), check.layer) as usize) {
+            if !check.class.has(run.symbol(check.stride.from::<R>(index), check.layer)) {
                 return false;
             }
         }
@@ -55,10 +59,9 @@ pub struct Probe {
 
 impl Probe {
     #[inline(always)]
-    fn read(&self, planes: &[u64], word: usize) -> u64 {
+    fn read<R: Room>(&self, planes: &Planes<R>, word: usize) -> u64 {
         let at = self.start.wrapping_add(word);
-        let pair = &planes[at..at.wrapping_add(2)];
-        ((u128::from(pair[1]) << 64 | u128::from(pair[0])) >> (self.shift % 64)) as u64 ^ self.flip
+        ((u128::from(planes[at + 1]) << 64 | u128::from(planes[at])) >> (self.shift % 64)) as u64 ^ self.flip
     }
 }
 
@@ -93,49 +96,49 @@ impl Formula {
     }
 
     #[inline(always)]
-    fn read(&self, planes: &[u64], word: usize) -> u64 {
+    fn read<R: Room>(&self, planes: &Planes<R>, word: usize) -> u64 {
         match self {
-            Formula::Probe(probe) => probe.read(planes, word),
+            Formula::Probe(probe) => probe.read::<R>(planes, word),
             Formula::Cases(cases, flip) => {
                 let mut any = 0;
                 for probes in cases {
                     let mut all = u64::MAX;
                     for probe in probes {
-                        all &= probe.read(planes, word);
+                        all &= probe.read::<R>(planes, word);
                     }
                     any |= all;
                 }
                 any ^ flip
             }
             Formula::Same(pairs) => {
-                !pairs.iter().fold(0, |bits, [a, b]| bits | a.read(planes, word) ^ b.read(planes, word))
+                !pairs.iter().fold(0, |bits, [a, b]| bits | a.read::<R>(planes, word) ^ b.read::<R>(planes, word))
             }
-            _ => self.read_parts(planes, word),
+            _ => self.read_parts::<R>(planes, word),
         }
     }
 
-    fn read_parts(&self, planes: &[u64], word: usize) -> u64 {
+    fn read_parts<R: Room>(&self, planes: &Planes<R>, word: usize) -> u64 {
         match self {
-            Formula::All(parts) => parts.iter().fold(u64::MAX, |bits, part| bits & part.read(planes, word)),
-            Formula::Any(parts) => parts.iter().fold(0, |bits, part| bits | part.read(planes, word)),
-            Formula::Not(inner) => !inner.read(planes, word),
+            Formula::All(parts) => parts.iter().fold(u64::MAX, |bits, part| bits & part.read::<R>(planes, word)),
+            Formula::Any(parts) => parts.iter().fold(0, |bits, part| bits | part.read::<R>(planes, word)),
+            Formula::Not(inner) => !inner.read::<R>(planes, word),
             Formula::Probe(_) | Formula::Cases(..) | Formula::Same(_) => unreachable!("it has no parts"),
         }
     }
 }
 
 /// The rows or columns, from 1, that a condition allows.
-pub enum Pin {
+pub enum Pin<R: Room> {
     Free,
-    At(Operand),
+    At(Operand<R>),
     /// Those that leave the same remainder as this.
-    Modulo(Operand, i64),
+    Modulo(Operand<R>, i64),
 }
 
-impl Pin {
+impl<R: Room> Pin<R> {
     /// From 0.
     #[inline]
-    fn lines(&self, run: &mut Run, count: usize) -> Result<std::iter::StepBy<std::ops::Range<usize>>, Exit> {
+    fn lines(&self, run: &mut Run<R>, count: usize) -> Result<std::iter::StepBy<std::ops::Range<usize>>, Exit> {
         let (first, end, period) = match self {
             Pin::Free => (0, count, 1),
             Pin::At(line) => match line.value(run)? {
@@ -152,37 +155,44 @@ impl Pin {
 }
 
 /// The cells that a condition allows.
-pub enum Pins {
+pub enum Pins<R: Room> {
     /// The one in a register.
     Place(usize),
-    Lattice([Pin; 2]),
+    Lattice([Pin<R>; 2]),
 }
 
-enum Candidates {
-    Plane { plane: usize, start: usize, is_listed: bool },
-    Pinned(Pins),
+enum Candidates<R: Room> {
+    Plane {
+        plane: usize,
+        start: usize,
+        is_listed: bool,
+    },
+    /// No two slots ever hold one of these symbols.
+    Sole(Box<[usize]>),
+    Pinned(Pins<R>),
 }
 
-pub struct Scan {
-    candidates: Candidates,
+pub struct Scan<R: Room> {
+    candidates: Candidates<R>,
     /// Tested for a word of cells at a time, the probes first.
     formulas: Vec<Formula>,
-    checks: Vec<Check>,
-    account: usize,
+    checks: Vec<Check<R>>,
+    pub account: usize,
 }
 
-impl Scan {
-    /// Visits the indices in ascending order. `visit` leaves the store as it found it, or ends the scan.
+impl<R: Room> Scan<R> {
+    /// Visits the indices, ascending unless it was made for any order. `visit` leaves the store as it found it, or ends the scan.
     #[inline(always)]
-    pub fn each(&self, run: &mut Run, mut visit: impl FnMut(&mut Run, usize) -> Flow) -> Flow {
+    pub fn each(&self, run: &mut Run<R>, mut visit: impl FnMut(&mut Run<R>, usize) -> Flow) -> Flow {
         let (plane, start, is_listed) = match &self.candidates {
-            Candidates::Plane { plane, start, is_listed } => (*plane, *start, *is_listed),
+            Candidates::Plane { plane, start, is_listed } => (*plane, *start, !R::IS_SMALL && *is_listed),
             Candidates::Pinned(pins) => return self.each_pinned(pins, run, &mut visit),
+            Candidates::Sole(symbols) => return self.each_sole(symbols, run, &mut visit),
         };
-        let words = if is_listed { 0..run.store.lists.occupied[plane].len() } else { run.level.frame.words.clone() };
+        let words = if is_listed { 0..run.store.occupied[plane].len() } else { run.level.frame.words.clone() };
         let mut tries = words.end.wrapping_sub(words.start) / 4;
         for nth in words {
-            let word = if is_listed { run.store.lists.occupied[plane][nth] as usize } else { nth };
+            let word = if is_listed { run.store.occupied[plane][nth] as usize } else { nth };
             let mut bits = run.store.planes[start + word];
             if bits == 0 {
                 continue;
@@ -204,7 +214,12 @@ impl Scan {
 
     /// The same, in the order of how far the indices lie in a direction.
     #[inline(always)]
-    pub fn each_from(&self, front: Direction, run: &mut Run, mut visit: impl FnMut(&mut Run, usize) -> Flow) -> Flow {
+    pub fn each_from(
+        &self,
+        front: Direction,
+        run: &mut Run<R>,
+        mut visit: impl FnMut(&mut Run<R>, usize) -> Flow,
+    ) -> Flow {
         let base = run.stack.len();
         self.each(
             run,
@@ -230,9 +245,9 @@ impl Scan {
     }
 
     #[inline(never)]
-    fn sift(&self, planes: &[u64], word: usize, mut bits: u64) -> u64 {
+    fn sift(&self, planes: &Planes<R>, word: usize, mut bits: u64) -> u64 {
         for formula in &self.formulas {
-            bits &= formula.read(planes, word);
+            bits &= formula.read::<R>(planes, word);
             if bits == 0 {
                 break;
             }
@@ -240,8 +255,28 @@ impl Scan {
         bits
     }
 
+    /// Whether a candidate passes.
+    #[inline(always)]
+    pub fn admits(&self, run: &Run<R>, index: usize) -> bool {
+        Check::all_hold(&self.checks, run, index)
+            && (self.formulas.is_empty() || self.sift(&run.store.planes, index / 64, 1 << (index % 64)) != 0)
+    }
+
     #[inline(never)]
-    fn each_pinned(&self, pins: &Pins, run: &mut Run, visit: &mut dyn FnMut(&mut Run, usize) -> Flow) -> Flow {
+    fn each_sole(
+        &self,
+        symbols: &[usize],
+        run: &mut Run<R>,
+        visit: &mut dyn FnMut(&mut Run<R>, usize) -> Flow,
+    ) -> Flow {
+        symbols.iter().try_for_each(|&symbol| match run.store.sole_index(symbol) {
+            Some(index) if self.admits(run, index) => visit(run, index),
+            _ => Ok(()),
+        })
+    }
+
+    #[inline(never)]
+    fn each_pinned(&self, pins: &Pins<R>, run: &mut Run<R>, visit: &mut dyn FnMut(&mut Run<R>, usize) -> Flow) -> Flow {
         match *pins {
             Pins::Lattice(ref pins) => self.each_in_lattice(pins, run, visit),
             Pins::Place(place) => {
@@ -252,7 +287,12 @@ impl Scan {
         }
     }
 
-    fn each_in_lattice(&self, pins: &[Pin; 2], run: &mut Run, visit: &mut dyn FnMut(&mut Run, usize) -> Flow) -> Flow {
+    fn each_in_lattice(
+        &self,
+        pins: &[Pin<R>; 2],
+        run: &mut Run<R>,
+        visit: &mut dyn FnMut(&mut Run<R>, usize) -> Flow,
+    ) -> Flow {
         let level = run.level;
         let layout = &level.program.layout;
         let lines = pins[0].lines(run, layout.rows).and_then(|rows| Ok((rows, pins[1].lines(run, layout.columns)?)));
@@ -295,9 +335,14 @@ fn sort_from(front: Direction, level: &Level, indices: &mut [i64]) {
     indices.sort_unstable();
 }
 
-impl Compiler<'_> {
+impl<R: Room> Compiler<'_, R> {
     /// The first demand is on the cell itself, and admits no void. With pins, only the cells that they allow are tried.
-    pub fn scan(&mut self, demands: &[Demand], pins: Option<Pins>, account: usize) -> Scan {
+    pub fn scan(&mut self, demands: &[Demand], pins: Option<Pins<R>>, order: Order, account: usize) -> Scan<R> {
+        let few = self.few_symbols(&demands[0].class, order).filter(|_| pins.is_none());
+        if let Some(symbols) = few.filter(|symbols| symbols.iter().all(|&symbol| self.is_sole(symbol as Symbol))) {
+            let (candidates, checks) = (Candidates::Sole(symbols), self.checks(&demands[1..]));
+            return Scan { candidates, formulas: Vec::new(), checks, account };
+        }
         let plane = if pins.is_none() { self.scanned_plane(&demands[0].class) } else { None };
         let Some((plane, is_listed)) = plane else {
             let candidates = Candidates::Pinned(pins.unwrap_or(Pins::Lattice([Pin::Free, Pin::Free])));
@@ -311,14 +356,21 @@ impl Compiler<'_> {
                 None => rest.push(demand.clone()),
             }
         }
-        let candidates = Candidates::Plane { plane, start: plane * self.frame.len / 64, is_listed };
+        let candidates = Candidates::Plane { plane, start: self.plane_start(plane), is_listed };
         Scan { candidates, formulas, checks: self.checks(&rest), account }
     }
 
-    pub fn checks(&mut self, demands: &[Demand]) -> Vec<Check> {
+    /// The members of a class, if it is quicker to ask the store where each is, while no two slots hold one.
+    pub fn few_symbols(&self, class: &Class, order: Order) -> Option<Box<[usize]>> {
+        let symbols: Box<[usize]> = class.intersection(&self.survey.reachable).collect();
+        let most = if order == Order::Any { MOST_SOLE } else { 1 };
+        (symbols.len() <= most && symbols.iter().all(|&symbol| self.survey.drawn[symbol] <= 1)).then_some(symbols)
+    }
+
+    pub fn checks(&mut self, demands: &[Demand]) -> Vec<Check<R>> {
         demands
             .iter()
-            .map(|own| Check { stride: self.stride(own.offset), layer: own.layer, class: own.class.clone() })
+            .map(|own| Check { stride: self.stride(own.offset), layer: own.layer, class: Set::of(&own.class) })
             .collect()
     }
 
@@ -333,7 +385,7 @@ impl Compiler<'_> {
         }
         let (plane, delta) = (self.plane(&class)?, self.frame.delta(demand.offset));
         Some(Probe {
-            start: (plane * self.frame.len / 64).wrapping_add_signed(delta.div_euclid(64)),
+            start: self.plane_start(plane).wrapping_add_signed(delta.div_euclid(64)),
             shift: delta.rem_euclid(64) as u32,
             flip: if has_void { u64::MAX } else { 0 },
         })

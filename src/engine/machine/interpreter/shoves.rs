@@ -3,36 +3,37 @@
 use super::bodies::Leaders;
 use super::compiler::Compiler;
 use super::frame::Stride;
+use super::room::{Array, Room, SYMBOLS};
 use super::run::{Exit, Run};
 use super::scan::{Demand, Scan};
 use super::slides::{Haul, Way, stage};
 use super::store::{Entry, slot};
 use super::tally::Tally;
-use crate::engine::core::{CONTENT, Class, EMPTY, Shove};
+use crate::engine::core::{CONTENT, Class, EMPTY, Order, Shove};
 
-pub struct Shover {
+pub struct Shover<R: Room> {
     way: Way,
     until_blocked: bool,
-    movers: Movers,
+    movers: Movers<R>,
     /// For each content, whether it is sure to stay and be in the way.
-    is_obstacle: Vec<bool>,
+    is_obstacle: R::Array<bool, SYMBOLS>,
 }
 
-enum Movers {
+enum Movers<R: Room> {
     /// Pieces of one cell, on a board that does not wrap. Only a line of them that has room ahead need be looked at.
     Single {
-        loose: Scan,
+        loose: Scan<R>,
         back: Stride,
         class: Class,
         is_front_last: bool,
     },
-    Bodies(Leaders),
+    Bodies(Leaders<R>),
 }
 
-impl Shover {
+impl<R: Room> Shover<R> {
     /// False if the pieces never come to rest.
     #[inline]
-    pub fn shove(&self, run: &mut Run) -> Result<bool, Exit> {
+    pub fn shove(&self, run: &mut Run<R>) -> Result<bool, Exit> {
         let base = run.stack.len();
         let (back, class, is_front_last) = match &self.movers {
             Movers::Bodies(leaders) => return self.shove_bodies(leaders, run),
@@ -50,24 +51,25 @@ impl Shover {
         while run.stack.len() > base
             && let Some(front) = run.stack.pop()
         {
-            let (mut from, mut to) = (front as usize, self.way.stride.from(front as usize));
-            while self.until_blocked && run.content(self.way.stride.from(to)) == EMPTY {
-                to = self.way.stride.from(to);
+            let (mut from, mut to) = (front as usize, self.way.stride.from::<R>(front as usize));
+            while self.until_blocked && run.content(self.way.stride.from::<R>(to)) == EMPTY {
+                to = self.way.stride.from::<R>(to);
             }
             while class.contains(run.content(from) as usize) {
                 let arrival = Entry { slot: slot(to, CONTENT), value: run.content(from).into() };
                 run.store.write(&[arrival, Entry { slot: slot(from, CONTENT), value: EMPTY.into() }]);
-                (from, to) = (back.from(from), back.from(to));
+                (from, to) = (back.from::<R>(from), back.from::<R>(to));
             }
         }
         Ok(true)
     }
 
-    fn shove_bodies(&self, leaders: &Leaders, run: &mut Run) -> Result<bool, Exit> {
+    fn shove_bodies(&self, leaders: &Leaders<R>, run: &mut Run<R>) -> Result<bool, Exit> {
         let (first, tier) = (run.hauls.len(), leaders.find(run)?);
         let (frame, memory) = (&run.level.frame, &mut run.memory);
-        let (bodies, symbols, is_obstacle) = (&memory.bodies[tier], &memory.store.symbols[..], &self.is_obstacle[..]);
-        let stops = |&from: &u32| is_obstacle[symbols[slot(self.way.stride.from(from as usize), CONTENT)] as usize];
+        let (bodies, symbols, is_obstacle) = (&memory.bodies[tier], &memory.store.symbols, &self.is_obstacle);
+        let stops =
+            |&from: &u32| is_obstacle[symbols[slot(self.way.stride.from::<R>(from as usize), CONTENT)] as usize];
         for (cells, lag) in bodies.led_cells().zip(0..) {
             if !cells.iter().any(stops) && self.way.suits(frame, cells.iter().copied()) {
                 memory.hauls.extend(cells.iter().map(|&from| Haul { from, lag }));
@@ -82,13 +84,15 @@ impl Shover {
             run.spend(Tally::OTHER, run.hauls.len() - first)?;
             self.drop_held(run, first);
             let moving = first..run.hauls.len();
-            stage(run, moving.clone(), |haul| self.way.stride.from(haul.from as usize));
+            stage(run, moving.clone(), |haul| self.way.stride.from::<R>(haul.from as usize));
             run.commit();
             if moving.is_empty() || !self.until_blocked {
                 run.hauls.truncate(first);
                 return Ok(true);
             }
-            run.hauls[first..].iter_mut().for_each(|haul| haul.from = self.way.stride.from(haul.from as usize) as u32);
+            run.hauls[first..]
+                .iter_mut()
+                .for_each(|haul| haul.from = self.way.stride.from::<R>(haul.from as usize) as u32);
         }
         run.hauls.truncate(first);
         Ok(false)
@@ -96,18 +100,18 @@ impl Shover {
 
     /// Keeps of the hauls from one on the most bodies that can take a step together.
     #[inline]
-    fn drop_held(&self, run: &mut Run, first: usize) {
+    fn drop_held(&self, run: &mut Run<R>, first: usize) {
         let (stamp, memory) = (run.next_stamp(), &mut run.memory);
-        let (symbols, stamps, mut hauls) = (&memory.store.symbols[..], &mut memory.stamps[..], &mut memory.hauls[first..]);
+        let (symbols, stamps, mut hauls) = (&memory.store.symbols, &mut memory.stamps, &mut memory.hauls[first..]);
         hauls.iter().for_each(|haul| stamps[haul.from as usize] = stamp);
         loop {
             let (mut kept, mut start) = (0, 0);
             while let Some(&Haul { lag: body, .. }) = hauls.get(start) {
                 let (mut end, mut is_held) = (start, false);
                 while let Some(haul) = hauls.get(end).filter(|haul| haul.lag == body) {
-                    let (from, next) = (haul.from as usize, self.way.stride.from(haul.from as usize));
+                    let (from, next) = (haul.from as usize, self.way.stride.from::<R>(haul.from as usize));
                     is_held |= symbols[slot(next, CONTENT)] != EMPTY && stamps[next] != stamp;
-                    is_held |= self.way.straddles(symbols, from, next);
+                    is_held |= self.way.straddles::<R>(symbols, from, next);
                     end += 1;
                 }
                 if is_held {
@@ -130,8 +134,8 @@ impl Shover {
     }
 }
 
-impl Compiler<'_> {
-    pub fn shover(&mut self, shove: &Shove) -> Shover {
+impl<R: Room> Compiler<'_, R> {
+    pub fn shover(&mut self, shove: &Shove) -> Shover<R> {
         let (layout, class) = (&self.program.layout, shove.movers.clone());
         let movers = if layout.wrap || !class.is_disjoint(&self.compound) {
             Movers::Bodies(self.leaders(&class))
@@ -143,12 +147,13 @@ impl Compiler<'_> {
                 class,
             });
             let account = self.tally.account(shove.span.clone(), false);
-            let (loose, back) = (self.scan(&demands, None, account), self.stride((-offset.0, -offset.1)));
+            let (loose, back) =
+                (self.scan(&demands, None, Order::Reading, account), self.stride((-offset.0, -offset.1)));
             Movers::Single { loose, back, class, is_front_last: offset > (0, 0) }
         };
         let moving = self.program.dragged_with(&shove.movers);
         let is_obstacle = self.program.alphabet.symbols().map(|own| own != EMPTY && !moving.contains(own as usize));
         let (way, until_blocked) = (self.way(shove.way, shove.lengthwise), shove.until_blocked);
-        Shover { way, until_blocked, movers, is_obstacle: is_obstacle.collect() }
+        Shover { way, until_blocked, movers, is_obstacle: Array::of(is_obstacle.collect()) }
     }
 }

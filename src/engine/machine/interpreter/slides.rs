@@ -5,11 +5,12 @@ use itertools::Itertools;
 use super::compiler::Compiler;
 use super::expressions::Operand;
 use super::frame::{Frame, OUTSIDE, Stride};
+use super::room::{Room, Set};
 use super::run::{Exit, Flow, Run, Step, step};
 use super::statements::Next;
-use super::store::{Entry, slot};
+use super::store::{Entry, Symbols, slot};
 use super::tally::Tally;
-use crate::engine::core::{CONTENT, Class, EMPTY, Expr, Offset, Slide, Symbol};
+use crate::engine::core::{CONTENT, Class, EMPTY, Expr, Offset, Slide};
 use crate::puzzle::Reach;
 use crate::puzzle::board::Direction;
 
@@ -51,31 +52,31 @@ impl Way {
 
     /// Whether the piece of which a cell is a part would lie across a fence, were that cell at an index.
     #[inline(always)]
-    pub fn straddles(&self, symbols: &[Symbol], from: usize, to: usize) -> bool {
+    pub fn straddles<R: Room>(&self, symbols: &Symbols<R>, from: usize, to: usize) -> bool {
         let is_cut = |(side, parts): &(Stride, Class)| {
-            parts.contains(symbols[slot(from, CONTENT)] as usize) && side.from(to) == OUTSIDE
+            parts.contains(symbols[slot(from, CONTENT)] as usize) && side.from::<R>(to) == OUTSIDE
         };
-        !self.sides.is_empty() && self.sides.iter().any(is_cut)
+        !R::IS_SMALL && self.sides.iter().any(is_cut)
     }
 }
 
-struct Slider {
+struct Slider<R: Room> {
     ways: Vec<Way>,
     reach: Reach,
-    pushes: Class,
-    compound: Class,
+    pushes: Set<R>,
+    compound: Set<R>,
     end: usize,
     length: usize,
-    arrival: Option<Operand>,
-    next: Next,
+    arrival: Option<Operand<R>>,
+    next: Next<R>,
 }
 
 /// On the stack, an end is how far the index of the piece has moved, the cells travelled, and the hauls that moved.
 const END: usize = 3;
 
-impl Slider {
+impl<R: Room> Slider<R> {
     #[inline]
-    fn slide(&self, run: &mut Run, piece: usize) -> Flow {
+    fn slide(&self, run: &mut Run<R>, piece: usize) -> Flow {
         let (hauls, ends, stamp) = (run.hauls.len(), run.stack.len(), run.next_stamp());
         self.lift(run, piece, 0, stamp)?;
         if self.reach == Reach::AnyPath {
@@ -100,15 +101,15 @@ impl Slider {
 
     /// Makes the body of a piece move with the rest.
     #[inline(always)]
-    fn lift(&self, run: &mut Run, piece: usize, lag: i32, stamp: u32) -> Flow {
-        if !self.compound.contains(run.content(piece) as usize) {
+    fn lift(&self, run: &mut Run<R>, piece: usize, lag: i32, stamp: u32) -> Flow {
+        if !self.compound.has(run.content(piece)) {
             run.stamps[piece] = stamp;
             run.hauls.push(Haul { from: piece as u32, lag });
             return Ok(());
         }
         let tier = run.body_tier();
         let (body, memory) = (run.body(tier, piece)?, &mut run.memory);
-        let (cells, stamps) = (memory.bodies[tier].cells(body), &mut memory.stamps[..]);
+        let (cells, stamps) = (memory.bodies[tier].cells(body), &mut memory.stamps);
         memory.hauls.extend(cells.iter().map(
             #[inline(always)]
             |&from| {
@@ -121,17 +122,18 @@ impl Slider {
 
     /// Whether the hauls from one on, with all that they push, can take one more step. Those that move have the stamp.
     #[inline(always)]
-    fn advance(&self, run: &mut Run, way: &Way, first: usize, moved: isize, stamp: u32) -> Result<bool, Exit> {
-        let ahead = |haul: &Haul| way.stride.from((haul.from as usize).wrapping_add_signed(moved - haul.lag as isize));
+    fn advance(&self, run: &mut Run<R>, way: &Way, first: usize, moved: isize, stamp: u32) -> Result<bool, Exit> {
+        let ahead =
+            |haul: &Haul| way.stride.from::<R>((haul.from as usize).wrapping_add_signed(moved - haul.lag as isize));
         let mut nth = first;
         loop {
-            let (symbols, stamps) = (&run.store.symbols[..], &run.stamps[..]);
+            let (symbols, stamps) = (&run.store.symbols, &run.stamps);
             let is_in_the_way = |next: usize| symbols[slot(next, CONTENT)] != EMPTY && stamps[next] != stamp;
             let Some(free) = run.hauls[nth..].iter().position(|haul| is_in_the_way(ahead(haul))) else { break };
             let (next, begun) = (ahead(&run.hauls[nth + free]), run.hauls.len());
-            let gives_way = |run: &Run, index| self.pushes.contains(run.content(index) as usize);
+            let gives_way = |run: &Run<R>, index| self.pushes.has(run.content(index));
             let is_pushed = gives_way(run, next);
-            if !is_pushed && !self.compound.contains(run.content(next) as usize) {
+            if !is_pushed && !self.compound.has(run.content(next)) {
                 return Ok(false);
             }
             self.lift(run, next, moved as i32, stamp)?;
@@ -140,18 +142,18 @@ impl Slider {
             }
             nth += free + 1;
         }
-        let straddles = |haul: &Haul| way.straddles(&run.store.symbols, haul.from as usize, ahead(haul));
-        Ok(way.sides.is_empty() || !run.hauls[first..].iter().any(straddles))
+        let straddles = |haul: &Haul| way.straddles::<R>(&run.store.symbols, haul.from as usize, ahead(haul));
+        Ok(R::IS_SMALL || way.sides.is_empty() || !run.hauls[first..].iter().any(straddles))
     }
 
     #[inline(always)]
-    fn find_line(&self, run: &mut Run, piece: usize, first: usize) -> Flow {
+    fn find_line(&self, run: &mut Run<R>, piece: usize, first: usize) -> Flow {
         let (way, stamp, ends, mut index) = (&self.ways[0], run.stamp, run.stack.len(), piece);
         for length in 1.. {
             if !self.advance(run, way, first, index as isize - piece as isize, stamp)? {
                 break;
             }
-            index = way.stride.from(index);
+            index = way.stride.from::<R>(index);
             if self.reach == Reach::UntilBlocked {
                 run.stack.truncate(ends);
             }
@@ -168,7 +170,7 @@ impl Slider {
     }
 
     /// Breadth first. Nothing is pushed.
-    fn find_paths(&self, run: &mut Run, piece: usize, first: usize) -> Flow {
+    fn find_paths(&self, run: &mut Run<R>, piece: usize, first: usize) -> Flow {
         let (own, count, mut done) = (run.stamp, run.hauls.len(), run.stack.len());
         let ways: smallvec::SmallVec<[&Way; 8]> =
             self.ways.iter().filter(|way| way.suits(&run.level.frame, origins(&run.hauls[first..]))).collect();
@@ -176,10 +178,11 @@ impl Slider {
         run.visits[piece] = own;
         loop {
             for way in &ways {
-                let next = way.stride.from(piece.wrapping_add_signed(moved));
+                let next = way.stride.from::<R>(piece.wrapping_add_signed(moved));
                 let is_free = |haul: &Haul| {
-                    let to = way.stride.from((haul.from as usize).wrapping_add_signed(moved));
-                    (run.content(to) == EMPTY || run.stamps[to] == own) && !way.straddles(&run.store.symbols, haul.from as usize, to)
+                    let to = way.stride.from::<R>((haul.from as usize).wrapping_add_signed(moved));
+                    (run.content(to) == EMPTY || run.stamps[to] == own)
+                        && !way.straddles::<R>(&run.store.symbols, haul.from as usize, to)
                 };
                 if run.visits[next] != own && run.hauls[first..].iter().all(is_free) {
                     run.visits[next] = own;
@@ -194,10 +197,10 @@ impl Slider {
 
 /// Stages the writes that take some of the hauls to where they end.
 #[inline(always)]
-pub fn stage(run: &mut Run, hauls: std::ops::Range<usize>, end: impl Fn(Haul) -> usize) {
+pub fn stage<R: Room>(run: &mut Run<R>, hauls: std::ops::Range<usize>, end: impl Fn(Haul) -> usize) {
     let stamp = run.next_stamp();
     let memory = &mut run.memory;
-    let (hauls, symbols, stamps) = (&memory.hauls[hauls], &memory.store.symbols[..], &mut memory.stamps[..]);
+    let (hauls, symbols, stamps) = (&memory.hauls[hauls], &memory.store.symbols, &mut memory.stamps);
     for &haul in hauls {
         let (to, symbol) = (end(haul), symbols[slot(haul.from as usize, CONTENT)]);
         stamps[to] = stamp;
@@ -210,7 +213,7 @@ pub fn stage(run: &mut Run, hauls: std::ops::Range<usize>, end: impl Fn(Haul) ->
     }
 }
 
-impl Compiler<'_> {
+impl<R: Room> Compiler<'_, R> {
     pub fn way(&mut self, direction: Direction, lengthwise: bool) -> Way {
         let (alphabet, layout) = (&self.program.alphabet, &self.program.layout);
         let has_part_at = |symbol, side: Offset| {
@@ -224,14 +227,14 @@ impl Compiler<'_> {
         Way { stride: self.stride(offset), offset, lengthwise, sides }
     }
 
-    pub fn slide(&mut self, slide: &Slide, next: Next) -> Step {
+    pub fn slide(&mut self, slide: &Slide, next: Next<R>) -> Step<R> {
         self.has_stamps = true;
         self.has_paths |= slide.reach == Reach::AnyPath;
         let slider = Slider {
             ways: slide.ways.iter().map(|&way| self.way(way, slide.lengthwise)).collect(),
             reach: slide.reach,
-            pushes: slide.pushes.clone(),
-            compound: self.compound.clone(),
+            pushes: Set::of(&slide.pushes),
+            compound: Set::of(&self.compound),
             end: slide.end.0,
             length: slide.length.0,
             arrival: (slide.arrival != Expr::TRUE).then(|| self.operand(&slide.arrival)),

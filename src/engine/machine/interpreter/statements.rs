@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::compiler::Compiler;
 use super::ending::Ending;
 use super::expressions::Operand;
+use super::room::Room;
 use super::run::{Exit, FAULT, Flow, Run, Step, found, step};
 use super::store::{Delta, Mark};
 use super::tally::Tally;
@@ -28,17 +29,17 @@ pub struct Rounds {
 }
 
 /// The search for a forced rewrite.
-struct Search {
+struct Search<R: Room> {
     /// A symbol without which it has no match.
     needed: usize,
-    code: Step,
+    code: Step<R>,
 }
 
-struct Searches(Box<[Search]>);
+struct Searches<R: Room>(Box<[Search<R>]>);
 
-impl Searches {
+impl<R: Room> Searches<R> {
     #[inline(always)]
-    fn any_found(&self, run: &mut Run) -> Result<bool, Exit> {
+    fn any_found(&self, run: &mut Run<R>) -> Result<bool, Exit> {
         for search in &self.0 {
             if run.store.count(search.needed) > 0 && found((search.code)(run))? {
                 return Ok(true);
@@ -50,22 +51,22 @@ impl Searches {
 
 /// What follows a choice.
 #[derive(Clone)]
-pub enum Next {
-    Step(Step),
+pub enum Next<R: Room> {
+    Step(Step<R>),
     /// The end of the move. Unless its ending is run now, the last writes need not be made in the store.
-    Finish(Finish),
+    Finish(Finish<R>),
 }
 
 #[derive(Clone)]
-pub struct Finish {
-    ending: Ending,
-    cost: Operand,
+pub struct Finish<R: Room> {
+    ending: Ending<R>,
+    cost: Operand<R>,
     cost_reads_state: bool,
     origin: u32,
 }
 
-impl Finish {
-    fn end(&self, run: &mut Run) -> Flow {
+impl<R: Room> Finish<R> {
+    fn end(&self, run: &mut Run<R>) -> Flow {
         if run.defers_endings || self.ending.is_empty() {
             return self.conclude(run);
         }
@@ -78,7 +79,7 @@ impl Finish {
 
     /// Hands over the successor that the writes which are made or staged lead to.
     #[inline]
-    fn conclude(&self, run: &mut Run) -> Flow {
+    fn conclude(&self, run: &mut Run<R>) -> Flow {
         let cost = if self.cost_reads_state {
             run.store.exchange(true);
             let cost = self.cost.value(run);
@@ -102,10 +103,10 @@ impl Finish {
     }
 }
 
-impl Next {
+impl<R: Room> Next<R> {
     /// Goes on with the staged writes made.
     #[inline(always)]
-    pub fn proceed(&self, run: &mut Run) -> Flow {
+    pub fn proceed(&self, run: &mut Run<R>) -> Flow {
         match self {
             Next::Finish(finish) => finish.end(run),
             Next::Step(then) => {
@@ -119,8 +120,8 @@ impl Next {
     }
 }
 
-impl Compiler<'_> {
-    pub fn action(&mut self, action: &Action, ending: &Ending) -> Step {
+impl<R: Room> Compiler<'_, R> {
+    pub fn action(&mut self, action: &Action, ending: &Ending<R>) -> Step<R> {
         let finish = Finish {
             ending: ending.clone(),
             cost: self.operand(&action.cost),
@@ -130,7 +131,7 @@ impl Compiler<'_> {
         self.sequence(&action.steps, Next::Finish(finish))
     }
 
-    fn sequence(&mut self, statements: &[Stmt], mut next: Next) -> Step {
+    fn sequence(&mut self, statements: &[Stmt], mut next: Next<R>) -> Step<R> {
         for together in statements.chunk_by(|a, b| a.is_forced() && b.is_forced()).rev() {
             next = Next::Step(match together {
                 [choice] if !choice.is_forced() => self.choice(choice, next),
@@ -151,7 +152,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn choice(&mut self, stmt: &Stmt, next: Next) -> Step {
+    fn choice(&mut self, stmt: &Stmt, next: Next<R>) -> Step<R> {
         match stmt {
             Stmt::Fork(ways) => {
                 let ways = ways.iter().map(|way| self.choice(way, next.clone())).collect_vec();
@@ -183,7 +184,7 @@ impl Compiler<'_> {
             Stmt::Slide(slide) => self.slide(slide, next),
             Stmt::Shove(shove) => {
                 let shover = self.shover(shove);
-                let shoving = step(move |run| {
+                let shoving = step::<R>(move |run| {
                     let mark = run.store.mark();
                     let flow = shover.shove(run).and_then(|rests| if rests { next.proceed(run) } else { Ok(()) });
                     run.store.undo(mark);
@@ -196,8 +197,9 @@ impl Compiler<'_> {
         }
     }
 
-    fn star(&mut self, body: &[Stmt], next: Next) -> Step {
-        let end_of_round = step(|run| {
+    fn star(&mut self, body: &[Stmt], next: Next<R>) -> Step<R> {
+        let end_of_round = step::<R>(|run| {
+            run.spend(Tally::OTHER, 1)?;
             let rounds = run.memory.rounds.last_mut().expect("a round has begun");
             let end = run.memory.store.delta(rounds.start);
             if rounds.seen.insert(end.clone()) {
@@ -224,12 +226,12 @@ impl Compiler<'_> {
         })
     }
 
-    pub fn forced(&mut self, statements: &[Stmt]) -> Step {
+    pub fn forced(&mut self, statements: &[Stmt]) -> Step<R> {
         let mut all = statements.iter().map(|stmt| self.forced_one(stmt)).collect_vec();
         if all.len() == 1 { all.swap_remove(0) } else { step(move |run| all.iter().try_for_each(|one| one(run))) }
     }
 
-    fn forced_one(&mut self, stmt: &Stmt) -> Step {
+    fn forced_one(&mut self, stmt: &Stmt) -> Step<R> {
         match stmt {
             Stmt::First(rewrites) => {
                 let searches = Searches(rewrites.iter().map(|rewrite| self.changing(rewrite, make)).collect());
@@ -248,7 +250,7 @@ impl Compiler<'_> {
             }
             Stmt::Shove(shove) => {
                 let shover = self.shover(shove);
-                let shoving = step(move |run| if shover.shove(run)? { Ok(()) } else { Err(FAULT) });
+                let shoving = step::<R>(move |run| if shover.shove(run)? { Ok(()) } else { Err(FAULT) });
                 self.guarded([&shove.guard].into_iter().filter(|guard| **guard != Expr::TRUE), shoving)
             }
             _ => unreachable!("it is a choice"),
@@ -256,7 +258,7 @@ impl Compiler<'_> {
     }
 
     /// Calls `then` for each match that changes anything, with its writes staged.
-    fn changing(&mut self, rewrite: &Rewrite, then: impl Fn(&mut Run) -> Flow + Send + Sync + 'static) -> Search {
+    fn changing(&mut self, rewrite: &Rewrite, then: impl Fn(&mut Run<R>) -> Flow + Send + Sync + 'static) -> Search<R> {
         let (effects, mut query) = (self.effects(&rewrite.effects), rewrite.query.clone());
         // Said as a test, that a symbol which takes a scan to work out is a new one shares the memo of the other tests.
         if let ([Effect::Write(write)], [pattern]) = (&rewrite.effects[..], &query.patterns[..])
@@ -269,7 +271,8 @@ impl Compiler<'_> {
             let old = Expr::Symbol(Source::Register(pattern.items[nth].symbols[write.layer]));
             query.tests.push(Expr::compare(Comparison::Unequal, write.symbol.clone(), old));
         }
-        let apply = step(move |run| if effects.stage(run)? && !run.staged.is_empty() { then(run) } else { Ok(()) });
+        let apply =
+            step::<R>(move |run| if effects.stage(run)? && !run.staged.is_empty() { then(run) } else { Ok(()) });
         let classes = query.items().filter(|item| item.is_solid()).flat_map(|item| &item.classes);
         let needed = classes.filter_map(|class| only_member(&(class & &self.survey.reachable)));
         let needed = needed.min_by_key(|&symbol| self.survey.drawn[symbol as usize]).unwrap_or(VOID) as usize;
@@ -277,7 +280,7 @@ impl Compiler<'_> {
     }
 
     /// The first change, again and again.
-    fn settle(&mut self, rewrites: &[Rewrite]) -> Step {
+    fn settle(&mut self, rewrites: &[Rewrite]) -> Step<R> {
         let rolled = self.temporary();
         let search = |(nth, rewrite)| match self.roll(rewrite, &rewrites[..nth]) {
             None => self.changing(rewrite, make),
@@ -288,18 +291,18 @@ impl Compiler<'_> {
         };
         let searches = Searches(rewrites.iter().enumerate().map(search).collect());
         step(move |run| {
-            fix(run, |run| {
+            fix(run, |run: &mut Run<R>| {
                 run.registers[rolled] = 0;
                 Ok(usize::from(searches.any_found(run)?) + run.index(rolled))
             })
         })
     }
 
-    fn each(&mut self, rewrites: &[Rewrite]) -> Step {
+    fn each(&mut self, rewrites: &[Rewrite]) -> Step<R> {
         self.has_stamps = true;
         // Conditions may use the stamps in between, so the cells that have changed get theirs again when they have.
         let latest = self.temporary();
-        let gather = move |run: &mut Run| {
+        let gather = move |run: &mut Run<R>| {
             let memory = &mut run.memory;
             if memory.gathered.is_empty() || memory.registers[latest] != i64::from(memory.stamp) {
                 let stamp = memory.next_stamp();
@@ -326,14 +329,14 @@ impl Compiler<'_> {
 
 /// Makes the staged writes, and ends the search for a match.
 #[inline(always)]
-fn make(run: &mut Run) -> Flow {
+fn make<R: Room>(run: &mut Run<R>) -> Flow {
     run.commit();
     Err(Exit::Found)
 }
 
 /// Runs forced statements that begin at a mark.
 #[inline(always)]
-pub fn force(forced: &Step, mark: Mark, run: &mut Run) -> Flow {
+pub fn force<R: Room>(forced: &Step<R>, mark: Mark, run: &mut Run<R>) -> Flow {
     forced(run)?;
     if run.store.trail.len() > mark.writes + MOST_LOOSE_WRITES {
         run.store.compact(mark);
@@ -343,16 +346,17 @@ pub fn force(forced: &Step, mark: Mark, run: &mut Run) -> Flow {
 
 /// Goes on until nothing changes. `advance` tells how many rounds that changed something it has taken.
 #[inline(always)]
-fn fix(run: &mut Run, advance: impl Fn(&mut Run) -> Result<usize, Exit>) -> Flow {
+fn fix<R: Room>(run: &mut Run<R>, advance: impl Fn(&mut Run<R>) -> Result<usize, Exit>) -> Flow {
     let (start, mut rounds) = (run.store.mark(), 0);
     // Brent's method, on the states at which a stretch of rounds ends. Its length depends on the state before it alone.
     let (mut due, mut stretches, mut marked) = (UNWATCHED_ROUNDS, 0_usize, None);
     while rounds < limits::SETTLE_ROUNDS {
         match advance(run)? {
-            0 => return Ok(()),
+            0 => return run.spend(Tally::OTHER, rounds),
             taken => rounds += taken,
         }
         if rounds >= due {
+            run.spend(Tally::OTHER, UNWATCHED_ROUNDS)?;
             run.store.compact(start);
             let state = run.store.delta(start);
             (due, stretches) = (rounds + UNWATCHED_ROUNDS.max(state.len()), stretches + 1);

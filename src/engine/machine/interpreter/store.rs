@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::room::{Array, INDICES, PLANE_WORDS, Room, SLOTS, SYMBOLS};
 use crate::engine::core::{LAYERS, Symbol};
 
 /// Of planes, and of watches: one bit of a word for each.
@@ -32,96 +33,53 @@ pub struct Traits {
     pub planes: u64,
     /// The watches that it bears on.
     pub watches: u64,
-    /// For a symbol, how many slots hold it.
-    count: u32,
+    /// For a symbol: the number of slots that hold it, plus the sum of those slots times 2³². It may wrap.
+    tally: u64,
 }
 
+pub type Symbols<R> = <R as Room>::Array<Symbol, SLOTS>;
+pub type Planes<R> = <R as Room>::Array<u64, PLANE_WORDS>;
+
 #[derive(Clone)]
-pub struct Store {
-    pub symbols: Vec<Symbol>,
+pub struct Store<R: Room> {
+    pub symbols: Symbols<R>,
+    slots: usize,
     /// One *plane* after another: a bit for each index, set where a slot holds a member of the plane's class.
-    pub planes: Vec<u64>,
-    plane_words: usize,
+    pub planes: Planes<R>,
+    /// The planes for which `occupied` is kept, so that a large board is scanned in time that grows with its pieces.
+    listed_planes: u64,
+    /// For each of those, its words that are not zero, ascending.
+    pub occupied: Vec<Vec<u32>>,
     /// By symbol.
-    traits: Vec<Traits>,
-    pub counters: Counters,
-    pub lists: Lists,
+    traits: R::Array<Traits, SYMBOLS>,
+    pub counters: Vec<i64>,
+    counter_watches: Vec<u64>,
     /// The old value of each write since the *root*, the state whose moves are being made.
     pub trail: Vec<Entry>,
     /// The watches that those writes bear on, and the watches that any write has since they were last asked.
     touched: u64,
     stale: u64,
+    /// Yet to be added to both, which spares a write one of them.
+    unread: u64,
     /// For each watch, how often it has been found changed: at a root, and within a move.
     generations: [[u64; MOST]; 2],
     is_seen: Vec<bool>,
 }
 
-#[derive(Clone)]
-pub struct Counters {
-    pub values: Vec<i64>,
-    watches: Vec<u64>,
+/// What a slot adds to the tally of its symbol.
+#[inline(always)]
+fn share(slot: Slot) -> u64 {
+    (slot as u64) << 32 | 1
 }
 
-/// The words of some planes that are not zero, so that a large board is scanned in time that grows with its pieces.
-#[derive(Clone)]
-pub struct Lists {
-    planes: u64,
-    /// By plane, ascending.
-    pub occupied: Vec<Vec<u32>>,
+/// The words of one plane, where there are so many slots.
+#[inline(always)]
+pub fn plane_words<R: Room>(slots: usize) -> usize {
+    if R::IS_SMALL { INDICES / 64 } else { slots / LAYERS / 64 }
 }
 
-/// Writes without logging. It holds what every write needs apart from the store, where that can stay in registers.
-pub struct Pen<'a> {
-    symbols: &'a mut [Symbol],
-    planes: &'a mut [u64],
-    plane_words: usize,
-    traits: &'a mut [Traits],
-    counters: &'a mut Counters,
-    lists: &'a mut Lists,
-    watches: u64,
-}
-
-impl Pen<'_> {
-    /// Gives the old value.
-    #[inline(always)]
-    pub fn put(&mut self, Entry { slot, value }: Entry) -> i64 {
-        let Some(held) = self.symbols.get_mut(slot) else {
-            let counter = slot - self.symbols.len();
-            self.watches |= self.counters.watches[counter];
-            return std::mem::replace(&mut self.counters.values[counter], value);
-        };
-        let old = std::mem::replace(held, value as Symbol);
-        let before = &mut self.traits[old as usize];
-        before.count -= 1;
-        let (planes, watches) = (before.planes, before.watches);
-        let after = &mut self.traits[value as usize];
-        after.count += 1;
-        self.watches |= watches | after.watches;
-
-        let (word, bit, flipped) = (slot / LAYERS / 64, 1 << (slot / LAYERS % 64), planes ^ after.planes);
-        for plane in ones(flipped) {
-            self.planes[plane * self.plane_words + word] ^= bit;
-        }
-        if flipped & self.lists.planes != 0 {
-            self.lists.update(flipped, &self.planes[word..], self.plane_words, slot / LAYERS);
-        }
-        old.into()
-    }
-}
-
-impl Lists {
-    /// After the bit of an index has flipped in some planes, which are given from its word on.
-    #[inline(never)]
-    fn update(&mut self, flipped: u64, planes: &[u64], plane_words: usize, index: usize) {
-        let (word, bit) = (index / 64, 1 << (index % 64));
-        for plane in ones(flipped & self.planes).filter(|&plane| planes[plane * plane_words] & !bit == 0) {
-            let occupied = &mut self.occupied[plane];
-            match occupied.binary_search(&(word as u32)) {
-                Ok(at) => drop(occupied.remove(at)),
-                Err(at) => occupied.insert(at, word as u32),
-            }
-        }
-    }
+pub fn bytes(slots: usize, planes: usize) -> usize {
+    slots * (size_of::<Symbol>() + size_of::<bool>()) + planes * slots / LAYERS / 8
 }
 
 #[derive(Clone, Copy)]
@@ -138,7 +96,7 @@ pub struct Version {
     pub generation: u64,
 }
 
-impl Store {
+impl<R: Room> Store<R> {
     /// `symbols` has a multiple of 64 indices.
     pub fn new(
         symbols: Vec<Symbol>,
@@ -146,12 +104,12 @@ impl Store {
         mut traits: Vec<Traits>,
         planes: usize,
         listed_planes: u64,
-    ) -> Store {
-        let (plane_words, slots) = (symbols.len() / LAYERS / 64, symbols.len() + counters.len());
-        let watches = traits.drain(traits.len() - counters.len()..).map(|counter| counter.watches).collect();
+    ) -> Store<R> {
+        let (plane_words, slots) = (plane_words::<R>(symbols.len()), symbols.len());
+        let counter_watches = traits.drain(traits.len() - counters.len()..).map(|counter| counter.watches).collect();
         let mut bits = vec![0; planes * plane_words];
         for (slot, &symbol) in symbols.iter().enumerate() {
-            traits[symbol as usize].count += 1;
+            traits[symbol as usize].tally = traits[symbol as usize].tally.wrapping_add(share(slot));
             for plane in ones(traits[symbol as usize].planes) {
                 bits[plane * plane_words + slot / LAYERS / 64] |= 1 << (slot / LAYERS % 64);
             }
@@ -162,64 +120,95 @@ impl Store {
                 .extend((0..plane_words as u32).filter(|&word| bits[plane * plane_words + word as usize] != 0));
         }
         Store {
-            symbols,
-            planes: bits,
-            plane_words,
-            traits,
-            counters: Counters { values: counters, watches },
-            lists: Lists { planes: listed_planes, occupied },
+            symbols: Array::of(symbols),
+            slots,
+            planes: Array::of(bits),
+            listed_planes,
+            occupied,
+            traits: Array::of(traits),
+            is_seen: vec![false; slots + counters.len()],
+            counters,
+            counter_watches,
             trail: Vec::new(),
             touched: 0,
             stale: 0,
+            unread: 0,
             generations: [[1; MOST]; 2],
-            is_seen: vec![false; slots],
         }
-    }
-
-    pub fn bytes(slots: usize, planes: usize) -> usize {
-        slots * (size_of::<Symbol>() + size_of::<bool>()) + planes * slots / LAYERS / 8
     }
 
     #[inline(always)]
     pub fn get(&self, slot: Slot) -> i64 {
-        self.symbols.get(slot).map_or_else(|| self.counters.values[slot - self.symbols.len()], |&symbol| symbol.into())
+        if slot < self.slots { self.symbols[slot].into() } else { self.counters[slot - self.slots] }
     }
 
     /// How many slots hold a symbol.
     #[inline(always)]
     pub fn count(&self, symbol: usize) -> u32 {
-        self.traits[symbol].count
+        self.traits[symbol].tally as u32
     }
 
-    /// Lends a pen, and the trail.
+    /// The index that holds a symbol, if there is just one.
     #[inline(always)]
-    pub fn with_pen(&mut self, write: impl FnOnce(&mut Pen, &mut Vec<Entry>)) {
-        let mut pen = Pen {
-            symbols: &mut self.symbols,
-            planes: &mut self.planes,
-            plane_words: self.plane_words,
-            traits: &mut self.traits,
-            counters: &mut self.counters,
-            lists: &mut self.lists,
-            watches: 0,
-        };
-        write(&mut pen, &mut self.trail);
-        self.touched |= pen.watches;
-        self.stale |= pen.watches;
+    pub fn sole_index(&self, symbol: usize) -> Option<usize> {
+        (self.count(symbol) == 1).then(|| (self.traits[symbol].tally >> 32) as usize / LAYERS)
+    }
+
+    /// Writes without logging, and gives the old value.
+    #[inline(always)]
+    pub fn put(&mut self, Entry { slot, value }: Entry) -> i64 {
+        if slot >= self.slots {
+            self.unread |= self.counter_watches[slot - self.slots];
+            return std::mem::replace(&mut self.counters[slot - self.slots], value);
+        }
+        let old = std::mem::replace(&mut self.symbols[slot], value as Symbol);
+        self.traits[old as usize].tally = self.traits[old as usize].tally.wrapping_sub(share(slot));
+        self.traits[value as usize].tally = self.traits[value as usize].tally.wrapping_add(share(slot));
+        let (before, after) = (&self.traits[old as usize], &self.traits[value as usize]);
+        let flipped = before.planes ^ after.planes;
+        self.unread |= before.watches | after.watches;
+
+        let (word, bit) = (slot / LAYERS / 64, 1 << (slot / LAYERS % 64));
+        for plane in ones(flipped) {
+            self.planes[plane * plane_words::<R>(self.slots) + word] ^= bit;
+        }
+        if !R::IS_SMALL && flipped & self.listed_planes != 0 {
+            self.relist(flipped, word, bit);
+        }
+        old.into()
+    }
+
+    #[inline(always)]
+    fn read_watches(&mut self) {
+        let unread = std::mem::take(&mut self.unread);
+        self.touched |= unread;
+        self.stale |= unread;
+    }
+
+    fn relist(&mut self, flipped: u64, word: usize, bit: u64) {
+        for plane in ones(flipped & self.listed_planes) {
+            let (bits, occupied) =
+                (self.planes[plane * plane_words::<R>(self.slots) + word], &mut self.occupied[plane]);
+            if bits & !bit == 0 {
+                match occupied.binary_search(&(word as u32)) {
+                    Ok(at) => drop(occupied.remove(at)),
+                    Err(at) => occupied.insert(at, word as u32),
+                }
+            }
+        }
     }
 
     #[inline(never)]
     pub fn write(&mut self, entries: &[Entry]) {
-        self.with_pen(|pen, trail| {
-            for &entry in entries {
-                trail.push(Entry { value: pen.put(entry), ..entry });
-            }
-        });
+        for &entry in entries {
+            let value = self.put(entry);
+            self.trail.push(Entry { value, ..entry });
+        }
     }
 
     #[inline(always)]
     pub fn mark(&self) -> Mark {
-        Mark { writes: self.trail.len(), touched: self.touched }
+        Mark { writes: self.trail.len(), touched: self.touched | self.unread }
     }
 
     #[inline(always)]
@@ -227,39 +216,39 @@ impl Store {
         if self.trail.len() > mark.writes {
             self.take_back(mark.writes);
         }
+        self.read_watches();
         self.touched = mark.touched;
     }
 
     #[inline(never)]
     fn take_back(&mut self, kept: usize) {
-        self.with_pen(|pen, trail| {
-            for &old in trail[kept..].iter().rev() {
-                pen.put(old);
-            }
-            trail.truncate(kept);
-        });
+        while self.trail.len() > kept
+            && let Some(old) = self.trail.pop()
+        {
+            self.put(old);
+        }
     }
 
     /// Makes the present state the root.
     #[inline]
     pub fn settle_root(&mut self) {
         debug_assert!(self.trail.is_empty());
+        self.read_watches();
         ones(std::mem::take(&mut self.touched)).for_each(|watch| self.generations[0][watch] += 1);
     }
 
     /// Exchanges the present state with the root, or back.
     pub fn exchange(&mut self, is_backward: bool) {
-        self.with_pen(|pen, trail| {
-            let count = trail.len();
-            for nth in (0..count).map(|nth| if is_backward { count - 1 - nth } else { nth }) {
-                trail[nth].value = pen.put(trail[nth]);
-            }
-        });
+        let count = self.trail.len();
+        for nth in (0..count).map(|nth| if is_backward { count - 1 - nth } else { nth }) {
+            self.trail[nth].value = self.put(self.trail[nth]);
+        }
     }
 
     #[inline]
     pub fn version(&mut self, watch: usize) -> Version {
         let (watch, bit) = (watch % MOST, 1 << (watch % MOST));
+        self.read_watches();
         if self.touched & bit == 0 {
             return Version { tier: 0, generation: self.generations[0][watch] };
         }
