@@ -243,7 +243,14 @@ impl Compared {
 
 /// Few pieces with room to roam. Many rules come as a pair, of which one just misses the conditions of a shortcut.
 fn roamers(random: &mut Rng) -> String {
-    const MOVES: [&str; 55] = [
+    const MOVES: [&str; 62] = [
+        "slide Ball then [h:Ball] -> [h] then once [t:Ball|Hero|Bar] -> [Door] if joined(t, h)",
+        "[h:any .] -> [_ _] then each [t:Ball|Hero|Door .] -> [. t] if joined(h, t)",
+        "[h:Ball] -> [_] then once [t:Ball|Hero|Bar .* Wall] -> [. _* t] if joined(h, t)",
+        "slide Hero then [h:Ball] [t:Ball|Hero|Door] -> [_] [.] if joined(h, t) cost count([u:Ball|Hero|Bar] if joined(u, h))",
+        "settle [m:Ball|Bar .] -> [. m]",
+        "slide Hero then settle down [m:Ball|Hero .] -> [. m]",
+        "settle [m:Ball on not Hole .] -> [. m]",
         "[Hero .+] -> [_ \"a\"*]",
         "[\"h\" . .] -> [. \"H\" \"H\"]\nmove rise: [\"H\" \"H\" .] -> [. . \"h\"]",
         "[\"h\" . .] -> [. \"H\" \"H\"]\nmove rise: [\"H\" .] -> [. \"h\"]",

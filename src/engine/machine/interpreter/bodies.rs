@@ -154,11 +154,16 @@ impl<R: Room> Run<'_, R> {
     pub fn body(&mut self, tier: usize, index: usize) -> Result<usize, Exit> {
         match self.bodies[tier].owner(index) {
             Some(body) => Ok(body),
-            None => self.flood(tier, index),
+            None => self.flood_one(tier, index),
         }
     }
 
     #[inline(never)]
+    fn flood_one(&mut self, tier: usize, start: usize) -> Result<usize, Exit> {
+        self.flood(tier, start)
+    }
+
+    #[inline(always)]
     fn flood(&mut self, tier: usize, start: usize) -> Result<usize, Exit> {
         let (bonds, bodies) = (&self.code.bonds, &mut self.memory.bodies[tier]);
         let (body, begun) = (bodies.found.len(), bodies.found.last().map_or(0, |last| last.cells.end as usize));
@@ -222,21 +227,20 @@ impl<R: Room> Leaders<R> {
         }
         run.bodies[tier].led = None;
         run.bodies[tier].leaders.clear();
-        let (stamp, mut last) = (run.next_stamp(), u32::MAX);
-        self.scan.each(
-            run,
-            #[inline(always)]
-            |run, index| {
-                if run.bodies[tier].owners[index] != last {
-                    let (body, bodies) = (run.body(tier, index)?, &mut run.bodies[tier]);
-                    last = bodies.owners[index];
-                    if std::mem::replace(&mut bodies.found[body].stamp, stamp) != stamp {
-                        bodies.leaders.push(body as u32);
-                    }
-                }
-                Ok(())
-            },
-        )?;
+        let (base, stamp) = (run.stack.len(), run.next_stamp());
+        self.scan.push_onto_stack(run)?;
+        for at in base..run.stack.len() {
+            let index = run.stack[at] as usize;
+            let body = match run.bodies[tier].owner(index) {
+                Some(body) => body,
+                None => run.flood(tier, index)?,
+            };
+            let bodies = &mut run.bodies[tier];
+            if std::mem::replace(&mut bodies.found[body].stamp, stamp) != stamp {
+                bodies.leaders.push(body as u32);
+            }
+        }
+        run.stack.truncate(base);
         run.bodies[tier].led = Some(self.name);
         Ok(tier)
     }

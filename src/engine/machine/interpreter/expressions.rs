@@ -10,7 +10,9 @@ use super::room::Room;
 use super::run::{Exit, FAULT, Run, Step, found, step};
 use super::scan::Demand;
 use super::tally::Tally;
-use crate::engine::core::{self, CONTENT, Class, Drawing, Expr, LAYERS, Mapping, Order, Query, Source, Sum, VOID};
+use crate::engine::core::{
+    self, CONTENT, Class, Drawing, Expr, LAYERS, Mapping, Order, Query, Source, Sum, Symbol, VOID, only_member,
+};
 use crate::puzzle::{Axis, Operator};
 
 /// Different expressions that have memos, and the symbols for each of which one of them can.
@@ -68,7 +70,8 @@ impl<R: Room> Compiler<'_, R> {
             Expr::Matched(inner) => inner.has_scan(),
             Expr::Exists(queries) => queries.iter().any(|query| self.counted(query).is_none()),
             Expr::Sum(sum) => sum.terms.iter().any(|term| self.counted(&term.0).is_none()),
-            _ => matches!(expression, Expr::FirstCorner(..) | Expr::Bodies(_)),
+            Expr::FirstCorner(_, class) => self.sole_member(class).is_none(),
+            _ => matches!(expression, Expr::Bodies(_)),
         };
         if is_worth_keeping { self.memoised(expression, operand) } else { operand }
     }
@@ -270,7 +273,20 @@ impl<R: Room> Compiler<'_, R> {
         })
     }
 
+    /// The only member of a class, if no two slots ever hold it.
+    fn sole_member(&mut self, class: &Class) -> Option<Symbol> {
+        only_member(&(class & &self.survey.reachable)).filter(|&symbol| self.is_sole(symbol))
+    }
+
     fn first_corner(&mut self, axis: Axis, class: &Class) -> Operand<R> {
+        if let Some(symbol) = self.sole_member(class) {
+            let (down, right) = self.program.alphabet.inset(symbol);
+            let offset = 1 - axis.of((down as usize, right as usize));
+            return code::<R>(move |run| {
+                let index = run.store.sole_index(symbol as usize);
+                Ok(index.map_or(0, |index| axis.of(run.level.frame.place(index)) + offset))
+            });
+        }
         let scan = self.scan(
             &[Demand { offset: (0, 0), layer: CONTENT, class: class.clone() }],
             None,

@@ -12,6 +12,7 @@ mod expressions;
 mod frame;
 mod matches;
 mod packing;
+mod pivots;
 mod queries;
 mod rolling;
 mod room;

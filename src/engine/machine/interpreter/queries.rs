@@ -9,12 +9,12 @@ use super::compiler::{Address, Compiler};
 use super::expressions::Operand;
 use super::frame::Stride;
 use super::matches::Matches;
+use super::pivots::Pivot;
 use super::room::Room;
 use super::run::{Run, Step, step};
-use super::scan::{Check, Demand, Pin, Pins};
-use crate::engine::core::{CONTENT, Class, Expr, Item, LAYERS, Offset, Order, Pattern, Query, Register, VOID, members};
+use super::scan::{Check, Demand};
+use crate::engine::core::{CONTENT, Expr, Item, LAYERS, Offset, Order, Pattern, Query, Register, VOID, members};
 use crate::puzzle::board::Direction;
-use crate::puzzle::{Axis, Comparison, Operator};
 
 /// A condition on one symbol is tried for each that is on the board, before any pattern is, if there are so few.
 const MOST_SIFTED: usize = 32;
@@ -34,13 +34,6 @@ impl Cover {
         }
         cells
     }
-}
-
-/// Where the search for a pattern starts.
-struct Pivot {
-    item: usize,
-    /// For its row and its column: what they must be, perhaps modulo a number, and the test that says so.
-    pins: [Option<(Expr, Option<i64>, usize)>; 2],
 }
 
 impl<R: Room> Compiler<'_, R> {
@@ -122,10 +115,8 @@ impl<R: Room> Compiler<'_, R> {
         (order, account): (Order, usize),
         then: Step<R>,
     ) -> Step<R> {
-        let Pivot { item: pivot, pins } = self.pivot(pattern, &tests);
-        let exact = pins.iter().flatten().filter(|pin| pin.1.is_none()).map(|pin| pin.2).collect_vec();
-        tests = tests.into_iter().enumerate().filter(|test| !exact.contains(&test.0)).map(|test| test.1).collect();
-        let pins = self.pins(pins);
+        let Pivot { item: pivot, pins, settled } = self.pivot(pattern, &tests);
+        tests = tests.into_iter().enumerate().filter(|test| !settled.contains(&test.0)).map(|test| test.1).collect();
 
         let runs = pattern.items.iter().positions(|item| item.run.is_some()).collect_vec();
         let (behind, ahead) = runs.split_at(runs.partition_point(|&run| run < pivot));
@@ -171,80 +162,6 @@ impl<R: Room> Compiler<'_, R> {
             Some(replay) => replay(search),
             None => search,
         }
-    }
-
-    fn pins(&mut self, pins: [Option<(Expr, Option<i64>, usize)>; 2]) -> Option<Pins<R>> {
-        match pins {
-            [None, None] => None,
-            [Some((Expr::Coordinate(Axis::Row, a), None, _)), Some((Expr::Coordinate(Axis::Column, b), None, _))]
-                if a == b =>
-            {
-                Some(Pins::Place(self.reading(a)))
-            }
-            _ => Some(Pins::Lattice(pins.map(|pin| match pin {
-                None => Pin::Free,
-                Some((line, None, _)) => Pin::At(self.operand(&line)),
-                Some((line, Some(period), _)) => Pin::Modulo(self.operand(&line), period),
-            }))),
-        }
-    }
-
-    pub fn abundance_of(&self, class: &Class) -> usize {
-        class.ones().map(|symbol| self.abundance[symbol]).sum()
-    }
-
-    fn pivot(&self, pattern: &Pattern, tests: &[Expr]) -> Pivot {
-        let layout = &self.program.layout;
-        let solid = || pattern.items.iter().enumerate().filter(|item| item.1.is_solid());
-        let candidates = |item: &Item| item.classes.iter().map(|class| self.abundance_of(class)).min().unwrap_or(0);
-        let has_plane =
-            |item: &Item| item.classes.iter().any(|class| self.planes.contains(&(class & &self.survey.reachable)));
-        let (rarest, item) =
-            solid().min_by_key(|(_, item)| (candidates(item), !has_plane(item))).expect("a pattern has an anchor");
-
-        let pinned = solid().map(|(nth, item)| {
-            let pins = [Axis::Row, Axis::Column].map(|axis| {
-                let solved = tests.iter().enumerate().filter_map(|(at, test)| {
-                    let (line, period) = self.solve(test, &Expr::Coordinate(axis, item.place), pattern)?;
-                    Some((line, period, at))
-                });
-                solved.max_by_key(|pin| pin.1.unwrap_or(i64::MAX))
-            });
-            let lines = |pin: &Option<(Expr, Option<i64>, usize)>, all: usize| {
-                pin.as_ref().map_or(all, |pin| pin.1.map_or(1, |period| (all as u64).div_ceil(period as u64) as usize))
-            };
-            (lines(&pins[0], layout.rows) * lines(&pins[1], layout.columns), Pivot { item: nth, pins })
-        });
-        match pinned.min_by_key(|own| own.0) {
-            Some((cells, pivot)) if cells <= 1 + 2 * candidates(item) => pivot,
-            _ => Pivot { item: rarest, pins: [None, None] },
-        }
-    }
-
-    /// What a coordinate must be for a test to hold, perhaps modulo a number, in terms of what is bound already.
-    fn solve(&self, test: &Expr, unknown: &Expr, pattern: &Pattern) -> Option<(Expr, Option<i64>)> {
-        let Expr::Compare(Comparison::Equal, pair) = test else { return None };
-        let has_unknown = |side: &Expr| side.has(&mut |part| part == unknown);
-        let open = pair.iter().position(has_unknown)?;
-        let (mut side, mut value, mut period) = (&pair[open], pair[1 - open].clone(), None);
-        if let Expr::Arithmetic(Operator::Remainder, pair) = side {
-            (side, period) = (&pair[0], Some(pair[1].constant().filter(|period| (1..1 << 31).contains(period))?));
-        }
-        while side != unknown {
-            let Expr::Arithmetic(operator, pair) = side else { return None };
-            let open = pair.iter().position(has_unknown)?;
-            let other = pair[1 - open].clone();
-            value = match (operator, open) {
-                (Operator::Add, _) => Expr::arithmetic(Operator::Subtract, value, other),
-                (Operator::Subtract, 0) => Expr::arithmetic(Operator::Add, value, other),
-                (Operator::Subtract, _) => Expr::arithmetic(Operator::Subtract, other, value),
-                _ => return None,
-            };
-            side = &pair[open];
-        }
-        let needed = value.free_registers();
-        (!pattern.registers().any(|own| needed.contains(&own)) && !self.program.may_fault(&value))
-            .then_some((value, period))
     }
 
     /// Only those that can fail.

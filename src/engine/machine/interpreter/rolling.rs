@@ -9,7 +9,10 @@ use super::frame::Stride;
 use super::room::Room;
 use super::run::Run;
 use super::store::slot;
-use crate::engine::core::{CONTENT, Class, EMPTY, Effect, Expr, FLOOR, LAYERS, Order, Rewrite, Source, only_member};
+use crate::engine::core::{
+    CONTENT, Class, EMPTY, Effect, Expr, FLOOR, LAYERS, Order, Rewrite, Shove, Source, only_member,
+};
+use crate::text::limits;
 
 pub struct Roll {
     stride: Stride,
@@ -40,6 +43,26 @@ impl Roll {
 }
 
 impl<R: Room> Compiler<'_, R> {
+    /// A rule that rolls its pieces over any floor, and settles alone, leaves them where they would all slide.
+    pub fn as_shove(&mut self, rewrite: &Rewrite) -> Option<Shove> {
+        let (roll, layout) = (self.roll(rewrite, &[])?, &self.program.layout);
+        let Order::Forced(Some(way)) = rewrite.query.order else { return None };
+        let (pattern, floors) = (&rewrite.query.patterns[0], self.possible(FLOOR));
+        let movers = pattern.items[0].classes[CONTENT].clone();
+        // It must not hide that the rounds are too many.
+        let is_short = layout.cells().saturating_mul(layout.rows.max(layout.columns)) < limits::SETTLE_ROUNDS;
+        let is_free = floors.is_subset(&roll.leaves) && floors.is_subset(&roll.enters);
+        (is_short && is_free && movers.is_disjoint(&self.program.alphabet.rigid())).then(|| Shove {
+            guard: Expr::TRUE,
+            movers,
+            way,
+            lengthwise: false,
+            until_blocked: true,
+            is_forced: true,
+            span: pattern.span.clone(),
+        })
+    }
+
     pub fn roll(&mut self, rewrite: &Rewrite, earlier: &[Rewrite]) -> Option<Roll> {
         let (query, program) = (&rewrite.query, self.program);
         let ([pattern], Order::Forced(Some(direction)), [Effect::Write(vacate), Effect::Write(arrive)]) =

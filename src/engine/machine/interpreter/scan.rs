@@ -1,6 +1,7 @@
 //! Finds the cells round which some slots hold what is wanted, 64 cells at a time where planes can tell.
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::Level;
 use super::compiler::Compiler;
@@ -158,6 +159,8 @@ impl<R: Room> Pin<R> {
 pub enum Pins<R: Room> {
     /// The one in a register.
     Place(usize),
+    /// Those of the body of the piece in a register.
+    Body(usize),
     Lattice([Pin<R>; 2]),
 }
 
@@ -212,7 +215,19 @@ impl<R: Room> Scan<R> {
         run.spend(self.account, tries)
     }
 
-    /// The same, in the order of how far the indices lie in a direction.
+    #[inline(never)]
+    pub fn push_onto_stack(&self, run: &mut Run<R>) -> Flow {
+        self.each(
+            run,
+            #[inline(always)]
+            |run, index| {
+                run.stack.push(index as i64);
+                Ok(())
+            },
+        )
+    }
+
+    /// Visits them in the order of how far the indices lie in a direction.
     #[inline(always)]
     pub fn each_from(
         &self,
@@ -221,14 +236,7 @@ impl<R: Room> Scan<R> {
         mut visit: impl FnMut(&mut Run<R>, usize) -> Flow,
     ) -> Flow {
         let base = run.stack.len();
-        self.each(
-            run,
-            #[inline(always)]
-            |run, index| {
-                run.stack.push(index as i64);
-                Ok(())
-            },
-        )?;
+        self.push_onto_stack(run)?;
         let end = run.stack.len();
         if end > base + 1 {
             sort_from(front, run.level, &mut run.memory.stack[base..]);
@@ -279,12 +287,31 @@ impl<R: Room> Scan<R> {
     fn each_pinned(&self, pins: &Pins<R>, run: &mut Run<R>, visit: &mut dyn FnMut(&mut Run<R>, usize) -> Flow) -> Flow {
         match *pins {
             Pins::Lattice(ref pins) => self.each_in_lattice(pins, run, visit),
+            Pins::Body(place) => self.each_in_body(run.index(place), run, visit),
             Pins::Place(place) => {
                 let index = run.index(place);
                 let holds = run.content(index) != VOID && Check::all_hold(&self.checks, run, index);
                 if holds { visit(run, index) } else { Ok(()) }
             }
         }
+    }
+
+    fn each_in_body(&self, piece: usize, run: &mut Run<R>, visit: &mut dyn FnMut(&mut Run<R>, usize) -> Flow) -> Flow {
+        if run.content(piece) <= VOID {
+            return Ok(());
+        }
+        let tier = run.body_tier();
+        let body = run.body(tier, piece)?;
+        // Not on the stack, where `visit` may leave what it gathers.
+        let mut cells: SmallVec<[u32; 16]> = SmallVec::from_slice(run.bodies[tier].cells(body));
+        cells.sort_unstable();
+        run.spend(self.account, cells.len())?;
+        for &index in &cells {
+            if Check::all_hold(&self.checks, run, index as usize) {
+                visit(run, index as usize)?;
+            }
+        }
+        Ok(())
     }
 
     fn each_in_lattice(

@@ -3,31 +3,28 @@
 use super::bodies::Leaders;
 use super::compiler::Compiler;
 use super::frame::Stride;
-use super::room::{Array, Room, SYMBOLS};
+use super::room::{Array, Room, SYMBOLS, Set};
 use super::run::{Exit, Run};
 use super::scan::{Demand, Scan};
 use super::slides::{Haul, Way, stage};
 use super::store::{Entry, slot};
 use super::tally::Tally;
-use crate::engine::core::{CONTENT, Class, EMPTY, Order, Shove};
+use crate::engine::core::{CONTENT, EMPTY, Order, Shove};
 
 pub struct Shover<R: Room> {
     way: Way,
     until_blocked: bool,
     movers: Movers<R>,
-    /// For each content, whether it is sure to stay and be in the way.
-    is_obstacle: R::Array<bool, SYMBOLS>,
 }
 
 enum Movers<R: Room> {
     /// Pieces of one cell, on a board that does not wrap. Only a line of them that has room ahead need be looked at.
-    Single {
-        loose: Scan<R>,
-        back: Stride,
-        class: Class,
-        is_front_last: bool,
+    Single { loose: Scan<R>, back: Stride, class: Set<R>, is_front_last: bool },
+    Bodies {
+        leaders: Leaders<R>,
+        /// For each content, whether it is sure to stay and be in the way.
+        is_obstacle: R::Array<bool, SYMBOLS>,
     },
-    Bodies(Leaders<R>),
 }
 
 impl<R: Room> Shover<R> {
@@ -36,12 +33,9 @@ impl<R: Room> Shover<R> {
     pub fn shove(&self, run: &mut Run<R>) -> Result<bool, Exit> {
         let base = run.stack.len();
         let (back, class, is_front_last) = match &self.movers {
-            Movers::Bodies(leaders) => return self.shove_bodies(leaders, run),
+            Movers::Bodies { leaders, is_obstacle } => return self.shove_bodies(leaders, is_obstacle, run),
             Movers::Single { loose, back, class, is_front_last } => {
-                loose.each(run, |run, index| {
-                    run.stack.push(index as i64);
-                    Ok(())
-                })?;
+                loose.push_onto_stack(run)?;
                 (back, class, *is_front_last)
             }
         };
@@ -55,7 +49,7 @@ impl<R: Room> Shover<R> {
             while self.until_blocked && run.content(self.way.stride.from::<R>(to)) == EMPTY {
                 to = self.way.stride.from::<R>(to);
             }
-            while class.contains(run.content(from) as usize) {
+            while class.has(run.content(from)) {
                 let arrival = Entry { slot: slot(to, CONTENT), value: run.content(from).into() };
                 run.store.write(&[arrival, Entry { slot: slot(from, CONTENT), value: EMPTY.into() }]);
                 (from, to) = (back.from::<R>(from), back.from::<R>(to));
@@ -64,10 +58,15 @@ impl<R: Room> Shover<R> {
         Ok(true)
     }
 
-    fn shove_bodies(&self, leaders: &Leaders<R>, run: &mut Run<R>) -> Result<bool, Exit> {
+    fn shove_bodies(
+        &self,
+        leaders: &Leaders<R>,
+        is_obstacle: &R::Array<bool, SYMBOLS>,
+        run: &mut Run<R>,
+    ) -> Result<bool, Exit> {
         let (first, tier) = (run.hauls.len(), leaders.find(run)?);
         let (frame, memory) = (&run.level.frame, &mut run.memory);
-        let (bodies, symbols, is_obstacle) = (&memory.bodies[tier], &memory.store.symbols, &self.is_obstacle);
+        let (bodies, symbols) = (&memory.bodies[tier], &memory.store.symbols);
         let stops =
             |&from: &u32| is_obstacle[symbols[slot(self.way.stride.from::<R>(from as usize), CONTENT)] as usize];
         for (cells, lag) in bodies.led_cells().zip(0..) {
@@ -136,24 +135,28 @@ impl<R: Room> Shover<R> {
 
 impl<R: Room> Compiler<'_, R> {
     pub fn shover(&mut self, shove: &Shove) -> Shover<R> {
-        let (layout, class) = (&self.program.layout, shove.movers.clone());
-        let movers = if layout.wrap || !class.is_disjoint(&self.compound) {
-            Movers::Bodies(self.leaders(&class))
-        } else {
-            let (offset, empty) = (layout.delta(shove.way), self.program.alphabet.class([EMPTY]));
-            let demands = [((0, 0), class.clone()), (offset, empty)].map(|(offset, class)| Demand {
-                offset,
-                layer: CONTENT,
-                class,
-            });
-            let account = self.tally.account(shove.span.clone(), false);
-            let (loose, back) =
-                (self.scan(&demands, None, Order::Reading, account), self.stride((-offset.0, -offset.1)));
-            Movers::Single { loose, back, class, is_front_last: offset > (0, 0) }
-        };
+        if !self.program.layout.wrap && shove.movers.is_disjoint(&self.compound) {
+            return self.shover_of_singles(shove);
+        }
         let moving = self.program.dragged_with(&shove.movers);
         let is_obstacle = self.program.alphabet.symbols().map(|own| own != EMPTY && !moving.contains(own as usize));
-        let (way, until_blocked) = (self.way(shove.way, shove.lengthwise), shove.until_blocked);
-        Shover { way, until_blocked, movers, is_obstacle: Array::of(is_obstacle.collect()) }
+        let movers =
+            Movers::Bodies { leaders: self.leaders(&shove.movers), is_obstacle: Array::of(is_obstacle.collect()) };
+        Shover { way: self.way(shove.way, shove.lengthwise), until_blocked: shove.until_blocked, movers }
+    }
+
+    /// Takes each cell as a piece of its own, whatever joins it.
+    pub fn shover_of_singles(&mut self, shove: &Shove) -> Shover<R> {
+        let (offset, empty) = (self.program.layout.delta(shove.way), self.program.alphabet.class([EMPTY]));
+        let demands = [((0, 0), shove.movers.clone()), (offset, empty)];
+        let demands = demands.map(|(offset, class)| Demand { offset, layer: CONTENT, class });
+        let account = self.tally.account(shove.span.clone(), false);
+        let movers = Movers::Single {
+            loose: self.scan(&demands, None, Order::Reading, account),
+            back: self.stride((-offset.0, -offset.1)),
+            class: Set::of(&shove.movers),
+            is_front_last: offset > (0, 0),
+        };
+        Shover { way: self.way(shove.way, shove.lengthwise), until_blocked: shove.until_blocked, movers }
     }
 }

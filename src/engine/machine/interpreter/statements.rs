@@ -281,6 +281,12 @@ impl<R: Room> Compiler<'_, R> {
 
     /// The first change, again and again.
     fn settle(&mut self, rewrites: &[Rewrite]) -> Step<R> {
+        if let [only] = rewrites
+            && let Some(shove) = self.as_shove(only)
+        {
+            let shover = self.shover_of_singles(&shove);
+            return step(move |run| shover.shove(run).map(drop));
+        }
         let rolled = self.temporary();
         let search = |(nth, rewrite)| match self.roll(rewrite, &rewrites[..nth]) {
             None => self.changing(rewrite, make),
