@@ -82,7 +82,7 @@ fn leave_out_the_seen(level: &LevelSpace, budget: &Budget) -> usize {
         let Ok(expansion) = expansion else { break };
         let new = |found: &Successors| {
             let pairs = found.states.chunks(words).map(<[u64]>::to_vec).zip(found.sources.clone());
-            pairs.filter(|own| !met.states.contains(&own.0)).collect_vec()
+            pairs.filter(|own| !met.states.contains(&own.0)).unique_by(|own| own.0.clone()).collect_vec()
         };
         let fresh = new(&unseen);
         assert_eq!(fresh, new(&all));
@@ -90,7 +90,7 @@ fn leave_out_the_seen(level: &LevelSpace, budget: &Budget) -> usize {
         assert!(expansion.may_have_goals || fresh.iter().all(|own| expander.is_goal(&own.0) == Ok(false)));
         spared += expansion.left_out;
         met.states.extend(fresh.iter().map(|own| own.0.clone()));
-        layer = fresh.into_iter().map(|own| own.0).unique().take(MOST_STATES).flatten().collect();
+        layer = fresh.into_iter().map(|own| own.0).take(MOST_STATES).flatten().collect();
     }
     spared
 }

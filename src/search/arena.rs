@@ -56,10 +56,14 @@ impl Arena {
         self.slots[self.home(hash)]
     }
 
-    /// The first word of the state that is looked at first.
+    /// Both ends of the state that is compared first, if that is in the first slot or the next.
     #[inline(always)]
     pub fn peek_state(&self, hash: u64, words: usize, stored: &[u64]) -> u64 {
-        stored.get((self.peek(hash) as u32).saturating_sub(1) as usize * words).copied().unwrap_or(0)
+        let home = self.home(hash);
+        let number = |slot: u64| if (slot ^ hash) >> 32 == 0 { slot as u32 } else { 0 };
+        let number = number(self.slots[home]).max(number(self.slots[(home + 1) & (self.slots.len() - 1)]));
+        let first = if number < PENDING { number.saturating_sub(1) as usize * words } else { 0 };
+        stored.get(first..first + words).map_or(0, |state| state[0] ^ state[words - 1])
     }
 
     /// Adds the candidates, each a word whose upper half is its hash and then a state. Appends the new ones to `fresh`,
@@ -94,12 +98,12 @@ impl Arena {
         Ok(())
     }
 
-    /// The fresh candidates have become the search's states from an index on.
-    pub fn number(&mut self, words: usize, fresh: &[u64], first: usize) -> Result<(), Stop> {
-        let first = u32::try_from(first + 1).ok().filter(|&first| first < PENDING / 2).ok_or(Stop::Memory)?;
-        for (candidate, nth) in fresh.chunks_exact(words + 1).zip(0..) {
+    /// The fresh candidates have become the search's states with these indices.
+    pub fn number(&mut self, words: usize, fresh: &[u64], indices: impl Iterator<Item = usize>) -> Result<(), Stop> {
+        for ((candidate, index), nth) in fresh.chunks_exact(words + 1).zip(indices).zip(0..) {
+            let number = u32::try_from(index + 1).ok().filter(|&number| number < PENDING).ok_or(Stop::Memory)?;
             let slot = self.seek(candidate[0], |number| number == PENDING + nth).expect("it was admitted");
-            self.slots[slot] = filled(candidate[0], first + nth);
+            self.slots[slot] = filled(candidate[0], number);
         }
         Ok(())
     }

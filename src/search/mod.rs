@@ -14,6 +14,7 @@ mod deepening;
 mod greedy;
 mod heuristic;
 mod ida;
+mod lanes;
 pub mod layered;
 mod meter;
 mod scoring;
@@ -74,8 +75,8 @@ pub trait Expander: Send + Sync {
     /// Appends the successors of the states, always in the same order. With prices, that is the order of their sources.
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop>;
 
-    /// Likewise without prices, but it may leave out successors that a search has seen. That search began at the
-    /// space's start, and has had all its other states from this method.
+    /// Likewise without prices, but it may leave out successors that come earlier in the batch, or that a search has
+    /// seen. That search began at the space's start, and has had all its other states from this method.
     fn expand_unseen(&mut self, states: &[u64], _: &dyn Seen, into: &mut Successors) -> Result<Expansion, Stop> {
         self.expand(states, into).map(|()| Expansion::WHOLE)
     }

@@ -5,7 +5,8 @@
 //! threads, and so neither does anything that is found.
 
 use super::coded::Stored;
-use super::seen::{self, GROUP, SHARDS, SOURCE_BITS, Scheme, Shard};
+use super::lanes::{Lane, Visited};
+use super::seen::{self, SHARDS, SOURCE_BITS, Scheme, Shard};
 use super::{Coding, Expander, Ranking, Seen, Space, Successors, Width, with_width};
 use crate::host::{Budget, Reservation, Stop};
 
@@ -53,45 +54,6 @@ struct Task<'a> {
     /// Of this round: the successors, with those that were left out, and whether there may be a goal among them.
     made: usize,
     may_have_goals: bool,
-}
-
-/// The set of a sweep's states.
-#[derive(Clone, Copy)]
-pub struct Visited<'s, 'a> {
-    words: usize,
-    scheme: Scheme<'a>,
-    lanes: &'s [Lane<'a>],
-    stored: &'s [u64],
-}
-
-impl Seen for Visited<'_, '_> {
-    fn members(&self, states: &[u64], into: &mut Vec<usize>) {
-        let (mut ranks, mut addresses) = (Vec::new(), Vec::with_capacity(states.len() / self.words));
-        with_width!(self.words, |width| {
-            let note = |index, shard: usize, place| addresses.push((index, &self.lanes[shard].shard, place));
-            self.scheme.address(width, states, &mut ranks, note);
-            for group in addresses.chunks(GROUP) {
-                // Loads that depend on nothing overlap, so each of these fetches a group's worth for the price of one.
-                std::hint::black_box(group.iter().fold(0, |sum, (_, shard, place)| sum ^ shard.peek(width, *place)));
-                let further = group.iter().map(|(_, shard, place)| shard.peek_further(width, *place, self.stored));
-                std::hint::black_box(further.fold(0, |sum, word| sum ^ word));
-                for &(index, shard, place) in group {
-                    if shard.contains(width, place, width.nth(states, index), self.stored) {
-                        into.push(index);
-                    }
-                }
-            }
-        })
-    }
-}
-
-/// A shard, and what it found in this round.
-struct Lane<'a> {
-    shard: Shard,
-    expander: Option<Box<dyn Expander + 'a>>,
-    fresh: Vec<u64>,
-    states: Vec<u64>,
-    hits: Vec<usize>,
 }
 
 impl<'a> Sweep<'a> {
@@ -219,24 +181,12 @@ impl<'a> Sweep<'a> {
             let count = (end - next).min(self.task_states * self.scheme.shards());
             let tasks = self.expand(next - self.dropped, count)?;
             self.admit(tasks, aim)?;
-            let before = self.states.len() / self.words;
-            self.reserve(self.shards.iter().map(|lane| lane.states.len()).sum())?;
-            for lane in &mut self.shards {
-                let index = self.dropped + self.states.len() / self.words;
-                if let Shard::Wide(arena) = &mut lane.shard {
-                    arena.number(self.words, &lane.fresh, index)?;
-                }
-                self.states.extend_from_slice(&lane.states);
-                if let Some(parents) = &mut self.parents {
-                    let sources = lane.fresh.iter().step_by(self.words + 1).map(|tag| tag & ((1 << SOURCE_BITS) - 1));
-                    parents.extend(sources.map(|source| (next - first) as u32 + source as u32));
-                }
-                if lane.hits.iter().any(|offset| hit(index + offset)) {
-                    self.budget.note(self.states.len() / self.words - before);
-                    return Ok(());
-                }
+            let (before, hits) = (self.seen(), self.keep_fresh(next - first, count)?);
+            if hits.into_iter().any(&mut *hit) {
+                self.budget.note((self.seen() - before) as usize);
+                return Ok(());
             }
-            self.budget.count(self.states.len() / self.words - before)?;
+            self.budget.count((self.seen() - before) as usize)?;
             next += count;
         }
         self.starts.push(self.seen() as usize);
@@ -248,6 +198,56 @@ impl<'a> Sweep<'a> {
             self.cluster(end - self.dropped);
         }
         Ok(())
+    }
+
+    /// Appends the new states of a round, which had so many sources from one of the layer on. Gives the hits' indices.
+    fn keep_fresh(&mut self, first_source: usize, sources: usize) -> Result<Vec<usize>, Stop> {
+        let (words, first, mut hits) = (self.words, self.seen() as usize, Vec::new());
+        let fresh: usize = self.shards.iter().map(|lane| lane.states.len()).sum();
+        self.reserve(fresh)?;
+        let source = |candidate: &[u64]| (candidate[0] & ((1 << SOURCE_BITS) - 1)) as usize;
+        if !matches!(self.scheme, Scheme::Hashed { shards: 2.. }) {
+            for lane in &mut self.shards {
+                let index = self.dropped + self.states.len() / words;
+                if let Shard::Wide(arena) = &mut lane.shard {
+                    arena.number(words, &lane.fresh, index..)?;
+                }
+                self.states.extend_from_slice(&lane.states);
+                if let Some(parents) = &mut self.parents {
+                    parents.extend(lane.fresh.chunks_exact(words + 1).map(|own| (first_source + source(own)) as u32));
+                }
+                hits.extend(lane.hits.iter().map(|offset| index + offset));
+            }
+            return Ok(hits);
+        }
+
+        // Back into the order of their sources. Neighbours are then alike, and so are expanded and found again sooner.
+        let mut places = vec![0; sources];
+        for lane in &self.shards {
+            lane.fresh.chunks_exact(words + 1).for_each(|candidate| places[source(candidate)] += 1);
+        }
+        if let Some(parents) = &mut self.parents {
+            for (&count, parent) in places.iter().zip(first_source as u32..) {
+                parents.extend(std::iter::repeat_n(parent, count));
+            }
+        }
+        places.iter_mut().fold(first, |start, place| start + std::mem::replace(place, start));
+        self.states.resize(self.states.len() + fresh, 0);
+        let mut indices = Vec::new();
+        for lane in &mut self.shards {
+            indices.clear();
+            with_width!(words, |width| for candidate in lane.fresh.chunks_exact(width.words() + 1) {
+                let place = &mut places[source(candidate)];
+                self.states[(*place - self.dropped) * width.words()..][..width.words()]
+                    .copy_from_slice(&candidate[1..]);
+                indices.push(std::mem::replace(place, *place + 1));
+            });
+            if let Shard::Wide(arena) = &mut lane.shard {
+                arena.number(words, &lane.fresh, indices.iter().copied())?;
+            }
+            hits.extend(lane.hits.iter().map(|&offset| indices[offset]));
+        }
+        Ok(hits)
     }
 
     /// Groups the newest layer by its states' first bits. Those decide the highest part of a rank, and most moves

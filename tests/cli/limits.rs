@@ -83,6 +83,15 @@ fn one_state_with_a_great_many_large_successors_is_held_to_the_limits() {
 }
 
 #[test]
+fn a_move_that_branches_widely_and_always_fails_is_held_to_the_clock() {
+    let (sandbox, steps) = (Sandbox::new(), "orthogonal [P .] -> [. P] then ".repeat(30));
+    let rules = format!("piece P \"p\"\npiece Q \"q\"\nvoid \"#\"\nmove m fixed: {steps}right [P Q] -> [Q P]");
+    sandbox.write("maze.puz", format!("{rules}\ngoal Q at (1, 1)\nlevel: \"...##\\n.p.#q\\n...##\""));
+    let run = sandbox.puz(&["explore", "maze.puz", "--json", "--timeout", "0.2s"]);
+    assert_eq!((run.status, &run.records()[0]["limit"]), (3, &"timeout".into()));
+}
+
+#[test]
 fn the_plain_rules_name_the_limit_that_stops_them() {
     let sandbox = Sandbox::new();
     sandbox.write("wide.puz", WIDE_REPEAT);

@@ -7,7 +7,7 @@
 //! can fire, so a walk far from them stays a walk. That is proved by induction: of the start, and of each case's end.
 //! So is that a *fleeting* value, such as a mark that one step sets and the next clears, is never there between moves.
 
-use itertools::Itertools;
+use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
 use super::Refusal;
@@ -106,8 +106,9 @@ impl<'a> Fusion<'a> {
         let ops = &self.plan.tables[table];
         let awake: Vec<&Op> = match self.quiet.iter().find(|quiet| quiet.0 == table) {
             Some((_, touching)) => {
-                let touched = case.writes.iter().flat_map(|write| touching.of(write.0 as usize));
-                touched.sorted_unstable().dedup().map(|&index| &ops[index].op).collect()
+                let mut touched = FixedBitSet::with_capacity(ops.len());
+                touched.extend(case.writes.iter().flat_map(|write| touching.of(write.0 as usize)).copied());
+                touched.ones().map(|index| &ops[index].op).collect()
             }
             None => ops.iter().map(|step| &step.op).collect(),
         };

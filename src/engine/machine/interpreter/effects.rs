@@ -12,17 +12,25 @@ use crate::engine::core::{CONTENT, Effect, Expr, LAYERS, Source, Symbol, VOID, W
 pub struct Effects<R: Room> {
     /// Those that may have no match, in their order.
     general: Box<[Step<R>]>,
-    copies: Box<[Copy]>,
+    transfers: Box<[Transfer]>,
 }
 
 /// Writes a register, or what a table makes of it, to a slot near a place.
-struct Copy {
+#[derive(Clone)]
+struct Transfer {
     origin: usize,
     stride: Stride,
     layer: usize,
     symbol: usize,
     /// It has [`VOID`] where there is no match.
     table: Option<Box<[Symbol]>>,
+}
+
+#[derive(Clone, Copy)]
+enum Outcome {
+    Change(Entry),
+    Same,
+    Miss,
 }
 
 impl<R: Room> Effects<R> {
@@ -35,38 +43,74 @@ impl<R: Room> Effects<R> {
                 return if exit == Exit::Miss { Ok(false) } else { Err(exit) };
             }
         }
-        let memory = &mut run.memory;
-        let (registers, symbols) = (&memory.registers, &memory.store.symbols);
-        for copy in &self.copies {
-            let slot = slot(copy.stride.from::<R>(registers[copy.origin] as usize), copy.layer);
-            let (old, mut new) = (symbols[slot], registers[copy.symbol] as Symbol);
-            if let Some(table) = &copy.table {
-                new = table[new as usize];
-                if new == VOID && old != VOID {
-                    memory.staged.clear();
+        for transfer in &self.transfers {
+            match transfer.outcome(run) {
+                Outcome::Change(entry) => run.staged.push(entry),
+                Outcome::Same => {}
+                Outcome::Miss => {
+                    run.staged.clear();
                     return Ok(false);
                 }
             }
-            if old != new && old != VOID {
-                memory.staged.push(Entry { slot, value: new.into() });
-            }
         }
         Ok(true)
+    }
+
+    /// For a forced rewrite: a step that makes the writes at once, and ends the search if that changes anything.
+    ///
+    /// Most rules only move or change one piece, and staging would take half of their time.
+    pub fn made_at_once(&self) -> Option<Step<R>> {
+        fn make<R: Room, const COUNT: usize>(transfers: [Transfer; COUNT]) -> Step<R> {
+            step::<R>(move |run| {
+                let outcomes: [Outcome; COUNT] = std::array::from_fn(|nth| transfers[nth].outcome(run));
+                if outcomes.iter().any(|outcome| matches!(outcome, Outcome::Miss)) {
+                    return Ok(());
+                }
+                let mut flow = Ok(());
+                for outcome in outcomes {
+                    if let Outcome::Change(entry) = outcome {
+                        run.store.write_one(entry);
+                        flow = Err(Exit::Found);
+                    }
+                }
+                flow
+            })
+        }
+        match (&self.general[..], &self.transfers[..]) {
+            ([], [only]) => Some(make([only.clone()])),
+            ([], [first, second]) => Some(make([first.clone(), second.clone()])),
+            _ => None,
+        }
+    }
+}
+
+impl Transfer {
+    #[inline(always)]
+    fn outcome<R: Room>(&self, run: &Run<R>) -> Outcome {
+        let slot = slot(self.stride.from::<R>(run.index(self.origin)), self.layer);
+        let (old, symbol) = (run.store.symbols[slot], run.registers[self.symbol] as Symbol);
+        match self.table.as_ref().map_or(symbol, |table| table[symbol as usize]) {
+            new if new == old || old == VOID => Outcome::Same,
+            VOID => Outcome::Miss,
+            new => Outcome::Change(Entry { slot, value: new.into() }),
+        }
     }
 }
 
 impl<R: Room> Compiler<'_, R> {
     pub fn effects(&mut self, effects: &[Effect]) -> Effects<R> {
-        let (mut general, mut copies) = (Vec::new(), Vec::new());
-        // Copies come last, so one that has no match would no longer keep a later effect from its error.
+        let (mut general, mut transfers) = (Vec::new(), Vec::new());
+        // Transfers come last, so one that has no match would no longer keep a later effect from its error.
         let may_reorder = !effects.iter().any(|effect| self.may_fault(effect));
         for effect in effects {
             match effect {
-                Effect::Write(write) if let Some(copy) = self.copy(write, may_reorder) => copies.push(copy),
+                Effect::Write(write) if let Some(transfer) = self.transfer(write, may_reorder) => {
+                    transfers.push(transfer)
+                }
                 _ => general.push(self.effect(effect)),
             }
         }
-        Effects { general: general.into(), copies: copies.into() }
+        Effects { general: general.into(), transfers: transfers.into() }
     }
 
     fn may_fault(&self, effect: &Effect) -> bool {
@@ -82,7 +126,7 @@ impl<R: Room> Compiler<'_, R> {
             && !(write.over.is_disjoint(&rigid) && self.survey.written(write).is_disjoint(&rigid))
     }
 
-    fn copy(&mut self, write: &Write, may_miss: bool) -> Option<Copy> {
+    fn transfer(&mut self, write: &Write, may_miss: bool) -> Option<Transfer> {
         let (symbol, table) = match write.symbol {
             _ if self.is_among_rigid(write) => return None,
             Expr::Const(symbol) if symbol != i64::from(VOID) => (self.constant(symbol), None),
@@ -95,7 +139,7 @@ impl<R: Room> Compiler<'_, R> {
             _ => return None,
         };
         let Address::Near(origin, stride) = self.address(&write.place) else { return None };
-        Some(Copy { origin, stride, layer: write.layer, symbol, table })
+        Some(Transfer { origin, stride, layer: write.layer, symbol, table })
     }
 
     fn effect(&mut self, effect: &Effect) -> Step<R> {

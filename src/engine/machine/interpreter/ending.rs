@@ -4,8 +4,11 @@
 //! allows it. While all that a search has are at rest, a move that comes to one of them before its ending is known to stay
 //! there. So endings are *deferred* until a batch of moves has been looked up, and only those of the others are run.
 
+use std::collections::hash_map::Entry;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::expressions::Operand;
 use super::room::Room;
@@ -71,7 +74,7 @@ impl<R: Room> Deferral<R> {
         self.is_given_up.store(true, Relaxed);
     }
 
-    /// Appends what the ending makes of those `unended` moves that do not stay at a state which has been seen.
+    /// Appends what the ending makes of the `unended` moves, but for those that are seen or are like an earlier one.
     pub fn end(
         &self,
         run: &mut Run<R>,
@@ -87,33 +90,44 @@ impl<R: Room> Deferral<R> {
         self.count(unended.sources.len() as u64, known.len() as u64);
 
         let mut expansion = Expansion { left_out: known.len(), may_have_goals: false };
+        let mut ended: HashMap<&[u64], bool> = HashMap::with_capacity(unended.sources.len() - known.len());
         let mut known = known.into_iter().peekable();
         for (nth, &source) in unended.sources.iter().enumerate() {
             if known.next_if_eq(&nth).is_some() {
                 continue;
             }
-            run.load(state(nth));
-            let mark = run.store.mark();
-            let is_legal = self.ending.run(run);
-            if is_legal != Ok(true) {
-                run.store.undo(mark);
-                is_legal?;
-                continue;
+            match ended.entry(state(nth)) {
+                Entry::Occupied(was_legal) => expansion.left_out += usize::from(*was_legal.get()),
+                Entry::Vacant(first) => {
+                    if *first.insert(self.end_one(run, state(nth), &mut into.states)?) {
+                        into.close(source as usize, Price::ZERO);
+                        expansion.may_have_goals |= match run.code.goal.holds(run) {
+                            Err(FAULT) => true,
+                            holds => holds?,
+                        };
+                    }
+                }
             }
-            if run.store.differs(mark) {
-                run.keep_writes(&mut into.states);
-                self.check_rest(run)?;
-            } else {
-                run.store.settle_root();
-                into.states.extend_from_slice(state(nth));
-            }
-            into.close(source as usize, Price::ZERO);
-            expansion.may_have_goals |= match run.code.goal.holds(run) {
-                Err(FAULT) => true,
-                holds => holds?,
-            };
         }
         Ok(expansion)
+    }
+
+    /// Tells whether the move is legal. Where it ends is then appended, and is the root.
+    #[inline(always)]
+    fn end_one(&self, run: &mut Run<R>, unended: &[u64], into: &mut Vec<u64>) -> Result<bool, Exit> {
+        run.load(unended);
+        let mark = run.store.mark();
+        let is_legal = self.ending.run(run);
+        if is_legal != Ok(true) {
+            run.store.undo(mark);
+        } else if run.store.differs(mark) {
+            run.keep_writes(into);
+            self.check_rest(run)?;
+        } else {
+            run.store.settle_root();
+            into.extend_from_slice(unended);
+        }
+        is_legal
     }
 
     fn check_rest(&self, run: &mut Run<R>) -> Result<(), Exit> {

@@ -61,14 +61,18 @@ impl<R: Room> Matches<R> {
                         self.visit_one(run, index)?;
                     }
                 }
-                run.spend(self.scan.account, few.len())
+                Ok(())
             }),
         }
     }
 
     #[inline(always)]
     fn visit_one(&self, run: &mut Run<R>, index: usize) -> Flow {
-        if self.scan.admits(run, index) { self.binder.visit(run, index, &self.then) } else { Ok(()) }
+        if !self.scan.admits(run, index) {
+            return Ok(());
+        }
+        run.burn(1)?;
+        self.binder.visit(run, index, &self.then)
     }
 
     #[inline(always)]

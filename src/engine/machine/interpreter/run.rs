@@ -130,7 +130,13 @@ impl<R: Room> Run<'_, R> {
     #[inline(always)]
     pub fn spend(&mut self, account: usize, tries: usize) -> Flow {
         self.memory.tries[account] += tries as u64;
-        self.fuel -= tries as isize + 1;
+        self.burn(tries + 1)
+    }
+
+    /// Counts work that is too little to blame a pattern for.
+    #[inline(always)]
+    pub fn burn(&mut self, tries: usize) -> Flow {
+        self.fuel -= tries as isize;
         if self.fuel < 0 { self.refuel() } else { Ok(()) }
     }
 

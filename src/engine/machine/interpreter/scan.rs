@@ -180,7 +180,7 @@ pub struct Scan<R: Room> {
     /// Tested for a word of cells at a time, the probes first.
     formulas: Vec<Formula>,
     checks: Vec<Check<R>>,
-    pub account: usize,
+    account: usize,
 }
 
 impl<R: Room> Scan<R> {
@@ -277,6 +277,7 @@ impl<R: Room> Scan<R> {
         run: &mut Run<R>,
         visit: &mut dyn FnMut(&mut Run<R>, usize) -> Flow,
     ) -> Flow {
+        run.burn(symbols.len())?;
         symbols.iter().try_for_each(|&symbol| match run.store.sole_index(symbol) {
             Some(index) if self.admits(run, index) => visit(run, index),
             _ => Ok(()),
@@ -289,6 +290,7 @@ impl<R: Room> Scan<R> {
             Pins::Lattice(ref pins) => self.each_in_lattice(pins, run, visit),
             Pins::Body(place) => self.each_in_body(run.index(place), run, visit),
             Pins::Place(place) => {
+                run.burn(1)?;
                 let index = run.index(place);
                 let holds = run.content(index) != VOID && Check::all_hold(&self.checks, run, index);
                 if holds { visit(run, index) } else { Ok(()) }

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::compiler::Compiler;
+use super::effects::Effects;
 use super::ending::Ending;
 use super::expressions::Operand;
 use super::room::Room;
@@ -234,7 +235,7 @@ impl<R: Room> Compiler<'_, R> {
     fn forced_one(&mut self, stmt: &Stmt) -> Step<R> {
         match stmt {
             Stmt::First(rewrites) => {
-                let searches = Searches(rewrites.iter().map(|rewrite| self.changing(rewrite, make)).collect());
+                let searches = Searches(rewrites.iter().map(|rewrite| self.making(rewrite)).collect());
                 step(move |run| searches.any_found(run).map(drop))
             }
             Stmt::Each(rewrites) => self.each(rewrites),
@@ -257,9 +258,20 @@ impl<R: Room> Compiler<'_, R> {
         }
     }
 
+    /// Makes the first match that changes anything.
+    fn making(&mut self, rewrite: &Rewrite) -> Search<R> {
+        let effects = self.effects(&rewrite.effects);
+        self.search(rewrite, effects.made_at_once().unwrap_or_else(|| if_changing(effects, make)))
+    }
+
     /// Calls `then` for each match that changes anything, with its writes staged.
     fn changing(&mut self, rewrite: &Rewrite, then: impl Fn(&mut Run<R>) -> Flow + Send + Sync + 'static) -> Search<R> {
-        let (effects, mut query) = (self.effects(&rewrite.effects), rewrite.query.clone());
+        let effects = self.effects(&rewrite.effects);
+        self.search(rewrite, if_changing(effects, then))
+    }
+
+    fn search(&mut self, rewrite: &Rewrite, apply: Step<R>) -> Search<R> {
+        let mut query = rewrite.query.clone();
         // Said as a test, that a symbol which takes a scan to work out is a new one shares the memo of the other tests.
         if let ([Effect::Write(write)], [pattern]) = (&rewrite.effects[..], &query.patterns[..])
             && let Some(nth) = (0..pattern.items.len())
@@ -271,8 +283,6 @@ impl<R: Room> Compiler<'_, R> {
             let old = Expr::Symbol(Source::Register(pattern.items[nth].symbols[write.layer]));
             query.tests.push(Expr::compare(Comparison::Unequal, write.symbol.clone(), old));
         }
-        let apply =
-            step::<R>(move |run| if effects.stage(run)? && !run.staged.is_empty() { then(run) } else { Ok(()) });
         let classes = query.items().filter(|item| item.is_solid()).flat_map(|item| &item.classes);
         let needed = classes.filter_map(|class| only_member(&(class & &self.survey.reachable)));
         let needed = needed.min_by_key(|&symbol| self.survey.drawn[symbol as usize]).unwrap_or(VOID) as usize;
@@ -289,7 +299,7 @@ impl<R: Room> Compiler<'_, R> {
         }
         let rolled = self.temporary();
         let search = |(nth, rewrite)| match self.roll(rewrite, &rewrites[..nth]) {
-            None => self.changing(rewrite, make),
+            None => self.making(rewrite),
             Some(roll) => self.changing(rewrite, move |run| {
                 run.registers[rolled] = roll.extend(run) as i64;
                 make(run)
@@ -331,6 +341,10 @@ impl<R: Room> Compiler<'_, R> {
             Ok(())
         })
     }
+}
+
+fn if_changing<R: Room>(effects: Effects<R>, then: impl Fn(&mut Run<R>) -> Flow + Send + Sync + 'static) -> Step<R> {
+    step(move |run| if effects.stage(run)? && !run.staged.is_empty() { then(run) } else { Ok(()) })
 }
 
 /// Makes the staged writes, and ends the search for a match.

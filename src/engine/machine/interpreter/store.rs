@@ -63,7 +63,9 @@ pub struct Store<R: Room> {
     unread: u64,
     /// For each watch, how often it has been found changed: at a root, and within a move.
     generations: [[u64; MOST]; 2],
-    is_seen: Vec<bool>,
+    /// For each slot, the last compaction that met it.
+    met: Vec<u16>,
+    compactions: u16,
 }
 
 /// What a slot adds to the tally of its symbol.
@@ -79,7 +81,7 @@ pub fn plane_words<R: Room>(slots: usize) -> usize {
 }
 
 pub fn bytes(slots: usize, planes: usize) -> usize {
-    slots * (size_of::<Symbol>() + size_of::<bool>()) + planes * slots / LAYERS / 8
+    slots * (size_of::<Symbol>() + size_of::<u16>()) + planes * slots / LAYERS / 8
 }
 
 #[derive(Clone, Copy)]
@@ -126,7 +128,8 @@ impl<R: Room> Store<R> {
             listed_planes,
             occupied,
             traits: Array::of(traits),
-            is_seen: vec![false; slots + counters.len()],
+            met: vec![0; slots + counters.len()],
+            compactions: 0,
             counters,
             counter_watches,
             trail: Vec::new(),
@@ -200,10 +203,13 @@ impl<R: Room> Store<R> {
 
     #[inline(never)]
     pub fn write(&mut self, entries: &[Entry]) {
-        for &entry in entries {
-            let value = self.put(entry);
-            self.trail.push(Entry { value, ..entry });
-        }
+        entries.iter().for_each(|&entry| self.write_one(entry));
+    }
+
+    #[inline(always)]
+    pub fn write_one(&mut self, entry: Entry) {
+        let value = self.put(entry);
+        self.trail.push(Entry { value, ..entry });
     }
 
     #[inline(always)]
@@ -259,18 +265,19 @@ impl<R: Room> Store<R> {
 
     /// Keeps of the writes since a mark just one for each slot that differs. Later marks are then of no use.
     pub fn compact(&mut self, mark: Mark) {
+        if self.compactions == u16::MAX {
+            self.met.fill(0);
+            self.compactions = 0;
+        }
+        self.compactions += 1;
         let mut kept = mark.writes;
         for nth in mark.writes..self.trail.len() {
             let entry = self.trail[nth];
-            self.trail[kept] = entry;
-            kept += usize::from(!std::mem::replace(&mut self.is_seen[entry.slot], true));
-        }
-        let firsts = std::mem::replace(&mut kept, mark.writes);
-        for nth in mark.writes..firsts {
-            let entry = self.trail[nth];
-            self.is_seen[entry.slot] = false;
-            self.trail[kept] = entry;
-            kept += usize::from(self.get(entry.slot) != entry.value);
+            let is_first = std::mem::replace(&mut self.met[entry.slot], self.compactions) != self.compactions;
+            if is_first && self.get(entry.slot) != entry.value {
+                self.trail[kept] = entry;
+                kept += 1;
+            }
         }
         self.trail.truncate(kept);
     }
