@@ -36,13 +36,6 @@ pub fn make_room<T>(list: &mut Vec<T>, more: usize) {
     }
 }
 
-/// Zeros, for a table that is filled all over and read at random.
-pub fn zeroed_table(words: usize) -> Vec<u64> {
-    let mut table = vec![0; words];
-    system::prefer_huge_pages(&mut table);
-    table
-}
-
 pub(super) use system::{address_space, share_one_heap, stop_hoarding};
 
 #[cfg(all(feature = "system", target_os = "linux"))]
@@ -57,18 +50,6 @@ mod system {
             Some(limit.rlim_cur).filter(|&bytes| is_read && bytes != u64::MAX)
         };
         [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().filter_map(limit).min()
-    }
-
-    /// With small pages, each probe of a large table misses the cache of addresses too.
-    pub fn prefer_huge_pages(table: &mut [u64]) {
-        const HUGE_PAGE: usize = 2 << 20;
-        let skipped = table.as_ptr().align_offset(HUGE_PAGE).min(table.len());
-        let aligned = &mut table[skipped..];
-        let bytes = size_of_val(aligned) / HUGE_PAGE * HUGE_PAGE;
-        if bytes > 0 {
-            // SAFETY: the range lies within the slice, and this advice changes none of its contents.
-            unsafe { libc::madvise(aligned.as_mut_ptr().cast(), bytes, libc::MADV_HUGEPAGE) };
-        }
     }
 
     /// Left alone, glibc sets aside 64 MiB of address space for each thread.
@@ -104,8 +85,6 @@ mod system {
     pub fn address_space() -> Option<u64> {
         None
     }
-
-    pub fn prefer_huge_pages(_: &mut [u64]) {}
 
     pub fn share_one_heap() {}
 

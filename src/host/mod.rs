@@ -19,7 +19,7 @@ mod work_folder;
 pub use budget::{Budget, Limits, Progress, Reservation, Resources, Tally};
 pub use clock::Instant;
 pub use files::{Disk, Files};
-pub use memory::{make_room, zeroed_table};
+pub use memory::make_room;
 pub use site::{Fingerprint, Peers, Site, fingerprint};
 #[cfg(feature = "cli")]
 pub use watchdog::Watchdog;

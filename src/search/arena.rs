@@ -125,7 +125,7 @@ impl Arena {
     fn make_room(&mut self, more: usize) -> Result<(), Stop> {
         while (self.count + more) * 2 > self.slots.len() {
             self.memory.set(self.slots.len() * 3 * size_of::<u64>())?;
-            let larger = crate::host::zeroed_table(self.slots.len() * 2);
+            let larger = vec![0; self.slots.len() * 2];
             let old = std::mem::replace(&mut self.slots, larger);
             old.into_iter().filter(|&entry| entry != 0).for_each(|entry| self.place(entry));
             self.memory.set(self.slots.len() * size_of::<u64>())?;

@@ -2,7 +2,7 @@
 
 use super::arena::Arena;
 use super::{Ranking, Width, with_width};
-use crate::host::{Budget, Reservation, Stop, zeroed_table};
+use crate::host::{Budget, Reservation, Stop};
 
 /// A candidate is one word, then its state. The word holds the candidate's place in its shard, above its source.
 pub const SOURCE_BITS: u32 = 20;
@@ -64,7 +64,7 @@ impl Scheme<'_> {
             Scheme::Ranked(ranking) => (0, (((ranking.size() >> LINE_BITS) as usize / SHARDS + 1) << LINE_BITS) / 64),
         };
         let memory = budget.reserve(length * 8)?;
-        Ok(Shard::Narrow(Table { words: zeroed_table(length), slots, filled: 0, has_zero: false, memory }))
+        Ok(Shard::Narrow(Table { words: vec![0; length], slots, filled: 0, has_zero: false, memory }))
     }
 }
 
@@ -239,7 +239,7 @@ impl Table {
     fn grow(&mut self, width: impl Width) -> Result<(), Stop> {
         let factor = if self.words.len() < 1 << 13 { 4 } else { 2 };
         self.memory.set(self.words.len() * (factor + 1) * 8)?;
-        let larger = zeroed_table(self.words.len() * factor);
+        let larger = vec![0; self.words.len() * factor];
         let old = std::mem::replace(&mut self.words, larger);
         self.slots *= factor;
         for state in old.chunks_exact(width.words()).filter(|state| !is_zero(state)) {

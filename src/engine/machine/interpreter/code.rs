@@ -1,5 +1,7 @@
 //! A program as closures, and the threads that run them.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::bodies::{Bodies, Bonds};
@@ -16,8 +18,9 @@ use crate::engine::core::{Expr, Survey};
 use crate::host::{Budget, Reservation, Stop};
 use crate::search::{Expander, Expansion, Meter, Seen, Space, Successors};
 
-/// A thread keeps a store of up to so many bytes. It hands a larger one on after each batch.
+/// A thread keeps a store of up to so many bytes. It hands a larger one on after each batch, if more than so many are out.
 const MOST_KEPT_BYTES: usize = 1 << 17;
+const MOST_KEPT_LARGE: usize = 1;
 /// The small room takes the same for any level, so it is used only where the limit on memory allows for so many.
 const SMALL_ROOMS: u64 = 256;
 /// The tries that take as long as one unit of a search's work.
@@ -40,6 +43,7 @@ pub struct Code<R: Room> {
     visits: usize,
     bytes: usize,
     idle: Mutex<Vec<Memory<R>>>,
+    lent: AtomicUsize,
     /// Of one successor of the start.
     work: u64,
     _memory: Reservation,
@@ -100,6 +104,7 @@ impl<R: Room> Code<R> {
             visits,
             bytes: if R::IS_SMALL { size_of::<Memory<R>>() } else { arrays } + memos * size_of::<Memo>(),
             idle: Mutex::default(),
+            lent: AtomicUsize::new(0),
             work: 1,
             _memory,
         });
@@ -119,10 +124,12 @@ impl<R: Room> Code<R> {
 
     fn run<'a>(&'a self, budget: &'a Budget) -> Result<Run<'a, R>, Stop> {
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let memory = idle.map_or_else(|| self.new_memory(budget), Ok)?;
+        self.lent.fetch_add(1, Relaxed);
         Ok(Run {
             level: &self.level,
             code: self,
-            memory: idle.map_or_else(|| self.new_memory(budget), Ok)?,
+            memory,
             meter: Meter::new(budget),
             budget,
             fuel: FUEL,
@@ -162,7 +169,12 @@ impl<R: Room> Code<R> {
         })
     }
 
+    fn is_short_of_stores(&self) -> bool {
+        self.bytes > MOST_KEPT_BYTES && self.lent.load(Relaxed) > MOST_KEPT_LARGE
+    }
+
     fn release(&self, mut run: Run<R>) {
+        self.lent.fetch_sub(1, Relaxed);
         run.report();
         run.clear();
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(run.memory);
@@ -221,7 +233,7 @@ impl<'a, R: Room> Thread<'a, R> {
             none => none.insert(self.code.run(self.budget)?),
         };
         let result = work(self.code, run);
-        if let Some(run) = self.run.take_if(|_| result.is_err() || self.code.bytes > MOST_KEPT_BYTES) {
+        if let Some(run) = self.run.take_if(|_| result.is_err() || self.code.is_short_of_stores()) {
             self.code.release(run);
         }
         result.map_err(
