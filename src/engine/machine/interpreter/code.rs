@@ -226,15 +226,28 @@ struct Thread<'a, R: Room> {
 }
 
 impl<'a, R: Room> Thread<'a, R> {
+    /// Like `end` it moves a whole room, for which its callers should not have to make space on the stack.
+    #[inline(never)]
+    fn begin(&mut self) -> Result<(), Stop> {
+        self.run = Some(self.code.run(self.budget)?);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn end(&mut self) {
+        if let Some(run) = self.run.take() {
+            self.code.release(run);
+        }
+    }
+
     #[inline]
     fn with_run<T>(&mut self, work: impl FnOnce(&'a Code<R>, &mut Run<'a, R>) -> Result<T, Exit>) -> Result<T, Stop> {
-        let run = match &mut self.run {
-            Some(run) => run,
-            none => none.insert(self.code.run(self.budget)?),
-        };
-        let result = work(self.code, run);
-        if let Some(run) = self.run.take_if(|_| result.is_err() || self.code.is_short_of_stores()) {
-            self.code.release(run);
+        if self.run.is_none() {
+            self.begin()?;
+        }
+        let result = work(self.code, self.run.as_mut().expect("it has begun"));
+        if result.is_err() || self.code.is_short_of_stores() {
+            self.end();
         }
         result.map_err(
             |exit| if let Exit::Stop(stop) = exit { stop } else { unreachable!("a query takes its own exits") },
@@ -244,7 +257,7 @@ impl<'a, R: Room> Thread<'a, R> {
 
 impl<R: Room> Drop for Thread<'_, R> {
     fn drop(&mut self) {
-        self.run.take().into_iter().for_each(|run| self.code.release(run));
+        self.end();
     }
 }
 
