@@ -1,5 +1,6 @@
 //! The map of the code: each wing imports only from those above it, and only `host` and `app` touch the system.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use petgraph::algo::tarjan_scc;
@@ -98,6 +99,25 @@ fn the_folders_inside_a_wing_form_no_circle() {
         }
     }
     assert!(circles.is_empty() && imports > 20, "{circles:?} among {imports} imports");
+}
+
+/// A new kind of step is then the work of the front end and of these three.
+#[test]
+fn only_the_spec_its_rules_and_its_lowering_know_the_kinds_of_step() {
+    let steps = std::fs::read_to_string(source_folder().join("puzzle/steps.rs")).unwrap();
+    let variants = steps.lines().skip_while(|line| *line != "pub enum Step {").skip(1).take_while(|line| *line != "}");
+    let kinds: Vec<String> =
+        variants.filter_map(|line| Some(format!("Step::{}(", line.trim().split_once('(')?.0))).collect();
+
+    let mut folders = BTreeSet::new();
+    for wing in wings().iter().filter(|wing| !["language", "properties"].contains(&&wing[..])) {
+        for (path, code) in code_in(&source_folder().join(wing)) {
+            if code.contains("Step::*") || code.contains("Step::{") || kinds.iter().any(|kind| code.contains(kind)) {
+                folders.insert(path.parent().unwrap().strip_prefix(source_folder()).unwrap().to_owned());
+            }
+        }
+    }
+    assert_eq!(folders, ["engine/core/lower", "puzzle", "puzzle/rules"].map(PathBuf::from).into());
 }
 
 #[test]

@@ -22,7 +22,7 @@ use crate::host::{Disk, Files, Fingerprint};
 use crate::language::bundled;
 use crate::language::levels::{self, Draft};
 use crate::language::spec::{self, Purpose};
-use crate::puzzle::{Part, Puzzle, parts};
+use crate::puzzle::Puzzle;
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Source;
 use sources::Sources;
@@ -56,7 +56,7 @@ impl Hash for Spec {
 fn is_shallow(puzzle: &Puzzle) -> bool {
     /// The rules recurse at most once for each part of a statement.
     const MOST_PARTS: usize = 1 << 10;
-    let moves = puzzle.moves.iter().map(|one| parts(one.steps.iter().map(Part::Step)).count());
+    let moves = puzzle.moves.iter().map(|one| one.parts().count());
     let (largest, in_all_moves) = moves.fold((0, 0), |(largest, sum), count| (count.max(largest), sum + count));
     largest + puzzle.all_parts().count() - in_all_moves <= MOST_PARTS
 }

@@ -231,6 +231,18 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// For a search aside, on one thread: what is left of the time and the memory, and states of its own.
+    pub fn aside(&self, most_states: u64) -> Arc<Resources> {
+        let resources = &self.resources;
+        let limits = Limits {
+            timeout: resources.limits.timeout.map(|all| all.saturating_sub(self.progress.started.elapsed())),
+            max_states: Some(most_states),
+            max_memory: Some(resources.memory_limit().saturating_sub(resources.memory_used())),
+            threads: Some(1),
+        };
+        Resources::interruptible(limits, Arc::clone(&resources.interrupt))
+    }
+
     pub fn check(&self) -> Result<(), Stop> {
         if let Some(observer) = self.resources.observer.get() {
             let due = self.progress.started.elapsed().as_millis() as u64 / REPORT_MILLISECONDS;

@@ -7,6 +7,7 @@ mod expression;
 mod fields;
 mod glyphs;
 mod links;
+mod questions;
 pub mod rules;
 mod scenery;
 mod steps;

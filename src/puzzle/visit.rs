@@ -105,6 +105,13 @@ impl Things {
     }
 }
 
+impl Move {
+    /// Everything in its steps.
+    pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
+        parts(self.steps.iter().map(Part::Step))
+    }
+}
+
 impl Puzzle {
     /// Everything in the moves, `after`, `joined` and `never`: what playing needs.
     pub fn move_parts(&self) -> impl Iterator<Item = Part<'_>> {
@@ -117,6 +124,10 @@ impl Puzzle {
 
     pub fn start_parts(&self) -> impl Iterator<Item = Part<'_>> {
         parts(self.start.iter().map(Part::Step))
+    }
+
+    pub fn after_parts(&self) -> impl Iterator<Item = Part<'_>> {
+        parts(self.after.iter().map(Part::Step))
     }
 
     pub fn all_parts(&self) -> impl Iterator<Item = Part<'_>> {

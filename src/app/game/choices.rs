@@ -5,7 +5,6 @@ use std::hash::Hash;
 use itertools::Itertools;
 
 use super::edits;
-use crate::puzzle::Step;
 use crate::puzzle::board::{Cell, Direction, Piece, State};
 use crate::puzzle::rules::bodies::Bodies;
 use crate::puzzle::rules::{Edit, Game, Play, Rewrite};
@@ -38,7 +37,7 @@ impl Choice {
         let (layout, result) = (game.layout(), edit.rewrite.reduced(state));
         let named = places(&edit.play);
         let changed = || result.cells.iter().map(|&(at, _)| at);
-        let is_slide = matches!(game.puzzle.moves[edit.play.index].steps[0], Step::Slide(_));
+        let is_slide = game.puzzle.moves[edit.play.index].begins_with_slide();
 
         // In `[. x]` the place that is named is a hole, but people point at the piece. A piece that is only made, as
         // a digit is written, is pointed at where it goes.

@@ -6,7 +6,6 @@ use serde::Deserialize;
 use super::choices::{Choice, Choices, Meaning};
 use crate::puzzle::board::{Direction, State};
 use crate::puzzle::rules::Game;
-use crate::puzzle::{PieceWrite, Step};
 use crate::render::picture::{Geometry, Vector};
 
 /// A look that no glyph has. The rules carry a piece's look along, so it shows where one of several equal pieces goes.
@@ -105,9 +104,7 @@ impl Hand<'_> {
 
     fn courses(&self, choice: &Choice, from: Option<usize>, tagged: &State) -> Vec<Course> {
         let (play, layout) = (&choice.edit.play, self.game.layout());
-        let one = &self.game.puzzle.moves[play.index];
-        let is_shove = matches!(one.steps[0], Step::SlideAll(_) | Step::Forced(..) | Step::SettleSteps(..));
-        if is_shove && choice.piece.is_empty() {
+        if self.game.puzzle.moves[play.index].begins_everywhere() && choice.piece.is_empty() {
             return choice.heading.map(Course::Toward).into_iter().collect();
         }
         let Some(from) = from else { return Vec::new() };
@@ -149,9 +146,7 @@ impl Hand<'_> {
     /// a fall, is no way to ask for it.
     fn landings(&self, choice: &Choice, from: usize, tagged: &State) -> Vec<usize> {
         // A light that is switched goes nowhere, though another may come to look like it.
-        if let Step::Rule(rule) = &self.game.puzzle.moves[choice.edit.play.index].steps[0]
-            && rule.right.iter().flatten().any(|write| matches!(write.piece, PieceWrite::Numbered(_)))
-        {
+        if self.game.puzzle.moves[choice.edit.play.index].begins_by_numbering() {
             return Vec::new();
         }
 

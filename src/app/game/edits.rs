@@ -6,7 +6,6 @@ use itertools::Itertools;
 
 use crate::puzzle::board::State;
 use crate::puzzle::rules::{self, Edit, Game, Play, Position, Rewrite};
-use crate::puzzle::{Part, Step};
 use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::Source;
 
@@ -18,8 +17,7 @@ const MOST_CELLS_IN_ALL: usize = 1 << 27;
 pub fn all(game: Game, state: &State) -> Result<Vec<Edit>, Diagnostic> {
     let mut position = Position::at(game, state.clone());
     let batch_size = (MOST_COPIED_CELLS / state.cells.len().max(1)).max(1);
-    let repeats = game.puzzle.move_parts().any(|part| matches!(part, Part::Step(Step::Repeat(_))));
-    if !repeats || state.cells.len() <= batch_size {
+    if !game.puzzle.has_repeat() || state.cells.len() <= batch_size {
         return position.moves(&|_| true);
     }
 
@@ -57,15 +55,5 @@ pub fn written(game: Game, state: &State, text: &str) -> Option<Edit> {
     let requests = rules::requests(game.puzzle, &Source::new("moves", text));
     let [request] = &requests[..] else { return None };
     let outcome = game.resolve(state, request, 1).ok()?;
-    Some(Edit { play: outcome.play, cost: outcome.cost, rewrite: between(state, &outcome.state) })
-}
-
-/// What makes one state of another. A piece may have changed places with one that is alike but for its look.
-pub fn between(before: &State, after: &State) -> Rewrite {
-    let pairs = before.cells.iter().zip(&after.cells).enumerate();
-    let changed = pairs.filter(|(_, (old, new))| old != new || old.look() != new.look());
-    Rewrite {
-        cells: changed.map(|(at, (_, &new))| (at, new)).collect(),
-        counters: after.counters.iter().copied().enumerate().collect(),
-    }
+    Some(Edit { play: outcome.play, cost: outcome.cost, rewrite: Rewrite::between(state, &outcome.state) })
 }

@@ -2,7 +2,7 @@
 
 use super::edits;
 use crate::puzzle::board::{Cell, State};
-use crate::puzzle::rules::{Edit, Game, Play};
+use crate::puzzle::rules::{Edit, Game, Play, Rewrite};
 
 /// A move, and what the state on its other side has that the present one lacks. Boards can be too large to keep whole.
 struct Step {
@@ -102,7 +102,7 @@ impl History {
         last.cells.iter().for_each(|&(at, cell)| before.cells[at] = cell);
         before.counters.clone_from(&last.counters);
         next.rewrite.apply(&mut after);
-        let (both, cost) = (edits::between(&before, &after).reduced(&before), last.cost.saturating_add(next.cost));
+        let (both, cost) = (Rewrite::between(&before, &after).reduced(&before), last.cost.saturating_add(next.cost));
         let is_same = |whole: &Edit| whole.cost <= cost && whole.rewrite.reduced(&before) == both;
         edits::from_cell(game, &before, origin).ok()?.into_iter().filter(is_same).min_by_key(|whole| whole.cost)
     }

@@ -13,7 +13,7 @@ pub use program::without_comments;
 
 use crate::puzzle::board::{Cell, Direction, Floor};
 use crate::puzzle::rules::Request;
-use crate::puzzle::{Number, Puzzle, Reach, Slide, Step};
+use crate::puzzle::{Puzzle, Reach, Slide};
 
 /// Whether a file is worth streaming.
 pub fn is_large(path: &std::path::Path) -> bool {
@@ -92,9 +92,7 @@ impl<'a> Plan<'a> {
 fn sole_shove<'a>(puzzle: &'a Puzzle, request: &Request) -> Option<(&'a Slide, Direction)> {
     let mut meant = Vec::new();
     for one in &puzzle.moves {
-        let ([Step::SlideAll(slide @ Slide { guard: None, .. })], None | Some((Number::Literal(_), _))) =
-            (&one.steps[..], &one.cost)
-        else {
+        let Some(slide) = one.bare_shove() else {
             let may_go_that_way = |facing: &crate::puzzle::board::Facing| {
                 facing.direction.is_none_or(|way| request.is_just(&one.name, way))
             };

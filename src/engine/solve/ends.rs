@@ -12,7 +12,7 @@ use crate::engine::model::Model;
 use crate::engine::sat::{self, Limit, Progress, Search, Unfit};
 use crate::host::{Budget, Stop};
 use crate::puzzle::rules::Game;
-use crate::search::{Rank, Store, Successors};
+use crate::search::{Rank, census};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Listing {
@@ -70,11 +70,15 @@ impl Solver {
         }
 
         let rank = optimal.filter(|own| own.is_shortest).map(|own| own.rank(game.puzzle.sense()));
+        let has_at_most = |states: usize| {
+            let (level, aside) = (LevelSpace::of(game, &lowered, budget), budget.aside(states as u64).budget());
+            census(level.space(), &level.start, self.tuning.sharding(), &aside).stop.is_none()
+        };
         let mut turns = 0_usize;
         let mut is_overtaken = || {
             turns += 1;
             let is_due = turns.is_power_of_two() && turns <= MOST_RIVALLED_TURNS;
-            is_due && has_at_most(&LevelSpace::of(game, &lowered, budget), turns * STATES_PER_TURN, budget) == Ok(true)
+            is_due && has_at_most(turns * STATES_PER_TURN)
         };
         match list_fills(game, &model, rank, budget, visit, &mut is_overtaken) {
             Ok(Ok(listing)) => {
@@ -91,19 +95,6 @@ impl Solver {
 fn has_one_goal_state(model: &Model) -> bool {
     let counts = Counts::new(model);
     Goal::new(model, &counts).states(model, &counts).is_some_and(|states| states.len() == 1)
-}
-
-fn has_at_most(level: &LevelSpace, states: usize, budget: &Budget) -> Result<bool, Stop> {
-    let (mut store, mut expander) = (Store::new(level.start.len(), 0, budget), level.space().expander(budget));
-    let (mut next, mut numbers, mut expanded) = (Successors::default(), Vec::new(), 0);
-    store.number_all(&level.start, &mut numbers)?;
-    while expanded < store.len() && store.len() <= states {
-        next.clear();
-        expander.expand(store.get(expanded), &mut next)?;
-        store.number_all(&next.states, &mut numbers)?;
-        expanded += 1;
-    }
-    Ok(store.len() <= states)
 }
 
 /// `is_overtaken` is asked after each turn that finds no new end.

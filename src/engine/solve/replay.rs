@@ -1,7 +1,7 @@
 //! Plays a route that a search found through the plain rules. Nothing is called a solution before that.
 
 use crate::engine::machine::Change;
-use crate::puzzle::Step;
+use crate::puzzle::Move;
 use crate::puzzle::board::{Direction, Layout, State};
 use crate::puzzle::rules::{Edit, Game, Play, Position, Rewrite};
 use crate::search::Price;
@@ -74,7 +74,7 @@ pub fn follow(game: Game, route: &[Vec<Change>]) -> Result<(Solution, State), Di
 
 fn play(game: Game, route: &[Vec<Change>], sought: Sought) -> Result<(Solution, State), Diagnostic> {
     let (mut solution, mut position) = (Solution::default(), Position::new(game));
-    let only_slides = game.puzzle.moves.iter().all(|one| matches!(one.steps[..], [Step::Slide(_)]));
+    let only_slides = game.puzzle.moves.iter().all(Move::is_one_slide);
     for changes in route {
         let wanted = Change::rewrite(changes, position.state());
         let cheapest = |edits: Vec<Edit>, state: &State| {

@@ -23,6 +23,16 @@ pub struct Rewrite {
 }
 
 impl Rewrite {
+    /// What makes one state of another. A piece may have changed places with one that is alike but for its look.
+    pub fn between(before: &State, after: &State) -> Rewrite {
+        let pairs = before.cells.iter().zip(&after.cells).enumerate();
+        let changed = pairs.filter(|(_, (old, new))| old != new || old.look() != new.look());
+        Rewrite {
+            cells: changed.map(|(at, (_, &new))| (at, new)).collect(),
+            counters: after.counters.iter().copied().enumerate().collect(),
+        }
+    }
+
     pub fn changes(&self, state: &State) -> bool {
         self.cells.iter().any(|&(cell, new)| state.cells[cell] != new)
             || self.counters.iter().any(|&(counter, new)| state.counters[counter] != new)

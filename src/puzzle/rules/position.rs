@@ -3,8 +3,8 @@
 use super::journal::Journal;
 use super::matching::Rewrite;
 use super::{Branch, Game, Outcome, Play, Turn, Variables, placed};
+use crate::puzzle::Step;
 use crate::puzzle::board::State;
-use crate::puzzle::{Part, Step};
 use crate::text::diagnostic::Diagnostic;
 
 pub struct Position<'a> {
@@ -34,8 +34,7 @@ impl<'a> Position<'a> {
     }
 
     pub fn at(game: Game<'a>, state: State) -> Position<'a> {
-        let repeats = game.puzzle.move_parts().any(|part| matches!(part, Part::Step(Step::Repeat(_))));
-        let journal = (!repeats).then(Journal::default);
+        let journal = (!game.puzzle.has_repeat()).then(Journal::default);
         Position { game, state, journal }
     }
 
@@ -62,12 +61,7 @@ impl<'a> Position<'a> {
     }
 
     pub(super) fn edit_for(&self, outcome: Outcome) -> Edit {
-        // A piece may have changed places with one that is alike but for its look.
-        let pairs = self.state.cells.iter().zip(&outcome.state.cells).enumerate();
-        let changed = pairs.filter(|(_, (old, new))| old != new || old.look() != new.look());
-        let cells = changed.map(|(at, (_, &new))| (at, new)).collect();
-        let counters = outcome.state.counters.iter().copied().enumerate().collect();
-        Edit { play: outcome.play, cost: outcome.cost, rewrite: Rewrite { cells, counters } }
+        Edit { rewrite: Rewrite::between(&self.state, &outcome.state), play: outcome.play, cost: outcome.cost }
     }
 
     pub fn make(&mut self, edit: &Edit) {

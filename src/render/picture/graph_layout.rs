@@ -6,8 +6,6 @@ use std::f64::consts::TAU;
 use itertools::Itertools;
 
 use super::geometry::Vector;
-use crate::puzzle::Part;
-use crate::puzzle::Step;
 use crate::puzzle::rules::Game;
 
 /// Each round takes time for every pair of nodes, and a player waits for it. More nodes stay on a circle.
@@ -19,12 +17,7 @@ const LEAST_GAP: f64 = 0.7;
 /// A board of one line is only a list of nodes, unless moves go along it. Any other stays as it is drawn.
 pub fn places(game: Game) -> Vec<Vector> {
     let (puzzle, layout) = (game.puzzle, game.layout());
-    let is_aimed = |part| match part {
-        Part::Step(Step::Slide(_) | Step::SlideAll(_)) => true,
-        Part::Rule(rule) => rule.left.iter().any(|bracket| bracket.items.len() > 1),
-        _ => false,
-    };
-    if layout.rows.min(layout.columns) > 1 || puzzle.move_parts().any(is_aimed) {
+    if layout.rows.min(layout.columns) > 1 || puzzle.follows_the_grid() {
         let places = (0..layout.cells()).map(|cell| layout.place(cell));
         return places.map(|(row, column)| Vector(column as f64, row as f64)).collect();
     }

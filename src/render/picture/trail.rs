@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
+use crate::puzzle::Part;
 use crate::puzzle::board::{Cell, Facing, Floor, State};
 use crate::puzzle::rules::Game;
-use crate::puzzle::{Part, parts};
 
 /// Tracing copies the board for every step.
 const MOST_CELLS: usize = 1 << 10;
@@ -21,7 +21,7 @@ pub fn trail(game: Game, state: &State) -> Vec<Stretch> {
     let (puzzle, layout) = (game.puzzle, game.layout());
     let lays_floor =
         |part| matches!(part, Part::Rule(rule) if rule.right.iter().flatten().any(|write| write.floor.is_some()));
-    if state.cells.len() > MOST_CELLS || !parts(puzzle.after.iter().map(Part::Step)).any(lays_floor) {
+    if state.cells.len() > MOST_CELLS || !puzzle.after_parts().any(lays_floor) {
         return Vec::new();
     }
     let is_only_a_drawing = state.counters.len() != puzzle.counters.len() || state.cells.contains(&Cell::ANY);

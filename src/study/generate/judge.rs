@@ -98,8 +98,7 @@ impl<'a> Judge<'a> {
             spec,
             wishes,
             walker,
-            walking: likeness::walker(&spec.puzzle, models)
-                .map_or(Vec::new(), |own| likeness::walking(&spec.puzzle, own)),
+            walking: likeness::walker(&spec.puzzle, models).map_or(Vec::new(), |own| spec.puzzle.walks_of(own)),
             lessened: wishes.needs.iter().map(|name| spec.puzzle.without(&[name])).collect(),
             for_glances: solver(MOST_GLANCE_STATES),
             for_graphs: solver(allowed.unwrap_or(MOST_GRAPH_STATES)),

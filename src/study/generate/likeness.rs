@@ -5,9 +5,9 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::quality::FixedState;
 use itertools::{Itertools, iproduct};
 
+use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Direction, Floor, Label, Setup, State};
 use crate::puzzle::rules::Game;
-use crate::puzzle::{Class, PieceWrite, Puzzle, Step, Write};
 
 /// The pieces, floors and counters of a board, wherever they are. A level that is half played has other ones.
 #[derive(PartialEq, Eq)]
@@ -114,23 +114,4 @@ pub fn walker(puzzle: &Puzzle, models: &[Setup]) -> Option<Label> {
     let is_single = |label: Label, model: &Setup| model.start.pieces(&model.layout, |own| own == label).count() == 1;
     let labels = models.first()?.start.cells.iter().map(|cell| cell.label()).filter(|label| label.is_piece());
     labels.unique().find(|&label| puzzle.is_steered(label) && models.iter().all(|model| is_single(label, model)))
-}
-
-/// The names of the moves that do nothing but take the walker to another cell.
-pub fn walking(puzzle: &Puzzle, walker: Label) -> Vec<&str> {
-    let is_own = |label: Label| label == walker || label == Label::EMPTY;
-    let is_own_class = |class: &Class| class.iter().all(is_own);
-    let is_own_write =
-        |write: &Write| write.floor.is_none() && !matches!(write.piece, PieceWrite::Label(label) if !is_own(label));
-    let is_walk = |step: &Step| match step {
-        Step::Slide(slide) => is_own_class(&slide.class) && slide.pushing.is_none(),
-        Step::Rule(rule) => {
-            rule.left.iter().flat_map(|bracket| &bracket.items).all(|item| is_own_class(&item.class))
-                && rule.right.iter().flatten().all(is_own_write)
-        }
-        _ => false,
-    };
-    let is_walking =
-        |name: &&str| puzzle.moves.iter().filter(|one| one.name == *name).flat_map(|one| &one.steps).all(is_walk);
-    puzzle.moves.iter().map(|one| one.name.as_str()).unique().filter(is_walking).collect()
 }

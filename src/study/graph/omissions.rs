@@ -1,15 +1,12 @@
 //! What a level becomes without one `after` rule, or one kind of floor.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 
 use super::{Setback, StateGraph};
 use crate::engine::solve::{Answer, Solver};
-use crate::host::{Limits, Resources, Stop};
+use crate::host::Stop;
 use crate::puzzle::board::{Cell, Floor};
 use crate::puzzle::rules::Game;
-use crate::puzzle::{Puzzle, Step};
 use crate::text::diagnostic::Code;
 use crate::text::source::Span;
 
@@ -44,7 +41,7 @@ pub enum Remainder {
 impl StateGraph<'_> {
     pub(super) fn omissions(&self) -> Result<Vec<Omission>, Setback> {
         let (game, mut omissions) = (self.game, Vec::new());
-        for (span, puzzle) in without_each_rule(game.puzzle) {
+        for (span, puzzle) in game.puzzle.without_each_after_rule() {
             let remainder = self.remainder(Game { puzzle: &puzzle, ..game })?;
             omissions.push(Omission { omitted: Omitted::Rule(span), remainder });
         }
@@ -68,14 +65,7 @@ impl StateGraph<'_> {
             return Ok(Remainder::NoLevel);
         }
 
-        let resources = &self.budget.resources;
-        let limits = Limits {
-            timeout: resources.limits.timeout.map(|all| all.saturating_sub(self.budget.progress.started.elapsed())),
-            max_states: Some(LEAST_STATES.max(self.states() as u64 * TIMES_THE_GRAPH)),
-            max_memory: Some(resources.memory_limit().saturating_sub(resources.memory_used())),
-            threads: Some(1),
-        };
-        let solver = Solver::new(Resources::interruptible(limits, Arc::clone(&resources.interrupt)));
+        let solver = Solver::new(self.budget.aside(LEAST_STATES.max(self.states() as u64 * TIMES_THE_GRAPH)));
         match solver.solve(game).result {
             Ok(Answer::Solved(solution)) => Ok(solution
                 .score
@@ -87,26 +77,4 @@ impl StateGraph<'_> {
             Err(_) => Ok(Remainder::NoLevel),
         }
     }
-}
-
-/// The puzzle without each step of `after` in turn; or, where a step has several rules, without each of those.
-fn without_each_rule(puzzle: &Puzzle) -> impl Iterator<Item = (Span, Puzzle)> {
-    let places = puzzle.after.iter().enumerate().flat_map(|(index, step)| match step {
-        Step::Forced(_, rules, _) if rules.len() > 1 => {
-            rules.iter().enumerate().map(|(nth, rule)| (index, Some(nth), &rule.span)).collect()
-        }
-        Step::Forced(_, rules, _) => rules.iter().map(|rule| (index, None, &rule.span)).collect(),
-        Step::SettleSteps(_, span) => vec![(index, None, span)],
-        Step::SlideAll(slide) => vec![(index, None, &slide.span)],
-        // These leave the player a choice, and so are never in `after`.
-        _ => Vec::new(),
-    });
-    places.map(|(index, rule, span)| {
-        let mut fewer = puzzle.without(&[""; 0]);
-        match (&mut fewer.after[index], rule) {
-            (Step::Forced(_, rules, _), Some(nth)) => drop(rules.remove(nth)),
-            _ => drop(fewer.after.remove(index)),
-        }
-        (span.clone(), fewer)
-    })
 }
