@@ -68,7 +68,7 @@ impl Counts {
             present = present | model.domains[var as usize];
         }
         let (mut may_rise, mut may_fall, mut steady) = (Values::NONE, Values::NONE, None::<Vec<_>>);
-        for op in model.ops() {
+        for op in model.stamps().map(|stamp| stamp.op) {
             if plainly_conserves(model, op) {
                 steady = Some(Vec::new());
                 continue;
@@ -81,7 +81,7 @@ impl Counts {
                 .get_or_insert_with(|| net.to_vec())
                 .retain(|change| net.contains(change) && !(unknown.made | unknown.removed).has(change.0));
         }
-        let steady = steady.filter(|_| model.flat().is_some()).unwrap_or_default();
+        let steady = steady.filter(|_| model.is_flat()).unwrap_or_default();
         Counts {
             start,
             may_rise,
@@ -140,11 +140,11 @@ pub fn permutation(model: &Model, op: &Op) -> Option<SmallVec<[(Var, Var); 4]>> 
 /// so shows that it is conserved, and lets the op be run backward. True if any was added.
 pub fn spell_out_uniqueness(model: &mut Model, counts: &Counts) -> bool {
     let doubtful = counts.unique() & counts.may_fall;
-    if doubtful.is_empty() || model.flat().is_none() {
+    if doubtful.is_empty() || !model.is_flat() {
         return false;
     }
     let (Model { moves, domains, vocabulary, .. }, mut has_added) = (model, false);
-    for op in moves {
+    for op in moves.iter_mut() {
         let is_live = |var: Var| !vocabulary.is_counter(var) && domains[var as usize].only().is_none();
         let pinned = op.tests.iter().filter(|test| is_live(test.0)).filter_map(|test| test.1.only());
         let pinned = pinned.collect::<Values>() & doubtful;

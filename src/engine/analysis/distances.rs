@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Counts, Goal, Invariant, Network};
-use crate::engine::model::{Model, Op, Source, Value, Values, Var};
+use crate::engine::model::{Model, Op, Placed, Source, Value, Values, Var};
 use crate::search::Price;
 
 /// More like pieces than this fill the board, and their distances are not worth the time.
@@ -42,17 +42,20 @@ impl Distances {
             .iter()
             .filter(|&value| (1..=MOST_PIECES).contains(&counts.of(value)) && !model.vocabulary.is_later_part(value));
         let shifts = candidates.filter_map(|value| {
-            let shifts: Vec<_> = ops.iter().map(|op| shift(model, op, value)).collect::<Option<_>>()?;
-            Some((
-                value,
-                shifts.into_iter().enumerate().filter_map(|(op, shift)| Some((op, shift?))).collect::<Vec<_>>(),
-            ))
+            let (mut shifts, mut first) = (Vec::new(), 0);
+            for stamp in ops.stamps() {
+                if let Some((from, to)) = shift(model, stamp.op, value)? {
+                    shifts.extend((first..).zip(stamp.shifts.iter().map(|by| (from + by, to + by))));
+                }
+                first += stamp.shifts.len();
+            }
+            Some((value, shifts))
         });
         let (mut tables, mut owner) = (vec![Vec::new(); Values::LIMIT], vec![None; ops.len()]);
         // What every move shifts, such as the one hole, comes last and so is left out.
         let is_everywhere = |shifts: &[(usize, (Var, Var))], value| {
-            shifts.iter().all(|&(op, (from, _))| ops[op].allowed(from, &model.domains).only() == Some(value))
-                && shifts.len() == ops.len()
+            shifts.len() == ops.len()
+                && shifts.iter().all(|&(op, (from, _))| ops[op].allowed(from, &model.domains).only() == Some(value))
         };
         for (value, shifts) in
             shifts.sorted_by_cached_key(|(value, shifts)| (is_everywhere(shifts, *value), shifts.len()))
@@ -63,7 +66,7 @@ impl Distances {
             }
             shifts.iter().for_each(|&(op, shift)| owner[op] = Some(shift));
             let backward =
-                shifts.iter().map(|&(op, (from, to))| (to, from, Price::of_move(ops[op].cost.fixed().unwrap_or(0))));
+                shifts.iter().map(|&(op, (from, to))| (to, from, Price::of_move(ops.nth(op).op.cost.fixed().unwrap_or(0))));
             let ends = (0..cells).filter(|&cell| goal.allowed[cell].has(value));
             tables[usize::from(value)] = Network::new(cells, backward).prices_from(ends);
         }
@@ -86,8 +89,8 @@ impl Distances {
     }
 
     /// Whether an op puts a piece where it can never get to a goal from.
-    pub fn is_fatal(&self, op: &Op) -> bool {
-        op.writes.iter().any(|write| matches!(write.1, Source::Const(value) if self.is_dead(write.0, value)))
+    pub fn is_fatal(&self, Placed { op, shift }: Placed) -> bool {
+        op.writes.iter().any(|write| matches!(write.1, Source::Const(value) if self.is_dead(write.0 + shift, value)))
     }
 
     #[inline]

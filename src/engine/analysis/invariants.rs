@@ -73,7 +73,7 @@ pub fn by_parity(model: &Model, counts: &Counts, goals: &[Vec<u64>]) -> Option<I
         matches!(model.vocabulary.meaning(var), Meaning::Content(_))
             && counts.of(model.start[var as usize] as Value) == 1
     };
-    let ops = model.flat().filter(|_| vars.iter().all(is_single))?;
+    let ops = vars.iter().all(is_single).then(|| model.flat())??;
     let permutations: Vec<_> = ops.iter().map(|op| permutation(model, op)).collect::<Option<_>>()?;
     let place = |state: &[u64], value: u64| vars.iter().copied().find(|&var| state[var as usize] == value);
     let odd_goals: Vec<bool> = goals

@@ -121,7 +121,7 @@ impl Model {
             vocabulary: self.vocabulary.clone(),
             start: self.start.clone(),
             domains: self.domains.clone(),
-            moves: ops,
+            moves: ops.into(),
             later: None,
             score: None,
             goal: self.goal.clone(),

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::slides::{Mover, put_down};
+use super::slides::Mover;
 use super::{Bound, Grounder, Refusal};
 use crate::engine::core::{CONTENT, Expr, Slide};
 use crate::engine::model::*;
@@ -30,12 +30,8 @@ impl Grounder<'_> {
                 for (end, distance) in self.paths(slide, &mover, piece) {
                     self.spend(1)?;
                     self.bind(slide.end, Bound::Known(end[0] as i64));
-                    let mut op = Op::default();
-                    op.tests.extend(piece.iter().enumerate().map(|(nth, &cell)| (cell as Var, mover.part(nth))));
-                    let entered = end.iter().filter(|cell| !piece.contains(cell));
-                    op.tests.extend(entered.map(|&cell| (cell as Var, Values::of(EMPTY))));
+                    let mut op = mover.leap(piece, &end);
                     if self.add_tests(&mut op, tests.iter().copied())?.is_some() {
-                        put_down(&mut op, &mover, piece, &end);
                         op.cost = Cost::Fixed(self.least_cost(slide, cost, distance..places.len())?);
                         into.push(op);
                     }

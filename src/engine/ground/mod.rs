@@ -8,6 +8,7 @@ mod patterns;
 mod plan;
 mod relaxation;
 mod slides;
+mod templates;
 mod terms;
 mod vocabulary;
 
@@ -76,23 +77,13 @@ pub fn ground(program: &Program, effort: Effort, budget: &Budget) -> Result<(Mod
     plan::check(program, effort)?;
     let survey = Survey::of(program);
     let mut grounder = Grounder::new(program, &survey, effort, budget)?;
-    let mut plan = grounder.plan()?;
-    plan.prune(&mut grounder.model);
-    grounder.add_conditions()?;
-
-    plan.split_terms(&grounder.model);
-    grounder.model.moves = match effort.most_fused {
-        _ if plan.is_flat() => plan.into_moves(),
-        None => return Err(Refusal::Steps),
-        Some(most) => {
-            let unique = (0..program.alphabet.contents.len() as Value).filter(|&own| grounder.is_lone(Values::of(own)));
-            let unique = unique.collect();
-            grounder.model.moves = fusion::fuse(&plan, &grounder.model, unique, most, budget)?;
-            grounder.model.prune();
-            grounder.model.split_terms();
-            std::mem::take(&mut grounder.model.moves)
-        }
-    };
+    if let Some(moves) = grounder.templates()? {
+        grounder.model.moves = moves;
+        grounder.model.prune();
+        grounder.add_conditions()?;
+    } else {
+        grounder.add_steps()?;
+    }
     grounder.model.split_copies();
     budget.check()?;
     grounder.model.heed_never();
@@ -213,6 +204,26 @@ impl<'a> Grounder<'a> {
         *self.lone.entry(values).or_insert_with(is_lone)
     }
 
+    /// Grounds the moves step by step, and then the conditions.
+    fn add_steps(&mut self) -> Result<(), Refusal> {
+        let mut plan = self.plan()?;
+        plan.prune(&mut self.model);
+        self.add_conditions()?;
+        plan.split_terms(&self.model);
+        if plan.is_flat() {
+            self.model.moves = plan.into_moves().into();
+            return Ok(());
+        }
+
+        let most = self.effort.most_fused.ok_or(Refusal::Steps)?;
+        let contents = 0..self.program.alphabet.contents.len() as Value;
+        let unique = contents.filter(|&own| self.is_lone(Values::of(own))).collect();
+        self.model.moves = fusion::fuse(&plan, &self.model, unique, most, self.budget)?.into();
+        self.model.prune();
+        self.model.split_terms();
+        Ok(())
+    }
+
     /// Conditions on whole states come after the moves, since they need only be laid where pieces can really get.
     fn add_conditions(&mut self) -> Result<(), Refusal> {
         self.budget.check()?;
@@ -229,7 +240,7 @@ impl<'a> Grounder<'a> {
     }
 
     fn finish(mut self) -> Result<(Model, Reservation), Refusal> {
-        self.memory.cover(self.model.ops().count() * BYTES_PER_OP)?;
+        self.memory.cover(self.model.op_count() * BYTES_PER_OP)?;
         Ok((self.model, self.memory))
     }
 }

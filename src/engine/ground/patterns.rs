@@ -1,5 +1,6 @@
 //! Lays the patterns of a query wherever they can ever match.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -8,6 +9,7 @@ use smallvec::SmallVec;
 use super::{Bound, Grounder, Refusal, values_of};
 use crate::engine::core::{CONTENT, Expr, LAYERS, Offset, Order, Pattern, Query, Register};
 use crate::engine::model::*;
+use crate::puzzle::{Axis, Comparison};
 
 /// Takes an op with the tests of one possible match, and where its patterns lie.
 pub type Visit<'v, 'a> = dyn FnMut(&mut Grounder<'a>, Op, &[&Placement]) -> Result<(), Refusal> + 'v;
@@ -129,7 +131,7 @@ struct Join<'j> {
 impl<'a> Grounder<'a> {
     /// Visits each way to lay a query, in its order. Its guard is left to the caller.
     pub(super) fn matches(&mut self, query: &Query, heeds: &Heeds, visit: &mut Visit<'_, 'a>) -> Result<(), Refusal> {
-        let laid: Vec<Rc<Laid>> = query.patterns.iter().map(|pattern| self.laid(pattern, query.order)).try_collect()?;
+        let laid: Vec<Rc<Laid>> = query.patterns.iter().map(|pattern| self.laid(pattern, query)).try_collect()?;
         self.effort.covers(
             laid.iter().fold(1_usize, |ways, one| ways.saturating_mul(one.placements.len())) / super::TRIES_PER_OP,
         )?;
@@ -139,17 +141,30 @@ impl<'a> Grounder<'a> {
         self.combine(&Join { query, laid: &laid, stages: &stages, heeds }, &mut Vec::new(), Op::default(), visit)
     }
 
-    fn laid(&mut self, pattern: &Pattern, order: Order) -> Result<Rc<Laid>, Refusal> {
+    fn laid(&mut self, pattern: &Pattern, query: &Query) -> Result<Rc<Laid>, Refusal> {
         if let [item] = &pattern.items[..]
             && let Some((var, _)) = self.known_place(values_of(&item.classes[CONTENT]))
         {
-            return self.lay(pattern, order, var as usize..var as usize + 1).map(Rc::new);
+            return self.lay(pattern, query.order, var as usize..var as usize + 1).map(Rc::new);
         }
         if !self.laid.contains_key(&std::ptr::from_ref(pattern)) {
-            let laid = self.lay(pattern, order, 0..self.program.layout.cells())?;
+            let laid = self.lay(pattern, query.order, self.anchors(pattern, query))?;
             self.laid.insert(pattern, Rc::new(laid));
         }
         Ok(Rc::clone(&self.laid[&std::ptr::from_ref(pattern)]))
+    }
+
+    /// The cells where the anchor may lie: those of one row, if a test names it.
+    fn anchors(&self, pattern: &Pattern, query: &Query) -> Range<usize> {
+        let (layout, anchor) = (&self.program.layout, &pattern.items[pattern.anchor]);
+        let named_row = |test: &Expr| match test {
+            Expr::Compare(Comparison::Equal, pair) if pair[0] == Expr::Coordinate(Axis::Row, anchor.place) => {
+                usize::try_from(pair[1].constant()?).ok().filter(|row| (1..=layout.rows).contains(row))
+            }
+            _ => None,
+        };
+        let row = query.tests.iter().find_map(named_row).filter(|_| anchor.is_solid());
+        row.map_or(0..layout.cells(), |row| (row - 1) * layout.columns..row * layout.columns)
     }
 
     /// The known test that finds the one cell where any of some contents can be, if there is such a test.
@@ -161,7 +176,7 @@ impl<'a> Grounder<'a> {
         })
     }
 
-    fn lay(&mut self, pattern: &Pattern, order: Order, anchors: std::ops::Range<usize>) -> Result<Laid, Refusal> {
+    fn lay(&mut self, pattern: &Pattern, order: Order, anchors: Range<usize>) -> Result<Laid, Refusal> {
         let admitted = pattern.items.iter().map(|item| item.classes.each_ref().map(values_of)).collect_vec();
         let offsets = (0..pattern.items.len()).map(|item| pattern.offset(pattern.anchor, item)).collect();
         let lengths = vec![0; pattern.items.len()];

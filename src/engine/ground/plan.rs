@@ -66,7 +66,7 @@ impl Plan {
 
     /// Narrows the model's domains, and drops or simplifies whatever that decides.
     pub fn prune(&mut self, model: &mut Model) {
-        model.domains = model.reachable(&self.tables.iter().flatten().map(|step| &step.op).collect_vec());
+        model.domains = model.reachable(&self.tables.iter().flatten().map(|step| (&step.op).into()).collect_vec());
         for table in &mut self.tables {
             table.retain_mut(|step| step.op.simplify(&model.domains, &model.vocabulary).is_some());
         }

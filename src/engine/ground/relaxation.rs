@@ -55,7 +55,7 @@ pub fn relax(program: &Program, effort: Effort, budget: &Budget) -> Result<(Mode
     statements.into_iter().try_for_each(|stmt| grounder.relax(stmt, &mut ops))?;
     ops.iter_mut().for_each(|op| op.cost = Cost::Fixed(0));
 
-    grounder.model.moves = moves;
+    grounder.model.moves = moves.into();
     grounder.model.later = Some(Later { ops, uniform_cost: program.uniform_cost() });
     grounder.model.prune();
     grounder.add_conditions()?;
@@ -66,10 +66,7 @@ pub fn relax(program: &Program, effort: Effort, budget: &Budget) -> Result<(Mode
 fn has_own_ops(stmt: &Stmt, program: &Program) -> bool {
     match stmt {
         Stmt::Rewrite(_) => true,
-        Stmt::Slide(slide) => {
-            let is_bare = slide.pick.tests.is_empty() && slide.arrival == Expr::TRUE;
-            is_bare && slide.reach == Reach::OneCell && slides::is_simple(slide, program)
-        }
+        Stmt::Slide(slide) => slides::is_bare(slide, program),
         _ => false,
     }
 }

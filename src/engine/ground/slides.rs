@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::{Bound, Emit, Grounder, Refusal, values_of};
-use crate::engine::core::{CONTENT, Program, Slide};
+use crate::engine::core::{CONTENT, Expr, Program, Slide};
 use crate::engine::model::*;
 use crate::puzzle::Reach;
 use crate::puzzle::board::Piece;
@@ -26,17 +26,41 @@ impl Mover {
         }
     }
 
+    /// Rows and columns from its first cell.
+    pub fn offsets(&self) -> &[(isize, isize)] {
+        match self {
+            Mover::Rigid(shape) => &shape.offsets,
+            Mover::Single(_) => &[(0, 0)],
+        }
+    }
+
     pub fn part(&self, nth: usize) -> Values {
         match self {
             Mover::Rigid(shape) => Values::of(shape.first + nth as Value),
             Mover::Single(values) => *values,
         }
     }
+
+    /// The op that takes it from some cells to others, whatever lies between.
+    pub fn leap(&self, from: &[usize], to: &[usize]) -> Op {
+        let mut op = Op::default();
+        op.tests.extend(from.iter().enumerate().map(|(nth, &cell)| (cell as Var, self.part(nth))));
+        let entered = to.iter().filter(|cell| !from.contains(cell));
+        op.tests.extend(entered.map(|&cell| (cell as Var, Values::of(EMPTY))));
+        put_down(&mut op, self, from, to);
+        op
+    }
 }
 
 /// Whether a slide moves just the piece that it picks, and that along a line.
 pub fn is_simple(slide: &Slide, program: &Program) -> bool {
     slide.reach != Reach::AnyPath && moves_one_piece(slide, program)
+}
+
+/// Whether it does so by one cell, and on no condition.
+pub fn is_bare(slide: &Slide, program: &Program) -> bool {
+    let is_free = slide.pick.tests.is_empty() && slide.arrival == Expr::TRUE;
+    is_free && slide.reach == Reach::OneCell && moves_one_piece(slide, program)
 }
 
 pub fn moves_one_piece(slide: &Slide, program: &Program) -> bool {
@@ -154,7 +178,7 @@ impl<'a> Grounder<'a> {
     }
 }
 
-pub fn put_down(op: &mut Op, mover: &Mover, from: &[usize], to: &[usize]) {
+fn put_down(op: &mut Op, mover: &Mover, from: &[usize], to: &[usize]) {
     let left = || from.iter().filter(|cell| !to.contains(cell));
     op.writes.reserve_exact(left().count() + to.len());
     left().for_each(|&cell| op.writes.push((cell as Var, Source::Const(EMPTY))));

@@ -36,7 +36,7 @@ pub fn empty_model(program: &Program, survey: &Survey) -> Result<Model, Refusal>
     }
     keep_in_lanes(program, &vocabulary, &start, &mut domains);
     let (goal, never) = (Term::FALSE, Term::FALSE);
-    Ok(Model { vocabulary, start, domains, moves: Vec::new(), later: None, goal, never, score: None })
+    Ok(Model { vocabulary, start, domains, moves: Ops::default(), later: None, goal, never, score: None })
 }
 
 /// A long piece that only ever goes `lengthwise` stays in its rows or columns, so it need not be laid in the others.

@@ -15,7 +15,7 @@ pub use plain::Plain;
 use crate::engine::analysis::Counts;
 pub use crate::engine::core::Change;
 use crate::engine::ground::Refusal;
-use crate::engine::model::{Halt, Model, Op, Value, Values, Var};
+use crate::engine::model::{Halt, Model, Op, Ops, Value, Values, Var};
 use crate::host::{Budget, Reservation, Stop};
 use crate::search::Space;
 
@@ -103,7 +103,7 @@ pub enum MachineKind {
 impl<'a> Build<'a> {
     pub fn machines(self, wants_backward: bool, budget: &Budget) -> Result<Machines<'a>, Refusal> {
         let model = self.model;
-        if model.flat().is_none() {
+        if !model.is_flat() {
             let interpreter = self.lowered.and_then(|lowered| lowered.interpreter(budget)).ok_or(Refusal::Steps)?;
             let forward = Box::new(Interpreted { interpreter, model });
             return Ok(Machines { forward, backward: None, kind: MachineKind::Interpreter, _memory: None });
@@ -113,12 +113,12 @@ impl<'a> Build<'a> {
         if let Some((background, ops)) =
             self.background().and_then(|background| Some((background, model.exact_moves(most_ops)?)))
         {
-            let machine = |ops: &[Op], direction| {
-                let sparse = sparse::Sparse::new(model, (ops.iter(), direction), self.counts, (background, None))?;
+            let machine = |ops: &Ops, direction| {
+                let sparse = sparse::Sparse::new(model, (ops.placed(), direction), self.counts, (background, None))?;
                 Some(Box::new(sparse) as Box<dyn Machine>)
             };
             if let Some(forward) = machine(&ops, Direction::Forward) {
-                let backward = wants_backward.then(|| machine(&reverse(&ops)?, Direction::Backward)).flatten();
+                let backward = wants_backward.then(|| machine(&reverse(&ops)?.into(), Direction::Backward)).flatten();
                 let added = ops.len().saturating_sub(model.moves.len());
                 let _memory = Some(budget.reserve(added * BYTES_PER_SPLIT_OP / 2)?);
                 return Ok(Machines { forward, backward, kind: MachineKind::Sparse, _memory });

@@ -6,6 +6,12 @@ pub struct Lists<T> {
     items: Vec<T>,
 }
 
+impl<T> Default for Lists<T> {
+    fn default() -> Lists<T> {
+        Lists { starts: vec![0], items: Vec::new() }
+    }
+}
+
 impl<T: Copy + Default> Lists<T> {
     pub fn new(keys: usize, pairs: impl Iterator<Item = (usize, T)>) -> Lists<T> {
         let pairs: Vec<(usize, T)> = pairs.collect();
@@ -17,7 +23,27 @@ impl<T: Copy + Default> Lists<T> {
             items[starts[key + 1] as usize] = item;
             starts[key + 1] += 1;
         }
+        starts.pop();
         Lists { starts, items }
+    }
+}
+
+impl<T> Lists<T> {
+    /// Adds an item to the open list, which follows all the others.
+    #[inline]
+    pub fn push(&mut self, item: T) {
+        self.items.push(item);
+    }
+
+    #[inline]
+    pub fn open(&mut self) -> &mut [T] {
+        &mut self.items[self.starts[self.starts.len() - 1] as usize..]
+    }
+
+    /// Gives the open list the next key.
+    #[inline]
+    pub fn close(&mut self) {
+        self.starts.push(self.items.len() as u32);
     }
 
     /// All the lists, one after another.

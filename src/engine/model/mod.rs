@@ -3,13 +3,17 @@
 mod bodies;
 mod lists;
 mod op;
+mod ops;
 mod reach;
 mod term;
 mod values;
 
+use std::borrow::Cow;
+
 pub use bodies::{BodyTerm, Joints, Link, Question};
 pub use lists::Lists;
 pub use op::{Cost, Op, Source};
+pub use ops::{Ops, Placed, Stamp, Template};
 pub use term::Term;
 pub use values::*;
 
@@ -29,7 +33,7 @@ pub struct Model {
     /// For each variable, at least the values that it can reach.
     pub domains: Vec<Values>,
     /// In a *flat* model, exactly the moves. Otherwise, how they may begin.
-    pub moves: Vec<Op>,
+    pub moves: Ops,
     /// `None` in a flat model.
     pub later: Option<Later>,
     pub goal: Term,
@@ -48,14 +52,26 @@ pub struct Later {
 }
 
 impl Model {
+    pub fn is_flat(&self) -> bool {
+        self.later.is_none()
+    }
+
     /// The moves, if each is a single op.
     pub fn flat(&self) -> Option<&[Op]> {
-        self.later.is_none().then_some(&self.moves)
+        self.is_flat().then(|| &self.moves[..])
     }
 
     /// Ops of which one stands for each move, at no greater cost. They may also do what no move can.
-    pub fn single_moves(&self) -> Option<&[Op]> {
+    pub fn single_moves(&self) -> Option<&Ops> {
         self.later.as_ref().is_none_or(|later| later.ops.is_empty()).then_some(&self.moves)
+    }
+
+    pub fn stamps(&self) -> impl Iterator<Item = Stamp<'_>> {
+        self.moves.stamps().chain(self.later.iter().flat_map(|later| &later.ops).map(Stamp::from))
+    }
+
+    pub fn op_count(&self) -> usize {
+        self.moves.len() + self.later.as_ref().map_or(0, |later| later.ops.len())
     }
 
     pub fn ops(&self) -> impl Iterator<Item = &Op> {
@@ -78,7 +94,7 @@ impl Model {
         if let Some(later) = &self.later {
             return later.uniform_cost;
         }
-        let mut costs = self.moves.iter().map(|op| op.cost.fixed());
+        let mut costs = self.moves.stamps().map(|stamp| stamp.op.cost.fixed());
         let first = costs.next().unwrap_or(Some(1))?;
         costs.all(|cost| cost == Some(first)).then_some(first)
     }
@@ -86,7 +102,8 @@ impl Model {
     /// Replaces terms by tests, where that takes few enough ops: a table lookup is far cheaper than a term.
     pub fn split_terms(&mut self) {
         if self.is_worth_splitting(self.moves.iter()) {
-            self.moves = std::mem::take(&mut self.moves).into_iter().flat_map(|op| self.split_on_terms(op)).collect();
+            let ops = std::mem::take(&mut *self.moves);
+            *self.moves = ops.into_iter().flat_map(|op| self.split_on_terms(op)).collect();
         }
     }
 
@@ -97,7 +114,7 @@ impl Model {
     }
 
     pub fn is_worth_splitting<'o>(&self, ops: impl ExactSizeIterator<Item = &'o Op> + Clone) -> bool {
-        if ops.clone().all(|op| op.terms().next().is_none()) {
+        if !ops.clone().any(Op::has_terms) {
             return false;
         }
         let cases: usize = ops.clone().map(|op| op.cases(&self.vars_to_split(op), &self.domains)).sum();
@@ -113,20 +130,19 @@ impl Model {
     /// Replaces copies by constants, while all the moves still take one lookup for each chunk.
     pub fn split_copies(&mut self) {
         let is_constant = |op: &Op| op.writes.iter().all(|write| matches!(write.1, Source::Const(_)));
-        if !self.moves.iter().all(is_constant)
+        if !self.moves.stamps().all(|stamp| is_constant(stamp.op))
             && let Some(split) = self.split_moves(MOST_CASES_OF_AN_OP, is_constant)
         {
-            self.moves = split;
+            self.moves = split.into();
         }
     }
 
     /// The moves as ops that are all [exact](Op::is_exact), if there are at most so many.
-    pub fn exact_moves(&self, most: usize) -> Option<std::borrow::Cow<'_, [Op]>> {
-        let ops = self.flat()?;
-        if ops.iter().all(|op| op.is_exact(&self.domains)) {
-            return Some(ops.into());
+    pub fn exact_moves(&self, most: usize) -> Option<Cow<'_, Ops>> {
+        if self.is_flat() && self.moves.stamps().all(|stamp| stamp.op.is_exact(&self.domains)) {
+            return Some(Cow::Borrowed(&self.moves));
         }
-        self.split_moves(most, |op| op.is_exact(&self.domains)).map(Into::into)
+        self.split_moves(most, |op| op.is_exact(&self.domains)).map(|ops| Cow::Owned(ops.into()))
     }
 
     /// The moves, those that are not yet fine split on all that they read and overwrite.

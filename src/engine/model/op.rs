@@ -148,12 +148,22 @@ impl Op {
         self.guard.iter().chain(computed).chain(cost).map(|term| &**term)
     }
 
+    pub fn has_terms(&self) -> bool {
+        let is_computed = |write: &(Var, Source)| matches!(write.1, Source::Computed(_));
+        self.guard.is_some() || self.cost.fixed().is_none() || self.writes.iter().any(is_computed)
+    }
+
     /// Simplifies it for the domains. `None` if it can never apply or raise an error.
     pub fn simplify(&mut self, domains: &[Values], vocabulary: &Vocabulary) -> Option<()> {
-        for test in &mut self.tests {
-            test.1 = Some(test.1 & domains[test.0 as usize]).filter(|values| !values.is_empty())?;
+        let mut is_any_idle = false;
+        for (var, values) in &mut self.tests {
+            let domain = domains[*var as usize];
+            *values = Some(*values & domain).filter(|values| !values.is_empty())?;
+            is_any_idle |= *values == domain;
         }
-        self.tests.retain(|test| test.1 != domains[test.0 as usize]);
+        if is_any_idle {
+            self.tests.retain(|test| test.1 != domains[test.0 as usize]);
+        }
         while let Some(guard) = self.guard.take() {
             let guard = guard.simplified(&|var| self.allowed(var, domains));
             let harmless = guard.conjuncts().iter().take_while(|term| !term.may_fault()).count();
@@ -236,6 +246,7 @@ impl Op {
     }
 
     /// Each written variable with its value before and after, if the op fixes all of those.
+    #[inline]
     pub fn changes(&self, domains: &[Values]) -> impl Iterator<Item = Option<(Var, Value, Value)>> {
         self.writes.iter().map(|(var, source)| match source {
             Source::Const(new) => Some((*var, self.allowed(*var, domains).only()?, *new)),
@@ -245,7 +256,7 @@ impl Op {
 
     /// Whether it has no terms, and fixes all that it changes.
     pub fn is_exact(&self, domains: &[Values]) -> bool {
-        self.terms().next().is_none() && self.changes(domains).all(|change| change.is_some())
+        self.guard.is_none() && self.cost.fixed().is_some() && self.changes(domains).all(|change| change.is_some())
     }
 
     /// For each variable that it overwrites, where the old value is afterwards. `None` if one is lost or doubled.

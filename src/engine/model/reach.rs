@@ -2,14 +2,17 @@
 
 use foldhash::HashMap;
 
-use super::{Model, Op, Source, Term, Value, Values, Var};
+use super::{Model, Op, Placed, Source, Term, Value, Values, Var};
 
 impl Model {
     /// Narrows the domains, and drops or simplifies whatever that decides.
     pub fn prune(&mut self) {
-        self.domains = self.reachable(&Vec::from_iter(self.ops()));
-        for ops in [&mut self.moves].into_iter().chain(self.later.as_mut().map(|later| &mut later.ops)) {
-            ops.retain_mut(|op| op.simplify(&self.domains, &self.vocabulary).is_some());
+        let mut ops = Vec::with_capacity(self.op_count());
+        self.stamps().for_each(|stamp| ops.extend(stamp.placed()));
+        self.domains = self.reachable(&ops);
+        self.moves.simplify(&self.domains, &self.vocabulary);
+        if let Some(later) = &mut self.later {
+            later.ops.retain_mut(|op| op.simplify(&self.domains, &self.vocabulary).is_some());
         }
         let allowed = |var: Var| self.domains[var as usize];
         for term in [&mut self.goal, &mut self.never].into_iter().chain(&mut self.score) {
@@ -18,7 +21,7 @@ impl Model {
     }
 
     /// The domains that some ops lead to from the start.
-    pub fn reachable(&self, ops: &[&Op]) -> Vec<Values> {
+    pub fn reachable(&self, ops: &[Placed]) -> Vec<Values> {
         const END: u32 = u32::MAX;
         let first = |(var, &value): (Var, &u64)| {
             if self.vocabulary.wide(var).is_some() { Values::ALL } else { Values::of(value as Value) }
@@ -32,15 +35,16 @@ impl Model {
         let mut is_queued = vec![false; reached.len()];
         loop {
             for index in due.drain(..) {
-                let op = ops[index as usize];
-                if let Some(&(var, values)) =
-                    op.tests.iter().find(|&&(var, values)| (values & reached[var as usize]).is_empty())
+                let placed @ Placed { op, shift } = ops[index as usize];
+                if let Some((var, values)) =
+                    placed.tests().find(|&(var, values)| (values & reached[var as usize]).is_empty())
                 {
                     next_waiting[index as usize] = (std::mem::replace(&mut first_waiting[var as usize], index), values);
                     continue;
                 }
                 let is_first_time = !std::mem::replace(&mut has_fired[index as usize], true);
-                for &(var, ref source) in &op.writes {
+                for (var, source) in &op.writes {
+                    let var = var + shift;
                     let values = match source {
                         Source::Const(value) => Values::of(*value),
                         Source::Copy(from) => {
@@ -79,7 +83,7 @@ impl Model {
                 tests.iter().flatten().fold(0, |sum, test| sum ^ test.0)
                     ^ writes.iter().flatten().fold(0, |sum, write| sum ^ write.0)
             };
-            std::hint::black_box(due.iter().fold(0, |sum, &index| sum ^ touch(ops[index as usize])));
+            std::hint::black_box(due.iter().fold(0, |sum, &index| sum ^ touch(ops[index as usize].op)));
         }
     }
 
@@ -92,7 +96,7 @@ impl Model {
                 *known = *known | values;
             }
         }
-        if forbidden.is_empty() || self.flat().is_none() || self.never.may_fault() {
+        if forbidden.is_empty() || !self.is_flat() || self.never.may_fault() {
             return;
         }
         self.moves.retain_mut(|op| {

@@ -40,7 +40,10 @@ pub fn remove(model: &mut Model, counts: &Counts) -> usize {
 /// The cells whose piece can vanish, and which no term tells from an empty cell.
 fn unseen_pieces(model: &Model, counts: &Counts) -> Vec<Var> {
     let fading = counts.may_fall & !counts.may_rise & !Values::of(EMPTY);
-    let Some(ops) = model.flat().filter(|_| !fading.is_empty()) else { return Vec::new() };
+    if fading.is_empty() || !model.is_flat() {
+return Vec::new();
+}
+
     let piece = |cell: usize| model.start[cell] as Value;
     let may_vanish = |cell: usize| fading.has(piece(cell)) && model.domains[cell].has(EMPTY);
     let mut is_unseen: Vec<bool> = (0..model.vocabulary.layout.cells()).map(may_vanish).collect();
@@ -50,10 +53,10 @@ fn unseen_pieces(model: &Model, counts: &Counts) -> Vec<Var> {
         }
         true
     };
-    for term in [&model.goal, &model.never].into_iter().chain(ops.iter().flat_map(Op::terms)) {
+    for term in [&model.goal, &model.never].into_iter().chain(model.ops().flat_map(Op::terms)) {
         term.every_read(&mut see);
     }
-    for (_, source) in ops.iter().flat_map(|op| &op.writes) {
+    for (_, source) in model.ops().flat_map(|op| &op.writes) {
         if let Source::Copy(from) = source {
             see(*from, &|value| Some(value.into()));
         }

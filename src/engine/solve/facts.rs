@@ -28,7 +28,7 @@ impl Facts {
             if let Some(distances) = &distances {
                 refute(&|| distances.stranded(model))?;
                 let before = model.moves.len();
-                model.moves.retain(|op| !distances.is_fatal(op));
+                model.moves.retain_placed(|op| !distances.is_fatal(op));
                 if model.moves.len() < before {
                     dropped_ops += before - model.moves.len();
                     moves = moves.max(Moves::NotFatal);

@@ -46,7 +46,7 @@ impl Table {
                 action.patches.iter().for_each(|&(word, patch)| masks[word] = patch);
             }
         }
-        let has_terms = ops.iter().any(|op| op.terms().next().is_some());
+        let has_terms = ops.iter().any(Op::has_terms);
         let has_copies = actions.iter().any(|action| !action.copies.is_empty());
         Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, masks, has_terms, has_copies })
     }

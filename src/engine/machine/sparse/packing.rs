@@ -1,5 +1,6 @@
 //! Only what differs from the background: a rare value as positions, a common one as bits.
 
+use std::iter::repeat;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
@@ -38,6 +39,8 @@ pub struct Packing {
     unstored: Values,
     pub groups: Vec<Group>,
     pub slots: usize,
+    /// The group of the tokens that are left off the board, under walk compression.
+    pub token_group: Option<usize>,
 }
 
 /// Bits to keep and bits to set in one word.
@@ -50,7 +53,8 @@ impl Packing {
         let cells = vocabulary.layout.cells() as Var;
         let background: Vec<Value> =
             (0..model.start.len() as Var).map(|var| model.background(var, background)).collect();
-        let (mut members, mut as_background) = (Vec::new(), Values::NONE);
+        // The variables of each value, among the contents, the floors, and each counter.
+        let (mut members, mut as_background) = (Vec::<(Var, Vec<Vec<Var>>)>::new(), Values::NONE);
         for var in model.live_vars() {
             if vocabulary.wide(var).is_some() {
                 return None;
@@ -58,15 +62,23 @@ impl Packing {
             let own = Values::of(background[var as usize]);
             as_background = as_background | if vocabulary.is_counter(var) { Values::NONE } else { own };
             let sort = if vocabulary.is_counter(var) { var } else { var / cells * cells };
-            members.extend((model.domains[var as usize] & !own).iter().map(|value| ((sort, value), var)));
+            if members.last().is_none_or(|last| last.0 != sort) {
+                members.push((sort, vec![Vec::new(); Values::LIMIT]));
+            }
+            let (_, by_value) = members.last_mut()?;
+            for value in (model.domains[var as usize] & !own).iter() {
+                by_value[usize::from(value)].push(var);
+            }
         }
         if token.is_some_and(|token| as_background.has(token)) {
             return None;
         }
-        members.sort_by_key(|member| member.0);
-        let mut packing = Packing { words: 1, background, unstored: as_background, groups: Vec::new(), slots: 0 };
+
+        let mut packing =
+            Packing { words: 1, background, unstored: as_background, groups: Vec::new(), slots: 0, token_group: None };
         let mut used = 0;
-        for ((sort, value), vars) in &members.iter().chunk_by(|member| member.0) {
+        let members = members.into_iter().flat_map(|(sort, by_value)| repeat(sort).zip(0..=Value::MAX).zip(by_value));
+        for ((sort, value), vars) in members.filter(|(_, vars)| !vars.is_empty()) {
             // A counter's value may have the same number as a piece.
             let is_content = sort == 0 && cells > 0;
             let (shape, is_token) =
@@ -76,7 +88,6 @@ impl Packing {
             if whole.is_some_and(|shape| shape.first != value) && !is_token {
                 continue;
             }
-            let vars: Vec<Var> = vars.map(|member| member.1).collect();
             let codes = vars.len() + usize::from(!counts.conserved.has(value));
             let (bits, count) = (codes.next_power_of_two().trailing_zeros().max(1) as usize, counts.of(value));
             let is_countable = !vocabulary.is_counter(sort) && counts.conserved.has(value) && !as_background.has(value);
@@ -100,16 +111,21 @@ impl Packing {
             packing.groups.push(Group { value, vars, indices, first_slot, later_parts, storage });
         }
         packing.words = used.div_ceil(64).max(1);
+        packing.token_group = packing.groups.iter().position(|group| Some(group.value) == token);
         Some(packing)
     }
 
     /// The group and index at which it is stored that a variable has a value, unless that goes without saying.
+    #[inline]
     pub fn find(&self, var: Var, value: Value) -> Option<(usize, usize)> {
-        if self.background[var as usize] == value {
-            return None;
+        for (nth, group) in self.groups.iter().enumerate() {
+            if group.value == value
+                && let Some(index) = group.index(var)
+            {
+                return Some((nth, index));
+            }
         }
-        let mut groups = self.groups.iter().enumerate().filter(|(_, group)| group.value == value);
-        groups.find_map(|(nth, group)| Some((nth, group.index(var)?)))
+        None
     }
 
     pub fn pack(&self, values: &[u64]) -> Vec<u64> {
@@ -184,6 +200,14 @@ impl Group {
         std::iter::once((first, self.value)).chain(later)
     }
 
+    /// The value that one stored index gives a variable, if any.
+    pub fn part_at(&self, index: usize, var: Var) -> Option<Value> {
+        match (var as usize).wrapping_sub(self.vars[index] as usize) {
+            0 => Some(self.value),
+            distance => Some(self.value + 1 + self.later_parts.iter().position(|&own| own == distance)? as Value),
+        }
+    }
+
     /// Hands over what sets the given indices; for positions they must be all of them, ascending.
     pub fn patches(&self, indices: impl Iterator<Item = usize>, take: impl FnMut(Patch)) {
         match &self.storage {
@@ -192,7 +216,7 @@ impl Group {
             }
             Storage::Positions(fields, mask) => fields
                 .iter()
-                .zip(indices.chain(std::iter::repeat(*mask as usize)))
+                .zip(indices.chain(repeat(*mask as usize)))
                 .map(|(&(word, shift), index)| (word, !(mask << shift), (index as u64) << shift))
                 .for_each(take),
         }

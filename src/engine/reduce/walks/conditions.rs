@@ -1,13 +1,13 @@
 //! Tells whether some of a model's moves are mere walks that can be left out of the search.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 use itertools::Itertools;
 use smallvec::smallvec;
 
 use crate::engine::analysis::Counts;
-use crate::engine::model::{Lists, Model, Op, Term, Value, Values, Var};
+use crate::engine::model::{Lists, Model, Op, Ops, Placed, Stamp, Term, Value, Values, Var};
 
 /// The matching of tokens to cells tries every order.
 pub const MOST_TOKENS: usize = 6;
@@ -21,7 +21,7 @@ pub struct Division<'a> {
     pub tokens: usize,
     pub background: Value,
     pub walks: Vec<Walk>,
-    pub ops: Cow<'a, [Op]>,
+    pub ops: Cow<'a, Ops>,
     /// The indices of the ops that are no walks.
     pub others: Vec<usize>,
     pub pins: Vec<Var>,
@@ -95,10 +95,13 @@ pub enum Obstacle {
 }
 
 pub fn divide<'a>(model: &'a Model, counts: &Counts) -> Result<Division<'a>, Obstacle> {
-    let flat = model.flat().ok_or(Obstacle::SeveralSteps)?;
-    let ops = model.exact_moves(flat.len() * 4 + 4096).ok_or(Obstacle::TooManyCases)?;
-    let swaps: Vec<Option<Swap>> = ops.iter().map(|op| swap(model, op)).collect();
-    let pairs = swaps.iter().zip(&*ops).filter_map(|(swap, op)| swap.map(|[a, b]| (a.1, b.1, is_guarded(op)))).dedup();
+    if !model.is_flat() {
+        return Err(Obstacle::SeveralSteps);
+    }
+    let ops = model.exact_moves(model.moves.len() * 4 + 4096).ok_or(Obstacle::TooManyCases)?;
+    let swaps: Vec<Option<Swap>> = ops.stamps().map(|stamp| swap(model, stamp.op)).collect();
+    let pair = |(swap, stamp): (&Option<Swap>, Stamp)| swap.map(|[a, b]| (a.1, b.1, is_guarded(stamp.op)));
+    let pairs = swaps.iter().zip(ops.stamps()).filter_map(pair).dedup();
     let few = pairs.flat_map(|(a, b, is_guarded)| [(a, b, is_guarded), (b, a, is_guarded)]).filter(
         |&(token, _, is_guarded)| {
             counts.conserved.has(token)
@@ -144,10 +147,11 @@ fn swap(model: &Model, op: &Op) -> Option<Swap> {
     ((a.1, a.2) == (b.2, b.1) && op.cost.fixed()? < MOST_COST).then_some([(a.0, a.1), (b.0, b.1)])
 }
 
+/// `swaps` is by stamp.
 fn with_token<'o>(
     model: &Model,
     counts: &Counts,
-    (ops, swaps): (&'o [Op], &[Option<Swap>]),
+    (ops, swaps): (&'o Ops, &[Option<Swap>]),
     token: Value,
     background: Value,
 ) -> Result<Division<'static>, Obstacle> {
@@ -187,25 +191,29 @@ fn with_token<'o>(
         pins: Vec::new(),
         finish: Finish::Anywhere,
     };
-    for (index, op) in ops.iter().enumerate() {
-        match swaps[index].zip(op.cost.fixed()).filter(|_| count == 1 || !is_guarded(op)) {
-            Some(([from, to] | [to, from], cost)) if (from.1, to.1) == (token, background) => division
-                .walks
-                .push(Walk { from: from.0, to: to.0, cost, guard: is_guarded(op).then_some(index as u32) }),
-            _ => {
-                let pins = pins_of(op).count();
-                if pins < count {
-                    return Err(Obstacle::WalkersNotFixed);
-                }
-                if pins == count {
-                    others.push((op.tests[0].0 as usize, index));
-                }
+    let mut first = 0;
+    for (Stamp { op, shifts }, swap) in ops.stamps().zip(swaps) {
+        let places = (first..).zip(shifts);
+        first += shifts.len();
+        match swap.zip(op.cost.fixed()).filter(|_| count == 1 || !is_guarded(op)) {
+            Some(([from, to] | [to, from], cost)) if (from.1, to.1) == (token, background) => {
+                let guard = |index: usize| is_guarded(op).then_some(index as u32);
+                let walk = |(index, shift)| Walk { from: from.0 + shift, to: to.0 + shift, cost, guard: guard(index) };
+                division.walks.extend(places.map(walk));
             }
+            _ => match pins_of(op).count().cmp(&count) {
+                Ordering::Less => return Err(Obstacle::WalkersNotFixed),
+                Ordering::Equal => others.extend(places.map(|(index, shift)| ((op.tests[0].0 + shift) as usize, index))),
+                // It needs more tokens than there are.
+                Ordering::Greater => {}
+            },
         }
     }
     // The moves of one place are tried together, so they are stored together.
     division.others = Lists::new(model.domains.len(), others.into_iter()).into_items();
-    division.pins = division.others.iter().flat_map(|&index| pins_of(&ops[index])).map(|test| test.0).collect();
+    for Placed { op, shift } in division.others.iter().map(|&index| ops.nth(index)) {
+        pins_of(op).for_each(|test| division.pins.push(test.0 + shift));
+    }
     if !seen_by_goal.is_empty() {
         division.finish = finish(model, &division, ops, seen_by_goal).ok_or(Obstacle::GoalSeesWalks)?;
         division.pins.extend_from_slice(division.finish.cells());

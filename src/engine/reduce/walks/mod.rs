@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use crate::engine::analysis::{Counts, Distances};
 use crate::engine::machine::sparse::{Board, Sparse};
 use crate::engine::machine::{Direction, Machine};
-use crate::engine::model::{Lists, Model, Value, Values, Var};
+use crate::engine::model::{Lists, Model, Placed, Value, Values, Var};
 use crate::engine::reduce::{Reduction, Route};
 use crate::host::{Budget, Stop};
 use crate::search::{Expander, Heuristic, Price, Space, Successors};
@@ -23,8 +23,6 @@ use conditions::{Division, Finish, MOST_TOKENS, Walk};
 type Length = u64;
 const MOVE_BITS: u32 = 24;
 const FAR: Length = Length::MAX / 8;
-/// Marks a cell that is nearer to the second token of a pair. In a length it is the top bit too.
-const SECOND: Var = 1 << 31;
 
 fn step_length(cost: u64) -> Length {
     cost << MOVE_BITS | 1
@@ -35,6 +33,8 @@ pub struct Walks<'a> {
     division: Division<'a>,
     sparse: Sparse<'a>,
     distances: Option<&'a Distances>,
+    /// The pieces that those are for, but for the token.
+    measured: Values,
     /// By cell, where a token can step to, and the length of that step.
     steps: Lists<(Var, Length)>,
     /// By cell, the walks from it that have guards, if there are any. They are not among the steps.
@@ -54,7 +54,8 @@ impl<'a> Walks<'a> {
         let division = conditions::divide(model, counts)?;
         let roles = (division.background, Some(division.token));
         let last_walks = division.last_walks();
-        let sparse = Sparse::new(model, (division.others().chain(&last_walks), Direction::Forward), counts, roles);
+        let ops = division.others.iter().map(|&index| division.ops.nth(index)).chain(last_walks.iter().map(Placed::from));
+        let sparse = Sparse::new(model, (ops, Direction::Forward), counts, roles);
         let sparse = sparse.ok_or(Obstacle::Unpackable)?;
         let cells = model.vocabulary.layout.cells();
         let walks = |has_guard| division.walks.iter().filter(move |walk| walk.guard.is_some() == has_guard);
@@ -67,17 +68,16 @@ impl<'a> Walks<'a> {
         let even_step = cost.map(step_length).filter(|_| (0..cells).all(|cell| is_simple(steps.of(cell))));
         let four = |cell: usize| std::array::from_fn(|nth| steps.of(cell).get(nth).map_or(cell as Var, |step| step.0));
         let fours = (0..cells).map(four).collect();
-        let colour = |cell: Var| {
-            let (row, column) = model.vocabulary.layout.place(cell as usize);
-            (row + column) % 2
-        };
+        let colour = |cell: Var| model.vocabulary.layout.parity(cell as usize);
         let is_chequered =
             counts.of(division.token) == 2 && division.walks.iter().all(|walk| colour(walk.from) != colour(walk.to));
+        let measured = distances.map_or(Values::NONE, Distances::values) & !Values::of(division.token);
         Ok(Walks {
             model,
             division,
             sparse,
             distances,
+            measured,
             fours,
             is_chequered,
             steps,
@@ -154,7 +154,7 @@ impl<'a> Walks<'a> {
             round: 0,
             pair_step: None,
             improved: VecDeque::new(),
-            queue: vec![0; cells + 1],
+            queue: vec![0; cells + 4],
         }
     }
 }
@@ -162,10 +162,10 @@ impl<'a> Walks<'a> {
 impl Heuristic for Walks<'_> {
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
         let Some(distances) = self.distances else { return };
-        let (wanted, mut pieces) = (distances.values() & !Values::of(self.division.token), Vec::new());
+        let mut pieces = Vec::new();
         for (state, estimate) in states.chunks_exact(self.words()).zip(estimates) {
             pieces.clear();
-            self.sparse.find(state, wanted, &mut pieces);
+            self.sparse.find(state, self.measured, &mut pieces);
             *estimate = estimate.zip(distances.estimate(pieces.iter().copied())).map(|(a, b)| a.max(b));
         }
     }
@@ -198,7 +198,7 @@ impl Reduction for Walks<'_> {
                 route.push(vec![change(from, self.division.background), change(to, self.division.token)]);
             }
             if let Some(&other) = self.division.others.get(op as usize) {
-                let changes = self.division.ops[other].changes(&self.model.domains).flatten();
+                let changes = self.division.ops.nth(other).changes(&self.model.domains).flatten();
                 route.push(changes.map(|(var, _, new)| change(var, new)).collect());
             }
         }
@@ -310,53 +310,66 @@ impl Walker<'_> {
         let (Flood { marks, lengths, .. }, round) = (&mut self.floods[tokens.start], self.round);
         let (marks, lengths, queue) = (&mut marks[..], &mut lengths[..], &mut self.queue[..]);
         self.board.occupied().for_each(|var| marks.get_mut(var).into_iter().for_each(|mark| *mark = round));
-        let (mut done, mut end, mut layer_end, mut length) = (0, tokens.len(), tokens.len(), 0);
+        let (mut done, mut end, mut length) = (0, tokens.len(), 0);
         for (nth, &cell) in self.board.tokens[tokens].iter().enumerate() {
-            (queue[nth], marks[cell as usize]) = (cell | (nth as Var * SECOND), round);
+            (queue[nth], marks[cell as usize]) = (cell, round);
         }
-        while wanted > 0 && done < end {
-            let is_next_layer = done == layer_end;
-            (length, layer_end) =
-                std::hint::select_unpredictable(is_next_layer, (length + step, end), (length, layer_end));
-            let (cell, source) = ((queue[done] & !SECOND) as usize, queue[done] & SECOND);
-            lengths[cell] = length | Length::from(source) << 32;
-            wanted -= usize::from(self.wanted[cell] == round);
-            // All loads come first: after a store whose place depends on one, the next would have to wait for it.
-            let [a, b, c, d] = self.walks.fours[cell];
-            let look = |next: Var| (next, marks[next as usize] != round);
-            for &(next, is_new) in &[look(a), look(b), look(c), look(d)] {
-                (queue[end], marks[next as usize]) = (next | source, round);
-                end += usize::from(is_new);
+        let (fours, is_wanted) = (&self.walks.fours[..marks.len()], &self.wanted[..marks.len()]);
+        while done < end {
+            let layer = done..end;
+            for &cell in &queue[layer.clone()] {
+                lengths[cell as usize] = length;
+                wanted -= usize::from(is_wanted[cell as usize] == round);
+            }
+            if wanted == 0 {
+                return;
+            }
+
+            for nth in layer.clone() {
+                // All loads come first: after a store whose place depends on one, the next would have to wait for it.
+                let [a, b, c, d] = fours[queue[nth] as usize];
+                let look = |next: Var| (next, marks[next as usize] != round);
+                let (looks, room, mut found) = ([look(a), look(b), look(c), look(d)], &mut queue[end..end + 4], 0);
+                for (next, is_new) in looks {
+                    (room[found], marks[next as usize]) = (next, round);
+                    found += usize::from(is_new);
+                }
+                end += found;
             }
             if self.walks.has_guards() {
-                for walk in self.walks.open_walks(cell, &self.board.values) {
-                    queue[end] = walk.to;
-                    end += usize::from(std::mem::replace(&mut marks[walk.to as usize], round) != round);
+                for nth in layer.clone() {
+                    for walk in self.walks.open_walks(queue[nth] as usize, &self.board.values) {
+                        queue[end] = walk.to;
+                        end += usize::from(std::mem::replace(&mut marks[walk.to as usize], round) != round);
+                    }
                 }
             }
-            done += 1;
+            (done, length) = (layer.end, length + step);
         }
     }
 
     /// Dijkstra's search, for any steps. It also notes the way to each cell.
     fn trace(&mut self, token: usize, mut wanted: usize) {
         let (Flood { marks, lengths, parents }, round) = (&mut self.floods[token], self.round);
-        let mut open = BinaryHeap::from([Reverse((0, self.board.tokens[token] as usize, 0))]);
+        let (values, start) = (&self.board.values[..], self.board.tokens[token]);
+        (marks[start as usize], lengths[start as usize]) = (round, 0);
+        let mut open = BinaryHeap::from([Reverse((0, start))]);
         while wanted > 0
-            && let Some(Reverse((length, cell, parent))) = open.pop()
+            && let Some(Reverse((length, cell))) = open.pop()
         {
-            if std::mem::replace(&mut marks[cell], round) != round {
-                (lengths[cell], parents[cell]) = (length, parent);
-                wanted -= usize::from(self.wanted[cell] == round);
-                let guarded =
-                    self.walks.open_walks(cell, &self.board.values).map(|walk| (walk.to, step_length(walk.cost)));
-                let ways =
-                    self.walks.steps.of(cell).iter().copied().chain(guarded).map(|(next, step)| (next as usize, step));
-                let free = ways.filter(|&(next, _)| {
-                    marks[next] != round && self.board.values[next] == self.walks.division.background
-                });
-                open.extend(free.map(|(next, step)| Reverse((length + step, next, cell as Var))));
+            if length > lengths[cell as usize] {
+                continue;
             }
+            wanted -= usize::from(self.wanted[cell as usize] == round);
+            let mut step_to = |next: Var, step: Length| {
+                let at = next as usize;
+                if values[at] == self.walks.division.background && (marks[at] != round || length + step < lengths[at]) {
+                    (marks[at], lengths[at], parents[at]) = (round, length + step, cell);
+                    open.push(Reverse((length + step, next)));
+                }
+            };
+            self.walks.steps.of(cell as usize).iter().for_each(|&(next, step)| step_to(next, step));
+            self.walks.open_walks(cell as usize, values).for_each(|walk| step_to(walk.to, step_length(walk.cost)));
         }
     }
 
@@ -366,7 +379,11 @@ impl Walker<'_> {
         let length = flood.lengths[pin as usize];
         match self.pair_step {
             _ if flood.marks[pin as usize] != self.round => FAR,
-            Some(step) => (length << 1 >> 1) + if (length >> 63) as usize == token { 0 } else { step },
+            Some(step) => {
+                // The colours of its two ends tell whether a walk has an odd number of steps.
+                let colour = |cell: Var| self.walks.model.vocabulary.layout.parity(cell as usize) as Length;
+                length + step * ((length + colour(pin) + colour(self.board.tokens[token])) % 2)
+            }
             None => length,
         }
     }
@@ -393,7 +410,7 @@ impl Walker<'_> {
             ref pins => self.matching(pins, 0, 0).0,
         };
         let walked = Price { cost: length >> MOVE_BITS, moves: length & ((1 << MOVE_BITS) - 1) };
-        let own = Price::of_move(self.walks.sparse.actions[op as usize].cost);
+        let own = Price::of_move(self.walks.sparse.cost(op));
         (length < FAR).then(|| if self.walks.division.is_last_walk(op) { walked } else { walked + own })
     }
 
