@@ -50,8 +50,10 @@ fn the_whole_process_stays_within_the_memory_limit() {
     let shuffle = "piece A \"a\"\nmove m right: [r:any+ s:any+ t:any+ u:any+] -> [u t s r]\ngoal A at (1, 1)";
     sandbox.write("runs.puz", format!("{shuffle}\nlevel: \"{}a\"", ".".repeat(90)));
     sandbox.write("long.puz", "counter k 0..600000\nmove m fixed: set k = k + 1\ngoal k == 600000\nlevel:");
+    sandbox.write("ice.txt", vec!["~".repeat(100); 100].join("\n").replacen('~', "S", 1));
     let far = [&["solve"][..], &["explore"], &["explore", "--graph"]].map(|command| [command, &FAR].concat());
-    for command in far.into_iter().chain([vec!["solve", "runs.puz"], vec!["solve", "long.puz"]]) {
+    let others = [vec!["solve", "runs.puz"], vec!["solve", "long.puz"], vec!["solve", "thin-ice", "ice.txt"]];
+    for command in far.into_iter().chain(others) {
         let arguments = [&command[..], &["--max-memory", "64M"]].concat();
         let mut child = sandbox.command(PUZ).args(arguments).stdout(Stdio::null()).spawn().unwrap();
         let mut peak = 0;

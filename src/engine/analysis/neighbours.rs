@@ -119,7 +119,7 @@ impl Neighbours {
     pub fn spelled_out(&self, model: &Model) -> Option<Model> {
         /// Into so many an op is split, so that it computes nothing and can be run backward.
         const MOST_CASES: usize = 128;
-        let mut cases = Vec::new();
+        let mut plan = Vec::new();
         for op in model.flat()? {
             let mut vars = SmallVec::new();
             for (var, source) in op.writes.iter().filter(|write| !matches!(write.1, Source::Copy(_))) {
@@ -130,12 +130,12 @@ impl Neighbours {
                     vars.push(*var);
                 }
             }
-            let is_wide = |&var: &Var| model.vocabulary.wide(var).is_some();
-            if vars.iter().any(is_wide) || op.cases(&vars, &model.domains) > MOST_CASES {
+            if op.cases(&vars, &model.domains) > MOST_CASES {
                 return None;
             }
-            op.clone().split(&vars, &model.domains, &model.vocabulary, &mut cases);
+            plan.push((op, vars));
         }
+        let mut cases = model.split(&plan, usize::MAX)?;
         cases.retain_mut(|op| self.spell_out(model, op).is_some());
         Some(model.with_moves(cases))
     }

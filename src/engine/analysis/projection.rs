@@ -2,10 +2,10 @@
 //! them the later steps of a move that change nothing else. Every move has its image,
 //! so what holds of the projection's distances is a lower bound for the level's.
 
-use smallvec::SmallVec;
+use std::sync::Arc;
 
 use super::{Facts, Rations};
-use crate::engine::model::{Cost, Model, Op, Source, Term, Values, Var};
+use crate::engine::model::{Cost, Model, Op, Ops, Source, Term, Values, Var, Vars};
 
 /// An op whose writes or cost read what is forgotten is split into at most so many cases.
 const MOST_CASES: usize = 128;
@@ -16,14 +16,14 @@ pub struct Projection {
     pub facts: Facts,
     /// The level's own ops. The `origin` of an op of the projection is an index into these. Those that change no piece
     /// have no image.
-    pub sources: Vec<Op>,
+    pub sources: Ops,
     /// For the sources.
     pub rations: Rations,
 }
 
 impl Projection {
-    /// `None` if there is nothing to forget, a piece that is written depends on too much of it, or the later steps of a
-    /// move change pieces too.
+    /// `None` if there is nothing to forget, a piece that is written depends on too much of it, the later steps of a
+    /// move change pieces too, or there is no memory for it.
     pub fn of(model: &Model) -> Option<Projection> {
         let is_kept = |var: Var| var < model.vocabulary.floor_var(0);
         let mut later = model.later.iter().flat_map(|later| &later.ops);
@@ -36,15 +36,13 @@ impl Projection {
             return None;
         }
 
-        let mut sources = Vec::new();
-        for op in model.ops() {
+        let cases_of = |op: &Op| {
             let forgotten = forgotten_reads(model, op, &is_kept);
             let is_narrow = forgotten.iter().all(|&var| model.vocabulary.wide(var).is_none());
-            let few =
-                if is_narrow && op.cases(&forgotten, &model.domains) <= MOST_CASES { &forgotten[..] } else { &[] };
-            op.clone().split(few, &model.domains, &model.vocabulary, &mut sources);
-        }
-        let mut images = Vec::new();
+            if is_narrow && op.cases(&forgotten, &model.domains) <= MOST_CASES { forgotten } else { Vars::new() }
+        };
+        let sources = model.split(&Vec::from_iter(model.ops().map(|op| (op, cases_of(op)))), usize::MAX)?;
+        let (memory, mut images) = (model.room_for(sources.len())?, Vec::new());
         for (source, origin) in sources.iter().zip(0..) {
             let image = image(source, &is_kept)?;
             if !image.writes.is_empty() {
@@ -52,7 +50,7 @@ impl Projection {
             }
         }
 
-        let mut projected = model.with_moves(images);
+        let mut projected = model.with_moves(Ops::held(images, memory));
         for var in model.live_vars().filter(|&var| !is_kept(var)) {
             if model.vocabulary.is_counter(var) {
                 projected.start[var as usize] = 0;
@@ -71,8 +69,8 @@ impl Projection {
 }
 
 /// The forgotten variables on which an op's cost, or what it writes to the others, depends.
-fn forgotten_reads(model: &Model, op: &Op, is_kept: &dyn Fn(Var) -> bool) -> SmallVec<[Var; 8]> {
-    let mut vars = SmallVec::new();
+fn forgotten_reads(model: &Model, op: &Op, is_kept: &dyn Fn(Var) -> bool) -> Vars {
+    let mut vars = Vars::new();
     for (_, source) in op.writes.iter().filter(|write| is_kept(write.0)) {
         if let Source::Computed(term) = source {
             term.reads(&mut vars, model.domains.len());
@@ -116,16 +114,17 @@ fn weakened(term: &Term, is_kept: &dyn Fn(Var) -> bool) -> Term {
 
 impl Model {
     /// The same level with other moves, each a single op.
-    pub(super) fn with_moves(&self, ops: Vec<Op>) -> Model {
+    pub(super) fn with_moves(&self, moves: Ops) -> Model {
         Model {
             vocabulary: self.vocabulary.clone(),
             start: self.start.clone(),
             domains: self.domains.clone(),
-            moves: ops.into(),
+            moves,
             later: None,
             score: None,
             goal: self.goal.clone(),
             never: self.never.clone(),
+            resources: Arc::clone(&self.resources),
         }
     }
 }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::Refusal;
 use super::plan::{FINISH, Forced, Node, NodeId, Plan, Step, TableId};
-use crate::engine::model::{Lists, Model, Op, Source, Term, Value, Values, Var};
+use crate::engine::model::{BYTES_PER_OP, Lists, Model, Op, Source, Term, Value, Values, Var};
 use crate::host::Budget;
 
 /// Ops looked at, for each op of the model.
@@ -50,8 +50,9 @@ struct Fusion<'a> {
 
 /// An op for each way that a whole move can go. Of each of the `unique` values, there is never more than one.
 pub fn fuse(plan: &Plan, model: &Model, unique: Values, most_ops: usize, budget: &Budget) -> Result<Vec<Op>, Refusal> {
-    let ops: usize = plan.tables.iter().map(Vec::len).sum();
+    let ops = plan.len();
     let (most_ops, work_left) = ((ops * 4).max(most_ops), (ops * WORK_PER_OP).min(1 << 23).max(most_ops * 64));
+    let most_ops = budget.affordable(most_ops, BYTES_PER_OP);
     let quiet = plan.forced_tables().into_iter().filter(|&table| is_quiet_at_start(&plan.tables[table], model));
     let quiet = quiet.map(|table| (table, touching(&plan.tables[table], model))).collect();
     let on_board = &model.start[..model.vocabulary.counter_var(0) as usize];

@@ -66,8 +66,6 @@ impl Default for Effort {
 
 /// Cells at which a pattern is tried for the work of making one op.
 const TRIES_PER_OP: usize = 8;
-/// With what the machines make of it.
-const BYTES_PER_OP: usize = 400;
 /// The limits are looked at after so much work.
 const UNCOUNTED_OPS: usize = 1 << 12;
 const BYTES_PER_CELL: usize = 256;
@@ -154,7 +152,7 @@ impl<'a> Grounder<'a> {
         Ok(Grounder {
             program,
             survey,
-            model: vocabulary::empty_model(program, survey)?,
+            model: vocabulary::empty_model(program, survey, budget)?,
             registers: vec![Bound::Edge; program.registers.len()],
             laid,
             stages,
@@ -210,6 +208,7 @@ impl<'a> Grounder<'a> {
         plan.prune(&mut self.model);
         self.add_conditions()?;
         plan.split_terms(&self.model);
+        self.memory.cover(plan.len() * BYTES_PER_OP)?;
         if plan.is_flat() {
             self.model.moves = plan.into_moves().into();
             return Ok(());

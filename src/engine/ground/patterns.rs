@@ -192,7 +192,7 @@ impl<'a> Grounder<'a> {
             }
             work += placer.tries / 16 + placer.found[before..].iter().map(|own| own.cells.len() / 8).sum::<usize>();
             self.effort.covers(self.spent + work + placer.found.len())?;
-            held.cover(work.saturating_sub(super::UNCOUNTED_OPS) * super::BYTES_PER_OP)?;
+            held.cover(work.saturating_sub(super::UNCOUNTED_OPS) * BYTES_PER_OP)?;
         }
         let mut placements = placer.found;
         drop(held);

@@ -60,6 +60,11 @@ impl Plan {
         self.tables[0].iter().all(|step| step.next == FINISH)
     }
 
+    /// Its steps, in all tables.
+    pub fn len(&self) -> usize {
+        self.tables.iter().map(Vec::len).sum()
+    }
+
     pub fn into_moves(mut self) -> Vec<Op> {
         self.tables.swap_remove(0).into_iter().map(|step| step.op).collect()
     }
@@ -73,8 +78,10 @@ impl Plan {
     }
 
     pub fn split_terms(&mut self, model: &Model) {
-        for table in self.tables.iter_mut().filter(|table| model.is_worth_splitting(table.iter().map(|step| &step.op)))
-        {
+        let mut memory = Vec::new();
+        for table in &mut self.tables {
+            let Some(room) = model.room_to_split_terms(table.iter().map(|step| &step.op)) else { continue };
+            memory.push(room);
             for Step { op, next } in std::mem::take(table) {
                 table.extend(model.split_on_terms(op).into_iter().map(|op| Step { op, next }));
             }

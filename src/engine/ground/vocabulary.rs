@@ -1,11 +1,14 @@
 //! The variables and values of a level, and first, wide domains.
 
+use std::sync::Arc;
+
 use super::{Refusal, values_of};
 use crate::engine::core::{self, CONTENT, FLOOR, Program, Stmt, Survey};
 use crate::engine::model::*;
+use crate::host::Budget;
 
 /// A model that has no move and no goal yet. Its values are the program's symbols.
-pub fn empty_model(program: &Program, survey: &Survey) -> Result<Model, Refusal> {
+pub fn empty_model(program: &Program, survey: &Survey, budget: &Budget) -> Result<Model, Refusal> {
     let alphabet = &program.alphabet;
     if alphabet.len() >= Values::LIMIT {
         return Err(Refusal::TooManyValues);
@@ -35,8 +38,8 @@ pub fn empty_model(program: &Program, survey: &Survey) -> Result<Model, Refusal>
         start.push(counter.start.abs_diff(counter.low));
     }
     keep_in_lanes(program, &vocabulary, &start, &mut domains);
-    let (goal, never) = (Term::FALSE, Term::FALSE);
-    Ok(Model { vocabulary, start, domains, moves: Ops::default(), later: None, goal, never, score: None })
+    let (goal, never, resources) = (Term::FALSE, Term::FALSE, Arc::clone(&budget.resources));
+    Ok(Model { vocabulary, start, domains, moves: Ops::default(), later: None, goal, never, score: None, resources })
 }
 
 /// A long piece that only ever goes `lengthwise` stays in its rows or columns, so it need not be laid in the others.

@@ -4,20 +4,22 @@
 //! [`Stamp`]s instead, and an easy level on a large board is then answered without that.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::{Op, Source, Value, Values, Var, Vocabulary};
+use crate::host::Reservation;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Ops {
     /// Empty if the ops were given one by one, or have been changed since.
     templates: Vec<Template>,
     written_out: OnceLock<Vec<Op>>,
+    _memory: Option<Arc<Reservation>>,
 }
 
 /// An op that tests each of some cells for one value, puts another there, and does nothing else. So it means the same
 /// wherever it is laid, whatever else those cells can hold.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Template {
     pub op: Op,
     /// How many cells further on it is laid, ascending.
@@ -45,7 +47,12 @@ impl Ops {
             shifts.iter_mut().for_each(|shift| *shift -= first);
             Some(Template { op: Placed { op: &op, shift: first }.written_out(), shifts })
         };
-        Ops { templates: templates.into_iter().filter_map(from_first_place).collect(), written_out: OnceLock::new() }
+        Ops { templates: templates.into_iter().filter_map(from_first_place).collect(), ..Ops::default() }
+    }
+
+    /// Ops that count against the memory limit for as long as they are kept.
+    pub fn held(ops: Vec<Op>, memory: Reservation) -> Ops {
+        Ops { _memory: Some(Arc::new(memory)), ..ops.into() }
     }
 
     pub fn stamps(&self) -> impl Iterator<Item = Stamp<'_>> + Clone {
@@ -109,15 +116,24 @@ impl Deref for Ops {
 
 impl DerefMut for Ops {
     fn deref_mut(&mut self) -> &mut Vec<Op> {
-        Deref::deref(self);
+        let _: &Vec<Op> = self;
         self.templates.clear();
-        self.written_out.get_mut().expect("it has just been read")
+        self.written_out.get_mut().expect("reading it has written it out")
+    }
+}
+
+impl<'a> IntoIterator for &'a Ops {
+    type Item = &'a Op;
+    type IntoIter = std::slice::Iter<'a, Op>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
     }
 }
 
 impl From<Vec<Op>> for Ops {
     fn from(ops: Vec<Op>) -> Ops {
-        Ops { templates: Vec::new(), written_out: ops.into() }
+        Ops { written_out: ops.into(), ..Ops::default() }
     }
 }
 

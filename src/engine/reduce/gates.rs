@@ -41,8 +41,8 @@ pub fn remove(model: &mut Model, counts: &Counts) -> usize {
 fn unseen_pieces(model: &Model, counts: &Counts) -> Vec<Var> {
     let fading = counts.may_fall & !counts.may_rise & !Values::of(EMPTY);
     if fading.is_empty() || !model.is_flat() {
-return Vec::new();
-}
+        return Vec::new();
+    }
 
     let piece = |cell: usize| model.start[cell] as Value;
     let may_vanish = |cell: usize| fading.has(piece(cell)) && model.domains[cell].has(EMPTY);

@@ -158,7 +158,7 @@ impl<'a> Embedding<'a> {
         if real.flat().is_none() {
             level.likeness = Likeness::Unchecked;
         } else if projection.is_some() || fit == Fit::Relaxed {
-            let sources = projection.map_or(&*real.moves, |own| &own.sources);
+            let sources = projection.map_or(&real.moves, |own| &own.sources);
             let source = |nth: usize| if projection.is_some() { ops[nth].origin as usize } else { nth };
             let mut bundled = sources.iter().map(|op| (None, op)).collect_vec();
             ops.iter().enumerate().for_each(|(nth, op)| bundled[source(nth)].0 = level.first_shuffle(op));

@@ -6,7 +6,7 @@ mod scarcity;
 use std::sync::Arc;
 
 use super::Subject;
-use crate::engine::model::{Lists, Op, Source, Term, Value, Values, Var};
+use crate::engine::model::{Lists, Op, Ops, Source, Term, Value, Values, Var};
 use crate::puzzle::Comparison;
 use crate::search::{Heuristic, Price};
 pub use scarcity::{LocalScarcity, Scarcity};
@@ -21,7 +21,7 @@ type Fact = u32;
 
 pub struct Relaxation<'a> {
     subject: Subject<'a>,
-    ops: Vec<Op>,
+    ops: Ops,
     live: Vec<Var>,
     /// For each variable, the fact of its least value.
     first_facts: Vec<Fact>,

@@ -203,7 +203,9 @@ fn with_token<'o>(
             }
             _ => match pins_of(op).count().cmp(&count) {
                 Ordering::Less => return Err(Obstacle::WalkersNotFixed),
-                Ordering::Equal => others.extend(places.map(|(index, shift)| ((op.tests[0].0 + shift) as usize, index))),
+                Ordering::Equal => {
+                    others.extend(places.map(|(index, shift)| ((op.tests[0].0 + shift) as usize, index)))
+                }
                 // It needs more tokens than there are.
                 Ordering::Greater => {}
             },
