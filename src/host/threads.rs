@@ -31,13 +31,19 @@ pub fn builder() -> std::thread::Builder {
 
 /// Runs on a thread with a stack of [`stack_bytes`], if one can be had.
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    let work = Mutex::new(Some(work));
-    let run = || work.lock().unwrap_or_else(PoisonError::into_inner).take().expect("it runs once")();
+    let (mut work, mut result) = (Some(work), None);
+    run_deep(&mut || result = work.take().map(|work| work()));
+    result.expect("it runs once")
+}
+
+/// Not generic, so that the start of a thread is compiled once.
+fn run_deep(work: &mut (dyn FnMut() + Send)) {
     #[cfg(feature = "system")]
-    if let Ok(ended) = std::thread::scope(|scope| builder().spawn_scoped(scope, run).map(|thread| thread.join())) {
+    if let Ok(ended) = std::thread::scope(|scope| builder().spawn_scoped(scope, &mut *work).map(|thread| thread.join()))
+    {
         return ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     }
-    run()
+    work();
 }
 
 impl Resources {

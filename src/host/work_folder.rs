@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Fingerprint, Site, Stop, fingerprint};
 use crate::text::diagnostic::{Code, Diagnostic, reason};
+use crate::text::sorting::Arrange;
 
 /// Every file starts with this, and then the fingerprint of its search. The number is the format's version.
 const FORMAT: &[u8] = b"puz work 1\n";
@@ -147,7 +148,7 @@ impl<'a> WorkFolder<'a> {
                 others.push((path, bytes));
             }
         }
-        others.sort();
+        others.arrange_by(Ord::cmp);
         others
     }
 
@@ -232,7 +233,7 @@ impl<'a> WorkFolder<'a> {
         };
         let (kept, mut stale): (Vec<Name>, Vec<Name>) = self.names()?.into_iter().partition(is_kept);
         // No checkpoint may outlive its volumes.
-        stale.sort_by_key(|name| matches!(name, Name::Volume(_)));
+        stale.arrange_by_key(|name| matches!(name, Name::Volume(_)));
         stale.into_iter().try_for_each(|name| self.attempt(name, |path| fs::remove_file(path)))?;
         let sizes = kept.iter().filter_map(|name| self.path.join(name.text()).metadata().ok());
         self.site.disk_bytes.store(sizes.map(|facts| facts.len()).sum(), Relaxed);

@@ -11,6 +11,7 @@ use crate::puzzle::rules::Game;
 use crate::search::Census;
 use crate::study::graph::{Findings, Omission, Omitted, Remainder, Removal, Share, Use};
 use crate::text::diagnostic::{grouped, listing, plural, quote};
+use crate::text::sorting::Arranged;
 
 /// How many names a sentence lists.
 const LISTED: usize = 12;
@@ -229,7 +230,7 @@ impl Account<'_> {
     ) -> Vec<String> {
         let totals = all.map(|cell| self.piece_name(cell)).counts();
         let groups = chosen.map(|cell| (self.piece_name(cell), cell)).into_group_map();
-        let names = groups.into_iter().sorted_by_key(|(_, cells)| cells[0]).flat_map(|(name, cells)| {
+        let names = groups.into_iter().arranged_by_key(|(_, cells)| cells[0]).flat_map(|(name, cells)| {
             let placed = |cell| format!("{name} at {}", self.place(cell).iter().join(","));
             match cells.len() {
                 count if count < totals[&name] && count > (totals[&name] / 2).max(LISTED / 2) => {
@@ -269,7 +270,7 @@ impl Account<'_> {
             Removal::NoLevel => "Not a valid level".to_owned(),
         };
         let groups = removals.iter().map(|(cell, removal)| (verdict(removal), *cell)).into_group_map();
-        let mut clauses = groups.into_iter().sorted_by_key(|(_, cells)| cells[0]).map(|(verdict, cells)| {
+        let mut clauses = groups.into_iter().arranged_by_key(|(_, cells)| cells[0]).map(|(verdict, cells)| {
             let names = self.piece_names(cells.into_iter(), removals.iter().map(|removal| removal.0), "any one");
             format!("{verdict} without {}.", some_of(names, "or"))
         });

@@ -11,6 +11,7 @@ use crate::engine::solve::{Moves, Proof};
 use crate::puzzle::board::{Cell, Label};
 use crate::puzzle::rules::Game;
 use crate::text::diagnostic::{listing, plural, quote};
+use crate::text::sorting::Arranged;
 
 impl Proof {
     pub fn sentence(&self, game: Game) -> String {
@@ -158,8 +159,11 @@ fn on_cells(game: Game, cells: &[usize]) -> String {
 
 fn sum_in_words(modulus: u16, weights: &[(Change, u16)], game: Game) -> String {
     let facts = |weighted: &[&(Change, u16)]| {
-        let by_thing =
-            weighted.iter().map(|(fact, _)| (thing(game, *fact), fact.cell())).sorted().chunk_by(|fact| fact.0.clone());
+        let by_thing = weighted
+            .iter()
+            .map(|(fact, _)| (thing(game, *fact), fact.cell()))
+            .arranged()
+            .chunk_by(|fact| fact.0.clone());
         let mut parts =
             by_thing.into_iter().map(|(thing, facts)| match &facts.filter_map(|fact| fact.1).collect_vec()[..] {
                 [] => format!("whether `{thing}`"),
@@ -180,7 +184,7 @@ fn sum_in_words(modulus: u16, weights: &[(Change, u16)], game: Game) -> String {
         ),
         (_, []) => format!("Weights: for each goal state, the pieces can be given points by their cells so that no move changes {kept}, and that goal differs from the start in it."),
         _ => {
-            let sorted = weights.iter().sorted_by_key(|fact| fact.1).collect_vec();
+            let sorted = weights.iter().arranged_by_key(|fact| fact.1).collect_vec();
             let signed = |weight: u16| i32::from(weight) - if modulus == Invariant::EXACT && weight > modulus / 2 { modulus.into() } else { 0 };
             let mut parts = sorted.chunk_by(|a, b| a.1 == b.1).map(|own| format!("{} for {}", signed(own[0].1), facts(own)));
             // Small weights cannot reach the modulus, so their total is kept exactly.

@@ -3,4 +3,5 @@
 pub mod diagnostic;
 pub mod limits;
 pub mod reading;
+pub mod sorting;
 pub mod source;

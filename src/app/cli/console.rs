@@ -9,6 +9,7 @@ use super::{Failure, Outcome, Status};
 use crate::render::diagnostic::{self, Colors};
 use crate::render::harmless;
 use crate::text::diagnostic::{Code, Diagnostic, plural, reason};
+use crate::text::sorting::Arrange;
 
 pub struct Console {
     out: BufWriter<Stdout>,
@@ -89,7 +90,7 @@ impl Console {
         const SHOWN: usize = 20;
         let mut news: Vec<&Diagnostic> = mistakes.iter().filter(|mistake| self.is_news(mistake)).collect();
         if news.len() > SHOWN {
-            news.sort_by_key(|mistake| !mistake.is_error());
+            news.arrange_by_key(|mistake| !mistake.is_error());
         }
         for mistake in news.iter().take(SHOWN) {
             self.write_aside(&(diagnostic::text(mistake, self.colors) + "\n"));

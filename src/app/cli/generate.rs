@@ -20,6 +20,7 @@ use crate::puzzle::{Condition, Glyphs, Part, Things, parts};
 use crate::render::{answers, findings, json};
 use crate::study::generate::{Candidate, Caveat, Costs, Generator, Kept, Round, Wishes};
 use crate::text::diagnostic::{Code, Diagnostic, grouped, plural, quote};
+use crate::text::sorting::Arrange;
 use crate::text::source::Source;
 
 /// Make new levels, modelled on the given ones
@@ -197,7 +198,7 @@ impl Generate {
         }
         steps.extend(generator.spares.iter().take(self.count - pack.costs.len() - steps.len()).cloned());
         if self.ramp {
-            steps.sort_by_key(|level| level.cost);
+            steps.arrange_by_key(|level| level.cost);
         }
         steps.iter().try_for_each(|level| pack.add(level, console))?;
         let costs = pack.close(console)?;

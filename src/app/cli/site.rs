@@ -18,6 +18,7 @@ use crate::host::{Disk, Files, Fingerprint, Peers, Resources, Site, Stop, WorkFo
 use crate::language::spec::Spec;
 use crate::render;
 use crate::text::diagnostic::{Code, Diagnostic, listing, plural};
+use crate::text::sorting::Arranged;
 use crate::text::source::Source;
 
 const SECRET_VARIABLE: &str = "PUZ_SECRET";
@@ -61,7 +62,7 @@ impl SiteOptions {
         }
         let rules = rules_fingerprint(&loaded.spec, inputs.choice.goal.as_deref());
         let mut parts = vec![command.as_bytes(), &rules];
-        parts.extend(inputs.choice.without.iter().sorted().dedup().map(String::as_bytes));
+        parts.extend(inputs.choice.without.iter().arranged().dedup().map(String::as_bytes));
         let task = fingerprint(&parts);
         let setups = loaded.levels.iter().filter_map(|level| level.setup.as_ref());
         let levels: Vec<Fingerprint> = setups.map(level_fingerprint).collect();

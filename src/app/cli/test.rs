@@ -19,6 +19,7 @@ use crate::puzzle::rules::Game;
 use crate::render::{answers, json};
 use crate::study::expectations::{Comparison, compare};
 use crate::text::diagnostic::{Code, Diagnostic, Edit, plural};
+use crate::text::sorting::Arrange;
 
 /// Solve each spec's own levels, and compare with what they expect
 #[derive(Args)]
@@ -114,7 +115,7 @@ impl Test {
         let status = batch.run_with(console, work, failed)?;
 
         let mut edits = edits.into_inner().unwrap_or_else(PoisonError::into_inner);
-        edits.sort_by(|a, b| (&a.span.source.name, a.span.start).cmp(&(&b.span.source.name, b.span.start)));
+        edits.arrange_by(|a, b| (&a.span.source.name, a.span.start).cmp(&(&b.span.source.name, b.span.start)));
         for edits in edits.chunk_by(|a, b| Arc::ptr_eq(&a.span.source, &b.span.source)) {
             self.save(edits, console)?;
             tally.updated.fetch_add(edits.len(), Relaxed);

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::Analysis;
 use crate::text::diagnostic::{Code, Diagnostic, Edit, Label, quote};
+use crate::text::sorting::Arranged;
 use crate::text::source::Span;
 
 /// Editors slow down with more, and nobody reads them.
@@ -29,7 +30,7 @@ pub struct QuickFix {
 impl Analysis {
     /// The checker's diagnostics and some more, such as those that a search has run into. Errors come first.
     pub fn findings<'a>(&'a self, more: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<Finding> {
-        let errors_first = self.diagnostics.iter().chain(more).sorted_by_key(|diagnostic| !diagnostic.is_error());
+        let errors_first = self.diagnostics.iter().chain(more).arranged_by_key(|diagnostic| !diagnostic.is_error());
         errors_first.take(MOST_SHOWN).map(|diagnostic| self.finding(diagnostic)).collect()
     }
 

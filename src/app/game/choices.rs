@@ -9,6 +9,7 @@ use crate::puzzle::board::{Cell, Direction, Piece, State};
 use crate::puzzle::rules::bodies::Bodies;
 use crate::puzzle::rules::{Edit, Game, Play, Rewrite};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::sorting::{Arrange, Arranged};
 
 pub struct Choice {
     pub edit: Edit,
@@ -120,7 +121,7 @@ impl Choices {
         let changing = edits::all(game, state)?.into_iter().filter(|edit| edit.rewrite.changes(state));
         let bodies = game.sliding_bodies(state)?;
         let mut choices = changing.map(|edit| Choice::new(game, state, bodies.as_deref(), edit)).collect_vec();
-        choices.sort_by_key(Choice::handle);
+        choices.arrange_by_key(Choice::handle);
         if bodies.is_some() {
             // Whichever piece of a body is picked, the player sees one move.
             let seen = |own: &Choice| (own.handle(), own.edit.play.index, own.heading, own.edit.cost, own.key());
@@ -166,7 +167,7 @@ impl Choices {
             Meaning::Several(rivals) if self.are_variants(state, &rivals) => rivals,
             meaning => return meaning,
         };
-        rivals.sort_by_key(|&index| self.0[index].edit.play.index);
+        rivals.arrange_by_key(|&index| self.0[index].edit.play.index);
         match rank {
             Rank::First => Meaning::One(rivals[0]),
             Rank::Second => self.settle(rivals.split_off(1)),
@@ -239,8 +240,8 @@ impl Choices {
 
     /// Moves with one result are one move: the cheapest.
     pub fn settle(&self, meant: Vec<usize>) -> Meaning {
-        let by_cost = meant.into_iter().sorted_by_key(|&index| self.0[index].edit.cost);
-        let distinct = by_cost.unique_by(|&index| self.0[index].key()).sorted().collect_vec();
+        let by_cost = meant.into_iter().arranged_by_key(|&index| self.0[index].edit.cost);
+        let distinct = by_cost.unique_by(|&index| self.0[index].key()).arranged().collect_vec();
         match distinct[..] {
             [] => Meaning::Nothing,
             [only] => Meaning::One(only),

@@ -6,8 +6,6 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use itertools::Itertools;
-
 use super::planes::Planes;
 use super::{Plan, relay};
 use crate::host::Resources;
@@ -15,6 +13,7 @@ use crate::language::levels::{Classifier, cells};
 use crate::render::bytes;
 use crate::text::diagnostic::{Code, Diagnostic, plural, reason};
 use crate::text::limits;
+use crate::text::sorting::Arranged;
 use crate::text::source::{Line, Quoting, Source};
 
 pub struct LargeGrid<'a> {
@@ -50,7 +49,7 @@ impl Alphabet {
             .map(|(text, cell)| Some((*text.as_bytes().first().filter(|_| text.len() == 1)?, plan.code(cell)?)));
         let written =
             texts.iter().zip(0..).filter_map(|(lines, code)| Some((code, lines.first()?.as_bytes()[0]))).collect();
-        let longest_first = glyphs.all().sorted_by_key(|(text, _)| std::cmp::Reverse(text.len()));
+        let longest_first = glyphs.all().arranged_by_key(|(text, _)| std::cmp::Reverse(text.len()));
         let spelling =
             |(text, cell): (&str, _)| Some((text.split('\n').map(str::to_owned).collect(), plan.code(cell)?));
         Alphabet {

@@ -12,6 +12,7 @@ use crate::puzzle::board::Setup;
 use crate::puzzle::{Expectation, Puzzle, Sense};
 use crate::render::answers::counts_moves;
 use crate::render::picture::{self, Lettering, Sprites};
+use crate::text::sorting::Arranged;
 use crate::text::source::Source;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -57,7 +58,7 @@ impl Work {
             Some((yield_of(&spec)?, Reader { name, title, spec: spec.source.text.clone() }))
         });
         let best = readers.max_set_by_key(|(cells, _)| *cells).into_iter().map(|(_, reader)| reader);
-        best.sorted_by_key(|reader| reader.name.len()).take(MOST_OFFERED).collect()
+        best.arranged_by_key(|reader| reader.name.len()).take(MOST_OFFERED).collect()
     }
 }
 

@@ -80,7 +80,8 @@ impl Grounder<'_> {
         let mut back = Link { other: a, ..forth.clone() };
         self.spend(1 + forth.partners.len() / 8 + local.len() * own.len() * others.len() / 64)?;
         for (x, y) in itertools::iproduct!(own.iter(), others.iter()) {
-            if local.iter().any(|term| term.holds(&|var| if var == a as Var { x } else { y }.into()) == Ok(true)) {
+            let read = |var| if var == a as Var { x } else { y }.into();
+            if local.iter().any(|term| term.value(&read).is_ok_and(|value| value != 0)) {
                 forth.partners[usize::from(x)] = forth.partners[usize::from(x)] | Values::of(y);
                 back.partners[usize::from(y)] = back.partners[usize::from(y)] | Values::of(x);
             }

@@ -75,7 +75,7 @@ fn is_quiet_at_start(table: &[Step], model: &Model) -> bool {
     let read = |var: Var| model.start[var as usize];
     !table.iter().any(|Step { op, .. }| {
         op.tests.iter().all(|&(var, values)| values.has(read(var) as Value))
-            && op.guard.as_ref().is_none_or(|guard| guard.holds(&read) != Ok(false))
+            && op.guard.as_ref().is_none_or(|guard| guard.value(&read) != Ok(0))
     })
 }
 
@@ -301,7 +301,7 @@ impl<'a> Fusion<'a> {
             doubt = self.known(case, var).err();
             doubt.is_none()
         });
-        doubt.map_or_else(|| Ok(term.evaluate(&|var| self.known(case, var).map_or(0, u64::from)).ok()), Err)
+        doubt.map_or_else(|| Ok(term.value(&|var| self.known(case, var).map_or(0, u64::from)).ok()), Err)
     }
 
     /// The values that a forced op changes; none if it does not apply.

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::{Bound, Effort, Emit, Grounder, Refusal, slides};
 use crate::engine::core::{Action, Program, Register, Rewrite, Stmt};
 use crate::engine::model::*;
+use crate::text::sorting::Arranged;
 
 pub type NodeId = usize;
 /// An index into [`Plan::tables`].
@@ -99,7 +100,7 @@ impl Plan {
                 Forced::Fix(inner) => open.extend(inner),
             }
         }
-        tables.into_iter().sorted().dedup().collect()
+        tables.into_iter().arranged().dedup().collect()
     }
 }
 
@@ -195,7 +196,7 @@ fn carried(action: &Action) -> Vec<Vec<Register>> {
         if is_costed_late(action) {
             action.cost.reads(&mut |register| read.push(register));
         }
-        read.into_iter().sorted().dedup().filter(|register| bound.contains(register)).collect()
+        read.into_iter().arranged().dedup().filter(|register| bound.contains(register)).collect()
     };
     (0..=action.steps.len()).map(needed).collect()
 }

@@ -9,6 +9,7 @@ use super::{Bound, Grounder, Refusal, values_of};
 use crate::engine::core::{self, CONTENT, Class, Drawing, Expr, Mapping, Origin, Place, Query, Sum};
 use crate::engine::model::*;
 use crate::puzzle::{Axis, Comparison, Operator};
+use crate::text::sorting::Arranged;
 
 type Ground = Result<Term, Refusal>;
 
@@ -133,7 +134,7 @@ impl Grounder<'_> {
             let allowed = |var| op.allowed(var, &grounder.model.domains);
             let tests = op.tests.iter().map(|&(var, values)| Term::In(var, values));
             let holds = Term::all(tests.chain(op.guard.as_ref().map(|guard| guard.simplified(&allowed))));
-            let cells = placements.iter().flat_map(|placement| placement.on_board()).sorted().collect();
+            let cells = placements.iter().flat_map(|placement| placement.on_board()).sorted_unstable().collect();
             if holds != Term::FALSE {
                 cases.push(Case { cells, holds, number: number.simplified(&allowed) });
             }
@@ -182,7 +183,7 @@ impl Grounder<'_> {
             let (down, right) = program.alphabet.inset(value.into());
             axis.of((down as usize, right as usize))
         };
-        let by_inset = values.iter().into_group_map_by(|&value| inset(value)).into_iter().sorted();
+        let by_inset = values.iter().into_group_map_by(|&value| inset(value)).into_iter().arranged();
         let by_inset = by_inset.map(|(inset, values)| (inset, Values::from_iter(values))).collect_vec();
         let places = match self.known_place(values) {
             Some(known) => vec![known],

@@ -101,6 +101,11 @@ impl Term {
         })
     }
 
+    /// As [`Term::evaluate`], where no search waits for it: that is compiled anew for each caller, and this once.
+    pub fn value(&self, read: &dyn Fn(Var) -> u64) -> Result<i64, Halt> {
+        self.evaluate(&read)
+    }
+
     fn children(&self) -> impl Iterator<Item = &Term> {
         let (terms, cases): (&[Term], &[(Term, i64)]) = match self {
             Term::Arithmetic(_, pair) | Term::Compare(_, pair) => (&pair[..], &[]),
@@ -189,16 +194,16 @@ impl Term {
     }
 
     /// The same term, errors included, for states in which each variable has one of the `allowed` values.
-    pub fn simplified(&self, allowed: &impl Fn(Var) -> Values) -> Term {
+    pub fn simplified(&self, allowed: &dyn Fn(Var) -> Values) -> Term {
         self.rewrite(&|var| (var, allowed(var)), Sources::Own)
     }
 
     /// The same, reading another variable in the place of each.
-    pub fn rewritten(&self, source: &impl Fn(Var) -> (Var, Values)) -> Term {
+    pub fn rewritten(&self, source: &dyn Fn(Var) -> (Var, Values)) -> Term {
         self.rewrite(source, Sources::Other)
     }
 
-    fn rewrite(&self, source: &impl Fn(Var) -> (Var, Values), sources: Sources) -> Term {
+    fn rewrite(&self, source: &dyn Fn(Var) -> (Var, Values), sources: Sources) -> Term {
         let each = |terms: &[Term]| terms.iter().map(|term| term.rewrite(source, sources)).collect::<Vec<_>>();
         let both = |pair: &[Term; 2]| [pair[0].rewrite(source, sources), pair[1].rewrite(source, sources)];
         match self {
@@ -237,7 +242,9 @@ impl Term {
                     return term;
                 }
                 // Variables that are fixed at different values may share a source, so the old term is the one to ask.
-                let holds = |open: Value| inner.holds(&|var| source(var).1.only().unwrap_or(open).into()) == Ok(true);
+                let holds = |open: Value| {
+                    inner.value(&|var| source(var).1.only().unwrap_or(open).into()).is_ok_and(|own| own != 0)
+                };
                 let mut open = vars.iter().map(|&var| source(var)).filter(|(_, allowed)| allowed.only().is_none());
                 match (open.next(), open.next()) {
                     (None, _) if !term.may_fault() => Term::Const(holds(0).into()),
@@ -306,7 +313,7 @@ impl Term {
     }
 
     /// For a term that gives the value of a cell: at least all that it can give.
-    pub fn outcomes(&self, allowed: &impl Fn(Var) -> Values) -> Values {
+    pub fn outcomes(&self, allowed: &dyn Fn(Var) -> Values) -> Values {
         match self {
             Term::Const(value) => Values::of(*value as Value),
             Term::Halt(_) => Values::NONE,

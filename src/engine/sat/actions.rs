@@ -15,6 +15,7 @@ use super::flow::{Flow, START, Stage};
 use crate::engine::model::{Model, Op, Source, Value, Values, Var};
 use crate::host::{Budget, Reservation};
 use crate::puzzle::Sense;
+use crate::text::sorting::{Arrange, Arranged};
 
 /// An index into [`Filling::actions`].
 pub type ActionId = usize;
@@ -224,7 +225,7 @@ impl<'a> Filling<'a> {
                 false => effect.steps.push(Step { flow: index, from, to }),
             })?;
         }
-        for write in op.writes.iter().filter(|write| self.flow_of(write.0).is_none()).sorted_by_key(|write| write.0) {
+        for write in op.writes.iter().filter(|write| self.flow_of(write.0).is_none()).arranged_by_key(|write| write.0) {
             let var = write.0;
             if self.model.vocabulary.wide(var).is_some() {
                 let (shift, is_possible) = self.wide_shift(write, expressions)?;
@@ -243,7 +244,7 @@ impl<'a> Filling<'a> {
                 })?;
                 continue;
             }
-            changes.sort_by_key(|&change| shift(change));
+            changes.arrange_by_key(|&change| shift(change));
             let alike = changes.chunk_by(|&a, &b| shift(a) == shift(b)).collect_vec();
             variants = branch(variants, &alike, |effect, way, changes| {
                 effect.shifts.extend(Some((var, shift(changes[0]))).filter(|own| own.1 != 0));

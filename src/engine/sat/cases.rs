@@ -91,9 +91,7 @@ pub fn outcome(model: &Model, (var, source): &(Var, Source), old: Value) -> Opti
     match source {
         Source::Const(new) => Some(*new),
         Source::Copy(_) => Some(old),
-        Source::Computed(term) => {
-            Some(model.vocabulary.value_for(*var, term.evaluate(&|_| old.into()).ok()?)? as Value)
-        }
+        Source::Computed(term) => Some(model.vocabulary.value_for(*var, term.value(&|_| old.into()).ok()?)? as Value),
     }
 }
 

@@ -18,6 +18,7 @@ use super::expression::{Expr, Expressions};
 use super::flow::{START, Stage};
 use super::plan::{Place, Plan, Precedence};
 use crate::engine::model::{Value, Values, Var};
+use crate::text::sorting::Arranged;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum End {
@@ -217,8 +218,8 @@ impl<'p> Peeling<'p> {
     fn failure(&self, place: Place, condition: Expr, group: &HashSet<Place>) -> Reason {
         let filling = self.plan.filling;
         let flows = self.expressions.reads(condition).into_iter().filter_map(|var| filling.flow_of(var)).unique();
-        let doubtful =
-            flows.sorted_by_key(|&flow| self.blocker(flow).map_or(1, |other| 2 * usize::from(group.contains(&other))));
+        let doubtful = flows
+            .arranged_by_key(|&flow| self.blocker(flow).map_or(1, |other| 2 * usize::from(group.contains(&other))));
         let (doubtful, mut dropped) = (doubtful.collect_vec(), HashSet::default());
         for &flow in &doubtful {
             dropped.insert(flow);

@@ -14,6 +14,7 @@ use super::formula::{Formula, Lit};
 use super::ladder::{Ladder, Total};
 use crate::engine::model::{Value, Values, Var};
 use crate::host::Budget;
+use crate::text::sorting::{Arrange, Arranged};
 
 pub struct Encoding<'a> {
     pub filling: Filling<'a>,
@@ -153,12 +154,12 @@ impl<'a> Encoding<'a> {
         };
 
         let mut groups = Vec::new();
-        for (_, (flow, stage)) in stages.sorted_by_key(rank) {
+        for (_, (flow, stage)) in stages.arranged_by_key(rank) {
             groups.push(filling.leaving[flow][stage].iter().filter_map(|id| left.remove_entry(id)).collect_vec());
         }
         groups.extend(left.into_iter().map(|loose| vec![loose]));
         groups.retain(|group| !group.is_empty());
-        groups.sort_by_key(|group| filling.actions[group[0].0].effect.steps.first().copied());
+        groups.arrange_by_key(|group| filling.actions[group[0].0].effect.steps.first().copied());
 
         let mut parts = Vec::new();
         for group in groups {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::actions::{ActionId, Filling};
 use super::flow::Stage;
 use crate::host::{Budget, Stop};
+use crate::text::sorting::Arrange;
 
 /// Steps for finding the pairs, and as many for the cliques. What is left out is learnt when it is met.
 const MOST_STEPS: usize = 1 << 26;
@@ -98,7 +99,7 @@ fn cover_edges(neighbours: &[Vec<u32>], budget: &Budget) -> Result<Vec<Vec<Actio
 
             common.iter().for_each(|&other| links[other] = 0);
             common.iter().flat_map(|&other| around(other)).for_each(|other| links[other] += 1);
-            common.sort_by_key(|&other| Reverse(links[other]));
+            common.arrange_by_key(|&other| Reverse(links[other]));
             common.iter().for_each(|&other| links[other] = 2);
             let mut clique = vec![first, second];
             for candidate in common {

@@ -326,7 +326,7 @@ impl Expressions {
             Node::All(parts) => parts.iter().all(|&part| self.value(part, read) != 0).into(),
             Node::Apply(function, arguments) => self
                 .result(*function, &arguments.iter().map(|&one| self.value(one, read)).collect::<SmallVec<[_; 4]>>()),
-            Node::Opaque(index) => self.opaque[*index].0.evaluate(read).unwrap_or(0),
+            Node::Opaque(index) => self.opaque[*index].0.value(read).unwrap_or(0),
         }
     }
 

@@ -10,6 +10,7 @@ use petgraph::unionfind::UnionFind;
 
 use super::actions::ActionId;
 use crate::host::{Budget, Stop};
+use crate::text::sorting::Arranged;
 
 /// For all the searches for covers together.
 const MOST_STEPS: usize = 1 << 24;
@@ -39,7 +40,7 @@ pub fn needed(
     }
 
     let by_root = (0..actions).into_group_map_by(|&action| joined.find(action));
-    let components = by_root.into_values().sorted_unstable_by_key(|members| members[0]).collect_vec();
+    let components = by_root.into_values().arranged_by_key(|members| members[0]).collect_vec();
     let widest = |members: &[ActionId]| {
         members.iter().flat_map(|&member| &cliques_of[member]).map(|&clique| cliques[clique].len()).max().unwrap_or(1)
     };
@@ -76,7 +77,7 @@ impl Covers<'_> {
     fn smallest(&mut self, members: &[ActionId], mut most: usize, widest: usize) -> Option<(usize, Vec<usize>)> {
         let seeds = members.iter().flat_map(|&member| &self.cliques_of[member]).copied().unique();
         let (mut used, own_steps) = (Vec::new(), self.steps + MOST_STEPS / self.coverings.len() * members.len());
-        for seed in seeds.sorted_by_key(|&clique| Reverse(self.cliques[clique].len())) {
+        for seed in seeds.arranged_by_key(|&clique| Reverse(self.cliques[clique].len())) {
             if used.contains(&seed) || self.steps > own_steps {
                 continue;
             }
@@ -113,7 +114,7 @@ impl Covers<'_> {
             Some(member) => {
                 let rank =
                     |&own: &usize| (self.overlaps[own] > 0, Reverse(self.cliques[own].len() - self.overlaps[own]));
-                let mut ways = self.cliques_of[member].iter().copied().sorted_by_key(rank);
+                let mut ways = self.cliques_of[member].iter().copied().arranged_by_key(rank);
                 ways.find_map(|next| self.with(next, members, (most, widest), choices))
             }
         };

@@ -12,6 +12,7 @@ use crate::language::syntax::tree::{self, Braces, Content, Expr, FloorContent, S
 use crate::puzzle::board::Label;
 use crate::puzzle::{Bracket, Capture, FloorWrite, Item, Layer, Number, PieceWrite, Run, Write};
 use crate::text::diagnostic::{Code, Diagnostic, edited, plural};
+use crate::text::sorting::Arranged;
 use crate::text::source::Span;
 
 /// The class's only word, if that is a variable's.
@@ -212,7 +213,7 @@ impl Checker<'_> {
         // Runs that come back by name are taken first, and starred cells are paired with the rest.
         let stretches =
             writes.iter_mut().zip(&cells).filter(|((_, name), cell)| name.is_some() || repetition(cell).is_some());
-        for ((write, name), cell) in stretches.sorted_by_key(|((_, name), _)| name.is_none()) {
+        for ((write, name), cell) in stretches.arranged_by_key(|((_, name), _)| name.is_none()) {
             let is_meant = |run: Run| name.is_none() || run.name == *name;
             let found = runs.iter().position(|&index| left.items[index].run.is_some_and(is_meant));
             let Some(found) = found else {

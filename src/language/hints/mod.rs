@@ -23,6 +23,7 @@ use super::check::{self, Checked, Symbol};
 use super::syntax::{self, tokens};
 use crate::host::Files;
 use crate::text::diagnostic::{Code, Diagnostic, Edit};
+use crate::text::sorting::Arranged;
 use crate::text::source::{Source, Span};
 use search::{Hint, Search};
 use trial::Trials;
@@ -66,7 +67,7 @@ fn lies_in(mistake: &Diagnostic, statement: &Span) -> bool {
 
 fn errors_in<'a>(diagnostics: &'a [Diagnostic], statement: &Span) -> impl Iterator<Item = &'a Diagnostic> {
     let errors = diagnostics.iter().filter(|mistake| mistake.is_error() && lies_in(mistake, statement));
-    errors.sorted_by_key(|mistake| mistake.span().map(|span| span.start))
+    errors.arranged_by_key(|mistake| mistake.span().map(|span| span.start))
 }
 
 fn statements_with_errors(diagnostics: &[Diagnostic]) -> Vec<Span> {

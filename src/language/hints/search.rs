@@ -12,6 +12,7 @@ use super::{puzzlescript, repairs};
 use crate::language::check::Symbol;
 use crate::language::syntax::tokens;
 use crate::text::diagnostic::{Code, Diagnostic, edited};
+use crate::text::sorting::Arranged;
 use crate::text::source::Span;
 
 /// Habits in one statement.
@@ -141,7 +142,7 @@ impl Search<'_> {
                     }
                 }
             }
-            stages.extend(next.into_iter().sorted_by_key(|stage| stage.trial.verdict).take(3));
+            stages.extend(next.into_iter().arranged_by_key(|stage| stage.trial.verdict).take(3));
         }
         doubtful
     }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::puzzle::{Comparison, Operator};
+use crate::text::sorting::Arranged;
 
 /// Ranges that take in both their ends, in order and apart.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,7 +12,7 @@ pub struct Values(Vec<(i64, i64)>);
 impl FromIterator<(i64, i64)> for Values {
     fn from_iter<I: IntoIterator<Item = (i64, i64)>>(ranges: I) -> Values {
         const MOST_RANGES: usize = 32;
-        let ranges = ranges.into_iter().filter(|(low, high)| low <= high).sorted_unstable();
+        let ranges = ranges.into_iter().filter(|(low, high)| low <= high).arranged();
         let merge = |a: (i64, i64), b: (i64, i64)| {
             if b.0 <= a.1.saturating_add(1) { Ok((a.0, a.1.max(b.1))) } else { Err((a, b)) }
         };

@@ -35,6 +35,7 @@ pub use write::{clauses, comment, drawing as draw, framed, holds_counter, litera
 use crate::puzzle::board::{Layout, Setup, State};
 use crate::puzzle::{Expectation, InputItem, Link, Puzzle, Role, Start, WrittenLevel};
 use crate::text::diagnostic::{Code, Diagnostic, plural};
+use crate::text::sorting::Arrange;
 use crate::text::source::{Line, Quoting, Source, Span, Text};
 
 /// A level that has been found in its file, but not yet read.
@@ -212,7 +213,7 @@ fn find_in_lines(puzzle: &Puzzle, source: &Arc<Source>) -> Vec<Draft> {
     let has_statements = !drafts.is_empty();
     drafts.extend(find_drawings(puzzle, source, &classifier, &entries));
     if has_statements {
-        drafts.sort_by_key(|draft| draft.span.start);
+        drafts.arrange_by_key(|draft| draft.span.start);
     }
     drafts
 }

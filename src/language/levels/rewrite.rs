@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::{Sketch, cells, drawing, run_length};
 use crate::puzzle::board::{Cell, State};
 use crate::puzzle::{Puzzle, graphemes};
+use crate::text::sorting::Arrange;
 use crate::text::source::Quoting;
 
 /// New text for a range of the source.
@@ -67,6 +68,6 @@ pub fn edits(puzzle: &Puzzle, sketch: &Sketch, state: &State) -> Vec<Edit> {
             }
         }
     }
-    edits.sort_by_key(|(place, _)| place.start);
+    edits.arrange_by_key(|(place, _)| place.start);
     edits
 }

@@ -14,6 +14,7 @@ use crate::puzzle::board::Setup;
 use crate::puzzle::rules::Game;
 use crate::puzzle::{Condition, Drawing, Part, Puzzle};
 use crate::text::diagnostic::{Code, Diagnostic, plural};
+use crate::text::sorting::Arrange;
 use crate::text::source::{Source, Span};
 
 pub struct Spec {
@@ -221,5 +222,8 @@ fn gather_warnings(levels: &mut [Level]) {
 }
 
 fn sort(diagnostics: &mut [Diagnostic]) {
-    diagnostics.sort_by_cached_key(|diagnostic| diagnostic.span().map(|span| (span.source.name.clone(), span.start)));
+    fn place(diagnostic: &Diagnostic) -> Option<(&str, usize)> {
+        diagnostic.span().map(|span| (&span.source.name[..], span.start))
+    }
+    diagnostics.arrange_by(|a, b| place(a).cmp(&place(b)));
 }

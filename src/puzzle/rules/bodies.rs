@@ -12,6 +12,7 @@ use super::{Game, Turn};
 use crate::puzzle::board::{Direction, Layout, Piece, State};
 use crate::puzzle::{Part, Slide, Step};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::sorting::Arranged;
 
 #[derive(Clone)]
 pub struct Bodies {
@@ -92,7 +93,7 @@ impl Game<'_> {
     pub fn bonds(&self, state: &State) -> Result<Vec<(usize, usize)>, Diagnostic> {
         let pairs = Turn::new(*self).joined_cells(state)?.into_iter().map(|(a, b)| (a.min(b), a.max(b)));
         let has_piece = |cell: usize| state.cells[cell].label().is_piece();
-        Ok(pairs.filter(|&(a, b)| has_piece(a) && has_piece(b)).sorted().dedup().collect())
+        Ok(pairs.filter(|&(a, b)| has_piece(a) && has_piece(b)).arranged().dedup().collect())
     }
 
     /// The bodies, if some slide moves them.

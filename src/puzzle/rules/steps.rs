@@ -10,6 +10,7 @@ use super::{Binding, Branch, Pick, Play, Reason, Turn, Variables, face, matched,
 use crate::puzzle::board::{Cell, Direction, Facing, Piece, State};
 use crate::puzzle::{Capture, Choose, Cycle, OwnFacings, Reach, Rule, Slide, Step, negative_cost};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::sorting::Arranged;
 use crate::text::source::Span;
 
 type Branches = Result<Vec<Branch>, Diagnostic>;
@@ -144,7 +145,7 @@ impl Turn<'_> {
         let pieces: Vec<Piece> = match near {
             Some(cells) => {
                 let cells = cells.iter().filter(|&&cell| slides(state.cells[cell].label()));
-                cells.map(|&cell| state.piece_at(self.layout, cell)).sorted().dedup().collect()
+                cells.map(|&cell| state.piece_at(self.layout, cell)).arranged().dedup().collect()
             }
             None => self.pieces(&slide.class, state).filter(|piece| slides(state.cells[piece[0]].label())).collect(),
         };

@@ -13,6 +13,7 @@ use super::picture::{self, Lettering, Spot, Sprites};
 use crate::puzzle::rules::Game;
 use crate::study::graph::{Findings, Node, Prospects, Setback, Visit};
 use crate::text::diagnostic::{grouped, plural};
+use crate::text::sorting::Arranged;
 
 /// What a browser still draws smoothly. A larger graph is shown only in part.
 const MOST_STATES: usize = 30_000;
@@ -37,7 +38,7 @@ impl<T: Eq + Hash> Numbering<T> {
     }
 
     fn into_values(self) -> impl Iterator<Item = T> {
-        self.0.into_iter().sorted_by_key(|entry| entry.1).map(|entry| entry.0)
+        self.0.into_iter().arranged_by_key(|entry| entry.1).map(|entry| entry.0)
     }
 }
 

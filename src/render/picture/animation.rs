@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::geometry::CELL;
 use super::{Film, QUIET_INK, Spot, text_line, text_width};
+use crate::text::sorting::{Arrange, Arranged};
 
 const SECONDS_A_MOVE: f64 = 0.55;
 /// The part of that time in which pieces are on their way.
@@ -33,7 +34,7 @@ pub fn draw(film: &Film) -> String {
         "<g transform=\"translate({} 0) scale({scale:.4})\"><use href=\"#board\"/>\n",
         (width - scaled_width) / 2
     );
-    body.extend(cast(film).iter().sorted_by_key(|actor| actor.first.layer).map(|actor| clock.actor(actor)));
+    body.extend(cast(film).iter().arranged_by_key(|actor| actor.first.layer).map(|actor| clock.actor(actor)));
     let _ = writeln!(
         body,
         "<use href=\"#goal\"/></g>\n<g transform=\"translate(0 {})\">\
@@ -60,7 +61,7 @@ fn cast(film: &Film) -> Vec<Actor> {
         let mut by_sprite = on_stage.drain(..).into_group_map_by(|&actor| actors[actor].spot.sprite);
         for same in spots.chunk_by(|a, b| a.sprite == b.sprite) {
             let mut earlier = by_sprite.remove(&same[0].sprite).unwrap_or_default();
-            earlier.sort_by_key(|&actor| actors[actor].spot);
+            earlier.arrange_by_key(|&actor| actors[actor].spot);
             let places: Vec<Spot> = earlier.iter().map(|&actor| actors[actor].spot).collect();
             for (&spot, origin) in same.iter().zip(origins(&places, same)) {
                 let actor = origin.map_or(actors.len(), |nth| earlier[nth]);
@@ -80,10 +81,10 @@ fn origins(old: &[Spot], new: &[Spot]) -> Vec<Option<usize>> {
     let glides = new[0].layer.glides();
     // Pieces that stay in their rows, or in their columns, are taken to keep their order there.
     for line in [|spot: &Spot| spot.y, |spot: &Spot| spot.x] {
-        let order = |spots: &[Spot]| (0..spots.len()).sorted_by_key(|&nth| line(&spots[nth])).collect_vec();
+        let order = |spots: &[Spot]| (0..spots.len()).arranged_by_key(|&nth| line(&spots[nth])).collect_vec();
         let pairs = order(new).into_iter().zip(order(old)).collect_vec();
         if glides && old.len() == new.len() && pairs.iter().all(|&(to, from)| line(&new[to]) == line(&old[from])) {
-            return pairs.into_iter().sorted().map(|(_, from)| Some(from)).collect();
+            return pairs.into_iter().arranged().map(|(_, from)| Some(from)).collect();
         }
     }
     let mut left: Vec<usize> = (0..old.len()).filter(|&nth| glides && new.binary_search(&old[nth]).is_err()).collect();

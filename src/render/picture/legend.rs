@@ -9,6 +9,7 @@ use crate::puzzle::board::{Cell, Floor, Layout, Setup, State};
 use crate::puzzle::rules::Game;
 use crate::puzzle::{FloorWrite, Part, PieceWrite, Puzzle};
 use crate::render::palette::Palette;
+use crate::text::sorting::Arranged;
 
 /// Of one kind: enough to show that it has several labels.
 const MOST_SAMPLES: usize = 3;
@@ -56,7 +57,7 @@ pub fn legend(game: Game) -> Vec<Entry> {
     let cells = || game.setup.start.cells.iter().chain(&products).map(|&cell| puzzle.bare(cell));
     let pieces = cells().map(|cell| (cell.label(), Floor::PLAIN, cell.look()));
     let floors = cells().map(|cell| (Cell::EMPTY.label(), cell.floor(), 0));
-    let things = pieces.chain(floors).unique().sorted_by_key(|&(label, floor, look)| (floor, label, look));
+    let things = pieces.chain(floors).unique().arranged_by_key(|&(label, floor, look)| (floor, label, look));
     let named = things.filter_map(|(label, floor, look)| {
         let kind = puzzle.kind(label).or(puzzle.floor_kind(floor))?;
         Some((&kind.name, Cell::of(label).on(floor).looking(look)))

@@ -13,6 +13,7 @@ use crate::puzzle::{Condition, Part, Things, parts};
 use crate::render::markup::xml;
 use crate::render::palette::{self, Color, Palette, hex, mix};
 use crate::render::ties;
+use crate::text::sorting::Arranged;
 
 const GAUGE_HEIGHT: usize = 32;
 const FAINT_INK: Color = [0x7c, 0x87, 0x9c];
@@ -144,7 +145,7 @@ impl<'a> Sprites<'a> {
             let (layer, sprite) = self.sprite(motif);
             Spot { layer, sprite, y, x }
         });
-        spots.sorted().collect()
+        spots.arranged().collect()
     }
 
     /// Whether a piece lies on the cell with this top left corner.

@@ -18,6 +18,7 @@ use crate::puzzle::rules::Game;
 use crate::puzzle::{Puzzle, Start};
 use crate::study::ends;
 use crate::study::graph::{self, Horizon, Node, Prospects, Setback, Share};
+use crate::text::sorting::Arranged;
 use crate::text::source::Source;
 
 /// A search of this size comes before a larger graph is built, to show that no state of it can be solved.
@@ -240,7 +241,7 @@ impl<'a> Judge<'a> {
         let rank = |&node: &Node| (slack_of(node), brief.costs.miss(cost(node)), Reverse(cost(node)), node);
         // Where play uses things up, only the first few states still have them all.
         let best = levels.iter().copied().k_smallest_by_key(MOST_LOOKS, rank);
-        let ranked = best.chain(levels.iter().copied().take(MOST_LOOKS).sorted_by_key(rank)).unique();
+        let ranked = best.chain(levels.iter().copied().take(MOST_LOOKS).arranged_by_key(rank)).unique();
         let drawn = |node: Node, start: State| match node {
             graph::START => arrangement.clone(),
             _ => Setup { start, ..arrangement.clone() },

@@ -8,6 +8,7 @@ use itertools::{Itertools, iproduct};
 use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Direction, Floor, Label, Setup, State};
 use crate::puzzle::rules::Game;
+use crate::text::sorting::Arranged;
 
 /// The pieces, floors and counters of a board, wherever they are. A level that is half played has other ones.
 #[derive(PartialEq, Eq)]
@@ -33,13 +34,14 @@ impl Inventory {
             (Grain::Kind, Some(kind)) => Label(kind.first as u16),
             _ => cell.label(),
         };
-        let labels = |cells: &[usize]| cells.iter().map(|&cell| counted(&state.cells[cell])).sorted().collect_vec();
+        let labels =
+            |cells: &[usize]| cells.iter().map(|&cell| counted(&state.cells[cell])).sorted_unstable().collect_vec();
         let bodies = game.sliding_bodies(state).ok().flatten();
         Inventory {
             grain,
             labels: state.cells.iter().map(counted).sorted_unstable().collect(),
             floors: state.cells.iter().map(|cell| cell.floor()).sorted_unstable().collect(),
-            bodies: bodies.iter().flat_map(|bodies| bodies.all()).map(|body| labels(body)).sorted().collect(),
+            bodies: bodies.iter().flat_map(|bodies| bodies.all()).map(|body| labels(body)).arranged().collect(),
             counters: state.counters.clone(),
         }
     }

@@ -8,6 +8,7 @@ use crate::host::Stop;
 use crate::puzzle::board::{Cell, Floor};
 use crate::puzzle::rules::Game;
 use crate::text::diagnostic::Code;
+use crate::text::sorting::Arranged;
 use crate::text::source::Span;
 
 /// Without a rule, a level may have no end of states. So each search gets the states of the graph this many times over,
@@ -47,7 +48,7 @@ impl StateGraph<'_> {
         }
 
         let kind_of = |cell: &Cell| game.puzzle.floors[usize::from(cell.floor())].kind;
-        for kind in game.setup.start.cells.iter().filter_map(kind_of).unique().sorted() {
+        for kind in game.setup.start.cells.iter().filter_map(kind_of).unique().arranged() {
             let mut setup = game.setup.clone();
             for cell in setup.start.cells.iter_mut().filter(|cell| kind_of(cell) == Some(kind)) {
                 *cell = cell.on(Floor::PLAIN);

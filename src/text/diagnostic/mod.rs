@@ -7,9 +7,9 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 pub use code::{Code, Severity};
-use itertools::Itertools;
 pub use suggest::nearest;
 
+use crate::text::sorting::Arranged;
 use crate::text::source::Span;
 
 /// One mistake. Boxed, so that results stay small on the paths that succeed.
@@ -44,7 +44,7 @@ pub struct Edit {
 /// The text of a span after those of the edits that lie in it.
 pub fn edited<'a>(span: &Span, edits: impl IntoIterator<Item = &'a Edit>) -> String {
     let (mut text, mut done) = (String::new(), span.start);
-    for edit in edits.into_iter().sorted_by_key(|edit| edit.span.start) {
+    for edit in edits.into_iter().arranged_by_key(|edit| edit.span.start) {
         if Arc::ptr_eq(&edit.span.source, &span.source) && done <= edit.span.start && edit.span.end <= span.end {
             text.extend([&span.source.text[done..edit.span.start], &edit.replacement]);
             done = edit.span.end;

@@ -7,6 +7,7 @@ use super::Side;
 use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Floor, Label, Layout, Setup};
 use crate::render::picture::{Lettering, sample};
+use crate::text::sorting::Arranged;
 
 const MOST_BRUSHES: usize = 150;
 
@@ -21,7 +22,7 @@ pub struct Brush {
 fn paints(puzzle: &Puzzle, side: Side) -> Vec<Cell> {
     let cells = puzzle.glyphs.all().map(|(_, cell)| cell).unique().take(MOST_BRUSHES);
     let cells = cells.chain((side == Side::Target).then_some(Cell::ANY));
-    cells.sorted_by_key(|&cell| (cell == Cell::EMPTY || cell.is_void(), cell.floor() != Floor::PLAIN)).collect()
+    cells.arranged_by_key(|&cell| (cell == Cell::EMPTY || cell.is_void(), cell.floor() != Floor::PLAIN)).collect()
 }
 
 pub fn of(puzzle: &Puzzle, side: Side) -> Vec<Brush> {

@@ -17,6 +17,7 @@ use crate::puzzle::Puzzle;
 use crate::puzzle::board::{Cell, Direction, Layout, Setup, State};
 use crate::render::picture::{self, as_setup};
 use crate::render::statement;
+use crate::text::sorting::Arranged;
 use brushes::{Brush, Stroke};
 use frame::Resize;
 
@@ -178,7 +179,7 @@ fn lines(puzzle: &Puzzle, sheet: &Setup) -> Vec<String> {
 /// The work with edits to the text that holds its levels.
 fn edited(work: &Work, text: &str, edits: Vec<(Range<usize>, String)>) -> Work {
     let mut text = text.to_owned();
-    for (place, new) in edits.into_iter().sorted_by_key(|(place, _)| place.start).rev() {
+    for (place, new) in edits.into_iter().arranged_by_key(|(place, _)| place.start).rev() {
         text.replace_range(place, &new);
     }
     match work.levels {

@@ -11,6 +11,7 @@ use super::packing::Packing;
 use crate::engine::model::{Op, Var};
 use crate::host::Stop;
 use crate::search::Width;
+use crate::text::sorting::Arranged;
 
 const LANES: usize = 4;
 const BLOCK_OPS: usize = LANES * 64;
@@ -53,14 +54,15 @@ impl Matcher {
             let chunk_of = |var: Var| packing.chunks.partition_point(|chunk| chunk.vars[0] <= var) - 1;
             // By variable: the index of each op that tests it, and the values that pass.
             let each = ops.iter().enumerate().flat_map(|(index, op)| op.tests.iter().map(move |&test| (index, test)));
-            let tests = each.sorted_unstable_by_key(|&(_, (var, _))| var).collect_vec();
+            let tests = each.arranged_by_key(|&(_, (var, _))| var).collect_vec();
             let by_var = tests.chunk_by(|a, b| a.1.0 == b.1.0).map(|own| (chunk_of(own[0].1.0), own)).collect_vec();
             let tested = by_var.chunk_by(|a, b| a.0 == b.0).collect_vec();
             let rows: usize = tested.iter().map(|own| 1 << packing.chunks[own[0].0].bits).sum();
             *room = room.checked_sub(rows * size_of::<OpSet>())?;
             matcher.rows.reserve(rows);
             let mut probes = Vec::new();
-            for own in tested.into_iter().sorted_by_key(|own| Reverse(own.iter().map(|var| var.1.len()).sum::<usize>()))
+            for own in
+                tested.into_iter().arranged_by_key(|own| Reverse(own.iter().map(|var| var.1.len()).sum::<usize>()))
             {
                 let (chunk, first) = (&packing.chunks[own[0].0], matcher.rows.len());
                 matcher.rows.resize(first + (1 << chunk.bits), all);

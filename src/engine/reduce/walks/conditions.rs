@@ -8,6 +8,7 @@ use smallvec::smallvec;
 
 use crate::engine::analysis::Counts;
 use crate::engine::model::{Lists, Model, Op, Ops, Placed, Stamp, Term, Value, Values, Var};
+use crate::text::sorting::Arranged;
 
 /// The matching of tokens to cells tries every order.
 pub const MOST_TOKENS: usize = 6;
@@ -112,7 +113,7 @@ pub fn divide<'a>(model: &'a Model, counts: &Counts) -> Result<Division<'a>, Obs
     let mut obstacle = Obstacle::NoWalks;
     for (nth, (token, background)) in few
         .unique()
-        .sorted_by_key(|&(token, background, is_guarded)| {
+        .arranged_by_key(|&(token, background, is_guarded)| {
             (is_guarded, Reverse(counts.of(background)), token, background)
         })
         .map(|(token, background, _)| (token, background))
