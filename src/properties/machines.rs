@@ -12,7 +12,7 @@ use crate::engine::core::{Class, Program, Survey};
 use crate::engine::ground::{Effort, ground, relax};
 use crate::engine::machine::{Build, Lowered, Machine};
 use crate::engine::model::{Model, Op, Value, Var};
-use crate::engine::solve::{LevelSpace, Tuning};
+use crate::engine::solve::{Facts, LevelSpace, Tuning};
 use crate::host::{Budget, Limits, Resources, Stop};
 use crate::language::spec::Spec;
 use crate::puzzle::board::State;
@@ -344,6 +344,73 @@ fn roamers(random: &mut Rng) -> String {
         pick(random, &EXTRAS),
         pick(random, &GOALS),
     )
+}
+
+/// Pieces of several shapes that slide by one cell, in a spec with `IF` where a condition could stand. Some just miss
+/// what a template needs.
+fn sliders(random: &mut Rng) -> String {
+    const MOVES: [&str; 14] = [
+        ": slide x:Dot | Block IF",
+        ": slide x:Dot | Block IF",
+        ": slide x:Block IF cost 2",
+        ": slide x:Block lengthwise IF",
+        " right down: slide x:Block IF",
+        " left up: slide x:Dot IF cost 0",
+        " horizontal: slide x:Dot | Block lengthwise IF",
+        " diagonal: slide x:Dot | Block IF",
+        ": slide x:Dot | Gem IF",
+        ": slide x:Block IF cost row(x)",
+        ": slide x:Dot to q if row(q) == 2",
+        ": slide x:Block any distance IF",
+        ": [. x:Dot] -> [x .] if row(x) == 2",
+        ": [y:any? x:Dot .] -> [_ . x] if row(y) == 1 and row(x) == 2",
+    ];
+    const BLOCKS: [&str; 6] = ["BB", "B/B", "BB/BB", ".B/BB", "B./BB/B.", "BBB"];
+    let (rows, columns) = (random.usize(3..6), random.usize(3..6));
+    let mut cells: Vec<&str> =
+        (0..rows * columns).map(|_| pick(random, &[".", ".", ".", ".", "d", "d", "#"])).collect();
+    cells[random.usize(..rows * columns)] = "g";
+    let (top, left) = (random.usize(..=rows - 3), random.usize(..=columns - 3));
+    for (row, line) in pick(random, &BLOCKS).split('/').enumerate() {
+        line.match_indices('B').for_each(|(column, _)| cells[(top + row) * columns + left + column] = "B");
+    }
+    let moves = (0..random.usize(1..=2)).map(|nth| format!("move m{nth}{}", pick(random, &MOVES))).join("\n");
+    let goal = pick(random, &["Block at (1, 1)", "Block at (2, 2)", "Dot at (3, 1)", "Block at (9, 1)"]);
+    let extra = pick(random, &["", "", "", "", "never Dot at (2, 2)", "after once [Gem Block] -> [. _]"]);
+    let level = cells.chunks(columns).map(<[&str]>::concat).join("\\n");
+    format!(
+        "piece Dot \"d\"\npiece Gem \"g\"\npiece Block \"B\" rigid\nvoid \"#\"\n{moves}\n{extra}\ngoal {goal}\nlevel: \"{level}\""
+    )
+}
+
+/// A condition that always holds keeps a slide from being a template, and changes none of its ops.
+#[test]
+fn templates_stand_for_the_ops_that_are_ground_one_by_one() {
+    let (mut compared, mut stamped) = (Compared::default(), 0);
+    let model_of = |text: &str| {
+        let spec = Spec::load(&Source::new("sliders.puz", text), None);
+        let setup = spec.own_levels().pop()?.setup.filter(|_| !spec.has_errors())?;
+        let budget = Resources::new(Limits::default()).budget();
+        Some(ground(Lowered::new(spec.game(&setup), &budget).program()?, Effort::default(), &budget).ok()?.0)
+    };
+    for_seeds(0..120, |random| {
+        let text = sliders(random);
+        let (bare, guarded) = (text.replace("IF", ""), text.replace("IF", "if row(x) + column(x) > 1"));
+        compared.compare(&bare, random);
+        let Some((mut own, mut twin)) = model_of(&bare).zip(model_of(&guarded)) else { return };
+        assert_eq!(twin.moves.stamps().count(), twin.moves.len());
+        stamped += usize::from(own.moves.stamps().count() < own.moves.len());
+
+        let [facts, twin_facts] = [&mut own, &mut twin].map(|model| {
+            let facts = Facts::derive(model, &Tuning::default(), &mut Vec::new()).ok()?;
+            let estimate = |piece| facts.distances.as_ref().map(|own| own.estimate([piece].into_iter()));
+            let pieces = (0..model.start.len() as Var).cartesian_product(0..12);
+            Some((facts.counts.conserved, pieces.map(estimate).collect_vec()))
+        });
+        assert_eq!((facts, &own.domains, &own.moves[..]), (twin_facts, &twin.domains, &twin.moves[..]));
+    });
+    assert!(!are_seeds_usual() || (20..100).contains(&stamped), "{stamped}");
+    compared.assert_reached(&["ground"], 1000);
 }
 
 #[test]

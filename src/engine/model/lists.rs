@@ -6,12 +6,6 @@ pub struct Lists<T> {
     items: Vec<T>,
 }
 
-impl<T> Default for Lists<T> {
-    fn default() -> Lists<T> {
-        Lists { starts: vec![0], items: Vec::new() }
-    }
-}
-
 impl<T: Copy + Default> Lists<T> {
     pub fn new(keys: usize, pairs: impl Iterator<Item = (usize, T)>) -> Lists<T> {
         let pairs: Vec<(usize, T)> = pairs.collect();
@@ -29,6 +23,13 @@ impl<T: Copy + Default> Lists<T> {
 }
 
 impl<T> Lists<T> {
+    /// With room for so many lists, of so many items each.
+    pub fn with_capacity(keys: usize, each: usize) -> Lists<T> {
+        let mut starts = Vec::with_capacity(keys + 1);
+        starts.push(0);
+        Lists { starts, items: Vec::with_capacity(keys * each) }
+    }
+
     /// Adds an item to the open list, which follows all the others.
     #[inline]
     pub fn push(&mut self, item: T) {

@@ -13,7 +13,6 @@ pub type Place = (usize, usize);
 type Relocation = (usize, SmallVec<[(u32, u32); 1]>);
 
 /// All but `anchored` are by the index of an op.
-#[derive(Default)]
 pub struct Actions {
     /// The ops to try for each stored piece, by its slot; last those that need none.
     pub anchored: Lists<u32>,
@@ -35,9 +34,19 @@ impl Actions {
         packing: &Packing,
         ops: impl Iterator<Item = Placed<'o>>,
     ) -> Option<Actions> {
-        let (actions, pinned, removed, added) = Default::default();
+        let count = ops.size_hint().0;
+        let actions = Actions {
+            anchored: Lists::with_capacity(0, 0),
+            tests: Lists::with_capacity(count, 2),
+            changes: Lists::with_capacity(count, 0),
+            patches: Lists::with_capacity(count, 1),
+            relocations: Lists::with_capacity(count, 0),
+            costs: Vec::with_capacity(count),
+            origins: Vec::with_capacity(count),
+        };
+        let (pinned, removed, added) = Default::default();
         let mut compiler = Compiler { model, counts, packing, actions, pinned, removed, added };
-        let mut anchors = Vec::with_capacity(ops.size_hint().0);
+        let mut anchors = Vec::with_capacity(count);
         for (op, index) in ops.zip(0..) {
             anchors.push((compiler.add(op)?, index));
         }
