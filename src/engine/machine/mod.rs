@@ -69,8 +69,8 @@ impl Direction {
 }
 
 /// For [`Expander::score`](crate::search::Expander::score).
-fn score(model: &Model, is_goal: bool, read: &impl Fn(Var) -> u64) -> Result<Option<i64>, Stop> {
-    model.score.as_ref().filter(|_| is_goal).map(|score| score.evaluate(read).map_err(|_| Stop::Fault)).transpose()
+fn score(model: &Model, is_scored: bool, read: &impl Fn(Var) -> u64) -> Result<Option<i64>, Stop> {
+    model.score.as_ref().filter(|_| is_scored).map(|score| score.evaluate(read).map_err(|_| Stop::Fault)).transpose()
 }
 
 /// How a model is to be run.

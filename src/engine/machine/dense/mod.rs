@@ -254,6 +254,7 @@ impl Expander for Thread<'_> {
     }
 
     fn score(&mut self, state: &[u64]) -> Result<Option<i64>, Stop> {
-        score(self.dense.model, self.is_goal(state)?, &|var| self.dense.packing.get(state, var))
+        let is_scored = self.dense.model.score.is_some() && self.is_goal(state)?;
+        score(self.dense.model, is_scored, &|var| self.dense.packing.get(state, var))
     }
 }

@@ -22,11 +22,12 @@ const MOST_KEYS: usize = 1 << 10;
 const MOST_COUNTED: usize = 8;
 
 pub type Value = Result<i64, Exit>;
+type Evaluator<R> = Arc<dyn Fn(&mut Run<R>) -> Value + Send + Sync>;
 
 #[derive(Clone)]
 pub enum Operand<R: Room> {
     Register(usize),
-    Code(Arc<dyn Fn(&mut Run<R>) -> Value + Send + Sync>),
+    Code(Evaluator<R>),
 }
 
 #[derive(Clone, Copy)]

@@ -182,6 +182,7 @@ impl Expander for Thread<'_> {
     }
 
     fn score(&mut self, state: &[u64]) -> Result<Option<i64>, Stop> {
-        score(self.board.sparse.model, self.is_goal(state)?, &|var| self.board.values[var as usize].into())
+        let is_scored = self.board.sparse.model.score.is_some() && self.is_goal(state)?;
+        score(self.board.sparse.model, is_scored, &|var| self.board.values[var as usize].into())
     }
 }
