@@ -7,6 +7,7 @@ mod groups;
 mod library;
 mod moves;
 mod orbits;
+mod parity;
 mod shuffling;
 mod sliding;
 
@@ -183,7 +184,8 @@ impl<'a> Embedding<'a> {
         if self.puzzle.moves.iter().any(|one| one.is_rationed) {
             let views = self.views(|one, image| one.is_rationed == image.is_rationed);
             if self.puzzle.is_additive() || views.len() * 2 >= self.puzzle.views.len() {
-                (self.puzzle.views, self.puzzle.rations) = (views, self.rations.most);
+                let rations = self.puzzle.usable_rations(&self.start, self.rations.most);
+                (self.puzzle.views, self.puzzle.rations) = (views, rations);
             } else {
                 self.puzzle.moves.iter_mut().for_each(|one| one.is_rationed = false);
             }
