@@ -21,7 +21,7 @@ use crate::text::source::Source;
 fn tunings(random: &mut Rng) -> Vec<Tuning> {
     let eager = |disabled| Tuning {
         disabled,
-        methods: Some(vec![Method::Pushes, Method::Walks, Method::Layers, Method::Cheapest, Method::Sums]),
+        methods: Some(vec![Method::Pushes, Method::Walks, Method::Layers, Method::Informed, Method::Sums]),
         is_eager: true,
     };
     let but = |one| Shortcut::ALL.into_iter().filter(|&other| other != one && other != Shortcut::Compiling).collect();

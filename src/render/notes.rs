@@ -52,6 +52,7 @@ fn line(note: &Note, game: Game) -> Option<String> {
         Note::Symmetric(Likeness::Turns(count)) => {
             format!("symmetry: the rules and the goal are the same in {count} turns and mirror images")
         }
+        Note::NoSymmetry => "symmetry: no, because no exchange keeps the rules and the goal, and pays".to_owned(),
         Note::Estimate(kind) => estimate(kind),
         Note::Projected { rations } => {
             format!(
@@ -84,6 +85,9 @@ fn line(note: &Note, game: Game) -> Option<String> {
         Note::Equations { modulus, presses, free } => format!(
             "equations: the order of moves does not matter, only how often each of {presses} is made, modulo {modulus}; {free} of them can be chosen freely"
         ),
+        Note::RationsApart { ways } => {
+            format!("equations: solved apart for each of {ways} ways to make the moves that a counter limits")
+        }
         Note::Filling { actions } => {
             format!("satisfiability: the board only fills, so a solution is a choice among {}", plural(actions, "move"))
         }
@@ -109,18 +113,15 @@ pub(super) fn name(method: Method) -> &'static str {
         Method::Features => "feature-space search",
         Method::Walks => "walk compression",
         Method::Layers => "breadth-first search",
-        Method::ReducedLayers => "breadth-first search with symmetry",
         Method::Stored => "breadth-first search in sorted runs",
-        Method::Cheapest => "cheapest-first search",
         Method::Equations => "equations",
-        Method::Filling | Method::Tracing => "satisfiability",
+        Method::Filling => "satisfiability",
         Method::Scoring => "search for the best score",
         Method::Sums => "invariants",
-        Method::Tiles | Method::Deepening | Method::Sharing => "IDA*",
-        Method::Informed | Method::Stacks | Method::Projections => "A*",
+        Method::Deepening | Method::Sharing => "IDA*",
+        Method::Informed => "A*",
         Method::Beams => "beam search",
         Method::Greedy => "greedy search",
-        Method::Relaxed => "greedy search on relaxed plans",
     }
 }
 
@@ -131,7 +132,6 @@ fn reason(obstacle: &Obstacle) -> Option<&'static str> {
         Obstacle::Unfit(Unfit::SeveralSteps) => "a move has several steps, or `after` follows it",
         Obstacle::TooManyGoals => "the goal states are too many to list",
         Obstacle::Irreversible => "a move cannot be run backward",
-        Obstacle::NoSymmetry => "no exchange of rows, columns or mirror images keeps the rules and the goal, and pays",
         Obstacle::NoEstimate => "nothing in the rules tells how far a state is from the goal",
         Obstacle::NotLinear => "the moves do not just add fixed amounts to cells that the goal fixes",
         Obstacle::Unfit(Unfit::Reversible) => "too many cells can come back to what they held before",

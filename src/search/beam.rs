@@ -1,5 +1,8 @@
 //! Beam search: of each layer only the most promising states go on. Each pass is wider than the last.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use super::{Finding, Heuristic, Price, Space, Store, Successors};
 use crate::host::{Budget, Stop};
 
@@ -127,10 +130,11 @@ impl<'a> Beam<'a> {
                 }
             }
         }
-        candidates.sort_unstable();
+        // Few of them get a place, so they are not all sorted.
+        let mut candidates: BinaryHeap<_> = candidates.into_iter().map(Reverse).collect();
         (pass.layer, pass.depth) = (pass.store.len(), pass.depth + 1);
         let mut numbers = Vec::new();
-        for candidate in candidates {
+        while let Some(Reverse(candidate)) = candidates.pop() {
             if pass.store.len() - pass.layer == self.width {
                 pass.is_whole = false;
                 break;

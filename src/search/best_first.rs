@@ -74,11 +74,12 @@ impl<'a> AStar<'a> {
         self.generated
     }
 
-    /// The state that is to be expanded next.
-    pub fn next_state(&self) -> Option<&[u64]> {
-        let mut open = self.open.values().flat_map(|numbers| numbers.iter().rev());
-        open.find(|&&number| self.nodes[number as usize].link & DONE == 0)
-            .map(|&number| self.store.get(number as usize))
+    /// The state that is to be expanded next, and others from all over those that follow it: at most so many.
+    pub fn open_states(&self, most: usize) -> Vec<&[u64]> {
+        const AMONG: usize = 1 << 14;
+        let open = self.open.values().flat_map(|numbers| numbers.iter().rev());
+        let open: Vec<_> = open.filter(|&&number| self.nodes[number as usize].link & DONE == 0).take(AMONG).collect();
+        open.iter().step_by(open.len().div_ceil(most).max(1)).map(|&&number| self.store.get(number as usize)).collect()
     }
 
     /// Judges the open states anew, by a heuristic that has grown.

@@ -30,6 +30,7 @@ impl Heuristic for Blind {
 }
 
 /// The greatest of several.
+#[derive(Default)]
 pub struct Maximum<'a>(pub Vec<Box<dyn Heuristic + 'a>>);
 
 impl Heuristic for Maximum<'_> {

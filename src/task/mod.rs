@@ -2,6 +2,7 @@
 //! partitioning. It never knows boards or pieces.
 
 mod bits;
+mod evaluator;
 mod mutexes;
 mod partitioning;
 mod patterns;
@@ -12,6 +13,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+pub use evaluator::Evaluator;
 pub use mutexes::Mutexes;
 pub use partitioning::{CostPartition, Refiner};
 pub use patterns::Features;

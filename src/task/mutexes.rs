@@ -76,12 +76,10 @@ impl Mutexes {
         self.fatal.is_some()
     }
 
-    /// Whether a reachable state has such a pair.
-    pub fn is_dead_end(&self, state: &[Fact]) -> bool {
-        let Some(fatal) = &self.fatal else { return false };
-        let mut set = SmallVec::<[u64; 16]>::from_elem(0, fatal.words);
-        state.iter().for_each(|&fact| bits::insert(&mut set, fact));
-        state.iter().any(|&fact| !bits::are_disjoint(fatal.row(fact), &set))
+    /// Whether a fact makes such a pair with one of a set.
+    #[inline]
+    pub(super) fn is_fatal_among(&self, fact: Fact, set: &[u64]) -> bool {
+        self.fatal.as_ref().is_some_and(|fatal| !bits::are_disjoint(fatal.row(fact), set))
     }
 
     /// Whether a state has no mutex.

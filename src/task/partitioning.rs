@@ -4,10 +4,10 @@
 
 use foldhash::HashSet;
 use itertools::Itertools;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::patterns::{Digit, FeatureId, Features, Pattern};
-use super::projection::{DEAD, Distances, Projection};
+use super::projection::{DEAD, Distances, MOST_FEATURES, Projection};
 use super::{ConditionId, Fact};
 use crate::host::{Budget, Reservation, Stop};
 
@@ -20,36 +20,40 @@ const BYTES_PER_STATE: usize = 24;
 
 /// Pattern databases whose sum is admissible.
 pub struct CostPartition {
-    databases: Vec<Database>,
+    /// One after another.
+    tables: Vec<u16>,
+    firsts: Vec<u32>,
+    /// By feature: each database that has it, and what its digit is multiplied by there.
+    strides: Vec<Vec<(u32, u32)>>,
     _memory: Reservation,
 }
 
-struct Database {
-    /// Each with what its digit is multiplied by.
-    features: SmallVec<[(FeatureId, u32); 8]>,
-    table: Vec<u16>,
-}
-
 impl CostPartition {
-    /// For a state whose features have been read. `None` if no goal can be reached.
+    /// The entry of each database for a state.
+    pub(super) fn indices(&self, digits: &[Digit]) -> Vec<u32> {
+        let mut indices = self.firsts.clone();
+        digits.iter().zip(0..).for_each(|(&digit, feature)| self.shift(&mut indices, feature, digit.into()));
+        indices
+    }
+
+    /// Adds to one digit of that state, wrapping.
     #[inline]
-    pub fn estimate(&self, digits: &[Digit]) -> Option<u64> {
-        let entry = |own: &Database| {
-            let index: u32 = own.features.iter().map(|&(id, stride)| u32::from(digits[id as usize]) * stride).sum();
-            own.table[index as usize]
-        };
-        let (sum, most) =
-            self.databases.iter().map(entry).fold((0, 0), |(sum, most), own| (sum + u64::from(own), own.max(most)));
+    pub(super) fn shift(&self, indices: &mut [u32], feature: FeatureId, by: u32) {
+        for &(database, stride) in &self.strides[feature as usize] {
+            indices[database as usize] = indices[database as usize].wrapping_add(by.wrapping_mul(stride));
+        }
+    }
+
+    /// `None` if no goal can be reached.
+    #[inline]
+    pub(super) fn sum(&self, indices: &[u32]) -> Option<u64> {
+        let entries = indices.iter().map(|&index| self.tables[index as usize]);
+        let (sum, most) = entries.fold((0, 0), |(sum, most), own| (sum + u64::from(own), own.max(most)));
         (most != DEAD).then_some(sum)
     }
 
-    /// The digits that one estimate reads.
-    pub fn lookups(&self) -> usize {
-        self.databases.iter().map(|own| own.features.len()).sum()
-    }
-
-    pub fn largest_pattern(&self) -> usize {
-        self.databases.iter().map(|own| own.features.len()).max().unwrap_or(0)
+    pub fn databases(&self) -> usize {
+        self.firsts.len()
     }
 }
 
@@ -73,13 +77,11 @@ pub struct Refiner<'a> {
 
 impl<'a> Refiner<'a> {
     pub fn new(features: &'a Features, sample: &'a [Fact], seed: u64, budget: &'a Budget) -> Refiner<'a> {
-        let mut digits = Vec::new();
-        features.read(sample, &mut digits);
         Refiner {
             features,
             budget,
             sample,
-            digits,
+            digits: features.digits(sample),
             random: fastrand::Rng::with_seed(seed),
             costs: features.task.operators.iter().map(|operator| operator.cost).collect(),
             kept: Vec::new(),
@@ -94,7 +96,7 @@ impl<'a> Refiner<'a> {
     /// own cost before larger patterns get theirs. Which way is better depends on the task.
     pub fn partition(mut self, work: u64, singles_first: bool) -> Result<(CostPartition, u64), Stop> {
         /// No one pattern is to take more than this part of the work.
-        const SHARE: u64 = 8;
+        const SHARE: u64 = 4;
         let effort = work.saturating_mul(EFFORT_PER_WORK);
         self.most_effort = effort / SHARE;
         let mut seeds = self.goal_flaws(self.sample, &[]);
@@ -117,20 +119,26 @@ impl<'a> Refiner<'a> {
         seeds.extend(self.goal_flaws(&self.features.task.start, &seeds));
         seeds.iter().try_for_each(|&seed| self.refine(seed, 1))?;
 
-        let mut databases = Vec::new();
-        for (mut projection, mut table) in std::mem::take(&mut self.kept) {
+        let entries: usize = self.kept.iter().map(|own| own.1.len()).sum();
+        u32::try_from(entries).map_err(|_| Stop::Memory)?;
+        let _copy = self.budget.reserve(entries * size_of::<u16>())?;
+        let (mut tables, mut firsts) = (Vec::with_capacity(entries), Vec::new());
+        let mut strides = vec![Vec::new(); self.digits.len()];
+        for (mut projection, table) in std::mem::take(&mut self.kept) {
             self.budget.check()?;
             let further = projection.distances(&self.costs, None);
             projection.saturate(&further, &mut self.costs);
             self.effort += projection.effort;
-            for (entry, &more) in table.iter_mut().zip(&further.table) {
-                *entry = if more == DEAD { DEAD } else { entry.saturating_add(more).min(DEAD - 1) };
+            for (&feature, &stride) in projection.pattern.iter().zip(&projection.strides) {
+                strides[feature as usize].push((firsts.len() as u32, stride));
             }
-            databases
-                .push(Database { features: projection.pattern.into_iter().zip(projection.strides).collect(), table });
+            firsts.push(tables.len() as u32);
+            let total =
+                |(own, &more): (&u16, &u16)| if more == DEAD { DEAD } else { own.saturating_add(more).min(DEAD - 1) };
+            tables.extend(table.iter().zip(&further.table).map(total));
         }
-        self.memory.set(databases.iter().map(|own| size_of_val(&own.table[..])).sum())?;
-        Ok((CostPartition { databases, _memory: self.memory }, self.effort / EFFORT_PER_WORK))
+        self.memory.set(size_of_val(&tables[..]))?;
+        Ok((CostPartition { tables, firsts, strides, _memory: self.memory }, self.effort / EFFORT_PER_WORK))
     }
 
     /// Into an order at random, with the groups first: the place of a piece says more than one cell does.
@@ -180,7 +188,7 @@ impl<'a> Refiner<'a> {
         // there are digits.
         let ways = pattern.iter().map(|&feature| &self.features.all[feature as usize]);
         let ways: usize = ways.map(|own| 4 + (own.setters.len() / own.facts.len()).min(own.facts.len())).sum();
-        states <= MOST_STATES && (states * ways) as u64 <= self.most_effort
+        states <= MOST_STATES && pattern.len() <= MOST_FEATURES && (states * ways) as u64 <= self.most_effort
     }
 
     /// Plays a projection's plan in the task, and gives the features that show why it fails.

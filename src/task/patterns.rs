@@ -23,9 +23,9 @@ pub struct Features {
     /// The variables under their own numbers, and then the groups.
     pub(super) all: Vec<Feature>,
     /// By fact.
-    groups: Vec<Option<(FeatureId, Digit)>>,
+    pub(super) groups: Vec<Option<(FeatureId, Digit)>>,
     /// Those of a state with no fact at all.
-    blank: Vec<Digit>,
+    pub(super) blank: Vec<Digit>,
 }
 
 pub(super) struct Feature {
@@ -88,16 +88,16 @@ impl Features {
         operator.preconditions().all(|condition| self.mutexes.beside.has(condition, fact))
     }
 
-    /// Replaces `digits` by those of every feature in a state.
-    #[inline]
-    pub fn read(&self, state: &[Fact], digits: &mut Vec<Digit>) {
-        digits.clone_from(&self.blank);
+    /// Those of every feature in a state.
+    pub(super) fn digits(&self, state: &[Fact]) -> Vec<Digit> {
+        let mut digits = self.blank.clone();
         for ((&fact, facts), variable) in state.iter().zip(&self.task.variables).zip(0..) {
             digits[variable] = (fact - facts.start) as Digit;
             if let Some((group, digit)) = self.groups[fact as usize] {
                 digits[group as usize] = digit;
             }
         }
+        digits
     }
 
     pub(super) fn group_of(&self, fact: Fact) -> Option<FeatureId> {

@@ -13,6 +13,8 @@ use super::patterns::{Digit, Features, Pattern};
 
 /// No goal can be reached. Greater distances are stored as one less, which is still a lower bound.
 pub const DEAD: u16 = u16::MAX;
+/// Of one pattern.
+pub const MOST_FEATURES: usize = u32::BITS as usize;
 
 pub struct Projection<'a> {
     features: &'a Features,
@@ -26,7 +28,7 @@ pub struct Projection<'a> {
     /// The images, by the first feature that they set and its new digit.
     buckets: Vec<Range<usize>>,
     images: Vec<Image>,
-    /// For each image, the digits that no state has after it.
+    /// For each image, the buckets of the digits that no state has after it.
     excluded: Vec<u64>,
     steps: Vec<u32>,
     operators: Vec<u32>,
@@ -101,13 +103,24 @@ impl<'a> Projection<'a> {
         self.buckets = vec![0..0; self.first_buckets[self.pattern.len()]];
         for own in members.chunk_by(|a, b| a.1 == b.1) {
             let (outline, first_step, first_operator) = (&outlines[own[0].1], self.steps.len(), self.operators.len());
-            self.excluded.extend_from_slice(&outline.excluded);
+            self.push_excluded(&outline.excluded);
             self.steps.extend_from_slice(&outline.steps);
             self.operators.extend(own.iter().map(|member| member.2));
             let bucket = &mut self.buckets[outline.bucket];
             *bucket = if bucket.start == bucket.end { self.images.len() } else { bucket.start }..self.images.len() + 1;
             self.images
                 .push(Image { steps: first_step..self.steps.len(), operators: first_operator..self.operators.len() });
+        }
+    }
+
+    /// From whole words for each feature to a bit for each bucket, so that a state is tested in a word or two.
+    fn push_excluded(&mut self, by_feature: &[u64]) {
+        let first = self.excluded.len();
+        self.excluded.resize(first + self.buckets.len().div_ceil(64), 0);
+        for (words, buckets) in self.offsets.windows(2).zip(self.first_buckets.windows(2)) {
+            let own = bits::members(&by_feature[words[0]..words[1]]).map(|digit| buckets[0] as u32 + digit);
+            own.take_while(|&bucket| bucket < buckets[1] as u32)
+                .for_each(|own| bits::insert(&mut self.excluded[first..], own));
         }
     }
 
@@ -175,17 +188,19 @@ impl<'a> Projection<'a> {
     /// Visits each image that leads to a state, with the state before it. Gives the effort.
     #[inline]
     fn each_predecessor(&self, state: u32, mut visit: impl FnMut(usize, u32)) -> u64 {
-        let words = self.words();
-        let (mut set, mut buckets) = (SmallVec::<[u64; 16]>::from_elem(0, words), SmallVec::<[usize; 16]>::new());
-        let mut rest = state;
-        for (nth, bounds) in self.first_buckets.windows(2).enumerate() {
+        let words = self.buckets.len().div_ceil(64);
+        let (mut set, mut buckets) = (SmallVec::<[u64; 8]>::from_elem(0, words), [0; MOST_FEATURES]);
+        let (mut rest, buckets) = (state, &mut buckets[..self.pattern.len()]);
+        for (bucket, bounds) in buckets.iter_mut().zip(self.first_buckets.windows(2)) {
             let size = (bounds[1] - bounds[0]) as u32;
-            bits::insert(&mut set[self.offsets[nth]..], rest % size);
-            buckets.push(bounds[0] + (rest % size) as usize);
-            rest /= size;
+            // Many variables have two values, and a division takes as long as all the rest.
+            let digit;
+            (rest, digit) = if size == 2 { (rest >> 1, rest & 1) } else { (rest / size, rest % size) };
+            *bucket = bounds[0] as u32 + digit;
+            bits::insert(&mut set, *bucket);
         }
         let (set, mut effort) = (&set[..], 4 * self.pattern.len());
-        for images in buckets.into_iter().map(|bucket| self.buckets[bucket].clone()) {
+        for images in buckets.iter().map(|&bucket| self.buckets[bucket as usize].clone()) {
             effort += images.len() * words.div_ceil(4);
             for image in images.filter(|image| bits::are_disjoint(&self.excluded[image * words..][..words], set)) {
                 let steps = &self.steps[self.images[image].steps.clone()];

@@ -12,6 +12,8 @@ pub struct Counts {
     pub conserved: Values,
     /// The values whose count every move changes by the same amount, and that amount.
     pub steady: Vec<(Value, i64)>,
+    /// The values whose count no move lowers by more than some amount, and that amount.
+    pub fastest_falls: Vec<(Value, i64)>,
     arrangements: std::sync::OnceLock<f64>,
 }
 
@@ -68,6 +70,7 @@ impl Counts {
             present = present | model.domains[var as usize];
         }
         let (mut may_rise, mut may_fall, mut steady) = (Values::NONE, Values::NONE, None::<Vec<_>>);
+        let (mut falls, mut unbounded) = ([0; Values::LIMIT], Values::NONE);
         for op in model.stamps().map(|stamp| stamp.op) {
             if plainly_conserves(model, op) {
                 steady = Some(Vec::new());
@@ -77,12 +80,16 @@ impl Counts {
             let with_sign =
                 |sign: i64| net.iter().filter(|change| change.1.signum() == sign).map(|change| change.0).collect();
             (may_rise, may_fall) = (may_rise | unknown.made | with_sign(1), may_fall | unknown.removed | with_sign(-1));
+            unbounded = unbounded | unknown.removed;
+            net.iter().for_each(|&(value, change)| falls[usize::from(value)] = change.min(falls[usize::from(value)]));
             steady
                 .get_or_insert_with(|| net.to_vec())
                 .retain(|change| net.contains(change) && !(unknown.made | unknown.removed).has(change.0));
         }
         let steady = steady.filter(|_| model.is_flat()).unwrap_or_default();
+        let bounded = if model.is_flat() { may_fall & !unbounded } else { Values::NONE };
         Counts {
+            fastest_falls: bounded.iter().map(|value| (value, falls[usize::from(value)])).collect(),
             start,
             may_rise,
             may_fall,

@@ -29,18 +29,27 @@ impl<'a> Instances<'a> {
 
     /// Those of all moves, if each is one op and there are at most so many combinations.
     pub fn of_moves(model: &'a Model, most: usize) -> Option<Vec<Instances<'a>>> {
+        Instances::of_each(model, model.flat()?, most)
+    }
+
+    fn of_each(model: &'a Model, ops: impl IntoIterator<Item = &'a Op>, most: usize) -> Option<Vec<Instances<'a>>> {
         let mut left = most;
         let counted = |op| {
             let instances = Instances::of(model, op)?;
             left = left.checked_sub(instances.combinations())?;
             Some(instances)
         };
-        model.flat()?.iter().map(counted).collect()
+        ops.into_iter().map(counted).collect()
     }
 
-    /// The same, once visiting them all is paid for.
-    pub fn paid_for(model: &'a Model, most: usize, allowance: &Allowance) -> Option<Vec<Instances<'a>>> {
-        let all = Instances::of_moves(model, most)?;
+    /// Those of some ops, once visiting them all is paid for.
+    pub fn paid_for(
+        model: &'a Model,
+        ops: impl IntoIterator<Item = &'a Op>,
+        most: usize,
+        allowance: &Allowance,
+    ) -> Option<Vec<Instances<'a>>> {
+        let all = Instances::of_each(model, ops, most)?;
         allowance.spend(all.iter().map(|one| (one.combinations() * one.vars.len().div_ceil(4)) as u64).sum())?;
         Some(all)
     }

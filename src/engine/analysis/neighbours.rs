@@ -47,7 +47,7 @@ impl Neighbours {
         }
         // A value that replaces another beside a cell that the move knows nothing of gets all of its neighbours.
         let mut heirs = HashSet::default();
-        for instances in Instances::paid_for(model, MOST_INSTANCES, allowance)? {
+        for instances in Instances::paid_for(model, model.flat()?, MOST_INSTANCES, allowance)? {
             allowance.spend(instances.combinations() as u64 / 4)?;
             let (op, vars) = (instances.op(), &instances.vars);
             let is_harmless = instances.each(|before, after| {
@@ -163,7 +163,10 @@ impl Neighbours {
         if model.never.may_fault() || model.never.holds(&|var| model.start[var as usize]) != Ok(false) {
             return false;
         }
-        let Some(moves) = Instances::paid_for(model, MOST_INSTANCES, allowance) else { return false };
+        let Some(moves) = model.flat().and_then(|ops| Instances::paid_for(model, ops, MOST_INSTANCES, allowance))
+        else {
+            return false;
+        };
         let cells = |op: &Op| op.writes.iter().map(|write| write.0).sorted().collect_vec();
         let mut by_cells: HashMap<Vec<Var>, Vec<&Instances>> = HashMap::default();
         moves.iter().for_each(|one| by_cells.entry(cells(one.op())).or_default().push(one));

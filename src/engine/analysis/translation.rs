@@ -59,9 +59,7 @@ impl Translation {
             names.places[var as usize] = Some(names.vars.len());
             names.vars.push((var, own));
         }
-        let mut start = Vec::new();
-        names.read(&model.start, &mut start);
-        task.start = start;
+        task.start = names.state(&model.start);
 
         let mut builder = Builder { model, names: &names, task, known: HashMap::default() };
         let mut split = Vec::new();
@@ -78,15 +76,15 @@ impl Translation {
         Some((names, task))
     }
 
-    /// Replaces `state` by the facts of a state that is given as a value for each variable.
-    #[inline]
-    pub fn read(&self, values: &[u64], state: &mut Vec<Fact>) {
-        state.clear();
-        state.extend(self.vars.iter().map(|(var, facts)| facts[values[*var as usize] as usize]));
+    /// The facts of a state that is given as a value for each variable.
+    pub fn state(&self, values: &[u64]) -> Vec<Fact> {
+        self.vars.iter().map(|(var, facts)| facts[values[*var as usize] as usize]).collect()
     }
 
-    pub fn variables(&self) -> usize {
-        self.vars.len()
+    /// `None` for a variable that is forgotten.
+    #[inline]
+    pub fn fact(&self, var: Var, value: u64) -> Option<Fact> {
+        self.places[var as usize].map(|place| self.vars[place].1[value as usize])
     }
 
     fn facts(&self, var: Var, values: Values) -> impl Iterator<Item = Fact> + Clone {
@@ -105,10 +103,20 @@ impl Translation {
     }
 
     fn add_goal(&self, model: &Model, facts: &Facts, task: &mut Task) {
-        let goals = facts.goals(model);
+        let (goals, is_on_board) = (facts.goals(model), |var: Var| !model.vocabulary.is_counter(var));
+        let pinned = self
+            .vars
+            .iter()
+            .filter(|own| is_on_board(own.0))
+            .filter_map(|own| facts.goal.allowed[own.0 as usize].only());
+        // Where the goal names the places of all that it allows of a value, no other place has it.
+        let placed = pinned.counts().into_iter().filter(|&(value, count)| facts.goal.bounds(value).1 <= count);
+        let placed: Values = placed.map(|own| own.0).collect();
         for &(var, _) in &self.vars {
             let listed = goals.map_or(Values::ALL, |all| all.iter().map(|goal| goal[var as usize] as Value).collect());
-            let wanted = facts.goal.allowed[var as usize] & listed;
+            let allowed = facts.goal.allowed[var as usize];
+            let wanted =
+                listed & if is_on_board(var) && allowed.only().is_none() { allowed & !placed } else { allowed };
             task.unwanted.extend(self.facts(var, model.domains[var as usize] & !wanted));
         }
         for ((a, b), supports) in facts.goal.ties(model) {

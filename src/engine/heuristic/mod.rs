@@ -17,8 +17,8 @@ use crate::host::Budget;
 use crate::puzzle::Axis;
 use crate::search::{Allowance, Heuristic, Price, Successors};
 pub use obstruction::Obstruction;
-pub use placements::NearestPlaces;
-pub use projections::Projections;
+pub use placements::nearest_places;
+pub use projections::{Projections, Worth};
 
 /// The kinds of estimate that are never too high.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,9 +55,7 @@ pub struct Subject<'a> {
 /// Every estimate that is quick to make and applies, the cheapest to use first. The audit tries each of them.
 pub fn candidates<'a>(subject: Subject<'a>, library: &rearrangement::Library) -> Vec<Candidate<'a>> {
     let flat = subject.flattened();
-    let nearest =
-        NearestPlaces::new(flat).map(|own| Candidate { kind: Estimate::NearestPlaces, heuristic: Box::new(own) });
-    let mut all: Vec<Candidate> = [nearest, placements::candidate(flat)].into_iter().flatten().collect();
+    let mut all: Vec<Candidate> = [nearest_places(flat), placements::candidate(flat)].into_iter().flatten().collect();
     all.extend(defects::candidates(flat));
     all.extend(rearrangement::candidates(subject, library));
     all.extend(relaxed::equations(flat));
@@ -122,10 +120,24 @@ impl Subject<'_> {
         estimates: &mut [Option<Price>],
         mut of: impl FnMut(&[u64]) -> Option<Price>,
     ) {
-        let mut values = self.model.start.clone();
+        self.raise_by_changes(states, estimates, |values, _| of(values));
+    }
+
+    /// The same, for a function that is also told which variables have changed since it was last called.
+    fn raise_by_changes(
+        &self,
+        states: &[u64],
+        estimates: &mut [Option<Price>],
+        mut of: impl FnMut(&[u64], &[Var]) -> Option<Price>,
+    ) {
+        let (mut values, mut changed, mut last) = (self.model.start.clone(), Vec::new(), None);
         self.raise(states, estimates, |state| {
-            self.machine.read(state, &mut values);
-            of(&values)
+            changed.clear();
+            match last.replace(state) {
+                Some(last) => self.machine.read_changes(last, state, &mut values, &mut changed),
+                None => self.machine.read(state, &mut values),
+            }
+            of(&values, &changed)
         });
     }
 
@@ -145,7 +157,12 @@ impl Subject<'_> {
         });
     }
 
-    fn raise(&self, states: &[u64], estimates: &mut [Option<Price>], mut of: impl FnMut(&[u64]) -> Option<Price>) {
+    fn raise<'s>(
+        &self,
+        states: &'s [u64],
+        estimates: &mut [Option<Price>],
+        mut of: impl FnMut(&'s [u64]) -> Option<Price>,
+    ) {
         for (state, estimate) in states.chunks_exact(self.machine.words()).zip(estimates) {
             *estimate = estimate.and_then(|known| Some(known.max(of(state)?)));
         }

@@ -19,25 +19,21 @@ const PARTS: u64 = 12;
 const DEAD: u16 = u16::MAX;
 
 /// Each piece goes to the nearest cell that the goal allows it.
-pub struct NearestPlaces<'a> {
+struct NearestPlaces<'a> {
     subject: Subject<'a>,
     distances: &'a Distances,
     values: Values,
 }
 
-impl<'a> NearestPlaces<'a> {
-    pub fn new(subject: Subject<'a>) -> Option<NearestPlaces<'a>> {
-        subject.facts.distances.as_ref().map(|distances| NearestPlaces {
-            subject,
-            distances,
-            values: distances.values(),
-        })
-    }
+pub fn nearest_places(subject: Subject) -> Option<Candidate> {
+    let distances = subject.facts.distances.as_ref()?;
+    let heuristic = Box::new(NearestPlaces { subject, distances, values: distances.values() });
+    Some(Candidate { kind: Estimate::NearestPlaces, heuristic })
 }
 
 impl Heuristic for NearestPlaces<'_> {
     fn work(&self) -> u64 {
-        self.subject.reading_work()
+        self.subject.reading_work() - 1
     }
 
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {

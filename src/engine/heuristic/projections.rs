@@ -8,12 +8,23 @@ use crate::engine::analysis::Translation;
 use crate::engine::model::Var;
 use crate::host::{Reservation, Stop};
 use crate::search::{Heuristic, Price};
-use crate::task::{CostPartition, Fact, Features, Mutexes, Refiner};
+use crate::task::{CostPartition, Evaluator, Fact, Features, Mutexes, Refiner};
 
 /// Each is looked up in every state, so a new one takes the place of the oldest.
 const MOST_PARTITIONS: usize = 12;
 /// About what an operator takes, with its entries in the features.
 const OPERATOR_BYTES: usize = 128;
+
+/// What a new cost partition adds. It is kept unless that is nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Worth {
+    Nothing,
+    /// It says more of the state that it was made for, but seldom of others.
+    Little,
+    Much,
+    /// The estimates of other kinds are no longer worth their time.
+    MoreThanAllElse,
+}
 
 pub struct Projections<'a> {
     subject: Subject<'a>,
@@ -45,31 +56,56 @@ impl<'a> Projections<'a> {
         })
     }
 
-    /// Spends about so much work on one more partition, and keeps it if it says more of a state than the others do.
-    /// Says whether it was kept, and the work that it took.
-    pub fn grow(&mut self, state: &[u64], work: u64) -> Result<(bool, u64), Stop> {
-        let (sample, mut digits) = (self.facts(state), Vec::new());
-        self.features.read(&sample, &mut digits);
+    /// Spends about so much work on one more partition, to suit the first of some states. Each comes with what other
+    /// estimates know of it. Also gives the work that it took.
+    pub fn grow(&mut self, samples: &[(&[u64], Price)], work: u64) -> Result<(Worth, u64), Stop> {
+        let Some(sample) = samples.first().map(|first| self.facts(first.0)) else { return Ok((Worth::Nothing, 0)) };
         self.attempts += 1;
         let refiner = Refiner::new(&self.features, &sample, self.attempts, self.subject.budget);
         let (partition, work) = refiner.partition(work, self.attempts % 3 != 2)?;
 
-        let is_kept =
-            self.length(&digits).is_some_and(|known| partition.estimate(&digits).is_none_or(|own| own > known));
-        if is_kept {
+        let worth = self.worth(&partition, samples);
+        if worth != Worth::Nothing {
             if self.partitions.len() == MOST_PARTITIONS {
                 self.partitions.remove(0);
             }
             self.partitions.push(partition);
         }
-        Ok((is_kept, work))
+        Ok((worth, work))
+    }
+
+    fn worth(&self, partition: &CostPartition, samples: &[(&[u64], Price)]) -> Worth {
+        const DEAD: i64 = 1 << 32;
+        let length = |partitions: &[CostPartition], state: &[u64]| {
+            Evaluator::new(&self.features, partitions, self.facts(state)).estimate().map_or(DEAD, |own| own as i64)
+        };
+        let new = std::slice::from_ref(partition);
+        let lead = |&(state, known): &(&[u64], Price)| {
+            let known = if self.pricing.is_even() { known.moves } else { known.cost };
+            length(new, state) - known.min(DEAD as u64) as i64
+        };
+        let leads: Vec<i64> = samples.iter().map(lead).collect();
+        // Every state pays for being read once there is a partition, so the first must add a step to a usual state.
+        let is_clear = leads.iter().map(|&lead| lead.max(0)).sum::<i64>() >= leads.len() as i64;
+        let is_better = match &self.partitions[..] {
+            [] => is_clear,
+            others => leads[0] > 0 && length(new, samples[0].0) > length(others, samples[0].0),
+        };
+        if !is_better {
+            Worth::Nothing
+        } else if !is_clear {
+            Worth::Little
+        } else if leads.iter().any(|&lead| lead < 0) {
+            Worth::Much
+        } else {
+            Worth::MoreThanAllElse
+        }
     }
 
     /// What it has come to.
     pub fn kinds(&self) -> impl Iterator<Item = Estimate> {
-        let largest = self.partitions.iter().map(CostPartition::largest_pattern).max();
         let mutexes = self.features.mutexes.finds_dead_ends().then_some(Estimate::Mutexes);
-        mutexes.into_iter().chain(largest.map(|_| Estimate::Projections))
+        mutexes.into_iter().chain(self.partitions.first().map(|_| Estimate::Projections))
     }
 
     /// Whether a state has no mutex.
@@ -79,31 +115,27 @@ impl<'a> Projections<'a> {
     }
 
     fn facts(&self, state: &[u64]) -> Vec<Fact> {
-        let mut facts = Vec::new();
-        self.translation.read(&self.subject.machine.unpack(state), &mut facts);
-        facts
-    }
-
-    fn length(&self, digits: &[u8]) -> Option<u64> {
-        self.partitions.iter().try_fold(0, |most, partition| Some(partition.estimate(digits)?.max(most)))
+        self.translation.state(&self.subject.machine.unpack(state))
     }
 }
 
 impl Heuristic for Projections<'_> {
     fn work(&self) -> u64 {
-        let lookups: usize = self.partitions.iter().map(CostPartition::lookups).sum();
-        self.subject.reading_work() + (self.translation.variables() / 32 + lookups / 64) as u64
+        let databases: usize = self.partitions.iter().map(CostPartition::databases).sum();
+        self.kinds().next().map_or(0, |_| self.subject.reading_work() + databases as u64 / 48)
     }
 
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
-        let (mut state, mut digits) = (Vec::new(), Vec::new());
-        self.subject.raise_by_values(states, estimates, |values| {
-            self.translation.read(values, &mut state);
-            if self.features.mutexes.is_dead_end(&state) {
-                return None;
-            }
-            self.features.read(&state, &mut digits);
-            Some(self.pricing.price(self.length(&digits)?))
+        if self.kinds().next().is_none() {
+            return;
+        }
+        let mut evaluator = None;
+        self.subject.raise_by_changes(states, estimates, |values, changed| {
+            let first = || Evaluator::new(&self.features, &self.partitions, self.translation.state(values));
+            let evaluator = evaluator.get_or_insert_with(first);
+            let facts = changed.iter().filter_map(|&var| self.translation.fact(var, values[var as usize]));
+            facts.for_each(|fact| evaluator.set(fact));
+            Some(self.pricing.price(evaluator.estimate()?))
         });
     }
 }

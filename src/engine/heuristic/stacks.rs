@@ -8,21 +8,23 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{Candidate, Estimate, Pricing, Subject};
-use crate::engine::analysis::Instances;
+use crate::engine::analysis::{Instances, Network};
 use crate::engine::model::{EMPTY, Lists, Model, Op, Term, Value, Values, Var};
 use crate::engine::reduce::symmetry;
 use crate::host::Reservation;
 use crate::puzzle::Axis;
 use crate::search::{Allowance, Heuristic, Price};
 
-const MOST_PATTERNS: usize = 1 << 20;
+const MOST_PATTERNS: usize = 1 << 17;
 /// Each pattern of a line is tried against all of its rules.
 const MOST_RULES: usize = 1 << 13;
 const MOST_ENDS: usize = 64;
 const MOST_INSTANCES: usize = 1 << 22;
-const MOST_CELLS: usize = 8;
+/// A pattern is looked up as one number, with a byte for each cell.
+const MOST_CELLS: usize = 16;
 const MOST_LINES: usize = 64;
-const DEAD: u8 = u8::MAX;
+/// About what a pattern takes, with its edges, while a table is made.
+const PATTERN_BYTES: usize = 256;
 
 /// What is in each cell of a line.
 type Pattern = SmallVec<[Value; MOST_CELLS]>;
@@ -32,26 +34,29 @@ type Pattern = SmallVec<[Value; MOST_CELLS]>;
 struct Rule {
     before: SmallVec<[Values; MOST_CELLS]>,
     after: SmallVec<[Option<Value>; MOST_CELLS]>,
-    length: u8,
+    length: u64,
 }
 
 /// What one line can do, and where it may end. Lines that agree in this share a table.
 #[derive(PartialEq)]
 struct Projection {
-    domains: Vec<Values>,
     rules: HashSet<Rule>,
-    /// On the places of the line.
+    /// On the places of the line. It speaks of each, so it also tells their number.
     goal: Vec<Term>,
 }
 
 struct Table {
-    /// For each place and value, what it adds to a pattern's index.
-    digits: Vec<[u32; Values::LIMIT]>,
-    /// For each pattern, the length to the furthest end that it can reach.
-    furthest: Vec<u8>,
+    /// Of the patterns that the line can come to.
+    numbers: HashMap<u128, u32>,
+    /// For each pattern, the length to the furthest end that it can reach, if there is one.
+    furthest: Vec<Option<u64>>,
     /// For each pattern, the ends that are nearer, and by how much.
-    savings: Lists<(u8, u8)>,
+    savings: Lists<(u8, u64)>,
     _memory: Reservation,
+}
+
+fn key(values: impl Iterator<Item = Value>) -> u128 {
+    values.fold(0, |key, value| key << Value::BITS | u128::from(value))
 }
 
 struct Stacks<'a> {
@@ -65,9 +70,8 @@ struct Stacks<'a> {
 }
 
 pub fn candidates(subject: Subject) -> Vec<Candidate> {
-    let candidate = |axis| {
-        Some(Candidate { kind: Estimate::Stacks(axis), heuristic: Box::new(Stacks::new(subject.flattened(), axis)?) })
-    };
+    let candidate =
+        |axis| Some(Candidate { kind: Estimate::Stacks(axis), heuristic: Box::new(Stacks::new(subject, axis)?) });
     [Axis::Row, Axis::Column].into_iter().filter_map(candidate).collect()
 }
 
@@ -79,11 +83,7 @@ impl<'a> Stacks<'a> {
             |line: Vec<usize>| line.into_iter().map(|cell| cell as Var).filter(|&var| domain(var).only().is_none());
         let lines = symmetry::lines(model, axis).into_iter().map(|line| live(line).collect_vec());
         let lines = lines.filter(|vars| !vars.is_empty()).collect_vec();
-        let is_small = |vars: &Vec<Var>| {
-            vars.len() <= MOST_CELLS
-                && vars.iter().map(|&var| domain(var).len() as f64).product::<f64>() <= MOST_PATTERNS as f64
-        };
-        if !(2..=MOST_LINES).contains(&lines.len()) || !lines.iter().all(is_small) {
+        if !(2..=MOST_LINES).contains(&lines.len()) || lines.iter().any(|vars| vars.len() > MOST_CELLS) {
             return None;
         }
         let goals = lines.iter().map(|vars| own_goal(subject, vars)).collect_vec();
@@ -92,10 +92,8 @@ impl<'a> Stacks<'a> {
             return None;
         }
         let pricing = Pricing::of(model);
-        let projections =
-            itertools::izip!(&lines, project(model, &lines, pricing, allowance)?, goals).map(|(vars, rules, goal)| {
-                Projection { domains: vars.iter().map(|&var| domain(var)).collect(), rules, goal }
-            });
+        let rules = project(model, &lines, pricing, allowance)?;
+        let projections = rules.into_iter().zip(goals).map(|(rules, goal)| Projection { rules, goal });
         let mut kinds: Vec<(Projection, Vec<Pattern>)> = Vec::new();
         let mut tabled = Vec::new();
         for (vars, projection) in lines.iter().zip(projections) {
@@ -128,12 +126,15 @@ fn own_goal(Subject { model, facts, .. }: Subject, vars: &[Var]) -> Vec<Term> {
     cells.chain(own.map(|term| term.rewritten(&|var| (place(var).unwrap_or(0), model.domains[var as usize])))).collect()
 }
 
-/// The image of every move on every line that it changes.
+/// The image of every move on every line that it changes. The later steps of a move cost nothing.
 fn project(model: &Model, lines: &[Vec<Var>], pricing: Pricing, allowance: &Allowance) -> Option<Vec<HashSet<Rule>>> {
     let line_of: HashMap<Var, usize> =
         lines.iter().enumerate().flat_map(|(nth, vars)| vars.iter().map(move |&var| (var, nth))).collect();
     let mut rules = vec![HashSet::default(); lines.len()];
-    for instances in Instances::paid_for(model, MOST_INSTANCES, allowance)? {
+    let writes_lines = |op: &Op| op.writes.iter().any(|write| line_of.contains_key(&write.0));
+    let firsts = model.moves.iter().filter(|op| writes_lines(op)).count();
+    let all = Instances::paid_for(model, model.ops().filter(|op| writes_lines(op)), MOST_INSTANCES, allowance)?;
+    for (number, instances) in all.iter().enumerate() {
         allowance.spend(1)?;
         let op: &Op = instances.op();
         let written = || op.writes.iter().filter_map(|write| Some((write.0, *line_of.get(&write.0)?)));
@@ -143,7 +144,7 @@ fn project(model: &Model, lines: &[Vec<Var>], pricing: Pricing, allowance: &Allo
         let blank = |&line: &usize| Rule {
             before: lines[line].iter().map(|&var| op.allowed(var, &model.domains)).collect(),
             after: SmallVec::from_elem(None, lines[line].len()),
-            length: if payer == Some(line) { pricing.length(op).min(DEAD.into()) as u8 } else { 0 },
+            length: if payer == Some(line) && number < firsts { pricing.length(op).min(u32::MAX.into()) } else { 0 },
         };
         let mut images = changed.iter().map(blank).collect_vec();
         let is_harmless = instances.each(|before, after| {
@@ -174,82 +175,52 @@ impl Table {
         ends: &mut Vec<Pattern>,
         Subject { budget, allowance, .. }: Subject,
     ) -> Option<Table> {
-        let (mut digits, mut size) = (Vec::new(), 1);
-        for domain in &line.domains {
-            let mut own = [0; Values::LIMIT];
-            domain.iter().zip(0..).for_each(|(value, nth)| own[usize::from(value)] = nth * size as u32);
-            (digits, size) = ([digits, vec![own]].concat(), size * domain.len());
-        }
-        let memory = budget.reserve(size * 64).ok()?;
-        let index =
-            |pattern: &[Value]| pattern.iter().zip(&digits).map(|(&value, own)| own[usize::from(value)]).sum::<u32>();
-        let (mut is_met, mut open) = (vec![false; size], starts.iter().unique().cloned().collect_vec());
-        open.iter().for_each(|start| is_met[index(start) as usize] = true);
-        let (mut edges, mut own_ends) = (Vec::new(), Vec::new());
-        while let Some(pattern) = open.pop() {
-            let from = index(&pattern);
-            if edges.len() > 8 * MOST_PATTERNS {
+        let (mut memory, rules) = (budget.resources.reservation(), line.rules.iter().collect_vec());
+        let mut patterns = starts.iter().unique().cloned().collect_vec();
+        let mut numbers: HashMap<u128, u32> = patterns.iter().map(|own| key(own.iter().copied())).zip(0..).collect();
+        let (mut backward, mut own_ends, mut from) = (Vec::new(), Vec::new(), 0);
+        while let Some(pattern) = patterns.get(from as usize).cloned() {
+            if patterns.len() > MOST_PATTERNS || backward.len() > 16 * MOST_PATTERNS {
                 return None;
             }
-            for rule in line
-                .rules
-                .iter()
-                .filter(|rule| rule.before.iter().zip(&pattern).all(|(values, &value)| values.has(value)))
-            {
+            memory.cover(patterns.len() * PATTERN_BYTES + backward.len() * 64).ok()?;
+            for rule in rules.iter().filter(|own| own.before.iter().zip(&pattern).all(|(all, &value)| all.has(value))) {
                 let next: Pattern = pattern.iter().zip(&rule.after).map(|(&old, new)| new.unwrap_or(old)).collect();
-                edges.push((index(&next) as usize, (from, rule.length)));
-                if !std::mem::replace(&mut is_met[index(&next) as usize], true) {
+                let to = *numbers.entry(key(next.iter().copied())).or_insert(patterns.len() as u32);
+                backward.push((to, from, Price { cost: rule.length, moves: 0 }));
+                if to as usize == patterns.len() {
                     // Paid for when it is met, so that a hopeless table is given up early.
-                    allowance.spend(1 + line.rules.len() as u64 / 32)?;
-                    open.push(next);
+                    allowance.spend(16 + rules.len() as u64 / 32)?;
+                    patterns.push(next);
                 }
             }
             let read = |place: Var| pattern[place as usize].into();
             if line.goal.iter().all(|term| term.holds(&read) != Ok(false)) && room(&pattern) > 0 {
                 own_ends.push(pattern);
             }
+            from += 1;
         }
         own_ends.sort_unstable();
         ends.extend(own_ends.iter().filter(|end| !ends.contains(end)).take(MOST_ENDS + 1).cloned().collect_vec());
         if ends.len() > MOST_ENDS {
             return None;
         }
-        let backward = Lists::new(size, edges.into_iter());
-        let lengths = own_ends.iter().map(|end| lengths_to(index(end), &backward, size)).collect_vec();
-        let reached =
-            |pattern: usize| lengths.iter().map(move |own| own[pattern]).enumerate().filter(|own| own.1 != DEAD);
-        // Of a pattern that the start cannot reach nothing is known: the twin of a live state may have it.
-        let unreached = |pattern: usize| if is_met[pattern] { DEAD } else { 0 };
-        let furthest = |pattern: usize| reached(pattern).map(|own| own.1).max().unwrap_or(unreached(pattern));
-        let furthest = (0..size).map(furthest).collect_vec();
-        let numbers =
-            own_ends.iter().map(|end| ends.iter().position(|own| own == end).unwrap_or(0) as u8).collect_vec();
-        let savings = furthest.iter().enumerate().flat_map(|(pattern, &most)| {
-            let (nearer, numbers) = (reached(pattern).filter(move |own| own.1 < most), &numbers);
-            nearer.map(move |(end, length)| (pattern, (numbers[end], most - length)))
-        });
-        let savings = Lists::new(size, savings);
-        Some(Table { digits, furthest, savings, _memory: memory })
-    }
-}
-
-/// Dijkstra's search in buckets, since lengths fit a byte. Greater ones are cut down to that.
-fn lengths_to(end: u32, backward: &Lists<(u32, u8)>, size: usize) -> Vec<u8> {
-    let (mut lengths, mut buckets) = (vec![DEAD; size], vec![Vec::new(); DEAD.into()]);
-    buckets[0].push(end);
-    for length in 0..DEAD {
-        while let Some(pattern) = buckets[usize::from(length)].pop() {
-            if lengths[pattern as usize] == DEAD {
-                lengths[pattern as usize] = length;
-                for &(before, step) in
-                    backward.of(pattern as usize).iter().filter(|edge| lengths[edge.0 as usize] == DEAD)
-                {
-                    buckets[usize::from(length.saturating_add(step).min(DEAD - 1))].push(before);
-                }
-            }
+        allowance.spend((own_ends.len() * (patterns.len() + backward.len() / 4)) as u64)?;
+        let mut network = Network::new(patterns.len(), backward.into_iter());
+        let mut lengths = Vec::new();
+        for end in &own_ends {
+            let prices = network.prices_from([numbers[&key(end.iter().copied())] as usize].into_iter());
+            let number = ends.iter().position(|own| own == end)? as u8;
+            lengths.extend(prices.iter().enumerate().filter_map(|(from, own)| Some((from, number, (*own)?.cost))));
+            memory.cover(patterns.len() * PATTERN_BYTES + lengths.len() * 64).ok()?;
         }
+
+        let mut furthest = vec![None; patterns.len()];
+        lengths.iter().for_each(|&(from, _, length)| furthest[from] = furthest[from].max(Some(length)));
+        let savings = lengths.iter().filter_map(|&(from, end, length)| Some((from, (end, furthest[from]? - length))));
+        let savings = Lists::new(patterns.len(), savings.filter(|(_, (_, saving))| *saving > 0));
+        Some(Table { numbers, furthest, savings, _memory: memory })
     }
-    lengths
 }
 
 impl Heuristic for Stacks<'_> {
@@ -258,20 +229,18 @@ impl Heuristic for Stacks<'_> {
     }
 
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
-        let mut savings: Vec<(u8, u8)> = Vec::new();
+        let mut savings: Vec<(u8, u64)> = Vec::new();
         self.subject.raise_by_values(states, estimates, |values| {
             let (mut furthest, mut nearest) = (0, 0);
             savings.clear();
             for (vars, table) in &self.lines {
                 let table = &self.tables[*table];
-                let index: u32 =
-                    vars.iter().zip(&table.digits).map(|(&var, own)| own[values[var as usize] as usize]).sum();
-                let (most, own) = (
-                    Some(table.furthest[index as usize]).filter(|&most| most != DEAD)?,
-                    table.savings.of(index as usize),
-                );
-                furthest += u64::from(most);
-                nearest += u64::from(most - own.iter().map(|saving| saving.1).max().unwrap_or(0));
+                // Of a pattern that the start cannot reach nothing is known: the twin of a live state may have it.
+                let pattern = key(vars.iter().map(|&var| values[var as usize] as Value));
+                let Some(&number) = table.numbers.get(&pattern) else { continue };
+                let (most, own) = (table.furthest[number as usize]?, table.savings.of(number as usize));
+                furthest += most;
+                nearest += most - own.iter().map(|saving| saving.1).max().unwrap_or(0);
                 savings.extend(own);
             }
             // Each end goes to the lines that gain most by it.
@@ -279,7 +248,7 @@ impl Heuristic for Stacks<'_> {
             let taken = savings
                 .chunk_by(|a, b| a.0 == b.0)
                 .flat_map(|own| own.iter().rev().take(self.room[usize::from(own[0].0)]));
-            let saved: u64 = taken.map(|saving| u64::from(saving.1)).sum();
+            let saved: u64 = taken.map(|saving| saving.1).sum();
             Some(self.pricing.price(furthest.saturating_sub(saved).max(nearest)))
         });
     }

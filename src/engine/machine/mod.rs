@@ -32,13 +32,22 @@ pub struct Field {
 }
 
 /// A space whose states are those of a model, given as a value for each variable.
-pub trait Machine: Space {
+pub trait Machine: Space + Send {
     fn pack(&self, values: &[u64]) -> Vec<u64>;
     fn unpack(&self, state: &[u64]) -> Vec<u64>;
 
     /// Like [`Machine::unpack`], into a list that already has the variables that never change.
     fn read(&self, state: &[u64], values: &mut [u64]) {
         values.copy_from_slice(&self.unpack(state));
+    }
+
+    /// Takes the values of one state to those of another, and appends the variables that differ.
+    fn read_changes(&self, _old: &[u64], state: &[u64], values: &mut [u64], changed: &mut Vec<Var>) {
+        for ((value, new), var) in values.iter_mut().zip(self.unpack(state)).zip(0..) {
+            if std::mem::replace(value, new) != new {
+                changed.push(var);
+            }
+        }
     }
 
     /// Sets one state to the given values, of which only `changed` differ from those that it has.

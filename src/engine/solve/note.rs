@@ -35,6 +35,7 @@ pub enum Note {
     },
     OneEnd(Obstacle),
     Symmetric(Likeness),
+    NoSymmetry,
     Estimate(Estimate),
     /// The estimates are of the level without its counters, changing floors, conditions and `never`; but they know how
     /// many of so many rationed moves are left.
@@ -64,6 +65,10 @@ pub enum Note {
         presses: usize,
         free: usize,
     },
+    /// The equations are solved for each of so many ways to make the rationed moves.
+    RationsApart {
+        ways: usize,
+    },
     /// A solution is a choice among so many actions.
     Filling {
         actions: usize,
@@ -86,7 +91,6 @@ pub enum Obstacle {
     CostsDiffer,
     TooManyGoals,
     Irreversible,
-    NoSymmetry,
     NoEstimate,
     NotLinear,
     Unfit(Unfit),

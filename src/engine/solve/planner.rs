@@ -149,13 +149,13 @@ impl<'a> Planner<'a> {
 
     fn solve_task(&mut self, task: &Task, mut retry: Option<Retry>) -> Result<Answer, Failure> {
         let mut is_first_likely_best = task.compiled().is_ok_and(|(model, facts)| facts.is_nearly_countdown(model));
-        if let (Some(countdown), Some(cost)) =
-            (task.compiled().ok().and_then(|own| own.1.countdown()), task.move_cost())
+        if let (Ok((_, facts)), Some(cost)) = (task.compiled(), task.move_cost())
+            && let Some(countdown) = facts.countdown()
             && countdown.moves > 0
         {
             task.note(if countdown.is_exact { Note::FixedLength } else { Note::LeastLength }(countdown.moves));
             self.standing.prove(Price::of_moves(countdown.moves as usize, cost));
-            is_first_likely_best = true;
+            is_first_likely_best |= !facts.counts.steady.is_empty();
         }
         let emphasis = if is_first_likely_best && task.aim == Aim::Optimal { Emphasis::Both } else { task.aim.into() };
         let (mut schedule, mut answer) = (Schedule::new(task, emphasis), None);

@@ -2,6 +2,7 @@
 
 use super::strategies::{ROWS, Role, Row};
 use super::{Aim, Method, Note, Obstacle, Proof, Standing, Strategy, Task, Turn};
+use crate::engine::analysis::{Equations, MOST_RATIONS};
 use crate::host::Stop;
 use crate::search::{Allowance, Price};
 
@@ -10,15 +11,18 @@ pub const WHOLE: u64 = 64;
 const LEAST_TURN: u64 = 1 << 11;
 /// Where any solution will do, what seeks one waits so many times less.
 const HASTE: u64 = 128;
-/// The analyses that start a strategy may take as much work as all the searches have had, and at least some tenths of a
-/// second. If that is too little, they are tried again once they can have all that they asked for, and so many times more
-/// than they had.
-const LEAST_ALLOWANCE: u64 = 1 << 22;
+/// The analyses that start or upgrade a strategy may take as much work as all the searches have had; or so many times
+/// more, up to some tenths of a second. If that is too little, they are tried again once they can have all that they asked
+/// for, and so many times more than they had.
+const EARLY_TIMES: u64 = 32;
+const EARLY_ALLOWANCE: u64 = 1 << 22;
 const RETRY_TIMES: u64 = 2;
 
 pub struct Schedule<'t, 'a> {
     task: &'t Task<'a>,
     emphasis: Emphasis,
+    /// Then the equations go first, and may spare the level its tables of moves.
+    is_likely_linear: bool,
     waiting: Vec<Waiting>,
     /// In the order of the table.
     running: Vec<Running<'t>>,
@@ -48,7 +52,10 @@ struct Waiting {
 
 struct Running<'t> {
     row: &'static Row,
+    role: Role,
     strategy: Box<dyn Strategy + 't>,
+    /// The work before which its next upgrade cannot be afforded.
+    retry: u64,
     work: u64,
     /// Each bound that it has proved, with the work at which the turn that did so ended.
     history: Vec<(u64, Price)>,
@@ -93,7 +100,8 @@ impl<'t, 'a> Schedule<'t, 'a> {
     pub fn of(task: &'t Task<'a>, emphasis: Emphasis, takes: fn(Method) -> bool) -> Schedule<'t, 'a> {
         let rows = ROWS.iter().filter(|row| takes(row.method) && task.tuning.tries(row.method));
         let waiting = rows.map(|row| Waiting { row, retry: 0 }).collect();
-        Schedule { task, emphasis, waiting, running: Vec::new(), work: 0 }
+        let is_likely_linear = task.compiled().is_ok_and(|(model, facts)| Equations::are_likely(model, facts));
+        Schedule { task, emphasis, is_likely_linear, waiting, running: Vec::new(), work: 0 }
     }
 
     /// Whether a cost tells the number of moves, since all cost the same and something.
@@ -107,17 +115,18 @@ impl<'t, 'a> Schedule<'t, 'a> {
 
     /// Whether a solution that meets the lower bound may be taken from whichever strategy finds it.
     pub fn is_repeatable(&self) -> bool {
-        self.running.iter().all(|one| one.row.role != Role::Sole)
+        self.running.iter().all(|one| one.role != Role::Sole)
     }
 
     /// Gives one strategy a turn, and says which.
     pub fn turn(&mut self, standing: &mut Standing) -> Result<(Method, Option<End>), Stop> {
         match (self.emphasis, standing.best_price()) {
-            (Emphasis::Both, Some(_)) => self.emphasis = Emphasis::Proof,
+            (Emphasis::Both, Some(best)) if !self.is_just_short(best, standing) => self.emphasis = Emphasis::Proof,
             (Emphasis::Proof, None) if self.leader().is_some_and(Running::is_stalled) => self.emphasis = Emphasis::Both,
             _ => {}
         }
         self.start_due();
+        self.upgrade_due();
         // Rivals only ever give up for want of memory.
         let next = self.next().ok_or(Stop::Memory)?;
         let (task, one) = (self.task, &mut self.running[next]);
@@ -135,7 +144,7 @@ impl<'t, 'a> Schedule<'t, 'a> {
             Ok(Turn::Unsolvable(proof)) => return Ok((method, Some(End::Unsolvable(proof)))),
             Ok(Turn::Retired) => drop(self.running.remove(next)),
             // With other levels about, this one is done again alone.
-            Err(Stop::Memory) if one.row.role != Role::Sole && !task.budget.has_company() => {
+            Err(Stop::Memory) if one.role != Role::Sole && !task.budget.has_company() => {
                 task.note(Note::OutOfMemory(method));
                 self.running.remove(next);
             }
@@ -144,58 +153,80 @@ impl<'t, 'a> Schedule<'t, 'a> {
         Ok((method, None))
     }
 
+    /// Whether a solution just misses a bound that no rival is near, so that only a better one is likely to settle it.
+    fn is_just_short(&self, best: Price, standing: &Standing) -> bool {
+        let (bound, by_rivals) = (standing.lower_bound(), self.leader().map(|own| own.bound_after(own.work)));
+        best.moves <= bound.moves + MOST_RATIONS as u64 && by_rivals.is_some_and(|own| own.cost < bound.cost / 5 * 4)
+    }
+
     fn wait(&self, row: &Row) -> u64 {
+        if row.method == Method::Equations && self.is_likely_linear {
+            return 0;
+        }
         let is_hasty = self.emphasis != Emphasis::Proof && matches!(row.role, Role::Finder { .. });
         self.task.tuning.patience(if is_hasty { row.wait / HASTE } else { row.wait })
     }
 
     fn is_proving(&self) -> bool {
-        self.running.iter().any(|one| matches!(one.row.role, Role::Rival { .. } | Role::Sole))
+        self.running.iter().any(|one| matches!(one.role, Role::Rival { .. } | Role::Sole))
     }
 
-    fn allowance(&self, row: &Row) -> u64 {
+    /// For the analyses of one strategy.
+    fn allowed(&self, method: Method) -> u64 {
         // What is stored must be the same whenever it is begun.
-        if self.task.tuning.is_eager || !self.is_proving() || row.method == Method::Stored {
+        if self.task.tuning.is_eager || !self.is_proving() || method == Method::Stored {
             return Allowance::UNLIMITED;
         }
-        self.work.max(LEAST_ALLOWANCE)
+        self.work.max(self.work.max(LEAST_TURN).saturating_mul(EARLY_TIMES).min(EARLY_ALLOWANCE))
     }
 
     fn start_due(&mut self) {
         loop {
-            let is_due = |&Waiting { row, retry }: &Waiting| {
-                let is_replaced = self.running.iter().any(|one| row.yields_to.contains(&one.row.method));
-                !is_replaced && (self.wait(row).max(retry) <= self.work || !self.is_proving())
+            let is_free =
+                |one: &Waiting| !self.running.iter().any(|own| one.row.method.yields_to(own.row.method, own.role));
+            let is_due = |one: &Waiting| is_free(one) && self.wait(one.row).max(one.retry) <= self.work;
+            let due = self.waiting.iter().position(is_due);
+            let Some(index) = due.or_else(|| self.waiting.iter().position(is_free).filter(|_| !self.is_proving()))
+            else {
+                return;
             };
-            let Some(index) = self.waiting.iter().position(is_due) else { return };
             let row = self.waiting.remove(index).row;
-            let allowance = &self.task.allowance;
-            let allowed = self.allowance(row);
-            allowance.renew(allowed);
-            let started = (row.start)(self.task);
-            let wanted = allowance.is_overdrawn().then(|| allowance.spent());
-            allowance.renew(Allowance::UNLIMITED);
-            if let Some(wanted) = wanted {
-                self.waiting.push(Waiting { row, retry: wanted.max(allowed.saturating_mul(RETRY_TIMES)) });
-                continue;
-            }
-
-            match started {
-                Ok(strategy) => {
+            match afford(&self.task.allowance, self.allowed(row.method), || (row.start)(self.task)) {
+                Err(retry) => self.waiting.push(Waiting { row, retry }),
+                Ok(Ok(strategy)) => {
                     self.task.note(Note::Started(row.method));
-                    let replaced = self.running.extract_if(.., |one| one.row.yields_to.contains(&row.method));
+                    let role = strategy.role().unwrap_or(row.role);
+                    let replaced = self.running.extract_if(.., |one| one.row.method.yields_to(row.method, role));
                     self.waiting.extend(replaced.map(|one| Waiting { row: one.row, retry: 0 }));
-                    self.running.push(Running { row, strategy, work: 0, history: Vec::new() });
+                    self.running.push(Running { row, role, strategy, retry: 0, work: 0, history: Vec::new() });
                     self.running.sort_by_key(|one| one.row.method);
                 }
-                Err(Obstacle::Moot) => {}
-                Err(obstacle) => self.task.note(Note::Declined(row.method, obstacle)),
+                Ok(Err(Obstacle::Moot)) => {}
+                Ok(Err(obstacle)) => self.task.note(Note::Declined(row.method, obstacle)),
+            }
+        }
+    }
+
+    fn upgrade_due(&mut self) {
+        loop {
+            let is_due = |one: &Running| {
+                let wait = one.strategy.next_upgrade();
+                wait.is_some_and(|wait| self.task.tuning.patience(wait).max(one.retry) <= self.work)
+            };
+            let Some(index) = self.running.iter().position(is_due) else { return };
+            let allowed = self.allowed(self.running[index].row.method);
+            let one = &mut self.running[index];
+            match afford(&self.task.allowance, allowed, || one.strategy.upgrade()) {
+                Err(retry) => one.retry = retry,
+                // It is judged by what it proves from now on.
+                Ok(true) => (one.work, one.history) = (0, Vec::new()),
+                Ok(false) => {}
             }
         }
     }
 
     fn leader(&self) -> Option<&Running<'t>> {
-        let rivals = self.running.iter().filter(|one| matches!(one.row.role, Role::Rival { .. }));
+        let rivals = self.running.iter().filter(|one| matches!(one.role, Role::Rival { .. }));
         rivals.reduce(|leader, one| if one.is_ahead_of(leader) { one } else { leader })
     }
 
@@ -205,7 +236,7 @@ impl<'t, 'a> Schedule<'t, 'a> {
         const LAST_EFFORT: u64 = 1 << 21;
         let leader = self.leader();
         let share = |one: &Running| {
-            let proving = match one.row.role {
+            let proving = match one.role {
                 Role::Finder { .. } if self.emphasis == Emphasis::Solution => return WHOLE,
                 Role::Finder { among_both } if self.emphasis == Emphasis::Both => return among_both,
                 Role::Finder { .. } => return WHOLE / 32,
@@ -225,4 +256,15 @@ impl<'t, 'a> Schedule<'t, 'a> {
         let able = self.running.iter().enumerate().filter(|(_, one)| may_go(one));
         able.min_by_key(|(_, one)| one.work.saturating_mul(WHOLE) / share(one)).map(|(index, _)| index)
     }
+}
+
+/// Runs analyses on so much work. If that is too little, gives the level's work at which to try again.
+fn afford<T>(allowance: &Allowance, allowed: u64, analyses: impl FnOnce() -> T) -> Result<T, u64> {
+    allowance.renew(allowed);
+    let result = analyses();
+    let wanted = allowance.is_overdrawn().then(|| allowance.spent());
+    allowance.renew(Allowance::UNLIMITED);
+    let Some(wanted) = wanted else { return Ok(result) };
+    let ample = wanted.max(allowed.saturating_mul(RETRY_TIMES));
+    Err(if wanted <= EARLY_ALLOWANCE { ample.min(EARLY_ALLOWANCE).div_ceil(EARLY_TIMES) } else { ample })
 }

@@ -1,6 +1,7 @@
 //! What a strategy is, and what strategies share.
 
 use super::Proof;
+use super::strategies::Role;
 use crate::engine::reduce::{Reduction, Route};
 use crate::host::{Budget, Stop};
 use crate::search::{Finding, Price};
@@ -12,6 +13,22 @@ use crate::search::{Finding, Price};
 pub trait Strategy {
     /// Does about so much work.
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop>;
+
+    /// If the level calls for another than that of its row.
+    fn role(&self) -> Option<Role> {
+        None
+    }
+
+    /// The work that must be spent on the level before the next [`Strategy::upgrade`], if there is one.
+    fn next_upgrade(&self) -> Option<u64> {
+        None
+    }
+
+    /// Makes the analyses that only a longer search repays, and says whether it begins again with them. If they
+    /// overdraw the task's allowance it stays as it was, and is asked again.
+    fn upgrade(&mut self) -> bool {
+        false
+    }
 }
 
 pub enum Turn {

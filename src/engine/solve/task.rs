@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 
 use itertools::Itertools;
 
-use super::{Aim, Facts, LevelSpace, Note, Obstacle, Shortcut, Tuning, space};
+use super::{Aim, Facts, LevelSpace, Method, Note, Obstacle, Shortcut, Tuning, space};
 use crate::engine::analysis::{Neighbours, has_inverses};
 use crate::engine::heuristic::Subject;
 use crate::engine::heuristic::rearrangement::Library;
@@ -37,6 +37,7 @@ pub struct Task<'a> {
     compiled: Option<(&'a Model, &'a Facts)>,
     uncompiled: OnceCell<LevelSpace<'a>>,
     whole: OnceCell<Option<Ends<'a>>>,
+    symmetric: OnceCell<Option<Quotient<'a>>>,
     reduced: OnceCell<Option<Ends<'a>>>,
     walks: OnceCell<Result<Walks<'a>, walks::Obstacle>>,
     pushing: OnceCell<Option<Pushing<'a>>>,
@@ -67,6 +68,10 @@ impl<'a> std::ops::Deref for Task<'a> {
 }
 
 impl Question<'_> {
+    pub fn has_started(&self, method: Method) -> bool {
+        self.notes.borrow().contains(&Note::Started(method))
+    }
+
     pub fn note(&self, note: Note) {
         let mut notes = self.notes.borrow_mut();
         if !notes.contains(&note) {
@@ -77,9 +82,9 @@ impl Question<'_> {
 
 impl<'a> Task<'a> {
     pub fn new(question: Question<'a>, compiled: Option<(&'a Model, &'a Facts)>) -> Task<'a> {
-        let (uncompiled, whole, reduced, walks, pushing) = Default::default();
+        let (uncompiled, whole, symmetric, reduced, walks, pushing) = Default::default();
         let allowance = Allowance::new(Allowance::UNLIMITED, question.budget);
-        Task { question, allowance, compiled, uncompiled, whole, reduced, walks, pushing }
+        Task { question, allowance, compiled, uncompiled, whole, symmetric, reduced, walks, pushing }
     }
 
     pub fn compiled(&self) -> Result<(&'a Model, &'a Facts), Obstacle> {
@@ -118,10 +123,8 @@ impl<'a> Task<'a> {
     /// twins, and goal states that were too many to list.
     pub fn reduced(&self) -> Option<&Ends<'a>> {
         let build = || {
-            let ((model, facts), whole) = (self.compiled?, self.whole()?);
-            let symmetry =
-                if self.tuning.allows(Shortcut::Symmetry) { Symmetry::find(model, &self.allowance) } else { None };
-            let symmetry = symmetry.filter(|found| self.tuning.is_eager || found.pays(&whole.forward, self.budget));
+            let ((model, facts), _) = (self.compiled?, self.whole()?);
+            let symmetry = self.symmetric().and_then(Quotient::symmetry).cloned();
             // Run backward, moves also lead to states that the start cannot reach. Where they undo each other in all
             // states that it can, they need not be run backward.
             let may_gain = self.goes_backward() && (facts.goal_states.is_none() || !has_inverses(model));
@@ -146,18 +149,39 @@ impl<'a> Task<'a> {
             if symmetry.is_none() && matches!(way_back, WayBack::Reversed) && !has_new_goals {
                 return None;
             }
-            if let Some(symmetry) = &symmetry {
-                self.note(Note::Symmetric(symmetry.likeness));
-            }
             self.ends(symmetry, goals, way_back)
         };
-        if self.reduced.get().is_none() {
-            let ends = build();
+        self.afforded(&self.reduced, build)
+    }
+
+    /// The level with one state for each set of twins, if it has a symmetry that pays.
+    fn symmetric(&self) -> Option<&Quotient<'a>> {
+        let build = || {
+            let ((model, _), whole) = (self.compiled?, self.whole()?);
+            let found = Symmetry::find(model, &self.allowance);
+            if self.allowance.is_overdrawn() {
+                return None;
+            }
+            let Some(symmetry) = found.filter(|own| self.tuning.is_eager || own.pays(&whole.forward, self.budget))
+            else {
+                self.note(Note::NoSymmetry);
+                return None;
+            };
+            self.note(Note::Symmetric(symmetry.likeness));
+            Some(whole.forward.under(Some(symmetry)))
+        };
+        if self.tuning.allows(Shortcut::Symmetry) { self.afforded(&self.symmetric, build) } else { None }
+    }
+
+    /// Keeps what an analysis gives, unless it overdrew the allowance.
+    fn afforded<'t, T>(&self, kept: &'t OnceCell<Option<T>>, analysis: impl FnOnce() -> Option<T>) -> Option<&'t T> {
+        if kept.get().is_none() {
+            let result = analysis();
             if !self.allowance.is_overdrawn() {
-                self.reduced.get_or_init(|| ends);
+                kept.get_or_init(|| result);
             }
         }
-        self.reduced.get()?.as_ref()
+        kept.get()?.as_ref()
     }
 
     /// The level with its walks compressed, and what estimates for it are derived from.
@@ -177,8 +201,8 @@ impl<'a> Task<'a> {
     }
 
     /// The smallest space that there is for an informed search, and what estimates for it are derived from.
-    pub fn informed(&self) -> Result<(&dyn Reduction, Subject<'_>), Obstacle> {
-        let forward = &self.reduced().or(self.whole()).ok_or(Obstacle::Moot)?.forward;
+    pub fn informed(&self) -> Result<(&Quotient<'a>, Subject<'_>), Obstacle> {
+        let forward = self.symmetric().or(self.whole().map(|ends| &ends.forward)).ok_or(Obstacle::Moot)?;
         Ok((forward, self.subject(forward)?))
     }
 
@@ -199,18 +223,20 @@ impl<'a> Task<'a> {
         self.note(space::packing_note(&machines));
         let machines = machines.ok()?;
         space::watch_size(&*machines.forward, self.lowered, self.budget);
+        let forward = Quotient::new(model, machines.forward, symmetry.clone());
+        let on = |machine| Quotient::new(model, machine, symmetry.clone());
         let backward = match way_back {
-            WayBack::Reversed => machines.backward,
+            WayBack::Reversed => machines.backward.map(on),
             WayBack::Narrowed(narrowed) => {
                 let own =
                     Build { model: narrowed, ..build }.machines(true, self.budget).ok().and_then(|own| own.backward);
-                let forward = &*machines.forward;
+                let forward = forward.machine();
                 let is_packed_alike = |own: &dyn Machine| {
                     model.live_vars().all(|var| own.field(var).is_some() && own.field(var) == forward.field(var))
                 };
-                own.filter(|own| is_packed_alike(&**own)).or(machines.backward)
+                own.filter(|own| is_packed_alike(&**own)).or(machines.backward).map(on)
             }
-            WayBack::Same => Some(build.machines(false, self.budget).ok()?.forward),
+            WayBack::Same => Some(forward.under(symmetry.clone())),
         };
         if backward.is_some() {
             self.notes.borrow_mut().retain(|note| !matches!(note, Note::OneEnd(_)));
@@ -221,10 +247,9 @@ impl<'a> Task<'a> {
             (_, None) => Note::OneEnd(Obstacle::TooManyGoals),
             _ => Note::OneEnd(Obstacle::Irreversible),
         });
-        let forward = Quotient::new(model, machines.forward, symmetry.clone());
-        let backward = backward.zip(goals).map(|(machine, goals)| {
+        let backward = backward.zip(goals).map(|(level, goals)| {
             let packed = goals.iter().map(|goal| forward.pack(goal)).unique();
-            (Quotient::new(model, machine, symmetry), packed.flatten().collect())
+            (level, packed.flatten().collect())
         });
         Some(Ends { forward, backward })
     }

@@ -50,7 +50,7 @@ pub struct Tuning {
 impl Tuning {
     /// Exhaustive search on the literal rules.
     pub fn plain() -> Tuning {
-        let methods = Some(vec![Method::Layers, Method::Cheapest, Method::Stored]);
+        let methods = Some(vec![Method::Layers, Method::Informed, Method::Stored]);
         Tuning { disabled: Shortcut::ALL.to_vec(), methods, is_eager: false }
     }
 

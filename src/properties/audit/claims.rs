@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
+
 use super::Tally;
 use super::graph::{Graph, successors};
-use crate::engine::analysis::{Counts, Neighbours, has_inverses};
+use crate::engine::analysis::{Counts, Neighbours, Never, has_inverses};
 use crate::engine::ground::{ground, relax};
 use crate::engine::heuristic::rearrangement::{self, Combination, Embedding, Library, PatternDatabases};
 use crate::engine::heuristic::relaxation::{Relaxation, RelaxedPlan};
 use crate::engine::heuristic::{self, Candidate, Estimate, Projections, Subject, guides, stacks};
 use crate::engine::machine::{Build, Lowered, Machine};
-use crate::engine::model::{Model, Value, Var};
+use crate::engine::model::{Model, Term, Value, Var};
 use crate::engine::reduce::Reduction;
 use crate::engine::reduce::symmetry::{Likeness, Quotient, Symmetry};
 use crate::engine::reduce::walks::Walks;
@@ -19,7 +21,7 @@ use crate::engine::solve::{Facts, recurrence};
 use crate::host::{Budget, Limits, Resources};
 use crate::puzzle::rules::Game;
 use crate::search::layered::Recurrence;
-use crate::search::{Allowance, Space};
+use crate::search::{Allowance, Price, Space};
 
 /// A compiled level with nothing left out of it, and its whole graph.
 pub struct Audited<'a> {
@@ -29,7 +31,7 @@ pub struct Audited<'a> {
 }
 
 pub const CLAIMS: &[fn(&Audited, &mut Tally)] =
-    &[estimates, projections, goal_cases, symmetry, neighbours, inverses, layers, walks, pushing];
+    &[estimates, projections, goal_cases, least_length, never, symmetry, neighbours, inverses, layers, walks, pushing];
 
 fn machine<'a>(
     lowered: Option<&'a Lowered>,
@@ -78,6 +80,9 @@ fn estimates(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally)
         if level.puzzle.rations > 0 {
             tally.met("rationed moves");
         }
+        if level.puzzle.is_additive() && level.puzzle.rations < level.rations.most {
+            tally.met("a ration ruled out");
+        }
         let sizes = level.puzzle.least_group().into_iter().flat_map(|least| least..5);
         for size in sizes.take_while(|&size| level.puzzle.table_work(size).is_some()) {
             let tables = PatternDatabases::new(&level.puzzle, size, subject.budget).unwrap();
@@ -93,6 +98,7 @@ fn estimates(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally)
             tally.met(match kind {
                 Estimate::PatternDatabases { are_added, views: 1, .. } => format!("are_added: {are_added}"),
                 Estimate::PatternDatabases { are_added, .. } => format!("are_added: {are_added}, with views"),
+                Estimate::Stacks(_) if subject.model.flat().is_none() => "Stacks of a program".to_owned(),
                 _ => format!("estimate {kind:?}"),
             });
         }
@@ -121,11 +127,12 @@ fn projections_with(
         tally.met("dead by mutexes");
     }
     for (nth, work) in [1 << 2, 1 << 6, 1 << 8, 1 << 12].into_iter().enumerate() {
-        projections.grow(&graph.states[nth * graph.states.len() / 4], work).unwrap();
+        projections.grow(&[(&graph.states[nth * graph.states.len() / 4], Price::ZERO)], work).unwrap();
         if graph.check_estimates(&projections, text) {
             tally.met("cost partitions");
         }
     }
+    graph.check_one_by_one(&projections, text);
 }
 
 /// Each goal state is one of the cases, and is listed if any are.
@@ -148,6 +155,32 @@ fn goal_cases(
         );
         assert!(facts.goal.parts.iter().all(|part| part.holds(&|var| values[var as usize]) == Ok(true)), "{text}");
         assert!(lists.iter().flatten().all(|list| list.contains(&values)), "{text}");
+    }
+}
+
+/// No solution has fewer moves than the counts of pieces allow.
+fn least_length(&Audited { subject: Subject { facts, .. }, ref graph, text }: &Audited, tally: &mut Tally) {
+    let (Some(countdown), Some(best)) = (facts.countdown(), graph.distances[0]) else { return };
+    assert!(countdown.moves <= best.moves && (!countdown.is_exact || countdown.moves == best.moves), "{text}");
+    if countdown.moves > 1 && facts.counts.steady.is_empty() {
+        tally.met("least length without a steady count");
+    }
+}
+
+/// After any op, the cases of `never` that it can affect say the same as the whole.
+fn never(&Audited { subject: Subject { model, machine, .. }, ref graph, text }: &Audited, tally: &mut Tally) {
+    let Some(ops) = model.flat().filter(|_| model.never != Term::FALSE) else { return };
+    let never = Never::new(model);
+    for (before, op) in graph.states.iter().map(|state| machine.unpack(state)).cartesian_product(ops) {
+        let Ok(outcome) = op.outcome(&model.vocabulary, &|var| before[var as usize]) else { continue };
+        let mut after = before.clone();
+        op.writes.iter().zip(outcome.written).for_each(|(write, value)| after[write.0 as usize] = value);
+        let read = |var: Var| after[var as usize];
+        let by_cases = never.holds(op.writes.iter().map(|write| write.0), &read);
+        assert_eq!(by_cases, model.never.holds(&read), "{text}");
+        if by_cases == Ok(true) && model.never.disjuncts().len() > 1 {
+            tally.met("never by cases");
+        }
     }
 }
 

@@ -55,7 +55,7 @@ fn check(game: Game, text: &str, tally: &mut Tally) -> Option<()> {
     let best = best_ends(game)?;
     let mut solver = Solver::new(Resources::new(Limits { threads: Some(1), ..Limits::default() }));
     // The proofs that come first would leave the clauses few levels without a solution.
-    let (methods, disabled) = (Some(vec![Method::Filling, Method::Tracing]), vec![Shortcut::Invariants]);
+    let (methods, disabled) = (Some(vec![Method::Filling]), vec![Shortcut::Invariants]);
     solver.tuning = Tuning { methods, disabled, is_eager: true };
     let report = solver.solve(game);
     let (price, context) = (best.as_ref().map(|best| best.0), format!("\n{text}\n{report:#?}"));
@@ -300,5 +300,5 @@ fn counts_that_are_just_enough() {
 #[test]
 fn every_strategy_on_boards_that_fill() {
     super::audit(12, placing, &[("solved by Filling", 4)]);
-    super::audit(12, drawing_lines, &[("solved by Tracing", 2)]);
+    super::audit(12, drawing_lines, &[("solved by Filling", 2)]);
 }

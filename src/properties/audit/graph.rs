@@ -56,6 +56,15 @@ impl Graph {
         })
     }
 
+    /// Checks that what is said of a state does not depend on those that were judged before it.
+    pub fn check_one_by_one(&self, heuristic: &dyn Heuristic, context: &str) {
+        let mut alone = Vec::new();
+        for (state, (in_turn, _)) in self.states.iter().zip(self.estimates(heuristic)).step_by(3) {
+            heuristic.estimate(state, state.len(), &mut alone);
+            assert_eq!(alone, [in_turn], "{context}");
+        }
+    }
+
     /// Checks that no live state is called dead. True if some state is.
     pub fn check_guide(&self, guide: &dyn Heuristic, context: &str) -> bool {
         let dead: Vec<_> = self.estimates(guide).filter(|own| own.0.is_none()).collect();

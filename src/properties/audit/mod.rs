@@ -283,10 +283,11 @@ fn tours_and_pegs() {
         ("refuted by Sums", 5),
         ("symmetry Turns", 5),
         ("Never", 20),
+        ("least length without a steady count", 1),
         ("dead even when relaxed", 20),
         ("solved by Stored", 20),
         ("dead by mutexes", 20),
-        ("solved by Projections", 20),
+        ("solved by Informed", 20),
     ];
     audit(100, families::countdown, &wanted);
 }
@@ -327,9 +328,39 @@ fn rearrangements_with_a_twist() {
         ("checked moves", 25),
         ("rationed moves", 6),
         ("steps projected away", 3),
+        ("never by cases", 1),
         ("solved by Deepening", 20),
     ];
     audit(60, twists::rearrangement, &wanted);
+}
+
+#[test]
+fn a_hop_that_parity_rules_out() {
+    audit_each(twists::hops(), &[("a ration ruled out", 1), ("rationed moves", 5)]);
+}
+
+#[test]
+fn lights_with_a_twist() {
+    audit(20, twists::lights, &[("equations by rations", 3), ("solved by Equations", 8)]);
+}
+
+#[test]
+fn racks_whose_moves_are_programs() {
+    audit_each(twists::racks_with_steps(), &[("Stacks of a program", 1)]);
+}
+
+#[test]
+fn never_is_asked_only_of_what_a_move_changes() {
+    let nevers = [
+        "some(right [4 2])",
+        "some(right [a b] if a - b == 3)",
+        "some(right [4 _ 1]) or 5 at (1, 1)",
+        "count(right [a b] if a > b) == 3",
+    ];
+    let texts = nevers.map(|never| {
+        format!("piece Tile 1..5\nmove swap right: [a b] -> [b a]\nnever {never}\ngoal sorted\nlevel: \"23145\"")
+    });
+    audit_each(texts.into_iter(), &[("never by cases", 2)]);
 }
 
 #[test]
@@ -348,7 +379,7 @@ fn towers_with_a_counter_are_searched_from_both_ends() {
              goal no([d] if row(d) != rows)\nlevel: \"321\\n...\\n...\""
         )
     });
-    audit_each(texts.into_iter(), &[("neighbours spelled out", 3), ("solved by ReducedLayers", 2)]);
+    audit_each(texts.into_iter(), &[("neighbours spelled out", 3), ("solved by Layers", 2)]);
 }
 
 #[test]

@@ -85,3 +85,61 @@ pub fn boxes(random: &mut Rng) -> String {
         drawing(&cells, columns)
     )
 }
+
+/// Presses that add up, with others that a counter allows only a few times, or seems to.
+pub fn lights(random: &mut Rng) -> String {
+    let twist = pick(
+        random,
+        &[
+            "move tap fixed: [x] -> [(next(x))] set n = n + 1",
+            "move tap fixed: [x] -> [(next(x))] set n = n + 1",
+            "move tap fixed: [x] -> [(next(x))] set n = n + 1 cost row(x) - 1",
+            "move tap right: [x y] -> [(next(x)) (next(y))] set n = n + 1",
+            "move tap fixed: [x] -> [(next(x))] set n = 1",
+            "move tap fixed: [x] -> [(next(x))] set n = n + 1\nmove rest: set n = n - 1",
+            "move tap fixed: [x] -> [(next(x))] set n = n + 1\nmove dear fixed: [x] -> [(next(x))] if row(x) == 1 cost 3",
+            "move tap fixed: [x] -> [(next(x))] set n = n + 1\nnever 1 at (1, 1) and 1 at (1, 2)",
+        ],
+    );
+    let (modulus, columns) = *pick_one(random, &[(2, 4), (2, 4), (2, 3), (3, 2)]);
+    let cells: Vec<_> = (0..2 * columns).map(|_| ["0", "1", "2"][random.usize(..modulus)]).collect();
+    format!(
+        "piece Light 0..{}\ncounter n 0..{}\nlet next(x) = (x + 1) % {modulus}\n\
+         move press fixed: [_ u? _ / l? c r? / _ d? _] -> [_ (next(u)) _ / (next(l)) (next(c)) (next(r)) / _ (next(d)) _]\n\
+         {twist}\ngoal no([x] if x != 0)\nlevel: \"{}\"",
+        modulus - 1,
+        random.usize(1..=2),
+        drawing(&cells, columns)
+    )
+}
+
+/// Ball sorts whose moves have later steps, which leave the balls alone or do not.
+pub fn racks_with_steps() -> impl Iterator<Item = String> {
+    let steps = [
+        "after once set n = 1 if some(right [edge a a edge])\nnever n == 0 and some(Ball on Mark)",
+        "after each right [1 2] -> [2 1]",
+        "after once down [x .] -> [. x] if n == 0 and column(x) == 2",
+        "after settle right [x . on Mark] -> [_ x]",
+    ];
+    steps.into_iter().map(|steps| {
+        format!(
+            "allow unused\npiece Ball 1..3\nfloor Mark \"m\"\ncounter n 0..1\n\
+             move pour right: [top .|edge] [below? .] -> [. _] [_ top] if below is edge or below == top\n{steps}\n\
+             goal no(right [a b:any] if a != b)\nlevel: \"12\\n21\\n..\\nmm\""
+        )
+    })
+}
+
+/// Tiles with one hop. By parity a level must make it or cannot, unless something else changes the parity too.
+pub fn hops() -> impl Iterator<Item = String> {
+    let rules = ["", "move swap right: [1 x:Tile] -> [x 1] cost 4", "move cross up-left down-right: slide Tile"];
+    let levels = [r"351\n.42", r"315\n.42"];
+    rules.into_iter().flat_map(move |rule| {
+        levels.map(|level| {
+            format!(
+                "piece Tile 1..5\ncounter n 0..1\nmove go: slide Tile\n{rule}\n\
+                 move hop: [x:Tile y:Tile .] -> [. y x] set n = n + 1\ngoal board == \"123\\n45.\"\nlevel: \"{level}\""
+            )
+        })
+    })
+}

@@ -6,11 +6,12 @@ mod solutions;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::sums::{Sparse, Weightings};
-use super::{Case, Facts, Instances, Invariant};
+use super::{Case, Facts, Instances, Invariant, Rations};
 use crate::engine::core::Route;
 use crate::engine::model::{Model, Op, Source, Value, Values, Var};
 use crate::host::{Budget, Stop};
@@ -22,19 +23,26 @@ use solutions::add;
 /// None has more than two prime factors.
 const MODULI: RangeInclusive<u8> = 2..=13;
 const MOST_SYSTEMS: usize = 16;
+/// Of ways to spend the rations, and of the equations of them all.
+const MOST_WAYS: usize = 1 << 13;
+const MOST_ROWS: usize = 1 << 20;
 /// Of equations, and of unknowns.
 const MOST: usize = 4096;
 
 /// One equation for each variable that the goal fixes. A value stands for its place among those of its variable.
+#[derive(Clone)]
 pub struct Equations {
     pub modulus: u8,
     vars: Vec<Var>,
     /// What must be added to each.
     target: Vec<u8>,
-    presses: Vec<Press>,
+    presses: Arc<[Press]>,
+    /// Rationed presses that are made besides, and that the target allows for.
+    spent: Vec<Press>,
 }
 
 /// The ops that add the same vector.
+#[derive(Clone)]
 struct Press {
     vector: Sparse,
     ops: Vec<usize>,
@@ -59,6 +67,16 @@ fn addend(model: &Model, op: &Op, write: &(Var, Source), modulus: u8) -> Option<
 }
 
 impl Equations {
+    /// Whether a level is large, and only turns dials of one size.
+    pub fn are_likely(model: &Model, Facts { counts, .. }: &Facts) -> bool {
+        const MANY_OPS: usize = 1 << 8;
+        let size = || model.live_vars().map(|var| model.domains[var as usize].len() as u8).all_equal_value();
+        model.moves.len() >= MANY_OPS
+            && counts.conserved.is_empty()
+            && counts.may_rise == counts.may_fall
+            && size().is_ok_and(|size| MODULI.contains(&size))
+    }
+
     /// A system for each way to meet the goal.
     pub fn of(model: &Model, facts: &Facts, allowance: &Allowance) -> Option<Vec<Equations>> {
         let ops = model.flat().filter(|ops| ops.iter().all(|op| op.terms().all(|term| !term.may_fault())))?;
@@ -107,7 +125,40 @@ impl Equations {
             (cost < 1 << 24).then_some(Press { vector, ops: own, price: Price::of_move(cost) })
         };
         let presses: Vec<Press> = presses.into_iter().map(press).collect::<Option<_>>()?;
-        (presses.len() <= MOST).then_some(Equations { modulus, vars, target, presses })
+        (presses.len() <= MOST).then_some(Equations {
+            modulus,
+            vars,
+            target,
+            presses: presses.into(),
+            spent: Vec::new(),
+        })
+    }
+
+    /// A system without the rationed presses for each way to spend the rations, if there are any and the ways are few.
+    pub fn by_rations(&self, rations: &Rations) -> Option<Vec<Equations>> {
+        let is_rationed = |press: &Press| press.ops.iter().all(|&op| rations.is_spent_by(op));
+        let (rationed, usual): (Vec<Press>, Vec<Press>) = self.presses.iter().cloned().partition(is_rationed);
+        let ways = (0..=rations.most).flat_map(|count| rationed.iter().combinations_with_replacement(count));
+        let ways = ways.take(MOST_WAYS + 1).collect_vec();
+        if rationed.is_empty() || ways.len() * self.vars.len() > MOST_ROWS || ways.len() > MOST_WAYS {
+            return None;
+        }
+
+        let (modulus, presses) = (self.modulus, Arc::<[Press]>::from(usual));
+        let system = |spent: Vec<&Press>| {
+            let mut target = self.target.clone();
+            for &(row, addend) in spent.iter().flat_map(|press| &press.vector) {
+                target[row] = (target[row] + modulus - addend as u8) % modulus;
+            }
+            let (vars, spent) = (self.vars.clone(), spent.into_iter().cloned().collect());
+            Equations { modulus, vars, target, presses: presses.clone(), spent }
+        };
+        Some(ways.into_iter().map(system).collect())
+    }
+
+    /// What is paid besides a solution.
+    pub fn spent_price(&self) -> Price {
+        self.spent.iter().fold(Price::ZERO, |sum, press| sum + press.price)
     }
 
     pub fn presses(&self) -> usize {
@@ -209,7 +260,8 @@ impl Equations {
     }
 
     /// Makes each press so many times, in any order that is legal, if that ends in a goal.
-    pub fn play(&self, model: &Model, mut left: Vec<usize>) -> Option<(Route, Price)> {
+    pub fn play(&self, model: &Model, presses: Vec<usize>) -> Option<(Route, Price)> {
+        let mut left = presses.into_iter().map(|press| &self.presses[press]).chain(&self.spent).collect_vec();
         let (ops, mut values) = (model.flat()?, model.start.clone());
         let (mut route, mut price) = (Route::new(), Price::ZERO);
         let apply = |op: &Op, values: &[u64], cost: u64| {
@@ -221,10 +273,9 @@ impl Equations {
         };
         while !left.is_empty() {
             let (nth, after) = left.iter().enumerate().find_map(|(nth, &press)| {
-                let press = &self.presses[press];
                 Some((nth, press.ops.iter().find_map(|&op| apply(&ops[op], &values, press.price.cost))?))
             })?;
-            price = price + self.presses[left.remove(nth)].price;
+            price = price + left.remove(nth).price;
             route.push(model.difference(&values, &after));
             values = after;
         }

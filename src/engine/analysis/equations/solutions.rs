@@ -55,14 +55,14 @@ impl Solutions {
         self.tried.saturating_mul(growth as u64 + 1).saturating_mul(self.base.len() as u64 + 32) / 512 + 1
     }
 
-    /// Tries all with one more free press. True if one of them is the best so far.
-    pub fn widen(&mut self, budget: &Budget) -> Result<bool, Stop> {
+    /// Tries all with one more free press. Gives the price if one of them is the best so far.
+    pub fn widen(&mut self, budget: &Budget) -> Result<Option<Price>, Stop> {
         let before = self.best.as_ref().map(|best| best.0);
         let mut times = vec![[self.base.clone(), vec![0; self.freedom()]].concat(); self.next_total + 1];
         self.tried = 0;
         self.extend(&mut times, 0, self.prices.iter().all_equal(), budget)?;
         self.next_total += 1;
-        Ok(self.best.as_ref().map(|best| best.0) != before)
+        Ok(self.best.as_ref().map(|best| best.0).filter(|&price| Some(price) != before))
     }
 
     /// `times` has room for a solution after each press that is still to be added, from the `first` free one on.

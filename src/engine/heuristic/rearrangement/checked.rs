@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::databases::{Places, both_ways};
 use super::{Gaps, MOST_CELLS, MOST_LENGTH, PatternDatabases, Piece, Rearrangement};
-use crate::engine::analysis::Rations;
+use crate::engine::analysis::{Never, Rations};
 use crate::engine::heuristic::Pricing;
-use crate::engine::model::{Cost, Model, Op, Term, Value, Values, Var};
+use crate::engine::model::{Cost, Model, Op, Term};
 use crate::engine::reduce::Route;
 use crate::search::Tree;
 
@@ -22,8 +22,7 @@ pub struct RealMoves<'a> {
     /// The bundles by the token's cell, and those that move no piece.
     options: Vec<Range<usize>>,
     idle: Range<usize>,
-    /// The ways in which `never` can hold, each after a test that it needs and that most states fail.
-    nevers: Vec<(Var, Values, &'a Term)>,
+    never: Never<'a>,
 }
 
 /// The ops that move the pieces alike.
@@ -90,10 +89,6 @@ impl<'a> RealMoves<'a> {
         };
         let options = (0..puzzle.cells()).map(|cell| first(cell)..first(cell + 1)).collect();
         let idle = first(usize::MAX)..bundles.len();
-        let tested = |term: &'a Term| {
-            narrowest_test(term, model).map_or((0, Values::ALL, term), |(var, values)| (var, values, term))
-        };
-        let nevers = model.never.disjuncts().into_iter().map(tested).collect();
         Some(RealMoves {
             model,
             pricing,
@@ -101,7 +96,7 @@ impl<'a> RealMoves<'a> {
             bundles,
             options,
             idle,
-            nevers,
+            never: Never::new(model),
         })
     }
 
@@ -112,11 +107,8 @@ impl<'a> RealMoves<'a> {
         let outcome = op.outcome(&self.model.vocabulary, &|var| before[var as usize]).ok()?;
         after.copy_from_slice(before);
         op.writes.iter().zip(outcome.written).for_each(|(write, value)| after[write.0 as usize] = value);
-        let read = |var: Var| after[var as usize];
-        let forbids = |&(var, values, term): &(Var, Values, &Term)| {
-            values.has(read(var) as Value) && term.holds(&read) == Ok(true)
-        };
-        (!self.nevers.iter().any(forbids)).then_some(if self.pricing.is_even() { 1 } else { outcome.cost as u32 })
+        let is_forbidden = self.never.holds(op.writes.iter().map(|write| write.0), &|var| after[var as usize]);
+        (is_forbidden != Ok(true)).then_some(if self.pricing.is_even() { 1 } else { outcome.cost as u32 })
     }
 
     /// What a path of the tree changes, from the start.
@@ -128,20 +120,6 @@ impl<'a> RealMoves<'a> {
             self.model.difference(&after, &before)
         };
         path.iter().map(step).collect()
-    }
-}
-
-/// Of the tests that pass wherever a condition holds, the one that lets the smallest share of its values through.
-fn narrowest_test(term: &Term, model: &Model) -> Option<(Var, Values)> {
-    let share = |&(var, values): &(Var, Values)| {
-        let domain = model.domains[var as usize];
-        (values & domain).len() * Values::LIMIT / domain.len()
-    };
-    match term {
-        &Term::In(var, values) => Some((var, values)),
-        Term::Matched(inner) => narrowest_test(inner, model),
-        Term::All(terms) => terms.iter().filter_map(|term| narrowest_test(term, model)).min_by_key(share),
-        _ => None,
     }
 }
 

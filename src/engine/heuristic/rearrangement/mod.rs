@@ -203,10 +203,10 @@ impl<'a> Embedding<'a> {
     }
 
     /// The work of four nodes of IDA*.
-    pub fn node_work(&self) -> u64 {
+    pub fn node_work(&self, gaps: Option<&Gaps>) -> u64 {
         /// For making a real move, and looking up whole indices.
         const CHECKING: u64 = 12;
-        let own = self.puzzle.node_work();
+        let own = self.puzzle.node_work(gaps);
         if matches!(self.likeness, Likeness::Same) { own } else { 2 * own + CHECKING }
     }
 
@@ -289,12 +289,14 @@ impl Rearrangement {
         self.goals.len() == 1 && self.goals[0].iter().all_unique()
     }
 
-    fn node_work(&self) -> u64 {
+    fn node_work(&self, gaps: Option<&Gaps>) -> u64 {
         if self.is_sliding() {
-            1
-        } else {
-            2 + self.moves.len() as u64 / if self.token.is_some() { self.cells() as u64 } else { 3 }
+            return 1;
         }
+        // Gaps rule most moves out unseen. Tables must follow the pieces through each.
+        let steps: usize = self.moves.iter().map(|one| one.steps.len()).sum();
+        let all = if gaps.is_some() { self.moves.len() } else { self.moves.len() + steps / 2 };
+        2 + all as u64 / if self.token.is_some() { self.cells() as u64 } else { 3 }
     }
 
     fn least_length(&self) -> u32 {

@@ -74,7 +74,7 @@ pub struct LocalScarcity<'a> {
 
 /// The counts for the state that was judged last.
 struct Ledger {
-    /// For each live variable.
+    /// By variable.
     held: Vec<Option<(u64, Fact)>>,
     /// For each op.
     bars: Vec<u32>,
@@ -102,7 +102,7 @@ impl<'a> LocalScarcity<'a> {
         });
         let mut ways = vec![0; facts];
         (0..relaxation.ops.len()).flat_map(|op| relaxation.consumed.of(op)).for_each(|&fact| ways[fact as usize] += 1);
-        let (held, bars) = (vec![None; relaxation.live.len()], vec![0; relaxation.ops.len()]);
+        let (held, bars) = (vec![None; relaxation.subject.model.start.len()], vec![0; relaxation.ops.len()]);
         let ledger =
             Mutex::new(Ledger { held, bars, ways, is_left: vec![false; facts], total: 0, trodden: Vec::new() });
         Some(LocalScarcity { barred: Lists::new(facts, barred), underfoot: underfoot(&relaxation), relaxation, ledger })
@@ -171,9 +171,12 @@ impl Heuristic for LocalScarcity<'_> {
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
         let (relaxation, ledger) =
             (&*self.relaxation, &mut *self.ledger.lock().unwrap_or_else(PoisonError::into_inner));
-        relaxation.subject.raise_by_values(states, estimates, |values| {
-            for (nth, &var) in relaxation.live.iter().enumerate() {
-                let value = values[var as usize];
+        let mut is_first = true;
+        relaxation.subject.raise_by_changes(states, estimates, |values, changed| {
+            // The ledger is for the state before, or at first for some other.
+            let vars = if std::mem::take(&mut is_first) { &relaxation.live[..] } else { changed };
+            for &var in vars {
+                let (nth, value) = (var as usize, values[var as usize]);
                 if ledger.held[nth].is_some_and(|held| held.0 == value) {
                     continue;
                 }

@@ -224,6 +224,19 @@ impl Machine for Dense<'_> {
         self.packing.live.iter().for_each(|&var| values[var as usize] = self.packing.get(state, var));
     }
 
+    fn read_changes(&self, old: &[u64], state: &[u64], values: &mut [u64], changed: &mut Vec<Var>) {
+        for ((old, new), owners) in old.iter().zip(state).zip(&self.packing.owners) {
+            let mut bits = old ^ new;
+            while bits != 0 {
+                let var = owners[bits.trailing_zeros() as usize];
+                let field = &self.packing.fields[var as usize];
+                bits &= !(field.mask << field.shift);
+                values[var as usize] = self.packing.get(state, var);
+                changed.push(var);
+            }
+        }
+    }
+
     fn write(&self, values: &[u64], changed: &[Var], state: &mut [u64]) {
         changed.iter().for_each(|&var| self.packing.set(state, var, values[var as usize]));
     }

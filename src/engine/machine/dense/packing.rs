@@ -55,6 +55,8 @@ pub struct Packing {
     pub fields: Vec<Field>,
     /// The variables that can change.
     pub live: Vec<Var>,
+    /// For each word, the variable of each bit.
+    pub owners: Vec<[Var; 64]>,
     codes: Vec<Code>,
     /// Every field but the wide counters, in order.
     pub chunks: Vec<Chunk>,
@@ -63,7 +65,8 @@ pub struct Packing {
 impl Packing {
     pub fn new(model: &Model) -> Packing {
         let live = model.live_vars().collect();
-        let mut packing = Packing { words: 1, fields: Vec::new(), live, codes: Vec::new(), chunks: Vec::new() };
+        let (fields, owners, codes, chunks) = Default::default();
+        let mut packing = Packing { words: 1, fields, live, owners, codes, chunks };
         let mut known: HashMap<Values, u32> = HashMap::default();
         let mut used = 0;
         for (var, values) in (0..).zip(shared_domains(model)) {
@@ -81,6 +84,8 @@ impl Packing {
             let (word, shift) = (packing.words as u32 - 1, used % u64::BITS);
             let field = Field { word, shift, mask: ((1_u128 << bits) - 1) as u64, code };
             packing.fields.push(field);
+            packing.owners.resize(packing.words, [0; 64]);
+            packing.owners[word as usize][used as usize..][..bits as usize].fill(var);
             if bits > 0
                 && wide.is_none()
                 && !packing.chunks.last_mut().is_some_and(|last| last.add(var, field, CHUNK_BITS))

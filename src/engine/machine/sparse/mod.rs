@@ -6,7 +6,7 @@ mod packing;
 use smallvec::SmallVec;
 
 use super::{Direction, Machine, score};
-use crate::engine::analysis::Counts;
+use crate::engine::analysis::{Counts, Never};
 use crate::engine::model::{Halt, Model, Placed, Term, Value, Values, Var};
 use crate::host::{Budget, Stop};
 use crate::search::{Expander, Meter, Price, Space, Successors};
@@ -15,6 +15,7 @@ pub use packing::Packing;
 
 pub struct Sparse<'a> {
     model: &'a Model,
+    never: Never<'a>,
     direction: Direction,
     pub packing: Packing,
     actions: Actions,
@@ -30,7 +31,7 @@ impl<'a> Sparse<'a> {
     ) -> Option<Sparse<'a>> {
         let packing = Packing::new(model, counts, background, token)?;
         let actions = Actions::new(model, counts, &packing, ops)?;
-        Some(Sparse { model, direction, packing, actions })
+        Some(Sparse { model, never: Never::new(model), direction, packing, actions })
     }
 
     pub fn cost(&self, op: u32) -> u64 {
@@ -104,7 +105,8 @@ impl Board<'_> {
         let (sparse, actions, op) = (self.sparse, &self.sparse.actions, op as usize);
         if !matches!(sparse.model.never, Term::Const(0)) {
             actions.changes.of(op).iter().for_each(|&(var, _, new)| self.values[var as usize] = new);
-            let is_forbidden = self.holds(&sparse.model.never);
+            let written = actions.changes.of(op).iter().map(|change| change.0);
+            let is_forbidden = sparse.never.holds(written, &|var| self.values[var as usize].into());
             actions.changes.of(op).iter().for_each(|&(var, old, _)| self.values[var as usize] = old);
             if is_forbidden.or_else(|halt| sparse.direction.excuse(halt).map(|()| true))? {
                 return Ok(false);

@@ -1,5 +1,7 @@
 //! A compiled level in which each state stands for its twins too, if it has a symmetry.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::packed::PackedLines;
@@ -12,7 +14,7 @@ use crate::search::{Coding, Expander, Ranking, Space, Successors};
 
 pub struct Quotient<'a> {
     model: &'a Model,
-    machine: Box<dyn Machine + 'a>,
+    machine: Arc<dyn Machine + 'a>,
     symmetry: Option<Symmetry>,
     packed: Option<PackedLines>,
 }
@@ -30,12 +32,21 @@ struct Canonical<'a> {
 
 impl<'a> Quotient<'a> {
     pub fn new(model: &'a Model, machine: Box<dyn Machine + 'a>, symmetry: Option<Symmetry>) -> Quotient<'a> {
-        let packed = symmetry.as_ref().and_then(|symmetry| PackedLines::new(symmetry, &*machine));
-        Quotient { model, machine, symmetry, packed }
+        Quotient { model, machine: machine.into(), symmetry: None, packed: None }.under(symmetry)
+    }
+
+    /// The same machine with another symmetry.
+    pub fn under(&self, symmetry: Option<Symmetry>) -> Quotient<'a> {
+        let packed = symmetry.as_ref().and_then(|symmetry| PackedLines::new(symmetry, self.machine()));
+        Quotient { model: self.model, machine: Arc::clone(&self.machine), symmetry, packed }
     }
 
     pub fn machine(&self) -> &dyn Machine {
         &*self.machine
+    }
+
+    pub fn symmetry(&self) -> Option<&Symmetry> {
+        self.symmetry.as_ref()
     }
 
     /// Those of its symmetry.

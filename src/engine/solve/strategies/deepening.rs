@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Started;
+use super::{Role, Started};
 use crate::engine::analysis::{Invariant, Projection, by_parity};
 use crate::engine::heuristic::Estimate;
 use crate::engine::heuristic::rearrangement::{
@@ -37,6 +37,8 @@ struct Rearranging<'t> {
     /// The size of the groups in the next tables, while there can be any.
     next_size: Option<usize>,
     savings: Savings,
+    /// Of four nodes.
+    node_work: u64,
     search: Deepening,
     /// Only a search that stores its states ends on every level without a solution.
     most_nodes: u64,
@@ -45,29 +47,25 @@ struct Rearranging<'t> {
     refutation: Option<Invariant>,
 }
 
-/// Tiles that all differ and slide one by one, on a board too large for any other search.
-pub fn tiles<'t>(task: &'t Task) -> Started<'t> {
-    let strategy = rearranging(task, Payer::AllLevels, Combination::Sum).map_err(|_| Obstacle::Moot)?;
-    let puzzle = &strategy.embedding.puzzle;
-    let is_fit = matches!(strategy.embedding.likeness, Likeness::Same)
-        && puzzle.is_sliding()
-        && puzzle.is_permutation()
-        && strategy.most_nodes == u64::MAX;
-    if is_fit && task.aim == Aim::Optimal { Ok(Box::new(strategy)) } else { Err(Obstacle::Moot) }
-}
-
 pub fn start<'t>(task: &'t Task) -> Started<'t> {
-    Ok(Box::new(rearranging(task, Payer::ThisLevel, Combination::Greatest)?))
+    let mut strategy = rearranging(task, Combination::Greatest)?;
+    // No other search is of use for tiles that all differ and slide one by one on a large board.
+    let Embedding { puzzle, likeness, .. } = &strategy.embedding;
+    let are_tiles = matches!(likeness, Likeness::Same) && puzzle.is_sliding() && puzzle.is_permutation();
+    if are_tiles && strategy.most_nodes == u64::MAX && task.aim == Aim::Optimal {
+        strategy.payer = Payer::AllLevels;
+    }
+    Ok(Box::new(strategy))
 }
 
 /// The same with tables that add up, where that is another matter.
 pub fn sharing<'t>(task: &'t Task) -> Started<'t> {
-    let strategy = rearranging(task, Payer::ThisLevel, Combination::Sum).map_err(|_| Obstacle::Moot)?;
+    let strategy = rearranging(task, Combination::Sum).map_err(|_| Obstacle::Moot)?;
     let puzzle = &strategy.embedding.puzzle;
     if puzzle.is_sliding() || puzzle.least_group().is_none() { Err(Obstacle::Moot) } else { Ok(Box::new(strategy)) }
 }
 
-fn rearranging<'t>(task: &'t Task, payer: Payer, combination: Combination) -> Result<Rearranging<'t>, Obstacle> {
+fn rearranging<'t>(task: &'t Task, combination: Combination) -> Result<Rearranging<'t>, Obstacle> {
     let (model, facts) = task.compiled()?;
     let embedding = Embedding::new(model, facts, combination).map_err(Obstacle::Rearrangement)?;
     if matches!(embedding.likeness, Likeness::Unchecked) {
@@ -88,7 +86,8 @@ fn rearranging<'t>(task: &'t Task, payer: Payer, combination: Combination) -> Re
         refutation: facts.projection(model).filter(|_| task.tuning.allows(Shortcut::Invariants)).and_then(parity),
         question: **task,
         shelf: task.library.shelf(puzzle),
-        payer,
+        payer: Payer::ThisLevel,
+        node_work: embedding.node_work(gaps.as_ref()),
         gaps,
         tables: None,
         next_size: puzzle.least_group(),
@@ -105,8 +104,7 @@ impl Rearranging<'_> {
     fn grow(&mut self, work: u64) -> Result<bool, Stop> {
         let (puzzle, Question { budget, tuning, .. }) = (&self.embedding.puzzle, self.question);
         let done = self.shelf.work.load(Relaxed);
-        let done =
-            if self.payer == Payer::AllLevels { done } else { self.search.nodes() * self.embedding.node_work() / 4 };
+        let done = if self.payer == Payer::AllLevels { done } else { self.search.nodes() * self.node_work / 4 };
         let is_due =
             |size: &usize| puzzle.table_work(*size).is_some_and(|work| work <= done.max(tuning.patience(FIRST_WORK)));
         let Some(least) = self.next_size else { return Ok(true) };
@@ -134,6 +132,10 @@ impl Rearranging<'_> {
         if by_tables.saturating_mul(3) >= by_gaps {
             self.next_size = Some(size + 1);
         }
+        // And gaps that are far behind the tables only take time.
+        if by_tables / 3 * 2 > by_gaps {
+            (self.gaps, self.node_work) = (None, self.embedding.node_work(None));
+        }
         if by_tables.saturating_add(1) >= by_gaps {
             self.question.note(Note::Estimate(tables.kind()));
             self.tables = Some(tables);
@@ -143,6 +145,10 @@ impl Rearranging<'_> {
 }
 
 impl Strategy for Rearranging<'_> {
+    fn role(&self) -> Option<Role> {
+        (self.payer == Payer::AllLevels).then_some(Role::Sole)
+    }
+
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
         /// So that tables which other levels have made are soon noticed.
         const LONGEST_TURN: u64 = 1 << 21;
@@ -153,7 +159,7 @@ impl Strategy for Rearranging<'_> {
         let is_ready = self.grow(work)?;
         let (Embedding { puzzle, start, pricing, likeness, rations, .. }, budget) =
             (&self.embedding, self.question.budget);
-        let nodes = work * 4 / self.embedding.node_work();
+        let nodes = work * 4 / self.node_work;
         let iteration = match self.tables.as_deref() {
             _ if !is_ready => Iteration::Unfinished,
             databases if let Likeness::Checked(real) = likeness => {
@@ -167,7 +173,7 @@ impl Strategy for Rearranging<'_> {
                 self.search.run(&Shuffling::new(puzzle, self.gaps.as_ref(), tables).root(start), nodes, budget)?
             }
         };
-        let work = if is_ready { (self.search.nodes() - before) * self.embedding.node_work() / 4 } else { work };
+        let work = if is_ready { (self.search.nodes() - before) * self.node_work / 4 } else { work };
         self.shelf.work.fetch_add(work, Relaxed);
         Ok(match iteration {
             Iteration::Path(path, length) => {

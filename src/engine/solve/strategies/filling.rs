@@ -1,6 +1,6 @@
 //! Where moves only fill the board: seeks the set of moves by satisfiability, and then a cheaper one until there is none.
 
-use super::Started;
+use super::{Role, Started, WHOLE, helper};
 use crate::engine::model::{Model, Op, Var};
 use crate::engine::sat::{self, Limit, Progress, Search, Unfit};
 use crate::engine::solve::task::Question;
@@ -10,10 +10,11 @@ use crate::search::{Price, Rank};
 
 /// The beams often have a tour before its clauses could be written down, so those wait so many times longer.
 const PATIENCE_WITH_BEAMS: u64 = 16;
+pub(super) const BESIDE_BEAMS: Role = helper(WHOLE);
 
 struct Filling<'t> {
     question: Question<'t>,
-    method: Method,
+    role: Option<Role>,
     model: &'t Model,
     /// Made once the work of that has been put by.
     search: Option<Search<'t>>,
@@ -22,19 +23,12 @@ struct Filling<'t> {
 }
 
 /// Where moves can be made in many orders, or their conditions take long to work out, searches over states are
-/// hopeless, and this gets nearly all the work.
-pub fn in_any_order<'t>(task: &'t Task) -> Started<'t> {
-    let filling = Filling::new(task, Method::Filling)?;
-    if defies_search(filling.model) { Ok(Box::new(filling)) } else { Err(Obstacle::Moot) }
-}
-
-/// Where each move goes on from the last, as in a tour, they often do as well.
-pub fn in_one_line<'t>(task: &'t Task) -> Started<'t> {
-    if defies_search(task.compiled()?.0) {
-        return Err(Obstacle::Moot);
-    }
-    let filling = Filling::new(task, Method::Tracing).map_err(|_| Obstacle::Moot)?;
-    Ok(Box::new(Filling { preparation: filling.preparation * PATIENCE_WITH_BEAMS, ..filling }))
+/// hopeless, and this gets nearly all the work. Where each move goes on from the last, as in a tour, they often do as well.
+pub fn start<'t>(task: &'t Task) -> Started<'t> {
+    let (model, _) = task.compiled()?;
+    let (role, patience) = if defies_search(model) { (None, 1) } else { (Some(BESIDE_BEAMS), PATIENCE_WITH_BEAMS) };
+    let preparation = sat::preparation_work(model).map_err(Obstacle::Unfit)? * patience;
+    Ok(Box::new(Filling { question: **task, role, model, search: None, preparation, savings: Savings::default() }))
 }
 
 fn defies_search(model: &Model) -> bool {
@@ -53,13 +47,7 @@ fn has_independent_moves(model: &Model) -> bool {
     legal.next().is_some_and(|first| legal.any(|op| first.writes.iter().all(|write| !is_shared(op, write.0))))
 }
 
-impl<'t> Filling<'t> {
-    fn new(task: &'t Task, method: Method) -> Result<Filling<'t>, Obstacle> {
-        let (model, _) = task.compiled()?;
-        let preparation = sat::preparation_work(model).map_err(Obstacle::Unfit)?;
-        Ok(Filling { question: **task, method, model, search: None, preparation, savings: Savings::default() })
-    }
-
+impl Filling<'_> {
     fn work_on(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Unfit> {
         let Some(search) = &mut self.search else {
             self.savings.add(work);
@@ -89,11 +77,15 @@ impl<'t> Filling<'t> {
 }
 
 impl Strategy for Filling<'_> {
+    fn role(&self) -> Option<Role> {
+        self.role
+    }
+
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
         self.work_on(work, standing).or_else(|unfit| match unfit {
             Unfit::Stopped(stop) => Err(stop),
             _ => {
-                self.question.note(Note::Declined(self.method, Obstacle::Unfit(unfit)));
+                self.question.note(Note::Declined(Method::Filling, Obstacle::Unfit(unfit)));
                 Ok(Turn::Retired)
             }
         })

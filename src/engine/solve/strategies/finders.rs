@@ -3,10 +3,14 @@
 use super::{Method, Pace, Started};
 use crate::engine::heuristic::relaxation::{LocalScarcity, Relaxation, RelaxedPlan, Scarcity};
 use crate::engine::heuristic::{self, Obstruction, Subject, guides};
+use crate::engine::model::Model;
 use crate::engine::reduce::Reduction;
-use crate::engine::solve::{Obstacle, Proof, Standing, Strategy, Task, Turn};
+use crate::engine::solve::{Facts, Obstacle, Proof, Standing, Strategy, Task, Turn};
 use crate::host::{Budget, Stop};
 use crate::search::{Beam, Finding, Greedy, Heuristic, Maximum, Price, shorten};
+
+/// Relaxed plans take long to work out, so they get their turns once the other guides have had so much work.
+const RELAXING_WAIT: u64 = 1 << 16;
 
 type Guide<'t> = Box<dyn Heuristic + 't>;
 
@@ -24,22 +28,34 @@ struct Beams<'t> {
 
 struct Queues<'t> {
     finder: Finder<'t>,
+    /// While a search on its relaxed plans is still to come.
+    relaxable: Option<Subject<'t>>,
+    relaxing_wait: u64,
+    searches: Vec<Guided<'t>>,
+}
+
+struct Guided<'t> {
     guides: Vec<Guide<'t>>,
     search: Option<Greedy<'t>>,
+    work: u64,
 }
 
 /// The level to search. Where every move uses something up, few twins are met, so none are looked for.
 fn level<'t>(task: &'t Task) -> Result<(Finder<'t>, Subject<'t>), Obstacle> {
-    let (_, facts) = task.compiled()?;
+    let (model, facts) = task.compiled()?;
     if task.tuning.tries(Method::Walks)
         && let Ok((level, subject)) = task.walks()
     {
         return Ok((Finder::new(level, task.budget), subject));
     }
     let whole = &task.whole().ok_or(Obstacle::Moot)?.forward;
-    let (level, subject): (&dyn Reduction, _) =
-        if !facts.counts.steady.is_empty() { (whole, task.subject(whole)?) } else { task.informed()? };
+    let (level, subject) = if is_countdown(model, facts) { (whole, task.subject(whole)?) } else { task.informed()? };
     Ok((Finder::new(level, task.budget), subject))
+}
+
+fn is_countdown(model: &Model, facts: &Facts) -> bool {
+    !facts.counts.steady.is_empty()
+        || facts.countdown().is_some_and(|own| own.moves > 0) && facts.is_nearly_countdown(model)
 }
 
 /// The best estimates of distance, if there are any.
@@ -63,7 +79,7 @@ pub fn beams<'t>(task: &'t Task) -> Started<'t> {
     /// With so many ops, the whole relaxation of each state takes most of the time.
     const MANY_OPS: u64 = 1 << 11;
     let (finder, subject) = level(task)?;
-    let is_countdown = !subject.facts.counts.steady.is_empty();
+    let is_countdown = is_countdown(subject.model, subject.facts);
     let mut guides: Vec<Guide> = if is_countdown { Vec::new() } else { estimates(task, subject).into_iter().collect() };
     if let Some(relaxation) = Relaxation::new(subject).filter(|relaxation| relaxation.is_consuming()) {
         let local = LocalScarcity::new(relaxation.clone(), task.tuning.patience(MANY_OPS) as usize);
@@ -82,13 +98,9 @@ pub fn beams<'t>(task: &'t Task) -> Started<'t> {
 pub fn greedy<'t>(task: &'t Task) -> Started<'t> {
     let (finder, subject) = level(task)?;
     let guides = estimates(task, subject).into_iter().chain([Box::new(guides::Shortfall(subject)) as Guide]).collect();
-    Ok(Box::new(Queues { finder, guides, search: None }))
-}
-
-pub fn relaxed<'t>(task: &'t Task) -> Started<'t> {
-    let (finder, subject) = level(task)?;
-    let relaxation = Relaxation::new(subject).ok_or(Obstacle::Moot)?;
-    Ok(Box::new(Queues { finder, guides: vec![Box::new(RelaxedPlan(relaxation))], search: None }))
+    let (relaxing_wait, searches) =
+        (task.tuning.patience(RELAXING_WAIT), vec![Guided { guides, search: None, work: 0 }]);
+    Ok(Box::new(Queues { finder, relaxable: Some(subject), relaxing_wait, searches }))
 }
 
 impl<'t> Finder<'t> {
@@ -135,22 +147,31 @@ impl Strategy for Beams<'_> {
 
 impl Strategy for Queues<'_> {
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
-        let (finder, guides) = (&self.finder, self.guides.iter().map(|guide| &**guide).collect::<Vec<_>>());
         if standing.best_price().is_some() {
             return Ok(Turn::Retired);
         }
+        let done = self.searches[0].work;
+        let is_due = |_: &mut Subject| done >= self.relaxing_wait;
+        if let Some(relaxation) = self.relaxable.take_if(is_due).and_then(Relaxation::new) {
+            self.searches.push(Guided { guides: vec![Box::new(RelaxedPlan(relaxation))], search: None, work: done });
+        }
+
+        let (finder, behind) = (&self.finder, self.searches.iter_mut().min_by_key(|own| own.work));
+        let own = behind.expect("there is a search");
+        let guides = own.guides.iter().map(|guide| &**guide).collect::<Vec<_>>();
         let begin = || Greedy::new(&finder.level.start(), guides.len(), finder.budget);
-        let mut search = self.search.take().map_or_else(begin, Ok)?;
-        let (before, weight) = (search.generated(), finder.work(&self.guides));
+        let mut search = own.search.take().map_or_else(begin, Ok)?;
+        let (before, weight) = (search.generated(), finder.work(&own.guides));
         match search.run(finder.level.space(), &guides, work / weight)? {
             Finding::Path(path, price) => {
                 finder.offer(path, price, search.generated(), standing).map(|()| Turn::Retired)
             }
             Finding::Exhausted(states) => Ok(Turn::Unsolvable(Proof::Exhausted(states))),
-            Finding::Unfinished => Ok(Turn::Paused {
-                work: (self.search.insert(search).generated() - before) * weight,
-                bound: Price::ZERO,
-            }),
+            Finding::Unfinished => {
+                let work = (own.search.insert(search).generated() - before) * weight;
+                own.work += work.max(1);
+                Ok(Turn::Paused { work, bound: Price::ZERO })
+            }
         }
     }
 }

@@ -7,6 +7,12 @@ use crate::engine::solve::{Note, Obstacle, Savings, Standing, Strategy, Task, Tu
 use crate::host::Stop;
 use crate::search::{BreadthFirst, Space};
 
+/// Then it begins again on the reduced level, if there is one.
+const REDUCING_WAIT: u64 = 1 << 16;
+/// It does not while the bound is so many times its own, unless it has had so much work all the same.
+const HOPELESS_TIMES: u64 = 3;
+const HOPELESS_WAIT: u64 = 1 << 17;
+
 struct Layers<'t, 'a> {
     task: &'t Task<'a>,
     level: &'t dyn Reduction,
@@ -17,28 +23,26 @@ struct Layers<'t, 'a> {
     savings: Savings,
     /// How many times larger the last layer was than the one that it was made from.
     growth: f64,
+    may_reduce: bool,
+    is_hopeless: bool,
+    work: u64,
 }
 
-pub fn whole<'t>(task: &'t Task) -> Started<'t> {
+pub fn start<'t>(task: &'t Task) -> Started<'t> {
     let move_cost = task.move_cost().ok_or(Obstacle::Moot)?;
-    Ok(Box::new(Layers::new(task, task.level(), task.whole(), move_cost)))
-}
-
-pub fn reduced<'t>(task: &'t Task) -> Started<'t> {
-    let move_cost = task.move_cost().ok_or(Obstacle::Moot)?;
-    task.compiled()?;
-    let ends = task.reduced().ok_or(Obstacle::NoSymmetry)?;
-    Ok(Box::new(Layers::new(task, &ends.forward, Some(ends), move_cost)))
+    Ok(Box::new(Layers { may_reduce: task.whole().is_some(), ..Layers::new(task, task.whole(), move_cost) }))
 }
 
 impl<'t, 'a> Layers<'t, 'a> {
-    fn new(task: &'t Task<'a>, level: &'t dyn Reduction, ends: Option<&'t Ends<'a>>, move_cost: u64) -> Layers<'t, 'a> {
+    fn new(task: &'t Task<'a>, ends: Option<&'t Ends<'a>>, move_cost: u64) -> Layers<'t, 'a> {
+        let level = ends.map_or_else(|| task.level(), |ends| &ends.forward);
         // Where nothing is compiled one state can take long, and no rival is there to be compared with.
         let pace = match ends {
             Some(_) => Pace::of(level, task.budget),
             None => Pace { successors: 0, work: level.space().work(1) },
         };
-        Layers { task, level, ends, move_cost, pace, search: None, savings: Savings::default(), growth: 1.0 }
+        let (search, savings, may_reduce, is_hopeless) = Default::default();
+        Layers { task, level, ends, move_cost, pace, search, savings, growth: 1.0, may_reduce, is_hopeless, work: 0 }
     }
 
     fn begin(&self) -> Result<BreadthFirst<'t>, Stop> {
@@ -50,6 +54,20 @@ impl<'t, 'a> Layers<'t, 'a> {
 }
 
 impl Strategy for Layers<'_, '_> {
+    fn next_upgrade(&self) -> Option<u64> {
+        (self.may_reduce && !self.is_hopeless).then_some(REDUCING_WAIT)
+    }
+
+    fn upgrade(&mut self) -> bool {
+        let reduced = self.task.reduced();
+        if let Some(ends) = reduced {
+            *self = Layers::new(self.task, Some(ends), self.move_cost);
+        } else if !self.task.allowance.is_overdrawn() {
+            self.may_reduce = false;
+        }
+        reduced.is_some()
+    }
+
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
         let (mut search, budget) = (self.search.take().map_or_else(|| self.begin(), Ok)?, self.task.budget);
         self.savings.add(work);
@@ -68,6 +86,8 @@ impl Strategy for Layers<'_, '_> {
             self.growth = (search.seen() - seen) as f64 / frontier.max(1) as f64;
         }
         let bound = self.search.insert(search).bound();
+        self.work += work;
+        self.is_hopeless = bound.moves * HOPELESS_TIMES < standing.lower_bound().moves && self.work < HOPELESS_WAIT;
         Ok(Turn::Paused { work, bound })
     }
 }

@@ -6,7 +6,6 @@ mod filling;
 mod finders;
 mod informed;
 mod layers;
-mod projections;
 mod pushes;
 mod stored;
 pub(super) mod sums;
@@ -24,22 +23,15 @@ pub enum Method {
     Pushes,
     Walks,
     Stored,
-    ReducedLayers,
-    Layers,
-    Cheapest,
     Equations,
     Filling,
-    Tracing,
     Sums,
-    Tiles,
     Deepening,
     Sharing,
     Informed,
-    Stacks,
-    Projections,
+    Layers,
     Beams,
     Greedy,
-    Relaxed,
     Features,
     /// It has no row, since it goes on where the schedule ends.
     Scoring,
@@ -61,21 +53,20 @@ pub type Started<'t> = Result<Box<dyn Strategy + 't>, Obstacle>;
 
 pub struct Row {
     pub method: Method,
+    /// Unless the strategy asks for another.
     pub role: Role,
     /// The work that must be spent on a level first, so that an easy level pays for nothing that it does not need.
+    /// While nothing is proving, the first row that applies starts at once.
     pub wait: u64,
-    /// While one of these runs, this one does not.
-    pub yields_to: &'static [Method],
     pub start: for<'t, 'a> fn(&'t Task<'a>) -> Started<'t>,
 }
 
-const BLIND: &[Method] = &[Method::Pushes, Method::Features, Method::Walks, Method::Tiles];
-const WALKS: &[Method] = &[Method::Pushes, Method::Features, Method::Walks];
-const PUSHY: &[Method] = &[Method::Pushes, Method::Features];
-const FILLS: &[Method] = &[Method::Pushes, Method::Features, Method::Filling];
-
 const fn rival(behind: u64) -> Role {
     Role::Rival { behind: WHOLE / behind }
+}
+
+const fn helper(share: u64) -> Role {
+    Role::Helper { share }
 }
 
 const fn finder(among_both: u64) -> Role {
@@ -84,30 +75,33 @@ const fn finder(among_both: u64) -> Role {
 
 #[rustfmt::skip]
 pub static ROWS: &[Row] = &[
-    Row { method: Method::Pushes,        role: Role::Sole,   wait: 0,       yields_to: &[],   start: pushes::cheapest },
-    Row { method: Method::Walks,         role: Role::Sole,   wait: 0,       yields_to: PUSHY, start: walks::start },
-    Row { method: Method::Layers,        role: rival(16),    wait: 0,       yields_to: BLIND, start: layers::whole },
-    Row { method: Method::Cheapest,      role: rival(32),    wait: 0,       yields_to: BLIND, start: informed::cheapest },
-    Row { method: Method::Filling,       role: Role::Helper { share: WHOLE * 16 },
-                                                             wait: 1 << 10, yields_to: BLIND, start: filling::in_any_order },
-    Row { method: Method::Equations,     role: rival(4),     wait: 1 << 12, yields_to: BLIND, start: equations::start },
-    Row { method: Method::Tracing,       role: Role::Helper { share: WHOLE },
-                                                             wait: 1 << 14, yields_to: BLIND, start: filling::in_one_line },
-    Row { method: Method::Tiles,         role: Role::Sole,   wait: 1 << 14, yields_to: WALKS, start: deepening::tiles },
-    Row { method: Method::Deepening,     role: rival(4),     wait: 1 << 14, yields_to: BLIND, start: deepening::start },
-    Row { method: Method::Sharing,       role: rival(4),     wait: 1 << 15, yields_to: BLIND, start: deepening::sharing },
-    Row { method: Method::Sums,          role: Role::Helper { share: WHOLE / 16 },
-                                                             wait: 1 << 15, yields_to: BLIND, start: sums::start },
-    Row { method: Method::Informed,      role: rival(64),    wait: 1 << 17, yields_to: BLIND, start: informed::start },
-    Row { method: Method::ReducedLayers, role: rival(8),     wait: 1 << 17, yields_to: BLIND, start: layers::reduced },
-    Row { method: Method::Stored,        role: rival(2),     wait: 1 << 17, yields_to: BLIND, start: stored::start },
-    Row { method: Method::Stacks,        role: rival(32),    wait: 1 << 19, yields_to: BLIND, start: informed::stacks },
-    Row { method: Method::Projections,   role: rival(16),    wait: 1 << 22, yields_to: BLIND, start: projections::start },
-    Row { method: Method::Beams,         role: finder(1),    wait: 1 << 20, yields_to: FILLS, start: finders::beams },
-    Row { method: Method::Greedy,        role: finder(16),   wait: 1 << 20, yields_to: PUSHY, start: finders::greedy },
-    Row { method: Method::Relaxed,       role: finder(32),   wait: 1 << 22, yields_to: FILLS, start: finders::relaxed },
-    Row { method: Method::Features,      role: finder(1),    wait: 1 << 20, yields_to: &[],   start: pushes::any },
+    Row { method: Method::Pushes,    role: Role::Sole,         wait: 0,       start: pushes::cheapest },
+    Row { method: Method::Walks,     role: Role::Sole,         wait: 0,       start: walks::start },
+    Row { method: Method::Layers,    role: rival(16),          wait: 1 << 17, start: layers::start },
+    Row { method: Method::Informed,  role: rival(16),          wait: 1 << 15, start: informed::start },
+    Row { method: Method::Filling,   role: helper(WHOLE * 16), wait: 1 << 10, start: filling::start },
+    Row { method: Method::Equations, role: rival(4),           wait: 1 << 12, start: equations::start },
+    Row { method: Method::Deepening, role: rival(4),           wait: 1 << 13, start: deepening::start },
+    Row { method: Method::Sharing,   role: rival(4),           wait: 1 << 15, start: deepening::sharing },
+    Row { method: Method::Sums,      role: helper(WHOLE / 16), wait: 1 << 15, start: sums::start },
+    Row { method: Method::Stored,    role: rival(2),           wait: 1 << 17, start: stored::start },
+    Row { method: Method::Beams,     role: finder(1),          wait: 1 << 20, start: finders::beams },
+    Row { method: Method::Greedy,    role: finder(12),         wait: 1 << 20, start: finders::greedy },
+    Row { method: Method::Features,  role: finder(1),          wait: 1 << 20, start: pushes::any },
 ];
+
+impl Method {
+    /// Whether it does not run while another does, in that role.
+    pub(super) fn yields_to(self, other: Method, role: Role) -> bool {
+        let is_pushing = |method| matches!(method, Method::Pushes | Method::Features);
+        match self {
+            Method::Pushes | Method::Features => false,
+            Method::Walks | Method::Greedy => is_pushing(other),
+            Method::Beams => is_pushing(other) || other == Method::Filling && role != filling::BESIDE_BEAMS,
+            _ => is_pushing(other) || role == Role::Sole,
+        }
+    }
+}
 
 /// How much a level's states take to expand, as seen a few moves from the start.
 #[derive(Clone, Copy)]

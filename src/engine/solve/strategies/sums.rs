@@ -2,7 +2,7 @@
 
 use super::Started;
 use crate::engine::analysis::{Invariant, Tallies};
-use crate::engine::solve::{Method, Moves, Note, Obstacle, Proof, Savings, Shortcut, Standing, Strategy, Task, Turn};
+use crate::engine::solve::{Method, Moves, Obstacle, Proof, Savings, Shortcut, Standing, Strategy, Task, Turn};
 use crate::host::Stop;
 use crate::search::Price;
 
@@ -32,7 +32,7 @@ fn sums<'t, 'a>(task: &'t Task<'a>) -> Result<Sums<'t, 'a>, Obstacle> {
 /// An invariant for a level that a search has shown to be unsolvable, if one comes cheaply.
 pub fn explain(task: &Task) -> Option<Proof> {
     const MOST_WORK: u64 = 1 << 15;
-    if !task.tuning.tries(Method::Sums) || task.notes.borrow().contains(&Note::Started(Method::Walks)) {
+    if !task.tuning.tries(Method::Sums) || task.has_started(Method::Walks) {
         return None;
     }
     match sums(task).ok()?.advance(MOST_WORK, &mut Standing::default()) {
