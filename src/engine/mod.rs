@@ -10,3 +10,4 @@ pub mod reduce;
 pub mod sat;
 pub mod score;
 pub mod solve;
+mod thresholds;

@@ -16,6 +16,7 @@ use crate::engine::analysis::Counts;
 pub use crate::engine::core::Change;
 use crate::engine::ground::Refusal;
 use crate::engine::model::{Halt, Model, Op, Ops, Value, Values, Var};
+use crate::engine::thresholds::compiling::{ROOMY_CELLS, ROOMY_TIMES};
 use crate::host::{Budget, Reservation, Stop};
 use crate::search::Space;
 
@@ -147,11 +148,12 @@ impl<'a> Build<'a> {
 
     /// Whether a field for every cell takes so many more words than a list of the pieces that tables cannot make up for it.
     fn is_mostly_empty(self, budget: &Budget) -> bool {
-        const LEAST_CELLS: usize = 512;
-        const TIMES: usize = 12;
         let words = dense::Dense::words_for(self.model);
-        let lowered = self.lowered.filter(|_| self.model.vocabulary.layout.cells() >= LEAST_CELLS && words >= TIMES);
-        lowered.and_then(|lowered| lowered.interpreter(budget)).is_some_and(|other| words >= other.words() * TIMES)
+        let lowered =
+            self.lowered.filter(|_| self.model.vocabulary.layout.cells() >= ROOMY_CELLS && words >= ROOMY_TIMES);
+        lowered
+            .and_then(|lowered| lowered.interpreter(budget))
+            .is_some_and(|other| words >= other.words() * ROOMY_TIMES)
     }
 
     /// The content that fills nearly all of the changing cells, and goes on doing so.

@@ -10,6 +10,8 @@ use crate::engine::analysis::{Counts, Goal};
 use crate::engine::ground::{Effort, Refusal};
 use crate::engine::model::Model;
 use crate::engine::sat::{self, Limit, Progress, Search, Unfit};
+use crate::engine::thresholds::compiling::MOST_FUSED;
+use crate::engine::thresholds::ends::{MOST_RIVALLED_TURNS, STATES_PER_TURN, TURN};
 use crate::host::{Budget, Stop};
 use crate::puzzle::rules::Game;
 use crate::search::{Rank, census};
@@ -24,13 +26,6 @@ pub enum Listing {
 }
 
 type Visit<'v> = &'v dyn Fn(Solution) -> ControlFlow<()>;
-
-/// The work between two looks at what has been found.
-const TURN: u64 = 1 << 16;
-/// A state graph is quicker than further clauses if it has so few states for each turn that they have had.
-const STATES_PER_TURN: usize = 1 << 10;
-/// After so many turns the graph is not asked again.
-const MOST_RIVALLED_TURNS: usize = 1 << 6;
 
 impl Solver {
     /// Hands over a replayed solution for each end; a level that is done again for want of memory repeats them. Given
@@ -53,8 +48,6 @@ impl Solver {
         notes: &mut Vec<Note>,
         visit: Visit,
     ) -> Result<Listing, Failure> {
-        /// Moves of several steps may become so many ops.
-        const MOST_FUSED: usize = 1 << 16;
         if !self.tuning.allows(Shortcut::Compiling) {
             return Ok(Listing::Open);
         }

@@ -7,23 +7,12 @@ use super::{Aim, Answer, Facts, Method, Note, Proof, Shortcut, Solution, Standin
 use crate::engine::core::Program;
 use crate::engine::ground::{Effort, Refusal, relax};
 use crate::engine::model::Model;
+use crate::engine::thresholds::compiling::{
+    ALLOWANCE_GROWTH, FIRST_ALLOWANCE, MOST_FUSED, PATIENCE_WITH_STEPS, RELAXING_ALLOWANCE, WORK_ALONE, WORK_PER_OP,
+};
 use crate::host::{Reservation, Stop};
 use crate::search::Price;
 use crate::text::diagnostic::Diagnostic;
-
-/// In ground moves. Each later try at compiling gets so many times more.
-const FIRST_ALLOWANCE: usize = 1 << 16;
-const ALLOWANCE_GROWTH: usize = 4;
-/// A relaxation gives only proofs by counting and guides, which is not worth a wait.
-const RELAXING_ALLOWANCE: usize = 1 << 15;
-/// Before another try, the search gets this much work for each ground move of the last, which takes about as long.
-const WORK_PER_OP: u64 = 2;
-/// And so many times more where a try is long, and may still fail in fusing.
-const PATIENCE_WITH_STEPS: u64 = 32;
-/// At a later try, up to so many ops may stand for the moves of several steps: estimates and symmetries need them so.
-const MOST_FUSED: usize = 1 << 16;
-/// What each of several hosts spends on a level before they share it.
-const WORK_ALONE: u64 = 1 << 20;
 
 pub struct Planner<'a> {
     question: Question<'a>,

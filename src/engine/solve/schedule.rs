@@ -3,20 +3,14 @@
 use super::strategies::{ROWS, Role, Row};
 use super::{Aim, Method, Note, Obstacle, Proof, Standing, Strategy, Task, Turn};
 use crate::engine::analysis::{Equations, MOST_RATIONS};
+use crate::engine::thresholds::schedule::{
+    EARLY_ALLOWANCE, EARLY_TIMES, FIFTHS_BEHIND, HASTE, LAST_EFFORT, LEAST_TURN, RETRY_TIMES, STALLED_TIMES, TURN_PART,
+};
 use crate::host::Stop;
 use crate::search::{Allowance, Price};
 
 /// Shares of the work are parts of this.
 pub const WHOLE: u64 = 64;
-const LEAST_TURN: u64 = 1 << 11;
-/// Where any solution will do, what seeks one waits so many times less.
-const HASTE: u64 = 128;
-/// The analyses that start or upgrade a strategy may take as much work as all the searches have had; or so many times
-/// more, up to some tenths of a second. If that is too little, they are tried again once they can have all that they asked
-/// for, and so many times more than they had.
-const EARLY_TIMES: u64 = 32;
-const EARLY_ALLOWANCE: u64 = 1 << 22;
-const RETRY_TIMES: u64 = 2;
 
 pub struct Schedule<'t, 'a> {
     task: &'t Task<'a>,
@@ -81,13 +75,12 @@ impl Running<'_> {
 
     fn is_far_behind(&self, other: &Running) -> bool {
         let work = self.work.min(other.work);
-        self.bound_after(work).cost < other.bound_after(work).cost / 5 * 4
+        self.bound_after(work).cost < other.bound_after(work).cost / 5 * FIFTHS_BEHIND
     }
 
     /// Whether its bound has stood for so long that it may well be the optimum.
     fn is_stalled(&self) -> bool {
-        const TIMES: u64 = 256;
-        self.history.last().is_some_and(|&(work, _)| self.work / TIMES > work.max(LEAST_TURN))
+        self.history.last().is_some_and(|&(work, _)| self.work / STALLED_TIMES > work.max(LEAST_TURN))
     }
 }
 
@@ -131,7 +124,7 @@ impl<'t, 'a> Schedule<'t, 'a> {
         let next = self.next().ok_or(Stop::Memory)?;
         let (task, one) = (self.task, &mut self.running[next]);
         let method = one.row.method;
-        match one.strategy.advance((one.work / 8).max(task.tuning.patience(LEAST_TURN)).max(1), standing) {
+        match one.strategy.advance((one.work / TURN_PART).max(task.tuning.patience(LEAST_TURN)).max(1), standing) {
             Ok(Turn::Paused { work, bound }) => {
                 (one.work, self.work) = (one.work.saturating_add(work.max(1)), self.work.saturating_add(work.max(1)));
                 if bound > one.bound_after(one.work) {
@@ -156,7 +149,8 @@ impl<'t, 'a> Schedule<'t, 'a> {
     /// Whether a solution just misses a bound that no rival is near, so that only a better one is likely to settle it.
     fn is_just_short(&self, best: Price, standing: &Standing) -> bool {
         let (bound, by_rivals) = (standing.lower_bound(), self.leader().map(|own| own.bound_after(own.work)));
-        best.moves <= bound.moves + MOST_RATIONS as u64 && by_rivals.is_some_and(|own| own.cost < bound.cost / 5 * 4)
+        best.moves <= bound.moves + MOST_RATIONS as u64
+            && by_rivals.is_some_and(|own| own.cost < bound.cost / 5 * FIFTHS_BEHIND)
     }
 
     fn wait(&self, row: &Row) -> u64 {
@@ -232,8 +226,6 @@ impl<'t, 'a> Schedule<'t, 'a> {
 
     /// The strategy that is furthest behind its share.
     fn next(&self) -> Option<usize> {
-        /// Once no proof is in reach, solutions are sought for this much work more.
-        const LAST_EFFORT: u64 = 1 << 21;
         let leader = self.leader();
         let share = |one: &Running| {
             let proving = match one.role {

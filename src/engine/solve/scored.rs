@@ -12,20 +12,12 @@ use crate::engine::machine::Change;
 use crate::engine::model::Model;
 use crate::engine::sat::{self, Limit, Progress, Search, Unfit};
 use crate::engine::score::{self, Saturated};
+use crate::engine::thresholds::scores::{
+    CLAUSE_SHARE, GROUNDING_ALLOWANCE, HEAD_START, LEAST_CLAUSE_TURN, WIDENING, WORK_PER_BEAM_WORK,
+};
 use crate::host::Stop;
 use crate::puzzle::Sense;
 use crate::search::{Gauge, Loss, Outlook, Price, Rank, Scored, Scoring, Space};
-
-/// Each beam is so many times as wide as the last.
-const WIDENING: usize = 8;
-/// The beams have this much work to themselves, and then one part for so many of the whole search's.
-const HEAD_START: u64 = 1 << 19;
-const WORK_PER_BEAM_WORK: u64 = 8;
-/// The clauses get so many parts for one of the searches', in turns of at least so much.
-const CLAUSE_SHARE: u64 = 4;
-const LEAST_CLAUSE_TURN: u64 = 1 << 12;
-/// In ground moves. A level that takes more is left to the searches.
-const GROUNDING_ALLOWANCE: usize = 1 << 22;
 
 pub struct Maximizer<'a> {
     question: Question<'a>,

@@ -9,18 +9,10 @@ use crate::engine::ground::{Effort, Refusal};
 use crate::engine::machine::{Build, Change, Interpreter, Lowered, Machine, Machines, Plain};
 use crate::engine::model::Model;
 use crate::engine::reduce::{Reduction, Route};
+use crate::engine::thresholds::compiling::{FUSING_ALLOWANCE, LARGE_BOARD, LARGE_BYTES, STATES_PER_CELL};
 use crate::host::{Budget, Cause, Reservation, Slowness, Stop};
 use crate::puzzle::rules::Game;
 use crate::search::Space;
-
-/// From so many cells on, grounding takes long enough to ask first whether it is worth it.
-const LARGE_BOARD: usize = 1 << 12;
-/// Visiting so many states for each cell takes no longer than grounding.
-const STATES_PER_CELL: usize = 32;
-/// A state of so many bytes is worth a warning.
-const LARGE_BYTES: usize = 512;
-/// Where all states are to be visited, moves of several steps are fused only if that takes so little work.
-const FUSING_ALLOWANCE: usize = 1 << 16;
 
 pub struct LevelSpace<'a> {
     executor: Executor<'a>,

@@ -9,6 +9,7 @@ use super::{Aim, Answer, Facts, Note, Proof, Report, Shortcut, Solution, Solver,
 use crate::engine::ground::Effort;
 use crate::engine::heuristic;
 use crate::engine::reduce::Reduction;
+use crate::engine::thresholds::compiling::MOST_FUSED;
 use crate::host::{Budget, Stop, Tally};
 use crate::puzzle::rules::Game;
 use crate::search::{
@@ -16,8 +17,6 @@ use crate::search::{
 };
 use crate::text::diagnostic::{Code, Diagnostic};
 
-/// Estimates need each move as single ops, and may have up to so many.
-const MOST_FUSED: usize = 1 << 16;
 /// Threads would change how much of the last layer is made.
 const NO_SHARDING: Sharding = Sharding(u64::MAX >> 8);
 

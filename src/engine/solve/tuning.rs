@@ -2,6 +2,7 @@
 
 use super::Method;
 use crate::engine::ground::Effort;
+use crate::engine::thresholds::compiling::{CELLS_PER_PIECE, UNSHARDED_STATES};
 use crate::search::Sharding;
 
 /// What speeds up every [`Method`], or several.
@@ -68,7 +69,7 @@ impl Tuning {
     }
 
     pub fn sharding(&self) -> Sharding {
-        Sharding(self.patience(1 << 16).max(3))
+        Sharding(self.patience(UNSHARDED_STATES).max(3))
     }
 
     pub fn effort(&self) -> Effort {
@@ -77,6 +78,6 @@ impl Tuning {
     }
 
     pub fn cells_per_piece(&self) -> Option<usize> {
-        self.allows(Shortcut::Positions).then(|| self.patience(8) as usize)
+        self.allows(Shortcut::Positions).then(|| self.patience(CELLS_PER_PIECE) as usize)
     }
 }

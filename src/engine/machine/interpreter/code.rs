@@ -15,16 +15,9 @@ use super::store::{self, Store};
 use super::tally::Tally;
 use super::{Level, start_symbols};
 use crate::engine::core::{Expr, Survey};
+use crate::engine::thresholds::interpreter::{MOST_KEPT_BYTES, MOST_KEPT_LARGE, SMALL_ROOMS, TRIES_PER_WORK};
 use crate::host::{Budget, Reservation, Stop};
 use crate::search::{Expander, Expansion, Meter, Seen, Space, Successors};
-
-/// A thread keeps a store of up to so many bytes. It hands a larger one on after each batch, if more than so many are out.
-const MOST_KEPT_BYTES: usize = 1 << 17;
-const MOST_KEPT_LARGE: usize = 1;
-/// The small room takes the same for any level, so it is used only where the limit on memory allows for so many.
-const SMALL_ROOMS: u64 = 256;
-/// The tries that take as long as one unit of a search's work.
-const TRIES_PER_WORK: u64 = 16;
 
 pub struct Code<R: Room> {
     level: Arc<Level>,

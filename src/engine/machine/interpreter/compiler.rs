@@ -14,12 +14,8 @@ use super::tally::Tally;
 use crate::engine::core::{
     CONTENT, Class, Expr, LAYERS, Offset, Origin, Place, Program, Register, Source, Survey, Symbol, VOID,
 };
+use crate::engine::thresholds::interpreter::{LEAST_LISTED_WORDS, MOST_FILTERS};
 use crate::host::{Reservation, Stop};
-
-/// From so many words on, a plane that is scanned keeps a list of those that are not zero.
-const LEAST_LISTED_WORDS: usize = 12;
-/// Planes that may be made only to filter, so that some are left to be scanned.
-const MOST_FILTERS: usize = 40;
 
 pub struct Compiler<'a, R: Room> {
     pub program: &'a Program,

@@ -15,11 +15,8 @@ use super::room::Room;
 use super::run::{Exit, FAULT, Run, Step};
 use super::statements::force;
 use crate::engine::core::{Program, Stmt};
+use crate::engine::thresholds::interpreter::{LEAST_SPARED, TRIAL_MOVES};
 use crate::search::{Expansion, Price, Seen, Successors};
-
-/// After so many moves, deferring is given up unless it spares the ending of one in so many.
-const TRIAL_MOVES: u64 = 1 << 16;
-const LEAST_SPARED: u64 = 5;
 
 #[derive(Clone)]
 pub struct Ending<R: Room> {

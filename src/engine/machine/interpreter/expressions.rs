@@ -13,13 +13,8 @@ use super::tally::Tally;
 use crate::engine::core::{
     self, CONTENT, Class, Drawing, Expr, LAYERS, Mapping, Order, Query, Source, Sum, Symbol, VOID, only_member,
 };
+use crate::engine::thresholds::interpreter::{MOST_COUNTED, MOST_KEYS, MOST_MEMOISED};
 use crate::puzzle::{Axis, Operator};
-
-/// Different expressions that have memos, and the symbols for each of which one of them can.
-const MOST_MEMOISED: usize = 256;
-const MOST_KEYS: usize = 1 << 10;
-/// The slots of a class of so few symbols are counted from the store's counts.
-const MOST_COUNTED: usize = 8;
 
 pub type Value = Result<i64, Exit>;
 type Evaluator<R> = Arc<dyn Fn(&mut Run<R>) -> Value + Send + Sync>;

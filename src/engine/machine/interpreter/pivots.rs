@@ -4,10 +4,8 @@ use super::compiler::Compiler;
 use super::room::Room;
 use super::scan::{Pin, Pins};
 use crate::engine::core::{Class, Expr, Item, Pattern};
+use crate::engine::thresholds::interpreter::FEWEST_FOR_BODY;
 use crate::puzzle::{Axis, Comparison, Operator};
-
-/// With no more candidates than this, it takes less to ask of each whether it is joined than to go through a body.
-const FEWEST_FOR_BODY: usize = 2;
 
 pub struct Pivot<R: Room> {
     pub item: usize,

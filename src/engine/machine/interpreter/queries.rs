@@ -14,10 +14,8 @@ use super::room::Room;
 use super::run::{Run, Step, step};
 use super::scan::{Check, Demand};
 use crate::engine::core::{CONTENT, Expr, Item, LAYERS, Offset, Order, Pattern, Query, Register, VOID, members};
+use crate::engine::thresholds::interpreter::MOST_SIFTED;
 use crate::puzzle::board::Direction;
-
-/// A condition on one symbol is tried for each that is on the board, before any pattern is, if there are so few.
-const MOST_SIFTED: usize = 32;
 
 /// Lists the cells of the board that patterns cover, where they lie.
 pub struct Cover(Vec<(Address, Stride, usize)>);

@@ -11,17 +11,9 @@ use super::room::{Room, Set};
 use super::run::{Exit, Flow, Run};
 use super::store::{Planes, ones};
 use crate::engine::core::{Class, Expr, Offset, Order, Origin, Pattern, Source, Symbol, VOID, members};
+use crate::engine::thresholds::interpreter::{MOST_CHECKED, MOST_COMPARED, MOST_SOLE};
 use crate::puzzle::Comparison;
 use crate::puzzle::board::Direction;
-
-/// Two slots are compared bit by bit if they can come to so few numbers.
-const MOST_COMPARED: usize = 16;
-
-/// Round so few candidates it takes less to look at single slots than to keep planes of them true.
-const MOST_CHECKED: usize = 3;
-
-/// The pieces of a class of so few symbols are found without a plane, if there is never more than one of each.
-const MOST_SOLE: usize = 4;
 
 /// That a slot at an offset holds a member of a class.
 #[derive(Clone)]

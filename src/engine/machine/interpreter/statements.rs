@@ -12,14 +12,10 @@ use super::run::{Exit, FAULT, Flow, Run, Step, found, step};
 use super::store::{Delta, Mark};
 use super::tally::Tally;
 use crate::engine::core::{Action, Effect, Expr, LAYERS, Rewrite, Source, Stmt, VOID, only_member};
+use crate::engine::thresholds::interpreter::{MOST_LOOSE_WRITES, UNWATCHED_ROUNDS};
 use crate::puzzle::Comparison;
 use crate::search::Price;
 use crate::text::limits;
-
-/// After forced statements that made more writes than this, it pays to keep only those that last.
-const MOST_LOOSE_WRITES: usize = 8;
-/// Rounds before a cycle is first looked for. Most settling is over by then.
-const UNWATCHED_ROUNDS: usize = 64;
 
 /// The states in which the rounds of a `Star` have ended.
 pub struct Rounds {

@@ -3,11 +3,9 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::engine::thresholds::interpreter::SLOW_TRIES_PER_SUCCESSOR;
 use crate::host::{Cause, Slowness};
 use crate::text::source::Span;
-
-/// A pattern is blamed once it takes about a microsecond for each successor.
-const SLOW_TRIES_PER_SUCCESSOR: u64 = 128;
 
 #[derive(Default)]
 pub struct Tally {

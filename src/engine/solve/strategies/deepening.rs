@@ -11,13 +11,12 @@ use crate::engine::heuristic::rearrangement::{
 };
 use crate::engine::solve::task::Question;
 use crate::engine::solve::{Aim, Moves, Note, Obstacle, Proof, Savings, Shortcut, Standing, Strategy, Task, Turn};
+use crate::engine::thresholds::deepening::{FIRST_WORK, LONGEST_TURN};
 use crate::host::Stop;
 use crate::search::{Deepening, Iteration};
 
 /// With more states than this, no search that stores them is likely to end.
 const TOO_MANY_STATES: f64 = 1e10;
-/// Tables that take no more work than this are made at once.
-const FIRST_WORK: u64 = 1 << 14;
 
 /// Whose work pays for larger tables.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -150,8 +149,6 @@ impl Strategy for Rearranging<'_> {
     }
 
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
-        /// So that tables which other levels have made are soon noticed.
-        const LONGEST_TURN: u64 = 1 << 21;
         if let Some(invariant) = self.refutation.take() {
             return Ok(Turn::Unsolvable(Proof::Invariant(invariant, self.moves)));
         }

@@ -5,11 +5,10 @@ use crate::engine::model::{Model, Op, Var};
 use crate::engine::sat::{self, Limit, Progress, Search, Unfit};
 use crate::engine::solve::task::Question;
 use crate::engine::solve::{Method, Note, Obstacle, Proof, Savings, Standing, Strategy, Task, Turn};
+use crate::engine::thresholds::finders::PATIENCE_WITH_BEAMS;
 use crate::host::Stop;
 use crate::search::{Price, Rank};
 
-/// The beams often have a tour before its clauses could be written down, so those wait so many times longer.
-const PATIENCE_WITH_BEAMS: u64 = 16;
 pub(super) const BESIDE_BEAMS: Role = helper(WHOLE);
 
 struct Filling<'t> {

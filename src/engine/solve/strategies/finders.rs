@@ -6,11 +6,9 @@ use crate::engine::heuristic::{self, Obstruction, Subject, guides};
 use crate::engine::model::Model;
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::{Facts, Obstacle, Proof, Standing, Strategy, Task, Turn};
+use crate::engine::thresholds::finders::{MANY_OPS, RELAXING_WAIT};
 use crate::host::{Budget, Stop};
 use crate::search::{Beam, Finding, Greedy, Heuristic, Maximum, Price, shorten};
-
-/// Relaxed plans take long to work out, so they get their turns once the other guides have had so much work.
-const RELAXING_WAIT: u64 = 1 << 16;
 
 type Guide<'t> = Box<dyn Heuristic + 't>;
 
@@ -76,8 +74,6 @@ fn outermost_first<'t>(guide: impl Heuristic + 't, subject: Subject<'t>) -> Guid
 }
 
 pub fn beams<'t>(task: &'t Task) -> Started<'t> {
-    /// With so many ops, the whole relaxation of each state takes most of the time.
-    const MANY_OPS: u64 = 1 << 11;
     let (finder, subject) = level(task)?;
     let is_countdown = is_countdown(subject.model, subject.facts);
     let mut guides: Vec<Guide> = if is_countdown { Vec::new() } else { estimates(task, subject).into_iter().collect() };

@@ -5,21 +5,13 @@ use super::{Pace, Started};
 use crate::engine::heuristic::{self, Candidate, Projections, Worth, stacks};
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::{Method, Note, Obstacle, Savings, Standing, Strategy, Task, Turn};
+use crate::engine::thresholds::informed::{
+    DOUBTFUL_SHARE, FIRST_WORK, HOPEFUL_SHARE, PROJECTIONS_WAIT, SAMPLES, WAIT_FOR_SPECIALISTS,
+};
 use crate::host::Stop;
 use crate::search::{AStar, Heuristic, Price};
 
 const ESTIMATES_WAIT: u64 = 1 << 15;
-/// IDA* and the equations make better use of the same estimates, so where they apply they get a start.
-const WAIT_FOR_SPECIALISTS: u64 = 1 << 19;
-const PROJECTIONS_WAIT: u64 = 1 << 22;
-/// The first cost partition is small, since it is made before the estimate has shown its worth. Each later one may take
-/// twice as much as the last, and no less than the mutexes did.
-const FIRST_WORK: u64 = 1 << 18;
-/// The part of the work that is put by for the next partition: after one that added much, and after one that added nothing.
-const HOPEFUL_SHARE: u64 = 2;
-const DOUBTFUL_SHARE: u64 = 12;
-/// A partition is judged on so many open states.
-const SAMPLES: usize = 32;
 
 #[derive(Clone, Copy)]
 enum Upgrade {

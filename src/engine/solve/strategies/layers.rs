@@ -4,14 +4,9 @@ use super::{Pace, Started};
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::task::Ends;
 use crate::engine::solve::{Note, Obstacle, Savings, Standing, Strategy, Task, Turn};
+use crate::engine::thresholds::layers::{HOPELESS_TIMES, HOPELESS_WAIT, REDUCING_WAIT};
 use crate::host::Stop;
 use crate::search::{BreadthFirst, Space};
-
-/// Then it begins again on the reduced level, if there is one.
-const REDUCING_WAIT: u64 = 1 << 16;
-/// It does not while the bound is so many times its own, unless it has had so much work all the same.
-const HOPELESS_TIMES: u64 = 3;
-const HOPELESS_WAIT: u64 = 1 << 17;
 
 struct Layers<'t, 'a> {
     task: &'t Task<'a>,

@@ -14,6 +14,7 @@ mod walks;
 use super::schedule::WHOLE;
 use super::{Obstacle, Strategy, Task};
 use crate::engine::reduce::Reduction;
+use crate::engine::thresholds::schedule::STORING_WORK;
 use crate::host::Budget;
 use crate::search::Successors;
 
@@ -131,6 +132,6 @@ impl Pace {
     /// takes less.
     fn layer_work(self, states: u64, growth: f64) -> u64 {
         let known = (self.successors as f64 - growth).max(0.0);
-        (states as f64 * (growth * self.work as f64 + known * (self.work as f64 - 0.7))) as u64 + 1
+        (states as f64 * (growth * self.work as f64 + known * (self.work as f64 - STORING_WORK))) as u64 + 1
     }
 }

@@ -6,6 +6,7 @@ use crate::engine::reduce::walks::pushing::{
 };
 use crate::engine::solve::task::Question;
 use crate::engine::solve::{Aim, Note, Proof, Standing, Strategy, Task, Turn};
+use crate::engine::thresholds::walks::STEPS_PER_WORK;
 use crate::host::Stop;
 use crate::search::{AStar, Finding, Price};
 
@@ -13,8 +14,6 @@ use crate::search::{AStar, Finding, Price};
 const TABLE_WORK: std::ops::Range<u64> = 1 << 14..1 << 25;
 /// What the fewest moves are worth, once the least cost is known.
 pub(super) const TIE_WORK: u64 = 1 << 20;
-/// The search through feature space counts smaller steps.
-const STEPS_PER_WORK: u64 = 2;
 /// The pushes that are looked at round a solution to shorten it: at first, and at most.
 const SHORTENING: std::ops::Range<usize> = 1 << 12..1 << 20;
 

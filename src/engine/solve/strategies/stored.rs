@@ -4,11 +4,9 @@ use super::Started;
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::stored::Stored;
 use crate::engine::solve::{Obstacle, Savings, Standing, Strategy, Task, Turn};
+use crate::engine::thresholds::layers::LAYER_WORK;
 use crate::host::{Reservation, Stop};
 use crate::search::layered::{self, Layered, Question};
-
-/// What a layer takes however small it is.
-const LAYER_WORK: u64 = 1 << 12;
 
 struct Runs<'t> {
     stored: Stored<'t>,

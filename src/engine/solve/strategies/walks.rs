@@ -7,16 +7,9 @@ use crate::engine::reduce::Reduction;
 use crate::engine::reduce::walks::Walks;
 use crate::engine::solve::task::Question;
 use crate::engine::solve::{Aim, Note, Standing, Strategy, Task, Turn};
+use crate::engine::thresholds::walks::{CORRIDOR_GAIN, CORRIDOR_WAIT, ESTIMATE_WAIT, WEIGHT};
 use crate::host::{Budget, Stop};
 use crate::search::{AStar, Expander, Finding, Heuristic, Maximum, Price, Space, Successors};
-
-/// The work of one successor.
-const WEIGHT: u64 = 4;
-/// Corridors are contracted after so much work, if that leaves this part of the steps or less.
-const CORRIDOR_WAIT: u64 = 1 << 10;
-const CORRIDOR_GAIN: usize = 4;
-/// Better estimates are derived after so much work.
-const ESTIMATE_WAIT: u64 = 1 << 19;
 
 struct Compressed<'t> {
     question: Question<'t>,
