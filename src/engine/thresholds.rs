@@ -46,6 +46,8 @@ pub mod schedule {
     pub const TURN_PART: u64 = 8;
     /// A bound is far behind another if it is below so many fifths of it.
     pub const FIFTHS_BEHIND: u64 = 4;
+    /// Estimates from a relaxation are seldom strong, so while A* is behind with them it gets this part of its share.
+    pub const RELAXED_PART: u64 = 4;
     /// Where any solution will do, what seeks one waits so many times less.
     pub const HASTE: u64 = 128;
     /// The analyses that start or upgrade a strategy may take as much work as all the searches have had; or so many times

@@ -4,7 +4,8 @@ use super::strategies::{ROWS, Role, Row};
 use super::{Aim, Method, Note, Obstacle, Proof, Standing, Strategy, Task, Turn};
 use crate::engine::analysis::{Equations, MOST_RATIONS};
 use crate::engine::thresholds::schedule::{
-    EARLY_ALLOWANCE, EARLY_TIMES, FIFTHS_BEHIND, HASTE, LAST_EFFORT, LEAST_TURN, RETRY_TIMES, STALLED_TIMES, TURN_PART,
+    EARLY_ALLOWANCE, EARLY_TIMES, FIFTHS_BEHIND, HASTE, LAST_EFFORT, LEAST_TURN, RELAXED_PART, RETRY_TIMES,
+    STALLED_TIMES, TURN_PART,
 };
 use crate::host::Stop;
 use crate::search::{Allowance, Price};
@@ -227,6 +228,7 @@ impl<'t, 'a> Schedule<'t, 'a> {
     /// The strategy that is furthest behind its share.
     fn next(&self) -> Option<usize> {
         let leader = self.leader();
+        let is_relaxed = self.task.compiled().is_ok_and(|(model, _)| !model.is_flat());
         let share = |one: &Running| {
             let proving = match one.role {
                 Role::Finder { .. } if self.emphasis == Emphasis::Solution => return WHOLE,
@@ -234,6 +236,9 @@ impl<'t, 'a> Schedule<'t, 'a> {
                 Role::Finder { .. } => return WHOLE / 32,
                 Role::Rival { .. } if leader.is_some_and(|leader| std::ptr::eq(leader, one)) => WHOLE,
                 Role::Rival { behind } if leader.is_some_and(|leader| one.is_far_behind(leader)) => behind.div_ceil(8),
+                Role::Rival { behind } if is_relaxed && one.row.method == Method::Informed => {
+                    behind.div_ceil(RELAXED_PART)
+                }
                 Role::Rival { behind } => behind,
                 Role::Helper { share } => share,
                 Role::Sole => WHOLE,

@@ -1,6 +1,7 @@
 //! Runs a flat model on states that have a field for every variable. The usual machine.
 
 mod condition;
+mod guard;
 mod huffman;
 mod matcher;
 mod packing;

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::guard::Guard;
 use super::matcher::Matcher;
 use super::packing::Packing;
 use crate::engine::model::{Cost, Halt, Op, Source, Term, Var, Vocabulary};
@@ -22,7 +23,7 @@ pub struct Table {
 pub struct Action {
     patches: SmallVec<[(usize, [u64; 2]); 1]>,
     copies: SmallVec<[Shift; 1]>,
-    guard: Option<Box<Term>>,
+    guard: Option<Box<Guard>>,
     computed: Vec<(Var, Term)>,
     pub cost: Cost,
     pub origin: u32,
@@ -66,8 +67,8 @@ impl Table {
 impl Action {
     fn new(op: &Op, packing: &Packing) -> Action {
         let (patches, copies, computed) = Default::default();
-        let mut action =
-            Action { patches, copies, guard: op.guard.clone(), computed, cost: op.cost.clone(), origin: op.origin };
+        let guard = op.guard.as_deref().map(|term| Box::new(Guard::new(term)));
+        let mut action = Action { patches, copies, guard, computed, cost: op.cost.clone(), origin: op.origin };
         for (var, source) in &op.writes {
             let (word, mask, bits) =
                 packing.bits(*var, if let Source::Const(value) = source { (*value).into() } else { 0 });
