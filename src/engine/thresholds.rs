@@ -88,6 +88,9 @@ pub mod informed {
     /// The part of the work that is put by for the next partition: after one that added much, and after one that added nothing.
     pub const HOPEFUL_SHARE: u64 = 2;
     pub const DOUBTFUL_SHARE: u64 = 12;
+    /// Beside breadth-first search it is dropped after so many successors, if its bound is so many times its estimate.
+    pub const FUTILE_SUCCESSORS: u64 = 1 << 22;
+    pub const FUTILE_TIMES: u64 = 3;
     /// A partition is judged on so many open states.
     pub const SAMPLES: usize = 32;
 }

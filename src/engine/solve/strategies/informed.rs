@@ -6,7 +6,8 @@ use crate::engine::heuristic::{self, Candidate, Projections, Worth, stacks};
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::{Method, Note, Obstacle, Savings, Standing, Strategy, Task, Turn};
 use crate::engine::thresholds::informed::{
-    DOUBTFUL_SHARE, FIRST_WORK, HOPEFUL_SHARE, PROJECTIONS_WAIT, SAMPLES, WAIT_FOR_SPECIALISTS,
+    DOUBTFUL_SHARE, FIRST_WORK, FUTILE_SUCCESSORS, FUTILE_TIMES, HOPEFUL_SHARE, PROJECTIONS_WAIT, SAMPLES,
+    WAIT_FOR_SPECIALISTS,
 };
 use crate::host::Stop;
 use crate::search::{AStar, Heuristic, Price};
@@ -103,6 +104,18 @@ impl<'t> Informed<'t, '_> {
         self.estimates.fixed = heuristic::select(self.estimates.fixed.drain(..).chain(stacks).collect(), subject);
         self.begin_on(level);
         Some(())
+    }
+
+    /// Whether it has come to store nearly all that a breadth-first search does, which takes far less for each state.
+    fn is_futile(&self, level: &dyn Reduction, search: &AStar) -> bool {
+        let has_rival = self.task.move_cost().is_some() && self.task.tuning.tries(Method::Layers);
+        let has_projections = self.estimates.growing.as_ref().is_some_and(|own| own.projections.kinds().count() > 0);
+        if !has_rival || search.generated() < FUTILE_SUCCESSORS || has_projections {
+            return false;
+        }
+        let mut at_start = Vec::new();
+        self.estimates.estimate(&level.start(), level.space().words(), &mut at_start);
+        at_start[0].is_some_and(|own| search.bound().moves > own.moves.saturating_mul(FUTILE_TIMES))
     }
 
     fn begin_on(&mut self, level: &'t dyn Reduction) {
@@ -204,7 +217,16 @@ impl Strategy for Informed<'_, '_> {
         search.ceiling = standing.best_price();
         let finding = search.run(level.space(), &self.estimates, (work - saved) / weight)?;
         let paused = Turn::Paused { work: saved + (search.generated() - before) * weight, bound: search.bound() };
-        self.search = Some(search);
-        Ok(standing.conclude(finding, level, budget)?.unwrap_or(paused))
+        if let Some(end) = standing.conclude(finding, level, budget)? {
+            return Ok(end);
+        }
+        if !self.is_futile(level, &search) {
+            self.search = Some(search);
+        } else if self.next_upgrade.is_some() {
+            self.level = None;
+        } else {
+            return Ok(Turn::Retired);
+        }
+        Ok(paused)
     }
 }
