@@ -4,6 +4,11 @@ use super::sweep::{Aim, Sweep};
 use super::{Expander, Finding, Price, Seen, Sharding, Space, Successors, Width, room_for_path};
 use crate::host::{Budget, Stop};
 
+/// Codes of one word repay their making from so many times the states at which a search is sharded. Longer ones only save
+/// memory, and so wait.
+const SHARDINGS_TO_CODE: u64 = 8;
+const SHARDINGS_TO_LONG_CODES: u64 = 64;
+
 /// A search that can be paused, so that a planner may try something else in between.
 pub struct BreadthFirst<'a> {
     budget: &'a Budget,
@@ -11,8 +16,9 @@ pub struct BreadthFirst<'a> {
     forward: Sweep<'a>,
     /// Over the reversed moves, from every goal.
     backward: Option<Sweep<'a>>,
-    /// The number of states at which to turn to a shorter form, until that has been tried.
-    codes_from: Option<u64>,
+    /// The number of states at which to try a shorter form.
+    codes_from: u64,
+    sharding: Sharding,
 }
 
 impl<'a> BreadthFirst<'a> {
@@ -31,7 +37,8 @@ impl<'a> BreadthFirst<'a> {
             move_cost,
             forward: sweep(space, start)?,
             backward,
-            codes_from: Some(sharding.0 * 8),
+            codes_from: sharding.0 * SHARDINGS_TO_CODE,
+            sharding,
         })
     }
 
@@ -64,8 +71,7 @@ impl<'a> BreadthFirst<'a> {
     pub fn run(&mut self, states: u64) -> Result<Finding, Stop> {
         while self.seen() < states {
             self.budget.prove(self.bound().cost);
-            let seen = self.seen();
-            if self.codes_from.take_if(|least| seen >= *least).is_some() {
+            if self.seen() >= self.codes_from {
                 self.shorten_states()?;
             }
             let (is_backward, moves) = (self.is_backward_next(), self.ruled_out() + 1);
@@ -88,10 +94,17 @@ impl<'a> BreadthFirst<'a> {
     }
 
     fn shorten_states(&mut self) -> Result<(), Stop> {
+        self.codes_from = u64::MAX;
         let Some(coding) = self.forward.coding().filter(|_| self.backward.iter().all(|sweep| sweep.coding().is_some()))
         else {
             return Ok(());
         };
+        let later = self.sharding.0 * SHARDINGS_TO_LONG_CODES;
+        let bytes_by_then = later * self.forward.space().words() as u64 * 8 * 8;
+        if coding.words() > 1 && self.seen() < later && self.budget.resources.could_hold(bytes_by_then) {
+            self.codes_from = later;
+            return Ok(());
+        }
         // Half way through, the two ends would not match: so the room is made sure of first.
         if self.budget.reserve(self.seen() as usize * coding.words() * 8 * 6).is_err() {
             return Ok(());

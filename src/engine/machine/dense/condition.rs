@@ -1,128 +1,220 @@
-//! Conditions on states. One that looks for something all over the board is matched as moves are.
+//! Conditions on packed states, as tests that jump to each other. Those that look for something all over the board are
+//! matched as moves are.
+
+use foldhash::HashMap;
 
 use super::matcher::Matcher;
-use crate::engine::model::{Halt, Model, Op, Term, Var};
+use super::packing::Packing;
+use crate::engine::model::{Halt, Model, Op, Term, Values};
 use crate::puzzle::Comparison;
 
-/// Fewer cases than this are quicker to evaluate one by one.
+/// Fewer cases than this are quicker to test one by one.
 const LEAST_CASES: usize = 6;
 
-/// Gives `None` if the matcher would be too large.
-type MakeMatcher<'m> = dyn FnMut(&[Op]) -> Option<Matcher> + 'm;
+/// The next test among some [`Conditions`], or the outcome.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Condition(u32);
 
-pub enum Condition {
-    Term(Term),
-    /// True if any has the decisive value and that is true, or none has and it is false.
-    Joined {
-        parts: Vec<Condition>,
-        decisive: bool,
+impl Condition {
+    pub const TRUE: Condition = Condition(u32::MAX);
+    pub const FALSE: Condition = Condition(u32::MAX - 1);
+    const NO_MATCH: Condition = Condition(u32::MAX - 2);
+}
+
+#[derive(Default)]
+pub struct Conditions {
+    tests: Vec<Test>,
+    queries: Vec<Query>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Test {
+    question: Question,
+    yes: Condition,
+    no: Condition,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Question {
+    /// Whether some bits are one of the codes.
+    Field { bits: Bits, codes: Values },
+    /// An index into [`Conditions::queries`].
+    Query(u32),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Bits {
+    word: u32,
+    shift: u8,
+    mask: u8,
+}
+
+enum Query {
+    Term {
+        term: Term,
+        no_match: Condition,
     },
-    /// Whether some case holds is as wanted.
-    Exists {
-        cases: Cases,
-        wanted: bool,
-    },
+    /// How many cases hold, compared with a number.
     Count(Cases, Comparison, i64),
 }
 
-pub struct Cases {
+struct Cases {
     matcher: Matcher,
     /// What each case needs beyond its tests.
-    rests: Vec<Option<Condition>>,
+    rests: Vec<Condition>,
 }
 
-impl Condition {
-    pub fn new(term: &Term, model: &Model, make: &mut MakeMatcher) -> Self {
-        let plain = || Condition::Term(term.clone());
-        // Where an error or a missing number can end the evaluation, its order matters.
-        if term.may_fault() || term.may_miss() {
-            return plain();
-        }
-        let mut cases = |terms: Vec<Term>| Cases::new(terms, model, make);
-        let found = match term {
-            Term::Matched(inner) if !inner.may_miss() => return Condition::new(inner, model, make),
-            Term::Not(inner)
-                if let Term::Matched(inner) = &**inner
-                    && !inner.may_miss() =>
-            {
-                return Condition::new(&inner.clone().negated(), model, make);
-            }
-            Term::Any(terms) | Term::All(terms) if terms.len() < LEAST_CASES => Some(Condition::Joined {
-                parts: terms.iter().map(|part| Condition::new(part, model, make)).collect(),
-                decisive: matches!(term, Term::Any(_)),
-            }),
-            Term::Any(terms) => cases(terms.clone()).map(|cases| Condition::Exists { cases, wanted: true }),
-            Term::All(terms) => cases(terms.iter().cloned().map(Term::negated).collect())
-                .map(|cases| Condition::Exists { cases, wanted: false }),
-            Term::Compare(comparison, pair) => match &**pair {
-                [Term::Count(terms), Term::Const(number)] if terms.len() >= LEAST_CASES => {
-                    cases(terms.clone()).map(|cases| Condition::Count(cases, *comparison, *number))
+impl Conditions {
+    #[inline(always)]
+    pub fn holds(&self, mut next: Condition, state: &[u64], packing: &Packing) -> Result<bool, Halt> {
+        while let Some(test) = self.tests.get(next.0 as usize) {
+            next = match test.question {
+                Question::Field { bits: Bits { word, shift, mask }, codes } => {
+                    let is_among = codes.has(state[word as usize].wrapping_shr(shift.into()) as u8 & mask);
+                    if is_among { test.yes } else { test.no }
                 }
-                _ => None,
-            },
-            _ => None,
-        };
-        found.unwrap_or_else(plain)
-    }
-
-    #[inline]
-    pub fn holds(&self, state: &[u64], read: &impl Fn(Var) -> u64) -> Result<bool, Halt> {
-        match self {
-            Condition::Term(term) => term.holds(read),
-            _ => Ok(self.is_true(state, read)),
+                Question::Query(query) => self.ask(&self.queries[query as usize], test, state, packing)?,
+            };
         }
+        if next == Condition::NO_MATCH { Err(Halt::NoMatch) } else { Ok(next == Condition::TRUE) }
     }
 
-    fn is_true(&self, state: &[u64], read: &impl Fn(Var) -> u64) -> bool {
-        match self {
-            Condition::Term(_) => self.holds(state, read) == Ok(true),
-            Condition::Joined { parts, decisive } => {
-                parts.iter().any(|part| part.is_true(state, read) == *decisive) == *decisive
-            }
-            Condition::Exists { cases, wanted } => cases.each(state, read, || Err(())).is_err() == *wanted,
-            Condition::Count(cases, comparison, number) => {
+    fn ask(&self, query: &Query, test: &Test, state: &[u64], packing: &Packing) -> Result<Condition, Halt> {
+        let holds = match query {
+            Query::Term { term, no_match } => match term.holds(&|var| packing.get(state, var)) {
+                Err(Halt::NoMatch) => return Ok(*no_match),
+                holds => holds?,
+            },
+            Query::Count(Cases { matcher, rests }, comparison, number) => {
                 let mut count = 0;
-                let _ = cases.each(state, read, || {
-                    count += 1;
+                let _ = matcher.each(state, |case| {
+                    count += i64::from(self.holds(rests[case], state, packing) == Ok(true));
                     if count > *number { Err(()) } else { Ok(()) }
                 });
                 comparison.holds(count, *number)
             }
-        }
+        };
+        Ok(if holds { test.yes } else { test.no })
     }
 }
 
-impl Cases {
-    fn new(terms: Vec<Term>, model: &Model, make: &mut MakeMatcher) -> Option<Self> {
-        let mut ops = Vec::new();
-        for term in terms {
-            let mut op = Op::default();
-            for part in term.conjuncts() {
-                match *part {
-                    Term::In(var, values) if op.require(var, values, &model.domains).is_some() => {}
-                    _ => {
-                        op.guard =
-                            Some(Box::new(Term::all(op.guard.map(|guard| *guard).into_iter().chain([part.clone()]))))
-                    }
-                }
-            }
-            ops.push(op);
-        }
-        let matcher = make(&ops)?;
-        let rest = |op: &Op| op.guard.as_ref().map(|guard| Condition::new(guard, model, make));
-        Some(Cases { matcher, rests: ops.iter().map(rest).collect() })
+/// Lays out conditions. Equal tests that lead on alike are shared, so that the guards of thousands of ops stay in a cache.
+pub struct Compiler<'a> {
+    model: &'a Model,
+    packing: &'a Packing,
+    pub conditions: Conditions,
+    known: HashMap<Test, Condition>,
+}
+
+/// Where a term leads.
+#[derive(Clone, Copy)]
+struct Exits {
+    yes: Condition,
+    no: Condition,
+    no_match: Condition,
+}
+
+impl Exits {
+    const OUTCOMES: Exits = Exits { yes: Condition::TRUE, no: Condition::FALSE, no_match: Condition::NO_MATCH };
+
+    fn negated(self) -> Exits {
+        Exits { yes: self.no, no: self.yes, ..self }
+    }
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(model: &'a Model, packing: &'a Packing) -> Compiler<'a> {
+        Compiler { model, packing, conditions: Conditions::default(), known: HashMap::default() }
     }
 
-    /// Calls back for each case that holds, until that fails.
-    #[inline]
-    fn each(
-        &self,
-        state: &[u64],
-        read: &impl Fn(Var) -> u64,
-        mut found: impl FnMut() -> Result<(), ()>,
-    ) -> Result<(), ()> {
-        self.matcher.each(state, |case| {
-            if self.rests[case].as_ref().is_none_or(|rest| rest.is_true(state, read)) { found() } else { Ok(()) }
+    /// Its matchers take at most the bytes left in `room`.
+    pub fn add(&mut self, term: &Term, room: &mut usize) -> Condition {
+        self.lay_out(term, Exits::OUTCOMES, room)
+    }
+
+    fn lay_out(&mut self, term: &Term, exits: Exits, room: &mut usize) -> Condition {
+        if let Some(count) = self.count(term, room) {
+            return self.query(count, exits);
+        }
+        match term {
+            Term::Const(0) => exits.no,
+            Term::Const(_) => exits.yes,
+            &Term::In(var, values) if self.model.vocabulary.wide(var).is_none() => {
+                let field = self.packing.fields[var as usize];
+                let bits = Bits { word: field.word, shift: field.shift as u8, mask: field.mask as u8 };
+                let codes = self.packing.values(var).iter().zip(0..).filter(|own| values.has(own.0));
+                let codes = codes.map(|own| own.1).collect();
+                let (yes, no) = (self.past_known(exits.yes, bits, codes), self.past_known(exits.no, bits, !codes));
+                if yes == no { yes } else { self.test(Test { question: Question::Field { bits, codes }, yes, no }) }
+            }
+            Term::Not(inner) => self.lay_out(inner, exits.negated(), room),
+            Term::Matched(inner) => self.lay_out(inner, Exits { no_match: exits.no, ..exits }, room),
+            Term::All(parts) => {
+                parts.iter().rfold(exits.yes, |yes, part| self.lay_out(part, Exits { yes, ..exits }, room))
+            }
+            Term::Any(parts) => {
+                parts.iter().rfold(exits.no, |no, part| self.lay_out(part, Exits { no, ..exits }, room))
+            }
+            Term::If(three) => {
+                let (yes, no) = (self.lay_out(&three[1], exits, room), self.lay_out(&three[2], exits, room));
+                self.lay_out(&three[0], Exits { yes, no, ..exits }, room)
+            }
+            _ => self.query(Query::Term { term: term.clone(), no_match: exits.no_match }, exits),
+        }
+    }
+
+    fn test(&mut self, test: Test) -> Condition {
+        *self.known.entry(test).or_insert_with(|| {
+            self.conditions.tests.push(test);
+            Condition(self.conditions.tests.len() as u32 - 1)
         })
+    }
+
+    fn query(&mut self, query: Query, Exits { yes, no, .. }: Exits) -> Condition {
+        self.conditions.queries.push(query);
+        self.test(Test { question: Question::Query(self.conditions.queries.len() as u32 - 1), yes, no })
+    }
+
+    /// Skips the tests that are decided where some bits are known to be one of some codes.
+    fn past_known(&self, mut next: Condition, own: Bits, known: Values) -> Condition {
+        while let Some(&Test { question: Question::Field { bits, codes }, yes, no }) =
+            self.conditions.tests.get(next.0 as usize)
+        {
+            next = match bits == own {
+                true if known.is_within(codes) => yes,
+                true if known.is_within(!codes) => no,
+                _ => break,
+            };
+        }
+        next
+    }
+
+    /// The term as a count of cases, if it has many.
+    fn count(&mut self, term: &Term, room: &mut usize) -> Option<Query> {
+        let (terms, comparison, number) = match term {
+            Term::Any(terms) => (terms, Comparison::Unequal, 0),
+            Term::All(terms) => (terms, Comparison::Equal, 0),
+            Term::Compare(comparison, pair) if let [Term::Count(terms), Term::Const(number)] = &**pair => {
+                (terms, *comparison, *number)
+            }
+            _ => return None,
+        };
+        // Where an error or a missing number can end the evaluation, its order matters.
+        if *room == 0 || terms.len() < LEAST_CASES || term.may_fault() || term.may_miss() {
+            return None;
+        }
+        let case = |own: &Term| self.case(&if let Term::All(_) = term { own.clone().negated() } else { own.clone() });
+        let cases: Vec<Op> = terms.iter().map(case).collect();
+        let matcher = Matcher::new(&cases, self.packing, room)?;
+        let rests = cases.iter().map(|op| op.guard.as_ref().map_or(Condition::TRUE, |rest| self.add(rest, room)));
+        Some(Query::Count(Cases { matcher, rests: rests.collect() }, comparison, number))
+    }
+
+    /// An op that applies where the term holds.
+    fn case(&self, term: &Term) -> Op {
+        let mut op = Op::default();
+        let is_rest = |part: &&Term| !matches!(**part, Term::In(var, values) if op.require(var, values, &self.model.domains).is_some());
+        let rest = Term::all(term.conjuncts().iter().filter(is_rest).cloned());
+        Op { guard: (rest != Term::TRUE).then(|| Box::new(rest)), ..op }
     }
 }

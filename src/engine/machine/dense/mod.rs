@@ -1,7 +1,6 @@
 //! Runs a flat model on states that have a field for every variable. The usual machine.
 
 mod condition;
-mod guard;
 mod huffman;
 mod matcher;
 mod packing;
@@ -16,9 +15,9 @@ use crate::engine::ground::Refusal;
 use crate::engine::model::{Cost, Halt, Model, Op, Term, Value, Values, Var};
 use crate::host::{Budget, Reservation, Stop};
 use crate::search::{Coding, Expander, Meter, Price, Ranking, Space, Successors, Width, with_width};
-use condition::Condition;
+use condition::{Compiler, Condition, Conditions};
 use huffman::Huffman;
-use matcher::{Matcher, Scratch};
+use matcher::Scratch;
 use packing::Packing;
 use ranking::Ranks;
 use table::Table;
@@ -31,7 +30,8 @@ pub struct Dense<'a> {
     /// For each word: the bits that every goal fixes, and their values.
     goal_bits: Vec<(usize, u64, u64)>,
     goal_rest: Condition,
-    never: Option<Condition>,
+    never: Condition,
+    conditions: Conditions,
     counts: Option<&'a Counts>,
     ranks: OnceLock<Option<Ranks>>,
     huffman: OnceLock<Option<Huffman>>,
@@ -59,12 +59,12 @@ impl<'a> Dense<'a> {
         let mut room = most_bytes;
         let mut memory = budget.resources.reservation();
         budget.check()?;
-        let table = Table::new(reversed.unwrap_or(&model.moves), &packing, &mut room).ok_or(Refusal::TablesTooLarge)?;
+        let (ops, mut compiler) = (reversed.unwrap_or(&model.moves), Compiler::new(model, &packing));
+        let table = Table::new(ops, &packing, &mut compiler, &mut room).ok_or(Refusal::TablesTooLarge)?;
         memory.cover(most_bytes - room)?;
         let (goal_bits, goal_rest) = goal_test(model, &packing);
-        let mut condition = |term| Condition::new(term, model, &mut |ops| Matcher::new(ops, &packing, &mut room));
-        let goal_rest = condition(&goal_rest);
-        let never = (model.never != Term::FALSE).then(|| condition(&model.never));
+        let [goal_rest, never] = [&goal_rest, &model.never].map(|term| compiler.add(term, &mut room));
+        let conditions = compiler.conditions;
         memory.cover(most_bytes - room)?;
         let direction = if reversed.is_some() { Direction::Backward } else { Direction::Forward };
         let (ranks, huffman) = Default::default();
@@ -76,6 +76,7 @@ impl<'a> Dense<'a> {
             goal_bits,
             goal_rest,
             never,
+            conditions,
             counts,
             ranks,
             huffman,
@@ -93,13 +94,18 @@ impl<'a> Dense<'a> {
         if !self.goal_bits.iter().all(|&(word, mask, bits)| state[word] & mask == bits) {
             return Ok(false);
         }
-        self.goal_rest.holds(state, &|var| self.packing.get(state, var)).map_err(|_| Stop::Fault)
+        self.holds(self.goal_rest, state).map_err(|_| Stop::Fault)
+    }
+
+    #[inline(always)]
+    fn holds(&self, condition: Condition, state: &[u64]) -> Result<bool, Halt> {
+        self.conditions.holds(condition, state, &self.packing)
     }
 
     /// The cost of an op that has been applied, if it is legal.
     #[inline]
     fn conclude(&self, cost: &Cost, before: &[u64], after: &[u64]) -> Result<u64, Halt> {
-        if self.never.as_ref().map_or(Ok(false), |never| never.holds(after, &|var| self.packing.get(after, var)))? {
+        if self.holds(self.never, after)? {
             return Err(Halt::NoMatch);
         }
         match cost {
@@ -141,6 +147,11 @@ impl Thread<'_> {
         let (dense, table) = (self.dense, &self.dense.table);
         for (source, state) in states.chunks_exact(width.words()).enumerate() {
             table.matcher.each(state, |op| {
+                match dense.holds(table.guards[op], state) {
+                    Ok(true) => {}
+                    Ok(false) => return Ok(()),
+                    Err(halt) => return dense.direction.excuse(halt),
+                }
                 let (action, start) = (&table.actions[op], into.states.len());
                 into.states.extend_from_slice(&state[..width.words()]);
                 let after = &mut into.states[start..];
@@ -257,7 +268,7 @@ impl Expander for Thread<'_> {
     fn expand(&mut self, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
         let dense = self.dense;
         self.meter.begin(into);
-        if !dense.table.has_terms && dense.never.is_none() && into.prices.is_none() {
+        if !dense.table.has_terms && dense.never == Condition::FALSE && into.prices.is_none() {
             return with_width!(dense.packing.words, |width| self.expand_simple(width, states, into));
         }
         with_width!(dense.packing.words, |width| self.expand_each(width, states, into))

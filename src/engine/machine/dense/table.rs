@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::guard::Guard;
+use super::condition::{Compiler, Condition};
 use super::matcher::Matcher;
 use super::packing::Packing;
 use crate::engine::model::{Cost, Halt, Op, Source, Term, Var, Vocabulary};
@@ -14,6 +14,8 @@ const MASKED_WORDS: usize = 3;
 pub struct Table {
     pub matcher: Matcher,
     pub actions: Vec<Action>,
+    /// Apart from the actions, since many an op gets no further.
+    pub guards: Vec<Condition>,
     /// For each op and word: the bits to keep and those to set.
     masks: Vec<[u64; 2]>,
     pub has_terms: bool,
@@ -23,7 +25,6 @@ pub struct Table {
 pub struct Action {
     patches: SmallVec<[(usize, [u64; 2]); 1]>,
     copies: SmallVec<[Shift; 1]>,
-    guard: Option<Box<Guard>>,
     computed: Vec<(Var, Term)>,
     pub cost: Cost,
     pub origin: u32,
@@ -38,7 +39,7 @@ struct Shift {
 }
 
 impl Table {
-    pub fn new(ops: &[Op], packing: &Packing, room: &mut usize) -> Option<Table> {
+    pub fn new(ops: &[Op], packing: &Packing, conditions: &mut Compiler, room: &mut usize) -> Option<Table> {
         let actions: Vec<Action> = ops.iter().map(|op| Action::new(op, packing)).collect();
         let mut masks = Vec::new();
         if packing.words <= MASKED_WORDS {
@@ -49,7 +50,10 @@ impl Table {
         }
         let has_terms = ops.iter().any(Op::has_terms);
         let has_copies = actions.iter().any(|action| !action.copies.is_empty());
-        Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, masks, has_terms, has_copies })
+        // A matcher for each op would take too much room.
+        let guard = |op: &Op| op.guard.as_ref().map_or(Condition::TRUE, |guard| conditions.add(guard, &mut 0));
+        let guards = ops.iter().map(guard).collect();
+        Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, guards, masks, has_terms, has_copies })
     }
 
     /// Writes the state with the op's constant writes made, and the fields of its other writes cleared.
@@ -67,8 +71,7 @@ impl Table {
 impl Action {
     fn new(op: &Op, packing: &Packing) -> Action {
         let (patches, copies, computed) = Default::default();
-        let guard = op.guard.as_deref().map(|term| Box::new(Guard::new(term)));
-        let mut action = Action { patches, copies, guard, computed, cost: op.cost.clone(), origin: op.origin };
+        let mut action = Action { patches, copies, computed, cost: op.cost.clone(), origin: op.origin };
         for (var, source) in &op.writes {
             let (word, mask, bits) =
                 packing.bits(*var, if let Source::Const(value) = source { (*value).into() } else { 0 });
@@ -115,11 +118,7 @@ impl Action {
         vocabulary: &Vocabulary,
     ) -> Result<(), Halt> {
         self.copy(before, after);
-        if self.guard.is_none() && self.computed.is_empty() {
-            Ok(())
-        } else {
-            self.evaluate(before, after, packing, vocabulary)
-        }
+        if self.computed.is_empty() { Ok(()) } else { self.evaluate(before, after, packing, vocabulary) }
     }
 
     fn evaluate(
@@ -130,11 +129,6 @@ impl Action {
         vocabulary: &Vocabulary,
     ) -> Result<(), Halt> {
         let read = |var| packing.get(before, var);
-        if let Some(guard) = &self.guard
-            && !guard.holds(&read)?
-        {
-            return Err(Halt::NoMatch);
-        }
         for (var, term) in &self.computed {
             packing.set(after, *var, vocabulary.value_for(*var, term.evaluate(&read)?).ok_or(Halt::NoMatch)?);
         }

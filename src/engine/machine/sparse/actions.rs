@@ -1,7 +1,5 @@
 //! Exact ops, compiled for a sparse packing.
 
-use smallvec::SmallVec;
-
 use super::packing::{Packing, Patch, Storage};
 use crate::engine::analysis::Counts;
 use crate::engine::model::{Lists, Model, Placed, Term, Value, Values, Var};
@@ -9,14 +7,26 @@ use crate::engine::model::{Lists, Model, Placed, Term, Value, Values, Var};
 /// A group, and an index in it.
 pub type Place = (usize, usize);
 
-/// A group of positions, and from where to where some of them go.
-type Relocation = (usize, SmallVec<[(u32, u32); 1]>);
+/// In a group of positions, one goes from an index to another.
+pub struct Relocation {
+    pub group: u32,
+    pub from: u32,
+    pub to: u32,
+}
+
+/// An op, with the test that is likeliest to fail.
+#[derive(Clone, Copy, Default)]
+pub struct Candidate {
+    pub op: u32,
+    pub var: Var,
+    pub values: Values,
+}
 
 /// All but `anchored` are by the index of an op.
 pub struct Actions {
     /// The ops to try for each stored piece, by its slot; last those that need none.
-    pub anchored: Lists<u32>,
-    /// The likeliest to fail first.
+    pub anchored: Lists<Candidate>,
+    /// Those that are left after its candidate's.
     pub tests: Lists<(Var, Values)>,
     /// Each variable with its old and its new value. Empty unless `never` must be evaluated.
     pub changes: Lists<(Var, Value, Value)>,
@@ -48,7 +58,7 @@ impl Actions {
         let mut compiler = Compiler { model, counts, packing, actions, pinned, removed, added };
         let mut anchors = Vec::with_capacity(count);
         for (op, index) in ops.zip(0..) {
-            anchors.push((compiler.add(op)?, index));
+            anchors.push(compiler.add(op, index)?);
         }
         Some(Actions { anchored: Lists::new(packing.slots + 1, anchors.into_iter()), ..compiler.actions })
     }
@@ -67,14 +77,15 @@ struct Compiler<'c> {
 
 impl Compiler<'_> {
     /// Compiles an op, and gives the slot of the piece through which it is found.
-    fn add(&mut self, placed: Placed) -> Option<usize> {
+    fn add(&mut self, placed: Placed, op: u32) -> Option<(usize, Candidate)> {
         self.actions.costs.push(placed.op.cost.fixed()?);
         self.actions.origins.push(placed.op.origin);
         self.find_places(placed)?;
         let anchor = self.anchor();
-        self.add_tests(placed, anchor);
+        let (var, values) = self.add_tests(placed, anchor);
         self.add_writes();
-        Some(anchor.map_or(self.packing.slots, |(group, index)| self.packing.groups[group].first_slot + index))
+        let slot = anchor.map_or(self.packing.slots, |(group, index)| self.packing.groups[group].first_slot + index);
+        Some((slot, Candidate { op, var, values }))
     }
 
     fn is_token(&self, place: Place) -> bool {
@@ -128,8 +139,8 @@ impl Compiler<'_> {
         pieces.min_by_key(|place| (!self.removed.contains(place), self.counts.of(self.packing.groups[place.0].value)))
     }
 
-    /// Leaves out those that the anchor answers.
-    fn add_tests(&mut self, op: Placed, anchor: Option<Place>) {
+    /// Leaves out those that the anchor answers, and the one that is likeliest to fail, which it gives.
+    fn add_tests(&mut self, op: Placed, anchor: Option<Place>) -> (Var, Values) {
         let packing = self.packing;
         for (var, values) in op.tests() {
             let known = anchor.and_then(|(group, index)| packing.groups[group].part_at(index, var));
@@ -137,8 +148,11 @@ impl Compiler<'_> {
                 self.actions.tests.push((var, values.only().map_or(values, |value| Values::of(self.seen(var, value)))));
             }
         }
-        self.actions.tests.open().sort_unstable_by_key(|&(var, values)| values.has(packing.background[var as usize]));
+        self.actions.tests.open().sort_unstable_by_key(|&(var, values)| !values.has(packing.background[var as usize]));
+        let likeliest = self.actions.tests.pop().unwrap_or((0, Values::ALL));
+        self.actions.tests.open().reverse();
         self.actions.tests.close();
+        likeliest
     }
 
     fn add_writes(&mut self) {
@@ -155,7 +169,9 @@ impl Compiler<'_> {
             match &groups[nth].storage {
                 Storage::Positions(fields, _) if fields.len() > own.len() => {
                     let from = self.removed.iter().filter(|place| place.0 == nth).map(|place| place.1 as u32);
-                    relocations.push((nth, from.zip(indices.map(|index| index as u32)).collect()));
+                    let group = nth as u32;
+                    from.zip(indices)
+                        .for_each(|(from, to)| relocations.push(Relocation { group, from, to: to as u32 }));
                 }
                 _ => groups[nth].patches(indices, &mut patch),
             }

@@ -10,7 +10,7 @@ use crate::engine::analysis::{Counts, Never};
 use crate::engine::model::{Halt, Model, Placed, Term, Value, Values, Var};
 use crate::host::{Budget, Stop};
 use crate::search::{Expander, Meter, Price, Space, Successors};
-use actions::{Actions, Place};
+use actions::{Actions, Candidate, Place, Relocation};
 pub use packing::Packing;
 
 pub struct Sparse<'a> {
@@ -80,16 +80,20 @@ impl Board<'_> {
     pub fn applicable(&self, ops: &mut Vec<u32>) {
         let Sparse { packing, actions, .. } = self.sparse;
         ops.clear();
-        let holds =
-            |op: u32| actions.tests.of(op as usize).iter().all(|&(var, values)| values.has(self.values[var as usize]));
-        let slots = self.placed.iter().map(|&(group, index)| packing.groups[group].first_slot + index);
-        for slot in slots.chain([packing.slots]) {
-            for &op in actions.anchored.of(slot) {
-                if holds(op) {
-                    ops.push(op);
-                }
+        let passes = |var: Var, values: Values| values.has(self.values[var as usize]);
+        let mut sift = |slot: usize| {
+            // Without a branch on a test, which no processor could predict.
+            let (candidates, mut count) = (actions.anchored.of(slot), ops.len());
+            ops.resize(count + candidates.len(), 0);
+            for &Candidate { op, var, values } in candidates {
+                ops[count] = op;
+                count += usize::from(passes(var, values));
             }
-        }
+            ops.truncate(count);
+        };
+        self.placed.iter().for_each(|&(group, index)| sift(packing.groups[group].first_slot + index));
+        sift(packing.slots);
+        ops.retain(|&op| actions.tests.of(op as usize).iter().all(|&(var, values)| passes(var, values)));
     }
 
     fn holds(&self, term: &Term) -> Result<bool, Halt> {
@@ -118,8 +122,8 @@ impl Board<'_> {
         for &(word, keep, set) in actions.patches.of(op) {
             after[word] = after[word] & keep | set;
         }
-        for (group, moves) in actions.relocations.of(op) {
-            sparse.packing.groups[*group].relocate(after, moves);
+        for &Relocation { group, from, to } in actions.relocations.of(op) {
+            sparse.packing.groups[group as usize].relocate(after, from.into(), to.into());
         }
         Ok(true)
     }

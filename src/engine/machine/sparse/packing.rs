@@ -5,7 +5,6 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 
 use itertools::Itertools;
-use smallvec::SmallVec;
 
 use crate::engine::analysis::Counts;
 use crate::engine::model::{Model, Value, Values, Var};
@@ -222,18 +221,19 @@ impl Group {
         }
     }
 
-    /// Replaces some of the positions by others.
-    pub fn relocate(&self, state: &mut [u64], moves: &[(u32, u32)]) {
+    /// Replaces one of the positions by another. No branch depends on them, since no processor could predict their order.
+    #[inline]
+    pub fn relocate(&self, state: &mut [u64], from: u64, to: u64) {
         let Storage::Positions(fields, mask) = &self.storage else { return };
-        let mut positions: SmallVec<[u64; 16]> = SmallVec::new();
-        self.each(state, |index| {
-            positions
-                .push(moves.iter().find(|step| step.0 as usize == index).map_or(index as u64, |step| step.1.into()))
-        });
-        positions.sort_unstable();
-        fields
-            .iter()
-            .zip(positions)
-            .for_each(|(&(word, shift), index)| state[word] = state[word] & !(mask << shift) | index << shift);
+        let read = |state: &[u64], field: Option<&(usize, u32)>| {
+            field.map_or(u64::MAX, |&(word, shift)| state[word] >> shift & mask)
+        };
+        let (mut old, mut last_kept) = (read(state, fields.first()), 0);
+        for (nth, &(word, shift)) in fields.iter().enumerate() {
+            let next = read(state, fields.get(nth + 1));
+            let kept = std::hint::select_unpredictable(old < from, old, next);
+            state[word] ^= (old ^ to.min(kept).max(last_kept)) << shift;
+            (old, last_kept) = (next, kept);
+        }
     }
 }
