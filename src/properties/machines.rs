@@ -441,6 +441,51 @@ fn machines_make_the_moves_of_pieces_that_roam() {
     compared.assert_reached(&["spared", "in the large room"], 100);
 }
 
+/// Bodies that hang over, rest on and hook into each other. Some have a mover, and some only go along with one.
+fn heaps(random: &mut Rng) -> String {
+    let grid = pick(random, &["", "", "grid wrap"]);
+    let joint = pick(random, &["joined [x:Sand|Clay x]", "joined [Sand Clay]", "joined diagonal [Sand Sand|Bar]", ""]);
+    let slide = pick(random, &["all Sand", "all Sand | Clay | Bar", "all Clay | Bar lengthwise", "all Sand | Bar"]);
+    let reach = pick(random, &["", "", "until blocked"]);
+    let mut cells = (0..22).map(|_| pick(random, &[".", ".", ".", "s", "s", "t", "c", "c", "#"])).collect_vec();
+    let row = random.usize(..4);
+    cells.splice(row * 6..row * 6, ["=", "="]);
+    let level = cells.chunks(6).map(<[&str]>::concat).join("\\n");
+    format!(
+        "{grid}\npiece Sand \"s\" \"t\"\npiece Clay \"c\"\npiece Bar \"=\" rigid\nvoid \"#\"\n{joint}\n\
+         move tilt: slide {slide} {reach}\ngoal no(Sand)\nlevel: \"{level}\""
+    )
+}
+
+#[test]
+fn whatever_can_fall_is_found_from_the_gaps() {
+    let mut compared = Compared::default();
+    for_seeds(0..150, |random| compared.compare(&heaps(random), random));
+    compared.assert_reached(&["interpreted", "in the large room"], 2000);
+}
+
+#[test]
+fn sums_of_any_length_are_worked_out_in_order() {
+    const TERMS: [&str; 7] =
+        ["row(h)", "column(h) * n", "6 / (column(h) - 2)", "abs(row(h) - column(Ball))", "max(n, row(h))", "b", "3"];
+    let mut compared = Compared::default();
+    for_seeds(0..40, |random| {
+        let mut sum = || {
+            let terms = 1 << random.usize(..6);
+            let signed = |_| format!(" {} {}", pick(random, &["+", "-"]), pick(random, &TERMS));
+            format!("n{}", String::from_iter((0..terms).map(signed)))
+        };
+        let text = format!(
+            "piece Hero \"h\"\npiece Ball 1..3\ncounter n 0..2\nmove go: [h:Hero b:any] -> [b h] if {} <= {}\n\
+             goal n == 1\nlevel: \"1.2\\n.3h\"",
+            sum(),
+            sum(),
+        );
+        compared.compare(&text, random);
+    });
+    compared.assert_reached(&["interpreted"], 100);
+}
+
 #[test]
 fn a_pattern_that_names_its_row_matches_nowhere_without_a_board() {
     let text = "piece Hero \"h\"\ncounter n 0..3\nmove add: set n = n + 1\n\

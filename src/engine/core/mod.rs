@@ -255,6 +255,14 @@ impl Effect {
 }
 
 impl Program {
+    /// Gives its index, which is that of an equal one if there is one.
+    fn add_ending(&mut self, ending: Vec<Stmt>) -> usize {
+        self.endings.iter().position(|known| *known == ending).unwrap_or_else(|| {
+            self.endings.push(ending);
+            self.endings.len() - 1
+        })
+    }
+
     /// All that a move can do, at any depth.
     pub fn statements(&self) -> Vec<&Stmt> {
         let mut all = Vec::new();

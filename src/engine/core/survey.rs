@@ -97,6 +97,11 @@ impl<'p> Survey<'p> {
         weights.iter().zip(&self.drawn).map(|(weight, count)| weight * count).sum::<usize>().checked_div(lightest)
     }
 
+    /// Whether no two slots ever hold members of a class.
+    pub fn is_lone(&self, class: &Class) -> bool {
+        self.most(class).is_some_and(|most| most <= 1)
+    }
+
     /// Makes what a rewrite spends heavier until none gains weight; or gives the symbols for which that fails.
     fn balance(&self, wanted: &Class, weightless: &Class) -> Result<Vec<usize>, Class> {
         let is_weighed = |symbol| wanted.contains(symbol) && !weightless.contains(symbol);

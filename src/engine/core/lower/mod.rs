@@ -194,11 +194,7 @@ impl<'a> Lowering<'a> {
 
     fn ending(&mut self, facing: Facing) -> usize {
         let ending = self.forced_steps(&self.puzzle.after, facing);
-        let endings = &mut self.program.endings;
-        endings.iter().position(|known| *known == ending).unwrap_or_else(|| {
-            endings.push(ending);
-            endings.len() - 1
-        })
+        self.program.add_ending(ending)
     }
 
     /// Completes an action with the remaining steps of its move. It is one of so many `copies` already.

@@ -31,7 +31,7 @@ pub fn forget_for_single_matches(program: &mut Program) {
             Stmt::First(rewrites) | Stmt::Each(rewrites) => {
                 let is_single = |rewrite: &&mut Rewrite| {
                     let Some([item]) = rewrite.query.items().collect_array() else { return false };
-                    item.is_solid() && item.classes.iter().any(|class| survey.most(class).is_some_and(|most| most <= 1))
+                    item.is_solid() && item.classes.iter().any(|class| survey.is_lone(class))
                 };
                 rewrites.iter_mut().filter(is_single).for_each(forget);
             }
@@ -40,13 +40,7 @@ pub fn forget_for_single_matches(program: &mut Program) {
     }
 
     program.endings.clear();
-    let kept = endings.into_iter().map(|ending| {
-        program.endings.iter().position(|known| *known == ending).unwrap_or_else(|| {
-            program.endings.push(ending);
-            program.endings.len() - 1
-        })
-    });
-    let kept = kept.collect_vec();
+    let kept = endings.into_iter().map(|ending| program.add_ending(ending)).collect_vec();
     program.actions.iter_mut().for_each(|action| action.ending = kept[action.ending]);
 }
 

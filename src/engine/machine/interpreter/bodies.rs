@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::compiler::Compiler;
 use super::room::{Array, INDICES, Room, SYMBOLS};
 use super::run::{Exit, Run, Step, found, step};
-use super::scan::{Demand, Scan};
+use super::scan::Scan;
 use super::store::{Symbols, ones, slot};
 use super::tally::Tally;
 use crate::engine::core::{Bond, CONTENT, Class, Expr, LAYERS, Order, Register, VOID, members};
@@ -53,7 +53,7 @@ pub struct Bodies<R: Room> {
 #[derive(Clone, Default)]
 struct Body {
     cells: Range<u32>,
-    /// Of the last search for leaders that met it.
+    /// Of the last search that met it.
     stamp: u32,
 }
 
@@ -122,6 +122,12 @@ impl<R: Room> Bodies<R> {
     #[inline(always)]
     fn owner(&self, index: usize) -> Option<usize> {
         self.owners[index].checked_sub(self.first).map(|body| body as usize)
+    }
+
+    /// Whether this is the first time that a body is met with a stamp.
+    #[inline(always)]
+    pub fn meet(&mut self, body: usize, stamp: u32) -> bool {
+        std::mem::replace(&mut self.found[body].stamp, stamp) != stamp
     }
 
     /// The cells of each body that [`Leaders::find`] found last.
@@ -236,7 +242,7 @@ impl<R: Room> Leaders<R> {
                 None => run.flood(tier, index)?,
             };
             let bodies = &mut run.bodies[tier];
-            if std::mem::replace(&mut bodies.found[body].stamp, stamp) != stamp {
+            if bodies.meet(body, stamp) {
                 bodies.leaders.push(body as u32);
             }
         }
@@ -249,12 +255,7 @@ impl<R: Room> Leaders<R> {
 impl<R: Room> Compiler<'_, R> {
     pub fn leaders(&mut self, class: &Class) -> Leaders<R> {
         self.has_stamps = true;
-        let scan = self.scan(
-            &[Demand { offset: (0, 0), layer: CONTENT, class: class.clone() }],
-            None,
-            Order::Any,
-            Tally::OTHER,
-        );
+        let scan = self.scan((CONTENT, class), Vec::new(), None, (Order::Any, Tally::OTHER));
         let known = self.planes.iter().position(|plane| *plane == class & &self.survey.reachable);
         Leaders { scan, name: known.unwrap_or_else(|| super::store::MOST + self.temporary()) }
     }

@@ -53,12 +53,11 @@ impl<R: Room> Code<R> {
             return Ok(None);
         }
 
-        let never = (program.never != Expr::FALSE).then(|| compiler.operand(&program.never));
         let endings = program.endings.iter().map(|ending| Ending {
             forced: (!ending.is_empty()).then(|| compiler.forced(ending)),
-            never: never.clone(),
+            never: (program.never != Expr::FALSE).then(|| compiler.operand(&program.never)),
         });
-        let endings: Vec<Ending<R>> = endings.collect();
+        let endings: Vec<Arc<Ending<R>>> = endings.map(Arc::new).collect();
         let mut actions = Vec::new();
         for action in &program.actions {
             budget.check()?;

@@ -188,7 +188,7 @@ impl<'a, R: Room> Compiler<'a, R> {
     /// Whether no two slots ever hold a symbol.
     pub fn is_sole(&mut self, symbol: Symbol) -> bool {
         let (survey, alphabet) = (self.survey, &self.program.alphabet);
-        let is_sole = || survey.most(&alphabet.class([symbol])).is_some_and(|most| most <= 1);
+        let is_sole = || survey.is_lone(&alphabet.class([symbol]));
         survey.drawn[symbol as usize] <= 1 && *self.sole.entry(symbol).or_insert_with(is_sole)
     }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::compiler::{Address, Compiler};
-use super::frame::Stride;
+use super::frame::Sight;
 use super::room::Room;
 use super::run::{Exit, Run, Step, step};
 use super::store::{Entry, slot};
@@ -19,8 +19,7 @@ pub struct Effects<R: Room> {
 #[derive(Clone)]
 struct Transfer {
     origin: usize,
-    stride: Stride,
-    layer: usize,
+    sight: Sight,
     symbol: usize,
     /// It has [`VOID`] where there is no match.
     table: Option<Box<[Symbol]>>,
@@ -87,7 +86,7 @@ impl<R: Room> Effects<R> {
 impl Transfer {
     #[inline(always)]
     fn outcome<R: Room>(&self, run: &Run<R>) -> Outcome {
-        let slot = slot(self.stride.from::<R>(run.index(self.origin)), self.layer);
+        let slot = self.sight.slot::<R>(run.index(self.origin));
         let (old, symbol) = (run.store.symbols[slot], run.registers[self.symbol] as Symbol);
         match self.table.as_ref().map_or(symbol, |table| table[symbol as usize]) {
             new if new == old || old == VOID => Outcome::Same,
@@ -139,7 +138,7 @@ impl<R: Room> Compiler<'_, R> {
             _ => return None,
         };
         let Address::Near(origin, stride) = self.address(&write.place) else { return None };
-        Some(Transfer { origin, stride, layer: write.layer, symbol, table })
+        Some(Transfer { origin, sight: Sight::new(stride, write.layer), symbol, table })
     }
 
     fn effect(&mut self, effect: &Effect) -> Step<R> {

@@ -5,6 +5,7 @@
 //! there. So endings are *deferred* until a batch of moves has been looked up, and only those of the others are run.
 
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
@@ -18,7 +19,6 @@ use crate::engine::core::{Program, Stmt};
 use crate::engine::thresholds::interpreter::{LEAST_SPARED, TRIAL_MOVES};
 use crate::search::{Expansion, Price, Seen, Successors};
 
-#[derive(Clone)]
 pub struct Ending<R: Room> {
     pub forced: Option<Step<R>>,
     pub never: Option<Operand<R>>,
@@ -42,7 +42,7 @@ impl<R: Room> Ending<R> {
 /// The successors that a search gets are the same with it and without, but for those that it has seen. So it does not
 /// matter which thread gives it up, or when.
 pub struct Deferral<R: Room> {
-    ending: Ending<R>,
+    ending: Arc<Ending<R>>,
     /// Whether what the ending makes is at rest without a second look.
     is_fixpoint: bool,
     is_given_up: AtomicBool,
@@ -52,10 +52,10 @@ pub struct Deferral<R: Room> {
 
 impl<R: Room> Deferral<R> {
     /// `None` unless all moves end alike, and no cost can rule one out.
-    pub fn of(program: &Program, endings: &[Ending<R>]) -> Option<Deferral<R>> {
+    pub fn of(program: &Program, endings: &[Arc<Ending<R>>]) -> Option<Deferral<R>> {
         let ([statements], [ending]) = (&program.endings[..], endings) else { return None };
         (!ending.is_empty() && program.uniform_cost().is_some()).then(|| Deferral {
-            ending: ending.clone(),
+            ending: Arc::clone(ending),
             is_fixpoint: matches!(statements[..], [] | [Stmt::Fix(_)]),
             is_given_up: AtomicBool::new(false),
             moves: AtomicU64::new(0),

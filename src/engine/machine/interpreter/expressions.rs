@@ -8,18 +8,16 @@ use smallvec::SmallVec;
 use super::compiler::{Address, Compiler};
 use super::room::Room;
 use super::run::{Exit, FAULT, Run, Step, found, step};
-use super::scan::Demand;
 use super::tally::Tally;
 use crate::engine::core::{
     self, CONTENT, Class, Drawing, Expr, LAYERS, Mapping, Order, Query, Source, Sum, Symbol, VOID, only_member,
 };
 use crate::engine::thresholds::interpreter::{MOST_COUNTED, MOST_KEYS, MOST_MEMOISED};
-use crate::puzzle::{Axis, Operator};
+use crate::puzzle::Axis;
 
 pub type Value = Result<i64, Exit>;
-type Evaluator<R> = Arc<dyn Fn(&mut Run<R>) -> Value + Send + Sync>;
+type Evaluator<R> = Box<dyn Fn(&mut Run<R>) -> Value + Send + Sync>;
 
-#[derive(Clone)]
 pub enum Operand<R: Room> {
     Register(usize),
     Code(Evaluator<R>),
@@ -36,7 +34,7 @@ impl Memo {
 }
 
 fn code<R: Room>(code: impl Fn(&mut Run<R>) -> Value + Send + Sync + 'static) -> Operand<R> {
-    Operand::Code(Arc::new(code))
+    Operand::Code(Box::new(code))
 }
 
 impl<R: Room> Operand<R> {
@@ -130,36 +128,21 @@ impl<R: Room> Compiler<'_, R> {
                 let class = class.clone();
                 self.of_symbol(source, move |symbol| Ok(class.contains(symbol).into()))
             }
-            &Expr::Coordinate(axis, place) => {
-                let place = self.reading(place);
-                code(move |run| match run.index(place) {
-                    index if run.content(index) == VOID => Err(Exit::Miss),
-                    index => Ok(axis.of(run.level.frame.place(index)) + 1),
-                })
+            Expr::Coordinate(..) | Expr::Arithmetic(..) | Expr::Compare(..) => {
+                let block = self.block(expression);
+                code(move |run| block.value(run))
             }
             Expr::Lookup(table, keys) => {
-                let (table, keys) = (Arc::clone(table), self.operands(keys));
+                let table = Arc::clone(table);
                 if let [key] = &keys[..] {
-                    let key = key.clone();
+                    let key = self.operand(key);
                     return code(move |run| table.get(&[key.value(run)?]).ok_or(Exit::Miss));
                 }
+                let keys = self.operands(keys);
                 code(move |run| {
                     let key: SmallVec<[i64; 4]> = keys.iter().map(|key| key.value(run)).try_collect()?;
                     table.get(&key).ok_or(Exit::Miss)
                 })
-            }
-            Expr::Arithmetic(operator, pair) => {
-                let (operator, [a, b]) = (*operator, pair.each_ref().map(|side| self.operand(side)));
-                match operator {
-                    Operator::Add => code(move |run| a.value(run)?.checked_add(b.value(run)?).ok_or(FAULT)),
-                    Operator::Subtract => code(move |run| a.value(run)?.checked_sub(b.value(run)?).ok_or(FAULT)),
-                    _ => code(move |run| operator.apply(a.value(run)?, b.value(run)?).ok_or(FAULT)),
-                }
-            }
-            Expr::Compare(comparison, pair) => {
-                let [a, b] = pair.each_ref().map(|side| self.operand(side));
-                let outcomes = [(0, 1), (0, 0), (1, 0)].map(|(a, b)| i64::from(comparison.holds(a, b)));
-                code(move |run| Ok(outcomes[(a.value(run)?.cmp(&b.value(run)?) as i8 + 1) as usize]))
             }
             Expr::Not(inner) => {
                 let inner = self.operand(inner);
@@ -230,8 +213,8 @@ impl<R: Room> Compiler<'_, R> {
                 Ok((symbols.iter().fold(0, |all, &symbol| all | run.store.count(symbol)) != 0).into())
             });
         }
-        let stop = step::<R>(|_| Err(Exit::Found));
-        let searches: Box<[Step<R>]> = queries.iter().map(|query| self.query(query, Arc::clone(&stop))).collect();
+        let searches: Box<[Step<R>]> =
+            queries.iter().map(|query| self.query(query, step(|_| Err(Exit::Found)))).collect();
         code(move |run| Ok(found(searches.iter().try_for_each(|search| search(run)))?.into()))
     }
 
@@ -283,12 +266,7 @@ impl<R: Room> Compiler<'_, R> {
                 Ok(index.map_or(0, |index| axis.of(run.level.frame.place(index)) + offset))
             });
         }
-        let scan = self.scan(
-            &[Demand { offset: (0, 0), layer: CONTENT, class: class.clone() }],
-            None,
-            Order::Reading,
-            Tally::OTHER,
-        );
+        let scan = self.scan((CONTENT, class), Vec::new(), None, (Order::Reading, Tally::OTHER));
         code(move |run| {
             let mut corner = 0;
             found(scan.each(run, |run, index| {

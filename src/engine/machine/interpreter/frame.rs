@@ -6,7 +6,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::room::Room;
-use crate::engine::core::{CONTENT, Item, Offset, Pattern, Program, Source, VOID};
+use super::store::{Slot, slot};
+use crate::engine::core::{CONTENT, Item, LAYERS, Offset, Pattern, Program, Source, VOID};
 use crate::puzzle::board::Layout;
 
 /// The index that stands for all that lies beyond a fence or the rim, where neighbours come from a table.
@@ -44,6 +45,26 @@ impl Stride {
             Some(table) if !R::IS_SMALL => table[index] as usize,
             _ => index.wrapping_add_signed(self.delta),
         }
+    }
+}
+
+/// Leads from each index to one slot of a neighbour.
+#[derive(Clone)]
+pub struct Sight {
+    /// In slots.
+    delta: isize,
+    table: Option<Arc<[u32]>>,
+}
+
+impl Sight {
+    pub fn new(Stride { delta, table }: Stride, layer: usize) -> Sight {
+        Sight { delta: delta * LAYERS as isize + layer as isize, table }
+    }
+
+    #[inline(always)]
+    pub fn slot<R: Room>(&self, index: usize) -> Slot {
+        let index = self.table.as_ref().filter(|_| !R::IS_SMALL).map_or(index, |table| table[index] as usize);
+        slot(index, 0).wrapping_add_signed(self.delta)
     }
 }
 

@@ -46,24 +46,26 @@ impl<R: Room> Matches<R> {
     /// With a `front`, from that side of the board on. It needs no scan while no two slots hold one of the `few` symbols
     /// at which it starts.
     pub fn into_step(self, front: Option<Direction>, few: Option<Box<[usize]>>) -> Step<R> {
-        match few {
+        match few.as_deref() {
             None => step(move |run| self.visit_all(front, run)),
-            Some(few) if let [symbol] = *few => step::<R>(move |run| match run.store.sole_index(symbol) {
-                Some(index) => self.visit_one(run, index),
-                None => self.visit_all(front, run),
-            }),
-            Some(few) => step::<R>(move |run| {
-                if few.iter().any(|&symbol| run.store.count(symbol) > 1) {
-                    return self.visit_all(front, run);
-                }
-                for &symbol in &few {
-                    if let Some(index) = run.store.sole_index(symbol) {
-                        self.visit_one(run, index)?;
-                    }
-                }
-                Ok(())
-            }),
+            Some(&[only]) => self.among([only], front),
+            Some(&[first, second]) => self.among([first, second], front),
+            Some(few) => self.among(Box::<[usize]>::from(few), front),
         }
+    }
+
+    fn among(self, few: impl AsRef<[usize]> + Send + Sync + 'static, front: Option<Direction>) -> Step<R> {
+        step::<R>(move |run| {
+            if few.as_ref().iter().any(|&symbol| run.store.count(symbol) > 1) {
+                return self.visit_all(front, run);
+            }
+            for &symbol in few.as_ref() {
+                if let Some(index) = run.store.sole_index(symbol) {
+                    self.visit_one(run, index)?;
+                }
+            }
+            Ok(())
+        })
     }
 
     #[inline(always)]

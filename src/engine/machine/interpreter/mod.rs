@@ -3,13 +3,16 @@
 //! Moves are tried on one store and undone. A pattern is found through planes of bits, which a large board also lists,
 //! so a move costs in proportion to the pieces that it looks at.
 
+mod arithmetic;
 mod bodies;
 mod code;
 mod compiler;
 mod effects;
 mod ending;
 mod expressions;
+mod formulas;
 mod frame;
+mod locals;
 mod matches;
 mod packing;
 mod pivots;
@@ -26,7 +29,7 @@ mod tally;
 
 use std::sync::Arc;
 
-use super::Machine;
+use super::{Field, Machine};
 use crate::engine::core::{CONTENT, Change, LAYERS, Program, Survey, Symbol, VOID};
 use crate::engine::model::{Meaning, Model, Value, Values, Var};
 use crate::host::{Budget, Reservation, Stop};
@@ -177,6 +180,15 @@ impl Machine for Interpreted<'_> {
             }
         });
         values
+    }
+
+    fn field(&self, var: Var) -> Option<Field> {
+        let level = &self.interpreter.level;
+        match self.model.vocabulary.meaning(var) {
+            Meaning::Content(cell) => level.packing.field(slot(level.frame.index(cell), CONTENT)),
+            Meaning::Floor(cell) => level.packing.field(slot(level.frame.index(cell), CONTENT + 1)),
+            Meaning::Counter(_) => None,
+        }
     }
 
     fn find(&self, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>) {

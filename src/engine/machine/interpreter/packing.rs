@@ -9,6 +9,8 @@ use itertools::Itertools;
 use super::frame::Frame;
 use super::store::{Entry, Slot, slot};
 use crate::engine::core::{Class, LAYERS, Program, Survey, Symbol, members};
+use crate::engine::machine;
+use crate::engine::model::Value;
 
 /// Slots for each piece, from which on it may be listed.
 const ROOM: usize = 4;
@@ -166,6 +168,17 @@ impl Packing {
     pub fn counter_bits(&self, counter: usize) -> (usize, u64) {
         let field = self.counters[counter].0;
         (field.word as usize, field.mask() << field.shift)
+    }
+
+    /// Where a slot lies, unless it never changes or symbols are listed. They must be few enough to be values.
+    pub fn field(&self, slot: Slot) -> Option<machine::Field> {
+        let Site { mask, word, table } =
+            Some(self.sites[slot]).filter(|site| site.mask != 0 && self.list.fields.is_empty())?;
+        let (symbols, bits) = (&self.symbols[table as usize..], mask.count_ones());
+        let coded =
+            (0..1 << bits).zip(symbols).filter(|&(code, &symbol)| self.codes[(table + symbol) as usize] == code);
+        let values = coded.map(|own| *own.1 as Value).collect();
+        Some(machine::Field { word: word as usize, shift: mask.trailing_zeros(), bits, values })
     }
 
     pub fn new(program: &Program, survey: &Survey, frame: &Frame) -> Packing {

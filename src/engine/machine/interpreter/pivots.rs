@@ -59,9 +59,7 @@ impl<R: Room> Compiler<'_, R> {
             let settled = lines.iter().flatten().filter(|line| line.period.is_none()).map(|line| line.test).collect();
             return Pivot { item, pins: Some(self.pins(lines)), settled };
         }
-        // Tests that do not scan may rule out a word of cells at a time, which a walk through a body would forgo.
-        let may_walk = fewest > FEWEST_FOR_BODY && tests.iter().all(Expr::has_scan);
-        let in_body = if may_walk { self.pivot_in_body(pattern, tests) } else { None };
+        let in_body = if fewest > FEWEST_FOR_BODY { self.pivot_in_body(pattern, tests) } else { None };
         in_body.unwrap_or(Pivot { item: rarest, pins: None, settled: Vec::new() })
     }
 

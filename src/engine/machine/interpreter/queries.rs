@@ -8,11 +8,11 @@ use smallvec::SmallVec;
 use super::compiler::{Address, Compiler};
 use super::expressions::Operand;
 use super::frame::Stride;
+use super::locals::{Demand, Local};
 use super::matches::Matches;
 use super::pivots::Pivot;
 use super::room::Room;
 use super::run::{Run, Step, step};
-use super::scan::{Check, Demand};
 use crate::engine::core::{CONTENT, Expr, Item, LAYERS, Offset, Order, Pattern, Query, Register, VOID, members};
 use crate::engine::thresholds::interpreter::MOST_SIFTED;
 use crate::puzzle::board::Direction;
@@ -58,20 +58,18 @@ impl<R: Room> Compiler<'_, R> {
 
     /// Calls `then` if all the conditions hold.
     pub fn guarded<'e>(&mut self, conditions: impl Iterator<Item = &'e Expr>, then: Step<R>) -> Step<R> {
-        match &conditions.map(|condition| self.operand(condition)).collect_vec()[..] {
-            [] => then,
-            all => {
-                let all: Box<[Operand<R>]> = all.into();
-                step(move |run| {
-                    for condition in &all {
-                        if !condition.holds(run)? {
-                            return Ok(());
-                        }
-                    }
-                    then(run)
-                })
-            }
+        let all: Box<[Operand<R>]> = conditions.map(|condition| self.operand(condition)).collect();
+        if all.is_empty() {
+            return then;
         }
+        step(move |run| {
+            for condition in &all {
+                if !condition.holds(run)? {
+                    return Ok(());
+                }
+            }
+            then(run)
+        })
     }
 
     /// Joins the tests that scan the board and depend on just one symbol of the pattern, so that one memo has them all.
@@ -126,11 +124,11 @@ impl<R: Room> Compiler<'_, R> {
             .positions(|demand| demand.offset == (0, 0))
             .min_by_key(|&nth| self.abundance_of(&demands[nth].class));
         demands.swap(0, rarest.expect("the pivot is on the board"));
-        let few = self.few_symbols(&demands[0].class, order).filter(|_| pins.is_none());
-        let mut scan = self.scan(&demands, pins, order, account);
-        if scan.has_planes() {
-            tests.retain(|test| self.formula(test, pattern, &items).map(|formula| scan.add(formula)).is_none());
-        }
+        let Demand { layer, class, .. } = demands.remove(0);
+        let few = self.few_symbols(&class, order).filter(|_| pins.is_none());
+        let mut conditions = demands.into_iter().map(Local::Holds).collect_vec();
+        tests.retain(|test| self.local(test, pattern, &items).map(|local| conditions.push(local)).is_none());
+        let scan = self.scan((layer, &class), conditions, pins, (order, account));
 
         // A test that scans the board waits until its match has its turn, since an earlier one may end the search.
         let (slow, quick): (Vec<&Expr>, Vec<&Expr>) = tests.iter().partition(|test| test.has_scan());
@@ -212,18 +210,18 @@ impl<R: Room> Compiler<'_, R> {
             // An empty run is where the item after it is, and going back the first cell beyond it is one further.
             let items = offsets(pattern, beyond, run, isize::from(sign < 0));
             let (within, after) = (self.demands(pattern, &[(run, (0, 0))]), self.demands(pattern, &items));
-            let (within, after, binder) =
-                (self.checks(&within), self.checks(&after), self.binder(pattern, &items, Some(to)));
+            let [within, after] = [within, after].map(|own| self.checks(own.into_iter().map(Local::Holds).collect()));
+            let binder = self.binder(pattern, &items, Some(to));
             let (own, earlier, room) = (lengths[nth], lengths[..nth].to_vec(), pattern.room());
             step(move |run| {
                 let room = room - earlier.iter().map(|&length| run.index(length)).sum::<usize>();
                 let (mut index, mut length) = (start.from::<R>(run.index(from)), 0);
                 loop {
-                    if Check::all_hold(&after, run, index) {
+                    if after.hold(run, index) {
                         run.registers[own] = length as i64;
                         binder.visit(run, index, &then)?;
                     }
-                    if length == room || !Check::all_hold(&within, run, index) {
+                    if length == room || !within.hold(run, index) {
                         return run.spend(account, length);
                     }
                     (index, length) = (stride.from::<R>(index), length + 1);

@@ -98,19 +98,21 @@ impl<T, const N: usize> AsMut<[T]> for Inline<T, N> {
     }
 }
 
-/// A class of symbols, to be asked as a program runs.
+/// A class of symbols, to be asked as a program runs. A small room has a byte for each, and a large one a bit.
 #[derive(Clone)]
-pub struct Set<R: Room>(R::Array<u64, { SYMBOLS / 64 }>);
+pub struct Set<R: Room>(R::Array<u8, SYMBOLS>);
 
 impl<R: Room> Set<R> {
+    const PER_BYTE: usize = if R::IS_SMALL { 1 } else { 8 };
+
     pub fn of(class: &Class) -> Set<R> {
-        let mut words = vec![0; class.len().div_ceil(64)];
-        class.ones().for_each(|symbol| words[symbol / 64] |= 1 << (symbol % 64));
-        Set(Array::of(words))
+        let mut bytes = vec![0; class.len().div_ceil(Self::PER_BYTE)];
+        class.ones().for_each(|symbol| bytes[symbol / Self::PER_BYTE] |= 1 << (symbol % Self::PER_BYTE));
+        Set(Array::of(bytes))
     }
 
     #[inline(always)]
     pub fn has(&self, symbol: u32) -> bool {
-        self.0[symbol as usize / 64] >> (symbol % 64) & 1 == 1
+        self.0[symbol as usize / Self::PER_BYTE] >> (symbol as usize % Self::PER_BYTE) & 1 == 1
     }
 }

@@ -1,7 +1,5 @@
 //! One thread's run of a program: its store, its registers and its working memory.
 
-use std::sync::Arc;
-
 use foldhash::HashSet;
 use smallvec::SmallVec;
 
@@ -41,10 +39,10 @@ impl From<Stop> for Exit {
 
 pub type Flow = Result<(), Exit>;
 /// A part of the program, specialised to the level. It calls on what follows it, once for each way that it goes.
-pub type Step<R> = Arc<dyn Fn(&mut Run<R>) -> Flow + Send + Sync>;
+pub type Step<R> = Box<dyn Fn(&mut Run<R>) -> Flow + Send + Sync>;
 
 pub fn step<R: Room>(code: impl Fn(&mut Run<R>) -> Flow + Send + Sync + 'static) -> Step<R> {
-    Arc::new(code)
+    Box::new(code)
 }
 
 /// Whether the match that ends a query was found.
@@ -212,8 +210,10 @@ impl<R: Room> Memory<R> {
 
     #[inline(always)]
     pub fn commit(&mut self) {
-        self.store.write(&self.staged);
-        self.staged.clear();
+        if !self.staged.is_empty() {
+            self.store.write(&self.staged);
+            self.staged.clear();
+        }
     }
 
     /// Appends the state that the writes which are made or staged lead to.

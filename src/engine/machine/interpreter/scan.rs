@@ -1,124 +1,18 @@
 //! Finds the cells round which some slots hold what is wanted, 64 cells at a time where planes can tell.
 
-use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::Level;
 use super::compiler::Compiler;
 use super::expressions::Operand;
-use super::frame::Stride;
-use super::room::{Room, Set};
+use super::formulas::Formula;
+use super::locals::{Checks, Demand, Local};
+use super::room::Room;
 use super::run::{Exit, Flow, Run};
 use super::store::{Planes, ones};
-use crate::engine::core::{Class, Expr, Offset, Order, Origin, Pattern, Source, Symbol, VOID, members};
-use crate::engine::thresholds::interpreter::{MOST_CHECKED, MOST_COMPARED, MOST_SOLE};
-use crate::puzzle::Comparison;
+use crate::engine::core::{Class, Order, Symbol, VOID};
+use crate::engine::thresholds::interpreter::{MOST_CHECKED, MOST_SOLE};
 use crate::puzzle::board::Direction;
-
-/// That a slot at an offset holds a member of a class.
-#[derive(Clone)]
-pub struct Demand {
-    pub offset: Offset,
-    pub layer: usize,
-    pub class: Class,
-}
-
-/// A demand, tested for one cell.
-pub struct Check<R: Room> {
-    stride: Stride,
-    layer: usize,
-    class: Set<R>,
-}
-
-impl<R: Room> Check<R> {
-    #[inline(always)]
-    pub fn all_hold(checks: &[Check<R>], run: &Run<R>, index: usize) -> bool {
-        for check in checks {
-            if !check.class.has(run.symbol(check.stride.from::<R>(index), check.layer)) {
-                return false;
-            }
-        }
-        true
-    }
-}
-
-/// A demand, tested for a word of cells: a plane, shifted.
-#[derive(Clone, Copy)]
-pub struct Probe {
-    start: usize,
-    shift: u32,
-    flip: u64,
-}
-
-impl Probe {
-    #[inline(always)]
-    fn read<R: Room>(&self, planes: &Planes<R>, word: usize) -> u64 {
-        let at = self.start.wrapping_add(word);
-        ((u128::from(planes[at + 1]) << 64 | u128::from(planes[at])) >> (self.shift % 64)) as u64 ^ self.flip
-    }
-}
-
-/// A condition, tested for a word of cells.
-pub enum Formula {
-    Probe(Probe),
-    /// All the probes of some case; and bits to flip in that.
-    Cases(Vec<Vec<Probe>>, u64),
-    All(Vec<Formula>),
-    Any(Vec<Formula>),
-    Not(Box<Formula>),
-    /// Each pair reads the same.
-    Same(Vec<[Probe; 2]>),
-}
-
-impl Formula {
-    fn any(parts: Vec<Formula>) -> Formula {
-        let probe = |part: &Formula| if let Formula::Probe(probe) = part { Some(*probe) } else { None };
-        let case = |part: &Formula| match part {
-            Formula::All(inner) => inner.iter().map(probe).collect(),
-            _ => Some(vec![probe(part)?]),
-        };
-        parts.iter().map(case).collect::<Option<_>>().map_or(Formula::Any(parts), |cases| Formula::Cases(cases, 0))
-    }
-
-    fn negated(self) -> Formula {
-        match self {
-            Formula::Probe(probe) => Formula::Probe(Probe { flip: !probe.flip, ..probe }),
-            Formula::Cases(cases, flip) => Formula::Cases(cases, !flip),
-            _ => Formula::Not(Box::new(self)),
-        }
-    }
-
-    #[inline(always)]
-    fn read<R: Room>(&self, planes: &Planes<R>, word: usize) -> u64 {
-        match self {
-            Formula::Probe(probe) => probe.read::<R>(planes, word),
-            Formula::Cases(cases, flip) => {
-                let mut any = 0;
-                for probes in cases {
-                    let mut all = u64::MAX;
-                    for probe in probes {
-                        all &= probe.read::<R>(planes, word);
-                    }
-                    any |= all;
-                }
-                any ^ flip
-            }
-            Formula::Same(pairs) => {
-                !pairs.iter().fold(0, |bits, [a, b]| bits | a.read::<R>(planes, word) ^ b.read::<R>(planes, word))
-            }
-            _ => self.read_parts::<R>(planes, word),
-        }
-    }
-
-    fn read_parts<R: Room>(&self, planes: &Planes<R>, word: usize) -> u64 {
-        match self {
-            Formula::All(parts) => parts.iter().fold(u64::MAX, |bits, part| bits & part.read::<R>(planes, word)),
-            Formula::Any(parts) => parts.iter().fold(0, |bits, part| bits | part.read::<R>(planes, word)),
-            Formula::Not(inner) => !inner.read::<R>(planes, word),
-            Formula::Probe(_) | Formula::Cases(..) | Formula::Same(_) => unreachable!("it has no parts"),
-        }
-    }
-}
 
 /// The rows or columns, from 1, that a condition allows.
 pub enum Pin<R: Room> {
@@ -169,9 +63,8 @@ enum Candidates<R: Room> {
 
 pub struct Scan<R: Room> {
     candidates: Candidates<R>,
-    /// Tested for a word of cells at a time, the probes first.
     formulas: Vec<Formula>,
-    checks: Vec<Check<R>>,
+    checks: Checks<R>,
     account: usize,
 }
 
@@ -197,7 +90,7 @@ impl<R: Room> Scan<R> {
             }
             for bit in ones(bits) {
                 tries += 1;
-                if Check::all_hold(&self.checks, run, word * 64 + bit)
+                if self.checks.hold(run, word * 64 + bit)
                     && let Err(exit) = visit(run, word * 64 + bit)
                 {
                     return run.spend(self.account, tries).and(Err(exit));
@@ -258,7 +151,7 @@ impl<R: Room> Scan<R> {
     /// Whether a candidate passes.
     #[inline(always)]
     pub fn admits(&self, run: &Run<R>, index: usize) -> bool {
-        Check::all_hold(&self.checks, run, index)
+        self.checks.hold(run, index)
             && (self.formulas.is_empty() || self.sift(&run.store.planes, index / 64, 1 << (index % 64)) != 0)
     }
 
@@ -269,11 +162,12 @@ impl<R: Room> Scan<R> {
         run: &mut Run<R>,
         visit: &mut dyn FnMut(&mut Run<R>, usize) -> Flow,
     ) -> Flow {
-        run.burn(symbols.len())?;
-        symbols.iter().try_for_each(|&symbol| match run.store.sole_index(symbol) {
-            Some(index) if self.admits(run, index) => visit(run, index),
-            _ => Ok(()),
-        })
+        for &symbol in symbols {
+            if let Some(index) = run.store.sole_index(symbol).filter(|&index| self.checks.hold(run, index)) {
+                visit(run, index)?;
+            }
+        }
+        run.burn(symbols.len())
     }
 
     #[inline(never)]
@@ -284,7 +178,7 @@ impl<R: Room> Scan<R> {
             Pins::Place(place) => {
                 run.burn(1)?;
                 let index = run.index(place);
-                let holds = run.content(index) != VOID && Check::all_hold(&self.checks, run, index);
+                let holds = run.content(index) != VOID && self.checks.hold(run, index);
                 if holds { visit(run, index) } else { Ok(()) }
             }
         }
@@ -297,13 +191,16 @@ impl<R: Room> Scan<R> {
         let tier = run.body_tier();
         let body = run.body(tier, piece)?;
         // Not on the stack, where `visit` may leave what it gathers.
-        let mut cells: SmallVec<[u32; 16]> = SmallVec::from_slice(run.bodies[tier].cells(body));
-        cells.sort_unstable();
-        run.spend(self.account, cells.len())?;
-        for &index in &cells {
-            if Check::all_hold(&self.checks, run, index as usize) {
-                visit(run, index as usize)?;
+        let (cells, mut passed) = (run.bodies[tier].cells(body), SmallVec::<[u32; 16]>::new());
+        for &index in cells {
+            if self.checks.hold(run, index as usize) {
+                passed.push(index);
             }
+        }
+        run.spend(self.account, cells.len())?;
+        passed.sort_unstable();
+        for &index in &passed {
+            visit(run, index as usize)?;
         }
         Ok(())
     }
@@ -324,25 +221,12 @@ impl<R: Room> Scan<R> {
         run.spend(self.account, rows.len() * columns.len())?;
         for row in rows {
             for index in columns.clone().map(|column| level.frame.at(row, column)) {
-                if Check::all_hold(&self.checks, run, index) {
+                if self.checks.hold(run, index) {
                     visit(run, index)?;
                 }
             }
         }
         Ok(())
-    }
-
-    /// Whether it works on words of cells.
-    pub fn has_planes(&self) -> bool {
-        matches!(self.candidates, Candidates::Plane { .. })
-    }
-
-    pub fn add(&mut self, formula: Formula) {
-        match formula {
-            Formula::Probe(_) => self.formulas.insert(0, formula),
-            Formula::All(parts) => parts.into_iter().for_each(|part| self.add(part)),
-            formula => self.formulas.push(formula),
-        }
     }
 }
 
@@ -357,28 +241,28 @@ fn sort_from(front: Direction, level: &Level, indices: &mut [i64]) {
 }
 
 impl<R: Room> Compiler<'_, R> {
-    /// The first demand is on the cell itself, and admits no void. With pins, only the cells that they allow are tried.
-    pub fn scan(&mut self, demands: &[Demand], pins: Option<Pins<R>>, order: Order, account: usize) -> Scan<R> {
-        let few = self.few_symbols(&demands[0].class, order).filter(|_| pins.is_none());
-        if let Some(symbols) = few.filter(|symbols| symbols.iter().all(|&symbol| self.is_sole(symbol as Symbol))) {
-            let (candidates, checks) = (Candidates::Sole(symbols), self.checks(&demands[1..]));
-            return Scan { candidates, formulas: Vec::new(), checks, account };
-        }
-        let plane = if pins.is_none() { self.scanned_plane(&demands[0].class) } else { None };
-        let Some((plane, is_listed)) = plane else {
-            let candidates = Candidates::Pinned(pins.unwrap_or(Pins::Lattice([Pin::Free, Pin::Free])));
-            return Scan { candidates, formulas: Vec::new(), checks: self.checks(demands), account };
-        };
-        let (mut formulas, mut rest) = (Vec::new(), Vec::new());
-        let has_many = self.abundance_of(&demands[0].class) > MOST_CHECKED;
-        for demand in &demands[1..] {
-            match has_many.then(|| self.probe(demand)).flatten() {
-                Some(probe) => formulas.push(Formula::Probe(probe)),
-                None => rest.push(demand.clone()),
+    /// For the cells whose slot of a layer is in a class without void. With pins, only those that they allow are tried.
+    pub fn scan(
+        &mut self,
+        (layer, class): (usize, &Class),
+        mut conditions: Vec<Local>,
+        pins: Option<Pins<R>>,
+        (order, account): (Order, usize),
+    ) -> Scan<R> {
+        let mut formulas = Vec::new();
+        let few = self.few_symbols(class, order).filter(|_| pins.is_none());
+        let candidates = if let Some(symbols) = few.filter(|few| few.iter().all(|&own| self.is_sole(own as Symbol))) {
+            Candidates::Sole(symbols)
+        } else if let Some((plane, is_listed)) = pins.is_none().then(|| self.scanned_plane(class)).flatten() {
+            if self.abundance_of(class) > MOST_CHECKED {
+                conditions.retain(|own| self.formula(own).map(|formula| formulas.push(formula)).is_none());
             }
-        }
-        let candidates = Candidates::Plane { plane, start: self.plane_start(plane), is_listed };
-        Scan { candidates, formulas, checks: self.checks(&rest), account }
+            Candidates::Plane { plane, start: self.plane_start(plane), is_listed }
+        } else {
+            conditions.insert(0, Local::Holds(Demand { offset: (0, 0), layer, class: class.clone() }));
+            Candidates::Pinned(pins.unwrap_or(Pins::Lattice([Pin::Free, Pin::Free])))
+        };
+        Scan { candidates, formulas, checks: self.checks(conditions), account }
     }
 
     /// The members of a class, if it is quicker to ask the store where each is, while no two slots hold one.
@@ -386,95 +270,5 @@ impl<R: Room> Compiler<'_, R> {
         let symbols: Box<[usize]> = class.intersection(&self.survey.reachable).collect();
         let most = if order == Order::Any { MOST_SOLE } else { 1 };
         (symbols.len() <= most && symbols.iter().all(|&symbol| self.survey.drawn[symbol] <= 1)).then_some(symbols)
-    }
-
-    pub fn checks(&mut self, demands: &[Demand]) -> Vec<Check<R>> {
-        demands
-            .iter()
-            .map(|own| Check { stride: self.stride(own.offset), layer: own.layer, class: Set::of(&own.class) })
-            .collect()
-    }
-
-    fn probe(&mut self, demand: &Demand) -> Option<Probe> {
-        if !self.is_regular() && demand.offset != (0, 0) {
-            return None;
-        }
-        let (mut class, has_void) = (demand.class.clone(), demand.class.contains(VOID as usize));
-        if has_void {
-            class = self.possible(demand.layer);
-            class.difference_with(&demand.class);
-        }
-        let (plane, delta) = (self.plane(&class)?, self.frame.delta(demand.offset));
-        Some(Probe {
-            start: self.plane_start(plane).wrapping_add_signed(delta.div_euclid(64)),
-            shift: delta.rem_euclid(64) as u32,
-            flip: if has_void { u64::MAX } else { 0 },
-        })
-    }
-
-    /// A test that reads only the slots round some items of a pattern, which are given with their offsets.
-    pub fn formula(&mut self, test: &Expr, pattern: &Pattern, items: &[(usize, Offset)]) -> Option<Formula> {
-        let locate = |source: &Source| {
-            items.iter().find_map(|&(nth, offset)| match (source, &pattern.items[nth]) {
-                (Source::Register(register), item) => {
-                    Some((offset, item.symbols.iter().position(|own| own == register)?))
-                }
-                (Source::Slot(layer, place), item) => {
-                    let is_near = [Origin::Match(item.place), Origin::Piece(item.place)].contains(&place.origin);
-                    (is_near && place.runs.is_empty())
-                        .then_some(((offset.0 + place.offset.0, offset.1 + place.offset.1), *layer))
-                }
-            })
-        };
-        let is_implied = |part: &Expr| {
-            let Expr::In(source, class) = part else { return false };
-            let item = |(offset, layer): (Offset, usize)| {
-                Some(&pattern.items[items.iter().find(|own| own.1 == offset)?.0].classes[layer])
-            };
-            locate(source).and_then(item).is_some_and(|known| known.is_subset(class))
-        };
-        let mut each = |parts: &[Expr]| {
-            let needed = parts.iter().filter(|part| !(matches!(test, Expr::All(_)) && is_implied(part)));
-            needed.map(|part| self.formula(part, pattern, items)).collect::<Option<_>>()
-        };
-        Some(match test {
-            Expr::All(parts) => Formula::All(each(parts)?),
-            Expr::Any(parts) => Formula::any(each(parts)?),
-            Expr::Not(inner) => self.formula(inner, pattern, items)?.negated(),
-            Expr::In(source, class) => {
-                let (offset, layer) = locate(source)?;
-                Formula::Probe(self.probe(&Demand { offset, layer, class: class.clone() })?)
-            }
-            Expr::Compare(comparison @ (Comparison::Equal | Comparison::Unequal), pair) => {
-                let same = self.sameness(pair, [locate(pair[0].source()?)?, locate(pair[1].source()?)?])?;
-                if *comparison == Comparison::Equal { same } else { same.negated() }
-            }
-            _ => return None,
-        })
-    }
-
-    /// That two numbers, each of which is told by one slot, are equal: a plane for each bit of their ranks.
-    fn sameness(&mut self, pair: &[Expr; 2], slots: [(Offset, usize); 2]) -> Option<Formula> {
-        let numbers = |side: &Expr| {
-            let Source::Register(register) = side.source()? else { return None };
-            let symbols = self.program.symbols_in(*register) & &self.survey.reachable;
-            members(&symbols).map(|symbol| Some((symbol, side.evaluate(&|_| symbol).ok()?))).collect::<Option<Vec<_>>>()
-        };
-        let sides = [numbers(&pair[0])?, numbers(&pair[1])?];
-        let all = sides.iter().flatten().map(|own| own.1).sorted().dedup().collect_vec();
-        if all.len() > MOST_COMPARED {
-            return None;
-        }
-        let mut pairs = Vec::new();
-        for bit in 0..all.len().next_power_of_two().trailing_zeros() {
-            let [first, second] = [0, 1].map(|side| {
-                let has_bit = |number: &i64| all.binary_search(number).is_ok_and(|rank| rank >> bit & 1 == 1);
-                let class =
-                    self.program.alphabet.class(sides[side].iter().filter(|own| has_bit(&own.1)).map(|own| own.0));
-                self.probe(&Demand { offset: slots[side].0, layer: slots[side].1, class })
-            });
-            pairs.push([first?, second?]);
-        }
-        Some(Formula::Same(pairs))
     }
 }

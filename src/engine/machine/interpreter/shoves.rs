@@ -1,30 +1,32 @@
 //! Specialises the slide of all bodies at once.
 
-use super::bodies::Leaders;
 use super::compiler::Compiler;
 use super::frame::Stride;
-use super::room::{Array, Room, SYMBOLS, Set};
-use super::run::{Exit, Run};
-use super::scan::{Demand, Scan};
+use super::locals::{Demand, Local};
+use super::room::{Room, Set};
+use super::run::{Exit, Flow, Run};
+use super::scan::Scan;
 use super::slides::{Haul, Way, stage};
 use super::store::{Entry, slot};
 use super::tally::Tally;
-use crate::engine::core::{CONTENT, EMPTY, Order, Shove};
+use crate::engine::core::{CONTENT, Class, EMPTY, Order, Shove};
 
+/// Whatever moves has empty room ahead, or follows something that has. So only that is looked at.
 pub struct Shover<R: Room> {
     way: Way,
+    back: Stride,
     until_blocked: bool,
-    movers: Movers<R>,
+    /// The pieces with room ahead. On a board that wraps, where a full ring moves too, all.
+    loose: Scan<R>,
+    movers: Set<R>,
+    pieces: Pieces<R>,
 }
 
-enum Movers<R: Room> {
-    /// Pieces of one cell, on a board that does not wrap. Only a line of them that has room ahead need be looked at.
-    Single { loose: Scan<R>, back: Stride, class: Set<R>, is_front_last: bool },
-    Bodies {
-        leaders: Leaders<R>,
-        /// For each content, whether it is sure to stay and be in the way.
-        is_obstacle: R::Array<bool, SYMBOLS>,
-    },
+enum Pieces<R: Room> {
+    /// Of one cell each, on a board that does not wrap.
+    Single { is_front_last: bool },
+    /// With the contents that may move, when a mover does.
+    Bodies { dragged: Set<R> },
 }
 
 impl<R: Room> Shover<R> {
@@ -32,12 +34,11 @@ impl<R: Room> Shover<R> {
     #[inline]
     pub fn shove(&self, run: &mut Run<R>) -> Result<bool, Exit> {
         let base = run.stack.len();
-        let (back, class, is_front_last) = match &self.movers {
-            Movers::Bodies { leaders, is_obstacle } => return self.shove_bodies(leaders, is_obstacle, run),
-            Movers::Single { loose, back, class, is_front_last } => {
-                loose.push_onto_stack(run)?;
-                (back, class, *is_front_last)
-            }
+        self.loose.push_onto_stack(run)?;
+        let is_front_last = match &self.pieces {
+            _ if run.stack.len() == base => return Ok(true),
+            Pieces::Bodies { dragged } => return self.shove_bodies(dragged, base, run),
+            Pieces::Single { is_front_last } => *is_front_last,
         };
         if !is_front_last {
             run.stack[base..].reverse();
@@ -49,31 +50,48 @@ impl<R: Room> Shover<R> {
             while self.until_blocked && run.content(self.way.stride.from::<R>(to)) == EMPTY {
                 to = self.way.stride.from::<R>(to);
             }
-            while class.has(run.content(from)) {
+            while self.movers.has(run.content(from)) {
                 let arrival = Entry { slot: slot(to, CONTENT), value: run.content(from).into() };
                 run.store.write(&[arrival, Entry { slot: slot(from, CONTENT), value: EMPTY.into() }]);
-                (from, to) = (back.from::<R>(from), back.from::<R>(to));
+                (from, to) = (self.back.from::<R>(from), self.back.from::<R>(to));
             }
         }
         Ok(true)
     }
 
-    fn shove_bodies(
-        &self,
-        leaders: &Leaders<R>,
-        is_obstacle: &R::Array<bool, SYMBOLS>,
-        run: &mut Run<R>,
-    ) -> Result<bool, Exit> {
-        let (first, tier) = (run.hauls.len(), leaders.find(run)?);
-        let (frame, memory) = (&run.level.frame, &mut run.memory);
-        let (bodies, symbols) = (&memory.bodies[tier], &memory.store.symbols);
-        let stops =
-            |&from: &u32| is_obstacle[symbols[slot(self.way.stride.from::<R>(from as usize), CONTENT)] as usize];
-        for (cells, lag) in bodies.led_cells().zip(0..) {
-            if !cells.iter().any(stops) && self.way.suits(frame, cells.iter().copied()) {
-                memory.hauls.extend(cells.iter().map(|&from| Haul { from, lag }));
+    /// Takes the loose pieces off the stack, and lifts each body that nothing firm is in the way of.
+    #[inline(always)]
+    fn lift_bodies(&self, dragged: &Set<R>, base: usize, run: &mut Run<R>) -> Flow {
+        let (tier, stamp) = (run.body_tier(), run.next_stamp());
+        while run.stack.len() > base
+            && let Some(piece) = run.stack.pop()
+        {
+            let (body, memory) = (run.body(tier, piece as usize)?, &mut run.memory);
+            if !memory.bodies[tier].meet(body, stamp) {
+                continue;
+            }
+            let cells = memory.bodies[tier].cells(body).iter().copied();
+            let content = |index: usize| memory.store.symbols[slot(index, CONTENT)];
+            let may_give_way = |ahead| ahead == EMPTY || dragged.has(ahead);
+            if cells.clone().all(|from| may_give_way(content(self.way.stride.from::<R>(from as usize))))
+                && cells.clone().any(|from| self.movers.has(content(from as usize)))
+                && self.way.suits(&run.level.frame, cells.clone())
+            {
+                for from in cells {
+                    memory.hauls.push(Haul { from, lag: body as i32 });
+                    let behind = self.back.from::<R>(from as usize);
+                    if dragged.has(content(behind)) {
+                        memory.stack.push(behind as i64);
+                    }
+                }
             }
         }
+        Ok(())
+    }
+
+    fn shove_bodies(&self, dragged: &Set<R>, base: usize, run: &mut Run<R>) -> Result<bool, Exit> {
+        let first = run.hauls.len();
+        self.lift_bodies(dragged, base, run)?;
         if run.hauls.len() == first {
             return Ok(true);
         }
@@ -138,25 +156,29 @@ impl<R: Room> Compiler<'_, R> {
         if !self.program.layout.wrap && shove.movers.is_disjoint(&self.compound) {
             return self.shover_of_singles(shove);
         }
-        let moving = self.program.dragged_with(&shove.movers);
-        let is_obstacle = self.program.alphabet.symbols().map(|own| own != EMPTY && !moving.contains(own as usize));
-        let movers =
-            Movers::Bodies { leaders: self.leaders(&shove.movers), is_obstacle: Array::of(is_obstacle.collect()) };
-        Shover { way: self.way(shove.way, shove.lengthwise), until_blocked: shove.until_blocked, movers }
+        self.has_stamps = true;
+        let dragged = self.program.dragged_with(&shove.movers);
+        self.shover_of(shove, &dragged, Pieces::Bodies { dragged: Set::of(&dragged) })
     }
 
     /// Takes each cell as a piece of its own, whatever joins it.
     pub fn shover_of_singles(&mut self, shove: &Shove) -> Shover<R> {
-        let (offset, empty) = (self.program.layout.delta(shove.way), self.program.alphabet.class([EMPTY]));
-        let demands = [((0, 0), shove.movers.clone()), (offset, empty)];
-        let demands = demands.map(|(offset, class)| Demand { offset, layer: CONTENT, class });
+        let is_front_last = self.program.layout.delta(shove.way) > (0, 0);
+        self.shover_of(shove, &shove.movers, Pieces::Single { is_front_last })
+    }
+
+    fn shover_of(&mut self, shove: &Shove, dragged: &Class, pieces: Pieces<R>) -> Shover<R> {
+        let offset = self.program.layout.delta(shove.way);
+        let has_room = Local::Holds(Demand { offset, layer: CONTENT, class: self.program.alphabet.class([EMPTY]) });
+        let conditions = if self.program.layout.wrap { Vec::new() } else { vec![has_room] };
         let account = self.tally.account(shove.span.clone(), false);
-        let movers = Movers::Single {
-            loose: self.scan(&demands, None, Order::Reading, account),
+        Shover {
+            way: self.way(shove.way, shove.lengthwise),
             back: self.stride((-offset.0, -offset.1)),
-            class: Set::of(&shove.movers),
-            is_front_last: offset > (0, 0),
-        };
-        Shover { way: self.way(shove.way, shove.lengthwise), until_blocked: shove.until_blocked, movers }
+            until_blocked: shove.until_blocked,
+            loose: self.scan((CONTENT, dragged), conditions, None, (Order::Reading, account)),
+            movers: Set::of(&shove.movers),
+            pieces,
+        }
     }
 }

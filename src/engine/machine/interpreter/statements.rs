@@ -1,5 +1,7 @@
 //! Specialises statements. One that is a choice leaves the store as it found it; one that is forced leaves its writes.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use itertools::Itertools;
 
@@ -49,14 +51,13 @@ impl<R: Room> Searches<R> {
 /// What follows a choice.
 #[derive(Clone)]
 pub enum Next<R: Room> {
-    Step(Step<R>),
+    Step(Arc<Step<R>>),
     /// The end of the move. Unless its ending is run now, the last writes need not be made in the store.
-    Finish(Finish<R>),
+    Finish(Arc<Finish<R>>),
 }
 
-#[derive(Clone)]
 pub struct Finish<R: Room> {
-    ending: Ending<R>,
+    ending: Arc<Ending<R>>,
     cost: Operand<R>,
     cost_reads_state: bool,
     origin: u32,
@@ -118,35 +119,35 @@ impl<R: Room> Next<R> {
 }
 
 impl<R: Room> Compiler<'_, R> {
-    pub fn action(&mut self, action: &Action, ending: &Ending<R>) -> Step<R> {
+    pub fn action(&mut self, action: &Action, ending: &Arc<Ending<R>>) -> Step<R> {
         let finish = Finish {
-            ending: ending.clone(),
+            ending: Arc::clone(ending),
             cost: self.operand(&action.cost),
             cost_reads_state: action.cost.reads_state(),
             origin: action.origin,
         };
-        self.sequence(&action.steps, Next::Finish(finish))
+        self.sequence(&action.steps, Next::Finish(Arc::new(finish)))
     }
 
-    fn sequence(&mut self, statements: &[Stmt], mut next: Next<R>) -> Step<R> {
-        for together in statements.chunk_by(|a, b| a.is_forced() && b.is_forced()).rev() {
-            next = Next::Step(match together {
-                [choice] if !choice.is_forced() => self.choice(choice, next),
-                forced => {
-                    let forced = self.forced(forced);
-                    step(move |run| {
-                        let mark = run.store.mark();
-                        let flow = force(&forced, mark, run).and_then(|()| next.proceed(run));
-                        run.store.undo(mark);
-                        flow
-                    })
-                }
-            });
+    fn sequence(&mut self, statements: &[Stmt], last: Next<R>) -> Step<R> {
+        let mut parts = statements.chunk_by(|a, b| a.is_forced() && b.is_forced());
+        let Some(first) = parts.next() else { return step(move |run| last.proceed(run)) };
+        let rest = parts.rfold(last, |next, part| Next::Step(Arc::new(self.part(part, next))));
+        self.part(first, rest)
+    }
+
+    /// One choice, or some forced statements.
+    fn part(&mut self, statements: &[Stmt], next: Next<R>) -> Step<R> {
+        if !statements[0].is_forced() {
+            return self.choice(&statements[0], next);
         }
-        match next {
-            Next::Step(first) => first,
-            finish => step(move |run| finish.proceed(run)),
-        }
+        let forced = self.forced(statements);
+        step(move |run| {
+            let mark = run.store.mark();
+            let flow = force(&forced, mark, run).and_then(|()| next.proceed(run));
+            run.store.undo(mark);
+            flow
+        })
     }
 
     fn choice(&mut self, stmt: &Stmt, next: Next<R>) -> Step<R> {
@@ -205,7 +206,7 @@ impl<R: Room> Compiler<'_, R> {
             }
             if rounds.ends.len() > limits::MATCHES { Err(FAULT) } else { Ok(run.meter.hold(rounds.bytes)?) }
         });
-        let round = Next::Step(self.sequence(body, Next::Step(end_of_round)));
+        let round = Next::Step(Arc::new(self.sequence(body, Next::Step(Arc::new(end_of_round)))));
         step(move |run| {
             let start = run.store.mark();
             run.rounds.push(Rounds { start, ends: Vec::new(), seen: HashSet::default(), bytes: 0 });
