@@ -8,6 +8,7 @@ mod patterns;
 mod plan;
 mod relaxation;
 mod slides;
+mod stages;
 mod templates;
 mod terms;
 mod vocabulary;
@@ -23,6 +24,7 @@ use crate::host::{Budget, Reservation, Stop};
 use crate::text::limits;
 use patterns::Laid;
 pub use relaxation::relax;
+pub use stages::stages;
 
 /// Why a level has no flat model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -198,7 +200,7 @@ impl<'a> Grounder<'a> {
 
     fn is_lone(&mut self, values: Values) -> bool {
         let (survey, alphabet) = (self.survey, &self.program.alphabet);
-        let is_lone = || survey.most(&alphabet.class(values.iter().map(Into::into))).is_some_and(|most| most <= 1);
+        let is_lone = || survey.is_lone(&alphabet.class(values.iter().map(Into::into)));
         *self.lone.entry(values).or_insert_with(is_lone)
     }
 

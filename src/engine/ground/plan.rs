@@ -139,7 +139,7 @@ impl<'a> Grounder<'a> {
     }
 
     /// The ways to do a statement that is not forced.
-    fn ways(&mut self, stmt: &Stmt, emit: &mut Emit<'_, 'a>) -> Result<(), Refusal> {
+    pub(super) fn ways(&mut self, stmt: &Stmt, emit: &mut Emit<'_, 'a>) -> Result<(), Refusal> {
         match stmt {
             Stmt::Fork(ways) => ways.iter().try_for_each(|way| self.ways(way, emit)),
             Stmt::Rewrite(rewrite) => self.rewrite(rewrite, emit),

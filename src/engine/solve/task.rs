@@ -158,7 +158,7 @@ impl<'a> Task<'a> {
     fn symmetric(&self) -> Option<&Quotient<'a>> {
         let build = || {
             let ((model, _), whole) = (self.compiled?, self.whole()?);
-            let found = Symmetry::find(model, &self.allowance);
+            let found = Symmetry::find(model, self.lowered.program(), &self.allowance, self.budget);
             if self.allowance.is_overdrawn() {
                 return None;
             }

@@ -26,6 +26,7 @@ use crate::search::{Allowance, Price, Space};
 /// A compiled level with nothing left out of it, and its whole graph.
 pub struct Audited<'a> {
     pub subject: Subject<'a>,
+    pub lowered: &'a Lowered,
     pub graph: Graph,
     pub text: &'a str,
 }
@@ -64,12 +65,12 @@ fn check_model(lowered: &Lowered, model: &Model, budget: &Budget, text: &str, ta
     let machine = &*machine(Some(lowered), model, &facts.counts, text.len().is_multiple_of(2), budget);
     let graph = Graph::of(machine, machine.pack(&model.start), budget);
     let allowance = &Allowance::new(Allowance::UNLIMITED, budget);
-    let audited = Audited { subject: Subject { model, facts, machine, budget, allowance }, graph, text };
+    let audited = Audited { subject: Subject { model, facts, machine, budget, allowance }, lowered, graph, text };
     CLAIMS.iter().for_each(|claim| claim(&audited, tally));
 }
 
 /// Every estimate, and pattern databases at each size.
-fn estimates(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally) {
+fn estimates(&Audited { subject, ref graph, text, .. }: &Audited, tally: &mut Tally) {
     let mut candidates = heuristic::candidates(subject, &Library::default());
     candidates.extend(stacks::candidates(subject));
     for combination in [Combination::Greatest, Combination::Sum] {
@@ -115,7 +116,7 @@ fn projections(audited: &Audited, tally: &mut Tally) {
 
 /// No state on a way to a goal has a mutex, and each cost partition is admissible, whichever state it is made for.
 fn projections_with(
-    &Audited { subject, ref graph, text }: &Audited,
+    &Audited { subject, ref graph, text, .. }: &Audited,
     twins: &[foldhash::HashMap<Var, Var>],
     tally: &mut Tally,
 ) {
@@ -137,7 +138,7 @@ fn projections_with(
 
 /// Each goal state is one of the cases, and is listed if any are.
 fn goal_cases(
-    &Audited { subject: Subject { model, facts, machine, budget, allowance }, ref graph, text }: &Audited,
+    &Audited { subject: Subject { model, facts, machine, budget, allowance }, ref graph, text, .. }: &Audited,
     tally: &mut Tally,
 ) {
     let (cases, known) = (facts.goal.cases(model), Neighbours::new(model, allowance));
@@ -159,7 +160,7 @@ fn goal_cases(
 }
 
 /// No solution has fewer moves than the counts of pieces allow.
-fn least_length(&Audited { subject: Subject { facts, .. }, ref graph, text }: &Audited, tally: &mut Tally) {
+fn least_length(&Audited { subject: Subject { facts, .. }, ref graph, text, .. }: &Audited, tally: &mut Tally) {
     let (Some(countdown), Some(best)) = (facts.countdown(), graph.distances[0]) else { return };
     assert!(countdown.moves <= best.moves && (!countdown.is_exact || countdown.moves == best.moves), "{text}");
     if countdown.moves > 1 && facts.counts.steady.is_empty() {
@@ -168,7 +169,7 @@ fn least_length(&Audited { subject: Subject { facts, .. }, ref graph, text }: &A
 }
 
 /// After any op, the cases of `never` that it can affect say the same as the whole.
-fn never(&Audited { subject: Subject { model, machine, .. }, ref graph, text }: &Audited, tally: &mut Tally) {
+fn never(&Audited { subject: Subject { model, machine, .. }, ref graph, text, .. }: &Audited, tally: &mut Tally) {
     let Some(ops) = model.flat().filter(|_| model.never != Term::FALSE) else { return };
     let never = Never::new(model);
     for (before, op) in graph.states.iter().map(|state| machine.unpack(state)).cartesian_product(ops) {
@@ -185,15 +186,20 @@ fn never(&Audited { subject: Subject { model, machine, .. }, ref graph, text }: 
 }
 
 /// A state and the one that stands for it have the same moves, and are both goals or neither.
-fn symmetry(&Audited { subject: whole, ref graph, text }: &Audited, tally: &mut Tally) {
+fn symmetry(&Audited { subject: whole, lowered, ref graph, text }: &Audited, tally: &mut Tally) {
     let Subject { model, facts, budget, .. } = whole;
-    let Some(symmetry) = Symmetry::find(model, whole.allowance) else { return tally.met("no symmetry") };
+    let Some(symmetry) = Symmetry::find(model, lowered.program(), whole.allowance, budget) else {
+        return tally.met("no symmetry");
+    };
     tally.met(if let Likeness::Lines(..) = symmetry.likeness { "symmetry Lines" } else { "symmetry Turns" });
-    let quotient = Quotient::new(model, machine(None, model, &facts.counts, false, budget), Some(symmetry));
+    if !model.is_flat() {
+        tally.met("symmetry of a program");
+    }
+    let quotient = Quotient::new(model, machine(Some(lowered), model, &facts.counts, false, budget), Some(symmetry));
     // Twins need not be reachable, and the estimates must hold for them too.
     let (subject, twins) =
         (Subject { machine: quotient.machine(), ..whole }, Graph::of(&quotient, quotient.start(), budget));
-    let of_twins = Audited { subject, graph: twins, text };
+    let of_twins = Audited { subject, lowered, graph: twins, text };
     estimates(&of_twins, tally);
     projections_with(&of_twins, &quotient.generators(), tally);
     let twin = |state: &[u64]| quotient.pack(&whole.machine.unpack(state));
@@ -210,7 +216,7 @@ fn symmetry(&Audited { subject: whole, ref graph, text }: &Audited, tally: &mut 
 
 /// No state has neighbours that are ruled out.
 fn neighbours(
-    &Audited { subject: Subject { model, machine, budget, allowance, .. }, ref graph, text }: &Audited,
+    &Audited { subject: Subject { model, machine, budget, allowance, .. }, ref graph, text, .. }: &Audited,
     tally: &mut Tally,
 ) {
     let Some(known) = Neighbours::new(model, allowance) else { return };
@@ -233,7 +239,7 @@ fn neighbours(
 }
 
 /// Where moves are said to undo each other, each edge has a reverse.
-fn inverses(&Audited { subject: Subject { model, allowance, .. }, ref graph, text }: &Audited, tally: &mut Tally) {
+fn inverses(&Audited { subject: Subject { model, allowance, .. }, ref graph, text, .. }: &Audited, tally: &mut Tally) {
     let by_neighbours = Neighbours::new(model, allowance).is_some_and(|own| own.are_moves_reversible(model, allowance));
     if !by_neighbours && !has_inverses(model) {
         return tally.met("one way");
@@ -248,7 +254,7 @@ fn inverses(&Audited { subject: Subject { model, allowance, .. }, ref graph, tex
 }
 
 /// No move leads to a layer that a stored search has forgotten.
-fn layers(&Audited { subject: Subject { model, budget, .. }, ref graph, text }: &Audited, tally: &mut Tally) {
+fn layers(&Audited { subject: Subject { model, budget, .. }, ref graph, text, .. }: &Audited, tally: &mut Tally) {
     let recurrence = recurrence(model, budget);
     let most_back = match recurrence {
         Recurrence::Never => 0,
@@ -267,7 +273,7 @@ fn layers(&Audited { subject: Subject { model, budget, .. }, ref graph, text }: 
 }
 
 /// Each state that is left when walks are compressed is a real one, at its true distance from the goal.
-fn walks(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally) {
+fn walks(&Audited { subject, ref graph, text, .. }: &Audited, tally: &mut Tally) {
     let Subject { model, facts, machine, budget, .. } = subject;
     let Ok(walks) = Walks::new(model, &facts.counts, facts.distances.as_ref()) else { return };
     let compressed = Graph::of(&walks, walks.start(), budget);
@@ -290,7 +296,7 @@ fn walks(&Audited { subject, ref graph, text }: &Audited, tally: &mut Tally) {
 }
 
 fn pushing(
-    &Audited { subject: Subject { model, facts, machine, budget, .. }, ref graph, text }: &Audited,
+    &Audited { subject: Subject { model, facts, machine, budget, .. }, ref graph, text, .. }: &Audited,
     tally: &mut Tally,
 ) {
     let Some(pushing) = Pushing::new(model, &facts.counts, &facts.goal) else { return tally.met("no pushing") };

@@ -304,6 +304,45 @@ pub fn countdown(random: &mut Rng) -> String {
     )
 }
 
+/// Moves of several steps on a row that is the same from both ends: some that are too, and some that nearly are.
+pub fn chains() -> (Vec<String>, Vec<String>) {
+    const JUMPS: &str = "repeat (horizontal [Held Peg .] -> [. . Held])";
+    const ROW: &str = ".oo.ooo.oo.";
+    let spec = |rules: &str, level: &str| {
+        let rules = rules.replace("JUMPS", JUMPS).replace("DROP", "[Held] -> [Peg]");
+        format!("piece Peg \"o\"\npiece Held \"O\"\n{rules}\ngoal count(Peg) <= 2\nlevel: \"{level}\"")
+    };
+    let symmetric = [
+        spec("move chain fixed: [Peg] -> [Held] then JUMPS then DROP", ROW),
+        spec("move step: [Peg .] -> [. Peg]\nmove chain fixed: [Peg] -> [Held] then JUMPS then DROP", ".oo.o.oo."),
+        spec(
+            "move chain fixed: [Peg] -> [Held] then repeat (orthogonal [Held Peg .] -> [. . Held]) then DROP",
+            r".oo.\no..o\no..o\n.oo.",
+        ),
+    ];
+    let lopsided = [
+        spec("move chain fixed: [Peg] -> [Held] then JUMPS then DROP", ".oo.ooo.o.o"),
+        spec("move chain fixed: [Peg] -> [Held] then repeat (right [Held Peg .] -> [. . Held]) then DROP", ROW),
+        spec("move chain fixed: [Peg] -> [Held] then JUMPS then DROP then once right [Peg .] -> [. Peg]", ROW),
+        spec("move chain fixed: [p:Peg] -> [Held] then JUMPS then [q:Held] -> [Peg] if column(q) > column(p)", ROW),
+        spec("move chain fixed: [p:Peg] -> [Held] then JUMPS then DROP cost column(p)", ROW),
+        spec("move chain fixed: [Peg] -> [Held] then JUMPS then DROP\nnever Peg at (1, 1)", ROW),
+        // All the ops together are symmetric, but those of each stage are not.
+        spec("move chain fixed: right [Peg Peg .] -> [. . Peg] then repeat (left [Peg Peg .] -> [. . Peg])", ROW),
+        spec(
+            "move dear right: [Peg Peg .] -> [. . Held] then repeat (DROP) cost 2\n\
+             move cheap left: [Peg Peg .] -> [. . Held] then repeat (DROP)",
+            ROW,
+        ),
+        spec(
+            "move long right: [Peg Peg .] -> [. . Held] then JUMPS then DROP\n\
+             move short left: [Peg Peg .] -> [. . Held] then repeat (DROP)",
+            ROW,
+        ),
+    ];
+    (symmetric.into(), lopsided.into())
+}
+
 /// Moves that undo each other, but for a cost from a table with holes: where it has no value, there is no move.
 pub fn tolls(random: &mut Rng) -> String {
     let mut table = |keys: &[&str]| {

@@ -239,6 +239,13 @@ fn near_misses_with_tiles() {
 }
 
 #[test]
+fn chains_of_jumps() {
+    let (symmetric, lopsided) = families::chains();
+    audit_each(symmetric.iter().cloned(), &[("symmetry of a program", symmetric.len())]);
+    audit_each(lopsided.iter().cloned(), &[("no symmetry", lopsided.len())]);
+}
+
+#[test]
 fn racks() {
     let shortcuts = [("Stacks", 5), ("symmetry Lines", 8), ("no symmetry", 3), ("reversible", 2), ("LastTwo", 2)];
     audit(30, families::rack, &[&[("long solution", 10), ("goals by constraints", 5)][..], &shortcuts].concat());

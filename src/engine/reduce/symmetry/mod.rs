@@ -1,18 +1,23 @@
 //! Symmetry: of states that are twins under some exchange of cells, only one is searched.
 
 mod check;
-mod packed;
+mod lines;
 mod quotient;
+mod turns;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::Reduction;
+use crate::engine::core::Program;
+use crate::engine::ground::{Effort, stages};
 use crate::engine::model::{Model, Var};
+use crate::engine::thresholds::compiling::WORK_PER_OP;
 use crate::host::Budget;
 use crate::puzzle::Axis;
 use crate::search::{Allowance, Store, Successors};
 use check::Rules;
+use quotient::Packed;
 pub use quotient::Quotient;
 
 /// Larger boards are seldom symmetric, and their states take too long to compare.
@@ -49,12 +54,14 @@ struct Lines {
     length: usize,
 }
 
-/// Room for [`Symmetry::canonicalize`] to work in.
+/// Room in which to find the state that stands for another.
 #[derive(Default)]
 struct Scratch {
     old: Vec<u8>,
     order: Vec<usize>,
     changed: Vec<Var>,
+    numbers: Vec<u128>,
+    keys: Vec<u64>,
 }
 
 /// The cells of each row or column.
@@ -132,11 +139,23 @@ pub fn generated(places: usize, generators: &[Vec<usize>], most: usize) -> Vec<V
 }
 
 impl Symmetry {
-    /// The largest that it finds.
-    pub fn find(model: &Model, allowance: &Allowance) -> Option<Symmetry> {
+    /// The largest that it finds. The model is one of the program.
+    pub fn find(model: &Model, program: Option<&Program>, allowance: &Allowance, budget: &Budget) -> Option<Symmetry> {
+        if model.is_flat() {
+            return Symmetry::among(model, &|_| true, allowance);
+        }
+        allowance.spend(model.op_count() as u64 * WORK_PER_OP)?;
+        let (stages, _memory) = stages(program?, Effort { allowance: MOST_OPS, most_fused: None }, budget).ok()?;
+        // The interpreter is made for the states that can be reached. With the start, their twins are among them.
+        let start = |var: Var| stages.start[var as usize];
+        let keeps_start = |map: &[usize]| stages.live_vars().all(|var| start(var) == start(check::image(map, var)));
+        Symmetry::among(&stages, &keeps_start, allowance)
+    }
+
+    fn among(model: &Model, is_wanted: &dyn Fn(&[usize]) -> bool, allowance: &Allowance) -> Option<Symmetry> {
         let is_small = model.vocabulary.layout.cells() <= MOST_CELLS;
         let rules = Rules::new(model, model.flat().filter(|ops| is_small && ops.len() <= MOST_OPS)?);
-        let holds = |map: &[usize]| rules.are_kept_by(map, allowance);
+        let holds = |map: &[usize]| is_wanted(map) && rules.are_kept_by(map, allowance);
         let [rows, columns] = [Axis::Row, Axis::Column].map(|axis| Symmetry::of_lines(model, axis, &holds));
         [rows, columns, Symmetry::of_turns(model, &holds)].into_iter().flatten().max_by_key(Symmetry::order)
     }
@@ -212,6 +231,10 @@ impl Symmetry {
     /// Whether the states near the start have twins enough to repay the time that finding them takes.
     pub fn pays(&self, level: &Quotient, budget: &Budget) -> bool {
         const SAMPLE: usize = 2048;
+        // A program's symmetry keeps the start, so all twins are reached. But its states are slow to unpack.
+        if !level.model.is_flat() {
+            return Packed::new(self, level.machine()).is_some();
+        }
         if matches!(self.form, Form::Sorted(_)) && self.order() >= 6 {
             return true;
         }
@@ -236,7 +259,7 @@ impl Symmetry {
 
     /// Replaces a state by the one that stands for it and all its twins, and lists in `scratch` what that changed.
     fn canonicalize(&self, values: &mut [u64], scratch: &mut Scratch) {
-        let Scratch { old, order, changed } = scratch;
+        let Scratch { old, order, changed, .. } = scratch;
         changed.clear();
         let mut set = |values: &mut [u64], var: Var, value: u8| {
             if std::mem::replace(&mut values[var as usize], value.into()) != u64::from(value) {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::packed::PackedLines;
-use super::{Scratch, Symmetry};
+use super::lines::PackedLines;
+use super::turns::PackedTurns;
+use super::{Form, Scratch, Symmetry};
 use crate::engine::machine::{Change, Machine};
 use crate::engine::model::{Model, Var};
 use crate::engine::reduce::{Reduction, Route};
@@ -13,10 +14,33 @@ use crate::host::{Budget, Stop};
 use crate::search::{Coding, Expander, Ranking, Space, Successors};
 
 pub struct Quotient<'a> {
-    model: &'a Model,
+    pub(super) model: &'a Model,
     machine: Arc<dyn Machine + 'a>,
     symmetry: Option<Symmetry>,
-    packed: Option<PackedLines>,
+    packed: Option<Packed>,
+}
+
+/// Finds the state that stands for another without unpacking it.
+pub enum Packed {
+    Lines(PackedLines),
+    Turns(PackedTurns),
+}
+
+impl Packed {
+    pub fn new(symmetry: &Symmetry, machine: &dyn Machine) -> Option<Packed> {
+        match &symmetry.form {
+            Form::Sorted(sets) => PackedLines::new(sets, machine).map(Packed::Lines),
+            Form::Least { vars, turns } => PackedTurns::new(vars, turns, machine).map(Packed::Turns),
+        }
+    }
+
+    #[inline]
+    fn canonicalize(&self, state: &mut [u64], scratch: &mut Scratch) {
+        match self {
+            Packed::Lines(lines) => lines.sort(state, &mut scratch.numbers),
+            Packed::Turns(turns) => turns.least(state, &mut scratch.keys),
+        }
+    }
 }
 
 /// Replaces each successor by the state that stands for it.
@@ -24,8 +48,7 @@ struct Canonical<'a> {
     inner: Box<dyn Expander + 'a>,
     machine: &'a dyn Machine,
     symmetry: &'a Symmetry,
-    packed: Option<&'a PackedLines>,
-    numbers: Vec<u128>,
+    packed: Option<&'a Packed>,
     values: Vec<u64>,
     scratch: Scratch,
 }
@@ -37,7 +60,7 @@ impl<'a> Quotient<'a> {
 
     /// The same machine with another symmetry.
     pub fn under(&self, symmetry: Option<Symmetry>) -> Quotient<'a> {
-        let packed = symmetry.as_ref().and_then(|symmetry| PackedLines::new(symmetry, self.machine()));
+        let packed = symmetry.as_ref().and_then(|symmetry| Packed::new(symmetry, self.machine()));
         Quotient { model: self.model, machine: Arc::clone(&self.machine), symmetry, packed }
     }
 
@@ -59,7 +82,7 @@ impl<'a> Quotient<'a> {
         let Some(symmetry) = &self.symmetry else { return self.machine.pack(values) };
         if let Some(packed) = &self.packed {
             let mut state = self.machine.pack(values);
-            packed.sort(&mut state, &mut Vec::new());
+            packed.canonicalize(&mut state, &mut Scratch::default());
             return state;
         }
         let mut values = values.to_vec();
@@ -76,8 +99,8 @@ impl Space for Quotient<'_> {
     fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a> {
         let (inner, machine) = (self.machine.expander(budget), self.machine());
         let Some(symmetry) = &self.symmetry else { return inner };
-        let (packed, values, (numbers, scratch)) = (self.packed.as_ref(), self.model.start.clone(), Default::default());
-        Box::new(Canonical { inner, machine, symmetry, packed, numbers, values, scratch })
+        let (packed, values, scratch) = (self.packed.as_ref(), self.model.start.clone(), Scratch::default());
+        Box::new(Canonical { inner, machine, symmetry, packed, values, scratch })
     }
 
     fn work(&self, successors: u64) -> u64 {
@@ -100,7 +123,7 @@ impl Expander for Canonical<'_> {
         self.inner.expand(states, into)?;
         for state in into.states[first..].chunks_exact_mut(self.machine.words()) {
             if let Some(packed) = self.packed {
-                packed.sort(state, &mut self.numbers);
+                packed.canonicalize(state, &mut self.scratch);
                 continue;
             }
             self.machine.read(state, &mut self.values);

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Form, Lines, Symmetry};
+use super::Lines;
 use crate::engine::machine::{Field, Machine};
 
 pub struct PackedLines {
@@ -21,8 +21,7 @@ struct Run {
 
 impl PackedLines {
     /// `None` unless like lines are packed alike, each in a number.
-    pub fn new(symmetry: &Symmetry, machine: &dyn Machine) -> Option<PackedLines> {
-        let Form::Sorted(sets) = &symmetry.form else { return None };
+    pub(super) fn new(sets: &[Lines], machine: &dyn Machine) -> Option<PackedLines> {
         let set = |Lines { vars, length }: &Lines| {
             let fields: Vec<Field> = vars.iter().map(|&var| machine.field(var)).collect::<Option<_>>()?;
             let are_alike =
