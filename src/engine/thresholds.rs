@@ -46,8 +46,10 @@ pub mod schedule {
     pub const TURN_PART: u64 = 8;
     /// A bound is far behind another if it is below so many fifths of it.
     pub const FIFTHS_BEHIND: u64 = 4;
-    /// Estimates from a relaxation are seldom strong, so while A* is behind with them it gets this part of its share.
-    pub const RELAXED_PART: u64 = 4;
+    /// While the level's bound is so many times a rival's, only its own work counts towards an upgrade.
+    pub const HOPELESS_TIMES: u64 = 3;
+    /// Where the first solution is likely to be optimal, upgrades wait so many times longer.
+    pub const PATIENCE_AMONG_BOTH: u64 = 4;
     /// Where any solution will do, what seeks one waits so many times less.
     pub const HASTE: u64 = 128;
     /// The analyses that start or upgrade a strategy may take as much work as all the searches have had; or so many times
@@ -69,9 +71,6 @@ pub mod schedule {
 pub mod layers {
     /// After so much work it begins again on the level without its symmetries, if it has any.
     pub const REDUCING_WAIT: u64 = 1 << 16;
-    /// It does not while the bound is so many times its own, unless it has had so much work all the same.
-    pub const HOPELESS_TIMES: u64 = 3;
-    pub const HOPELESS_WAIT: u64 = 1 << 17;
 
     /// What a layer takes however small it is.
     pub const LAYER_WORK: u64 = 1 << 12;

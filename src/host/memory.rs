@@ -36,6 +36,8 @@ pub fn make_room<T>(list: &mut Vec<T>, more: usize) {
     }
 }
 
+#[cfg(feature = "cli")]
+pub use system::grow_heaps_in_strides;
 pub(super) use system::{address_space, share_one_heap, stop_hoarding};
 
 #[cfg(all(feature = "system", target_os = "linux"))]
@@ -61,6 +63,19 @@ mod system {
         }
     }
 
+    /// Left alone, glibc asks the system for each page of a thread's heap, which takes a tenth of an easy level's time.
+    pub fn grow_heaps_in_strides() {
+        // SAFETY: it takes only integers and the allocator's own locks.
+        #[cfg(target_env = "gnu")]
+        unsafe {
+            const STRIDE: libc::c_int = 4 << 20;
+            // Setting any of these would fix the others at 128 KiB.
+            for option in [libc::M_TOP_PAD, libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD] {
+                libc::mallopt(option, STRIDE);
+            }
+        }
+    }
+
     /// From now on, a large block goes back to the system when it is freed, and grows without being copied.
     ///
     /// Left alone, glibc keeps freed blocks of up to 32 MiB, and growing tables then hold up to 45% more than they use.
@@ -74,6 +89,7 @@ mod system {
             ONCE.call_once(|| unsafe {
                 libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE_BYTES);
                 libc::mallopt(libc::M_TRIM_THRESHOLD, LARGE_BYTES);
+                libc::mallopt(libc::M_TOP_PAD, LARGE_BYTES);
                 libc::malloc_trim(0);
             });
         }
@@ -87,6 +103,8 @@ mod system {
     }
 
     pub fn share_one_heap() {}
+
+    pub fn grow_heaps_in_strides() {}
 
     pub fn stop_hoarding() {}
 }

@@ -19,6 +19,8 @@ mod work_folder;
 pub use budget::{Budget, Limits, Progress, Reservation, Resources, Tally};
 pub use clock::Instant;
 pub use files::{Disk, Files};
+#[cfg(feature = "cli")]
+pub use memory::grow_heaps_in_strides;
 pub use memory::make_room;
 pub use site::{Fingerprint, Peers, Site, fingerprint};
 #[cfg(feature = "cli")]

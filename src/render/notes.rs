@@ -29,6 +29,9 @@ fn line(note: &Note, game: Game) -> Option<String> {
             "dead cells: {} dropped for putting a piece where it can never reach the goal",
             plural(dropped_ops, "ground move")
         ),
+        Note::Merged { labels, kept } => {
+            format!("symmetry: {} are taken as {kept}, since no rule tells them apart", plural(labels, "label"))
+        }
         Note::Gates(count) => {
             format!(
                 "gates: {} can stay out of the state, since what can be opened once always can",
@@ -42,6 +45,11 @@ fn line(note: &Note, game: Game) -> Option<String> {
         Note::LeastLength(moves) => {
             format!("by the counts of pieces, no solution has fewer than {}", plural(moves, "move"))
         }
+        Note::Narrowed { moves, ops } => format!(
+            "by the counts of pieces, a solution of fewer than {} can make only {}, so the search goes on with those",
+            plural(moves, "move"),
+            plural(ops, "ground move")
+        ),
         Note::BothEnds { goals } => {
             format!("search from both ends: yes, the far one being {}", plural(goals, "goal state"))
         }
@@ -133,6 +141,7 @@ fn reason(obstacle: &Obstacle) -> Option<&'static str> {
         Obstacle::TooManyGoals => "the goal states are too many to list",
         Obstacle::Irreversible => "a move cannot be run backward",
         Obstacle::NoEstimate => "nothing in the rules tells how far a state is from the goal",
+        Obstacle::WeakEstimate => "its estimates are a small part of the way",
         Obstacle::NotLinear => "the moves do not just add fixed amounts to cells that the goal fixes",
         Obstacle::Unfit(Unfit::Reversible) => "too many cells can come back to what they held before",
         Obstacle::Unfit(Unfit::TooLarge) => "the rules would take too many clauses",
@@ -191,6 +200,9 @@ fn estimate(kind: Estimate) -> String {
             "estimate: the pushes that take each piece to a goal cell of its own, with counters, floors, `if` and `never` forgotten{}",
             kept(rations)
         ),
+        Estimate::Rounds => {
+            "estimate: the moves that it takes if all kinds are made at once, and nothing that a cell has held is lost".to_owned()
+        }
         Estimate::Mutexes => "dead states: dropping those with two things that no solution has at once".to_owned(),
         Estimate::Projections => {
             "pattern databases: each keeps a few cells, counters or pieces and forgets the rest; they share out the moves' costs".to_owned()

@@ -32,6 +32,13 @@ struct Pass {
     is_whole: bool,
 }
 
+/// What a path must be cheaper than, with estimates that are never too high, to tell early on that it will not be.
+#[derive(Clone, Copy)]
+pub struct Ceiling<'h> {
+    pub price: Price,
+    pub estimates: &'h dyn Heuristic,
+}
+
 /// A successor that may get a place in the next layer. The least is the best.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
@@ -62,7 +69,7 @@ impl<'a> Beam<'a> {
         &mut self,
         space: &dyn Space,
         guide: &dyn Heuristic,
-        ceiling: Option<Price>,
+        ceiling: Option<Ceiling>,
         successors: u64,
     ) -> Result<Finding, Stop> {
         let pause = self.generated.saturating_add(successors.max(1));
@@ -95,12 +102,12 @@ impl<'a> Beam<'a> {
         pass: &mut Pass,
         space: &dyn Space,
         guide: &dyn Heuristic,
-        ceiling: Option<Price>,
+        ceiling: Option<Ceiling>,
     ) -> Result<Option<Finding>, Stop> {
         const BATCH: usize = 64;
         let (words, mut expander) = (space.words(), space.expander(self.budget));
         let (mut next, mut estimates, mut goals) = (Successors::priced(), Vec::new(), Vec::new());
-        let (mut states, mut candidates) = (Vec::new(), Vec::new());
+        let (mut states, mut candidates, mut least_left) = (Vec::new(), Vec::new(), Vec::new());
         let mut memory = self.budget.resources.reservation();
         for first in (pass.layer..pass.store.len()).step_by(BATCH) {
             next.clear();
@@ -112,10 +119,13 @@ impl<'a> Beam<'a> {
             goals.clear();
             expander.goals(&next.states, words, &mut goals)?;
             guide.estimate(&next.states, words, &mut estimates);
+            if let Some(ceiling) = ceiling {
+                ceiling.estimates.estimate(&next.states, words, &mut least_left);
+            }
             for (nth, (state, step)) in next.with_prices(words).enumerate() {
                 let parent = first + next.sources[nth] as usize;
                 let price = pass.links[parent].1 + step;
-                if ceiling.is_some_and(|ceiling| price >= ceiling) {
+                if ceiling.is_some_and(|ceiling| least_left[nth].is_none_or(|left| price + left >= ceiling.price)) {
                     continue;
                 }
                 if goals.contains(&nth) {

@@ -30,7 +30,7 @@ use std::ops::Add;
 use crate::host::{Budget, Reservation, Stop};
 
 pub use allowance::Allowance;
-pub use beam::Beam;
+pub use beam::{Beam, Ceiling};
 pub use best_first::AStar;
 pub use breadth_first::BreadthFirst;
 pub use census::{Census, census};

@@ -77,6 +77,9 @@ impl<'a> Evaluator<'a> {
         for feature in self.changed.drain(..) {
             let new = self.digits[feature as usize];
             let old = std::mem::replace(&mut self.indexed[feature as usize], new);
+            if old == new {
+                continue;
+            }
             for (partition, indices) in self.partitions.iter().zip(&mut self.indices) {
                 partition.shift(indices, feature, u32::from(new).wrapping_sub(old.into()));
             }

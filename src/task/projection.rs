@@ -118,9 +118,11 @@ impl<'a> Projection<'a> {
         let first = self.excluded.len();
         self.excluded.resize(first + self.buckets.len().div_ceil(64), 0);
         for (words, buckets) in self.offsets.windows(2).zip(self.first_buckets.windows(2)) {
-            let own = bits::members(&by_feature[words[0]..words[1]]).map(|digit| buckets[0] as u32 + digit);
-            own.take_while(|&bucket| bucket < buckets[1] as u32)
-                .for_each(|own| bits::insert(&mut self.excluded[first..], own));
+            for (word, bucket) in by_feature[words[0]..words[1]].iter().zip((buckets[0]..buckets[1]).step_by(64)) {
+                let own = u128::from(word & u64::MAX >> 64_usize.saturating_sub(buckets[1] - bucket)) << (bucket % 64);
+                let halves = self.excluded[first + bucket / 64..].iter_mut().zip([own as u64, (own >> 64) as u64]);
+                halves.for_each(|(word, half)| *word |= half);
+            }
         }
     }
 

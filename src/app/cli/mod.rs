@@ -111,6 +111,7 @@ type Outcome<T = Status> = Result<T, Failure>;
 
 /// Runs a command line, which begins with the name of the program, and gives its exit status.
 pub fn run(arguments: Vec<OsString>) -> u8 {
+    crate::host::grow_heaps_in_strides();
     let status = crate::host::threads::with_deep_stack(|| {
         let mut console = Console::new();
         let outcome = Arguments::parse_from(with_default_command(arguments)).command.run(&mut console);

@@ -57,7 +57,9 @@ impl Goal {
         let arcs = Some(Lists::new(vars.len(), arcs)).filter(|_| !ties.is_empty())?;
         let domains = vars.iter().map(|&var| self.allowed[var as usize]).collect();
         let on_board = vars.partition_point(|&var| !vocabulary.is_counter(var));
-        let (all, bounds, supports) = ((0..vars.len()).collect(), self.reachable_bounds(counts), ties.into_values());
+        let (all, mut bounds, supports) =
+            ((0..vars.len()).collect(), self.reachable_bounds(counts), ties.into_values());
+        bounds.truncate(vocabulary.contents.len() + vocabulary.floors.len());
         let (supports, found) = (supports.collect(), Vec::new());
         let mut search = Search { model, vars, arcs, supports, bounds, on_board, found, steps_left: MOST_STEPS };
         search.branch(domains, all).map(|()| search.found)
@@ -134,7 +136,7 @@ impl Search<'_> {
                 values.iter().for_each(|value| possible[usize::from(value)] += 1);
             }
             let those = |test: &dyn Fn(usize) -> bool| -> Values {
-                Values::ALL.iter().filter(|&value| test(value.into())).collect()
+                (0..self.bounds.len()).filter(|&value| test(value)).map(|value| value as Value).collect()
             };
             let is_off = |value: usize| pinned[value] > self.bounds[value].1 || possible[value] < self.bounds[value].0;
             if !those(&is_off).is_empty() || domains.iter().any(|values| values.is_empty()) {

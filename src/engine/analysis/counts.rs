@@ -51,6 +51,11 @@ fn changes(model: &Model, op: &Op) -> (SmallVec<[(Value, i64); 4]>, Unknown) {
     (net, unknown)
 }
 
+/// No use of an op adds less to the count of a value, of which it removes no unknown number.
+pub(super) fn least_change(model: &Model, op: &Op, value: Value) -> i64 {
+    changes(model, op).0.iter().find(|change| change.0 == value).map_or(0, |change| change.1)
+}
+
 /// A quick test for the commonest case: a few fixed values change places.
 fn plainly_conserves(model: &Model, op: &Op) -> bool {
     // Four bits count each of the first 32 values.

@@ -69,7 +69,7 @@ impl Distances {
                 .iter()
                 .map(|&(op, (from, to))| (to, from, Price::of_move(ops.nth(op).op.cost.fixed().unwrap_or(0))));
             let ends = (0..cells).filter(|&cell| goal.allowed[cell].has(value));
-            tables[usize::from(value)] = Network::new(cells, backward).prices_from(ends);
+            tables[usize::from(value)] = Network::new(cells, backward).lengths_from(ends);
         }
         tables.iter().any(|table| !table.is_empty()).then_some(Distances { tables })
     }

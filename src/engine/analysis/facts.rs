@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::{Counts, Distances, Goal, Moves, Neighbours, Projection, Rations};
-use crate::engine::model::{Model, Op, Source, Value, Values};
+use super::{Counts, Distances, Goal, Moves, Neighbours, Projection};
+use crate::engine::model::Model;
 
 /// What is known of a model.
 pub struct Facts {
@@ -49,44 +49,4 @@ impl Facts {
         let list = || self.goal.constrained_states(model, &self.counts, None);
         self.goal_states.as_deref().or_else(|| self.constrained_goals.get_or_init(list).as_deref())
     }
-
-    /// Whether, rations aside, nine moves in ten may use up something of which the goal wants less, as on thin ice.
-    /// Solutions then differ little in length.
-    pub fn is_nearly_countdown(&self, model: &Model) -> bool {
-        let is_surplus = |&value: &Value| self.goal.bounds(value).1 < self.counts.of(value);
-        let surplus: Values = (self.counts.may_fall & !self.counts.may_rise).iter().filter(is_surplus).collect();
-        let spends = |op: &&Op| {
-            let replaced = op.writes.iter().filter(|write| matches!(write.1, Source::Const(_)));
-            let mut on_board = replaced.filter(|write| !model.vocabulary.is_counter(write.0));
-            on_board.any(|write| !(op.allowed(write.0, &model.domains) & surplus).is_empty())
-        };
-        let is_mostly_spending = |ops: &[Op]| {
-            let rations = Rations::of(model, ops);
-            let usual = ops.iter().enumerate().filter(|own| !rations.is_spent_by(own.0)).map(|own| own.1);
-            usual.clone().filter(spends).count() * 10 > usual.count() * 9
-        };
-        !surplus.is_empty() && model.flat().is_some_and(is_mostly_spending)
-    }
-
-    /// What follows from a count that the goal has bounds for, and that every move changes by the same amount. Or else
-    /// from the most that one move lowers it.
-    pub fn countdown(&self) -> Option<Countdown> {
-        let of = |&(value, change): &(Value, i64)| {
-            let ((least, most), now, step) = (self.goal.bounds(value), self.counts.of(value), change.unsigned_abs());
-            let [nearest, furthest] = match change > 0 {
-                true => [least, most].map(|count| count.saturating_sub(now) as u64),
-                false => [most, least].map(|count| now.saturating_sub(count) as u64),
-            };
-            Countdown { moves: nearest.div_ceil(step), is_exact: nearest.div_ceil(step) == furthest / step }
-        };
-        let at_least = self.counts.fastest_falls.iter().map(|fall| Countdown { is_exact: false, ..of(fall) });
-        self.counts.steady.iter().map(of).chain(at_least).max_by_key(|own| (own.moves, own.is_exact))
-    }
-}
-
-pub struct Countdown {
-    /// No solution has fewer.
-    pub moves: u64,
-    /// Nor more.
-    pub is_exact: bool,
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::engine::model::{Halt, Model, Op, Source, Value, Var};
+use crate::engine::model::{Halt, Model, Op, Source, Value, Var, Vars};
 use crate::search::Allowance;
 
 /// The variables that decide what an op does, in all their combinations. Those that it merely tests are not among them.
@@ -10,7 +10,7 @@ pub struct Instances<'a> {
     model: &'a Model,
     op: &'a Op,
     /// First those that it writes, in the order of its writes.
-    pub vars: SmallVec<[Var; 8]>,
+    pub vars: Vars,
 }
 
 impl<'a> Instances<'a> {
@@ -32,7 +32,7 @@ impl<'a> Instances<'a> {
         Instances::of_each(model, model.flat()?, most)
     }
 
-    fn of_each(model: &'a Model, ops: impl IntoIterator<Item = &'a Op>, most: usize) -> Option<Vec<Instances<'a>>> {
+    pub fn of_each(model: &'a Model, ops: impl IntoIterator<Item = &'a Op>, most: usize) -> Option<Vec<Instances<'a>>> {
         let mut left = most;
         let counted = |op| {
             let instances = Instances::of(model, op)?;
@@ -42,16 +42,18 @@ impl<'a> Instances<'a> {
         ops.into_iter().map(counted).collect()
     }
 
-    /// Those of some ops, once visiting them all is paid for.
-    pub fn paid_for(
-        model: &'a Model,
-        ops: impl IntoIterator<Item = &'a Op>,
-        most: usize,
-        allowance: &Allowance,
-    ) -> Option<Vec<Instances<'a>>> {
-        let all = Instances::of_each(model, ops, most)?;
-        allowance.spend(all.iter().map(|one| (one.combinations() * one.vars.len().div_ceil(4)) as u64).sum())?;
-        Some(all)
+    /// For visiting them all.
+    pub fn pay(&self, allowance: &Allowance) -> Option<()> {
+        allowance.spend((self.combinations() * self.vars.len().div_ceil(4)) as u64)
+    }
+
+    /// Adds to a list those of the op's variables that it lacks.
+    pub fn mention(&self, vars: &mut Vars) {
+        for var in self.vars.iter().copied().chain(self.op.tests.iter().map(|test| test.0)) {
+            if !vars.contains(&var) {
+                vars.push(var);
+            }
+        }
     }
 
     pub fn op(&self) -> &'a Op {

@@ -4,11 +4,11 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::Instances;
-use crate::engine::model::{Model, Op, Source, Term, Value, Values, Var};
+use super::{Instances, Scenes, without_counters};
+use crate::engine::model::{Model, Op, Source, Term, Value, Values, Var, Vars};
 use crate::search::Allowance;
 
-const MOST_INSTANCES: usize = 1 << 21;
+const MOST_INSTANCES: usize = 1 << 23;
 const MOST_CELLS: usize = 1024;
 
 /// Left, right, above and below. A side and its opposite differ in their last bit.
@@ -47,8 +47,13 @@ impl Neighbours {
         }
         // A value that replaces another beside a cell that the move knows nothing of gets all of its neighbours.
         let mut heirs = HashSet::default();
-        for instances in Instances::paid_for(model, model.flat()?, MOST_INSTANCES, allowance)? {
-            allowance.spend(instances.combinations() as u64 / 4)?;
+        let ops = without_counters(model, model.flat()?);
+        let mut scenes = Scenes::new(model);
+        for instances in Instances::of_each(model, &*ops, MOST_INSTANCES)? {
+            if !known.is_new(&[&instances], &mut scenes, allowance)? {
+                continue;
+            }
+            instances.pay(allowance)?;
             let (op, vars) = (instances.op(), &instances.vars);
             let is_harmless = instances.each(|before, after| {
                 for (nth, &new) in after.iter().enumerate() {
@@ -83,6 +88,22 @@ impl Neighbours {
     fn around(&self, var: Var) -> impl Iterator<Item = (usize, Var)> + Clone + use<> {
         let beside = self.beside.get(var as usize).copied().unwrap_or_default();
         beside.into_iter().enumerate().filter_map(|(side, other)| Some((side, other?)))
+    }
+
+    /// Whether some ops differ from all that were met, in what they do or in how their cells and those beside the first
+    /// one's writes lie to each other.
+    fn is_new<'a>(&self, all: &[&Instances<'a>], scenes: &mut Scenes<'a>, allowance: &Allowance) -> Option<bool> {
+        allowance.spend(4 + 2 * all.len() as u64)?;
+        let mut vars = Vars::new();
+        all.iter().for_each(|one| one.mention(&mut vars));
+        for (_, other) in all[0].op().writes.iter().flat_map(|write| self.around(write.0)) {
+            if !vars.contains(&other) {
+                vars.push(other);
+            }
+        }
+        let sides = vars.iter().flat_map(|&var| self.beside.get(var as usize).copied().unwrap_or_default());
+        let places = sides.map(|other| vars.iter().position(|&own| Some(own) == other).unwrap_or(usize::MAX));
+        Some(scenes.is_new(&all.iter().map(|one| one.op()).collect_vec(), vars.clone(), places))
     }
 
     fn of(&self, side: usize, value: Value) -> Values {
@@ -163,15 +184,17 @@ impl Neighbours {
         if model.never.may_fault() || model.never.holds(&|var| model.start[var as usize]) != Ok(false) {
             return false;
         }
-        let Some(moves) = model.flat().and_then(|ops| Instances::paid_for(model, ops, MOST_INSTANCES, allowance))
-        else {
-            return false;
-        };
+        let Some(moves) = Instances::of_moves(model, MOST_INSTANCES) else { return false };
         let cells = |op: &Op| op.writes.iter().map(|write| write.0).sorted().collect_vec();
         let mut by_cells: HashMap<Vec<Var>, Vec<&Instances>> = HashMap::default();
         moves.iter().for_each(|one| by_cells.entry(cells(one.op())).or_default().push(one));
-        let is_reversible = |one: &Instances| {
-            let (mut is_undone, inverses) = (true, &by_cells[&cells(one.op())]);
+        let mut scenes = Scenes::new(model);
+        let is_reversible = |one| {
+            let (mut is_undone, inverses) = (true, &by_cells[&cells(Instances::op(one))]);
+            if !self.is_new(&[&[one], &inverses[..]].concat(), &mut scenes, allowance)? {
+                return Some(true);
+            }
+            one.pay(allowance)?;
             // What was merely read on the way there says too little to matter, so each change is tried once.
             let mut tried = HashSet::default();
             let is_harmless = one.each(|before, after| {
@@ -182,9 +205,9 @@ impl Neighbours {
                         });
                 }
             });
-            is_harmless && is_undone
+            Some(is_harmless && is_undone)
         };
-        moves.iter().all(is_reversible)
+        moves.iter().map(is_reversible).all(|own| own == Some(true))
     }
 
     /// Whether the cells that an op writes can have these values, going by what can be beside them.

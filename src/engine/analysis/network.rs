@@ -1,31 +1,40 @@
-//! Shortest ways in a small graph.
+//! Shortest ways in a graph that is listed, by Dijkstra's search.
 
-use petgraph::algo::dijkstra;
-use petgraph::graph::{DiGraph, NodeIndex};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Add;
 
-use crate::search::Price;
+use crate::engine::model::Lists;
 
-pub struct Network(DiGraph<(), Price>);
+pub struct Network<L> {
+    nodes: usize,
+    edges: Lists<(u32, L)>,
+}
 
-impl Network {
-    /// Each edge is from, to and price.
-    pub fn new(nodes: usize, edges: impl Iterator<Item = (u32, u32, Price)>) -> Network {
-        let mut graph = DiGraph::with_capacity(nodes + 1, edges.size_hint().0);
-        (0..nodes).for_each(|_| _ = graph.add_node(()));
-        graph.extend_with_edges(edges);
-        Network(graph)
+impl<L: Copy + Default + Ord + Add<Output = L>> Network<L> {
+    /// Each edge is from, to and length.
+    pub fn new(nodes: usize, edges: impl Iterator<Item = (u32, u32, L)>) -> Network<L> {
+        Network { nodes, edges: Lists::new(nodes, edges.map(|(from, to, length)| (from as usize, (to, length)))) }
     }
 
-    /// For each node, the price from the nearest of some sources.
-    pub fn prices_from(&mut self, sources: impl Iterator<Item = usize>) -> Vec<Option<Price>> {
-        let (mut prices, origin) = (vec![None; self.0.node_count()], self.0.add_node(()));
-        sources.for_each(|source| _ = self.0.add_edge(origin, NodeIndex::new(source), Price::ZERO));
-        for (node, price) in dijkstra(&self.0, origin, None, |edge| *edge.weight()) {
-            if node != origin {
-                prices[node.index()] = Some(price);
+    /// For each node, the length from the nearest of some sources.
+    pub fn lengths_from(&self, sources: impl IntoIterator<Item = usize>) -> Vec<Option<L>> {
+        let (mut lengths, mut open) = (vec![None; self.nodes], BinaryHeap::new());
+        for source in sources {
+            lengths[source] = Some(L::default());
+            open.push(Reverse((L::default(), source as u32)));
+        }
+        while let Some(Reverse((length, node))) = open.pop() {
+            if lengths[node as usize] != Some(length) {
+                continue;
+            }
+            for &(next, step) in self.edges.of(node as usize) {
+                if lengths[next as usize].is_none_or(|known| length + step < known) {
+                    lengths[next as usize] = Some(length + step);
+                    open.push(Reverse((length + step, next)));
+                }
             }
         }
-        self.0.remove_node(origin);
-        prices
+        lengths
     }
 }

@@ -2,7 +2,10 @@
 //! them the later steps of a move that change nothing else. Every move has its image,
 //! so what holds of the projection's distances is a lower bound for the level's.
 
+use std::borrow::Cow;
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::{Facts, Rations};
 use crate::engine::model::{Cost, Model, Op, Ops, Source, Term, Values, Var, Vars};
@@ -101,6 +104,24 @@ fn image(op: &Op, is_kept: &dyn Fn(Var) -> bool) -> Option<Op> {
     is_known.then_some(image)
 }
 
+/// Ops that can do to the board whatever some others can, at no greater cost, and neither test nor set a counter.
+pub fn without_counters<'o>(model: &Model, ops: &'o [Op]) -> Cow<'o, [Op]> {
+    if model.vocabulary.counters.is_empty() {
+        return ops.into();
+    }
+    let is_kept = |var: Var| !model.vocabulary.is_counter(var);
+    let image = |op: &Op| {
+        let mut image = Op { cost: Cost::Fixed(op.cost.fixed().unwrap_or(0)), ..op.clone() };
+        image.tests.retain(|test| is_kept(test.0));
+        image.writes.retain(|write| is_kept(write.0));
+        if let Some(guard) = image.guard.take_if(|guard| !reads_only(guard, &is_kept)) {
+            image.add_guard(weakened(&guard, &is_kept));
+        }
+        image
+    };
+    ops.iter().map(image).dedup().collect()
+}
+
 /// A condition on the kept variables that holds wherever the given one does.
 fn weakened(term: &Term, is_kept: &dyn Fn(Var) -> bool) -> Term {
     match term {
@@ -114,7 +135,7 @@ fn weakened(term: &Term, is_kept: &dyn Fn(Var) -> bool) -> Term {
 
 impl Model {
     /// The same level with other moves, each a single op.
-    pub(super) fn with_moves(&self, moves: Ops) -> Model {
+    pub fn with_moves(&self, moves: Ops) -> Model {
         Model {
             vocabulary: self.vocabulary.clone(),
             start: self.start.clone(),

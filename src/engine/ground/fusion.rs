@@ -307,7 +307,9 @@ impl<'a> Fusion<'a> {
     /// The values that a forced op changes; none if it does not apply.
     fn changes(&self, case: &Op, op: &Op) -> Result<SmallVec<[(Var, Value); 4]>, Doubt> {
         let mut changes = SmallVec::new();
-        if !self.may_pass(case, op) {
+        let is_there =
+            |(var, source): &(Var, Source)| matches!(source, Source::Const(_)) && self.source(case, *var) == *source;
+        if !self.may_pass(case, op) || op.writes.iter().all(is_there) && !op.terms().any(Term::may_fault) {
             return Ok(changes);
         }
         for &(var, values) in &op.tests {

@@ -3,6 +3,7 @@
 mod bodies;
 mod effects;
 mod fusion;
+mod kinds;
 mod leaps;
 mod patterns;
 mod plan;
@@ -22,6 +23,7 @@ use crate::engine::core::{Class, Mapping, Pattern, Program, Query, Register, Sur
 use crate::engine::model::*;
 use crate::host::{Budget, Reservation, Stop};
 use crate::text::limits;
+pub use kinds::{MOST_KINDS, kinds};
 use patterns::Laid;
 pub use relaxation::relax;
 pub use stages::stages;
@@ -209,6 +211,7 @@ impl<'a> Grounder<'a> {
         let mut plan = self.plan()?;
         plan.prune(&mut self.model);
         self.add_conditions()?;
+        plan.split_forced_guards(&self.model);
         plan.split_terms(&self.model);
         self.memory.cover(plan.len() * BYTES_PER_OP)?;
         if plan.is_flat() {

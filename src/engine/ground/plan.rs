@@ -89,6 +89,29 @@ impl Plan {
         }
     }
 
+    /// Gives a forced op an op for each way to meet its guard, so that a move wakes only those near what it changes.
+    pub fn split_forced_guards(&mut self, model: &Model) {
+        for table in self.forced_tables() {
+            for Step { op, next } in std::mem::take(&mut self.tables[table]) {
+                // Where several ways are met it applies as often, which only a computed number would show.
+                let is_idempotent = !op.writes.iter().any(|write| matches!(write.1, Source::Computed(_)));
+                let ways = op.guard.as_ref().filter(|own| is_idempotent && !own.may_fault()).map(|own| own.disjuncts());
+                let Some(ways) = ways.filter(|ways| ways.len() > 1) else {
+                    self.tables[table].push(Step { op, next });
+                    continue;
+                };
+                for way in ways {
+                    let (tests, writes) = (op.tests.clone(), op.writes.clone());
+                    let mut op = Op { tests, writes, ..Op::default() };
+                    op.add_guard(way.clone());
+                    if op.simplify(&model.domains, &model.vocabulary).is_some() {
+                        self.tables[table].push(Step { op, next });
+                    }
+                }
+            }
+        }
+    }
+
     /// At any depth.
     pub fn forced_tables(&self) -> Vec<TableId> {
         let outer =

@@ -1,12 +1,12 @@
 //! A model of a level whose moves are programs: ops that can do whatever its steps can, in any order.
 //!
-//! It forgets which step follows which, what one step binds for the next, that a forced step is forced, and every
-//! condition that scans the board or may raise an error.
+//! It forgets which step follows which, what one step binds for the next, that a forced step is forced, the
+//! conditions of slides, and every condition that scans the board or may raise an error.
 
 use itertools::Itertools;
 
 use super::{Effort, Grounder, Refusal, slides, values_of};
-use crate::engine::core::{self, Class, Effect, Expr, Program, Register, Rewrite, Stmt, Survey};
+use crate::engine::core::{self, Action, Class, Effect, Expr, Program, Query, Register, Rewrite, Slide, Stmt, Survey};
 use crate::engine::model::*;
 use crate::host::{Budget, Reservation};
 use crate::puzzle::Reach;
@@ -14,6 +14,8 @@ use crate::puzzle::board::Direction;
 
 /// The ops that one match may become, where what it writes is forgotten.
 const MOST_OUTCOMES: usize = 1 << 10;
+/// On a board with more pairs of cells in line, a long slide is taken as single steps.
+const MOST_ENDS: usize = 1 << 14;
 
 pub fn relax(program: &Program, effort: Effort, budget: &Budget) -> Result<(Model, Reservation), Refusal> {
     let survey = Survey::of(program);
@@ -29,30 +31,15 @@ pub fn relax(program: &Program, effort: Effort, budget: &Budget) -> Result<(Mode
             moves[begun..].iter_mut().for_each(|op| op.origin = action.origin);
             continue;
         }
-        let first = action
-            .steps
-            .first()
-            .map(|stmt| if let Stmt::Fork(ways) = stmt { &ways[..] } else { std::slice::from_ref(stmt) });
-        let first = first.filter(|ways| ways.iter().all(|way| has_own_ops(way, program)));
-        let begun = moves.len();
-        match first {
-            Some(ways) => ways.iter().try_for_each(|way| grounder.relax(way, &mut moves))?,
-            None => moves.push(Op::default()),
-        }
+        let ((first, later), begun) = (split_first_step(action, program), moves.len());
+        grounder.relax_first(first, &mut moves)?;
         let least = program.bounds(&action.cost).map_or(0, |(least, _)| least.max(0) as u64);
         moves[begun..].iter_mut().for_each(|op| (op.cost, op.origin) = (Cost::Fixed(least), action.origin));
-        rest.extend(&action.steps[usize::from(first.is_some())..]);
+        rest.extend(later);
     }
 
-    let (mut statements, mut ops) = (Vec::new(), Vec::new());
-    for stmt in rest.into_iter().chain(program.endings.iter().flatten()) {
-        stmt.walk(&mut |stmt| {
-            if !statements.contains(&stmt) {
-                statements.push(stmt);
-            }
-        });
-    }
-    statements.into_iter().try_for_each(|stmt| grounder.relax(stmt, &mut ops))?;
+    let mut ops = Vec::new();
+    grounder.relax_later(rest.into_iter().chain(program.endings.iter().flatten()), None, &mut ops)?;
     ops.iter_mut().for_each(|op| op.cost = Cost::Fixed(0));
 
     grounder.model.moves = moves.into();
@@ -62,33 +49,69 @@ pub fn relax(program: &Program, effort: Effort, budget: &Budget) -> Result<(Mode
     grounder.finish()
 }
 
+/// The ways to do a move's first step, if an op can stand for each; and the steps that are left.
+pub(super) fn split_first_step<'p>(action: &'p Action, program: &Program) -> (Option<&'p [Stmt]>, &'p [Stmt]) {
+    let ways = |stmt: &'p Stmt| if let Stmt::Fork(ways) = stmt { &ways[..] } else { std::slice::from_ref(stmt) };
+    let first = action.steps.first().map(ways).filter(|ways| ways.iter().all(|way| has_own_ops(way, program)));
+    (first, &action.steps[usize::from(first.is_some())..])
+}
+
 /// Whether one op stands for each way to do it.
 fn has_own_ops(stmt: &Stmt, program: &Program) -> bool {
     match stmt {
         Stmt::Rewrite(_) => true,
-        Stmt::Slide(slide) => slides::is_bare(slide, program),
+        Stmt::Slide(slide) => {
+            let ends = program.layout.cells() * (program.layout.rows + program.layout.columns);
+            slides::is_simple(slide, program) && (slide.reach == Reach::OneCell || ends <= MOST_ENDS)
+        }
         _ => false,
     }
 }
 
 impl Grounder<'_> {
+    pub(super) fn relax_first(&mut self, ways: Option<&[Stmt]>, into: &mut Vec<Op>) -> Result<(), Refusal> {
+        into.extend(ways.is_none().then(Op::default));
+        ways.into_iter().flatten().try_for_each(|way| self.relax(way, None, into))
+    }
+
+    /// Of what earlier steps have bound, only the `known` register is heeded.
+    pub(super) fn relax_later<'s>(
+        &mut self,
+        steps: impl Iterator<Item = &'s Stmt>,
+        known: Option<Register>,
+        into: &mut Vec<Op>,
+    ) -> Result<(), Refusal> {
+        let mut statements = Vec::new();
+        for stmt in steps {
+            stmt.walk(&mut |stmt| {
+                if !statements.contains(&stmt) {
+                    statements.push(stmt);
+                }
+            });
+        }
+        statements.into_iter().try_for_each(|stmt| self.relax(stmt, known, into))
+    }
+
     /// Appends ops for a statement, without those inside it.
-    fn relax(&mut self, stmt: &Stmt, into: &mut Vec<Op>) -> Result<(), Refusal> {
+    fn relax(&mut self, stmt: &Stmt, known: Option<Register>, into: &mut Vec<Op>) -> Result<(), Refusal> {
         match stmt {
-            Stmt::Slide(slide) if has_own_ops(stmt, self.program) => self.slide(slide, &mut |_, op| {
-                into.push(op);
-                Ok(())
-            }),
+            Stmt::Slide(slide) if has_own_ops(stmt, self.program) => {
+                let pick = Query { patterns: slide.pick.patterns.clone(), ..Query::default() };
+                self.slide(&Slide { pick, arrival: Expr::TRUE, ..(**slide).clone() }, &mut |_, op| {
+                    into.push(op);
+                    Ok(())
+                })
+            }
             Stmt::Slide(slide) => slide.ways.iter().try_for_each(|&way| self.carries(&slide.movers(), way, into)),
             // A full ring of pieces turns, though none of them has room.
             Stmt::Shove(_) if self.program.layout.wrap => Err(Refusal::Steps),
             Stmt::Shove(shove) => self.carries(&shove.movers, shove.way, into),
             Stmt::Each(rewrites) => {
                 let mut together = Vec::new();
-                rewrites.iter().try_for_each(|rewrite| self.relax_rewrite(rewrite, &mut together))?;
+                rewrites.iter().try_for_each(|rewrite| self.relax_rewrite(rewrite, known, &mut together))?;
                 together.into_iter().try_for_each(|op| self.in_sequence(op, into))
             }
-            _ => stmt.rewrites().iter().try_for_each(|rewrite| self.relax_rewrite(rewrite, into)),
+            _ => stmt.rewrites().iter().try_for_each(|rewrite| self.relax_rewrite(rewrite, known, into)),
         }
     }
 
@@ -108,13 +131,13 @@ impl Grounder<'_> {
         Ok(())
     }
 
-    fn relax_rewrite(&mut self, rewrite: &Rewrite, into: &mut Vec<Op>) -> Result<(), Refusal> {
+    fn relax_rewrite(&mut self, rewrite: &Rewrite, known: Option<Register>, into: &mut Vec<Op>) -> Result<(), Refusal> {
         let program = self.program;
         let loops = rewrite
             .effects
             .iter()
             .filter_map(|effect| if let Effect::ForEach(index, ..) = effect { Some(*index) } else { None });
-        let own: Vec<Register> = rewrite.query.registers().chain(loops).collect();
+        let own: Vec<Register> = rewrite.query.registers().chain(loops).chain(known).collect();
         let is_local = |expression: &Expr| {
             let is_bound = expression.free_registers().iter().all(|register| own.contains(register));
             is_bound && !expression.has_scan() && !program.may_fault(expression)

@@ -1,5 +1,6 @@
 //! Counts the small parts of the goal that are unmet, and divides by the most that one move can mend.
 
+use foldhash::HashMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
@@ -49,19 +50,26 @@ fn counting(subject: Subject, parts: Vec<Term>) -> Option<Defects> {
         .enumerate()
         .flat_map(|(nth, part)| reads(part).into_iter().flatten().map(move |var| (var as usize, nth)));
     let readers = Lists::new(model.start.len(), readers);
-    let may_mend = |op: &Op, (var, source): &(Var, Source), part: &Term| match (part, source) {
+    let vars = parts.iter().map(|part| reads(part).unwrap_or_default()).collect_vec();
+    let mut may_fail = HashMap::default();
+    let mut may_mend = |op: &Op, (var, source): &(Var, Source), nth: usize| match (&parts[nth], source) {
         (&Term::In(_, values), _) if op.allowed(*var, &model.domains).is_within(values) => false,
         (&Term::In(_, values), Source::Const(value)) => values.has(*value),
         (&Term::In(_, values), Source::Copy(from)) => op.allowed(*from, &model.domains) & values != Values::NONE,
         (Term::In(..), Source::Computed(_)) => true,
-        _ => part.simplified(&|var| op.allowed(var, &model.domains)) != Term::TRUE,
+        (part, _) => {
+            let allowed: SmallVec<[_; MOST_READS]> =
+                vars[nth].iter().map(|&var| op.allowed(var, &model.domains)).collect();
+            *may_fail
+                .entry((nth, allowed))
+                .or_insert_with(|| part.simplified(&|var| op.allowed(var, &model.domains)) != Term::TRUE)
+        }
     };
-    let mended = |op: &Op| {
-        let own = op
-            .writes
-            .iter()
-            .flat_map(|write| readers.of(write.0 as usize).iter().filter(|&&nth| may_mend(op, write, &parts[nth])));
-        own.unique().count() as u64
+    let mut mended = |op: &Op| {
+        let read = op.writes.iter().flat_map(|write| readers.of(write.0 as usize).iter().map(move |&nth| (write, nth)));
+        let mut own: SmallVec<[usize; 16]> = read.filter(|own| may_mend(op, own.0, own.1)).map(|own| own.1).collect();
+        own.sort_unstable();
+        own.iter().dedup().count() as u64
     };
     let rates = ops.iter().map(|op| (pricing.length(op).min(u32::MAX.into()), mended(op))).filter(|rate| rate.1 > 0);
     let rate = rates.min_by(|a, b| (a.0 * b.1).cmp(&(b.0 * a.1)))?;

@@ -1,5 +1,6 @@
 //! Estimates of what is left to pay, derived from the ground moves. None knows a puzzle; each forgets part of a level.
 
+mod counts;
 mod defects;
 pub mod guides;
 mod obstruction;
@@ -11,11 +12,13 @@ mod relaxed;
 pub mod stacks;
 
 use crate::engine::analysis::Facts;
+use crate::engine::core::Program;
 use crate::engine::machine::Machine;
 use crate::engine::model::{Model, Op, Value, Values, Var};
 use crate::host::Budget;
 use crate::puzzle::Axis;
 use crate::search::{Allowance, Heuristic, Price, Successors};
+pub use counts::Surplus;
 pub use obstruction::Obstruction;
 pub use placements::nearest_places;
 pub use projections::{Projections, Worth};
@@ -33,6 +36,7 @@ pub enum Estimate {
     Equations,
     Mutexes,
     Projections,
+    Rounds,
     Pushes { rations: usize },
 }
 
@@ -46,6 +50,7 @@ pub struct Candidate<'a> {
 pub struct Subject<'a> {
     pub model: &'a Model,
     pub facts: &'a Facts,
+    pub program: Option<&'a Program>,
     pub machine: &'a dyn Machine,
     pub budget: &'a Budget,
     /// For making estimates, not for using them.
@@ -60,6 +65,7 @@ pub fn candidates<'a>(subject: Subject<'a>, library: &rearrangement::Library) ->
     all.extend(rearrangement::candidates(subject, library));
     all.extend(relaxed::equations(flat));
     all.extend(relaxed::pushes(subject));
+    all.extend(relaxation::rounds(subject));
     all
 }
 
@@ -150,9 +156,23 @@ impl Subject<'_> {
         mut of: impl FnMut(&[(Var, Value)]) -> Option<Price>,
     ) {
         let mut places = Vec::new();
-        self.raise(states, estimates, |state| {
-            places.clear();
-            self.machine.find(state, wanted, &mut places);
+        if let Some(listing) = self.machine.listing() {
+            return self.raise(states, estimates, |state| {
+                places.clear();
+                listing.locate(self.model, state, wanted, &mut places);
+                of(&places)
+            });
+        }
+        let mut is_first = true;
+        self.raise_by_changes(states, estimates, |values, changed| {
+            let place = |var: Var| (var, values[var as usize] as Value);
+            let is_wanted = |&(var, value): &(Var, Value)| wanted.has(value) && !self.model.vocabulary.is_counter(var);
+            if std::mem::take(&mut is_first) {
+                places.extend(self.model.live_vars().map(place).filter(is_wanted));
+            } else {
+                places.retain(|&(var, value)| values[var as usize] == u64::from(value));
+                places.extend(changed.iter().copied().map(place).filter(is_wanted));
+            }
             of(&places)
         });
     }

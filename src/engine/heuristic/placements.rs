@@ -123,20 +123,20 @@ pub fn candidate(subject: Subject) -> Option<Candidate> {
     let kind = |value: Value| {
         let mut edges = Vec::new();
         for op in ops {
-            let share = Price { cost: pricing.length(op).saturating_mul(parts) / load(op), moves: 0 };
+            let share = (pricing.length(op).saturating_mul(parts) / load(op)).min(furthest);
             edges.extend(carries(model, op, value)?.into_iter().map(|(from, to)| (to, from, share)));
         }
-        let links = edges.len();
-        let mut network =
-            Network::new(cells, edges.into_iter().sorted_unstable().dedup_by(|a, b| (a.0, a.1) == (b.0, b.1)));
+        edges.sort_unstable();
+        edges.dedup_by_key(|edge| (edge.0, edge.1));
+        let (links, network) = (edges.len(), Network::new(cells, edges.into_iter()));
         let (count, mut known) = (facts.counts.of(value), HashMap::default());
         let mut distances = vec![0; cells * count * cases.len()];
         for (case, wanted) in cases.iter().enumerate() {
             for (nth, place) in places(wanted, value).into_iter().take(count).enumerate() {
                 allowance.spend(if known.contains_key(&place) { cells / 16 } else { cells + links / 4 } as u64)?;
-                let prices = known.entry(place).or_insert_with(|| network.prices_from([place].into_iter()));
-                for (cell, price) in prices.iter().enumerate() {
-                    let distance = price.map_or(DEAD, |price| price.cost.min(furthest) as u16);
+                let lengths = known.entry(place).or_insert_with(|| network.lengths_from([place]));
+                for (cell, length) in lengths.iter().enumerate() {
+                    let distance = length.map_or(DEAD, |length| length.min(furthest) as u16);
                     distances[(cell * count + nth) * cases.len() + case] = distance;
                 }
             }

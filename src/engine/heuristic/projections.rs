@@ -114,6 +114,22 @@ impl<'a> Projections<'a> {
         self.features.mutexes.admits(&self.facts(state))
     }
 
+    /// The partition that was kept last, for states that the others have judged.
+    pub fn newest(&self) -> impl Heuristic {
+        Newest(self)
+    }
+
+    fn raise_by(&self, partitions: &[CostPartition], states: &[u64], estimates: &mut [Option<Price>]) {
+        let mut evaluator = None;
+        self.subject.raise_by_changes(states, estimates, |values, changed| {
+            let first = || Evaluator::new(&self.features, partitions, self.translation.state(values));
+            let evaluator = evaluator.get_or_insert_with(first);
+            let facts = changed.iter().filter_map(|&var| self.translation.fact(var, values[var as usize]));
+            facts.for_each(|fact| evaluator.set(fact));
+            Some(self.pricing.price(evaluator.estimate()?))
+        });
+    }
+
     fn facts(&self, state: &[u64]) -> Vec<Fact> {
         self.translation.state(&self.subject.machine.unpack(state))
     }
@@ -126,16 +142,17 @@ impl Heuristic for Projections<'_> {
     }
 
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
-        if self.kinds().next().is_none() {
-            return;
+        if self.kinds().next().is_some() {
+            self.raise_by(&self.partitions, states, estimates);
         }
-        let mut evaluator = None;
-        self.subject.raise_by_changes(states, estimates, |values, changed| {
-            let first = || Evaluator::new(&self.features, &self.partitions, self.translation.state(values));
-            let evaluator = evaluator.get_or_insert_with(first);
-            let facts = changed.iter().filter_map(|&var| self.translation.fact(var, values[var as usize]));
-            facts.for_each(|fact| evaluator.set(fact));
-            Some(self.pricing.price(evaluator.estimate()?))
-        });
+    }
+}
+
+struct Newest<'p, 'a>(&'p Projections<'a>);
+
+impl Heuristic for Newest<'_, '_> {
+    fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
+        let partitions = &self.0.partitions;
+        self.0.raise_by(&partitions[partitions.len().saturating_sub(1)..], states, estimates);
     }
 }

@@ -1,15 +1,13 @@
 //! Pattern databases for whole rows or columns, such as the tubes of a ball sort. Each move is charged to one line,
 //! so their distances add up; and no more lines can end alike than there are pieces for.
 
-use std::collections::BTreeSet;
-
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{Candidate, Estimate, Pricing, Subject};
-use crate::engine::analysis::{Instances, Network};
-use crate::engine::model::{EMPTY, Lists, Model, Op, Term, Value, Values, Var};
+use crate::engine::analysis::{Instances, Network, Scenes, without_counters};
+use crate::engine::model::{EMPTY, Lists, Model, Op, Term, Value, Values, Var, Vars};
 use crate::engine::reduce::symmetry;
 use crate::host::Reservation;
 use crate::puzzle::Axis;
@@ -19,7 +17,7 @@ const MOST_PATTERNS: usize = 1 << 17;
 /// Each pattern of a line is tried against all of its rules.
 const MOST_RULES: usize = 1 << 13;
 const MOST_ENDS: usize = 64;
-const MOST_INSTANCES: usize = 1 << 22;
+const MOST_INSTANCES: usize = 1 << 24;
 /// A pattern is looked up as one number, with a byte for each cell.
 const MOST_CELLS: usize = 16;
 const MOST_LINES: usize = 64;
@@ -128,39 +126,52 @@ fn own_goal(Subject { model, facts, .. }: Subject, vars: &[Var]) -> Vec<Term> {
 
 /// The image of every move on every line that it changes. The later steps of a move cost nothing.
 fn project(model: &Model, lines: &[Vec<Var>], pricing: Pricing, allowance: &Allowance) -> Option<Vec<HashSet<Rule>>> {
-    let line_of: HashMap<Var, usize> =
-        lines.iter().enumerate().flat_map(|(nth, vars)| vars.iter().map(move |&var| (var, nth))).collect();
-    let mut rules = vec![HashSet::default(); lines.len()];
-    let writes_lines = |op: &Op| op.writes.iter().any(|write| line_of.contains_key(&write.0));
-    let firsts = model.moves.iter().filter(|op| writes_lines(op)).count();
-    let all = Instances::paid_for(model, model.ops().filter(|op| writes_lines(op)), MOST_INSTANCES, allowance)?;
+    let mut places = vec![None; model.start.len()];
+    for (line, vars) in lines.iter().enumerate() {
+        vars.iter().enumerate().for_each(|(place, &var)| places[var as usize] = Some((line, place)));
+    }
+    let later = model.later.as_ref().map_or(&[][..], |later| &later.ops);
+    let [firsts, later] = [&model.moves[..], later].map(|ops| without_counters(model, ops));
+    let writes_lines = |op: &&Op| op.writes.iter().any(|write| places[write.0 as usize].is_some());
+    let paying = firsts.iter().filter(writes_lines).count();
+    let all = Instances::of_each(model, firsts.iter().chain(&*later).filter(writes_lines), MOST_INSTANCES)?;
+
+    let (mut rules, mut scenes) = (vec![HashSet::default(); lines.len()], Scenes::new(model));
     for (number, instances) in all.iter().enumerate() {
-        allowance.spend(1)?;
-        let op: &Op = instances.op();
-        let written = || op.writes.iter().filter_map(|write| Some((write.0, *line_of.get(&write.0)?)));
+        allowance.spend(8)?;
+        let (op, mut vars) = (instances.op(), Vars::new());
+        instances.mention(&mut vars);
+        let written = || op.writes.iter().filter_map(|write| Some((write.0, places[write.0 as usize]?.0)));
         // Putting a piece down can be put off for free; taking one up cannot.
         let payer = written().min_by_key(|&(var, _)| op.allowed(var, &model.domains).has(EMPTY)).map(|own| own.1);
-        let changed: BTreeSet<usize> = written().map(|own| own.1).collect();
-        let blank = |&line: &usize| Rule {
-            before: lines[line].iter().map(|&var| op.allowed(var, &model.domains)).collect(),
-            after: SmallVec::from_elem(None, lines[line].len()),
-            length: if payer == Some(line) && number < firsts { pricing.length(op).min(u32::MAX.into()) } else { 0 },
-        };
-        let mut images = changed.iter().map(blank).collect_vec();
-        let is_harmless = instances.each(|before, after| {
-            for (&line, rule) in changed.iter().zip(&mut images) {
-                for (nth, var) in instances.vars.iter().enumerate() {
-                    if let Some(place) = lines[line].iter().position(|own| own == var) {
+        for line in written().map(|own| own.1).dedup() {
+            let place = |var: &Var| places[*var as usize].filter(|own| own.0 == line).map(|own| own.1);
+            let pays = payer == Some(line) && number < paying;
+            let context = vars.iter().map(|var| place(var).unwrap_or(usize::MAX)).chain([line, pays.into()]);
+            if !scenes.is_new(&[op], vars.clone(), context) {
+                continue;
+            }
+            instances.pay(allowance)?;
+            let mut rule = Rule {
+                before: lines[line].iter().map(|&var| op.allowed(var, &model.domains)).collect(),
+                after: SmallVec::from_elem(None, lines[line].len()),
+                length: if pays { pricing.length(op).min(u32::MAX.into()) } else { 0 },
+            };
+            let own = instances.vars.iter().enumerate().filter_map(|(nth, var)| Some((nth, place(var)?))).collect_vec();
+            let mut seen = HashSet::default();
+            let is_harmless = instances.each(|before, after| {
+                let [old, new] =
+                    [before, after].map(|values| key(own.iter().filter_map(|own| values.get(own.0).copied())));
+                if seen.insert((old, new)) {
+                    for &(nth, place) in &own {
                         (rule.before[place], rule.after[place]) = (Values::of(before[nth]), after.get(nth).copied());
                     }
-                }
-                if !rules[line].contains(rule) {
                     rules[line].insert(rule.clone());
                 }
+            });
+            if !is_harmless || rules[line].len() > MOST_RULES {
+                return None;
             }
-        });
-        if !is_harmless || changed.iter().any(|&line| rules[line].len() > MOST_RULES) {
-            return None;
         }
     }
     Some(rules)
@@ -187,7 +198,7 @@ impl Table {
             for rule in rules.iter().filter(|own| own.before.iter().zip(&pattern).all(|(all, &value)| all.has(value))) {
                 let next: Pattern = pattern.iter().zip(&rule.after).map(|(&old, new)| new.unwrap_or(old)).collect();
                 let to = *numbers.entry(key(next.iter().copied())).or_insert(patterns.len() as u32);
-                backward.push((to, from, Price { cost: rule.length, moves: 0 }));
+                backward.push((to, from, rule.length));
                 if to as usize == patterns.len() {
                     // Paid for when it is met, so that a hopeless table is given up early.
                     allowance.spend(16 + rules.len() as u64 / 32)?;
@@ -206,12 +217,12 @@ impl Table {
             return None;
         }
         allowance.spend((own_ends.len() * (patterns.len() + backward.len() / 4)) as u64)?;
-        let mut network = Network::new(patterns.len(), backward.into_iter());
+        let network = Network::new(patterns.len(), backward.into_iter());
         let mut lengths = Vec::new();
         for end in &own_ends {
-            let prices = network.prices_from([numbers[&key(end.iter().copied())] as usize].into_iter());
+            let to_end = network.lengths_from([numbers[&key(end.iter().copied())] as usize]);
             let number = ends.iter().position(|own| own == end)? as u8;
-            lengths.extend(prices.iter().enumerate().filter_map(|(from, own)| Some((from, number, (*own)?.cost))));
+            lengths.extend(to_end.iter().enumerate().filter_map(|(from, own)| Some((from, number, (*own)?))));
             memory.cover(patterns.len() * PATTERN_BYTES + lengths.len() * 64).ok()?;
         }
 

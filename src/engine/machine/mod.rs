@@ -61,8 +61,10 @@ pub trait Machine: Space + Send {
         None
     }
 
-    /// Appends each cell or floor that can change and has one of the values. Of a rigid piece, ask for the first cell.
-    fn find(&self, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>);
+    /// How its states list their pieces, if they do.
+    fn listing(&self) -> Option<&sparse::Packing> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -127,8 +129,8 @@ impl<'a> Build<'a> {
                 let sparse = sparse::Sparse::new(model, (ops.placed(), direction), self.counts, (background, None))?;
                 Some(Box::new(sparse) as Box<dyn Machine>)
             };
-            if let Some(forward) = machine(&ops, Direction::Forward) {
-                let backward = wants_backward.then(|| machine(&reverse(&ops)?.into(), Direction::Backward)).flatten();
+            if let Some(forward) = machine(ops, Direction::Forward) {
+                let backward = wants_backward.then(|| machine(&reverse(ops)?.into(), Direction::Backward)).flatten();
                 let added = ops.len().saturating_sub(model.moves.len());
                 let _memory = Some(budget.reserve(added * BYTES_PER_SPLIT_OP / 2)?);
                 return Ok(Machines { forward, backward, kind: MachineKind::Sparse, _memory });

@@ -41,11 +41,6 @@ impl<T> Lists<T> {
         &mut self.items[self.starts[self.starts.len() - 1] as usize..]
     }
 
-    /// Takes the last item off the open list.
-    pub fn pop(&mut self) -> Option<T> {
-        if self.open().is_empty() { None } else { self.items.pop() }
-    }
-
     /// Gives the open list the next key.
     #[inline]
     pub fn close(&mut self) {

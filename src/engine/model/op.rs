@@ -153,6 +153,23 @@ impl Op {
         self.guard.is_some() || self.cost.fixed().is_none() || self.writes.iter().any(is_computed)
     }
 
+    /// True only if another op is this one with each variable replaced by its image.
+    pub fn is_renamed_to(&self, other: &Op, image: &dyn Fn(Var) -> Var) -> bool {
+        let is_written = |((var, source), (new, theirs)): (&(Var, Source), &(Var, Source))| {
+            image(*var) == *new
+                && match (source, theirs) {
+                    (Source::Copy(from), _) => *theirs == Source::Copy(image(*from)),
+                    (Source::Computed(_), Source::Computed(_)) => true,
+                    _ => source == theirs,
+                }
+        };
+        let outline = |op: &Op| (op.guard.is_some(), op.writes.len(), op.cost.fixed());
+        outline(self) == outline(other)
+            && self.tests.iter().map(|&(var, values)| (image(var), values)).eq(other.tests.iter().copied())
+            && self.writes.iter().zip(&other.writes).all(is_written)
+            && self.terms().zip(other.terms()).all(|(own, theirs)| own.is_renamed_to(theirs, image))
+    }
+
     /// Simplifies it for the domains. `None` if it can never apply or raise an error.
     pub fn simplify(&mut self, domains: &[Values], vocabulary: &Vocabulary) -> Option<()> {
         let mut is_any_idle = false;

@@ -14,6 +14,8 @@ pub struct Ops {
     /// Empty if the ops were given one by one, or have been changed since.
     templates: Vec<Template>,
     written_out: OnceLock<Vec<Op>>,
+    /// What [`Model::exact_moves`](super::Model::exact_moves) has made of them.
+    pub(super) exact: OnceLock<Box<Ops>>,
     _memory: Option<Arc<Reservation>>,
 }
 
@@ -118,6 +120,7 @@ impl DerefMut for Ops {
     fn deref_mut(&mut self) -> &mut Vec<Op> {
         let _: &Vec<Op> = self;
         self.templates.clear();
+        self.exact.take();
         self.written_out.get_mut().expect("reading it has written it out")
     }
 }

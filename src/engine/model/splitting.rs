@@ -1,8 +1,6 @@
 //! Splits ops into cases on the values of some variables. The cases can be many times the ops, so none are made
 //! that the memory limit has no room for.
 
-use std::borrow::Cow;
-
 use smallvec::SmallVec;
 
 use super::{Model, Op, Ops, Source, Var};
@@ -80,11 +78,15 @@ impl Model {
     }
 
     /// The moves as ops that are all [exact](Op::is_exact), if there are at most so many.
-    pub fn exact_moves(&self, most: usize) -> Option<Cow<'_, Ops>> {
+    pub fn exact_moves(&self, most: usize) -> Option<&Ops> {
         if self.is_flat() && self.moves.stamps().all(|stamp| stamp.op.is_exact(&self.domains)) {
-            return Some(Cow::Borrowed(&self.moves));
+            return Some(&self.moves);
         }
-        self.split_moves(most, |op| op.is_exact(&self.domains)).map(Cow::Owned)
+        if self.moves.exact.get().is_none() {
+            let split = self.split_moves(most, |op| op.is_exact(&self.domains))?;
+            self.moves.exact.get_or_init(|| Box::new(split));
+        }
+        self.moves.exact.get().map(|ops| &**ops).filter(|ops| ops.len() <= most)
     }
 
     /// The moves, those that are not yet fine split on all that they read and overwrite.

@@ -131,6 +131,25 @@ impl Term {
         }
     }
 
+    /// True only if another term is this one with each variable replaced by its image.
+    pub fn is_renamed_to(&self, other: &Term, image: &dyn Fn(Var) -> Var) -> bool {
+        let is_alike = match (self, other) {
+            (&Term::Counter { var, low, high }, _) => *other == Term::Counter { var: image(var), low, high },
+            (Term::Lookup(var, table), Term::Lookup(new, same)) => image(*var) == *new && table == same,
+            (&Term::In(var, values), _) => *other == Term::In(image(var), values),
+            (Term::Arithmetic(own, _), Term::Arithmetic(same, _)) => own == same,
+            (Term::Compare(own, _), Term::Compare(same, _)) => own == same,
+            (Term::Apply(own, _), Term::Apply(same, _)) => Arc::ptr_eq(own, same),
+            (Term::Const(_) | Term::Halt(_), _) => self == other,
+            (Term::First(_) | Term::Ascending(..) | Term::Body(_), _) => false,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        };
+        let mut theirs = other.children();
+        is_alike
+            && self.children().all(|own| theirs.next().is_some_and(|other| own.is_renamed_to(other, image)))
+            && theirs.next().is_none()
+    }
+
     /// Adds the variables that it reads. False once there are more than `most`.
     pub fn reads(&self, vars: &mut SmallVec<[Var; 8]>, most: usize) -> bool {
         self.every_read(&mut |var, _| {

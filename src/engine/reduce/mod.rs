@@ -1,6 +1,7 @@
 //! Smaller spaces with the same best solutions.
 
 pub mod gates;
+pub mod labels;
 pub mod symmetry;
 pub mod walks;
 

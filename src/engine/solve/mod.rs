@@ -3,6 +3,7 @@
 mod ends;
 mod facts;
 mod fault;
+mod merged;
 mod note;
 mod planner;
 mod proof;
@@ -42,6 +43,8 @@ pub use textbook::Textbook;
 pub use tuning::{Shortcut, Tuning};
 
 use crate::engine::heuristic::rearrangement::Library;
+use crate::engine::machine::Lowered;
+use crate::engine::reduce::labels::Merger;
 use crate::host::{Budget, Resources, Slowness, Stop, Tally};
 use crate::puzzle::rules::Game;
 use crate::search::layered;
@@ -119,30 +122,54 @@ impl Solver {
     /// Also hands over each solution that is better than the last, once it has been replayed.
     pub fn seek_telling(&self, game: Game, aim: Aim, on_solution: &dyn Fn(&Solution)) -> Report<Answer> {
         let stop = |answer: &Answer| if let Answer::Unknown { stop, .. } = answer { Some(*stop) } else { None };
-        self.run_level(game, stop, |budget, all_notes| {
-            let (game, notes) = (game.within(budget), RefCell::default());
-            let (tuning, library, lowered) = (&self.tuning, &self.library, &lower(game, &self.tuning, budget));
-            let question = Question { game, lowered, aim, budget, tuning, library, notes: &notes };
-            let (result, give_up): (_, Box<dyn FnOnce(Stop) -> Answer>) = match game.puzzle.sense() {
-                Some(sense) => {
-                    let mut maximizer = Maximizer::new(question, sense, on_solution);
-                    (maximizer.solve(), Box::new(|stop| maximizer.give_up(stop)))
-                }
-                None => {
-                    let mut planner = Planner::new(question, on_solution);
-                    (planner.solve(), Box::new(|stop| planner.give_up(stop)))
-                }
+        self.run_level(game, stop, |budget, notes| {
+            let game = game.within(budget);
+            let lowered = lower(game, &self.tuning, budget);
+            // What is stored must be the same whenever it is begun, also by another release.
+            let may_merge = self.tuning.allows(Shortcut::Merging) && self.resources.site.get().is_none();
+            let Some(merger) = lowered.program().filter(|_| may_merge).and_then(Merger::of) else {
+                return self.answer([game; 2], &lowered, aim, on_solution, budget, notes);
             };
-            all_notes.extend(notes.take());
-            let stop = match result {
-                Ok(answer) => return Ok(answer),
-                Err(Failure::Error(error)) if budget.cause(&error) == Stop::Fault => return Err(error),
-                Err(Failure::Error(error)) => budget.cause(&error),
-                Err(Failure::Stopped(Stop::Fault)) => self.fault(game, budget).map_or_else(Ok, Err)?,
-                Err(Failure::Stopped(stop)) => stop,
-            };
-            Ok(give_up(stop))
+            drop(lowered);
+            let (setup, (labels, kept)) = (&merger.apply(game.setup), merger.counts());
+            notes.push(Note::Merged { labels, kept });
+            let (sought, lowered) = (Game { setup, ..game }, &lower(Game { setup, ..game }, &self.tuning, budget));
+            let tell = |solution: &Solution| merged::confirm(solution, game).map_or((), |()| on_solution(solution));
+            merged::restore(self.answer([game, sought], lowered, aim, &tell, budget, notes)?, game, &merger)
         })
+    }
+
+    /// Searches the second game, which is `lowered`. An error in the rules is shown in the first.
+    fn answer(
+        &self,
+        [shown, game]: [Game; 2],
+        lowered: &Lowered,
+        aim: Aim,
+        on_solution: &dyn Fn(&Solution),
+        budget: &Budget,
+        all_notes: &mut Vec<Note>,
+    ) -> Result<Answer, Diagnostic> {
+        let (tuning, library, notes) = (&self.tuning, &self.library, RefCell::default());
+        let question = Question { game, lowered, aim, budget, tuning, library, notes: &notes };
+        let (result, give_up): (_, Box<dyn FnOnce(Stop) -> Answer>) = match game.puzzle.sense() {
+            Some(sense) => {
+                let mut maximizer = Maximizer::new(question, sense, on_solution);
+                (maximizer.solve(), Box::new(|stop| maximizer.give_up(stop)))
+            }
+            None => {
+                let mut planner = Planner::new(question, on_solution);
+                (planner.solve(), Box::new(|stop| planner.give_up(stop)))
+            }
+        };
+        all_notes.extend(notes.take());
+        let stop = match result {
+            Ok(answer) => return Ok(answer),
+            Err(Failure::Error(error)) if budget.cause(&error) == Stop::Fault => return Err(error),
+            Err(Failure::Error(error)) => budget.cause(&error),
+            Err(Failure::Stopped(Stop::Fault)) => self.fault(shown, budget).map_or_else(Ok, Err)?,
+            Err(Failure::Stopped(stop)) => stop,
+        };
+        Ok(give_up(stop))
     }
 
     pub fn explore(&self, game: Game) -> Report<Census> {

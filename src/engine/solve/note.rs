@@ -22,6 +22,11 @@ pub enum Note {
     DeadCells {
         dropped_ops: usize,
     },
+    /// So many labels are taken as so few.
+    Merged {
+        labels: usize,
+        kept: usize,
+    },
     /// So many pieces give way for good to the moves that enter an empty cell.
     Gates(usize),
     /// Neither the counts of pieces nor permutation parity rule out the goal.
@@ -30,6 +35,11 @@ pub enum Note {
     FixedLength(u64),
     /// Or at least so many, by the counts of pieces.
     LeastLength(u64),
+    /// A solution of so many moves is known, and a shorter one can use only so many ops.
+    Narrowed {
+        moves: u64,
+        ops: usize,
+    },
     BothEnds {
         goals: usize,
     },
@@ -92,6 +102,7 @@ pub enum Obstacle {
     TooManyGoals,
     Irreversible,
     NoEstimate,
+    WeakEstimate,
     NotLinear,
     Unfit(Unfit),
     Rearrangement(rearrangement::Obstacle),

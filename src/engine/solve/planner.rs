@@ -1,12 +1,15 @@
 //! Takes one level to its answer: compiles it, in turns with a search that needs no compiling, and runs the schedule.
 
+use std::cell::OnceCell;
+
 use super::schedule::{Emphasis, End, Schedule};
 use super::strategies::sums;
 use super::task::Question;
 use super::{Aim, Answer, Facts, Method, Note, Proof, Shortcut, Solution, Standing, Task, replay, space};
+use crate::engine::analysis::Fall;
 use crate::engine::core::Program;
 use crate::engine::ground::{Effort, Refusal, relax};
-use crate::engine::model::Model;
+use crate::engine::model::{BYTES_PER_OP, Model};
 use crate::engine::thresholds::compiling::{
     ALLOWANCE_GROWTH, FIRST_ALLOWANCE, MOST_FUSED, PATIENCE_WITH_STEPS, RELAXING_ALLOWANCE, WORK_ALONE, WORK_PER_OP,
 };
@@ -20,6 +23,8 @@ pub struct Planner<'a> {
     /// Replayed through the plain rules.
     best: Option<Solution>,
     on_solution: &'a dyn Fn(&Solution),
+    /// The model has only the moves that a solution better than the best can make, so it may have no solution.
+    is_narrowed: bool,
 }
 
 /// Another try at a flat model.
@@ -44,7 +49,7 @@ impl From<Stop> for Failure {
 
 impl<'a> Planner<'a> {
     pub fn new(question: Question<'a>, on_solution: &'a dyn Fn(&Solution)) -> Planner<'a> {
-        Planner { question, standing: Standing::default(), best: None, on_solution }
+        Planner { question, standing: Standing::default(), best: None, on_solution, is_narrowed: false }
     }
 
     pub fn solve(&mut self) -> Result<Answer, Failure> {
@@ -101,13 +106,13 @@ impl<'a> Planner<'a> {
 
     fn run_to_end(&mut self, mut schedule: Schedule, task: &Task, emphasis: Emphasis) -> Result<Answer, Failure> {
         let Some(site) = task.budget.resources.site.get() else {
-            return self.run(&mut schedule, &|_| true)?.ok_or(Stop::States.into());
+            return self.run(&mut schedule, &|_, _| true)?.ok_or(Stop::States.into());
         };
         drop(schedule);
         // On one host the stored search takes turns with the others. Several must work in step, so it runs alone.
         let first = match site.hosts() {
-            1 => self.run(&mut Schedule::of(task, emphasis, |_| true), &|_| true),
-            _ => self.run(&mut Schedule::new(task, emphasis), &|work| work < WORK_ALONE),
+            1 => self.run(&mut Schedule::of(task, emphasis, |_| true), &|_, _| true),
+            _ => self.run(&mut Schedule::new(task, emphasis), &|work, _| work < WORK_ALONE),
         };
         let answer = if let Err(Failure::Stopped(Stop::Memory)) = first { None } else { first? };
         let have_answers = site.gather(answer.is_some())?;
@@ -116,7 +121,7 @@ impl<'a> Planner<'a> {
         }
         self.standing = Standing::default();
         let mut stored = Schedule::of(task, emphasis, |method| method == Method::Stored);
-        self.run(&mut stored, &|_| true)?.ok_or(Stop::States.into())
+        self.run(&mut stored, &|_, _| true)?.ok_or(Stop::States.into())
     }
 
     /// What is known when a limit is reached.
@@ -130,10 +135,42 @@ impl<'a> Planner<'a> {
 
     fn solve_ground(&mut self, mut model: Model, retry: Option<Retry>) -> Result<Answer, Failure> {
         let facts = Facts::derive(&mut model, self.question.tuning, &mut self.question.notes.borrow_mut());
-        match facts {
-            Ok(facts) => self.solve_task(&Task::new(self.question, Some((&model, &facts))), retry),
-            Err(proof) => Ok(Answer::Unsolvable(proof)),
+        let facts = match facts {
+            Ok(facts) => facts,
+            Err(proof) => return Ok(Answer::Unsolvable(proof)),
+        };
+        let (question, untied) = (self.question, OnceCell::new());
+        let mut task = Task::new(question, Some((&model, &facts)));
+        task.untied = self.may_begin_again().then_some(&untied);
+        match self.solve_task(&task, retry) {
+            // The untied moves have led where the real ones cannot. The bounds that they gave still hold.
+            Err(Failure::Error(_) | Failure::Stopped(Stop::Fault)) if untied.get().is_some() => {
+                drop(task);
+                question.notes.borrow_mut().retain(|note| !matches!(note, Note::Symmetric(_)));
+                self.standing.fall_back_on(self.best.as_ref().map(Solution::price));
+                self.solve_task(&Task::new(question, Some((&model, &facts))), retry)
+            }
+            result => result,
         }
+    }
+
+    /// What is stored or shared must be one search from first to last.
+    fn may_begin_again(&self) -> bool {
+        self.question.budget.resources.site.get().is_none()
+    }
+
+    /// Goes on without the ops that no solution shorter than the best can use, by the count that has to fall.
+    fn solve_narrowed(&mut self, model: &Model, fall: Fall, moves: u64) -> Result<Answer, Failure> {
+        let ops: Vec<_> = model.moves.iter().filter(|op| fall.moves_with(model, op) < moves).cloned().collect();
+        *self.question.notes.borrow_mut() = vec![Note::Narrowed { moves, ops: ops.len() }];
+        let _memory = self.question.budget.reserve(ops.len() * BYTES_PER_OP)?;
+        let mut narrowed = model.with_moves(ops.into());
+        narrowed.prune();
+        self.is_narrowed = true;
+        Ok(match (self.solve_ground(narrowed, None)?, &self.best) {
+            (Answer::Unsolvable(_), Some(best)) => Answer::Solved(Solution { is_shortest: true, ..best.clone() }),
+            (answer, _) => answer,
+        })
     }
 
     fn solve_task(&mut self, task: &Task, mut retry: Option<Retry>) -> Result<Answer, Failure> {
@@ -142,14 +179,16 @@ impl<'a> Planner<'a> {
             && let Some(countdown) = facts.countdown()
             && countdown.moves > 0
         {
-            task.note(if countdown.is_exact { Note::FixedLength } else { Note::LeastLength }(countdown.moves));
+            if !self.is_narrowed {
+                task.note(if countdown.is_exact { Note::FixedLength } else { Note::LeastLength }(countdown.moves));
+            }
             self.standing.prove(Price::of_moves(countdown.moves as usize, cost));
             is_first_likely_best |= !facts.counts.steady.is_empty();
         }
         let emphasis = if is_first_likely_best && task.aim == Aim::Optimal { Emphasis::Both } else { task.aim.into() };
         let (mut schedule, mut answer) = (Schedule::new(task, emphasis), None);
         while let Some(Retry { work, effort }) = retry {
-            answer = self.run(&mut schedule, &|done| done < work)?;
+            answer = self.run(&mut schedule, &|done, _| done < work)?;
             if answer.is_some() {
                 break;
             }
@@ -162,6 +201,16 @@ impl<'a> Planner<'a> {
                 Err(refusal) => self.retry(effort, refusal),
             };
         }
+        if let (None, Ok((model, facts)), Some(1..)) = (&answer, task.compiled(), task.move_cost())
+            && let Some(fall) = facts.fall().filter(|_| self.may_begin_again())
+        {
+            let longest = model.moves.stamps().map(|stamp| fall.moves_with(model, stamp.op)).max().unwrap_or(0);
+            answer = self.run(&mut schedule, &|_, best| best.is_none_or(|best| best.moves > longest))?;
+            if let (None, Some(best)) = (&answer, self.standing.best_price()) {
+                drop(schedule);
+                return self.solve_narrowed(model, fall, best.moves);
+            }
+        }
         let answer = answer.map_or_else(|| self.run_to_end(schedule, task, emphasis), Ok)?;
         // An invariant tells more than a count of states.
         let is_counted = matches!(answer, Answer::Unsolvable(Proof::Exhausted(_) | Proof::DeadEnds | Proof::NoFilling));
@@ -169,10 +218,14 @@ impl<'a> Planner<'a> {
         Ok(argument.map_or(answer, Answer::Unsolvable))
     }
 
-    /// Goes on until there is an answer, while it may for the work that the schedule has done in all.
-    fn run(&mut self, schedule: &mut Schedule, may_go_on: &dyn Fn(u64) -> bool) -> Result<Option<Answer>, Failure> {
+    /// Goes on until there is an answer, while it may for the work that the schedule has done in all, and the best price.
+    fn run(
+        &mut self,
+        schedule: &mut Schedule,
+        may_go_on: &dyn Fn(u64, Option<Price>) -> bool,
+    ) -> Result<Option<Answer>, Failure> {
         let Question { game, budget, aim, .. } = self.question;
-        while may_go_on(schedule.work()) {
+        while may_go_on(schedule.work(), self.standing.best_price()) {
             budget.prove(self.standing.lower_bound().cost);
             budget.check()?;
             let (method, end) = schedule.turn(&mut self.standing)?;
@@ -189,6 +242,7 @@ impl<'a> Planner<'a> {
             let lower_bound = budget.progress.bound().max(self.standing.lower_bound().cost);
             let answer = match (end, &self.best) {
                 (Some(End::Unsolvable(proof)), None) => Answer::Unsolvable(proof),
+                (Some(End::Unsolvable(proof)), Some(_)) if self.is_narrowed => Answer::Unsolvable(proof),
                 (Some(End::Unsolvable(_)), Some(_)) | (Some(End::Settled | End::CostSettled), None) => {
                     return Err(Failure::Error(replay::mismatch("two searches gave different answers")));
                 }

@@ -19,6 +19,10 @@ pub struct Solution {
 }
 
 impl Solution {
+    pub fn price(&self) -> Price {
+        Price { cost: self.cost, moves: self.moves.len() as u64 }
+    }
+
     pub fn texts(&self, game: Game) -> Vec<String> {
         self.moves.iter().map(|(play, _)| game.text(play)).collect()
     }
@@ -113,7 +117,7 @@ fn heading(rewrite: &Rewrite, layout: &Layout, state: &State) -> Option<Directio
 /// Checks that a route is legal, ends in a goal and has the price that the search claims.
 pub(super) fn prove(game: Game, route: &[Vec<Change>], price: Price) -> Result<Solution, Diagnostic> {
     let checked = |(solution, end): (Solution, State)| {
-        if game.is_goal(&end)? && (solution.cost, solution.moves.len() as u64) == (price.cost, price.moves) {
+        if game.is_goal(&end)? && solution.price() == price {
             return Ok(Solution { score: game.score(&end)?, ..solution });
         }
         Err(mismatch("its solution does not end in a goal at the cost that it claims"))

@@ -4,8 +4,8 @@ use super::strategies::{ROWS, Role, Row};
 use super::{Aim, Method, Note, Obstacle, Proof, Standing, Strategy, Task, Turn};
 use crate::engine::analysis::{Equations, MOST_RATIONS};
 use crate::engine::thresholds::schedule::{
-    EARLY_ALLOWANCE, EARLY_TIMES, FIFTHS_BEHIND, HASTE, LAST_EFFORT, LEAST_TURN, RELAXED_PART, RETRY_TIMES,
-    STALLED_TIMES, TURN_PART,
+    EARLY_ALLOWANCE, EARLY_TIMES, FIFTHS_BEHIND, HASTE, HOPELESS_TIMES, LAST_EFFORT, LEAST_TURN, PATIENCE_AMONG_BOTH,
+    RETRY_TIMES, STALLED_TIMES, TURN_PART,
 };
 use crate::host::Stop;
 use crate::search::{Allowance, Price};
@@ -120,12 +120,13 @@ impl<'t, 'a> Schedule<'t, 'a> {
             _ => {}
         }
         self.start_due();
-        self.upgrade_due();
+        self.upgrade_due(standing);
         // Rivals only ever give up for want of memory.
         let next = self.next().ok_or(Stop::Memory)?;
         let (task, one) = (self.task, &mut self.running[next]);
         let method = one.row.method;
-        match one.strategy.advance((one.work / TURN_PART).max(task.tuning.patience(LEAST_TURN)).max(1), standing) {
+        let turn = one.strategy.advance((one.work / TURN_PART).max(task.tuning.patience(LEAST_TURN)).max(1), standing);
+        match turn {
             Ok(Turn::Paused { work, bound }) => {
                 (one.work, self.work) = (one.work.saturating_add(work.max(1)), self.work.saturating_add(work.max(1)));
                 if bound > one.bound_after(one.work) {
@@ -186,7 +187,8 @@ impl<'t, 'a> Schedule<'t, 'a> {
                 return;
             };
             let row = self.waiting.remove(index).row;
-            match afford(&self.task.allowance, self.allowed(row.method), || (row.start)(self.task)) {
+            let started = afford(&self.task.allowance, self.allowed(row.method), || (row.start)(self.task));
+            match started {
                 Err(retry) => self.waiting.push(Waiting { row, retry }),
                 Ok(Ok(strategy)) => {
                     self.task.note(Note::Started(row.method));
@@ -202,16 +204,26 @@ impl<'t, 'a> Schedule<'t, 'a> {
         }
     }
 
-    fn upgrade_due(&mut self) {
+    fn upgrade_due(&mut self, standing: &Standing) {
         loop {
             let is_due = |one: &Running| {
                 let wait = one.strategy.next_upgrade();
-                wait.is_some_and(|wait| self.task.tuning.patience(wait).max(one.retry) <= self.work)
+                let own = one.bound_after(one.work).moves;
+                let is_hopeless = own > 0 && own * HOPELESS_TIMES < standing.lower_bound().moves;
+                let work = if is_hopeless {
+                    one.work
+                } else if self.emphasis == Emphasis::Both {
+                    self.work / PATIENCE_AMONG_BOTH
+                } else {
+                    self.work
+                };
+                wait.is_some_and(|wait| self.task.tuning.patience(wait) <= work && one.retry <= self.work)
             };
             let Some(index) = self.running.iter().position(is_due) else { return };
             let allowed = self.allowed(self.running[index].row.method);
             let one = &mut self.running[index];
-            match afford(&self.task.allowance, allowed, || one.strategy.upgrade()) {
+            let upgraded = afford(&self.task.allowance, allowed, || one.strategy.upgrade());
+            match upgraded {
                 Err(retry) => one.retry = retry,
                 // It is judged by what it proves from now on.
                 Ok(true) => (one.work, one.history) = (0, Vec::new()),
@@ -228,7 +240,6 @@ impl<'t, 'a> Schedule<'t, 'a> {
     /// The strategy that is furthest behind its share.
     fn next(&self) -> Option<usize> {
         let leader = self.leader();
-        let is_relaxed = self.task.compiled().is_ok_and(|(model, _)| !model.is_flat());
         let share = |one: &Running| {
             let proving = match one.role {
                 Role::Finder { .. } if self.emphasis == Emphasis::Solution => return WHOLE,
@@ -236,9 +247,6 @@ impl<'t, 'a> Schedule<'t, 'a> {
                 Role::Finder { .. } => return WHOLE / 32,
                 Role::Rival { .. } if leader.is_some_and(|leader| std::ptr::eq(leader, one)) => WHOLE,
                 Role::Rival { behind } if leader.is_some_and(|leader| one.is_far_behind(leader)) => behind.div_ceil(8),
-                Role::Rival { behind } if is_relaxed && one.row.method == Method::Informed => {
-                    behind.div_ceil(RELAXED_PART)
-                }
                 Role::Rival { behind } => behind,
                 Role::Helper { share } => share,
                 Role::Sole => WHOLE,

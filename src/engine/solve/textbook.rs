@@ -98,7 +98,7 @@ impl Solver {
             notes: &notes,
         };
         let task = Task::new(question, ground.as_ref().map(|(model, _)| model).zip(facts.as_ref()));
-        let subject = task.whole().and_then(|ends| task.subject(&ends.forward).ok()).filter(|_| is_informed);
+        let subject = task.whole().and_then(|ends| task.subject(ends.forward.machine()).ok()).filter(|_| is_informed);
         let chosen = subject.map_or(Vec::new(), |own| heuristic::select(heuristic::candidates(own, task.library), own));
         chosen.iter().for_each(|candidate| task.note(Note::Estimate(candidate.kind)));
         let estimate = Maximum(chosen.into_iter().map(|candidate| candidate.heuristic).collect());

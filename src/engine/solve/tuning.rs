@@ -19,12 +19,13 @@ pub enum Shortcut {
     Gates,
     Backward,
     Symmetry,
+    Merging,
     /// With it, the bounds on a score.
     Dominance,
 }
 
 impl Shortcut {
-    pub const ALL: [Shortcut; 11] = [
+    pub const ALL: [Shortcut; 12] = [
         Shortcut::Compiling,
         Shortcut::Interpreting,
         Shortcut::Positions,
@@ -35,6 +36,7 @@ impl Shortcut {
         Shortcut::Gates,
         Shortcut::Backward,
         Shortcut::Symmetry,
+        Shortcut::Merging,
         Shortcut::Dominance,
     ];
 }

@@ -65,7 +65,8 @@ fn check_model(lowered: &Lowered, model: &Model, budget: &Budget, text: &str, ta
     let machine = &*machine(Some(lowered), model, &facts.counts, text.len().is_multiple_of(2), budget);
     let graph = Graph::of(machine, machine.pack(&model.start), budget);
     let allowance = &Allowance::new(Allowance::UNLIMITED, budget);
-    let audited = Audited { subject: Subject { model, facts, machine, budget, allowance }, lowered, graph, text };
+    let subject = Subject { model, facts, program: lowered.program(), machine, budget, allowance };
+    let audited = Audited { subject, lowered, graph, text };
     CLAIMS.iter().for_each(|claim| claim(&audited, tally));
 }
 
@@ -138,7 +139,7 @@ fn projections_with(
 
 /// Each goal state is one of the cases, and is listed if any are.
 fn goal_cases(
-    &Audited { subject: Subject { model, facts, machine, budget, allowance }, ref graph, text, .. }: &Audited,
+    &Audited { subject: Subject { model, facts, machine, budget, allowance, .. }, ref graph, text, .. }: &Audited,
     tally: &mut Tally,
 ) {
     let (cases, known) = (facts.goal.cases(model), Neighbours::new(model, allowance));

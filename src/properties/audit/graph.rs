@@ -37,7 +37,7 @@ impl Graph {
         let goals = (0..states.len()).filter(|&number| expander.is_goal(&states[number]).unwrap());
         let backward =
             (0..).zip(&edges).flat_map(|(from, own)| own.iter().map(move |&(to, price)| (to as u32, from, price)));
-        let distances = Network::new(states.len(), backward).prices_from(goals);
+        let distances = Network::new(states.len(), backward).lengths_from(goals);
         Graph { states, edges, distances }
     }
 

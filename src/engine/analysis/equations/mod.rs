@@ -56,13 +56,15 @@ fn residue(model: &Model, var: Var, value: Value) -> Option<u8> {
 
 /// What one write of an op adds to its variable, if that is always the same.
 fn addend(model: &Model, op: &Op, write: &(Var, Source), modulus: u8) -> Option<u8> {
+    let difference =
+        |old, new| Some((residue(model, write.0, new)? + modulus - residue(model, write.0, old)?) % modulus);
+    if let Source::Const(new) = write.1 {
+        return difference(op.allowed(write.0, &model.domains).only()?, new);
+    }
     let alone = Op { tests: op.tests.clone(), writes: [write.clone()].into_iter().collect(), ..Op::default() };
     let instances = Instances::of(model, &alone).filter(|instances| instances.combinations() <= 256)?;
     let mut addends = Vec::new();
-    let is_harmless = instances.each(|before, after| {
-        let pair = residue(model, write.0, before[0]).zip(residue(model, write.0, after[0]));
-        addends.push(pair.map(|(old, new)| (new + modulus - old) % modulus));
-    });
+    let is_harmless = instances.each(|before, after| addends.push(difference(before[0], after[0])));
     addends.into_iter().all_equal_value().ok().flatten().filter(|_| is_harmless)
 }
 

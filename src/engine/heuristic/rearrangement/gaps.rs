@@ -15,9 +15,10 @@ type Pair = (u8, u8);
 pub struct Gaps {
     pairs: Vec<Pair>,
     /// By the pieces of a pair: 1 for a gap.
-    is_gap: Vec<Places>,
-    /// For each move, a pair of cells whose pieces it parts beside one whose pieces it brings together.
-    changes: Vec<Vec<(Pair, Pair)>>,
+    is_gap: Box<[Places; MOST_CELLS + 1]>,
+    /// For each move, so many times a pair of cells whose pieces it parts beside one whose pieces it brings together.
+    changes: Vec<(Pair, Pair)>,
+    changes_per_move: usize,
     /// By the number of gaps, and then by the rations that are left.
     lengths: Vec<[u32; MOST_RATIONS + 1]>,
 }
@@ -53,7 +54,7 @@ impl Gaps {
     }
 
     fn counting(puzzle: &Rearrangement, pairs: Vec<Pair>, is_ordered: bool) -> Option<Gaps> {
-        let mut is_gap = vec![[1; MOST_CELLS + 1]; MOST_CELLS + 1];
+        let mut is_gap = Box::new([[1; MOST_CELLS + 1]; MOST_CELLS + 1]);
         for (goal, _) in puzzle.goals.iter().map(|goal| both_ways(goal)) {
             for (a, b) in
                 pairs.iter().map(|&(a, b)| (usize::from(goal[usize::from(a)]), usize::from(goal[usize::from(b)])))
@@ -63,12 +64,16 @@ impl Gaps {
             }
         }
         let usual = |(a, b): Pair| if is_ordered { (a, b) } else { (a.min(b), a.max(b)) };
-        let before = pairs.iter().map(|&pair| usual(pair)).sorted().collect_vec();
         let changes = puzzle.moves.iter().map(|one| {
             let mut origins: Places = std::array::from_fn(|cell| cell as u8);
             one.steps.iter().for_each(|&(from, to)| origins[to] = from as u8);
-            let after = pairs.iter().map(|&(a, b)| usual((origins[usize::from(a)], origins[usize::from(b)]))).sorted();
-            let both = before.iter().copied().merge_join_by(after, Pair::cmp).filter(|pair| !pair.is_both());
+            let origin = |(a, b): Pair| (origins[usize::from(a)], origins[usize::from(b)]);
+            let moved = pairs.iter().copied().filter(|&pair| origin(pair) != pair);
+            let (mut before, mut after): (Vec<_>, Vec<_>) =
+                moved.map(|pair| (usual(pair), usual(origin(pair)))).unzip();
+            before.sort_unstable();
+            after.sort_unstable();
+            let both = before.into_iter().merge_join_by(after, Pair::cmp).filter(|pair| !pair.is_both());
             let (parted, joined): (Vec<_>, Vec<_>) = both.partition(|pair| pair.is_left());
             parted
                 .into_iter()
@@ -88,7 +93,11 @@ impl Gaps {
         };
         let lengths = |gaps| std::array::from_fn(|rations| moves(gaps, rations) * puzzle.least_length());
         let lengths = (0..=pairs.len()).map(lengths).collect();
-        Some(Gaps { pairs, is_gap, changes, lengths })
+        let changes_per_move = usually.max(rationed);
+        let padded =
+            |own: Vec<_>| own.into_iter().pad_using(changes_per_move, |_| ((BORDER, BORDER), (BORDER, BORDER)));
+        let changes = changes.into_iter().flat_map(padded).collect();
+        Some(Gaps { pairs, is_gap, changes, changes_per_move, lengths })
     }
 
     #[inline(always)]
@@ -104,9 +113,11 @@ impl Gaps {
     /// The gaps after a move, given those before.
     #[inline(always)]
     pub(super) fn count_after(&self, index: usize, pieces: &Places, gaps: usize) -> usize {
-        self.changes[index]
-            .iter()
-            .fold(gaps, |gaps, &(parted, joined)| gaps + self.at(pieces, joined) - self.at(pieces, parted))
+        let after = |gaps, &(parted, joined): &(Pair, Pair)| gaps + self.at(pieces, joined) - self.at(pieces, parted);
+        if self.changes_per_move == 1 {
+            return after(gaps, &self.changes[index]);
+        }
+        self.changes[index * self.changes_per_move..][..self.changes_per_move].iter().fold(gaps, after)
     }
 
     #[inline(always)]

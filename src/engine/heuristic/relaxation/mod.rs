@@ -1,14 +1,16 @@
 //! The delete relaxation: a cell keeps every value that it has ever had. What cannot be reached even so cannot be
 //! reached at all, and the way to the rest makes guides.
 
+mod rounds;
 mod scarcity;
 
 use std::sync::Arc;
 
 use super::Subject;
-use crate::engine::model::{Lists, Op, Ops, Source, Term, Value, Values, Var};
+use crate::engine::model::{Lists, Model, Op, Ops, Source, Term, Value, Values, Var};
 use crate::puzzle::Comparison;
 use crate::search::{Heuristic, Price};
+pub use rounds::rounds;
 pub use scarcity::{LocalScarcity, Scarcity};
 
 const MOST_OPS: usize = 1 << 16;
@@ -54,7 +56,14 @@ struct Reach {
 
 impl<'a> Relaxation<'a> {
     pub fn new(subject: Subject<'a>) -> Option<Arc<Relaxation<'a>>> {
-        let model = subject.model;
+        match subject.model {
+            model if model.is_flat() => Relaxation::of(subject, model),
+            model => Relaxation::of(subject, &model.with_moves(model.ops().cloned().collect::<Vec<_>>().into())),
+        }
+    }
+
+    /// The model is flat, and has the subject's variables.
+    fn of(subject: Subject<'a>, model: &Model) -> Option<Arc<Relaxation<'a>>> {
         let is_fine = |op: &Op| op.guard.is_none() && op.writes.iter().all(|write| matches!(write.1, Source::Const(_)));
         let is_small = model.flat()?.len() <= MOST_OPS && model.domains.len() <= 2 * MOST_VARS;
         let is_narrow = model.live_vars().all(|var| model.vocabulary.wide(var).is_none());
@@ -109,7 +118,7 @@ impl<'a> Relaxation<'a> {
     }
 
     fn work(&self) -> u64 {
-        1 + (self.ops.len() + self.live.len()) as u64 / 16
+        1 + (self.ops.len() + self.live.len()) as u64 / 6
     }
 
     /// Whether most moves use up something that never comes back, as the moves of a tour use up cells.
@@ -124,6 +133,30 @@ impl<'a> Relaxation<'a> {
 
     fn facts(&self, var: Var, values: Values) -> impl Iterator<Item = Fact> {
         facts_of(&self.subject.model.domains, &self.first_facts, var, values)
+    }
+
+    /// Tells those ops of a new fact that can see it, and lists those that have then passed all their tests.
+    #[inline(always)]
+    fn pass_tests(
+        &self,
+        fact: Fact,
+        sees: impl Fn(u32) -> bool,
+        unmet_tests: &mut [u16],
+        is_passed: &mut [bool],
+        fired: &mut Vec<u32>,
+    ) {
+        let mut pass = |op: u32| {
+            unmet_tests[op as usize] -= 1;
+            if unmet_tests[op as usize] == 0 {
+                fired.push(op);
+            }
+        };
+        self.watchers.of(fact as usize).iter().copied().filter(|&op| sees(op)).for_each(&mut pass);
+        for &(op, test) in self.shared_watchers.of(fact as usize) {
+            if sees(op) && !std::mem::replace(&mut is_passed[test as usize], true) {
+                pass(op);
+            }
+        }
     }
 
     fn explore(&self, values: &[u64], reach: &mut Reach) {
@@ -141,18 +174,7 @@ impl<'a> Relaxation<'a> {
         let (mut met, mut applied) = (0, 0);
         for step in 1.. {
             for &fact in &queue[std::mem::replace(&mut met, queue.len())..] {
-                let mut pass = |op: u32| {
-                    unmet_tests[op as usize] -= 1;
-                    if unmet_tests[op as usize] == 0 {
-                        fired.push(op);
-                    }
-                };
-                self.watchers.of(fact as usize).iter().copied().for_each(&mut pass);
-                for &(op, test) in self.shared_watchers.of(fact as usize) {
-                    if !std::mem::replace(&mut is_passed[test as usize], true) {
-                        pass(op);
-                    }
-                }
+                self.pass_tests(fact, |_| true, unmet_tests, is_passed, fired);
             }
             for &op in &fired[std::mem::replace(&mut applied, fired.len())..] {
                 for &fact in self.effects.of(op as usize) {

@@ -5,11 +5,13 @@ use foldhash::HashMap;
 
 use super::matcher::Matcher;
 use super::packing::Packing;
-use crate::engine::model::{Halt, Model, Op, Term, Values};
+use crate::engine::model::{Halt, Model, Op, Term, Value, Values, Var, Vars};
 use crate::puzzle::Comparison;
 
 /// Fewer cases than this are quicker to test one by one.
 const LEAST_CASES: usize = 6;
+/// Different terms on two variables that get a table, which takes up to a millisecond.
+const MOST_TABLED: usize = 32;
 
 /// The next test among some [`Conditions`], or the outcome.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,6 +26,7 @@ impl Condition {
 #[derive(Default)]
 pub struct Conditions {
     tests: Vec<Test>,
+    rows: Vec<Values>,
     queries: Vec<Query>,
 }
 
@@ -38,6 +41,8 @@ struct Test {
 enum Question {
     /// Whether some bits are one of the codes.
     Field { bits: Bits, codes: Values },
+    /// Whether the second bits are among the codes that [`Conditions::rows`] has for the first, counting from `rows`.
+    Pair { bits: [Bits; 2], rows: u32 },
     /// An index into [`Conditions::queries`].
     Query(u32),
 }
@@ -47,6 +52,13 @@ struct Bits {
     word: u32,
     shift: u8,
     mask: u8,
+}
+
+impl Bits {
+    #[inline(always)]
+    fn of(self, state: &[u64]) -> u8 {
+        state[self.word as usize].wrapping_shr(self.shift.into()) as u8 & self.mask
+    }
 }
 
 enum Query {
@@ -69,9 +81,16 @@ impl Conditions {
     pub fn holds(&self, mut next: Condition, state: &[u64], packing: &Packing) -> Result<bool, Halt> {
         while let Some(test) = self.tests.get(next.0 as usize) {
             next = match test.question {
-                Question::Field { bits: Bits { word, shift, mask }, codes } => {
-                    let is_among = codes.has(state[word as usize].wrapping_shr(shift.into()) as u8 & mask);
-                    if is_among { test.yes } else { test.no }
+                Question::Field { bits, codes } => {
+                    if codes.has(bits.of(state)) {
+                        test.yes
+                    } else {
+                        test.no
+                    }
+                }
+                Question::Pair { bits: [first, second], rows } => {
+                    let codes = self.rows[rows as usize + usize::from(first.of(state))];
+                    if codes.has(second.of(state)) { test.yes } else { test.no }
                 }
                 Question::Query(query) => self.ask(&self.queries[query as usize], test, state, packing)?,
             };
@@ -104,6 +123,14 @@ pub struct Compiler<'a> {
     packing: &'a Packing,
     pub conditions: Conditions,
     known: HashMap<Test, Condition>,
+    tabled: Vec<Tabled>,
+}
+
+/// A term on two variables whose outcomes are in [`Conditions::rows`]: where it holds, and then where it has no match.
+struct Tabled {
+    term: Term,
+    vars: [Var; 2],
+    rows: [u32; 2],
 }
 
 /// Where a term leads.
@@ -124,7 +151,7 @@ impl Exits {
 
 impl<'a> Compiler<'a> {
     pub fn new(model: &'a Model, packing: &'a Packing) -> Compiler<'a> {
-        Compiler { model, packing, conditions: Conditions::default(), known: HashMap::default() }
+        Compiler { model, packing, conditions: Conditions::default(), known: HashMap::default(), tabled: Vec::new() }
     }
 
     /// Its matchers take at most the bytes left in `room`.
@@ -140,8 +167,7 @@ impl<'a> Compiler<'a> {
             Term::Const(0) => exits.no,
             Term::Const(_) => exits.yes,
             &Term::In(var, values) if self.model.vocabulary.wide(var).is_none() => {
-                let field = self.packing.fields[var as usize];
-                let bits = Bits { word: field.word, shift: field.shift as u8, mask: field.mask as u8 };
+                let bits = self.bits(var);
                 let codes = self.packing.values(var).iter().zip(0..).filter(|own| values.has(own.0));
                 let codes = codes.map(|own| own.1).collect();
                 let (yes, no) = (self.past_known(exits.yes, bits, codes), self.past_known(exits.no, bits, !codes));
@@ -159,8 +185,50 @@ impl<'a> Compiler<'a> {
                 let (yes, no) = (self.lay_out(&three[1], exits, room), self.lay_out(&three[2], exits, room));
                 self.lay_out(&three[0], Exits { yes, no, ..exits }, room)
             }
+            _ if let Some((vars, [holding, missing])) = self.table(term) => {
+                let bits = vars.map(|var| self.bits(var));
+                let mut ask = |rows, yes, no| {
+                    if yes == no { yes } else { self.test(Test { question: Question::Pair { bits, rows }, yes, no }) }
+                };
+                let otherwise = ask(missing, exits.no_match, exits.no);
+                ask(holding, exits.yes, otherwise)
+            }
             _ => self.query(Query::Term { term: term.clone(), no_match: exits.no_match }, exits),
         }
+    }
+
+    fn bits(&self, var: Var) -> Bits {
+        let field = self.packing.fields[var as usize];
+        Bits { word: field.word, shift: field.shift as u8, mask: field.mask as u8 }
+    }
+
+    /// The two variables of a term, and its rows. Those of the same term on like variables are shared.
+    fn table(&mut self, term: &Term) -> Option<([Var; 2], [u32; 2])> {
+        let mut vars = Vars::new();
+        let (true, &[a, b]) = (term.reads(&mut vars, 2), &vars[..]) else { return None };
+        let values = [a, b].map(|var| self.packing.values(var));
+        let is_alike = |known: &&Tabled| {
+            known.vars.map(|var| self.packing.values(var)) == values
+                && term.is_renamed_to(&known.term, &|var| known.vars[usize::from(var == b)])
+        };
+        if let Some(known) = self.tabled.iter().find(is_alike) {
+            return Some(([a, b], known.rows));
+        }
+        if self.tabled.len() == MOST_TABLED || values.contains(&Values::NONE) || term.may_fault() {
+            return None;
+        }
+
+        let rows = [Ok(true), Err(Halt::NoMatch)].map(|wanted| {
+            let first = self.conditions.rows.len() as u32;
+            self.conditions.rows.extend(values[0].iter().map(|one| {
+                let outcome = |other: Value| term.value(&|var| if var == a { one } else { other }.into());
+                let codes = values[1].iter().zip(0..).filter(|own| outcome(own.0).map(|number| number != 0) == wanted);
+                codes.map(|own| own.1).collect::<Values>()
+            }));
+            first
+        });
+        self.tabled.push(Tabled { term: term.clone(), vars: [a, b], rows });
+        Some(([a, b], rows))
     }
 
     fn test(&mut self, test: Test) -> Condition {

@@ -119,6 +119,22 @@ impl Matcher {
         set
     }
 
+    /// For states of one word, four at a time, which share the work of reading a probe. Says how many it has done.
+    fn applicable_side_by_side(&self, block: &Block, states: &[u64], sets: &mut [OpSet]) -> usize {
+        let groups = states.as_chunks::<4>().0;
+        for (sets, states) in sets.as_chunks_mut::<4>().0.iter_mut().zip(groups) {
+            let mut own = [block.ops; 4];
+            for probe in &block.probes {
+                let rows = &self.rows[probe.first_row as usize..][..=probe.mask as usize];
+                for (set, state) in own.iter_mut().zip(states) {
+                    *set = intersection(*set, &rows[(state >> probe.shift) as usize & probe.mask as usize]);
+                }
+            }
+            *sets = own;
+        }
+        groups.len() * 4
+    }
+
     /// Hands over all ops whose tests hold in a batch of states, in passes that each take one op from every pending
     /// word of ops. No branch depends on a state, since no processor could predict how many ops apply.
     #[inline(always)]
@@ -136,7 +152,8 @@ impl Matcher {
         let (mut pending, mut next) = (&mut pending[..room], &mut next[..room]);
         for (block, first_op) in self.blocks.iter().zip((0..).step_by(BLOCK_OPS)) {
             // All lookups come first: after a store whose place depends on one, the next would have to wait for it.
-            for (set, state) in sets.iter_mut().zip(states.chunks_exact(width.words())) {
+            let done = if width.words() == 1 { self.applicable_side_by_side(block, states, sets) } else { 0 };
+            for (set, state) in sets.iter_mut().zip(states.chunks_exact(width.words())).skip(done) {
                 *set = self.applicable(block, &state[..width.words()]);
             }
             let mut count = 0;

@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use super::{Direction, Field, Machine, score};
 use crate::engine::analysis::Counts;
 use crate::engine::ground::Refusal;
-use crate::engine::model::{Cost, Halt, Model, Op, Term, Value, Values, Var};
+use crate::engine::model::{Cost, Halt, Model, Op, Term, Var};
 use crate::host::{Budget, Reservation, Stop};
 use crate::search::{Coding, Expander, Meter, Price, Ranking, Space, Successors, Width, with_width};
 use condition::{Compiler, Condition, Conditions};
@@ -131,13 +131,7 @@ impl Thread<'_> {
                 let start = into.states.len();
                 into.sources.extend(pass.iter().map(|one| one.source));
                 into.states.resize(start + pass.len() * width.words(), 0);
-                for (one, after) in pass.iter().zip(into.states[start..].chunks_exact_mut(width.words())) {
-                    let before = width.nth(states, one.source as usize);
-                    table.begin(one.op(), width, before, after);
-                    if table.has_copies {
-                        table.actions[one.op()].copy(before, after);
-                    }
-                }
+                table.apply(pass, width, states, &mut into.states[start..]);
                 Ok(())
             },
         )
@@ -257,11 +251,6 @@ impl Machine for Dense<'_> {
         let (own, values) = (self.packing.fields[var as usize], self.packing.values(var));
         Some(Field { word: own.word as usize, shift: own.shift, bits: own.mask.count_ones(), values })
     }
-
-    fn find(&self, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>) {
-        let on_board = self.packing.live.iter().take_while(|&&var| !self.model.vocabulary.is_counter(var));
-        into.extend(on_board.map(|&var| (var, self.packing.get(state, var) as Value)).filter(|own| wanted.has(own.1)));
-    }
 }
 
 impl Expander for Thread<'_> {
@@ -276,6 +265,16 @@ impl Expander for Thread<'_> {
 
     fn is_goal(&mut self, state: &[u64]) -> Result<bool, Stop> {
         self.dense.is_goal(state)
+    }
+
+    fn goals(&mut self, states: &[u64], words: usize, into: &mut Vec<usize>) -> Result<(), Stop> {
+        let (word, mask, bits) = self.dense.goal_bits.first().copied().unwrap_or_default();
+        for (index, state) in states.chunks_exact(words).enumerate() {
+            if state[word] & mask == bits && self.dense.is_goal(state)? {
+                into.push(index);
+            }
+        }
+        Ok(())
     }
 
     fn score(&mut self, state: &[u64]) -> Result<Option<i64>, Stop> {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::condition::{Compiler, Condition};
-use super::matcher::Matcher;
+use super::matcher::{Matcher, Pending};
 use super::packing::Packing;
 use crate::engine::model::{Cost, Halt, Op, Source, Term, Var, Vocabulary};
 use crate::search::Width;
@@ -19,7 +19,7 @@ pub struct Table {
     /// For each op and word: the bits to keep and those to set.
     masks: Vec<[u64; 2]>,
     pub has_terms: bool,
-    pub has_copies: bool,
+    has_copies: bool,
 }
 
 pub struct Action {
@@ -54,6 +54,18 @@ impl Table {
         let guard = |op: &Op| op.guard.as_ref().map_or(Condition::TRUE, |guard| conditions.add(guard, &mut 0));
         let guards = ops.iter().map(guard).collect();
         Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, guards, masks, has_terms, has_copies })
+    }
+
+    /// Writes what some ops without terms make of their states. Apart from its caller, it keeps the tables in registers.
+    #[inline(never)]
+    pub fn apply(&self, pass: &[Pending], width: impl Width, states: &[u64], into: &mut [u64]) {
+        for (one, after) in pass.iter().zip(into.chunks_exact_mut(width.words())) {
+            let before = width.nth(states, one.source as usize);
+            self.begin(one.op(), width, before, after);
+            if self.has_copies {
+                self.actions[one.op()].copy(before, after);
+            }
+        }
     }
 
     /// Writes the state with the op's constant writes made, and the fields of its other writes cleared.

@@ -31,7 +31,7 @@ use std::sync::Arc;
 
 use super::{Field, Machine};
 use crate::engine::core::{CONTENT, Change, LAYERS, Program, Survey, Symbol, VOID};
-use crate::engine::model::{Meaning, Model, Value, Values, Var};
+use crate::engine::model::{Meaning, Model, Var};
 use crate::host::{Budget, Reservation, Stop};
 use crate::search::{Expander, Space};
 use code::Code;
@@ -171,29 +171,27 @@ impl Machine for Interpreted<'_> {
     }
 
     fn unpack(&self, state: &[u64]) -> Vec<u64> {
-        let (level, slots) = (&self.interpreter.level, self.interpreter.level.slots());
-        let (cells, mut values) = (level.program.layout.cells(), self.model.start.clone());
-        self.interpreter.writes(&self.interpreter.level.start, state, |Entry { slot, value }| {
-            match slot.checked_sub(slots) {
-                Some(counter) => values[LAYERS * cells + counter] = value.abs_diff(level.program.counters[counter].low),
-                None => values[slot % LAYERS * cells + level.frame.cell(slot / LAYERS)] = value as u64,
-            }
-        });
+        let mut values = self.model.start.clone();
+        self.read_changes(&self.interpreter.level.start, state, &mut values, &mut Vec::new());
         values
     }
 
-    fn field(&self, var: Var) -> Option<Field> {
-        let level = &self.interpreter.level;
-        match self.model.vocabulary.meaning(var) {
-            Meaning::Content(cell) => level.packing.field(slot(level.frame.index(cell), CONTENT)),
-            Meaning::Floor(cell) => level.packing.field(slot(level.frame.index(cell), CONTENT + 1)),
-            Meaning::Counter(_) => None,
-        }
+    fn read_changes(&self, old: &[u64], state: &[u64], values: &mut [u64], changed: &mut Vec<Var>) {
+        let (level, slots) = (&self.interpreter.level, self.interpreter.level.slots());
+        let cells = level.program.layout.cells();
+        self.interpreter.writes(old, state, |Entry { slot, value }| {
+            let (var, value) = match slot.checked_sub(slots) {
+                Some(counter) => (LAYERS * cells + counter, value.abs_diff(level.program.counters[counter].low)),
+                None => (slot % LAYERS * cells + level.frame.cell(slot / LAYERS), value as u64),
+            };
+            if std::mem::replace(&mut values[var], value) != value {
+                changed.push(var as Var);
+            }
+        });
     }
 
-    fn find(&self, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>) {
-        let values = self.unpack(state);
-        let on_board = self.model.live_vars().take_while(|&var| !self.model.vocabulary.is_counter(var));
-        into.extend(on_board.map(|var| (var, values[var as usize] as Value)).filter(|own| wanted.has(own.1)));
+    fn field(&self, var: Var) -> Option<Field> {
+        let (level, cell) = (&self.interpreter.level, self.model.vocabulary.cell(var)?);
+        level.packing.field(slot(level.frame.index(cell), var as usize / level.program.layout.cells()))
     }
 }

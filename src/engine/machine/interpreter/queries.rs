@@ -21,16 +21,35 @@ use crate::puzzle::board::Direction;
 pub struct Cover(Vec<(Address, Stride, usize)>);
 
 impl Cover {
+    #[inline(always)]
+    fn any<R: Room>(&self, run: &Run<R>, mut test: impl FnMut(usize) -> bool) -> bool {
+        for (start, stride, count) in &self.0 {
+            let mut index = start.index(run);
+            for _ in 0..run.index(*count) {
+                if test(index) {
+                    return true;
+                }
+                index = stride.from::<R>(index);
+            }
+        }
+        false
+    }
+
     #[inline]
     pub fn cells<R: Room>(&self, run: &Run<R>) -> SmallVec<[u32; 4]> {
         let mut cells = SmallVec::new();
-        for (start, stride, count) in &self.0 {
-            let all = std::iter::successors(Some(start.index(run)), |&index| Some(stride.from::<R>(index)));
-            cells.extend(
-                all.take(run.index(*count)).filter(|&index| run.content(index) != VOID).map(|index| index as u32),
-            );
-        }
+        self.any(run, |index| {
+            if run.content(index) != VOID {
+                cells.push(index as u32);
+            }
+            false
+        });
         cells
+    }
+
+    #[inline(always)]
+    fn meets<R: Room>(&self, other: &Cover, run: &Run<R>) -> bool {
+        self.any(run, |own| other.any(run, |index| index == own) && run.content(own) != VOID)
     }
 }
 
@@ -255,10 +274,7 @@ impl<R: Room> Compiler<'_, R> {
             return then;
         }
         let (own, others) = (self.cover(std::slice::from_ref(pattern)), self.cover(&near));
-        step(move |run| {
-            let (own, others) = (own.cells(run), others.cells(run));
-            if own.iter().any(|cell| others.contains(cell)) { Ok(()) } else { then(run) }
-        })
+        step(move |run| if own.meets(&others, run) { Ok(()) } else { then(run) })
     }
 
     /// A step that notes a placement; and what makes, of a search that ends in it, one that calls `then` in order.

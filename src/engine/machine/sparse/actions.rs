@@ -1,5 +1,7 @@
 //! Exact ops, compiled for a sparse packing.
 
+use itertools::Itertools;
+
 use super::packing::{Packing, Patch, Storage};
 use crate::engine::analysis::Counts;
 use crate::engine::model::{Lists, Model, Placed, Term, Value, Values, Var};
@@ -14,20 +16,25 @@ pub struct Relocation {
     pub to: u32,
 }
 
-/// An op, with the test that is likeliest to fail.
-#[derive(Clone, Copy, Default)]
-pub struct Candidate {
-    pub op: u32,
+/// Ops are tested in blocks, with a bit for each.
+pub type Block = u32;
+
+/// What some ops of a block ask of a variable, and others the opposite.
+#[derive(Clone, Copy)]
+pub struct Test {
     pub var: Var,
     pub values: Values,
+    /// The ops that fail where the variable has none of the values, and where it has one.
+    pub failing: [Block; 2],
+    pub block: u32,
 }
 
-/// All but `anchored` are by the index of an op.
+/// All but `anchored` and `tests` are by the index of an op.
 pub struct Actions {
     /// The ops to try for each stored piece, by its slot; last those that need none.
-    pub anchored: Lists<Candidate>,
-    /// Those that are left after its candidate's.
-    pub tests: Lists<(Var, Values)>,
+    pub anchored: Lists<u32>,
+    /// Theirs, block by block.
+    pub tests: Lists<Test>,
     /// Each variable with its old and its new value. Empty unless `never` must be evaluated.
     pub changes: Lists<(Var, Value, Value)>,
     pub patches: Lists<Patch>,
@@ -47,7 +54,7 @@ impl Actions {
         let count = ops.size_hint().0;
         let actions = Actions {
             anchored: Lists::with_capacity(0, 0),
-            tests: Lists::with_capacity(count, 2),
+            tests: Lists::with_capacity(packing.slots + 1, count / (packing.slots + 1)),
             changes: Lists::with_capacity(count, 0),
             patches: Lists::with_capacity(count, 1),
             relocations: Lists::with_capacity(count, 0),
@@ -56,11 +63,19 @@ impl Actions {
         };
         let (pinned, removed, added) = Default::default();
         let mut compiler = Compiler { model, counts, packing, actions, pinned, removed, added };
-        let mut anchors = Vec::with_capacity(count);
-        for (op, index) in ops.zip(0..) {
-            anchors.push(compiler.add(op, index)?);
+        let ops = ops.collect_vec();
+        let slots = ops.iter().zip(0..).map(|(&op, index)| Some((compiler.add(op)?, index)));
+        let anchored = Lists::new(packing.slots + 1, slots.collect::<Option<Vec<_>>>()?.into_iter());
+
+        let groups = packing.groups.iter().enumerate();
+        let anchors = groups.flat_map(|(nth, group)| (0..group.vars.len()).map(move |index| Some((nth, index))));
+        for (slot, anchor) in anchors.chain([None]).enumerate() {
+            for (own, block) in anchored.of(slot).chunks(Block::BITS as usize).zip(0..) {
+                compiler.add_tests(own.iter().map(|&op| ops[op as usize]), block, anchor);
+            }
+            compiler.actions.tests.close();
         }
-        Some(Actions { anchored: Lists::new(packing.slots + 1, anchors.into_iter()), ..compiler.actions })
+        Some(Actions { anchored, ..compiler.actions })
     }
 }
 
@@ -77,15 +92,12 @@ struct Compiler<'c> {
 
 impl Compiler<'_> {
     /// Compiles an op, and gives the slot of the piece through which it is found.
-    fn add(&mut self, placed: Placed, op: u32) -> Option<(usize, Candidate)> {
+    fn add(&mut self, placed: Placed) -> Option<usize> {
         self.actions.costs.push(placed.op.cost.fixed()?);
         self.actions.origins.push(placed.op.origin);
         self.find_places(placed)?;
-        let anchor = self.anchor();
-        let (var, values) = self.add_tests(placed, anchor);
         self.add_writes();
-        let slot = anchor.map_or(self.packing.slots, |(group, index)| self.packing.groups[group].first_slot + index);
-        Some((slot, Candidate { op, var, values }))
+        Some(self.anchor().map_or(self.packing.slots, |(group, index)| self.packing.groups[group].first_slot + index))
     }
 
     fn is_token(&self, place: Place) -> bool {
@@ -139,20 +151,24 @@ impl Compiler<'_> {
         pieces.min_by_key(|place| (!self.removed.contains(place), self.counts.of(self.packing.groups[place.0].value)))
     }
 
-    /// Leaves out those that the anchor answers, and the one that is likeliest to fail, which it gives.
-    fn add_tests(&mut self, op: Placed, anchor: Option<Place>) -> (Var, Values) {
-        let packing = self.packing;
-        for (var, values) in op.tests() {
-            let known = anchor.and_then(|(group, index)| packing.groups[group].part_at(index, var));
-            if !known.is_some_and(|value| values.has(value)) {
-                self.actions.tests.push((var, values.only().map_or(values, |value| Values::of(self.seen(var, value)))));
+    /// Leaves out those that the anchor answers.
+    fn add_tests<'o>(&mut self, ops: impl Iterator<Item = Placed<'o>>, block: u32, anchor: Option<Place>) {
+        let first = self.actions.tests.open().len();
+        for (nth, op) in ops.enumerate() {
+            for (var, values) in op.tests() {
+                let known = anchor.and_then(|(group, index)| self.packing.groups[group].part_at(index, var));
+                if known.is_some_and(|value| values.has(value)) {
+                    continue;
+                }
+                let values = values.only().map_or(values, |value| Values::of(self.seen(var, value)));
+                let domain = self.model.domains[var as usize];
+                let is_alike = |test: &&mut Test| test.var == var && [values, domain & !values].contains(&test.values);
+                match self.actions.tests.open()[first..].iter_mut().find(is_alike) {
+                    Some(test) => test.failing[usize::from(test.values != values)] |= 1 << nth,
+                    None => self.actions.tests.push(Test { var, values, failing: [1 << nth, 0], block }),
+                }
             }
         }
-        self.actions.tests.open().sort_unstable_by_key(|&(var, values)| !values.has(packing.background[var as usize]));
-        let likeliest = self.actions.tests.pop().unwrap_or((0, Values::ALL));
-        self.actions.tests.open().reverse();
-        self.actions.tests.close();
-        likeliest
     }
 
     fn add_writes(&mut self) {

@@ -7,10 +7,10 @@ use smallvec::SmallVec;
 
 use super::{Direction, Machine, score};
 use crate::engine::analysis::{Counts, Never};
-use crate::engine::model::{Halt, Model, Placed, Term, Value, Values, Var};
+use crate::engine::model::{Halt, Model, Placed, Term, Value, Var};
 use crate::host::{Budget, Stop};
 use crate::search::{Expander, Meter, Price, Space, Successors};
-use actions::{Actions, Candidate, Place, Relocation};
+use actions::{Actions, Block, Place, Relocation};
 pub use packing::Packing;
 
 pub struct Sparse<'a> {
@@ -80,20 +80,25 @@ impl Board<'_> {
     pub fn applicable(&self, ops: &mut Vec<u32>) {
         let Sparse { packing, actions, .. } = self.sparse;
         ops.clear();
-        let passes = |var: Var, values: Values| values.has(self.values[var as usize]);
         let mut sift = |slot: usize| {
-            // Without a branch on a test, which no processor could predict.
-            let (candidates, mut count) = (actions.anchored.of(slot), ops.len());
-            ops.resize(count + candidates.len(), 0);
-            for &Candidate { op, var, values } in candidates {
-                ops[count] = op;
-                count += usize::from(passes(var, values));
+            let mut tests = actions.tests.of(slot);
+            for (own, block) in actions.anchored.of(slot).chunks(Block::BITS as usize).zip(0..) {
+                // Without a branch on a test, which no processor could predict.
+                let mut passing = Block::MAX >> (Block::BITS as usize - own.len());
+                while let [test, rest @ ..] = tests
+                    && test.block == block
+                {
+                    passing &= !test.failing[usize::from(test.values.has(self.values[test.var as usize]))];
+                    tests = rest;
+                }
+                while passing != 0 {
+                    ops.push(own[passing.trailing_zeros() as usize]);
+                    passing &= passing - 1;
+                }
             }
-            ops.truncate(count);
         };
         self.placed.iter().for_each(|&(group, index)| sift(packing.groups[group].first_slot + index));
         sift(packing.slots);
-        ops.retain(|&op| actions.tests.of(op as usize).iter().all(|&(var, values)| passes(var, values)));
     }
 
     fn holds(&self, term: &Term) -> Result<bool, Halt> {
@@ -152,8 +157,8 @@ impl Machine for Sparse<'_> {
         self.packing.unpack(state)
     }
 
-    fn find(&self, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>) {
-        self.packing.locate(self.model, state, wanted, into);
+    fn listing(&self) -> Option<&Packing> {
+        Some(&self.packing)
     }
 }
 

@@ -136,7 +136,7 @@ impl Packing {
         state
     }
 
-    /// See [`Machine::find`](crate::engine::machine::Machine::find).
+    /// Appends each cell or floor that can change and has one of the values. Of a rigid piece, ask for the first cell.
     pub fn locate(&self, model: &Model, state: &[u64], wanted: Values, into: &mut Vec<(Var, Value)>) {
         let is_on_board = |var: Var| !model.vocabulary.is_counter(var);
         if !(wanted & self.unstored).is_empty() {

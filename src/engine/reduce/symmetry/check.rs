@@ -4,8 +4,9 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 use itertools::Itertools;
+use smallvec::SmallVec;
 
-use crate::engine::model::{Cost, Model, Op, Source, Term, Values, Var};
+use crate::engine::model::{Cost, Model, Op, Source, Term, Values, Var, Vars};
 use crate::search::Allowance;
 
 /// A model's moves, by what they test and where they write.
@@ -17,8 +18,8 @@ pub struct Rules<'a> {
 
 #[derive(PartialEq, Eq, Hash)]
 struct Outline {
-    tests: Vec<(Var, Values)>,
-    written: Vec<Var>,
+    tests: SmallVec<[(Var, Values); 4]>,
+    written: Vars,
 }
 
 /// Where a map of cells takes a variable. Floors go with their cells, and counters stay.
@@ -59,19 +60,22 @@ impl<'a> Rules<'a> {
     fn outline(&self, op: &Op, image: &dyn Fn(Var) -> Var) -> Outline {
         let domain = |var: Var| self.model.domains[var as usize];
         let telling = op.tests.iter().filter(|&&(var, values)| !domain(var).is_within(values));
-        let tests =
-            telling.map(|&(var, values)| (image(var), values & domain(var))).sorted_by_key(|test| test.0).collect();
-        Outline { tests, written: op.writes.iter().map(|write| image(write.0)).sorted().collect() }
+        let tests = telling.map(|&(var, values)| (image(var), values & domain(var))).collect();
+        let mut outline = Outline { tests, written: op.writes.iter().map(|write| image(write.0)).collect() };
+        outline.tests.sort_unstable_by_key(|test| test.0);
+        outline.written.sort_unstable();
+        outline
     }
 
     pub fn are_kept_by(&self, map: &[usize], allowance: &Allowance) -> bool {
         let (model, image) = (self.model, |var| image(map, var));
         let domain = |var: Var| model.domains[var as usize];
         // What never changes is folded into the terms, and so stays where it is.
-        let moved = |term: &Term| {
-            term.rewritten(&|var| (if domain(var).only().is_some() { var } else { image(var) }, domain(var)))
+        let moved = |var: Var| if domain(var).only().is_some() { var } else { image(var) };
+        let is_image = |term: &Term, other: &Term| {
+            term.is_renamed_to(other, &moved)
+                || are_alike(&term.rewritten(&|var| (moved(var), domain(var))), &other.simplified(&domain))
         };
-        let is_image = |term: &Term, other: &Term| are_alike(&moved(term), &other.simplified(&domain));
         if model.live_vars().any(|var| domain(var) != domain(image(var)))
             || allowance.spend(model.goal.conjuncts().len().pow(2) as u64 / 32 + 1).is_none()
             || !is_image(&model.goal, &model.goal)

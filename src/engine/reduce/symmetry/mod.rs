@@ -4,12 +4,13 @@ mod check;
 mod lines;
 mod quotient;
 mod turns;
+mod untied;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::Reduction;
-use crate::engine::core::Program;
+use crate::engine::core::{Program, Survey};
 use crate::engine::ground::{Effort, stages};
 use crate::engine::model::{Model, Var};
 use crate::engine::thresholds::compiling::WORK_PER_OP;
@@ -19,6 +20,7 @@ use crate::search::{Allowance, Store, Successors};
 use check::Rules;
 use quotient::Packed;
 pub use quotient::Quotient;
+pub use untied::Untied;
 
 /// Larger boards are seldom symmetric, and their states take too long to compare.
 const MOST_CELLS: usize = 1024;
@@ -160,6 +162,22 @@ impl Symmetry {
         [rows, columns, Symmetry::of_turns(model, &holds)].into_iter().flatten().max_by_key(Symmetry::order)
     }
 
+    /// For a model that is a relaxation of the program. It holds of the [`Untied`] moves, which come with it.
+    pub fn of_untied(program: &Program, model: &Model, allowance: &Allowance) -> Option<(Symmetry, Untied)> {
+        let (survey, conditions) = (Survey::of(program), Rules::new(model, &[]));
+        let along = |axis| {
+            let lines = untied::Lines::of(program, &survey, axis)?;
+            let is_alike = |(cell, &image): (usize, &usize)| {
+                let domains = |cell| [cell, model.vocabulary.floor_var(cell) as usize].map(|var| model.domains[var]);
+                cell == image || domains(cell) == domains(image) && lines.are_alike(cell, image)
+            };
+            let holds = |map: &[usize]| map.iter().enumerate().all(is_alike) && conditions.are_kept_by(map, allowance);
+            let untied = lines.untied()?;
+            Some((Symmetry::of_lines(model, axis, &holds)?, untied))
+        };
+        [Axis::Row, Axis::Column].into_iter().filter(|_| program.layout.cells() <= MOST_CELLS).find_map(along)
+    }
+
     fn of_lines(model: &Model, axis: Axis, holds: &dyn Fn(&[usize]) -> bool) -> Option<Symmetry> {
         let vars = |line: &[usize]| {
             let both = line.iter().flat_map(|&cell| [cell as Var, model.vocabulary.floor_var(cell)]);
@@ -230,7 +248,7 @@ impl Symmetry {
 
     /// Whether the states near the start have twins enough to repay the time that finding them takes.
     pub fn pays(&self, level: &Quotient, budget: &Budget) -> bool {
-        const SAMPLE: usize = 2048;
+        let sample = ((1 << 17) / level.model.start.len()).clamp(128, 2048);
         // A program's symmetry keeps the start, so all twins are reached. But its states are slow to unpack.
         if !level.model.is_flat() {
             return Packed::new(self, level.machine()).is_some();
@@ -242,7 +260,7 @@ impl Symmetry {
         let (mut store, mut expander) = (Store::new(machine.words(), 0, budget), machine.expander(budget));
         next.states = level.start();
         let mut done = 0;
-        while store.number_all(&next.states, &mut Vec::new()).is_ok() && (done + 1..SAMPLE).contains(&store.len()) {
+        while store.number_all(&next.states, &mut Vec::new()).is_ok() && (done + 1..sample).contains(&store.len()) {
             next.clear();
             if expander.expand(store.get(done), &mut next).is_err() {
                 return false;

@@ -1,6 +1,5 @@
 //! Tells whether some of a model's moves are mere walks that can be left out of the search.
 
-use std::borrow::Cow;
 use std::cmp::{Ordering, Reverse};
 
 use itertools::Itertools;
@@ -22,7 +21,7 @@ pub struct Division<'a> {
     pub tokens: usize,
     pub background: Value,
     pub walks: Vec<Walk>,
-    pub ops: Cow<'a, Ops>,
+    pub ops: &'a Ops,
     /// The indices of the ops that are no walks.
     pub others: Vec<usize>,
     pub pins: Vec<Var>,
@@ -121,8 +120,8 @@ pub fn divide<'a>(model: &'a Model, counts: &Counts) -> Result<Division<'a>, Obs
         .take(8)
         .enumerate()
     {
-        match with_token(model, counts, (&ops, &swaps), token, background) {
-            Ok(division) => return Ok(Division { ops, ..division }),
+        match with_token(model, counts, (ops, &swaps), token, background) {
+            Ok(division) => return Ok(division),
             Err(reason) if nth == 0 => obstacle = reason,
             Err(_) => {}
         }
@@ -155,7 +154,7 @@ fn with_token<'o>(
     (ops, swaps): (&'o Ops, &[Option<Swap>]),
     token: Value,
     background: Value,
-) -> Result<Division<'static>, Obstacle> {
+) -> Result<Division<'o>, Obstacle> {
     let count = counts.of(token);
     let is_cell = |var: Var| var < model.vocabulary.floor_var(0);
     let pins_of = |op: &'o Op| op.tests.iter().filter(|test| is_cell(test.0) && test.1 == Values::of(token));
@@ -186,7 +185,7 @@ fn with_token<'o>(
         token,
         tokens: count,
         background,
-        ops: Cow::default(),
+        ops,
         walks: Vec::new(),
         others: Vec::new(),
         pins: Vec::new(),
@@ -225,16 +224,15 @@ fn with_token<'o>(
 }
 
 /// Where a last walk may have to end, given the cells on which the goal sees the token. `None` if that would not pay.
-fn finish(model: &Model, division: &Division, ops: &[Op], mut seen: Vec<Var>) -> Option<Finish> {
-    let is_far_and_wide = |op: &&Op| {
-        let is_rare = |&(var, values): &(Var, Values)| {
+fn finish(model: &Model, division: &Division, ops: &Ops, mut seen: Vec<Var>) -> Option<Finish> {
+    let is_far_and_wide = |&index: &usize| {
+        let is_rare = |(var, values): (Var, Values)| {
             !values.has(division.token) && !values.has(model.background(var, division.background))
         };
-        !op.tests.iter().any(|test| test.0 < model.vocabulary.floor_var(0) && is_rare(test))
+        !ops.nth(index).tests().any(|test| test.0 < model.vocabulary.floor_var(0) && is_rare(test))
     };
     // A plain maze is searched faster step by step, and so is one where most steps are more than walks.
-    if division.others.is_empty()
-        || division.others.iter().map(|&index| &ops[index]).filter(is_far_and_wide).count() > MOST_ERRANDS
+    if division.others.is_empty() || division.others.iter().copied().filter(is_far_and_wide).nth(MOST_ERRANDS).is_some()
     {
         return None;
     }

@@ -148,7 +148,7 @@ impl Heuristic for Walks<'_> {
         let mut pieces = Vec::new();
         for (state, estimate) in states.chunks_exact(self.words()).zip(estimates) {
             pieces.clear();
-            self.sparse.find(state, self.measured, &mut pieces);
+            self.sparse.packing.locate(self.model, state, self.measured, &mut pieces);
             *estimate = estimate.zip(distances.estimate(pieces.iter().copied())).map(|(a, b)| a.max(b));
         }
     }

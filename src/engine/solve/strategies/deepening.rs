@@ -104,8 +104,8 @@ impl Rearranging<'_> {
         let (puzzle, Question { budget, tuning, .. }) = (&self.embedding.puzzle, self.question);
         let done = self.shelf.work.load(Relaxed);
         let done = if self.payer == Payer::AllLevels { done } else { self.search.nodes() * self.node_work / 4 };
-        let is_due =
-            |size: &usize| puzzle.table_work(*size).is_some_and(|work| work <= done.max(tuning.patience(FIRST_WORK)));
+        let at_once = if self.gaps.is_some() { 0 } else { tuning.patience(FIRST_WORK) };
+        let is_due = |size: &usize| puzzle.table_work(*size).is_some_and(|work| work <= done.max(at_once));
         let Some(least) = self.next_size else { return Ok(true) };
         let is_needed = self.tables.is_none() && self.gaps.is_none();
         let Some(size) = (least..).take_while(is_due).last().or(is_needed.then_some(least)) else { return Ok(true) };

@@ -2,13 +2,13 @@
 
 use super::{Method, Pace, Started};
 use crate::engine::heuristic::relaxation::{LocalScarcity, Relaxation, RelaxedPlan, Scarcity};
-use crate::engine::heuristic::{self, Obstruction, Subject, guides};
+use crate::engine::heuristic::{self, Obstruction, Subject, Surplus, guides};
 use crate::engine::model::Model;
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::{Facts, Obstacle, Proof, Standing, Strategy, Task, Turn};
 use crate::engine::thresholds::finders::{MANY_OPS, RELAXING_WAIT};
 use crate::host::{Budget, Stop};
-use crate::search::{Beam, Finding, Greedy, Heuristic, Maximum, Price, shorten};
+use crate::search::{Beam, Blind, Ceiling, Finding, Greedy, Heuristic, Maximum, Price, shorten};
 
 type Guide<'t> = Box<dyn Heuristic + 't>;
 
@@ -22,6 +22,8 @@ struct Finder<'t> {
 struct Beams<'t> {
     finder: Finder<'t>,
     beams: Vec<(Beam<'t>, Guide<'t>)>,
+    /// With it, a beam that has a solution to beat makes no move that it cannot afford.
+    surplus: Option<Surplus<'t>>,
 }
 
 struct Queues<'t> {
@@ -47,7 +49,8 @@ fn level<'t>(task: &'t Task) -> Result<(Finder<'t>, Subject<'t>), Obstacle> {
         return Ok((Finder::new(level, task.budget), subject));
     }
     let whole = &task.whole().ok_or(Obstacle::Moot)?.forward;
-    let (level, subject) = if is_countdown(model, facts) { (whole, task.subject(whole)?) } else { task.informed()? };
+    let (level, subject) =
+        if is_countdown(model, facts) { (whole, task.subject(whole.machine())?) } else { task.informed()? };
     Ok((Finder::new(level, task.budget), subject))
 }
 
@@ -88,7 +91,7 @@ pub fn beams<'t>(task: &'t Task) -> Started<'t> {
     }
     guides.extend(Obstruction::new(subject).map(|guide| Box::new(guide) as Guide));
     let beams = guides.into_iter().map(|guide| (Beam::new(finder.level.start(), task.budget), guide)).collect();
-    Ok(Box::new(Beams { finder, beams }))
+    Ok(Box::new(Beams { finder, beams, surplus: Surplus::new(subject) }))
 }
 
 pub fn greedy<'t>(task: &'t Task) -> Started<'t> {
@@ -130,7 +133,9 @@ impl Strategy for Beams<'_> {
         let behind = self.beams.iter_mut().min_by_key(|(beam, guide)| beam.generated() * weight(guide));
         let (beam, guide) = behind.expect("there is a guide");
         let before = beam.generated();
-        match beam.run(finder.level.space(), &**guide, standing.best_price(), work / weight(guide))? {
+        let estimates = self.surplus.as_ref().map_or(&Blind as &dyn Heuristic, |surplus| surplus);
+        let ceiling = standing.best_price().map(|price| Ceiling { price, estimates });
+        match beam.run(finder.level.space(), &**guide, ceiling, work / weight(guide))? {
             Finding::Path(path, price) => finder.offer(path, price, beam.generated() / 4, standing)?,
             Finding::Exhausted(states) => return Ok(Turn::Unsolvable(Proof::Exhausted(states))),
             // A wider beam finds nothing where this one left out only what could not be better.

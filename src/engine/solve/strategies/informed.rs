@@ -1,7 +1,7 @@
 //! A*, on estimates that get better as the level takes longer: the distances that are known already, then the best of
 //! those that are quick to derive, and then mutexes and pattern databases that grow with the work.
 
-use super::{Pace, Started};
+use super::{Pace, Role, Started, WHOLE, rival};
 use crate::engine::heuristic::{self, Candidate, Projections, Worth, stacks};
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::{Method, Note, Obstacle, Savings, Standing, Strategy, Task, Turn};
@@ -54,7 +54,7 @@ pub fn start<'t>(task: &'t Task) -> Started<'t> {
     if task.move_cost().is_some() {
         next_upgrade.ok_or(Obstacle::Moot)?;
     } else if let Some(whole) = task.whole() {
-        informed.estimates.fixed.extend(heuristic::nearest_places(task.subject(&whole.forward)?));
+        informed.estimates.fixed.extend(heuristic::nearest_places(task.subject(whole.forward.machine())?));
         informed.begin_on(&whole.forward);
     } else {
         (informed.level, informed.step_work) = (Some(task.level()), task.level().space().work(1));
@@ -110,7 +110,7 @@ impl<'t> Informed<'t, '_> {
     fn is_futile(&self, level: &dyn Reduction, search: &AStar) -> bool {
         let has_rival = self.task.move_cost().is_some() && self.task.tuning.tries(Method::Layers);
         let has_projections = self.estimates.growing.as_ref().is_some_and(|own| own.projections.kinds().count() > 0);
-        if !has_rival || search.generated() < FUTILE_SUCCESSORS || has_projections {
+        if !has_rival || search.generated() < self.task.tuning.patience(FUTILE_SUCCESSORS) || has_projections {
             return false;
         }
         let mut at_start = Vec::new();
@@ -169,13 +169,18 @@ impl<'t> Informed<'t, '_> {
             fixed.clear();
         }
         if worth != Worth::Nothing {
-            search.reassess(&growing.projections)?;
+            search.reassess(&growing.projections.newest())?;
         }
         Ok(saved)
     }
 }
 
 impl Strategy for Informed<'_, '_> {
+    /// Estimates from a relaxation are seldom strong, so while it is behind with them it gets the least share.
+    fn role(&self) -> Option<Role> {
+        self.task.compiled().is_ok_and(|(model, _)| !model.is_flat()).then_some(rival(WHOLE))
+    }
+
     fn next_upgrade(&self) -> Option<u64> {
         self.next_upgrade.map(|upgrade| match upgrade {
             Upgrade::Estimates
@@ -225,6 +230,7 @@ impl Strategy for Informed<'_, '_> {
         } else if self.next_upgrade.is_some() {
             self.level = None;
         } else {
+            self.task.note(Note::Declined(Method::Informed, Obstacle::WeakEstimate));
             return Ok(Turn::Retired);
         }
         Ok(paused)

@@ -4,7 +4,7 @@ use super::{Pace, Started};
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::task::Ends;
 use crate::engine::solve::{Note, Obstacle, Savings, Standing, Strategy, Task, Turn};
-use crate::engine::thresholds::layers::{HOPELESS_TIMES, HOPELESS_WAIT, REDUCING_WAIT};
+use crate::engine::thresholds::layers::REDUCING_WAIT;
 use crate::host::Stop;
 use crate::search::{BreadthFirst, Space};
 
@@ -19,8 +19,6 @@ struct Layers<'t, 'a> {
     /// How many times larger the last layer was than the one that it was made from.
     growth: f64,
     may_reduce: bool,
-    is_hopeless: bool,
-    work: u64,
 }
 
 pub fn start<'t>(task: &'t Task) -> Started<'t> {
@@ -36,8 +34,8 @@ impl<'t, 'a> Layers<'t, 'a> {
             Some(_) => Pace::of(level, task.budget),
             None => Pace { successors: 0, work: level.space().work(1) },
         };
-        let (search, savings, may_reduce, is_hopeless) = Default::default();
-        Layers { task, level, ends, move_cost, pace, search, savings, growth: 1.0, may_reduce, is_hopeless, work: 0 }
+        let (search, savings, may_reduce) = Default::default();
+        Layers { task, level, ends, move_cost, pace, search, savings, growth: 1.0, may_reduce }
     }
 
     fn begin(&self) -> Result<BreadthFirst<'t>, Stop> {
@@ -50,7 +48,7 @@ impl<'t, 'a> Layers<'t, 'a> {
 
 impl Strategy for Layers<'_, '_> {
     fn next_upgrade(&self) -> Option<u64> {
-        (self.may_reduce && !self.is_hopeless).then_some(REDUCING_WAIT)
+        self.may_reduce.then_some(REDUCING_WAIT)
     }
 
     fn upgrade(&mut self) -> bool {
@@ -80,9 +78,6 @@ impl Strategy for Layers<'_, '_> {
             }
             self.growth = (search.seen() - seen) as f64 / frontier.max(1) as f64;
         }
-        let bound = self.search.insert(search).bound();
-        self.work += work;
-        self.is_hopeless = bound.moves * HOPELESS_TIMES < standing.lower_bound().moves && self.work < HOPELESS_WAIT;
-        Ok(Turn::Paused { work, bound })
+        Ok(Turn::Paused { work, bound: self.search.insert(search).bound() })
     }
 }

@@ -2,14 +2,11 @@
 //!
 //! Which side of the piece the walker is on is part of the question, since in a corridor it cannot get round.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use itertools::Itertools;
 
 use super::graph::Cuts;
 use super::level::{Cell, Level, Place, Push};
-use crate::engine::model::Lists;
+use crate::engine::analysis::Network;
 
 /// No way at all. Real distances are capped, so that their sum stays below it.
 pub const FAR: i32 = 1 << 26;
@@ -74,33 +71,24 @@ impl Distances {
         let mut distances = Distances { cuts, first_row, columns, table: vec![FAR; (rations + 1) * rows * columns] };
         let mut is_wall = vec![false; level.cells];
         level.cells_of(walls).for_each(|cell| is_wall[cell] = true);
-        let cap = FAR / (columns as i32 + 1);
+        let cap = FAR as u64 / (columns as u64 + 1);
         let row = |place: Place, walker: Cell| distances.row(level, place, walker);
         let is_open =
             |push: &&Push| !is_wall[level.cell_of[push.from]] && push.clear.iter().all(|&cell| !is_wall[cell]);
         let edges = level.pushes.iter().filter(is_open).flat_map(|push| {
             let (after, before, spent) =
                 (row(push.to, push.end), row(push.from, push.stand), usize::from(is_rationed(push)));
-            let weight = weigh(push).min(cap as u64) as i32;
-            (spent..=rations).map(move |layer| (after + (layer - spent) * rows, (before + layer * rows, weight)))
+            let (weight, node) = (weigh(push).min(cap), move |row: usize, layer: usize| (row + layer * rows) as u32);
+            (spent..=rations).map(move |layer| (node(after, layer - spent), node(before, layer), weight))
         });
-        let backward = Lists::new((rations + 1) * rows, edges);
-        let mut open = BinaryHeap::new();
+        let backward = Network::new((rations + 1) * rows, edges);
         for (column, places) in targets.iter().enumerate() {
             let Distances { first_row, table, .. } = &mut distances;
             let homes = places.iter().flat_map(|&place| first_row[place]..first_row[place + 1]);
-            for row in homes.flat_map(|row| (0..=rations).map(move |layer| row + layer * rows)) {
-                table[row * columns + column] = 0;
-                open.push(Reverse((0, row)));
-            }
-            while let Some(Reverse((distance, row))) = open.pop() {
-                for &(before, weight) in backward.of(row) {
-                    let (known, farther) = (&mut table[before * columns + column], cap.min(distance + weight));
-                    if farther < *known {
-                        *known = farther;
-                        open.push(Reverse((farther, before)));
-                    }
-                }
+            let lengths =
+                backward.lengths_from(homes.flat_map(|row| (0..=rations).map(move |layer| row + layer * rows)));
+            for (row, length) in lengths.into_iter().enumerate() {
+                table[row * columns + column] = length.map_or(FAR, |length| length.min(cap) as i32);
             }
         }
         distances
