@@ -19,12 +19,8 @@ pub struct Lowered {
 impl Lowered {
     /// It has no program if that would be too large.
     pub fn new(game: Game, budget: &Budget) -> Lowered {
-        Lowered::edited(game, budget, |program| program)
-    }
-
-    pub fn edited(game: Game, budget: &Budget, edit: impl FnOnce(Program) -> Program) -> Lowered {
         let memory = budget.reserve(game.layout().cells() * BYTES_PER_CELL).ok();
-        let program = memory.and_then(|memory| Some((Arc::new(edit(lower(game)?)), memory)));
+        let program = memory.and_then(|memory| Some((Arc::new(lower(game)?), memory)));
         Lowered { program, interpreter: OnceLock::new() }
     }
 

@@ -1,7 +1,5 @@
 //! Takes one level to its answer: compiles it, in turns with a search that needs no compiling, and runs the schedule.
 
-use std::cell::OnceCell;
-
 use super::schedule::{Emphasis, End, Schedule};
 use super::strategies::sums;
 use super::task::Question;
@@ -135,28 +133,10 @@ impl<'a> Planner<'a> {
 
     fn solve_ground(&mut self, mut model: Model, retry: Option<Retry>) -> Result<Answer, Failure> {
         let facts = Facts::derive(&mut model, self.question.tuning, &mut self.question.notes.borrow_mut());
-        let facts = match facts {
-            Ok(facts) => facts,
-            Err(proof) => return Ok(Answer::Unsolvable(proof)),
-        };
-        let (question, untied) = (self.question, OnceCell::new());
-        let mut task = Task::new(question, Some((&model, &facts)));
-        task.untied = self.may_begin_again().then_some(&untied);
-        match self.solve_task(&task, retry) {
-            // The untied moves have led where the real ones cannot. The bounds that they gave still hold.
-            Err(Failure::Error(_) | Failure::Stopped(Stop::Fault)) if untied.get().is_some() => {
-                drop(task);
-                question.notes.borrow_mut().retain(|note| !matches!(note, Note::Symmetric(_)));
-                self.standing.fall_back_on(self.best.as_ref().map(Solution::price));
-                self.solve_task(&Task::new(question, Some((&model, &facts))), retry)
-            }
-            result => result,
+        match facts {
+            Ok(facts) => self.solve_task(&Task::new(self.question, Some((&model, &facts))), retry),
+            Err(proof) => Ok(Answer::Unsolvable(proof)),
         }
-    }
-
-    /// What is stored or shared must be one search from first to last.
-    fn may_begin_again(&self) -> bool {
-        self.question.budget.resources.site.get().is_none()
     }
 
     /// Goes on without the ops that no solution shorter than the best can use, by the count that has to fall.
@@ -202,7 +182,8 @@ impl<'a> Planner<'a> {
             };
         }
         if let (None, Ok((model, facts)), Some(1..)) = (&answer, task.compiled(), task.move_cost())
-            && let Some(fall) = facts.fall().filter(|_| self.may_begin_again())
+            // What is stored or shared must be one search from first to last.
+            && let Some(fall) = facts.fall().filter(|_| task.budget.resources.site.get().is_none())
         {
             let longest = model.moves.stamps().map(|stamp| fall.moves_with(model, stamp.op)).max().unwrap_or(0);
             answer = self.run(&mut schedule, &|_, best| best.is_none_or(|best| best.moves > longest))?;

@@ -75,11 +75,6 @@ impl Standing {
         }
     }
 
-    /// Forgets an offer that could not be replayed.
-    pub(super) fn fall_back_on(&mut self, best_price: Option<Price>) {
-        self.best_price = best_price;
-    }
-
     pub(super) fn take_unchecked(&mut self) -> Option<(Route, Price)> {
         self.unchecked.take().zip(self.best_price)
     }

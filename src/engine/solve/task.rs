@@ -35,8 +35,6 @@ pub struct Task<'a> {
     /// For the analyses of the strategy that is being started.
     pub allowance: Allowance<'a>,
     compiled: Option<(&'a Model, &'a Facts)>,
-    /// Where the untied moves are kept once a search uses them, if one may.
-    pub untied: Option<&'a OnceCell<Lowered>>,
     uncompiled: OnceCell<LevelSpace<'a>>,
     whole: OnceCell<Option<Ends<'a>>>,
     symmetric: OnceCell<Option<Quotient<'a>>>,
@@ -86,7 +84,7 @@ impl<'a> Task<'a> {
     pub fn new(question: Question<'a>, compiled: Option<(&'a Model, &'a Facts)>) -> Task<'a> {
         let (uncompiled, whole, symmetric, reduced, walks, pushing) = Default::default();
         let allowance = Allowance::new(Allowance::UNLIMITED, question.budget);
-        Task { question, allowance, compiled, untied: None, uncompiled, whole, symmetric, reduced, walks, pushing }
+        Task { question, allowance, compiled, uncompiled, whole, symmetric, reduced, walks, pushing }
     }
 
     pub fn compiled(&self) -> Result<(&'a Model, &'a Facts), Obstacle> {
@@ -159,11 +157,8 @@ impl<'a> Task<'a> {
     /// The level with one state for each set of twins, if it has a symmetry that pays.
     fn symmetric(&self) -> Option<&Quotient<'a>> {
         let build = || {
-            let ((model, facts), whole) = (self.compiled?, self.whole()?);
-            let (program, allowance) = (self.lowered.program(), &self.allowance);
-            let untiable = program.filter(|_| !model.is_flat() && self.untied.is_some());
-            let (found, untied) = untiable.and_then(|program| Symmetry::of_untied(program, model, allowance)).unzip();
-            let found = found.or_else(|| Symmetry::find(model, program, allowance, self.budget));
+            let ((model, _), whole) = (self.compiled?, self.whole()?);
+            let found = Symmetry::find(model, self.lowered.program(), &self.allowance, self.budget);
             if self.allowance.is_overdrawn() {
                 return None;
             }
@@ -173,10 +168,7 @@ impl<'a> Task<'a> {
                 return None;
             };
             self.note(Note::Symmetric(symmetry.likeness));
-            let Some(untied) = untied else { return Some(whole.forward.under(Some(symmetry))) };
-            let lowered = self.untied?.get_or_init(|| untied.lower(self.game, self.budget));
-            let machines = space::build(lowered, model, &facts.counts, self.tuning).machines(false, self.budget);
-            Some(Quotient::new(model, machines.ok()?.forward, Some(symmetry)))
+            Some(whole.forward.under(Some(symmetry)))
         };
         if self.tuning.allows(Shortcut::Symmetry) { self.afforded(&self.symmetric, build) } else { None }
     }
@@ -227,8 +219,7 @@ impl<'a> Task<'a> {
     fn ends(&self, symmetry: Option<Symmetry>, goals: Option<&[Vec<u64>]>, way_back: WayBack<'a>) -> Option<Ends<'a>> {
         let (model, facts) = self.compiled?;
         let goals = goals.filter(|_| self.goes_backward());
-        let untied = self.untied.and_then(OnceCell::get).filter(|_| symmetry.is_some());
-        let build = space::build(untied.unwrap_or(self.lowered), model, &facts.counts, self.tuning);
+        let build = space::build(self.lowered, model, &facts.counts, self.tuning);
         let machines = build.machines(goals.is_some() && !matches!(way_back, WayBack::Same), self.budget);
         self.note(space::packing_note(&machines));
         let machines = machines.ok()?;

@@ -1,10 +1,10 @@
 //! Symmetry: of states that are twins under some exchange of cells, only one is searched.
 
 mod check;
+mod impartial;
 mod lines;
 mod quotient;
 mod turns;
-mod untied;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -20,7 +20,6 @@ use crate::search::{Allowance, Store, Successors};
 use check::Rules;
 use quotient::Packed;
 pub use quotient::Quotient;
-pub use untied::Untied;
 
 /// Larger boards are seldom symmetric, and their states take too long to compare.
 const MOST_CELLS: usize = 1024;
@@ -146,6 +145,9 @@ impl Symmetry {
         if model.is_flat() {
             return Symmetry::among(model, &|_| true, allowance);
         }
+        if let Some(symmetry) = Symmetry::of_text(program?, model, allowance) {
+            return Some(symmetry);
+        }
         allowance.spend(model.op_count() as u64 * WORK_PER_OP)?;
         let (stages, _memory) = stages(program?, Effort { allowance: MOST_OPS, most_fused: None }, budget).ok()?;
         // The interpreter is made for the states that can be reached. With the start, their twins are among them.
@@ -162,18 +164,17 @@ impl Symmetry {
         [rows, columns, Symmetry::of_turns(model, &holds)].into_iter().flatten().max_by_key(Symmetry::order)
     }
 
-    /// For a model that is a relaxation of the program. It holds of the [`Untied`] moves, which come with it.
-    pub fn of_untied(program: &Program, model: &Model, allowance: &Allowance) -> Option<(Symmetry, Untied)> {
+    /// For a model that is a relaxation of the program.
+    fn of_text(program: &Program, model: &Model, allowance: &Allowance) -> Option<Symmetry> {
         let (survey, conditions) = (Survey::of(program), Rules::new(model, &[]));
         let along = |axis| {
-            let lines = untied::Lines::of(program, &survey, axis)?;
+            let lines = impartial::Lines::of(program, &survey, axis)?;
             let is_alike = |(cell, &image): (usize, &usize)| {
                 let domains = |cell| [cell, model.vocabulary.floor_var(cell) as usize].map(|var| model.domains[var]);
                 cell == image || domains(cell) == domains(image) && lines.are_alike(cell, image)
             };
             let holds = |map: &[usize]| map.iter().enumerate().all(is_alike) && conditions.are_kept_by(map, allowance);
-            let untied = lines.untied()?;
-            Some((Symmetry::of_lines(model, axis, &holds)?, untied))
+            Symmetry::of_lines(model, axis, &holds)
         };
         [Axis::Row, Axis::Column].into_iter().filter(|_| program.layout.cells() <= MOST_CELLS).find_map(along)
     }
@@ -249,7 +250,7 @@ impl Symmetry {
     /// Whether the states near the start have twins enough to repay the time that finding them takes.
     pub fn pays(&self, level: &Quotient, budget: &Budget) -> bool {
         let sample = ((1 << 17) / level.model.start.len()).clamp(128, 2048);
-        // A program's symmetry keeps the start, so all twins are reached. But its states are slow to unpack.
+        // A program's states are slow to unpack.
         if !level.model.is_flat() {
             return Packed::new(self, level.machine()).is_some();
         }

@@ -1,34 +1,16 @@
 //! Tells from a program's text whether its moves treat all rows alike, or all columns.
 //!
-//! Where a forced rule matches in several lines, the first of them wins, and no exchange of lines keeps that. The
-//! *untied* moves may take any of those matches. They are symmetric and include the real ones, so their distances are
-//! lower bounds, and a solution of theirs counts once it has been replayed.
+//! Where a forced rule matches in several lines, the first of them wins, and no exchange of lines keeps that. So each
+//! forced rule must be *impartial*: it has no such ties, or their order makes no difference.
 
 use std::slice::from_ref;
 
 use itertools::Itertools;
 
 use crate::engine::core::{
-    Action, Effect, Expr, Offset, Order, Origin, Pattern, Place, Program, Query, Rewrite, Source, Stmt, Survey, VOID,
+    Effect, Expr, Item, Offset, Order, Origin, Pattern, Place, Program, Query, Rewrite, Source, Stmt, Survey,
 };
-use crate::engine::machine::Lowered;
-use crate::host::Budget;
-use crate::puzzle::rules::Game;
 use crate::puzzle::{Axis, Comparison};
-
-/// The moves of a program, with the order of its lines taken out of the forced steps.
-pub struct Untied(Vec<Action>);
-
-impl Untied {
-    pub fn lower(self, game: Game, budget: &Budget) -> Lowered {
-        Lowered::edited(game, budget, |mut program| {
-            if self.0.iter().any(|action| action.ending == program.endings.len()) {
-                program.endings.push(Vec::new());
-            }
-            Program { actions: self.0, ..program }
-        })
-    }
-}
 
 /// What a program's moves know of its lines.
 pub struct Lines<'p> {
@@ -40,7 +22,8 @@ pub struct Lines<'p> {
 }
 
 impl<'p> Lines<'p> {
-    /// `None` if a move looks from one line into the next, reckons with a line's number, or may raise an error.
+    /// `None` if a move looks from one line into the next, reckons with a line's number, is partial, or may raise
+    /// an error.
     pub fn of(program: &'p Program, survey: &'p Survey, axis: Axis) -> Option<Lines<'p>> {
         if program.layout.has_fences() || !program.bonds.is_empty() || !program.alphabet.rigid().is_clear() {
             return None;
@@ -48,7 +31,8 @@ impl<'p> Lines<'p> {
         let mut lines = Lines { program, survey, axis, named: Vec::new() };
         program.statements().into_iter().try_for_each(|stmt| lines.statement(stmt))?;
         program.actions.iter().try_for_each(|action| lines.whole_expression(&action.cost))?;
-        Some(lines)
+        let mut steps = program.actions.iter().flat_map(|action| &action.steps).chain(program.endings.iter().flatten());
+        steps.all(|stmt| lines.is_impartial(stmt)).then_some(lines)
     }
 
     /// Whether the moves cannot tell one cell from the like cell of another line.
@@ -130,67 +114,6 @@ impl<'p> Lines<'p> {
         expression.children().into_iter().try_for_each(|child| self.expression(child))
     }
 
-    /// The untied moves. An ending that has to be untied becomes part of its moves, which then name the ending after the
-    /// program's last, an empty one.
-    pub fn untied(&self) -> Option<Untied> {
-        let endings = &self.program.endings;
-        let untie = |action: &Action| {
-            let is_kept = endings[action.ending].iter().all(|stmt| self.is_impartial(stmt));
-            let (inlined, ending) =
-                if is_kept { (&[][..], action.ending) } else { (&endings[action.ending][..], endings.len()) };
-            let steps = action.steps.iter().chain(inlined).map(|stmt| self.untie(stmt)).collect::<Option<Vec<_>>>()?;
-            Some(Action { origin: action.origin, steps: steps.concat(), ending, cost: action.cost.clone() })
-        };
-        self.program.actions.iter().map(untie).collect::<Option<_>>().map(Untied)
-    }
-
-    fn untie(&self, stmt: &Stmt) -> Option<Vec<Stmt>> {
-        match stmt {
-            _ if self.is_impartial(stmt) => Some(vec![stmt.clone()]),
-            Stmt::First(rewrites) => {
-                let (mut ways, none) = self.choices(rewrites)?;
-                ways.push(none);
-                Some(vec![Stmt::Fork(ways)])
-            }
-            Stmt::Fix(body) if let [Stmt::First(rewrites)] = &body[..] => {
-                let (ways, none) = self.choices(rewrites)?;
-                let rounds = Stmt::Star(vec![Stmt::Fork(ways)]);
-                Some(vec![Stmt::Fork(vec![rounds, Stmt::Rewrite(Rewrite::default())]), none])
-            }
-            _ => None,
-        }
-    }
-
-    /// Each rewrite as a choice that is open while no earlier one matches; and the test that none does.
-    fn choices(&self, rewrites: &[Rewrite]) -> Option<(Vec<Stmt>, Stmt)> {
-        let (mut ways, mut unmatched) = (Vec::new(), Vec::new());
-        for rewrite in rewrites {
-            self.surely_changes(rewrite).then_some(())?;
-            let mut choice = rewrite.clone();
-            choice.query.order = Order::Any;
-            let is_unmatched = Expr::Exists(vec![choice.query.clone()]).negated();
-            choice.query.tests.extend_from_slice(&unmatched);
-            ways.push(Stmt::Rewrite(choice));
-            unmatched.push(is_unmatched);
-        }
-        let query = Query { tests: unmatched, ..Query::default() };
-        Some((ways, Stmt::Rewrite(Rewrite { query, ..Rewrite::default() })))
-    }
-
-    /// Whether every match of its query changes the state.
-    fn surely_changes(&self, rewrite: &Rewrite) -> bool {
-        let mut is_change = false;
-        for effect in &rewrite.effects {
-            let Effect::Write(write) = effect else { return false };
-            let written = self.survey.written(write);
-            if self.program.may_miss(&write.symbol) || written.contains(VOID as usize) {
-                return false;
-            }
-            is_change |= !write.over.contains(VOID as usize) && written.is_disjoint(&write.over);
-        }
-        is_change
-    }
-
     /// Whether what a statement does cannot depend on the order of the lines.
     fn is_impartial(&self, stmt: &Stmt) -> bool {
         match stmt {
@@ -214,7 +137,8 @@ impl<'p> Lines<'p> {
             let pins = |line: &Expr, other: &Expr| {
                 self.is_line(line) && pattern.registers().contains(&line.free_registers()[0]) && is_given(other)
             };
-            query.tests.iter().any(|test| {
+            let is_lone = |item: &Item| item.is_solid() && item.classes.iter().any(|class| self.survey.is_lone(class));
+            pattern.items.iter().any(is_lone) || query.tests.iter().any(|test| {
                 matches!(test, Expr::Compare(Comparison::Equal, pair) if pins(&pair[0], &pair[1]) || pins(&pair[1], &pair[0]))
             })
         };
