@@ -18,7 +18,7 @@ use crate::puzzle::rules::Game;
 const AMPLE_STATES: u64 = 4000;
 
 pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rng, tally: &mut Tally) {
-    let (has_gates, has_split) = (Cell::new(false), Cell::new(false));
+    let (has_gates, has_split, has_narrowed) = (Cell::new(false), Cell::new(false), Cell::new(false));
     let run = |methods: Option<Vec<Method>>, aim: Aim, max_states: u64, threads: usize| {
         let mut solver = Solver::new(Resources::new(Limits {
             threads: Some(threads),
@@ -49,6 +49,7 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
         };
         assert!(is_true, "{}", context());
         has_split.set(has_split.get() || report.notes.iter().any(|note| matches!(note, Note::RationsApart { .. })));
+        has_narrowed.set(has_narrowed.get() || report.notes.iter().any(|note| matches!(note, Note::Narrowed { .. })));
         has_gates.set(report.notes.iter().any(|note| matches!(note, Note::Gates(_))));
         report.result.unwrap()
     };
@@ -78,6 +79,9 @@ pub fn check(game: Game, best: Option<(u64, usize)>, text: &str, random: &mut Rn
         assert_eq!(best, Some((one.cost, one.moves.len())), "{text}");
         assert!(one.is_shortest, "{text}");
         tally.met("on several threads");
+    }
+    if has_narrowed.get() {
+        tally.met("narrowed");
     }
     if has_split.get() {
         tally.met("equations by rations");

@@ -1,24 +1,27 @@
 //! What the analyses claim of single states.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::Tally;
 use super::graph::{Graph, successors};
+use super::{MOST_STATES, Tally};
 use crate::engine::analysis::{Counts, Neighbours, Never, has_inverses};
 use crate::engine::ground::{ground, relax};
 use crate::engine::heuristic::rearrangement::{self, Combination, Embedding, Library, PatternDatabases};
 use crate::engine::heuristic::relaxation::{Relaxation, RelaxedPlan};
-use crate::engine::heuristic::{self, Candidate, Estimate, Projections, Subject, guides, stacks};
+use crate::engine::heuristic::{self, Candidate, Estimate, Projections, Subject, Surplus, guides, stacks};
 use crate::engine::machine::{Build, Lowered, Machine};
 use crate::engine::model::{Model, Term, Value, Var};
 use crate::engine::reduce::Reduction;
+use crate::engine::reduce::labels::Merger;
 use crate::engine::reduce::symmetry::{Likeness, Quotient, Symmetry};
 use crate::engine::reduce::walks::Walks;
 use crate::engine::reduce::walks::pushing::{self, Pushing};
 use crate::engine::solve::{Facts, recurrence};
 use crate::host::{Budget, Limits, Resources};
+use crate::properties::reference::reachable;
+use crate::puzzle::board::{Setup, State};
 use crate::puzzle::rules::Game;
 use crate::search::layered::Recurrence;
 use crate::search::{Allowance, Price, Space};
@@ -55,6 +58,27 @@ pub fn check(game: Game, text: &str, tally: &mut Tally) {
     for (model, _memory) in (0..2).filter(has_steps).filter_map(|nth| models[nth].as_ref().ok()) {
         check_model(&lowered, model, budget, text, tally);
     }
+    match Merger::of(program) {
+        Some(merger) => merged_labels(game, &merger, text, tally),
+        None => tally.met("labels kept"),
+    }
+}
+
+/// By the plain rules, a state has the same moves with its labels merged, and is a goal or not in both.
+fn merged_labels(game: Game, merger: &Merger, text: &str, tally: &mut Tally) {
+    let setup = &merger.apply(game.setup);
+    let merged_game = Game { setup, ..game };
+    let merged = |state: &State| merger.apply(&Setup { start: state.clone(), ..game.setup.clone() }).start;
+    for (state, _) in reachable(game, MOST_STATES).unwrap_or_default() {
+        let twin = merged(&state);
+        let ends = |game: Game, state: &State| -> HashSet<_> {
+            let all = game.moves(state).unwrap().into_iter().map(|outcome| (merged(&outcome.state), outcome.cost));
+            all.filter(|end| end.0 != twin).collect()
+        };
+        assert!(ends(game, &state) == ends(merged_game, &twin), "{text}");
+        assert_eq!(game.is_goal(&state).ok(), merged_game.is_goal(&twin).ok(), "{text}");
+    }
+    tally.met("labels merged");
 }
 
 fn check_model(lowered: &Lowered, model: &Model, budget: &Budget, text: &str, tally: &mut Tally) {
@@ -104,6 +128,9 @@ fn estimates(&Audited { subject, ref graph, text, .. }: &Audited, tally: &mut Ta
                 _ => format!("estimate {kind:?}"),
             });
         }
+    }
+    if Surplus::new(subject).is_some_and(|surplus| graph.check_estimates(&surplus, text)) {
+        tally.met("estimate by counts");
     }
     graph.check_guide(&guides::Shortfall(subject), text);
     if Relaxation::new(subject).is_some_and(|relaxation| graph.check_guide(&RelaxedPlan(relaxation), text)) {
@@ -182,6 +209,9 @@ fn never(&Audited { subject: Subject { model, machine, .. }, ref graph, text, ..
         assert_eq!(by_cases, model.never.holds(&read), "{text}");
         if by_cases == Ok(true) && model.never.disjuncts().len() > 1 {
             tally.met("never by cases");
+        }
+        if by_cases == Ok(true) && never.looks_inside_cases() {
+            tally.met("never by parts of a case");
         }
     }
 }

@@ -8,6 +8,7 @@ mod claims;
 mod families;
 mod fills;
 pub mod graph;
+mod programs;
 mod scores;
 mod twists;
 mod walkers;
@@ -246,6 +247,23 @@ fn chains_of_jumps() {
 }
 
 #[test]
+fn floods() {
+    audit(30, programs::flood, &[("long solution", 15), ("estimate Rounds", 8)]);
+}
+
+#[test]
+fn pieces_with_names() {
+    audit(60, programs::named_pieces, &[("long solution", 15), ("labels merged", 8), ("labels kept", 8)]);
+}
+
+#[test]
+fn tubes_with_forced_rules() {
+    let (impartial, partial) = programs::tubes();
+    audit_each(impartial.iter().cloned(), &[("symmetry of a program", impartial.len())]);
+    audit_each(partial.iter().cloned(), &[("no symmetry", partial.len())]);
+}
+
+#[test]
 fn racks() {
     let shortcuts = [("Stacks", 5), ("symmetry Lines", 8), ("no symmetry", 3), ("reversible", 2), ("LastTwo", 2)];
     audit(30, families::rack, &[&[("long solution", 10), ("goals by constraints", 5)][..], &shortcuts].concat());
@@ -295,6 +313,8 @@ fn tours_and_pegs() {
         ("solved by Stored", 20),
         ("dead by mutexes", 20),
         ("solved by Informed", 20),
+        ("estimate by counts", 3),
+        ("narrowed", 1),
     ];
     audit(100, families::countdown, &wanted);
 }
@@ -363,11 +383,13 @@ fn never_is_asked_only_of_what_a_move_changes() {
         "some(right [a b] if a - b == 3)",
         "some(right [4 _ 1]) or 5 at (1, 1)",
         "count(right [a b] if a > b) == 3",
+        "some(right [4 2]) and some(right [1 3])",
+        "some(right [4 2]) and not some(right [3 5])",
     ];
     let texts = nevers.map(|never| {
         format!("piece Tile 1..5\nmove swap right: [a b] -> [b a]\nnever {never}\ngoal sorted\nlevel: \"23145\"")
     });
-    audit_each(texts.into_iter(), &[("never by cases", 2)]);
+    audit_each(texts.into_iter(), &[("never by cases", 2), ("never by parts of a case", 1)]);
 }
 
 #[test]
