@@ -105,6 +105,7 @@ fn image(op: &Op, is_kept: &dyn Fn(Var) -> bool) -> Option<Op> {
 }
 
 /// Ops that can do to the board whatever some others can, at no greater cost, and neither test nor set a counter.
+/// What they write may still be worked out from one.
 pub fn without_counters<'o>(model: &Model, ops: &'o [Op]) -> Cow<'o, [Op]> {
     if model.vocabulary.counters.is_empty() {
         return ops.into();

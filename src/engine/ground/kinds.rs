@@ -77,7 +77,7 @@ impl Grounder<'_> {
         bound: Option<(Register, i64)>,
     ) -> Result<Kind, Refusal> {
         let (program, mut kind) = (self.program, Kind { first: Vec::new(), later: Vec::new() });
-        self.relax_first(first, &mut kind.first)?;
+        self.relax_first(action, first, &mut kind.first)?;
         // These go by addresses, and the next case may come to lie where this one did.
         self.laid.clear();
         self.stages.clear();

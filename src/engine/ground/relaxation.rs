@@ -22,19 +22,9 @@ pub fn relax(program: &Program, effort: Effort, budget: &Budget) -> Result<(Mode
     let mut grounder = Grounder::new(program, &survey, effort, budget)?;
     let (mut moves, mut rest) = (Vec::new(), Vec::new());
     for action in &program.actions {
-        if let [Stmt::Slide(slide)] = &action.steps[..]
-            && slide.reach == Reach::AnyPath
-            && slides::moves_one_piece(slide, program)
-        {
-            let begun = moves.len();
-            grounder.leaps(slide, &action.cost, &mut moves)?;
-            moves[begun..].iter_mut().for_each(|op| op.origin = action.origin);
-            continue;
-        }
         let ((first, later), begun) = (split_first_step(action, program), moves.len());
-        grounder.relax_first(first, &mut moves)?;
-        let least = program.bounds(&action.cost).map_or(0, |(least, _)| least.max(0) as u64);
-        moves[begun..].iter_mut().for_each(|op| (op.cost, op.origin) = (Cost::Fixed(least), action.origin));
+        grounder.relax_first(action, first, &mut moves)?;
+        moves[begun..].iter_mut().for_each(|op| op.origin = action.origin);
         rest.extend(later);
     }
 
@@ -52,8 +42,15 @@ pub fn relax(program: &Program, effort: Effort, budget: &Budget) -> Result<(Mode
 /// The ways to do a move's first step, if an op can stand for each; and the steps that are left.
 pub(super) fn split_first_step<'p>(action: &'p Action, program: &Program) -> (Option<&'p [Stmt]>, &'p [Stmt]) {
     let ways = |stmt: &'p Stmt| if let Stmt::Fork(ways) = stmt { &ways[..] } else { std::slice::from_ref(stmt) };
-    let first = action.steps.first().map(ways).filter(|ways| ways.iter().all(|way| has_own_ops(way, program)));
+    let has_ops = |ways: &&[Stmt]| leap(action, program).is_some() || ways.iter().all(|way| has_own_ops(way, program));
+    let first = action.steps.first().map(ways).filter(has_ops);
     (first, &action.steps[usize::from(first.is_some())..])
+}
+
+/// A move that is one piece's slide along any path.
+fn leap<'p>(action: &'p Action, program: &Program) -> Option<&'p Slide> {
+    let [Stmt::Slide(slide)] = &action.steps[..] else { return None };
+    (slide.reach == Reach::AnyPath && slides::moves_one_piece(slide, program)).then_some(slide)
 }
 
 /// Whether one op stands for each way to do it.
@@ -69,9 +66,22 @@ fn has_own_ops(stmt: &Stmt, program: &Program) -> bool {
 }
 
 impl Grounder<'_> {
-    pub(super) fn relax_first(&mut self, ways: Option<&[Stmt]>, into: &mut Vec<Op>) -> Result<(), Refusal> {
+    /// The ops cost no more than the move.
+    pub(super) fn relax_first(
+        &mut self,
+        action: &Action,
+        ways: Option<&[Stmt]>,
+        into: &mut Vec<Op>,
+    ) -> Result<(), Refusal> {
+        if let Some(slide) = leap(action, self.program) {
+            return self.leaps(slide, &action.cost, into);
+        }
+        let (begun, least) =
+            (into.len(), self.program.bounds(&action.cost).map_or(0, |(least, _)| least.max(0) as u64));
         into.extend(ways.is_none().then(Op::default));
-        ways.into_iter().flatten().try_for_each(|way| self.relax(way, None, into))
+        ways.into_iter().flatten().try_for_each(|way| self.relax(way, None, into))?;
+        into[begun..].iter_mut().for_each(|op| op.cost = Cost::Fixed(least));
+        Ok(())
     }
 
     /// Of what earlier steps have bound, only the `known` register is heeded.

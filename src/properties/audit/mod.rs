@@ -249,6 +249,7 @@ fn chains_of_jumps() {
 #[test]
 fn floods() {
     audit(30, programs::flood, &[("long solution", 15), ("estimate Rounds", 8)]);
+    audit_each([programs::FLOOD_AND_LEAP.to_owned()].into_iter(), &[("estimate Rounds", 1)]);
 }
 
 #[test]

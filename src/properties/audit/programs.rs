@@ -31,6 +31,7 @@ pub fn flood(random: &mut Rng) -> String {
             "move bleach fixed: [3] -> [1] cost 0",
             "move drain fixed: [Flood] -> [2] if count(Flood) > 1",
             "never count(1) == 0 and some(2)",
+            "move sink: slide Flood until blocked\nmove dry fixed: [3] -> [.]",
         ],
     );
     let goal = pick(random, &["no(Colour)", "no(Colour)", "no(1) and no(2)", "count(Colour) < 3", "no(1) and n != 2"]);
@@ -41,6 +42,12 @@ pub fn flood(random: &mut Rng) -> String {
         drawing(&cells, random.usize(1..=2) * 2 + 2)
     )
 }
+
+/// A slide along any path that ends where it may not stop on the way, once a flood is over.
+pub const FLOOD_AND_LEAP: &str = "piece Colour 1..3\npiece Flood \"@\"\npiece Frog \"F\"\nvoid \"#\"\n\
+    move flood fixed: choose c in Colour then settle orthogonal [Flood c] -> [Flood Flood]\n\
+    move leap: slide Frog any path to q if column(q) == 4 and no(Colour)\n\
+    goal no(Colour) and Frog at (4, 4)\nlevel: \"@123\\n3121\\n####\\nF...\"";
 
 /// Pieces with labels of their own, and a rule that tells them apart or only seems to.
 pub fn named_pieces(random: &mut Rng) -> String {
@@ -88,7 +95,7 @@ pub fn tubes() -> (Vec<String>, Vec<String>) {
     let spec = |steps: &str| {
         format!(
             "allow unused\npiece Ball \"r\" \"g\"\ncounter k 0..3\nmove m fixed: [t:Ball] [u:.] -> [.] [t] {steps}\n\
-             goal no(right [a b:any] if a != b)\nlevel: \"rg.\\ngr.\\nrg.\\n...\""
+             goal no(right [a b:any] if a != b)\nlevel: \"rg\\ngr\\nr.\\n..\""
         )
     };
     let impartial = [
@@ -97,9 +104,9 @@ pub fn tubes() -> (Vec<String>, Vec<String>) {
         "then settle fixed [x:Ball] [y:.] -> [.] [x] if x == t and row(x) == row(t) and row(y) == row(u) and row(x) != row(y)",
     ];
     let partial = [
-        "\nafter settle right [x:Ball y:Ball] -> [x .] if x == y and count(Ball) > 5",
+        "\nafter settle right [x:Ball y:Ball] -> [x .] if x == y and count(Ball) > 4",
         "\nafter settle right [\"r\" .] -> [\"g\" .] set k = k + 1 if k < 1",
-        "\nafter settle right [\"r\" .] -> [\"g\" .] if count(\"g\") < 4",
+        "\nafter settle right [\"r\" .] -> [\"g\" .] if count(\"g\") < 3",
         "\nafter settle fixed [\"r\" \"r\"] [.] -> [. \"r\"] [\"g\"]",
         "\nafter settle down [x:Ball .] -> [. x]",
         "then settle fixed [x:\"r\"] [y:.] -> [.] [\"g\"] if row(x) == row(t)",
