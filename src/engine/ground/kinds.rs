@@ -25,11 +25,10 @@ pub fn kinds(
 ) -> Result<(Vec<Kind>, Reservation), Refusal> {
     let survey = Survey::of(program);
     let mut grounder = Grounder::new(program, &survey, effort, budget)?;
-    grounder.model.domains.clone_from(&model.domains);
     let mut kinds: Vec<Kind> = Vec::new();
     for action in &program.actions {
         for (first, bound) in cases(action, program) {
-            let mut kind = grounder.kind(action, first.as_deref(), bound)?;
+            let mut kind = grounder.kind(action, first.as_deref(), bound, &model.domains)?;
             match kinds.iter_mut().find(|known| known.later == kind.later) {
                 Some(known) => known.first.append(&mut kind.first),
                 None => kinds.push(kind),
@@ -75,6 +74,7 @@ impl Grounder<'_> {
         action: &Action,
         first: Option<&[Stmt]>,
         bound: Option<(Register, i64)>,
+        domains: &[Values],
     ) -> Result<Kind, Refusal> {
         let (program, mut kind) = (self.program, Kind { first: Vec::new(), later: Vec::new() });
         self.relax_first(action, first, &mut kind.first)?;
@@ -85,10 +85,11 @@ impl Grounder<'_> {
         let rest = split_first_step(action, program).1.iter().chain(&program.endings[action.ending]);
         self.relax_later(rest, bound.map(|own| own.0), &mut kind.later)?;
 
-        let Model { domains, vocabulary, .. } = &self.model;
+        // Only now are the domains narrowed: a slide passes through cells where its piece can never be.
+        let vocabulary = &self.model.vocabulary;
         kind.first.retain_mut(|op| op.simplify(domains, vocabulary).is_some());
         // A counter that the first step sets, and no later one, has that value throughout.
-        let mut known = domains.clone();
+        let mut known = domains.to_vec();
         for var in (0..domains.len() as Var).filter(|&var| vocabulary.is_counter(var) && vocabulary.wide(var).is_none())
         {
             if let Ok(Some(&Source::Const(value))) = kind.first.iter().map(|op| op.write_to(var)).all_equal_value()
