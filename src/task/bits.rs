@@ -86,7 +86,11 @@ pub fn are_disjoint(a: &[u64], b: &[u64]) -> bool {
 }
 
 pub fn members(set: &[u64]) -> impl Iterator<Item = u32> {
-    set.iter().zip(0..).flat_map(|(&word, nth)| {
+    members_of(set.iter().copied())
+}
+
+pub fn members_of(words: impl Iterator<Item = u64>) -> impl Iterator<Item = u32> {
+    words.zip(0..).flat_map(|(word, nth)| {
         let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
         rests.take_while(|&rest| rest != 0).map(move |rest| nth * 64 + rest.trailing_zeros())
     })

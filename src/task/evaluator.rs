@@ -1,35 +1,71 @@
 //! Judges one state after another. A search's states come as siblings, so only what differs is looked at again.
 
+use std::sync::Arc;
+
 use super::bits;
+use super::partitioning::CostPartition;
 use super::patterns::{Digit, FeatureId};
-use super::{CostPartition, Fact, Features};
+use super::{Fact, Features};
+
+/// Cost partitions that are looked up together. Their databases are numbered through.
+pub struct Partitions {
+    pub members: Vec<Arc<CostPartition>>,
+    /// By feature: each database that has it, and what its digit is multiplied by there.
+    strides: Vec<Vec<(u32, u32)>>,
+    firsts: Vec<u32>,
+}
+
+impl Partitions {
+    pub fn new(members: Vec<Arc<CostPartition>>, features: &Features) -> Partitions {
+        let (mut strides, mut firsts) = (vec![Vec::new(); features.all.len()], Vec::new());
+        for (database, number) in members.iter().flat_map(|own| &own.databases).zip(0..) {
+            database.strides.iter().for_each(|&(feature, stride)| strides[feature as usize].push((number, stride)));
+            firsts.push(database.first);
+        }
+        Partitions { members, strides, firsts }
+    }
+
+    pub fn databases(&self) -> usize {
+        self.firsts.len()
+    }
+
+    /// Adds to one digit of the state whose entries are given, wrapping.
+    #[inline]
+    fn shift(&self, indices: &mut [u32], feature: usize, by: u32) {
+        for &(database, stride) in &self.strides[feature] {
+            indices[database as usize] = indices[database as usize].wrapping_add(by.wrapping_mul(stride));
+        }
+    }
+}
 
 pub struct Evaluator<'a> {
     features: &'a Features,
-    partitions: &'a [CostPartition],
+    partitions: &'a Partitions,
     state: Vec<Fact>,
     /// The same facts, as bits.
     set: Vec<u64>,
     /// Any pair that makes the state a dead end has one of these.
     suspects: Vec<Fact>,
     digits: Vec<Digit>,
-    /// For each partition, the index into each of its databases; and the digits that those are for.
-    indices: Vec<Vec<u32>>,
+    /// The entry of each database; and the digits that those are for.
+    indices: Vec<u32>,
     indexed: Vec<Digit>,
     changed: Vec<FeatureId>,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(features: &'a Features, partitions: &'a [CostPartition], state: Vec<Fact>) -> Evaluator<'a> {
+    pub fn new(features: &'a Features, partitions: &'a Partitions, state: Vec<Fact>) -> Evaluator<'a> {
         let (mut set, digits) = (vec![0; features.task.facts().div_ceil(64)], features.digits(&state));
         state.iter().for_each(|&fact| bits::insert(&mut set, fact));
+        let mut indices = partitions.firsts.clone();
+        digits.iter().enumerate().for_each(|(feature, &digit)| partitions.shift(&mut indices, feature, digit.into()));
         Evaluator {
             features,
             partitions,
             set,
             suspects: state.clone(),
             state,
-            indices: partitions.iter().map(|partition| partition.indices(&digits)).collect(),
+            indices,
             indexed: digits.clone(),
             digits,
             changed: Vec::new(),
@@ -77,16 +113,15 @@ impl<'a> Evaluator<'a> {
         for feature in self.changed.drain(..) {
             let new = self.digits[feature as usize];
             let old = std::mem::replace(&mut self.indexed[feature as usize], new);
-            if old == new {
-                continue;
-            }
-            for (partition, indices) in self.partitions.iter().zip(&mut self.indices) {
-                partition.shift(indices, feature, u32::from(new).wrapping_sub(old.into()));
+            if old != new {
+                self.partitions.shift(&mut self.indices, feature as usize, u32::from(new).wrapping_sub(old.into()));
             }
         }
-        let mut greatest = 0;
-        for (partition, indices) in self.partitions.iter().zip(&self.indices) {
-            greatest = partition.sum(indices)?.max(greatest);
+        let (mut greatest, mut indices) = (0, &self.indices[..]);
+        for partition in &self.partitions.members {
+            let own;
+            (own, indices) = indices.split_at(partition.databases.len());
+            greatest = partition.sum(own)?.max(greatest);
         }
         Some(greatest)
     }

@@ -1,6 +1,7 @@
 //! A planning task on finite-domain variables, and what is derived from it alone: mutexes, projections and their cost
 //! partitioning. It never knows boards or pieces.
 
+mod arrivals;
 mod bits;
 mod evaluator;
 mod mutexes;
@@ -13,9 +14,9 @@ use std::ops::Range;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-pub use evaluator::Evaluator;
+pub use evaluator::{Evaluator, Partitions};
 pub use mutexes::Mutexes;
-pub use partitioning::{CostPartition, Refiner};
+pub use partitioning::Refiner;
 pub use patterns::Features;
 
 /// A variable with one of its values. Those of one variable are consecutive.

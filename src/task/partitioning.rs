@@ -12,7 +12,7 @@ use super::{ConditionId, Fact};
 use crate::host::{Budget, Reservation, Stop};
 
 /// A projection counts smaller steps than a search does.
-const EFFORT_PER_WORK: u64 = 24;
+const EFFORT_PER_WORK: u64 = 32;
 /// A larger table misses the cache at every lookup.
 const MOST_STATES: usize = 1 << 22;
 /// What making a table takes for each of its states.
@@ -22,38 +22,24 @@ const BYTES_PER_STATE: usize = 24;
 pub struct CostPartition {
     /// One after another.
     tables: Vec<u16>,
-    firsts: Vec<u32>,
-    /// By feature: each database that has it, and what its digit is multiplied by there.
-    strides: Vec<Vec<(u32, u32)>>,
+    pub(super) databases: Vec<Database>,
     _memory: Reservation,
 }
 
+pub(super) struct Database {
+    /// Where its table begins.
+    pub first: u32,
+    /// Each feature, with what its digit is multiplied by.
+    pub strides: Vec<(FeatureId, u32)>,
+}
+
 impl CostPartition {
-    /// The entry of each database for a state.
-    pub(super) fn indices(&self, digits: &[Digit]) -> Vec<u32> {
-        let mut indices = self.firsts.clone();
-        digits.iter().zip(0..).for_each(|(&digit, feature)| self.shift(&mut indices, feature, digit.into()));
-        indices
-    }
-
-    /// Adds to one digit of that state, wrapping.
-    #[inline]
-    pub(super) fn shift(&self, indices: &mut [u32], feature: FeatureId, by: u32) {
-        for &(database, stride) in &self.strides[feature as usize] {
-            indices[database as usize] = indices[database as usize].wrapping_add(by.wrapping_mul(stride));
-        }
-    }
-
     /// `None` if no goal can be reached.
     #[inline]
     pub(super) fn sum(&self, indices: &[u32]) -> Option<u64> {
         let entries = indices.iter().map(|&index| self.tables[index as usize]);
         let (sum, most) = entries.fold((0, 0), |(sum, most), own| (sum + u64::from(own), own.max(most)));
         (most != DEAD).then_some(sum)
-    }
-
-    pub fn databases(&self) -> usize {
-        self.firsts.len()
     }
 }
 
@@ -122,23 +108,20 @@ impl<'a> Refiner<'a> {
         let entries: usize = self.kept.iter().map(|own| own.1.len()).sum();
         u32::try_from(entries).map_err(|_| Stop::Memory)?;
         let _copy = self.budget.reserve(entries * size_of::<u16>())?;
-        let (mut tables, mut firsts) = (Vec::with_capacity(entries), Vec::new());
-        let mut strides = vec![Vec::new(); self.digits.len()];
+        let (mut tables, mut databases) = (Vec::with_capacity(entries), Vec::new());
         for (mut projection, table) in std::mem::take(&mut self.kept) {
             self.budget.check()?;
             let further = projection.distances(&self.costs, None);
             projection.saturate(&further, &mut self.costs);
             self.effort += projection.effort;
-            for (&feature, &stride) in projection.pattern.iter().zip(&projection.strides) {
-                strides[feature as usize].push((firsts.len() as u32, stride));
-            }
-            firsts.push(tables.len() as u32);
+            let strides = projection.pattern.iter().copied().zip(projection.strides.iter().copied()).collect();
+            databases.push(Database { first: tables.len() as u32, strides });
             let total =
                 |(own, &more): (&u16, &u16)| if more == DEAD { DEAD } else { own.saturating_add(more).min(DEAD - 1) };
             tables.extend(table.iter().zip(&further.table).map(total));
         }
         self.memory.set(size_of_val(&tables[..]))?;
-        Ok((CostPartition { tables, firsts, strides, _memory: self.memory }, self.effort / EFFORT_PER_WORK))
+        Ok((CostPartition { tables, databases, _memory: self.memory }, self.effort / EFFORT_PER_WORK))
     }
 
     /// Into an order at random, with the groups first: the place of a piece says more than one cell does.
@@ -195,7 +178,7 @@ impl<'a> Refiner<'a> {
     fn flaws(&mut self, projection: &Projection, distances: &Distances, sample: u32) -> Vec<FeatureId> {
         let (task, mut state) = (&self.features.task, self.sample.to_vec());
         let mut flaws = None;
-        for image in distances.plan(sample) {
+        for image in projection.plan(distances, sample) {
             let unmet =
                 |number: u32| task.operators[number as usize].preconditions().filter(|&own| !task.holds(own, &state));
             let operators = projection.operators_of(image);

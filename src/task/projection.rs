@@ -1,13 +1,13 @@
 //! A task with all but a few features forgotten, and the exact distances in it: a pattern database. Every operator
 //! has its image, less the states that have a mutex.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use foldhash::HashMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
+use super::arrivals::{Arrivals, Outcome};
 use super::bits;
 use super::patterns::{Digit, Features, Pattern};
 
@@ -15,6 +15,8 @@ use super::patterns::{Digit, Features, Pattern};
 pub const DEAD: u16 = u16::MAX;
 /// Of one pattern.
 pub const MOST_FEATURES: usize = u32::BITS as usize;
+/// A step reads a table at random.
+const EFFORT_PER_STEP: usize = 5;
 
 pub struct Projection<'a> {
     features: &'a Features,
@@ -23,13 +25,9 @@ pub struct Projection<'a> {
     pub strides: SmallVec<[u32; 8]>,
     /// For each feature, where its words begin in a set of digits; and then the number of words.
     offsets: SmallVec<[usize; 9]>,
-    /// For each feature, the first of its digits' places in `buckets`.
-    first_buckets: SmallVec<[usize; 8]>,
-    /// The images, by the first feature that they set and its new digit.
-    buckets: Vec<Range<usize>>,
     images: Vec<Image>,
-    /// For each image, the buckets of the digits that no state has after it.
-    excluded: Vec<u64>,
+    arrivals: Arrivals,
+    /// What takes the index of a state after an image to that of one before it, wrapping.
     steps: Vec<u32>,
     operators: Vec<u32>,
     /// What it has taken so far, in digits and images looked at.
@@ -38,7 +36,6 @@ pub struct Projection<'a> {
 
 /// What some operators have in common once the rest is forgotten.
 struct Image {
-    /// What takes the index of a state after it to that of each state before, wrapping.
     steps: Range<usize>,
     operators: Range<usize>,
 }
@@ -46,45 +43,40 @@ struct Image {
 /// Distances to the goal, under some costs.
 pub struct Distances {
     pub table: Vec<u16>,
-    /// For each state that is no goal and that the search has come to: its first image, and the state after that.
-    ways: Vec<(u32, u32)>,
+    /// For each state that is no goal and that the search has come to: one more than the number of its first step.
+    ways: Vec<u32>,
     /// No entry is greater, but for dead states.
     cap: u16,
 }
 
-const NO_WAY: (u32, u32) = (u32::MAX, 0);
-
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Outline {
-    bucket: usize,
-    excluded: SmallVec<[u64; 8]>,
+    /// The first feature that it sets, and to what.
+    first_set: (usize, Digit),
+    digits: SmallVec<[u64; 8]>,
     steps: SmallVec<[u32; 4]>,
 }
 
 impl<'a> Projection<'a> {
     pub fn new(features: &'a Features, pattern: Pattern) -> Projection<'a> {
         let sizes = pattern.iter().map(|&feature| features.all[feature as usize].facts.len()).collect_vec();
-        let running = |each: &dyn Fn(usize) -> usize| {
-            (0..=sizes.len()).map(|nth| sizes[..nth].iter().map(|&own| each(own)).sum()).collect_vec()
-        };
+        let offsets = (0..=sizes.len()).map(|nth| sizes[..nth].iter().map(|size| size.div_ceil(64)).sum()).collect();
         let mut projection = Projection {
             features,
             strides: (0..pattern.len()).map(|nth| features.states(&pattern[..nth]) as u32).collect(),
-            offsets: running(&|size| size.div_ceil(64)).into(),
-            first_buckets: running(&|size| size).into(),
+            offsets,
             pattern,
-            buckets: Vec::new(),
             images: Vec::new(),
-            excluded: Vec::new(),
+            arrivals: Arrivals::default(),
             steps: Vec::new(),
             operators: Vec::new(),
             effort: 0,
         };
-        projection.map_operators();
+        projection.map_operators(&sizes);
         projection
     }
 
-    fn map_operators(&mut self) {
+    fn map_operators(&mut self, sizes: &[usize]) {
         let setters = self.pattern.iter().enumerate().map(|(nth, &feature)| {
             self.features.all[feature as usize].setters.iter().map(move |&(operator, digit)| (operator, nth, digit))
         });
@@ -92,38 +84,25 @@ impl<'a> Projection<'a> {
         let (mut numbers, mut members) = (HashMap::<Outline, usize>::default(), Vec::new());
         for sets in setters.chunk_by(|a, b| a.0 == b.0) {
             if let Some(outline) = self.outline(sets) {
-                let (bucket, next) = (outline.bucket, numbers.len());
-                members.push((bucket, *numbers.entry(outline).or_insert(next), sets[0].0));
+                let (first_set, next) = (outline.first_set, numbers.len());
+                members.push((first_set, *numbers.entry(outline).or_insert(next), sets[0].0));
             }
         }
         self.effort += setters.len() as u64 * (24 + 8 * self.pattern.len() as u64);
 
         members.sort_unstable();
         let outlines = numbers.into_iter().sorted_unstable_by_key(|own| own.1).map(|own| own.0).collect_vec();
-        self.buckets = vec![0..0; self.first_buckets[self.pattern.len()]];
+        let mut outcomes = Vec::new();
         for own in members.chunk_by(|a, b| a.1 == b.1) {
             let (outline, first_step, first_operator) = (&outlines[own[0].1], self.steps.len(), self.operators.len());
-            self.push_excluded(&outline.excluded);
+            outcomes.push(Outcome { leader: outline.first_set.0, digits: &outline.digits });
             self.steps.extend_from_slice(&outline.steps);
             self.operators.extend(own.iter().map(|member| member.2));
-            let bucket = &mut self.buckets[outline.bucket];
-            *bucket = if bucket.start == bucket.end { self.images.len() } else { bucket.start }..self.images.len() + 1;
             self.images
                 .push(Image { steps: first_step..self.steps.len(), operators: first_operator..self.operators.len() });
         }
-    }
-
-    /// From whole words for each feature to a bit for each bucket, so that a state is tested in a word or two.
-    fn push_excluded(&mut self, by_feature: &[u64]) {
-        let first = self.excluded.len();
-        self.excluded.resize(first + self.buckets.len().div_ceil(64), 0);
-        for (words, buckets) in self.offsets.windows(2).zip(self.first_buckets.windows(2)) {
-            for (word, bucket) in by_feature[words[0]..words[1]].iter().zip((buckets[0]..buckets[1]).step_by(64)) {
-                let own = u128::from(word & u64::MAX >> 64_usize.saturating_sub(buckets[1] - bucket)) << (bucket % 64);
-                let halves = self.excluded[first + bucket / 64..].iter_mut().zip([own as u64, (own >> 64) as u64]);
-                halves.for_each(|(word, half)| *word |= half);
-            }
-        }
+        self.arrivals = Arrivals::new(sizes, &outcomes);
+        self.effort += self.arrivals.effort();
     }
 
     /// The image of an operator, given with each place in the pattern that it sets and the digit. `None` if it has
@@ -149,9 +128,7 @@ impl<'a> Projection<'a> {
             }
         }
         steps.retain(|step| *step != 0);
-        allowed.iter_mut().for_each(|word| *word = !*word);
-        let bucket = self.first_buckets[sets[0].1] + usize::from(sets[0].2);
-        (!steps.is_empty()).then_some(Outline { bucket, excluded: allowed, steps })
+        (!steps.is_empty()).then_some(Outline { first_set: (sets[0].1, sets[0].2), digits: allowed, steps })
     }
 
     fn words(&self) -> usize {
@@ -187,29 +164,25 @@ impl<'a> Projection<'a> {
         }
     }
 
-    /// Visits each image that leads to a state, with the state before it. Gives the effort.
-    #[inline]
-    fn each_predecessor(&self, state: u32, mut visit: impl FnMut(usize, u32)) -> u64 {
-        let words = self.buckets.len().div_ceil(64);
-        let (mut set, mut buckets) = (SmallVec::<[u64; 8]>::from_elem(0, words), [0; MOST_FEATURES]);
-        let (mut rest, buckets) = (state, &mut buckets[..self.pattern.len()]);
-        for (bucket, bounds) in buckets.iter_mut().zip(self.first_buckets.windows(2)) {
-            let size = (bounds[1] - bounds[0]) as u32;
-            // Many variables have two values, and a division takes as long as all the rest.
-            let digit;
-            (rest, digit) = if size == 2 { (rest >> 1, rest & 1) } else { (rest / size, rest % size) };
-            *bucket = bounds[0] as u32 + digit;
-            bits::insert(&mut set, *bucket);
-        }
-        let (set, mut effort) = (&set[..], 4 * self.pattern.len());
-        for images in buckets.iter().map(|&bucket| self.buckets[bucket as usize].clone()) {
-            effort += images.len() * words.div_ceil(4);
-            for image in images.filter(|image| bits::are_disjoint(&self.excluded[image * words..][..words], set)) {
-                let steps = &self.steps[self.images[image].steps.clone()];
-                steps.iter().for_each(|&step| visit(image, state.wrapping_add(step)));
-            }
-        }
-        effort as u64
+    /// Visits each image that leads to a state, with the number of its step and the state before it. Gives the effort.
+    #[inline(always)]
+    fn each_predecessor(&self, state: u32, mut visit: impl FnMut(usize, usize, u32)) -> u64 {
+        let mut visits = 0;
+        let looks = self.arrivals.each(state, |image| {
+            let steps = self.images[image].steps.clone();
+            visits += steps.len();
+            steps.for_each(|step| visit(image, step, state.wrapping_add(self.steps[step])));
+        });
+        (looks + visits * EFFORT_PER_STEP) as u64
+    }
+
+    /// The images along a cheapest way from a state to a goal.
+    pub fn plan(&self, distances: &Distances, mut state: u32) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || {
+            let step = distances.ways[state as usize].checked_sub(1)? as usize;
+            state = state.wrapping_sub(self.steps[step]);
+            Some(self.images.partition_point(|image| image.steps.end <= step))
+        })
     }
 
     pub fn operators_of(&self, image: usize) -> &[u32] {
@@ -222,13 +195,18 @@ impl<'a> Projection<'a> {
         let least = |image| self.operators_of(image).iter().map(|&own| costs[own as usize]).min().unwrap_or(0);
         let lengths = (0..self.images.len()).map(|image| least(image).min(DEAD.into()) as u16).collect_vec();
         let states = self.features.states(&self.pattern);
-        let (mut table, mut ways, goals) = (vec![DEAD; states], vec![NO_WAY; states], self.goal_states());
+        let (mut table, mut ways, goals) = (vec![DEAD; states], vec![0; states], self.goal_states());
         goals.iter().for_each(|&goal| table[goal as usize] = 0);
         let mut effort = (states / 2 + self.operators.len() + goals.len() * 4) as u64;
 
-        let (mut open, mut cap) = (BTreeMap::from([(0, VecDeque::from(goals))]), DEAD - 1);
-        'search: while let Some((distance, mut layer)) = open.pop_first() {
-            while let Some(state) = layer.pop_front() {
+        // By distance.
+        let (mut open, mut cap) = (vec![goals], DEAD - 1);
+        'search: for distance in 0..DEAD {
+            if usize::from(distance) == open.len() {
+                break;
+            }
+            for nth in 0.. {
+                let Some(&state) = open[usize::from(distance)].get(nth) else { break };
                 if perimeter.is_some_and(|own| table[own as usize] <= distance) {
                     cap = distance;
                     table.iter_mut().for_each(|entry| *entry = cap.min(*entry));
@@ -237,16 +215,20 @@ impl<'a> Projection<'a> {
                 if table[state as usize] < distance {
                     continue;
                 }
-                effort += self.each_predecessor(state, |image, before| {
+                effort += self.each_predecessor(state, |image, step, before| {
                     let further = distance.saturating_add(lengths[image]).min(DEAD - 1);
                     if further < table[before as usize] {
-                        (table[before as usize], ways[before as usize]) = (further, (image as u32, state));
-                        if further == distance { &mut layer } else { open.entry(further).or_default() }
-                            .push_back(before);
+                        (table[before as usize], ways[before as usize]) = (further, step as u32 + 1);
+                        if open.len() <= usize::from(further) {
+                            open.resize(usize::from(further) + 1, Vec::new());
+                        }
+                        open[usize::from(further)].push(before);
                     }
                 });
             }
+            open[usize::from(distance)] = Vec::new();
         }
+        effort += open.len() as u64;
         self.effort += effort;
         Distances { table, ways, cap }
     }
@@ -255,7 +237,7 @@ impl<'a> Projection<'a> {
     pub fn saturate(&mut self, distances: &Distances, costs: &mut [u32]) {
         let (Distances { table, cap, .. }, mut needed) = (distances, vec![0_u16; self.images.len()]);
         for (&distance, state) in table.iter().zip(0..).filter(|own| own.0 < cap) {
-            let effort = self.each_predecessor(state, |image, before| {
+            let effort = self.each_predecessor(state, |image, _, before| {
                 needed[image] = needed[image].max(table[before as usize].saturating_sub(distance));
             });
             self.effort += effort;
@@ -263,16 +245,5 @@ impl<'a> Projection<'a> {
         for (image, &needed) in needed.iter().enumerate() {
             self.operators_of(image).iter().for_each(|&own| costs[own as usize] -= u32::from(needed));
         }
-    }
-}
-
-impl Distances {
-    /// The images along a cheapest way from a state to a goal.
-    pub fn plan(&self, mut state: u32) -> impl Iterator<Item = usize> {
-        std::iter::from_fn(move || {
-            let image;
-            (image, state) = Some(self.ways[state as usize]).filter(|&way| way != NO_WAY)?;
-            Some(image as usize)
-        })
     }
 }

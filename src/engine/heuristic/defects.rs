@@ -16,6 +16,8 @@ struct Defects<'a> {
     subject: Subject<'a>,
     pricing: Pricing,
     parts: Vec<Term>,
+    /// By variable, the parts that read it.
+    readers: Lists<usize>,
     /// No move has less length for each part that it mends than the first over the second.
     rate: (u64, u64),
 }
@@ -73,7 +75,7 @@ fn counting(subject: Subject, parts: Vec<Term>) -> Option<Defects> {
     };
     let rates = ops.iter().map(|op| (pricing.length(op).min(u32::MAX.into()), mended(op))).filter(|rate| rate.1 > 0);
     let rate = rates.min_by(|a, b| (a.0 * b.1).cmp(&(b.0 * a.1)))?;
-    Some(Defects { subject, pricing, parts, rate })
+    Some(Defects { subject, pricing, parts, readers, rate })
 }
 
 impl Heuristic for Defects<'_> {
@@ -82,8 +84,17 @@ impl Heuristic for Defects<'_> {
     }
 
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
-        self.subject.raise_by_values(states, estimates, |values| {
-            let unmet = self.parts.iter().filter(|part| part.holds(&|var| values[var as usize]) == Ok(false)).count();
+        let (mut are_unmet, mut unmet) = (Vec::new(), 0);
+        self.subject.raise_by_changes(states, estimates, |values, changed| {
+            let is_unmet = |part: &Term| part.holds(&|var| values[var as usize]) == Ok(false);
+            if are_unmet.is_empty() {
+                are_unmet.extend(self.parts.iter().map(is_unmet));
+                unmet = are_unmet.iter().filter(|own| **own).count();
+            }
+            for &part in changed.iter().flat_map(|&var| self.readers.of(var as usize)) {
+                let now = is_unmet(&self.parts[part]);
+                unmet = unmet + usize::from(now) - usize::from(std::mem::replace(&mut are_unmet[part], now));
+            }
             Some(self.pricing.price((unmet as u64 * self.rate.0).div_ceil(self.rate.1)))
         });
     }

@@ -1,6 +1,8 @@
 //! The estimate that needs nothing of a level but its task: mutexes, and the greatest of several cost partitions over
 //! pattern databases. It grows, with a partition for each state that it is asked to suit.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::{Estimate, Pricing, Subject};
@@ -8,10 +10,10 @@ use crate::engine::analysis::Translation;
 use crate::engine::model::Var;
 use crate::host::{Reservation, Stop};
 use crate::search::{Heuristic, Price};
-use crate::task::{CostPartition, Evaluator, Fact, Features, Mutexes, Refiner};
+use crate::task::{Evaluator, Fact, Features, Mutexes, Partitions, Refiner};
 
 /// Each is looked up in every state, so a new one takes the place of the oldest.
-const MOST_PARTITIONS: usize = 12;
+const MOST_PARTITIONS: usize = 8;
 /// About what an operator takes, with its entries in the features.
 const OPERATOR_BYTES: usize = 128;
 
@@ -31,7 +33,7 @@ pub struct Projections<'a> {
     pricing: Pricing,
     translation: Translation,
     features: Features,
-    partitions: Vec<CostPartition>,
+    partitions: Partitions,
     /// How many partitions have been made, kept or not.
     attempts: u64,
     _memory: Reservation,
@@ -49,8 +51,8 @@ impl<'a> Projections<'a> {
             subject,
             pricing,
             translation,
+            partitions: Partitions::new(Vec::new(), &features),
             features,
-            partitions: Vec::new(),
             attempts: 0,
             _memory: memory,
         })
@@ -64,22 +66,20 @@ impl<'a> Projections<'a> {
         let refiner = Refiner::new(&self.features, &sample, self.attempts, self.subject.budget);
         let (partition, work) = refiner.partition(work, self.attempts % 3 != 2)?;
 
-        let worth = self.worth(&partition, samples);
+        let new = Partitions::new(vec![Arc::new(partition)], &self.features);
+        let worth = self.worth(&new, samples);
         if worth != Worth::Nothing {
-            if self.partitions.len() == MOST_PARTITIONS {
-                self.partitions.remove(0);
-            }
-            self.partitions.push(partition);
+            let kept = &self.partitions.members[(self.partitions.members.len() + 1).saturating_sub(MOST_PARTITIONS)..];
+            self.partitions = Partitions::new([kept, &new.members].concat(), &self.features);
         }
         Ok((worth, work))
     }
 
-    fn worth(&self, partition: &CostPartition, samples: &[(&[u64], Price)]) -> Worth {
+    fn worth(&self, new: &Partitions, samples: &[(&[u64], Price)]) -> Worth {
         const DEAD: i64 = 1 << 32;
-        let length = |partitions: &[CostPartition], state: &[u64]| {
+        let length = |partitions: &Partitions, state: &[u64]| {
             Evaluator::new(&self.features, partitions, self.facts(state)).estimate().map_or(DEAD, |own| own as i64)
         };
-        let new = std::slice::from_ref(partition);
         let lead = |&(state, known): &(&[u64], Price)| {
             let known = if self.pricing.is_even() { known.moves } else { known.cost };
             length(new, state) - known.min(DEAD as u64) as i64
@@ -87,9 +87,9 @@ impl<'a> Projections<'a> {
         let leads: Vec<i64> = samples.iter().map(lead).collect();
         // Every state pays for being read once there is a partition, so the first must add a step to a usual state.
         let is_clear = leads.iter().map(|&lead| lead.max(0)).sum::<i64>() >= leads.len() as i64;
-        let is_better = match &self.partitions[..] {
+        let is_better = match self.partitions.members[..] {
             [] => is_clear,
-            others => leads[0] > 0 && length(new, samples[0].0) > length(others, samples[0].0),
+            _ => leads[0] > 0 && length(new, samples[0].0) > length(&self.partitions, samples[0].0),
         };
         if !is_better {
             Worth::Nothing
@@ -105,7 +105,7 @@ impl<'a> Projections<'a> {
     /// What it has come to.
     pub fn kinds(&self) -> impl Iterator<Item = Estimate> {
         let mutexes = self.features.mutexes.finds_dead_ends().then_some(Estimate::Mutexes);
-        mutexes.into_iter().chain(self.partitions.first().map(|_| Estimate::Projections))
+        mutexes.into_iter().chain(self.partitions.members.first().map(|_| Estimate::Projections))
     }
 
     /// Whether a state has no mutex.
@@ -116,10 +116,10 @@ impl<'a> Projections<'a> {
 
     /// The partition that was kept last, for states that the others have judged.
     pub fn newest(&self) -> impl Heuristic {
-        Newest(self)
+        Newest(self, Partitions::new(self.partitions.members.last().cloned().into_iter().collect(), &self.features))
     }
 
-    fn raise_by(&self, partitions: &[CostPartition], states: &[u64], estimates: &mut [Option<Price>]) {
+    fn raise_by(&self, partitions: &Partitions, states: &[u64], estimates: &mut [Option<Price>]) {
         let mut evaluator = None;
         self.subject.raise_by_changes(states, estimates, |values, changed| {
             let first = || Evaluator::new(&self.features, partitions, self.translation.state(values));
@@ -137,8 +137,7 @@ impl<'a> Projections<'a> {
 
 impl Heuristic for Projections<'_> {
     fn work(&self) -> u64 {
-        let databases: usize = self.partitions.iter().map(CostPartition::databases).sum();
-        self.kinds().next().map_or(0, |_| self.subject.reading_work() + databases as u64 / 48)
+        self.kinds().next().map_or(0, |_| self.subject.reading_work() + self.partitions.databases() as u64 / 48)
     }
 
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
@@ -148,11 +147,10 @@ impl Heuristic for Projections<'_> {
     }
 }
 
-struct Newest<'p, 'a>(&'p Projections<'a>);
+struct Newest<'p, 'a>(&'p Projections<'a>, Partitions);
 
 impl Heuristic for Newest<'_, '_> {
     fn raise(&self, states: &[u64], estimates: &mut [Option<Price>]) {
-        let partitions = &self.0.partitions;
-        self.0.raise_by(&partitions[partitions.len().saturating_sub(1)..], states, estimates);
+        self.0.raise_by(&self.1, states, estimates);
     }
 }

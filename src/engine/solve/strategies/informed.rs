@@ -161,8 +161,7 @@ impl<'t> Informed<'t, '_> {
         growing.next_work = Some(due.saturating_mul(2).max(growing.setup_work));
         growing.projections.kinds().for_each(|kind| self.task.note(Note::Estimate(kind)));
         growing.share = match worth {
-            Worth::Nothing => DOUBTFUL_SHARE,
-            Worth::Little => (growing.share * 2).min(DOUBTFUL_SHARE),
+            Worth::Nothing | Worth::Little => (growing.share * 2).min(DOUBTFUL_SHARE),
             Worth::Much | Worth::MoreThanAllElse => HOPEFUL_SHARE,
         };
         if worth == Worth::MoreThanAllElse {
