@@ -6,6 +6,10 @@
 
 /// When a level is ground, and which machine runs it.
 pub mod compiling {
+    /// Fewer ops are all tested sooner than those near the moving pieces are found.
+    pub const LEAST_ANCHORED: usize = 1 << 10;
+    /// And so are ops of which more than one in so many has its rarest test hold.
+    pub const OPS_PER_AWAKE: usize = 24;
     /// In ground moves. Each later try at compiling gets so many times more.
     pub const FIRST_ALLOWANCE: usize = 1 << 16;
     pub const ALLOWANCE_GROWTH: usize = 4;
@@ -84,7 +88,7 @@ pub mod informed {
     /// The first cost partition is small, since it is made before the estimate has shown its worth. Each later one may take
     /// twice as much as the last, and no less than the mutexes did.
     pub const FIRST_WORK: u64 = 1 << 18;
-    /// The part of the work that is put by for the next partition: after one that added much, and after one that added nothing.
+    /// The part of the work that is put by for the next partition: after one that added much, and after several that did not.
     pub const HOPEFUL_SHARE: u64 = 2;
     pub const DOUBTFUL_SHARE: u64 = 12;
     /// Beside breadth-first search it is dropped after so many successors, if its bound is so many times its estimate.

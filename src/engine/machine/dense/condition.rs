@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::matcher::Matcher;
-use super::packing::Packing;
+use super::packing::{Bits, Packing};
 use crate::engine::model::{Halt, Model, Op, Term, Value, Values, Var, Vars};
 use crate::puzzle::Comparison;
 
@@ -45,20 +45,6 @@ enum Question {
     Pair { bits: [Bits; 2], rows: u32 },
     /// An index into [`Conditions::queries`].
     Query(u32),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Bits {
-    word: u32,
-    shift: u8,
-    mask: u8,
-}
-
-impl Bits {
-    #[inline(always)]
-    fn of(self, state: &[u64]) -> u8 {
-        state[self.word as usize].wrapping_shr(self.shift.into()) as u8 & self.mask
-    }
 }
 
 enum Query {
@@ -119,7 +105,7 @@ impl Conditions {
 
 /// Lays out conditions. Equal tests that lead on alike are shared, so that the guards of thousands of ops stay in a cache.
 pub struct Compiler<'a> {
-    model: &'a Model,
+    pub model: &'a Model,
     packing: &'a Packing,
     pub conditions: Conditions,
     known: HashMap<Test, Condition>,
@@ -273,7 +259,7 @@ impl<'a> Compiler<'a> {
         }
         let case = |own: &Term| self.case(&if let Term::All(_) = term { own.clone().negated() } else { own.clone() });
         let cases: Vec<Op> = terms.iter().map(case).collect();
-        let matcher = Matcher::new(&cases, self.packing, room)?;
+        let matcher = Matcher::new(&cases, None, self.packing, room)?;
         let rests = cases.iter().map(|op| op.guard.as_ref().map_or(Condition::TRUE, |rest| self.add(rest, room)));
         Some(Query::Count(Cases { matcher, rests: rests.collect() }, comparison, number))
     }

@@ -4,17 +4,20 @@
 //! intersection of those sets: one lookup for each chunk, and no branch for any test.
 
 use std::cmp::Reverse;
+use std::convert::Infallible;
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
+use super::anchors::Anchors;
 use super::packing::Packing;
-use crate::engine::model::{Op, Var};
+use crate::engine::model::Op;
 use crate::host::Stop;
 use crate::search::Width;
 use crate::text::sorting::Arranged;
 
 const LANES: usize = 4;
-const BLOCK_OPS: usize = LANES * 64;
+pub const BLOCK_OPS: usize = LANES * 64;
 
 /// A block with many probes looks at so many first. Where most ops are far from what moves, that is often enough.
 const GATE: usize = 4;
@@ -24,6 +27,8 @@ type OpSet = [u64; LANES];
 pub struct Matcher {
     blocks: Vec<Block>,
     rows: Vec<OpSet>,
+    /// With these, the blocks hold the ops in their order.
+    anchors: Option<Anchors>,
 }
 
 /// Consecutive ops, and the chunks that any of them tests.
@@ -46,16 +51,18 @@ fn intersection(a: OpSet, b: &OpSet) -> OpSet {
 
 impl Matcher {
     /// `None` if the tables would take more than the bytes left in `room`.
-    pub fn new(ops: &[Op], packing: &Packing, room: &mut usize) -> Option<Matcher> {
-        let mut matcher = Matcher { blocks: Vec::new(), rows: Vec::new() };
+    pub fn new(ops: &[Op], anchors: Option<Anchors>, packing: &Packing, room: &mut usize) -> Option<Matcher> {
+        let ops =
+            (0..ops.len()).map(|nth| &ops[anchors.as_ref().map_or(nth, |own| own.order[nth] as usize)]).collect_vec();
+        let mut matcher = Matcher { blocks: Vec::new(), rows: Vec::new(), anchors };
         for ops in ops.chunks(BLOCK_OPS) {
             let all: OpSet =
                 std::array::from_fn(|lane| ((1_u128 << ops.len().saturating_sub(lane * 64).min(64)) - 1) as u64);
-            let chunk_of = |var: Var| packing.chunks.partition_point(|chunk| chunk.vars[0] <= var) - 1;
             // By variable: the index of each op that tests it, and the values that pass.
             let each = ops.iter().enumerate().flat_map(|(index, op)| op.tests.iter().map(move |&test| (index, test)));
             let tests = each.arranged_by_key(|&(_, (var, _))| var).collect_vec();
-            let by_var = tests.chunk_by(|a, b| a.1.0 == b.1.0).map(|own| (chunk_of(own[0].1.0), own)).collect_vec();
+            let by_var =
+                tests.chunk_by(|a, b| a.1.0 == b.1.0).map(|own| (packing.chunk_of(own[0].1.0), own)).collect_vec();
             let tested = by_var.chunk_by(|a, b| a.0 == b.0).collect_vec();
             let rows: usize = tested.iter().map(|own| 1 << packing.chunks[own[0].0].bits).sum();
             *room = room.checked_sub(rows * size_of::<OpSet>())?;
@@ -146,6 +153,12 @@ impl Matcher {
         mut visit: impl FnMut(&[Pending]) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
         let Scratch { sets, pending, next } = scratch;
+        if let Some(anchors) = &self.anchors {
+            return states.chunks_exact(width.words()).zip(0..).try_for_each(|(state, source)| {
+                self.all_passes(anchors, state, source, pending);
+                visit(pending)
+            });
+        }
         sets.resize(states.len() / width.words(), OpSet::default());
         let room = (states.len() / width.words() + 1) * LANES;
         [&mut *pending, &mut *next].into_iter().for_each(|list| list.resize(list.len().max(room), Pending::default()));
@@ -178,15 +191,45 @@ impl Matcher {
         Ok(())
     }
 
+    /// Those of one state, one after another. Work folders know a packing by the order of successors.
+    #[inline(never)]
+    fn all_passes(&self, anchors: &Anchors, state: &[u64], source: u32, into: &mut Vec<Pending>) {
+        let found = self.find(anchors, state);
+        let words = found.chunk_by(|a, b| a / 64 == b / 64);
+        let mut keys: SmallVec<[[u32; 3]; 16]> =
+            words.flat_map(|ops| ops.iter().zip(0..).map(|(&op, pass)| [op / BLOCK_OPS as u32, pass, op])).collect();
+        keys.sort_unstable();
+        into.clear();
+        into.extend(keys.iter().map(|key| Pending { ops: 1, source, first_op: key[2] }));
+    }
+
     /// Visits the index of each op whose tests hold, in order, until `visit` fails.
     #[inline(always)]
     pub fn each<E>(&self, state: &[u64], mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
-        for (nth, block) in self.blocks.iter().enumerate() {
-            for (lane, mut bits) in self.applicable(block, state).into_iter().enumerate() {
-                while bits != 0 {
-                    visit(nth * BLOCK_OPS + lane * 64 + bits.trailing_zeros() as usize)?;
-                    bits &= bits - 1;
-                }
+        match &self.anchors {
+            Some(anchors) => self.find(anchors, state).iter().try_for_each(|&op| visit(op as usize)),
+            None => (0..self.blocks.len()).try_for_each(|block| self.each_in(block, state, &mut visit)),
+        }
+    }
+
+    fn find(&self, anchors: &Anchors, state: &[u64]) -> SmallVec<[u32; 32]> {
+        let mut found = SmallVec::new();
+        anchors.each_block(state, |block| {
+            let Ok(()) = self.each_in::<Infallible>(block, state, |nth| {
+                found.push(anchors.order[nth]);
+                Ok(())
+            });
+        });
+        found.sort_unstable();
+        found
+    }
+
+    #[inline(always)]
+    fn each_in<E>(&self, block: usize, state: &[u64], mut visit: impl FnMut(usize) -> Result<(), E>) -> Result<(), E> {
+        for (lane, mut bits) in self.applicable(&self.blocks[block], state).into_iter().enumerate() {
+            while bits != 0 {
+                visit(block * BLOCK_OPS + lane * 64 + bits.trailing_zeros() as usize)?;
+                bits &= bits - 1;
             }
         }
         Ok(())

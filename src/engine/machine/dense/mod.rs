@@ -1,11 +1,14 @@
 //! Runs a flat model on states that have a field for every variable. The usual machine.
 
+mod anchors;
 mod condition;
 mod huffman;
 mod matcher;
 mod packing;
 mod ranking;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::sync::OnceLock;
 
@@ -140,26 +143,30 @@ impl Thread<'_> {
     fn expand_each(&mut self, width: impl Width, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
         let (dense, table) = (self.dense, &self.dense.table);
         for (source, state) in states.chunks_exact(width.words()).enumerate() {
-            table.matcher.each(state, |op| {
-                match dense.holds(table.guards[op], state) {
-                    Ok(true) => {}
-                    Ok(false) => return Ok(()),
-                    Err(halt) => return dense.direction.excuse(halt),
-                }
-                let (action, start) = (&table.actions[op], into.states.len());
-                into.states.extend_from_slice(&state[..width.words()]);
-                let after = &mut into.states[start..];
-                table.begin(op, width, state, after);
-                let done = action.complete(state, after, &dense.packing, &dense.model.vocabulary);
-                match done.and_then(|()| dense.conclude(&action.cost, state, after)) {
-                    Ok(cost) => into.close_named(source, Price::of_move(cost), action.origin),
-                    Err(halt) => {
-                        into.states.truncate(start);
-                        dense.direction.excuse(halt)?;
+            table.matcher.each(
+                state,
+                #[inline(always)]
+                |op| {
+                    match dense.holds(table.guards[op], state) {
+                        Ok(true) => {}
+                        Ok(false) => return Ok(()),
+                        Err(halt) => return dense.direction.excuse(halt),
                     }
-                }
-                self.meter.note(into)
-            })?;
+                    let (action, start) = (&table.actions[op], into.states.len());
+                    into.states.extend_from_slice(&state[..width.words()]);
+                    let after = &mut into.states[start..];
+                    table.begin(op, width, state, after);
+                    let done = action.complete(state, after, &dense.packing, &dense.model.vocabulary);
+                    match done.and_then(|()| dense.conclude(&action.cost, state, after)) {
+                        Ok(cost) => into.close_named(source, Price::of_move(cost), action.origin),
+                        Err(halt) => {
+                            into.states.truncate(start);
+                            dense.direction.excuse(halt)?;
+                        }
+                    }
+                    self.meter.note(into)
+                },
+            )?;
         }
         Ok(())
     }

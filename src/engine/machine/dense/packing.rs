@@ -33,7 +33,26 @@ pub struct Chunk {
     pub vars: Vec<Var>,
 }
 
+/// At most a byte of a state.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Bits {
+    pub word: u32,
+    pub shift: u8,
+    pub mask: u8,
+}
+
+impl Bits {
+    #[inline(always)]
+    pub fn of(self, state: &[u64]) -> u8 {
+        state[self.word as usize].wrapping_shr(self.shift.into()) as u8 & self.mask
+    }
+}
+
 impl Chunk {
+    pub fn bits(&self) -> Bits {
+        Bits { word: self.word, shift: self.shift as u8, mask: ((1_u32 << self.bits) - 1) as u8 }
+    }
+
     pub fn of(var: Var, field: Field) -> Chunk {
         Chunk { word: field.word, shift: field.shift, bits: field.mask.count_ones(), vars: vec![var] }
     }
@@ -95,6 +114,11 @@ impl Packing {
             used += bits;
         }
         packing
+    }
+
+    /// For a variable that is in one.
+    pub fn chunk_of(&self, var: Var) -> usize {
+        self.chunks.partition_point(|chunk| chunk.vars[0] <= var) - 1
     }
 
     /// The values of a field that is no wide counter, in the order of their codes.

@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::anchors::Anchors;
 use super::condition::{Compiler, Condition};
-use super::matcher::{Matcher, Pending};
+use super::matcher::{BLOCK_OPS, Matcher, Pending};
 use super::packing::Packing;
 use crate::engine::model::{Cost, Halt, Op, Source, Term, Var, Vocabulary};
 use crate::search::Width;
@@ -53,7 +54,8 @@ impl Table {
         // A matcher for each op would take too much room.
         let guard = |op: &Op| op.guard.as_ref().map_or(Condition::TRUE, |guard| conditions.add(guard, &mut 0));
         let guards = ops.iter().map(guard).collect();
-        Some(Table { matcher: Matcher::new(ops, packing, room)?, actions, guards, masks, has_terms, has_copies })
+        let matcher = Matcher::new(ops, Anchors::new(ops, BLOCK_OPS, conditions.model, packing), packing, room)?;
+        Some(Table { matcher, actions, guards, masks, has_terms, has_copies })
     }
 
     /// Writes what some ops without terms make of their states. Apart from its caller, it keeps the tables in registers.
