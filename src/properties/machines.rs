@@ -134,6 +134,20 @@ fn code_and_decode(level: &LevelSpace, budget: &Budget) -> usize {
     compared
 }
 
+/// From each successor of the start to the next, a machine names just the variables that differ.
+fn read_siblings(model: &Model, machine: &dyn Machine, budget: &Budget) -> usize {
+    let (start, mut found, mut values) = (machine.pack(&model.start), Successors::default(), model.start.clone());
+    let _ = machine.expander(budget).expand(&start, &mut found);
+    for (old, new) in [&start[..]].into_iter().chain(found.states.chunks_exact(start.len())).tuple_windows() {
+        let (before, mut changed) = (values.clone(), Vec::new());
+        machine.read_changes(old, new, &mut values, &mut changed);
+        assert_eq!(values, machine.unpack(new));
+        let differing = before.iter().zip(&values).positions(|(a, b)| a != b).map(|var| var as Var);
+        assert_eq!(changed.into_iter().sorted().collect_vec(), differing.collect_vec());
+    }
+    found.sources.len()
+}
+
 /// The states that some ops make of a state, each with its cost. An op that meets an error makes none.
 fn results(ops: &[Op], model: &Model, state: &[u64]) -> Vec<(Vec<u64>, u64)> {
     let result = |op: &Op| {
@@ -225,6 +239,7 @@ impl Compared {
                 Some(_) => "ground",
             };
             println!("{way}");
+            *self.0.entry("read").or_default() += read_siblings(model, &*machine, &budget);
             *self.0.entry("coded").or_default() += code_and_decode(&level, &budget);
             *self.0.entry(way).or_default() += walk(game, &level, &budget, random);
             if model.flat().is_none() {
@@ -437,7 +452,8 @@ fn machines_make_the_moves_of_pieces_that_roam() {
         assert!(!Spec::load(&Source::new("turning.puz", &turning), None).has_errors());
         for_seeds(0..4, |random| compared.compare(&turning, random));
     }
-    compared.assert_reached(&["interpreted", "ground", "in place", "fused", "relaxed", "covered", "coded"], 100);
+    compared
+        .assert_reached(&["interpreted", "ground", "in place", "fused", "relaxed", "covered", "coded", "read"], 100);
     compared.assert_reached(&["spared", "in the large room"], 100);
 }
 

@@ -42,7 +42,7 @@ pub trait Machine: Space + Send {
         values.copy_from_slice(&self.unpack(state));
     }
 
-    /// Takes the values of one state to those of another, and appends the variables that differ.
+    /// Takes the values of one state to those of another, and appends the variables that differ, each once.
     fn read_changes(&self, _old: &[u64], state: &[u64], values: &mut [u64], changed: &mut Vec<Var>) {
         for ((value, new), var) in values.iter_mut().zip(self.unpack(state)).zip(0..) {
             if std::mem::replace(value, new) != new {

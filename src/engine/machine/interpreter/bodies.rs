@@ -8,7 +8,7 @@ use super::compiler::Compiler;
 use super::room::{Array, INDICES, Room, SYMBOLS};
 use super::run::{Exit, Run, Step, found, step};
 use super::scan::Scan;
-use super::store::{Symbols, ones, slot};
+use super::store::{Symbols, slot};
 use super::tally::Tally;
 use crate::engine::core::{Bond, CONTENT, Class, Expr, LAYERS, Order, Register, VOID, members};
 use crate::puzzle::board::Direction;
@@ -102,14 +102,12 @@ impl<R: Room> Bodies<R> {
         let (cells, owners, Range { start: mut done, mut end }) = (&mut self.cells, &mut self.owners, latest);
         while done < end {
             let index = cells[done] as usize;
-            let (mut joined, row) = bonds.contents[symbols[slot(index, CONTENT)] as usize];
+            let (links, row) = bonds.contents[symbols[slot(index, CONTENT)] as usize];
             let row = &bonds.pairs[usize::from(row)];
             for (way, &delta) in bonds.deltas[..WAYS].iter().enumerate() {
-                joined |= row[usize::from(symbols[slot(index.wrapping_add_signed(delta), CONTENT)] as u8)] & 1 << way;
-            }
-            for way in ones(joined.into()) {
-                let next = index.wrapping_add_signed(bonds.deltas[way % WAYS]);
-                if owners[next] != owner {
+                let next = index.wrapping_add_signed(delta);
+                let joined = links | row[usize::from(symbols[slot(next, CONTENT)] as u8)];
+                if joined >> way & 1 == 1 && owners[next] != owner {
                     (owners[next], cells[end]) = (owner, next as u32);
                     end += 1;
                 }

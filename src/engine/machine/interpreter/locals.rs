@@ -27,20 +27,20 @@ pub enum Local {
     Same(Vec<[Demand; 2]>),
 }
 
-/// Demands that jump to each other.
+/// Demands that jump to each other. They are laid out from the last to the first.
 pub struct Checks<R: Room> {
     all: Vec<Check<R>>,
     first: u32,
 }
 
+/// Where it holds, the one before it in the list is next. A branch, unlike a lookup, lets the processor go on with that.
 struct Check<R: Room> {
     sight: Sight,
     class: Set<R>,
-    /// Where it fails, and where it holds.
-    next: [u32; 2],
+    otherwise: u32,
 }
 
-/// Where checks end.
+/// Where checks end. The first in the list leads on to the one.
 const HOLDS: u32 = u32::MAX;
 const FAILS: u32 = u32::MAX - 1;
 
@@ -48,10 +48,12 @@ impl<R: Room> Checks<R> {
     #[inline(always)]
     pub fn hold(&self, run: &Run<R>, index: usize) -> bool {
         let mut next = self.first;
-        while let Some(check) = self.all.get(next as usize) {
-            next = check.next[usize::from(check.class.has(run.store.symbols[check.sight.slot::<R>(index)]))];
+        loop {
+            let Some(rest) = self.all.get(..=next as usize) else { return next == HOLDS };
+            let fails = |check: &&Check<R>| !check.class.has(run.store.symbols[check.sight.slot::<R>(index)]);
+            let Some(failed) = rest.iter().rev().find(fails) else { return true };
+            next = failed.otherwise;
         }
-        next == HOLDS
     }
 }
 
@@ -77,8 +79,20 @@ impl<R: Room> Compiler<'_, R> {
     }
 
     fn check(&mut self, demand: &Demand, [yes, no]: [u32; 2], all: &mut Vec<Check<R>>) -> u32 {
-        let sight = Sight::new(self.stride(demand.offset), demand.layer);
-        all.push(Check { sight, class: Set::of(&demand.class), next: [no, yes] });
+        let (sight, following) =
+            (Sight::new(self.stride(demand.offset), demand.layer), (all.len() as u32).wrapping_sub(1));
+        let mut add =
+            |class: &Class, otherwise| all.push(Check { sight: sight.clone(), class: Set::of(class), otherwise });
+        if no == following {
+            let mut others = demand.class.clone();
+            others.toggle_range(..);
+            add(&others, yes);
+        } else {
+            if yes != following {
+                add(&self.program.alphabet.none(), yes);
+            }
+            add(&demand.class, no);
+        }
         all.len() as u32 - 1
     }
 

@@ -188,6 +188,11 @@ impl Machine for Interpreted<'_> {
                 changed.push(var as Var);
             }
         });
+        // A listed piece that comes to a slot is written after the background, if something else was there.
+        if level.packing.has_list() {
+            changed.sort_unstable();
+            changed.dedup();
+        }
     }
 
     fn field(&self, var: Var) -> Option<Field> {

@@ -89,7 +89,7 @@ impl Edit<'_> {
     #[inline(always)]
     pub fn set(&mut self, entry: Entry) {
         self.packing.set_field(self.state, entry);
-        if !self.packing.list.fields.is_empty() && entry.slot < self.packing.sites.len() {
+        if self.packing.has_list() && entry.slot < self.packing.sites.len() {
             self.packing.list.set(self.items, entry);
         }
     }
@@ -165,6 +165,10 @@ impl Sort {
 impl Packing {
     pub const BYTES_PER_SLOT: usize = size_of::<Site>() + 2 * size_of::<u32>();
 
+    pub fn has_list(&self) -> bool {
+        !self.list.fields.is_empty()
+    }
+
     pub fn counter_bits(&self, counter: usize) -> (usize, u64) {
         let field = self.counters[counter].0;
         (field.word as usize, field.mask() << field.shift)
@@ -172,8 +176,7 @@ impl Packing {
 
     /// Where a slot lies, unless it never changes or symbols are listed. They must be few enough to be values.
     pub fn field(&self, slot: Slot) -> Option<machine::Field> {
-        let Site { mask, word, table } =
-            Some(self.sites[slot]).filter(|site| site.mask != 0 && self.list.fields.is_empty())?;
+        let Site { mask, word, table } = Some(self.sites[slot]).filter(|site| site.mask != 0 && !self.has_list())?;
         let (symbols, bits) = (&self.symbols[table as usize..], mask.count_ones());
         let coded =
             (0..1 << bits).zip(symbols).filter(|&(code, &symbol)| self.codes[(table + symbol) as usize] == code);
@@ -291,7 +294,7 @@ impl Packing {
     pub fn edit<'a>(&'a self, before: &'a Opened, items: &'a mut Vec<u64>, into: &'a mut Vec<u64>) -> Edit<'a> {
         let start = into.len();
         into.extend_from_slice(&before.words);
-        if !self.list.fields.is_empty() {
+        if self.has_list() {
             items.clone_from(&before.items);
         }
         Edit { packing: self, before, state: &mut into[start..], items }

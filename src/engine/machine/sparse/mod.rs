@@ -157,6 +157,10 @@ impl Machine for Sparse<'_> {
         self.packing.unpack(state)
     }
 
+    fn read_changes(&self, old: &[u64], state: &[u64], values: &mut [u64], changed: &mut Vec<Var>) {
+        self.packing.read_changes(old, state, values, changed);
+    }
+
     fn listing(&self) -> Option<&Packing> {
         Some(&self.packing)
     }

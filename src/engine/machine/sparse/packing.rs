@@ -151,10 +151,33 @@ impl Packing {
 
     pub fn unpack(&self, state: &[u64]) -> Vec<u64> {
         let mut values: Vec<u64> = self.background.iter().map(|&value| value.into()).collect();
-        for group in &self.groups {
-            group.each(state, |index| group.cells(index).for_each(|(var, value)| values[var] = value.into()));
-        }
+        self.each_stored(state, |var, value| values[var] = value.into());
         values
+    }
+
+    /// Takes the values of one state to those of another, and appends the variables that differ.
+    pub fn read_changes(&self, old: &[u64], state: &[u64], values: &mut [u64], changed: &mut Vec<Var>) {
+        /// Marks what was stored in the old state, until it is found in the new one.
+        const LEFT: u64 = 1 << Value::BITS;
+        self.each_stored(old, |var, _| values[var] |= LEFT);
+        self.each_stored(state, |var, value| {
+            if std::mem::replace(&mut values[var], value.into()) & !LEFT != u64::from(value) {
+                changed.push(var as Var);
+            }
+        });
+        self.each_stored(old, |var, _| {
+            if values[var] & LEFT != 0 {
+                values[var] = self.background[var].into();
+                changed.push(var as Var);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn each_stored(&self, state: &[u64], mut visit: impl FnMut(usize, Value)) {
+        for group in &self.groups {
+            group.each(state, |index| group.cells(index).for_each(|(var, value)| visit(var, value)));
+        }
     }
 }
 

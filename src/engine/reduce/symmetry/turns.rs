@@ -11,43 +11,46 @@ const MOST_KEY_WORDS: usize = 4;
 /// A *key* holds the fields of one turn, the first in its highest bits.
 pub struct PackedTurns {
     key_words: usize,
-    to_keys: Shuffle,
-    from_key: Shuffle,
+    turns: usize,
+    to_keys: Shuffle<8>,
+    from_key: Shuffle<1>,
     /// The bits of a state that no turn moves.
     kept: Vec<u64>,
 }
 
-/// Copies each bit of some words to some places in others.
-struct Shuffle {
+/// Copies each bit of some words to some places in others, which it makes `LANES` at a time.
+struct Shuffle<const LANES: usize> {
     /// Those that have such a bit.
     bytes: Vec<usize>,
-    /// For each of them and each of its values, `words` words.
-    rows: Vec<u64>,
-    words: usize,
+    /// For each group of lanes and each of those bytes, what each of its values adds.
+    rows: Vec<[[u64; LANES]; 256]>,
 }
 
-impl Shuffle {
-    fn new(copies: &[(usize, usize)], words: usize) -> Shuffle {
+impl<const LANES: usize> Shuffle<LANES> {
+    fn new(copies: &[(usize, usize)], words: usize) -> Self {
         let bytes = (0..=copies.iter().map(|copy| copy.0 / 8).max().unwrap_or(0))
             .filter(|&byte| copies.iter().any(|copy| copy.0 / 8 == byte))
             .collect_vec();
-        let mut rows = vec![0; bytes.len() * 256 * words];
+        let mut rows = vec![[[0; LANES]; 256]; bytes.len() * words.div_ceil(LANES)];
         for &(from, to) in copies {
-            let first = bytes.partition_point(|&byte| byte < from / 8) * 256;
+            let rows = &mut rows[to / 64 / LANES * bytes.len() + bytes.partition_point(|&byte| byte < from / 8)];
             for value in (0..256).filter(|value| value >> (from % 8) & 1 == 1) {
-                rows[(first + value) * words + to / 64] |= 1 << (to % 64);
+                rows[value][to / 64 % LANES] |= 1 << (to % 64);
             }
         }
-        Shuffle { bytes, rows, words }
+        Shuffle { bytes, rows }
     }
 
     #[inline(always)]
-    fn add(&self, from: &[u64], into: &mut [u64]) {
-        for (nth, &byte) in self.bytes.iter().enumerate() {
-            let value = usize::from((from[byte / 8] >> (byte % 8 * 8)) as u8);
-            let row = &self.rows[(nth * 256 + value) * self.words..][..self.words];
-            into.iter_mut().zip(row).for_each(|(word, bits)| *word |= bits);
-        }
+    fn groups(&self, from: &[u64]) -> impl Iterator<Item = [u64; LANES]> {
+        self.rows.chunks_exact(self.bytes.len()).map(move |rows| {
+            let mut group = [0; LANES];
+            for (&byte, rows) in self.bytes.iter().zip(rows) {
+                let row = &rows[usize::from((from[byte / 8] >> (byte % 8 * 8)) as u8)];
+                (0..LANES).for_each(|lane| group[lane] |= row[lane]);
+            }
+            group
+        })
     }
 }
 
@@ -79,16 +82,21 @@ impl PackedTurns {
         own_places.iter().for_each(|place| kept[place / 64] &= !(1 << (place % 64)));
         let (to_keys, from_key) =
             (Shuffle::new(&copies, (1 + turns.len()) * key_words), Shuffle::new(&back, kept.len()));
-        Some(PackedTurns { key_words, to_keys, from_key, kept })
+        Some(PackedTurns { key_words, turns: 1 + turns.len(), to_keys, from_key, kept })
     }
 
     #[inline]
     pub fn least(&self, state: &mut [u64], keys: &mut Vec<u64>) {
         keys.clear();
-        keys.resize(self.to_keys.words, 0);
-        self.to_keys.add(state, keys);
-        let least = keys.chunks_exact(self.key_words).min().expect("it has its own key");
-        state.iter_mut().zip(&self.kept).for_each(|(word, kept)| *word &= kept);
-        self.from_key.add(least, state);
+        self.to_keys.groups(state).for_each(|group| keys.extend(group));
+        let keys = &keys[..self.turns * self.key_words];
+        let first = keys.iter().step_by(self.key_words).fold(u64::MAX, |least, &word| word.min(least));
+        let least = match self.key_words {
+            1 => &[first],
+            words => keys.chunks_exact(words).filter(|key| key[0] == first).min().expect("it has its own key"),
+        };
+        for ((word, kept), [turned]) in state.iter_mut().zip(&self.kept).zip(self.from_key.groups(least)) {
+            *word = *word & kept | turned;
+        }
     }
 }
