@@ -11,7 +11,7 @@ use crate::engine::analysis::Counts;
 use crate::engine::core::{Class, Program, Survey};
 use crate::engine::ground::{Effort, ground, relax};
 use crate::engine::machine::{Build, Lowered, Machine};
-use crate::engine::model::{Model, Op, Value, Var};
+use crate::engine::model::{Model, Op, Var};
 use crate::engine::solve::{Facts, LevelSpace, Tuning};
 use crate::host::{Budget, Limits, Resources, Stop};
 use crate::language::spec::Spec;
@@ -178,10 +178,7 @@ fn check_relaxation(
         let (next, price) = found.with_prices(machine.words()).nth(random.usize(..found.sources.len())).unwrap();
         let (before, after) = (machine.unpack(&state), machine.unpack(next));
         assert_eq!(machine.pack(&after), next);
-        let is_narrow = |var: Var| model.vocabulary.wide(var).is_none();
-        assert!(
-            (0..).zip(&after).all(|(var, &value)| !is_narrow(var) || model.domains[var as usize].has(value as Value))
-        );
+        assert!((0..).zip(&after).all(|(var, &value)| model.foresees(var, value)));
 
         let background = program.alphabet.background().map(|symbol| symbol as usize);
         let class: Class = program.alphabet.class(program.alphabet.symbols().filter(|_| random.bool()));

@@ -139,10 +139,22 @@ impl Subject<'_> {
         let (mut values, mut changed, mut last) = (self.model.start.clone(), Vec::new(), None);
         self.raise(states, estimates, |state| {
             changed.clear();
-            match last.replace(state) {
+            match last {
                 Some(last) => self.machine.read_changes(last, state, &mut values, &mut changed),
                 None => self.machine.read(state, &mut values),
             }
+            // A program still makes the moves that were dropped from its relaxation, since they lose at once.
+            let is_lost = |var: Var| !self.model.foresees(var, values[var as usize]);
+            let is_dead = match last {
+                _ if self.model.is_flat() => false,
+                Some(_) => changed.iter().copied().any(is_lost),
+                None => (0..values.len() as Var).any(is_lost),
+            };
+            if is_dead {
+                last.into_iter().for_each(|last| self.machine.read_changes(state, last, &mut values, &mut changed));
+                return None;
+            }
+            last = Some(state);
             of(&values, &changed)
         });
     }
@@ -209,7 +221,7 @@ impl Pricing {
 
     /// No use of the op is shorter.
     fn length(self, op: &Op) -> u64 {
-        if self.is_even() { 1 } else { op.cost.fixed().unwrap_or(0) }
+        if self.is_even() { 1 } else { op.cost.least() }
     }
 
     /// No way of that length or more has a lower price.

@@ -54,6 +54,11 @@ impl Model {
         self.later.is_none()
     }
 
+    /// Whether the ops may lead to a state in which a variable has a value.
+    pub fn foresees(&self, var: Var, value: u64) -> bool {
+        self.vocabulary.wide(var).is_some() || self.domains[var as usize].has(value as Value)
+    }
+
     /// The moves, if each is a single op.
     pub fn flat(&self) -> Option<&[Op]> {
         self.is_flat().then(|| &self.moves[..])

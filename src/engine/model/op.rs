@@ -40,6 +40,14 @@ impl From<Term> for Cost {
 }
 
 impl Cost {
+    /// No use of the op costs less.
+    pub fn least(&self) -> u64 {
+        match self {
+            Cost::Fixed(cost) => *cost,
+            Cost::Computed(term) => term.bounds().map_or(0, |(least, _)| least.max(0) as u64),
+        }
+    }
+
     pub fn fixed(&self) -> Option<u64> {
         if let Cost::Fixed(cost) = self { Some(*cost) } else { None }
     }

@@ -92,6 +92,8 @@ fn audit_seeds(seeds: Range<u64>, family: fn(&mut Rng) -> String, wanted: &[(&st
         let is_kept =
             with_game(&text, |game| truth(game, MOST_STATES)).is_some_and(|truth| is_long(&truth)) || random.bool();
         let text = if is_kept { text } else { with_far_goal(&text, random).unwrap_or(text) };
+        // Shown if the test fails.
+        println!("{text}");
         with_game(&text, |game| {
             let truth = truth(game, MOST_STATES)?;
             let Truth::Graph { best, .. } = truth else { return None };
@@ -136,6 +138,11 @@ fn specs_with_definitions() {
 #[test]
 fn games_with_bodies_and_tables() {
     audit(20, random_game, &[("long solution", 8), ("Defects", 1), ("Placements", 1)]);
+}
+
+#[test]
+fn estimates_bear_a_move_that_was_dropped_from_the_relaxation() {
+    audit_seeds(200_890..200_891, random_game, &[("solution", 1)]);
 }
 
 #[test]
