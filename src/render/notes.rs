@@ -60,14 +60,9 @@ fn line(note: &Note, game: Game) -> Option<String> {
         Note::Symmetric(Likeness::Turns(count)) => {
             format!("symmetry: the rules and the goal are the same in {count} turns and mirror images")
         }
-        Note::NoSymmetry => "symmetry: no, because no exchange keeps the rules and the goal, and pays".to_owned(),
-        Note::Estimate(kind) => estimate(kind),
-        Note::Projected { rations } => {
-            format!(
-                "estimates: of the pieces alone, with counters, floors, `if` and `never` forgotten{}",
-                kept(rations)
-            )
-        }
+        Note::NoSymmetry => "symmetry: none was found that repays the work of using it".to_owned(),
+        Note::Estimate(kind) => estimate(kind, game),
+        Note::Projected { rations } => format!("estimates: of the pieces alone, {}", forgotten(game, rations)),
         Note::Walks { walker } => {
             format!(
                 "walk compression: yes, the walks of each {} are left out of the search",
@@ -155,8 +150,8 @@ fn why_no_rearrangement(obstacle: rearrangement::Obstacle) -> &'static str {
         rearrangement::Obstacle::SeveralSteps => "a move's later steps, or `after`, change pieces too",
         rearrangement::Obstacle::TooManyCells => "too many cells change",
         rearrangement::Obstacle::ChangesPieces => "a move makes, removes or changes a piece",
-        rearrangement::Obstacle::TooManyGoals => "the goal states are too many to list",
-        rearrangement::Obstacle::CostsNotFixed => "a move is free, or its cost depends on more than one piece",
+        rearrangement::Obstacle::TooManyGoals => "too many arrangements of the pieces meet the goal",
+        rearrangement::Obstacle::CostsNotFixed => "a move may be free, or is very dear",
     }
 }
 
@@ -172,7 +167,7 @@ fn why_walks_stay(obstacle: walks::Obstacle) -> &'static str {
     }
 }
 
-fn estimate(kind: Estimate) -> String {
+fn estimate(kind: Estimate, game: Game) -> String {
     match kind {
         Estimate::NearestPlaces => {
             "estimate: each piece's distance to the nearest cell where the goal allows it".to_owned()
@@ -197,8 +192,8 @@ fn estimate(kind: Estimate) -> String {
             "estimate: the cheapest solution of the equations, with `if` and `never` forgotten".to_owned()
         }
         Estimate::Pushes { rations } => format!(
-            "estimate: the pushes that take each piece to a goal cell of its own, with counters, floors, `if` and `never` forgotten{}",
-            kept(rations)
+            "estimate: the pushes that take each piece to a goal cell of its own, {}",
+            forgotten(game, rations)
         ),
         Estimate::Rounds => {
             "estimate: the moves that it takes if all kinds are made at once, and nothing that a cell has held is lost".to_owned()
@@ -213,11 +208,19 @@ fn estimate(kind: Estimate) -> String {
     }
 }
 
-fn kept(rations: usize) -> String {
-    if rations == 0 {
-        return String::new();
+/// What the projection onto the pieces leaves out of this puzzle, and what it keeps.
+fn forgotten(game: Game, rations: usize) -> String {
+    let puzzle = game.puzzle;
+    let mut parts: Vec<String> = puzzle.counters.iter().map(|counter| quote(&counter.name)).collect();
+    parts.extend((puzzle.floors.len() > 1).then(|| "any change of a floor".to_owned()));
+    parts.extend((!puzzle.nevers.is_empty()).then(|| "the `never`".to_owned()));
+    parts.push("any `if`".to_owned());
+    let forgetting = format!("forgetting {}", listing(&parts, "and"));
+    match rations {
+        0 => forgetting,
+        1 => format!("{forgetting}, but not that a counter allows some moves only once"),
+        _ => format!("{forgetting}, but not that counters allow some moves only {rations} times in all"),
     }
-    format!(", except that a counter allows some moves only {} in all", plural(rations, "time"))
 }
 
 fn lines_of(axis: Axis) -> &'static str {

@@ -28,9 +28,9 @@ fn reworded_puzzles_and_their_relatives_earn_their_shortcuts() {
         ("tour-hundred", "143", "beam search"),
         ("tour-floors", "255", "beam search"),
         ("tour-thin-ice", "125", "beam search"),
-        ("pancakes-switch", "15", "with counters, floors, `if` and `never` forgotten"),
-        ("pancakes-joker", "12", "a counter allows some moves only 1 time"),
-        ("topspin-apart", "13", "with counters, floors, `if` and `never` forgotten"),
+        ("pancakes-switch", "15", "of the pieces alone, forgetting `"),
+        ("pancakes-joker", "12", "a counter allows some moves only once"),
+        ("topspin-apart", "13", "forgetting the `never` and any `if`"),
         ("sokoban-up", "43", "the pushes that take each piece to a goal cell of its own"),
         ("dominoes", "-1", "answered by: invariants"),
     ] {

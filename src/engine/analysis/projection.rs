@@ -98,7 +98,7 @@ fn image(op: &Op, is_kept: &dyn Fn(Var) -> bool) -> Option<Op> {
     if let Cost::Computed(term) = &op.cost
         && !reads_only(term, is_kept)
     {
-        image.cost = Cost::Fixed(term.bounds().map_or(0, |(least, _)| least.max(0) as u64));
+        image.cost = Cost::Fixed(op.cost.least());
     }
     let is_known = image.terms().all(|term| reads_only(term, is_kept));
     is_known.then_some(image)

@@ -93,6 +93,20 @@ pub enum Note {
     Decided(Method),
 }
 
+impl Note {
+    pub fn outdates(&self, old: &Note) -> bool {
+        use Estimate::PatternDatabases;
+        match (self, old) {
+            (
+                Note::Estimate(PatternDatabases { are_added, .. }),
+                Note::Estimate(PatternDatabases { are_added: were_added, .. }),
+            ) => are_added == were_added,
+            (Note::BothEnds { .. }, Note::OneEnd(_)) | (Note::Symmetric(_), Note::NoSymmetry) => true,
+            _ => false,
+        }
+    }
+}
+
 /// Why a method does not apply to a level.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Obstacle {

@@ -155,15 +155,20 @@ impl<'a> Planner<'a> {
 
     fn solve_task(&mut self, task: &Task, mut retry: Option<Retry>) -> Result<Answer, Failure> {
         let mut is_first_likely_best = task.compiled().is_ok_and(|(model, facts)| facts.is_nearly_countdown(model));
-        if let (Ok((_, facts)), Some(cost)) = (task.compiled(), task.move_cost())
+        if let Ok((model, facts)) = task.compiled()
             && let Some(countdown) = facts.countdown()
             && countdown.moves > 0
         {
+            let (is_even, least) =
+                (task.move_cost().is_some(), || model.moves.stamps().map(|own| own.op.cost.least()).min());
             if !self.is_narrowed {
-                task.note(if countdown.is_exact { Note::FixedLength } else { Note::LeastLength }(countdown.moves));
+                task.note(if countdown.is_exact && is_even { Note::FixedLength } else { Note::LeastLength }(
+                    countdown.moves,
+                ));
             }
+            let cost = task.move_cost().or_else(least).unwrap_or(0);
             self.standing.prove(Price::of_moves(countdown.moves as usize, cost));
-            is_first_likely_best |= !facts.counts.steady.is_empty();
+            is_first_likely_best |= is_even && !facts.counts.steady.is_empty();
         }
         let emphasis = if is_first_likely_best && task.aim == Aim::Optimal { Emphasis::Both } else { task.aim.into() };
         let (mut schedule, mut answer) = (Schedule::new(task, emphasis), None);

@@ -75,6 +75,7 @@ impl Question<'_> {
     pub fn note(&self, note: Note) {
         let mut notes = self.notes.borrow_mut();
         if !notes.contains(&note) {
+            notes.retain(|old| !note.outdates(old));
             notes.push(note);
         }
     }
@@ -239,9 +240,6 @@ impl<'a> Task<'a> {
             }
             WayBack::Same => Some(forward.under(symmetry.clone())),
         };
-        if backward.is_some() {
-            self.notes.borrow_mut().retain(|note| !matches!(note, Note::OneEnd(_)));
-        }
         self.note(match (&backward, goals) {
             (Some(_), Some(goals)) => Note::BothEnds { goals: goals.len() },
             _ if self.move_cost().is_none() => Note::OneEnd(Obstacle::CostsDiffer),

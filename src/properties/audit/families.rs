@@ -61,6 +61,9 @@ pub fn rearrangement(random: &mut Rng) -> String {
         ("move flip right: [edge top:any+] -> [edge reverse(top)] cost length(top)", 5, 5),
         ("move flip right: [run:any+] -> [reverse(run)]", 6, 6),
         (SPIN, 6, 6),
+        ("grid wrap\nmove swap right: [a:any b:any] -> [b a] cost if a is 1 or b is 2 then 3 else 1", 5, 5),
+        ("move swap right: [a:Tile b:Tile] -> [b a] cost max(a, b)\nmove go: slide Tile", 5, 5),
+        ("move swap right: [a:Tile b:Tile] -> [b a] cost abs(a - b) - 1\nmove go: slide Tile", 5, 5),
         ("grid wrap\nmove swap right: [a:any b:any] -> [b a]", 6, 6),
         ("grid wrap\nmove roll right: [a:any b:any c:any] -> [c a b]", 6, 6),
         (
@@ -70,7 +73,7 @@ pub fn rearrangement(random: &mut Rng) -> String {
         ),
         ("move turn fixed: [a:any b:any / c:any d:any] -> [c a / d b]", 3, 6),
         ("move swap: [a:any b:any] -> [b a]\nmove hop: [1 _ x:any] -> [x _ 1]", 3, 6),
-    ][random.usize(..17)];
+    ][random.usize(..20)];
     let alike = pick(random, &["4", "4", "4", "4", "3"]);
     let glyphs = &[".", "1", "2", "3", alike, "5"][..cells];
     let glyphs = &mut glyphs.to_vec();

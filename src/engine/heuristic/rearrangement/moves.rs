@@ -44,15 +44,19 @@ impl Embedding<'_> {
         Some(tests.collect::<Option<Vec<_>>>()?.into_iter().sorted_by_key(|test| test.0).collect())
     }
 
-    /// `None` if a move is free, or its cost depends on more than one piece.
+    /// `None` if a move may be free, or is very dear.
     pub(super) fn read_moves(&mut self, model: &Model, is_rationed: &dyn Fn(&Op) -> bool) -> Option<Fit> {
         let token = self.puzzle.token.map_or(Values::NONE, Values::of);
         // What can be on a cell, given that the token is elsewhere.
         let possible = self.vars.iter().map(|&var| self.piece_set(model.domains[var as usize]) & !token).collect_vec();
-        let mut moves = Vec::new();
+        let (mut moves, mut fit) = (Vec::new(), Fit::Exact);
         for op in model.flat()? {
             let shuffle = self.shuffle(model, op)?;
-            for case in priced_cases(model, op)?.iter().filter(|_| !shuffle.steps.is_empty()) {
+            let cases = priced_cases(model, op).unwrap_or_else(|| {
+                fit = Fit::Relaxed;
+                vec![Op { cost: Cost::Fixed(op.cost.least()), ..op.clone() }]
+            });
+            for case in cases.iter().filter(|_| !shuffle.steps.is_empty()) {
                 let length = Some(self.pricing.length(case)).filter(|own| (1..=MOST_LENGTH).contains(own))? as u32;
                 let mut tests = self.tests(case)?;
                 tests.retain(|&(cell, pieces)| {
@@ -73,7 +77,6 @@ impl Embedding<'_> {
         let may_slide = are_lenient && self.vars.len() <= 64 && !token.is_empty();
         let weights = if may_slide { weights(&moves, self.values.len(), &possible) } else { None };
         let are_priced_alike = alike(&moves).all(|cases| cases.iter().map(|case| case.length).all_equal());
-        let mut fit = Fit::Exact;
         if weights.is_some() || are_lenient && are_priced_alike || moves.len() > MOST_MOVES {
             let is_whole = |cases: &[Shuffle]| {
                 (weights.is_some() || cases.iter().map(|case| case.length).all_equal()) && covers_all(cases, &possible)
@@ -89,7 +92,7 @@ impl Embedding<'_> {
     }
 }
 
-/// An op, split on the one piece that its cost depends on.
+/// An op, split on the piece that its cost depends on. `None` if those are several.
 fn priced_cases(model: &Model, op: &Op) -> Option<Vec<Op>> {
     let priced_by = match op.cost {
         Cost::Computed(_) => op.term_vars(&model.vocabulary).filter(|vars| vars.len() <= 1)?,

@@ -1,6 +1,6 @@
 //! Where every move adds a fixed vector modulo some number: solves the equations, and takes the cheapest solution.
 
-use super::Started;
+use super::{Role, Started, WHOLE};
 use crate::engine::analysis::{Equations, Rations, Solutions};
 use crate::engine::model::Model;
 use crate::engine::solve::task::Question;
@@ -62,6 +62,11 @@ impl Algebra<'_> {
 }
 
 impl Strategy for Algebra<'_> {
+    /// With rations it has no bound to show until each way to spend them is solved.
+    fn role(&self) -> Option<Role> {
+        self.rations.as_ref().filter(|rations| rations.most > 0).map(|_| Role::Helper { share: WHOLE })
+    }
+
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
         let budget = self.question.budget;
         self.savings.add(work);
