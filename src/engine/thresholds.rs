@@ -10,6 +10,9 @@ pub mod compiling {
     pub const LEAST_ANCHORED: usize = 1 << 10;
     /// And so are ops of which more than one in so many has its rarest test hold.
     pub const OPS_PER_AWAKE: usize = 24;
+    /// So many ops are matched on a digest of the state, if that is so many times shorter.
+    pub const LEAST_DIGESTED: usize = 1 << 9;
+    pub const TIMES_SHORTER: usize = 2;
     /// In ground moves. Each later try at compiling gets so many times more.
     pub const FIRST_ALLOWANCE: usize = 1 << 16;
     pub const ALLOWANCE_GROWTH: usize = 4;

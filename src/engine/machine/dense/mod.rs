@@ -2,6 +2,7 @@
 
 mod anchors;
 mod condition;
+mod digest;
 mod huffman;
 mod matcher;
 mod packing;
@@ -44,6 +45,7 @@ pub struct Dense<'a> {
 struct Thread<'a> {
     dense: &'a Dense<'a>,
     scratch: Scratch,
+    digested: Vec<u64>,
     meter: Meter<'a>,
 }
 
@@ -123,7 +125,7 @@ impl<'a> Dense<'a> {
 impl Thread<'_> {
     /// For moves that need no term evaluated, and a search that needs no prices.
     fn expand_simple(&mut self, width: impl Width, states: &[u64], into: &mut Successors) -> Result<(), Stop> {
-        let Thread { dense: Dense { table, .. }, scratch, meter } = self;
+        let Thread { dense: Dense { table, .. }, scratch, meter, .. } = self;
         table.matcher.in_passes(
             width,
             states,
@@ -144,7 +146,7 @@ impl Thread<'_> {
         let (dense, table) = (self.dense, &self.dense.table);
         for (source, state) in states.chunks_exact(width.words()).enumerate() {
             table.matcher.each(
-                state,
+                table.digest.as_ref().map_or(state, |digest| digest.of(state, &mut self.digested)),
                 #[inline(always)]
                 |op| {
                     match dense.holds(table.guards[op], state) {
@@ -203,7 +205,7 @@ impl Space for Dense<'_> {
     }
 
     fn expander<'a>(&'a self, budget: &'a Budget) -> Box<dyn Expander + 'a> {
-        Box::new(Thread { dense: self, scratch: Scratch::default(), meter: Meter::new(budget) })
+        Box::new(Thread { dense: self, scratch: Scratch::default(), digested: Vec::new(), meter: Meter::new(budget) })
     }
 
     fn work(&self, successors: u64) -> u64 {

@@ -83,13 +83,17 @@ pub struct Packing {
 
 impl Packing {
     pub fn new(model: &Model) -> Packing {
-        let live = model.live_vars().collect();
-        let (fields, owners, codes, chunks) = Default::default();
+        let vars = (0..).zip(shared_domains(model)).map(|(var, values)| (values, model.vocabulary.wide(var)));
+        Packing { live: model.live_vars().collect(), ..Packing::of(vars) }
+    }
+
+    /// Each variable has some values, or is a wide counter with a greatest one.
+    pub fn of(vars: impl Iterator<Item = (Values, Option<u64>)>) -> Packing {
+        let (fields, live, owners, codes, chunks) = Default::default();
         let mut packing = Packing { words: 1, fields, live, owners, codes, chunks };
         let mut known: HashMap<Values, u32> = HashMap::default();
         let mut used = 0;
-        for (var, values) in (0..).zip(shared_domains(model)) {
-            let wide = model.vocabulary.wide(var);
+        for (var, (values, wide)) in (0..).zip(vars) {
             let bits = u64::BITS - wide.unwrap_or(values.len() as u64 - 1).leading_zeros();
             if used + bits > u64::BITS {
                 (packing.words, used) = (packing.words + 1, 0);

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::anchors::Anchors;
 use super::condition::{Compiler, Condition};
+use super::digest::Digest;
 use super::matcher::{BLOCK_OPS, Matcher, Pending};
 use super::packing::Packing;
 use crate::engine::model::{Cost, Halt, Op, Source, Term, Var, Vocabulary};
@@ -14,6 +15,8 @@ const MASKED_WORDS: usize = 3;
 
 pub struct Table {
     pub matcher: Matcher,
+    /// With one, the matcher looks at that. There is none unless the ops have terms.
+    pub digest: Option<Digest>,
     pub actions: Vec<Action>,
     /// Apart from the actions, since many an op gets no further.
     pub guards: Vec<Condition>,
@@ -54,8 +57,10 @@ impl Table {
         // A matcher for each op would take too much room.
         let guard = |op: &Op| op.guard.as_ref().map_or(Condition::TRUE, |guard| conditions.add(guard, &mut 0));
         let guards = ops.iter().map(guard).collect();
-        let matcher = Matcher::new(ops, Anchors::new(ops, BLOCK_OPS, conditions.model, packing), packing, room)?;
-        Some(Table { matcher, actions, guards, masks, has_terms, has_copies })
+        let digest = if has_terms { Digest::new(ops, packing) } else { None };
+        let matched = digest.as_ref().map_or(packing, |digest| &digest.packing);
+        let matcher = Matcher::new(ops, Anchors::new(ops, BLOCK_OPS, conditions.model, matched), matched, room)?;
+        Some(Table { matcher, digest, actions, guards, masks, has_terms, has_copies })
     }
 
     /// Writes what some ops without terms make of their states. Apart from its caller, it keeps the tables in registers.
