@@ -242,6 +242,18 @@ fn rearrangements() {
 }
 
 #[test]
+fn costs_that_no_one_piece_decides() {
+    let spec = |cost| {
+        format!(
+            "piece Tile 1..5\npiece Card \"a\"..\"e\"\nallow unused\n\
+             move swap right: [x:Card y:Card] -> [y x] cost {cost}\ngoal board == \"abcde\"\nlevel: \"ecadb\""
+        )
+    };
+    let costs = ["(if sorted then 3 else 1)", "(if x is \"a\" or y is \"b\" then 3 else 1)"];
+    audit_each(costs.map(spec).into_iter(), &[("solved by Deepening", 2)]);
+}
+
+#[test]
 fn near_misses_with_tiles() {
     audit_each(families::lopsided_rows(), &[("symmetry Turns", 1), ("no symmetry", 5)]);
 }

@@ -92,7 +92,7 @@ impl Embedding<'_> {
     }
 }
 
-/// An op, split on the piece that its cost depends on. `None` if those are several.
+/// An op, split on the piece that its cost depends on. `None` if it depends on more.
 fn priced_cases(model: &Model, op: &Op) -> Option<Vec<Op>> {
     let priced_by = match op.cost {
         Cost::Computed(_) => op.term_vars(&model.vocabulary).filter(|vars| vars.len() <= 1)?,
@@ -100,7 +100,7 @@ fn priced_cases(model: &Model, op: &Op) -> Option<Vec<Op>> {
     };
     let mut cases = Vec::new();
     op.clone().split(&priced_by, &model.domains, &model.vocabulary, &mut cases);
-    Some(cases)
+    cases.iter().all(|case| case.cost.fixed().is_some()).then_some(cases)
 }
 
 /// The model may have a move for each piece that can be on a cell. Here they are one again.
