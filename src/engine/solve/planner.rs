@@ -162,9 +162,8 @@ impl<'a> Planner<'a> {
             let (is_even, least) =
                 (task.move_cost().is_some(), || model.moves.stamps().map(|own| own.op.cost.least()).min());
             if !self.is_narrowed {
-                task.note(if countdown.is_exact && is_even { Note::FixedLength } else { Note::LeastLength }(
-                    countdown.moves,
-                ));
+                let note = if countdown.is_exact && is_even { Note::FixedLength } else { Note::LeastLength };
+                task.note(note(countdown.moves));
             }
             let cost = task.move_cost().or_else(least).unwrap_or(0);
             self.standing.prove(Price::of_moves(countdown.moves as usize, cost));

@@ -40,7 +40,7 @@ struct Check<R: Room> {
     otherwise: u32,
 }
 
-/// Where checks end. The first in the list leads on to the one.
+/// Where checks end. `HOLDS` is the place before the list, as indices wrap.
 const HOLDS: u32 = u32::MAX;
 const FAILS: u32 = u32::MAX - 1;
 
@@ -88,6 +88,7 @@ impl<R: Room> Compiler<'_, R> {
             others.toggle_range(..);
             add(&others, yes);
         } else {
+            // A check that always fails is a jump.
             if yes != following {
                 add(&self.program.alphabet.none(), yes);
             }
