@@ -254,6 +254,18 @@ fn costs_that_no_one_piece_decides() {
 }
 
 #[test]
+fn costs_and_counts_that_look_at_the_whole_board_are_not_taken_for_illegal() {
+    let spec = |hop| {
+        format!(
+            "allow unused\npiece A \"a\"\npiece B \"b\"\npiece N 1..3\nfloor F \"f\"\ncounter n 0..3\n\
+             move go: [A . on F] -> [. A on plain]\nmove hop: {hop}\ngoal board == \"b.b\\n.a.\"\nlevel: \"bb.\\naf.\""
+        )
+    };
+    let hops = ["slide B cost bodies(B)", "slide B cost (if sorted then 2 else 1)", "[B .] -> [. B] set n = bodies(B)"];
+    audit_each(hops.map(spec).into_iter(), &[("solved by", 3)]);
+}
+
+#[test]
 fn near_misses_with_tiles() {
     audit_each(families::lopsided_rows(), &[("symmetry Turns", 1), ("no symmetry", 5)]);
 }
