@@ -47,6 +47,10 @@ impl<T> Lists<T> {
         self.starts.push(self.items.len() as u32);
     }
 
+    pub fn bytes(&self) -> usize {
+        self.starts.capacity() * size_of::<u32>() + self.items.capacity() * size_of::<T>()
+    }
+
     /// All the lists, one after another.
     pub fn into_items(self) -> Vec<T> {
         self.items

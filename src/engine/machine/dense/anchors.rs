@@ -9,6 +9,9 @@ use crate::engine::model::{Lists, Model, Op, Value, Values, Var};
 use crate::engine::thresholds::compiling::{LEAST_ANCHORED, OPS_PER_AWAKE};
 use crate::text::sorting::Arranged;
 
+/// The lists of a chunk take about a twentieth of this. The rest is for the matcher, which cannot do without.
+const ROOM_PER_CHUNK: usize = 40 << 10;
+
 pub struct Anchors {
     /// The indices of the ops.
     pub order: Vec<u32>,
@@ -19,9 +22,9 @@ pub struct Anchors {
 }
 
 impl Anchors {
-    /// `None` unless the ops are many, and few of their anchors hold at the start.
-    pub fn new(ops: &[Op], per_block: usize, model: &Model, packing: &Packing) -> Option<Anchors> {
-        if ops.len() < LEAST_ANCHORED {
+    /// `None` unless the ops are many, few of their anchors hold at the start, and it takes little of the `room`.
+    pub fn new(ops: &[Op], per_block: usize, model: &Model, packing: &Packing, room: usize) -> Option<Anchors> {
+        if ops.len() < LEAST_ANCHORED || packing.chunks.len() * ROOM_PER_CHUNK > room {
             return None;
         }
         let (mut drawn, is_on_board) = ([0; Values::LIMIT], |var: Var| !model.vocabulary.is_counter(var));
@@ -56,6 +59,10 @@ impl Anchors {
             }
         }
         Some(Anchors { order, chunks, blocks })
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.order[..]) + size_of_val(&self.chunks[..]) + self.blocks.bytes()
     }
 
     /// Visits each block in which an anchor holds, once.

@@ -65,6 +65,10 @@ impl Digest {
         Some(Digest { packing, sources })
     }
 
+    pub fn bytes(&self) -> usize {
+        self.sources.len() * size_of::<[u64; 256]>()
+    }
+
     #[inline]
     pub fn of<'d>(&self, state: &[u64], into: &'d mut Vec<u64>) -> &'d [u64] {
         into.resize(self.packing.words, 0);

@@ -54,6 +54,7 @@ impl Matcher {
     pub fn new(ops: &[Op], anchors: Option<Anchors>, packing: &Packing, room: &mut usize) -> Option<Matcher> {
         let ops =
             (0..ops.len()).map(|nth| &ops[anchors.as_ref().map_or(nth, |own| own.order[nth] as usize)]).collect_vec();
+        *room = room.checked_sub(anchors.as_ref().map_or(0, Anchors::bytes))?;
         let mut matcher = Matcher { blocks: Vec::new(), rows: Vec::new(), anchors };
         for ops in ops.chunks(BLOCK_OPS) {
             let all: OpSet =

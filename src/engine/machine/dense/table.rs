@@ -58,8 +58,9 @@ impl Table {
         let guard = |op: &Op| op.guard.as_ref().map_or(Condition::TRUE, |guard| conditions.add(guard, &mut 0));
         let guards = ops.iter().map(guard).collect();
         let digest = if has_terms { Digest::new(ops, packing) } else { None };
+        *room = room.checked_sub(digest.as_ref().map_or(0, Digest::bytes))?;
         let matched = digest.as_ref().map_or(packing, |digest| &digest.packing);
-        let matcher = Matcher::new(ops, Anchors::new(ops, BLOCK_OPS, conditions.model, matched), matched, room)?;
+        let matcher = Matcher::new(ops, Anchors::new(ops, BLOCK_OPS, conditions.model, matched, *room), matched, room)?;
         Some(Table { matcher, digest, actions, guards, masks, has_terms, has_copies })
     }
 

@@ -57,7 +57,7 @@ fn anchors_change_neither_the_ops_that_apply_nor_their_order() {
         "\\n..~..*......".repeat(11)
     ));
     let packing = Packing::new(&model);
-    let anchors = Anchors::new(&model.moves, BLOCK_OPS, &model, &packing).expect("the ops are many");
+    let anchors = Anchors::new(&model.moves, BLOCK_OPS, &model, &packing, usize::MAX).expect("the ops are many");
     let matcher = Matcher::new(&model.moves, Some(anchors), &packing, &mut { usize::MAX }).unwrap();
     assert_finds_the_same(&model, |state| orders(&matcher, state));
 }
