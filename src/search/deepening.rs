@@ -19,10 +19,11 @@ pub trait Tree: Clone + Send + Sync {
     fn is_goal(&self) -> bool;
 
     /// Visits each child through which a goal may be `within` a length, with the number of its move and the length of
-    /// that, which is not zero. The numbers ascend. It may leave out a move that no first optimal path makes.
+    /// that, which is not zero; and perhaps others. The numbers ascend. It may leave out a move that no first optimal
+    /// path makes.
     fn each_child(&mut self, within: u32, visit: impl FnMut(&mut Self, u32, u32));
 
-    /// The least by which a child that was passed over was too far.
+    /// At most the least by which a child that was passed over was too far, and not zero.
     fn least_excess(&self) -> u32;
 }
 
@@ -188,8 +189,9 @@ impl Descent {
             self.limit - length,
             #[inline(always)]
             |child, number, step| {
-                if length + step + child.estimate() > self.limit {
-                    return;
+                let whole = length + step + child.estimate();
+                if whole > self.limit {
+                    return self.excess = self.excess.min(whole - self.limit);
                 }
                 self.path.push(number);
                 if self.nodes < SUBTREE_NODES {

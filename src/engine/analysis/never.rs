@@ -9,6 +9,8 @@ pub struct Never<'a> {
     /// By variable, the triggers that read it, with the values that they need it to have if they need any. `None` where
     /// the whole must be evaluated.
     readers: Option<Lists<(u32, Option<Values>)>>,
+    /// For each variable but the counters, the values with which none of those holds.
+    harmless: Vec<Values>,
 }
 
 struct Trigger<'a> {
@@ -32,7 +34,7 @@ impl<'a> Never<'a> {
         // The start is the one state that can be forbidden and still have moves.
         let is_start_allowed = whole.holds(&|var| model.start[var as usize]) == Ok(false);
         if triggers.len() < 2 || !is_start_allowed || whole.may_fault() || whole.may_miss() {
-            return Never { whole, triggers: Vec::new(), readers: None };
+            return Never { whole, triggers: Vec::new(), readers: None, harmless: Vec::new() };
         }
 
         let mut readers = Vec::new();
@@ -46,15 +48,20 @@ impl<'a> Never<'a> {
             vars.dedup();
             readers.extend(vars.into_iter().map(|var| (var as usize, (number, needed(part, var)))));
         }
-        Never { whole, triggers, readers: Some(Lists::new(model.start.len(), readers.into_iter())) }
+        let mut harmless = vec![Values::ALL; model.vocabulary.counter_var(0) as usize];
+        for &(var, (_, needed)) in &readers {
+            harmless.get_mut(var).into_iter().for_each(|own| *own = *own & !needed.unwrap_or(Values::ALL));
+        }
+        Never { whole, triggers, readers: Some(Lists::new(model.start.len(), readers.into_iter())), harmless }
     }
 
     /// Whether it holds of a state that came from a reachable one by writes to these variables.
     #[inline]
-    pub fn holds(&self, mut written: impl Iterator<Item = Var>, read: &impl Fn(Var) -> u64) -> Result<bool, Halt> {
+    pub fn holds(&self, written: impl Iterator<Item = Var>, read: &impl Fn(Var) -> u64) -> Result<bool, Halt> {
         let Some(readers) = &self.readers else { return self.whole.holds(read) };
         let holds = |term: &Term| term.holds(read) == Ok(true);
-        Ok(written.any(|var| {
+        let is_harmless = |var: Var| self.harmless.get(var as usize).is_some_and(|own| own.has(read(var) as Value));
+        Ok(written.filter(|&var| !is_harmless(var)).any(|var| {
             readers.of(var as usize).iter().any(|&(number, needed)| {
                 let trigger = || &self.triggers[number as usize];
                 needed.is_none_or(|values| values.has(read(var) as Value))

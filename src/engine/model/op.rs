@@ -84,34 +84,46 @@ impl Op {
     /// The one statement of what makes an op applicable, for every analysis: its tests pass, its guard holds, and each
     /// number that it writes and its cost have a value. Whether `never` allows the result is for the caller to ask.
     pub fn outcome(&self, vocabulary: &Vocabulary, read: &impl Fn(Var) -> u64) -> Result<Outcome, Halt> {
-        if !self.tests.iter().all(|&(var, values)| values.has(read(var) as Value)) {
-            return Err(Halt::NoMatch);
-        }
-        self.outcome_past_tests(vocabulary, read)
+        if self.passes(read) { self.outcome_past_tests(vocabulary, read) } else { Err(Halt::NoMatch) }
     }
 
-    /// The same in a state that is known to pass its tests, of which only the rest need be read.
+    #[inline]
+    pub fn passes(&self, read: &impl Fn(Var) -> u64) -> bool {
+        self.tests.iter().all(|&(var, values)| values.has(read(var) as Value))
+    }
+
+    /// The outcome in a state that is known to pass its tests, of which only the rest need be read.
     pub fn outcome_past_tests(&self, vocabulary: &Vocabulary, read: &impl Fn(Var) -> u64) -> Result<Outcome, Halt> {
+        let mut written = SmallVec::with_capacity(self.writes.len());
+        let cost = self.apply(vocabulary, read, |_, value| written.push(value))?;
+        Ok(Outcome { written, cost })
+    }
+
+    /// The same, with each write handed over as it is worked out. Gives the cost.
+    #[inline]
+    pub fn apply(
+        &self,
+        vocabulary: &Vocabulary,
+        read: &impl Fn(Var) -> u64,
+        mut write: impl FnMut(Var, u64),
+    ) -> Result<u64, Halt> {
         if let Some(guard) = &self.guard
             && !guard.holds(read)?
         {
             return Err(Halt::NoMatch);
         }
-
-        let mut written = SmallVec::with_capacity(self.writes.len());
         for (var, source) in &self.writes {
-            written.push(match source {
+            let value = match source {
                 Source::Const(value) => u64::from(*value),
                 Source::Copy(from) => read(*from),
                 Source::Computed(term) => vocabulary.value_for(*var, term.evaluate(read)?).ok_or(Halt::NoMatch)?,
-            });
+            };
+            write(*var, value);
         }
-
-        let cost = match &self.cost {
-            Cost::Fixed(cost) => *cost,
-            Cost::Computed(term) => u64::try_from(term.evaluate(read)?).map_err(|_| Halt::Fault)?,
-        };
-        Ok(Outcome { written, cost })
+        match &self.cost {
+            Cost::Fixed(cost) => Ok(*cost),
+            Cost::Computed(term) => u64::try_from(term.evaluate(read)?).map_err(|_| Halt::Fault),
+        }
     }
 
     /// The values that a variable can have when the op applies.

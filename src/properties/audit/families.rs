@@ -54,6 +54,7 @@ pub fn rearrangement(random: &mut Rng) -> String {
         ("move go: [t:Tile .] -> [. t] cost t", 3, 6),
         ("move go: [t:Tile .] -> [. t] cost t * 9\nmove cross diagonal: [t:Tile .] -> [. t] cost t * 9", 2, 4),
         ("move go horizontal: slide Tile cost 2\nmove go vertical: slide Tile", 3, 6),
+        ("move go: [t:Tile .] -> [. t] cost (if facing is up then 3 * t else column(t))", 3, 6),
         ("move go: [t:Tile .] -> [. t] if t != 2 or row(t) == 1", 3, 6),
         ("grid wrap\nmove go right down: slide Tile", 3, 6),
         ("move go: slide Tile\nmove hop: [x _ .] -> [. _ x]", 3, 6),
@@ -73,7 +74,7 @@ pub fn rearrangement(random: &mut Rng) -> String {
         ),
         ("move turn fixed: [a:any b:any / c:any d:any] -> [c a / d b]", 3, 6),
         ("move swap: [a:any b:any] -> [b a]\nmove hop: [1 _ x:any] -> [x _ 1]", 3, 6),
-    ][random.usize(..20)];
+    ][random.usize(..21)];
     let alike = pick(random, &["4", "4", "4", "4", "3"]);
     let glyphs = &[".", "1", "2", "3", alike, "5"][..cells];
     let glyphs = &mut glyphs.to_vec();

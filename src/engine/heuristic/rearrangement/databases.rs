@@ -86,12 +86,9 @@ impl PatternDatabases {
         let groups = puzzle.groups(group_size).into_iter().map(|pieces| Group::new(puzzle, pieces)).collect_vec();
         let memory = budget.reserve(groups.iter().map(Group::entries).sum())?;
         // So that a byte holds some sixty moves of a usual weight.
-        let usual = |total: u32, count: usize| (total / count as u32).div_ceil(4).max(1);
-        let unit = match &puzzle.weights {
-            Some(weights) => usual(weights.iter().sum(), weights.len()),
-            None if puzzle.is_additive() => usual(puzzle.moves.iter().map(|one| one.length).sum(), puzzle.moves.len()),
-            None => puzzle.least_length(),
-        };
+        let lengths = || puzzle.moves.iter().flat_map(Shuffle::lengths).map(u64::from);
+        let usual = (lengths().sum::<u64>() / lengths().count() as u64) as u32;
+        let unit = if puzzle.is_additive() { usual.div_ceil(4).max(1) } else { puzzle.least_length() };
         let loads = puzzle.loads();
         let parts = if puzzle.is_additive() { loads.iter().copied().max().unwrap_or(1).max(1) } else { 1 };
         let charge = |index: usize, carried: u32| match puzzle.combination {
@@ -100,9 +97,9 @@ impl PatternDatabases {
         };
         let mut tables = vec![Vec::new(); groups.len()];
         budget.for_each(&mut tables, &|nth, table| {
-            *table = match &puzzle.weights {
-                Some(weights) => groups[nth].charged_distances(weights, unit, budget)?,
-                None => groups[nth].distances(&charge, budget)?,
+            *table = match puzzle.is_sliding() {
+                true => groups[nth].charged_distances(unit, budget)?,
+                false => groups[nth].distances(&charge, budget)?,
             };
             Ok(())
         })?;
@@ -147,7 +144,7 @@ impl PatternDatabases {
         let mut greatest = 0;
         for view in self.lookups.chunks(self.tables.len()) {
             let sum = if rations > 0 && self.are_rations_split {
-                self.best_split(view, pieces, cells, rations)?
+                self.best_split(view, |own| own.index(pieces, cells), rations)?
             } else {
                 view.iter().map(entry).map(|own| (own != DEAD).then_some(u32::from(own))).sum::<Option<u32>>()?
             };
@@ -180,11 +177,12 @@ impl PatternDatabases {
     }
 
     /// The least sum, over the ways to deal the rations out among the groups.
-    fn best_split(&self, view: &[Lookup], pieces: &Places, cells: &Places, rations: usize) -> Option<u32> {
+    #[inline]
+    pub(super) fn best_split(&self, view: &[Lookup], index: impl Fn(&Lookup) -> u32, rations: usize) -> Option<u32> {
         const FAR: u32 = 1 << 16;
         let mut sums = [0; MOST_RATIONS + 1];
         for lookup in view {
-            let (table, index) = (&self.tables[lookup.table], lookup.index(pieces, cells) as usize);
+            let (table, index) = (&self.tables[lookup.table], index(lookup) as usize);
             let entry = |spent: usize| match table[index + spent * lookup.layer] {
                 DEAD => FAR,
                 entry => u32::from(entry),
@@ -264,7 +262,7 @@ impl<'a> Group<'a> {
 
     /// Counts only the moves of the group's own pieces. The token roams for free, so a state is the group's cells and
     /// a region of the token's; an entry is the least over the regions. There is one orbit, so a digit is a cell.
-    fn charged_distances(&self, weights: &[u32], unit: u32, budget: &Budget) -> Result<Vec<u8>, Stop> {
+    fn charged_distances(&self, unit: u32, budget: &Budget) -> Result<Vec<u8>, Stop> {
         let (puzzle, entries) = (self.puzzle, self.entries());
         let (arrivals, stride) = (puzzle.arrivals(|_| true), puzzle.cells().next_power_of_two());
         let _memory = budget.reserve(entries * stride / 8 + entries)?;
@@ -287,12 +285,14 @@ impl<'a> Group<'a> {
             }
             region
         };
-        let departures = |is_rationed: bool| {
-            let arrivals = puzzle.arrivals(|one| one.is_rationed == is_rationed);
-            let from = |from: usize| arrivals.iter().positions(|set| set >> from & 1 == 1).map(|to| 1 << to).sum();
-            (0..puzzle.cells()).map(from).collect::<Vec<u64>>()
-        };
-        let (departures, rationed_departures, next_layer) = (departures(false), departures(true), self.layer() as u32);
+        // By weight, piece of the group and the token's cell: where plain and rationed moves of that weight take the token.
+        let mut departures: BTreeMap<u32, Vec<[[u64; 2]; 64]>> = BTreeMap::new();
+        for (one, (nth, &piece)) in puzzle.moves.iter().cartesian_product(self.pieces.iter().enumerate()) {
+            let own = departures.entry(one.weights[usize::from(piece)]);
+            let own = own.or_insert_with(|| vec![[[0; 2]; 64]; self.pieces.len()]);
+            own[nth][one.at][usize::from(one.is_rationed)] |= 1 << one.carries(one.at);
+        }
+        let next_layer = self.layer() as u32;
         let mut arrive = |index: u32, cell: usize, free: u64, entry: u8, into: &mut Vec<(u32, u8)>| {
             let (word, shift) = (&mut seen[index as usize * stride / 64], index as usize * stride % 64);
             if *word >> shift >> cell & 1 == 0 {
@@ -308,29 +308,26 @@ impl<'a> Group<'a> {
             let token = goal.iter().position(|&piece| Some(piece) == puzzle.token).unwrap_or(0);
             self.indices_in(goal).for_each(|index| arrive(index, token, free(&cells), 0, &mut layer));
         }
-        let own_weights = self.pieces.iter().map(|&piece| weights[usize::from(piece)]).collect_vec();
         // For each distance, the layers from which a piece of some weight leads to it.
         let mut due: BTreeMap<u32, Vec<_>> = BTreeMap::new();
         loop {
             // In the order of their indices, the lookups run through memory instead of jumping about.
             layer.sort_unstable_by_key(|entry| entry.0);
             let done = Rc::new(std::mem::take(&mut layer));
-            for &weight in own_weights.iter().unique().filter(|_| !done.is_empty()) {
-                due.entry(u32::saturating_add(distance, weight)).or_default().push((weight, Rc::clone(&done)));
+            for (&weight, departures) in departures.iter().filter(|_| !done.is_empty()) {
+                due.entry(u32::saturating_add(distance, weight)).or_default().push((departures, Rc::clone(&done)));
             }
             let Some((next, sources)) = due.pop_first() else { return Ok(table) };
             distance = next;
             let entry = (distance / unit).min(u32::from(DEAD) - 1) as u8;
-            for (weight, source) in sources {
+            for (departures, source) in sources {
                 for (nth, &(index, token)) in source.iter().enumerate() {
                     if nth.is_multiple_of(1 << 16) {
                         budget.check()?;
                     }
                     self.cells(index, &mut cells);
                     let (free, region) = (free(&cells), region(token.into(), free(&cells)));
-                    for ((&now, &stride), _) in
-                        cells.iter().zip(&self.strides).zip(&own_weights).filter(|own| *own.1 == weight)
-                    {
+                    for ((&now, &stride), departures) in cells.iter().zip(&self.strides).zip(departures) {
                         // The piece came from a cell of the region to which the token could step from where it is now.
                         let mut come = |cells: u64, index: u32| {
                             for before in members(region & cells) {
@@ -339,9 +336,9 @@ impl<'a> Group<'a> {
                                 arrive(earlier, now, free ^ 1 << now ^ 1 << before, entry, &mut layer);
                             }
                         };
-                        come(departures[now], index);
+                        come(departures[now][0], index);
                         if ((index + next_layer) as usize) < entries {
-                            come(rationed_departures[now], index + next_layer);
+                            come(departures[now][1], index + next_layer);
                         }
                     }
                 }

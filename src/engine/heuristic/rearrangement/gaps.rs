@@ -1,6 +1,8 @@
 //! Counts the neighbours that are neighbours in no goal, and divides by the most that one move can part.
 //! For pancakes that is the gap heuristic (Helmert, 2010); for reversals, the count of breakpoints.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 
 use super::databases::{Places, both_ways};
@@ -120,9 +122,36 @@ impl Gaps {
         self.changes[index * self.changes_per_move..][..self.changes_per_move].iter().fold(gaps, after)
     }
 
+    /// Of up to 64 moves, a bit for each that may leave so few gaps, by the pairs that it brings together.
+    #[inline(always)]
+    pub(super) fn sift(&self, moves: Range<usize>, pieces: &Places, gaps: usize, most: usize) -> u64 {
+        let per_move = self.changes_per_move;
+        let Some(allowed) = (most + per_move).checked_sub(gaps) else { return 0 };
+        let changes = &self.changes[moves.start * per_move..moves.end * per_move];
+        let add = |bits: u64, made: usize| bits << 1 | u64::from(made <= allowed);
+        if per_move == 1 {
+            return changes.iter().rev().fold(0, |bits, change| add(bits, self.at(pieces, change.1)));
+        }
+        let made = |own: &[(Pair, Pair)]| own.iter().map(|change| self.at(pieces, change.1)).sum();
+        changes.rchunks_exact(per_move).map(made).fold(0, add)
+    }
+
+    /// The most gaps that one move can make of so many, and that can then be closed within a length.
+    #[inline(always)]
+    pub(super) fn most_within(&self, gaps: usize, rations: usize, within: u32) -> usize {
+        let mut possible = 0..self.lengths.len().min(gaps + self.changes_per_move + 1);
+        possible.rfind(|&most| self.length(most, rations) <= within).unwrap_or(0)
+    }
+
     #[inline(always)]
     pub(super) fn length(&self, gaps: usize, rations: usize) -> u32 {
         self.lengths[gaps][rations]
+    }
+
+    /// The same for more than so many gaps.
+    #[inline(always)]
+    pub(super) fn length_beyond(&self, gaps: usize, rations: usize) -> Option<u32> {
+        self.lengths.get(gaps + 1).map(|own| own[rations])
     }
 
     pub fn estimate(&self, on_cells: &[Piece], rations: usize) -> u32 {

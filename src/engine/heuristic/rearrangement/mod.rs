@@ -1,6 +1,5 @@
 //! Puzzles whose moves only rearrange a few dozen pieces: their estimates, and trees for IDA* that keep those up.
 
-mod checked;
 mod databases;
 mod gaps;
 mod groups;
@@ -8,6 +7,7 @@ mod library;
 mod moves;
 mod orbits;
 mod parity;
+mod referee;
 mod shuffling;
 mod sliding;
 
@@ -19,11 +19,11 @@ use crate::engine::model::{Model, Op, Term, Value, Values, Var};
 use crate::engine::reduce::Route;
 use crate::engine::reduce::symmetry::{Frame, generated};
 use crate::search::{Heuristic, Price};
-pub use checked::{Checked, RealMoves};
 pub use databases::{Combination, PatternDatabases};
 pub use gaps::Gaps;
 pub use library::{Library, Shelf};
 use moves::Fit;
+pub use referee::{Checked, Exact, RealMoves, Referee};
 pub use shuffling::Shuffling;
 pub use sliding::Sliding;
 
@@ -44,8 +44,6 @@ pub struct Rearrangement {
     token: Option<Piece>,
     /// By the token's cell.
     moves: Vec<Shuffle>,
-    /// If every move exchanges the token with whatever is on one other cell: its length, by that piece.
-    weights: Option<Vec<u32>>,
     /// The cells to the right of each cell and below it.
     beside: Vec<[Option<usize>; 2]>,
     /// Maps of the cells under which a state is as far from the goal as before, the identity first.
@@ -67,12 +65,19 @@ struct Shuffle {
     /// The pieces that must be on some cells.
     tests: Vec<(usize, Values)>,
     length: u32,
+    /// In its stead, if every move exchanges the token with whatever is on one other cell: the length by that piece.
+    weights: Vec<u32>,
     is_rationed: bool,
 }
 
 impl Shuffle {
     fn mapped(&self, image: impl Fn(usize, usize) -> (usize, usize)) -> Vec<(usize, usize)> {
         self.steps.iter().map(|&(from, to)| image(from, to)).sorted().collect()
+    }
+
+    /// All that it can have.
+    fn lengths(&self) -> impl Iterator<Item = u32> {
+        self.weights.iter().copied().chain(self.weights.is_empty().then_some(self.length))
     }
 
     /// Where the piece on a cell goes.
@@ -204,10 +209,10 @@ impl<'a> Embedding<'a> {
 
     /// The work of four nodes of IDA*.
     pub fn node_work(&self, gaps: Option<&Gaps>) -> u64 {
-        /// For making a real move, and looking up whole indices.
-        const CHECKING: u64 = 12;
+        /// For making a real move.
+        const CHECKING: u64 = 8;
         let own = self.puzzle.node_work(gaps);
-        if matches!(self.likeness, Likeness::Same) { own } else { 2 * own + CHECKING }
+        if matches!(self.likeness, Likeness::Same) { own } else { own * 3 / 2 + CHECKING }
     }
 
     fn cell(&self, var: Var) -> Option<usize> {
@@ -226,7 +231,7 @@ impl<'a> Embedding<'a> {
     /// Where pieces all differ, those turns of the board that keep the moves give other states as far from the goal:
     /// turn the board, and rename each piece after the cell where it then belongs.
     fn views(&self, are_alike: impl Fn(&Shuffle, &Shuffle) -> bool) -> Vec<Vec<usize>> {
-        let Rearrangement { moves, token, weights, .. } = &self.puzzle;
+        let Rearrangement { moves, token, .. } = &self.puzzle;
         let is_free = self.puzzle.is_permutation() && moves.iter().all(|one| one.tests.is_empty());
         let maps =
             Frame::of(self.model).filter(|_| is_free).map(|frame| frame.shifts().into_iter().chain(frame.turns()));
@@ -239,13 +244,13 @@ impl<'a> Embedding<'a> {
                     (if token.is_some() { map[one.at] } else { 0 }, one.mapped(|from, to| (map[from], map[to])));
                 let first = moves.partition_point(|other| (other.at, &other.steps) < (at, &steps));
                 let mut images = moves[first..].iter().take_while(|other| (other.at, &other.steps) == (at, &steps));
-                images.any(|other| (weights.is_some() || other.length == one.length) && are_alike(one, other))
+                let is_as_long = |other: &Shuffle| match &one.weights[..] {
+                    [] => other.length == one.length,
+                    weights => map.iter().zip(weights).all(|(&image, &weight)| other.weights[image] == weight),
+                };
+                images.any(|other| is_as_long(other) && are_alike(one, other))
             };
-            token.is_none_or(|token| map[usize::from(token)] == usize::from(token))
-                && weights
-                    .iter()
-                    .all(|weights| map.iter().zip(weights).all(|(&image, &weight)| weights[image] == weight))
-                && moves.iter().all(has_image)
+            token.is_none_or(|token| map[usize::from(token)] == usize::from(token)) && moves.iter().all(has_image)
         };
         let generators = maps.into_iter().flatten().filter_map(on_cells).filter(keeps_moves).collect_vec();
         generated(self.vars.len(), &generators, MOST_VIEWS)
@@ -275,9 +280,9 @@ impl Rearrangement {
         self.goals[0].len()
     }
 
-    /// Every move exchanges the token with one piece, at a length that depends only on that piece.
+    /// Every move exchanges the token with one piece, at a length that depends on no other.
     pub fn is_sliding(&self) -> bool {
-        self.weights.is_some()
+        self.moves.first().is_some_and(|one| !one.weights.is_empty())
     }
 
     pub fn is_additive(&self) -> bool {
@@ -295,13 +300,12 @@ impl Rearrangement {
         }
         // Gaps rule most moves out unseen. Tables must follow the pieces through each.
         let steps: usize = self.moves.iter().map(|one| one.steps.len()).sum();
-        let all = if gaps.is_some() { self.moves.len() } else { self.moves.len() + steps / 2 };
+        let all = if gaps.is_some() { self.moves.len() / 2 } else { self.moves.len() + steps / 2 };
         2 + all as u64 / if self.token.is_some() { self.cells() as u64 } else { 3 }
     }
 
     fn least_length(&self) -> u32 {
-        let lengths = self.moves.iter().map(|one| one.length).chain(self.weights.iter().flatten().copied());
-        lengths.min().unwrap_or(1)
+        self.moves.iter().flat_map(Shuffle::lengths).min().unwrap_or(1)
     }
 
     /// Whether a move leads back to the state before another.

@@ -36,7 +36,7 @@ impl Embedding<'_> {
         let mut tests = self.tests(op)?;
         let at =
             tests.iter().position(|test| test.1 == token && !token.is_empty()).map_or(0, |nth| tests.remove(nth).0);
-        Some(Shuffle { at, steps, tests, length: 0, is_rationed: false })
+        Some(Shuffle { at, steps, tests, length: 0, weights: Vec::new(), is_rationed: false })
     }
 
     fn tests(&self, op: &Op) -> Option<Vec<(usize, Values)>> {
@@ -86,8 +86,9 @@ impl Embedding<'_> {
             }
             moves.dedup_by(|later, kept| later.outline() == kept.outline());
             moves.iter_mut().for_each(|one| one.tests.clear());
+            moves.iter_mut().zip(weights.into_iter().flatten()).for_each(|(one, weights)| one.weights = weights);
         }
-        (self.puzzle.moves, self.puzzle.weights) = (moves, weights);
+        self.puzzle.moves = moves;
         Some(fit)
     }
 }
@@ -137,20 +138,22 @@ fn covers_all(cases: &[Shuffle], possible: &[Values]) -> bool {
         || single.clone().next().is_some_and(|&(cell, _)| possible[cell].is_within(passed(cell)))
 }
 
-/// The length of exchanging the token with each piece, if that is what all moves do, and it depends only on the piece.
-fn weights(moves: &[Shuffle], pieces: usize, possible: &[Values]) -> Option<Vec<u32>> {
-    let mut weights = vec![None; pieces];
-    for one in moves {
-        let other = one.carries(one.at);
-        if one.steps.len() != 2 || other == one.at {
-            return None;
-        }
-        let allowed = one.tests.iter().find(|test| test.0 == other).map_or(Values::ALL, |test| test.1);
-        for piece in (possible[other] & allowed).iter() {
-            if *weights[usize::from(piece)].get_or_insert(one.length) != one.length {
-                return None;
+/// For the cases of each move, the length of exchanging the token with each piece; if that is what all moves do, and
+/// no other piece bears on it.
+fn weights(moves: &[Shuffle], pieces: usize, possible: &[Values]) -> Option<Vec<Vec<u32>>> {
+    let of_cases = |cases: &[Shuffle]| {
+        let mut weights = vec![None; pieces];
+        for one in cases {
+            let other = Some(one.carries(one.at)).filter(|&other| one.steps.len() == 2 && other != one.at)?;
+            let allowed = one.tests.iter().find(|test| test.0 == other).map_or(Values::ALL, |test| test.1);
+            for piece in (possible[other] & allowed).iter() {
+                (*weights[usize::from(piece)].get_or_insert(one.length) == one.length).then_some(())?;
             }
         }
-    }
-    Some(weights.into_iter().map(|weight| weight.unwrap_or(1)).collect())
+        Some(weights)
+    };
+    let known: Vec<Vec<Option<u32>>> = alike(moves).map(of_cases).collect::<Option<_>>()?;
+    // Any length will do for a piece that a move never carries. Its least elsewhere keeps the views.
+    let least = (0..pieces).map(|piece| known.iter().filter_map(|own| own[piece]).min().unwrap_or(1)).collect_vec();
+    Some(known.iter().map(|own| own.iter().zip(&least).map(|(own, &least)| own.unwrap_or(least)).collect()).collect())
 }

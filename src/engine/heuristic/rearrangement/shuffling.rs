@@ -4,7 +4,10 @@
 use std::ops::Range;
 
 use super::databases::{Places, both_ways};
+use super::groups::members;
+use super::referee::{Referee, each_move};
 use super::{Gaps, MOST_CELLS, PatternDatabases, Piece, Rearrangement, Shuffle};
+use crate::engine::model::Values;
 use crate::search::Tree;
 
 /// Of the moves, only so many can be skipped.
@@ -20,6 +23,7 @@ pub struct Shuffling<'a> {
     databases: Option<&'a PatternDatabases>,
     /// By the token's cell.
     options: Vec<Range<usize>>,
+    least_length: u32,
 }
 
 /// For one move: where it takes each cell, and two sets of other moves.
@@ -31,10 +35,11 @@ pub struct Pruning {
 }
 
 #[derive(Clone)]
-pub struct Position<'a> {
+pub struct Position<'a, R> {
     shuffling: &'a Shuffling<'a>,
+    referee: R,
     pieces: Places,
-    /// Right only for the pieces that differ from all others.
+    /// Right only for the pieces that differ from all others, and only where tables or a token ask for it.
     cells: Places,
     gaps: usize,
     estimate: u32,
@@ -90,32 +95,52 @@ impl<'a> Shuffling<'a> {
             gaps,
             databases,
             options: (0..puzzle.cells()).map(|cell| first(cell)..first(cell + 1)).collect(),
+            least_length: puzzle.least_length(),
         }
     }
 
-    pub fn root(&'a self, start: &[Piece]) -> Position<'a> {
-        let (pieces, cells) = both_ways(start);
-        let by_tables = self.databases.map_or(Some(0), |databases| databases.estimate(start, 0)).unwrap_or(u32::MAX);
-        let estimate = self.gaps.map_or(0, |gaps| gaps.estimate(start, 0)).max(by_tables);
+    pub fn root<R: Referee>(&'a self, start: &[Piece], referee: R) -> Position<'a, R> {
+        let ((pieces, cells), rations) = (both_ways(start), referee.rations());
+        let by_tables = self.databases.map_or(Some(0), |own| own.estimate(start, rations)).unwrap_or(u32::MAX);
+        let estimate = self.gaps.map_or(0, |gaps| gaps.estimate(start, rations)).max(by_tables);
         let gaps = self.gaps.map_or(0, |gaps| gaps.count(&pieces));
-        Position { shuffling: self, pieces, cells, gaps, estimate, skipped: 0, least_excess: u32::MAX }
+        Position { shuffling: self, referee, pieces, cells, gaps, estimate, skipped: 0, least_excess: u32::MAX }
     }
 }
 
-impl Position<'_> {
+impl<R: Referee> Position<'_, R> {
+    /// Notes by how much a child is too far, if it is.
     #[inline(always)]
-    fn put(&mut self, cell: usize, piece: Piece) {
-        (self.pieces[cell & MOST_CELLS], self.cells[usize::from(piece) & MOST_CELLS]) = (piece, cell as u8);
+    fn is_beyond(&mut self, length: u32, within: u32) -> bool {
+        if length > within {
+            self.least_excess = self.least_excess.min(length - within);
+        }
+        length > within
+    }
+
+    /// Of up to 64 moves, a bit for each that the gaps do not rule out at first sight.
+    #[inline(always)]
+    fn sift(&mut self, moves: Range<usize>, rations: usize, within: u32) -> u64 {
+        let (all, least) = (u64::MAX >> (64 - moves.len()), self.shuffling.least_length);
+        let Some(gaps) = self.shuffling.gaps else { return all };
+        let most = gaps.most_within(self.gaps, rations, within.saturating_sub(least));
+        let left = gaps.sift(moves, &self.pieces, self.gaps, most);
+        if left != all
+            && let Some(rest) = gaps.length_beyond(most, rations)
+        {
+            self.is_beyond(least + rest, within);
+        }
+        left
     }
 }
 
-impl Tree for Position<'_> {
+impl<R: Referee> Tree for Position<'_, R> {
     fn estimate(&self) -> u32 {
         self.estimate
     }
 
     fn is_goal(&self) -> bool {
-        self.shuffling.puzzle.goals.iter().any(|goal| self.pieces.starts_with(goal))
+        self.shuffling.puzzle.goals.iter().any(|goal| self.pieces.starts_with(goal)) && self.referee.is_goal()
     }
 
     fn least_excess(&self) -> u32 {
@@ -124,45 +149,52 @@ impl Tree for Position<'_> {
 
     #[inline(always)]
     fn each_child(&mut self, within: u32, mut visit: impl FnMut(&mut Self, u32, u32)) {
-        let Position { shuffling, pieces: before, gaps, estimate, skipped, .. } = *self;
-        let puzzle = shuffling.puzzle;
-        let at = puzzle.token.map_or(0, |token| self.cells[usize::from(token)]);
-        for index in shuffling.options[usize::from(at)].clone() {
-            let one = &puzzle.moves[index];
-            let bit = if index < PRUNED { 1 << index } else { 0 };
-            if skipped & bit != 0 || !one.tests.iter().all(|&(cell, allowed)| allowed.has(before[cell & MOST_CELLS])) {
-                continue;
-            }
-            let count = shuffling.gaps.map_or(0, |own| own.count_after(index, &before, gaps));
-            let by_gaps = shuffling.gaps.map_or(0, |own| own.length(count, 0));
-            if one.length + by_gaps > within {
-                self.least_excess = self.least_excess.min(one.length + by_gaps - within);
-                continue;
-            }
-            if let Some(databases) = shuffling.databases.filter(|_| one.steps.len() >= MANY_STEPS) {
-                let ahead =
-                    one.length + databases.look_ahead(&self.cells, &puzzle.pruning[index].images, within - one.length);
-                if ahead > within {
-                    self.least_excess = self.least_excess.min(ahead - within);
+        let Position { shuffling, pieces: before, cells, gaps, estimate, skipped, .. } = *self;
+        let (Shuffling { puzzle, databases, .. }, rations) = (shuffling, self.referee.rations());
+        let options = &shuffling.options[usize::from(puzzle.token.map_or(0, |token| cells[usize::from(token)]))];
+        for first in options.clone().step_by(64) {
+            for index in members(self.sift(first..options.end.min(first + 64), rations, within)).map(|nth| first + nth)
+            {
+                let (one, bit) = (&puzzle.moves[index], if index < PRUNED { 1 << index } else { 0 });
+                let passes = |&(cell, allowed): &(usize, Values)| allowed.has(before[cell & MOST_CELLS]);
+                let may_be_made = match R::IS_EXACT {
+                    true => skipped & bit == 0 && one.tests.iter().all(passes),
+                    false => !self.referee.moves(index).is_empty(),
+                };
+                let Some(left) = rations.checked_sub(one.is_rationed.into()).filter(|_| may_be_made) else { continue };
+                let count = shuffling.gaps.map_or(0, |own| own.count_after(index, &before, gaps));
+                let by_gaps = shuffling.gaps.map_or(0, |own| own.length(count, left));
+                if self.is_beyond(one.length + by_gaps, within) {
                     continue;
                 }
-            }
-            one.steps.iter().for_each(|&(from, to)| self.put(to, before[from & MOST_CELLS]));
-            let look_up = |own: &PatternDatabases| own.look_up(&self.pieces, &self.cells, 0, within - one.length);
-            match shuffling.databases.map_or(Some(0), look_up) {
-                None => {}
-                Some(rest) if one.length + rest > within => {
-                    self.least_excess = self.least_excess.min(one.length + rest - within)
+                if let Some(databases) = databases.filter(|_| one.steps.len() >= MANY_STEPS && left == 0) {
+                    let ahead = databases.look_ahead(&cells, &puzzle.pruning[index].images, within - one.length);
+                    if self.is_beyond(one.length + ahead, within) {
+                        continue;
+                    }
                 }
-                Some(rest) => {
+
+                let moved = one.steps.iter().map(|&(from, to)| (to & MOST_CELLS, before[from & MOST_CELLS]));
+                moved.clone().for_each(|(to, piece)| self.pieces[to] = piece);
+                if databases.is_some() || puzzle.token.is_some() {
+                    moved.for_each(|(to, piece)| self.cells[usize::from(piece) & MOST_CELLS] = to as u8);
+                }
+                let look_up =
+                    |own: &PatternDatabases| own.look_up(&self.pieces, &self.cells, left, within - one.length);
+                if let Some(rest) = databases.map_or(Some(0), look_up)
+                    && !self.is_beyond(one.length + rest, within)
+                {
                     let Pruning { commuting, undoing, .. } = puzzle.pruning[index];
                     self.skipped = (skipped | bit.wrapping_sub(1)) & commuting | undoing;
                     (self.gaps, self.estimate) = (count, rest.max(by_gaps));
-                    visit(self, index as u32, one.length);
+                    each_move(self, |own| &mut own.referee, (index, one.length), &mut visit);
                 }
+                (self.pieces, self.cells) = (before, cells);
             }
-            one.steps.iter().for_each(|&(from, _)| self.put(from, before[from & MOST_CELLS]));
         }
         (self.gaps, self.estimate, self.skipped) = (gaps, estimate, skipped);
+        if !R::IS_EXACT {
+            each_move(self, |own| &mut own.referee, (puzzle.moves.len(), 1), &mut visit);
+        }
     }
 }

@@ -7,12 +7,13 @@ use super::{Role, Started};
 use crate::engine::analysis::{Invariant, Projection, by_parity};
 use crate::engine::heuristic::Estimate;
 use crate::engine::heuristic::rearrangement::{
-    Checked, Combination, Embedding, Gaps, Likeness, PatternDatabases, Shelf, Shuffling, Sliding,
+    Checked, Combination, Embedding, Exact, Gaps, Likeness, PatternDatabases, Piece, Rearrangement, Referee, Shelf,
+    Shuffling, Sliding,
 };
 use crate::engine::solve::task::Question;
 use crate::engine::solve::{Aim, Moves, Note, Obstacle, Proof, Savings, Shortcut, Standing, Strategy, Task, Turn};
 use crate::engine::thresholds::deepening::{FIRST_WORK, LONGEST_TURN};
-use crate::host::Stop;
+use crate::host::{Budget, Stop};
 use crate::search::{Deepening, Iteration};
 
 /// With more states than this, no search that stores them is likely to end.
@@ -143,6 +144,25 @@ impl Rearranging<'_> {
     }
 }
 
+/// What one turn's tree is made of.
+struct Descent<'a> {
+    puzzle: &'a Rearrangement,
+    start: &'a [Piece],
+    gaps: Option<&'a Gaps>,
+    tables: Option<&'a PatternDatabases>,
+    budget: &'a Budget,
+}
+
+impl Descent<'_> {
+    fn run(self, search: &mut Deepening, referee: impl Referee, nodes: u64) -> Result<Iteration, Stop> {
+        let Descent { puzzle, start, gaps, tables, budget } = self;
+        match tables.filter(|_| puzzle.is_sliding()) {
+            Some(tables) => search.run(&Sliding::new(puzzle, tables).root(start, referee), nodes, budget),
+            None => search.run(&Shuffling::new(puzzle, gaps, tables).root(start, referee), nodes, budget),
+        }
+    }
+}
+
 impl Strategy for Rearranging<'_> {
     fn role(&self) -> Option<Role> {
         (self.payer == Payer::AllLevels).then_some(Role::Sole)
@@ -156,19 +176,12 @@ impl Strategy for Rearranging<'_> {
         let is_ready = self.grow(work)?;
         let (Embedding { puzzle, start, pricing, likeness, rations, .. }, budget) =
             (&self.embedding, self.question.budget);
+        let descent = Descent { puzzle, start, gaps: self.gaps.as_ref(), tables: self.tables.as_deref(), budget };
         let nodes = work * 4 / self.node_work;
-        let iteration = match self.tables.as_deref() {
+        let iteration = match likeness {
             _ if !is_ready => Iteration::Unfinished,
-            databases if let Likeness::Checked(real) = likeness => {
-                let tree = Checked { puzzle, real, rations, gaps: self.gaps.as_ref(), databases };
-                self.search.run(&tree.root(start), nodes, budget)?
-            }
-            Some(tables) if puzzle.is_sliding() => {
-                self.search.run(&Sliding::new(puzzle, tables).root(start), nodes, budget)?
-            }
-            tables => {
-                self.search.run(&Shuffling::new(puzzle, self.gaps.as_ref(), tables).root(start), nodes, budget)?
-            }
+            Likeness::Checked(real) => descent.run(&mut self.search, Checked::new(puzzle, real, rations), nodes)?,
+            _ => descent.run(&mut self.search, Exact, nodes)?,
         };
         let work = if is_ready { (self.search.nodes() - before) * self.node_work / 4 } else { work };
         self.shelf.work.fetch_add(work, Relaxed);
