@@ -88,6 +88,8 @@ pub mod informed {
     /// IDA* and the equations make better use of the same estimates, so where they apply they get a start.
     pub const WAIT_FOR_SPECIALISTS: u64 = 1 << 19;
     pub const PROJECTIONS_WAIT: u64 = 1 << 22;
+    /// So many times longer where a move's later steps are taken to be free: mutexes then take long, and say little.
+    pub const PATIENCE_WITH_RELAXATION: u64 = 16;
     /// The first cost partition is small, since it is made before the estimate has shown its worth. Each later one may take
     /// twice as much as the last, and no less than the mutexes did.
     pub const FIRST_WORK: u64 = 1 << 18;
@@ -195,6 +197,10 @@ pub mod interpreter {
     pub const MOST_CHECKED: usize = 3;
     /// The pieces of a class of so few symbols are found without a plane, if there is never more than one of each.
     pub const MOST_SOLE: usize = 4;
+
+    /// The words of cells that one zone may know for all values of its parameters, and that all zones may.
+    pub const MOST_ZONE_WORDS: usize = 1 << 13;
+    pub const MOST_WORDS_OF_ZONES: usize = 1 << 17;
 
     /// After forced statements that made more writes than this, it pays to keep only those that last.
     pub const MOST_LOOSE_WRITES: usize = 8;

@@ -8,7 +8,7 @@ use crate::engine::core::{Expr, VOID};
 use crate::puzzle::{Axis, Operator};
 
 /// The values of one block, its constants among them.
-const VALUES: usize = 32;
+const VALUES: usize = 16;
 
 /// The parts down to this depth always fit.
 const SURE_DEPTH: usize = VALUES.ilog2() as usize - 1;

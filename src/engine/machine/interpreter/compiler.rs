@@ -32,6 +32,8 @@ pub struct Compiler<'a, R: Room> {
     /// Each expression that has memos, in its canonical form, with where they begin.
     pub memoised: Vec<(Expr, usize)>,
     pub memos: usize,
+    /// Of all zones together.
+    pub zone_words: usize,
     pub tally: Tally,
     sole: HashMap<Symbol, bool>,
     strides: HashMap<Offset, Arc<[u32]>>,
@@ -105,6 +107,7 @@ impl<'a, R: Room> Compiler<'a, R> {
             watches: Vec::new(),
             memoised: Vec::new(),
             memos: 0,
+            zone_words: 0,
             tally: Tally::default(),
             sole: HashMap::default(),
             strides: HashMap::default(),

@@ -70,7 +70,7 @@ impl<R: Room> Compiler<'_, R> {
         if is_worth_keeping { self.memoised(expression, operand) } else { operand }
     }
 
-    fn memoised(&mut self, expression: &Expr, operand: Operand<R>) -> Operand<R> {
+    pub fn memoised(&mut self, expression: &Expr, operand: Operand<R>) -> Operand<R> {
         let symbols = self.program.alphabet.len();
         let (key, keys) = match expression.free_registers()[..] {
             [] => (self.constant(0), 1),

@@ -26,6 +26,7 @@ mod slides;
 mod statements;
 mod store;
 mod tally;
+mod zones;
 
 use std::sync::Arc;
 

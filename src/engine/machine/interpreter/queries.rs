@@ -147,7 +147,10 @@ impl<R: Room> Compiler<'_, R> {
         let few = self.few_symbols(&class, order).filter(|_| pins.is_none());
         let mut conditions = demands.into_iter().map(Local::Holds).collect_vec();
         tests.retain(|test| self.local(test, pattern, &items).map(|local| conditions.push(local)).is_none());
-        let scan = self.scan((layer, &class), conditions, pins, (order, account));
+        let mut scan = self.scan((layer, &class), conditions, pins, (order, account));
+        if scan.is_of_plane() && few.is_none() {
+            scan.zone = self.zone(&mut tests, pattern, &items);
+        }
 
         // A test that scans the board waits until its match has its turn, since an earlier one may end the search.
         let (slow, quick): (Vec<&Expr>, Vec<&Expr>) = tests.iter().partition(|test| test.has_scan());

@@ -10,6 +10,7 @@ use super::locals::{Checks, Demand, Local};
 use super::room::Room;
 use super::run::{Exit, Flow, Run};
 use super::store::{Planes, ones};
+use super::zones::Zone;
 use crate::engine::core::{Class, Order, Symbol, VOID};
 use crate::engine::thresholds::interpreter::{MOST_CHECKED, MOST_SOLE};
 use crate::puzzle::board::Direction;
@@ -64,6 +65,8 @@ enum Candidates<R: Room> {
 pub struct Scan<R: Room> {
     candidates: Candidates<R>,
     formulas: Vec<Formula>,
+    /// Only where candidates come from a plane, and none is [admitted](Scan::admits) singly.
+    pub zone: Option<Box<Zone<R>>>,
     checks: Checks<R>,
     account: usize,
 }
@@ -88,6 +91,9 @@ impl<R: Room> Scan<R> {
             if !self.formulas.is_empty() {
                 bits = self.sift(&run.store.planes, word, bits);
             }
+            if let Some(zone) = self.zone.as_ref().filter(|_| bits != 0) {
+                bits &= zone.among(run, word, bits)?;
+            }
             for bit in ones(bits) {
                 tries += 1;
                 if self.checks.hold(run, word * 64 + bit)
@@ -98,6 +104,10 @@ impl<R: Room> Scan<R> {
             }
         }
         run.spend(self.account, tries)
+    }
+
+    pub fn is_of_plane(&self) -> bool {
+        matches!(self.candidates, Candidates::Plane { .. })
     }
 
     #[inline(never)]
@@ -262,7 +272,7 @@ impl<R: Room> Compiler<'_, R> {
             conditions.insert(0, Local::Holds(Demand { offset: (0, 0), layer, class: class.clone() }));
             Candidates::Pinned(pins.unwrap_or(Pins::Lattice([Pin::Free, Pin::Free])))
         };
-        Scan { candidates, formulas, checks: self.checks(conditions), account }
+        Scan { candidates, formulas, zone: None, checks: self.checks(conditions), account }
     }
 
     /// The members of a class, if it is quicker to ask the store where each is, while no two slots hold one.

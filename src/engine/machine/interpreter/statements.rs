@@ -172,6 +172,14 @@ impl<R: Room> Compiler<'_, R> {
                     })
                 })
             }
+            // Where it only asks, one match stands for all.
+            Stmt::Rewrite(Rewrite { query, effects, .. })
+                if effects.is_empty()
+                    && query.guard.is_none()
+                    && !query.registers().any(|own| self.read.contains(own.0)) =>
+            {
+                self.guarded([Expr::Exists(vec![query.clone()])].iter(), step(move |run| next.proceed(run)))
+            }
             Stmt::Rewrite(rewrite) => {
                 let effects = self.effects(&rewrite.effects);
                 self.query(
