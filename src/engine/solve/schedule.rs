@@ -1,4 +1,5 @@
-//! Gives the strategies their turns. The rival that has proved the most for equal work gets nearly all of it.
+//! Gives the strategies their turns. The rival that has proved the most for equal work gets the most, and
+//! each other the less, the longer it took to come as far.
 
 use super::strategies::{ROWS, Role, Row};
 use super::{Aim, Method, Note, Obstacle, Proof, Standing, Strategy, Task, Turn};
@@ -72,6 +73,13 @@ impl Running<'_> {
     fn is_ahead_of(&self, other: &Running) -> bool {
         let work = self.work.min(other.work);
         self.bound_after(work) > other.bound_after(work)
+    }
+
+    /// The share that it has earned beside another. That falls with the square of how much longer its bound took it.
+    fn earned_beside(&self, other: &Running) -> u64 {
+        let bound = self.bound_after(self.work);
+        let theirs = other.history.iter().find(|entry| entry.1 >= bound).map_or(0, |entry| entry.0.min(self.work));
+        (theirs.saturating_mul(WHOLE) / self.work.max(1)).pow(2) / WHOLE
     }
 
     fn is_far_behind(&self, other: &Running) -> bool {
@@ -247,7 +255,7 @@ impl<'t, 'a> Schedule<'t, 'a> {
                 Role::Finder { .. } => return WHOLE / 32,
                 Role::Rival { .. } if leader.is_some_and(|leader| std::ptr::eq(leader, one)) => WHOLE,
                 Role::Rival { behind } if leader.is_some_and(|leader| one.is_far_behind(leader)) => behind.div_ceil(8),
-                Role::Rival { behind } => behind,
+                Role::Rival { behind } => leader.map_or(0, |leader| one.earned_beside(leader)).max(behind),
                 Role::Helper { share } => share,
                 Role::Sole => WHOLE,
             };
