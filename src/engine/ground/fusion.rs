@@ -3,7 +3,7 @@
 //! A move is run on a *case*: an op whose tests say what is known of the state before the move, and whose writes say
 //! what has become of it. Where a forced step needs to know more, the case is split in two and each half is run anew.
 //!
-//! Most forced rules are *quiet*: they match nowhere between moves. Then only those that touch what a move has changed
+//! Most forced rules are *quiet*: they match nowhere between moves. Then only those that can see what a move has changed
 //! can fire, so a walk far from them stays a walk. That is proved by induction: of the start, and of each case's end.
 //! So is that a *fleeting* value, such as a mark that one step sets and the next clears, is never there between moves.
 
@@ -34,13 +34,21 @@ enum Doubt {
     Lasting(Values),
 }
 
+/// An op of a table, for one variable that it reads or writes.
+#[derive(Clone, Copy, Default)]
+struct Reader {
+    op: usize,
+    /// Values that it cannot tell apart there.
+    alike: Values,
+}
+
 struct Fusion<'a> {
     plan: &'a Plan,
     model: &'a Model,
     /// The values that no two cells ever hold at once.
     unique: Values,
     /// The tables that are taken to be quiet, each with the ops that touch each variable.
-    quiet: Vec<(TableId, Lists<usize>)>,
+    quiet: Vec<(TableId, Lists<Reader>)>,
     fleeting: Values,
     fused: Vec<Op>,
     most_ops: usize,
@@ -80,20 +88,26 @@ fn is_quiet_at_start(table: &[Step], model: &Model) -> bool {
 }
 
 /// For each variable, the ops of a table that read or write it.
-fn touching(table: &[Step], model: &Model) -> Lists<usize> {
+fn touching(table: &[Step], model: &Model) -> Lists<Reader> {
     let mut pairs = Vec::new();
     for (index, Step { op, .. }) in table.iter().enumerate() {
-        let mut touch = |var: Var| pairs.push((var as usize, index));
-        op.tests.iter().for_each(|test| touch(test.0));
+        let mut touch = |var: Var, alike| pairs.push((var as usize, Reader { op: index, alike }));
+        // Like the first value, which for a cell is empty.
+        let alike = |var: Var, sees: &dyn Fn(Value) -> Option<i64>| {
+            let values = model.domains[var as usize].iter().filter(|_| !model.vocabulary.is_counter(var));
+            let first = values.clone().next().map(sees);
+            values.filter(|&value| Some(sees(value)) == first).collect()
+        };
+        op.tests.iter().for_each(|&(var, values)| touch(var, alike(var, &|value| Some(values.has(value).into()))));
         for (var, source) in &op.writes {
-            touch(*var);
+            touch(*var, Values::NONE);
             if let Source::Copy(from) = source {
-                touch(*from);
+                touch(*from, Values::NONE);
             }
         }
         for term in op.terms() {
-            term.every_read(&mut |var, _| {
-                touch(var);
+            term.every_read(&mut |var, sees| {
+                touch(var, alike(var, sees));
                 true
             });
         }
@@ -108,7 +122,16 @@ impl<'a> Fusion<'a> {
         let awake: Vec<&Op> = match self.quiet.iter().find(|quiet| quiet.0 == table) {
             Some((_, touching)) => {
                 let mut touched = FixedBitSet::with_capacity(ops.len());
-                touched.extend(case.writes.iter().flat_map(|write| touching.of(write.0 as usize)).copied());
+                for (var, source) in &case.writes {
+                    let met = self.before(case, *var)
+                        | match source {
+                            Source::Const(value) => Values::of(*value),
+                            Source::Copy(from) => self.before(case, *from),
+                            Source::Computed(_) => Values::ALL,
+                        };
+                    let readers = touching.of(*var as usize).iter();
+                    touched.extend(readers.filter(|own| !met.is_within(own.alike)).map(|own| own.op));
+                }
                 touched.ones().map(|index| &ops[index].op).collect()
             }
             None => ops.iter().map(|step| &step.op).collect(),
@@ -148,7 +171,7 @@ impl<'a> Fusion<'a> {
     }
 
     fn run(&mut self, mut case: Op, node: NodeId) -> Result<(), Doubt> {
-        let (plan, model) = (self.plan, self.model);
+        let plan = self.plan;
         // An error must still be met where a later step fails, so it cannot wait for that step's tests.
         if node != FINISH && case.terms().any(Term::may_fault) || self.fused.len() > self.most_ops {
             return Err(Doubt::Unfit);
@@ -171,24 +194,35 @@ impl<'a> Fusion<'a> {
                 Ok(())
             }
             Node::Force(steps, next) => {
-                let mut open = vec![case];
-                for _ in 0..2 * MOST_CASES {
-                    let Some(case) = open.pop() else { return Ok(()) };
-                    let mut forced = case.clone();
-                    match self.force(steps, &mut forced) {
-                        Ok(_) => self.run(forced, *next)?,
-                        Err(Doubt::Whether(var, values)) => {
-                            open.extend([!values, values].into_iter().filter_map(|half| {
-                                let mut case = case.clone();
-                                case.require(var, half & self.before(&case, var), &model.domains).map(|()| case)
-                            }))
-                        }
-                        Err(Doubt::Unfit | Doubt::Stirred(_) | Doubt::Lasting(_)) => break,
-                    }
-                }
-                Err(Doubt::Unfit)
+                self.ends_of(steps, case)?.into_iter().rev().try_for_each(|end| self.run(end, *next))
             }
         }
+    }
+
+    /// What forced steps make of each part of a case. Where a doubt is settled, the half in which less is found goes
+    /// first, since that shows soonest if the parts are too many.
+    fn ends_of(&mut self, steps: &[Forced], case: Op) -> Result<Vec<Op>, Doubt> {
+        let (mut open, mut ends, mut parts) = (vec![case], Vec::new(), 1);
+        while let Some(case) = open.pop() {
+            let mut forced = case.clone();
+            match self.force(steps, &mut forced) {
+                Ok(_) => ends.push(forced),
+                Err(Doubt::Whether(var, values)) => {
+                    for half in [values, !values] {
+                        let mut case = case.clone();
+                        if case.require(var, half & self.before(&case, var), &self.model.domains).is_some() {
+                            open.push(case);
+                            parts += 1;
+                        }
+                    }
+                }
+                Err(Doubt::Unfit | Doubt::Stirred(_) | Doubt::Lasting(_)) => return Err(Doubt::Unfit),
+            }
+            if parts >= 2 * MOST_CASES {
+                return Err(Doubt::Unfit);
+            }
+        }
+        Ok(ends)
     }
 
     /// The values that a variable can have had before the move.
@@ -296,9 +330,13 @@ impl<'a> Fusion<'a> {
         if let Some(&Term::In(var, values)) = term.conjuncts().first() {
             return Err(Doubt::Whether(var, values));
         }
-        let mut doubt = None;
+        // What has moved is asked about first: once that is known, the rest may not matter.
+        let moved =
+            case.writes.iter().filter_map(|write| if let Source::Copy(from) = write.1 { Some(from) } else { None });
+        let mut read = moved.filter(|&from| !term.every_read(&mut |var, _| var != from));
+        let mut doubt = read.find_map(|var| self.known(case, var).err());
         term.every_read(&mut |var, _| {
-            doubt = self.known(case, var).err();
+            doubt = doubt.take().or_else(|| self.known(case, var).err());
             doubt.is_none()
         });
         doubt.map_or_else(|| Ok(term.value(&|var| self.known(case, var).map_or(0, u64::from)).ok()), Err)
