@@ -1,10 +1,9 @@
-//! Shortest ways in a graph that is listed, by Dijkstra's search.
+//! Shortest ways in a graph that is listed.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Add;
 
 use crate::engine::model::Lists;
+use crate::search::Dijkstra;
 
 pub struct Network<L> {
     nodes: usize,
@@ -19,22 +18,11 @@ impl<L: Copy + Default + Ord + Add<Output = L>> Network<L> {
 
     /// For each node, the length from the nearest of some sources.
     pub fn lengths_from(&self, sources: impl IntoIterator<Item = usize>) -> Vec<Option<L>> {
-        let (mut lengths, mut open) = (vec![None; self.nodes], BinaryHeap::new());
-        for source in sources {
-            lengths[source] = Some(L::default());
-            open.push(Reverse((L::default(), source as u32)));
+        let mut ways = Dijkstra::new(self.nodes);
+        sources.into_iter().for_each(|source| ways.offer(source, L::default(), ()));
+        while let Some((node, length)) = ways.settle() {
+            self.edges.of(node).iter().for_each(|&(next, step)| ways.offer(next as usize, length + step, ()));
         }
-        while let Some(Reverse((length, node))) = open.pop() {
-            if lengths[node as usize] != Some(length) {
-                continue;
-            }
-            for &(next, step) in self.edges.of(node as usize) {
-                if lengths[next as usize].is_none_or(|known| length + step < known) {
-                    lengths[next as usize] = Some(length + step);
-                    open.push(Reverse((length + step, next)));
-                }
-            }
-        }
-        lengths
+        (0..self.nodes).map(|node| ways.length(node)).collect()
     }
 }

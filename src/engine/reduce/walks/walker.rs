@@ -1,7 +1,6 @@
 //! Measures the tokens' walks in one state, and prices the moves that they lead to.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 
 use super::conditions::{Finish, MOST_TOKENS};
 use super::flood::Flood;
@@ -9,23 +8,9 @@ use super::{Length, MOVE_BITS, Walks, step_length};
 use crate::engine::machine::sparse::Board;
 use crate::engine::model::{Lists, Var};
 use crate::host::Stop;
-use crate::search::{Expander, Price, Space, Successors};
+use crate::search::{Dijkstra, Expander, Price, Space, Successors};
 
 const FAR: Length = Length::MAX / 8;
-
-/// One token's shortest walks. An entry counts if its mark is the present round.
-struct Ways {
-    marks: Vec<u32>,
-    lengths: Vec<Length>,
-    parents: Vec<Var>,
-}
-
-impl Ways {
-    #[inline]
-    fn note(&mut self, cell: Var, length: Length, round: u32) {
-        (self.marks[cell as usize], self.lengths[cell as usize]) = (round, length);
-    }
-}
 
 pub struct Walker<'a> {
     walks: &'a Walks<'a>,
@@ -34,9 +19,8 @@ pub struct Walker<'a> {
     ops: Vec<u32>,
     /// The cells where those need a token.
     pins: Vec<Var>,
-    /// By token.
-    ways: Vec<Ways>,
-    round: u32,
+    /// By token, its shortest walks. A cell is arrived at from the one before.
+    ways: Vec<Dijkstra<Length, Var>>,
     flood: Flood,
     improved: VecDeque<(usize, Length)>,
 }
@@ -47,14 +31,12 @@ type Assignment = [u8; MOST_TOKENS];
 impl<'a> Walker<'a> {
     pub fn new(walks: &'a Walks<'a>) -> Walker<'a> {
         let cells = walks.model.vocabulary.layout.cells();
-        let ways = |_| Ways { marks: vec![0; cells], lengths: vec![0; cells], parents: vec![0; cells] };
         Walker {
             walks,
             board: walks.sparse.board(),
             ops: Vec::new(),
             pins: Vec::new(),
-            ways: (0..walks.division.tokens).map(ways).collect(),
-            round: 0,
+            ways: (0..walks.division.tokens).map(|_| Dijkstra::new(cells)).collect(),
             flood: Flood::new(cells),
             improved: VecDeque::new(),
         }
@@ -75,7 +57,7 @@ impl<'a> Walker<'a> {
     fn survey(&mut self, state: &[u64]) {
         self.board.load(state);
         self.board.applicable(&mut self.ops);
-        self.next_round();
+        self.ways.iter_mut().for_each(Dijkstra::restart);
         if let Some(Some(corridors)) = self.walks.corridors.get() {
             return self.relax(corridors);
         }
@@ -94,29 +76,20 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn next_round(&mut self) {
-        if self.round == u32::MAX {
-            self.ways.iter_mut().for_each(|ways| ways.marks.fill(0));
-            self.round = 0;
-        }
-        self.round += 1;
-    }
-
     /// Bellman and Ford's search, for a lone token. A maze has so few cycles that it seldom comes to a cell twice.
     fn relax(&mut self, corridors: &Lists<(Var, Length)>) {
-        let (Ways { marks, lengths, .. }, round) = (&mut self.ways[0], self.round);
         let (values, background, open) = (&self.board.values[..], self.walks.division.background, &mut self.improved);
-        let start = self.board.tokens[0] as usize;
-        (marks[start], lengths[start]) = (round, 0);
+        let (ways, start) = (&mut self.ways[0], self.board.tokens[0] as usize);
+        ways.note(start, 0);
         open.push_back((start, 0));
         while let Some((cell, length)) = open.pop_front() {
-            if length > lengths[cell] {
+            if ways.length(cell) != Some(length) {
                 continue;
             }
             let mut step_to = |next: Var, step: Length| {
                 let next = next as usize;
-                if values[next] == background && (marks[next] != round || length + step < lengths[next]) {
-                    (marks[next], lengths[next]) = (round, length + step);
+                if values[next] == background && ways.length(next).is_none_or(|known| length + step < known) {
+                    ways.note(next, length + step);
                     open.push_back((next, length + step));
                 }
             };
@@ -130,7 +103,7 @@ impl<'a> Walker<'a> {
         self.flood.spread(self.walks, &self.board, &[self.board.tokens[token]], &self.pins);
         for &pin in &self.pins {
             if let Some(steps) = self.flood.steps_to(pin) {
-                self.ways[token].note(pin, Length::from(steps) * step, self.round);
+                self.ways[token].note(pin as usize, Length::from(steps) * step);
             }
         }
     }
@@ -144,27 +117,20 @@ impl<'a> Walker<'a> {
         for &pin in &self.pins {
             if let Some(steps) = self.flood.steps_to(pin) {
                 let lag = (steps + colour(pin) + first_colour) % 2;
-                first.note(pin, Length::from(steps + lag) * step, self.round);
-                second.note(pin, Length::from(steps + 1 - lag) * step, self.round);
+                first.note(pin as usize, Length::from(steps + lag) * step);
+                second.note(pin as usize, Length::from(steps + 1 - lag) * step);
             }
         }
     }
 
-    /// Dijkstra's search, for any steps. It also notes the way to each cell.
+    /// For any steps. It also notes the way to each cell.
     fn trace(&mut self, token: usize) {
-        let (Ways { marks, lengths, parents }, round) = (&mut self.ways[token], self.round);
-        let (values, start) = (&self.board.values[..], self.board.tokens[token]);
-        (marks[start as usize], lengths[start as usize]) = (round, 0);
-        let mut open = BinaryHeap::from([Reverse((0, start))]);
-        let mut pins = &self.pins[..];
-        while let Some(Reverse((length, cell))) = open.pop() {
-            if length > lengths[cell as usize] {
-                continue;
-            }
+        let (ways, values, mut pins) = (&mut self.ways[token], &self.board.values[..], &self.pins[..]);
+        ways.offer(self.board.tokens[token] as usize, 0, 0);
+        while let Some((cell, length)) = ways.settle() {
             // No step shortens a way that is no longer than this one.
             while let [pin, rest @ ..] = pins
-                && marks[*pin as usize] == round
-                && lengths[*pin as usize] <= length
+                && ways.length(*pin as usize).is_some_and(|known| known <= length)
             {
                 pins = rest;
             }
@@ -172,21 +138,18 @@ impl<'a> Walker<'a> {
                 return;
             }
             let mut step_to = |next: Var, step: Length| {
-                let at = next as usize;
-                if values[at] == self.walks.division.background && (marks[at] != round || length + step < lengths[at]) {
-                    (marks[at], lengths[at], parents[at]) = (round, length + step, cell);
-                    open.push(Reverse((length + step, next)));
+                if values[next as usize] == self.walks.division.background {
+                    ways.offer(next as usize, length + step, cell as Var);
                 }
             };
-            self.walks.steps.of(cell as usize).iter().for_each(|&(next, step)| step_to(next, step));
-            self.walks.open_walks(cell as usize, values).for_each(|walk| step_to(walk.to, step_length(walk.cost)));
+            self.walks.steps.of(cell).iter().for_each(|&(next, step)| step_to(next, step));
+            self.walks.open_walks(cell, values).for_each(|walk| step_to(walk.to, step_length(walk.cost)));
         }
     }
 
     #[inline]
     fn length(&self, token: usize, pin: Var) -> Length {
-        let ways = &self.ways[token];
-        if ways.marks[pin as usize] == self.round { ways.lengths[pin as usize] } else { FAR }
+        self.ways[token].length(pin as usize).unwrap_or(FAR)
     }
 
     /// The cheapest way to send the tokens from `token` on to the pins that are not `taken`.
@@ -227,7 +190,7 @@ impl<'a> Walker<'a> {
     pub fn single_steps(&mut self, op: u32) -> Vec<(Var, Var)> {
         let pins = self.walks.division.pins(op);
         self.pins = pins.to_vec();
-        self.next_round();
+        self.ways.iter_mut().for_each(Dijkstra::restart);
         (0..self.ways.len()).for_each(|token| self.trace(token));
 
         let assignment = self.matching(pins, 0, 0).1;
@@ -235,8 +198,8 @@ impl<'a> Walker<'a> {
         for (token, ways) in self.ways.iter().enumerate() {
             let mut cell = pins[usize::from(assignment[token])];
             while cell != self.board.tokens[token] {
-                left.push((ways.parents[cell as usize], cell));
-                cell = ways.parents[cell as usize];
+                left.push((ways.arrival(cell as usize), cell));
+                cell = ways.arrival(cell as usize);
             }
         }
         // Cheapest walks have no cycle between them, so some token always has a step into a free cell.

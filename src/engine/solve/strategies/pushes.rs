@@ -46,7 +46,7 @@ pub fn cheapest<'t>(task: &'t Task) -> Started<'t> {
     task.note(Note::Pushing);
     if quest == Quest::Cost {
         task.note(Note::CostFirst);
-        if pushing.level.only_follows && !pushing.level.forbids_positions() {
+        if pushing.level.has_corrals() {
             task.note(Note::Corrals);
         }
     }
@@ -156,7 +156,7 @@ enum Stage<'t> {
 pub fn any<'t>(task: &'t Task) -> Started<'t> {
     let pushing = task.pushing()?;
     let search = FeatureSearch::new(&pushing.level, pushing.backward(), task.budget);
-    if pushing.level.only_follows && !pushing.level.forbids_positions() {
+    if pushing.level.has_corrals() {
         task.note(Note::Corrals);
     }
     if let Some(stages) = search.stages {

@@ -1,11 +1,9 @@
 //! Measures a position against a packing order.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use super::board::Board;
 use super::level::{Cell, Level, Place};
 use super::packing::Stage;
+use crate::search::Dijkstra;
 
 /// What it costs, in pushes, that a cell on a piece's way is out of the walker's reach, taken, or taken by a piece that
 /// is packed.
@@ -107,26 +105,26 @@ impl<'a> Survey<'a> {
             None if cell == stand && !board.reach.has(cell) => SHUT_OFF,
             None => 0,
         };
-        // By place, the length of the way on, and its first push.
-        let (mut ways, mut open) = (vec![(u32::MAX, None); level.places()], BinaryHeap::new());
+        // By place, the first push of the way on.
+        let mut ways = Dijkstra::new(level.places());
         for &place in stage.layer.iter().filter(|&&place| board.occupants[level.cell_of[place]].is_none()) {
-            ways[place].0 = 0;
-            open.push(Reverse((0, place)));
+            ways.offer(place, 0, None);
         }
-        while let Some(Reverse((length, place))) = open.pop() {
+        while let Some((place, length)) = ways.settle() {
             if board.occupants[level.cell_of[place]] == Some(place) && !has(&stage.layer, place) {
                 self.runner = Some(place);
                 break;
             }
             for push in level.arriving(place).iter().map(|&push| &level.pushes[push]) {
                 let length = length + 1 + push.clear.iter().map(|&cell| toll(cell, push.stand)).sum::<u32>();
-                if length < ways[push.from].0 && !has(&stage.base, push.from) {
-                    ways[push.from] = (length, Some(push));
-                    open.push(Reverse((length, push.from)));
+                if !has(&stage.base, push.from) {
+                    ways.offer(push.from, length, Some(push));
                 }
             }
         }
-        for push in std::iter::successors(self.runner.and_then(|runner| ways[runner].1), |push| ways[push.to].1) {
+        for push in
+            std::iter::successors(self.runner.and_then(|runner| ways.arrival(runner)), |push| ways.arrival(push.to))
+        {
             push.clear.iter().for_each(|&cell| self.is_in_lane[cell] = true);
         }
     }

@@ -204,6 +204,11 @@ impl Level {
         self.terms.as_ref().is_some_and(Terms::has_never)
     }
 
+    /// Whether a corral may be opened before any other push is tried.
+    pub fn has_corrals(&self) -> bool {
+        self.only_follows && !self.forbids_positions()
+    }
+
     /// The cost of every walk, if they are all the same.
     pub fn walk_cost(&self) -> Option<u64> {
         let first = self.walks.first().map_or(0, |walk| walk.cost);

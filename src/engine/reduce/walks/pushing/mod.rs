@@ -120,7 +120,7 @@ impl<'a> Pushing<'a> {
     /// The moves of some pushes with the cheapest walks before them and to the exit, and their price.
     pub fn route(&self, pushes: &[Push]) -> (Route, Price) {
         let Names { model, walker, background, vars, places } = &self.names;
-        let (mut board, mut ways) = (Board::new(&self.level), Ways::default());
+        let (mut board, mut ways) = (Board::new(&self.level), Ways::new(&self.level));
         let (mut route, mut price) = (Vec::new(), Price::ZERO);
         let put = |cell: Cell, value: &Value| model.change(vars[cell], (*value).into());
         board.set(&self.level.start.pieces, self.level.start.walker);

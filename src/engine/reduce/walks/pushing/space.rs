@@ -82,7 +82,7 @@ impl<'a> PushSpace<'a> {
             board: Board::new(self.level),
             corrals: if self.walking == Walking::Ignored { Corrals::new(self.level) } else { None },
             walk_cost: self.level.walk_cost(),
-            ways: Ways::default(),
+            ways: Ways::new(self.level),
             legal: Vec::new(),
         }
     }
