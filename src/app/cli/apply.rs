@@ -83,7 +83,11 @@ impl Apply {
             }
             (self.output, self.write) = (None, true);
         }
-        let spec = self.inputs.runnable_spec(self.bounds.limits())?;
+        let watch = || load::watch(self.bounds.limits(), None, load::say);
+        let spec = {
+            let _watchdog = watch();
+            self.inputs.runnable_spec(self.bounds.limits())?
+        };
         self.output.iter().try_for_each(|output| self.overwrite.check_board(output, &spec.puzzle))?;
         if let Some(missing) = self.inputs.levels.iter().find(|path| !path.exists() && !load::is_standard_input(path))
             && self.moves.is_none()
@@ -105,7 +109,7 @@ impl Apply {
                 return self.shove(grid, path, original, console);
             }
         }
-        let loaded = self.inputs.load_levels(spec, Purpose::Moves, console)?;
+        let loaded = self.inputs.load_levels(spec, Purpose::Moves, watch(), console)?;
         if self.write && loaded.levels.len() > 1 {
             return Err(usage("there are several levels, and `--write` rewrites one", "say which with `--level`"));
         }

@@ -129,17 +129,23 @@ impl Inputs {
 
     /// A spec that can run, and at least one level. The levels' own diagnostics are left to the caller.
     pub fn load(&self, purpose: Purpose, limits: Limits, console: &mut Console) -> Outcome<Loaded> {
-        self.load_levels(self.runnable_spec(limits)?, purpose, console)
+        let watchdog = watch(limits.clone(), None, say);
+        self.load_levels(self.runnable_spec(limits)?, purpose, watchdog, console)
     }
 
     pub fn runnable_spec(&self, limits: Limits) -> Outcome<Spec> {
-        let _watchdog = watch(limits.clone(), None, say);
         let spec = self.read_spec(limits)?;
         if spec.has_errors() { Err(Failure::Mistakes(spec.all_diagnostics(&spec.own_levels()))) } else { Ok(spec) }
     }
 
-    pub fn load_levels(&self, mut spec: Spec, purpose: Purpose, console: &mut Console) -> Outcome<Loaded> {
-        let watchdog = watch(spec.resources.limits.clone(), None, say);
+    /// The watchdog is released once they are read.
+    pub fn load_levels(
+        &self,
+        mut spec: Spec,
+        purpose: Purpose,
+        watchdog: Watchdog,
+        console: &mut Console,
+    ) -> Outcome<Loaded> {
         let mut levels = self.read_levels(&spec, purpose)?;
         let bytes = watchdog.release();
         if levels.is_empty() {
