@@ -65,9 +65,8 @@ impl Distances {
                 continue;
             }
             shifts.iter().for_each(|&(op, shift)| owner[op] = Some(shift));
-            let backward = shifts
-                .iter()
-                .map(|&(op, (from, to))| (to, from, Price::of_move(ops.nth(op).op.cost.fixed().unwrap_or(0))));
+            let backward =
+                shifts.iter().map(|&(op, (from, to))| (to, from, Price::of_move(ops.nth(op).op.cost.least())));
             let ends = (0..cells).filter(|&cell| goal.allowed[cell].has(value));
             tables[usize::from(value)] = Network::new(cells, backward).lengths_from(ends);
         }

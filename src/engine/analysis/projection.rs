@@ -112,7 +112,7 @@ pub fn without_counters<'o>(model: &Model, ops: &'o [Op]) -> Cow<'o, [Op]> {
     }
     let is_kept = |var: Var| !model.vocabulary.is_counter(var);
     let image = |op: &Op| {
-        let mut image = Op { cost: Cost::Fixed(op.cost.fixed().unwrap_or(0)), ..op.clone() };
+        let mut image = Op { cost: Cost::Fixed(op.cost.least()), ..op.clone() };
         image.tests.retain(|test| is_kept(test.0));
         image.writes.retain(|write| is_kept(write.0));
         if let Some(guard) = image.guard.take_if(|guard| !reads_only(guard, &is_kept)) {

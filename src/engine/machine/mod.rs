@@ -43,13 +43,7 @@ pub trait Machine: Space + Send {
     }
 
     /// Takes the values of one state to those of another, and appends the variables that differ, each once.
-    fn read_changes(&self, _old: &[u64], state: &[u64], values: &mut [u64], changed: &mut Vec<Var>) {
-        for ((value, new), var) in values.iter_mut().zip(self.unpack(state)).zip(0..) {
-            if std::mem::replace(value, new) != new {
-                changed.push(var);
-            }
-        }
-    }
+    fn read_changes(&self, old: &[u64], state: &[u64], values: &mut [u64], changed: &mut Vec<Var>);
 
     /// Sets one state to the given values, of which only `changed` differ from those that it has.
     fn write(&self, values: &[u64], _changed: &[Var], state: &mut [u64]) {

@@ -251,6 +251,9 @@ impl Term {
             }
             Term::If(three) => Term::choice(three.each_ref().map(|term| term.rewrite(source, sources))),
             Term::Apply(table, keys) => Term::apply(table, each(keys)),
+            Term::Body(_) | Term::Ascending(..) if self.every_read(&mut |var, _| source(var).1.only().is_some()) => {
+                self.value(&|var| source(var).1.only().map_or(0, u64::from)).map_or_else(Term::Halt, Term::Const)
+            }
             Term::Body(_) if sources == Sources::Own => self.clone(),
             Term::Body(term) => Term::Body(Box::new(term.renamed(|var| source(var).0))),
             Term::Matched(inner) => {

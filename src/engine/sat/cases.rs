@@ -133,9 +133,6 @@ impl<'a> Template<'a> {
             }
         }
         self.done = Some(possible);
-        if !cases.iter().all(is_worked_out) {
-            return Err(Unfit::TooLarge);
-        }
         // What is left of a cost is an error, or has no value.
         cases.retain(|op| op.cost.fixed().is_some());
         Ok(cases)
@@ -151,11 +148,6 @@ impl<'a> Template<'a> {
         }
         Some(op)
     }
-}
-
-/// A term that looks at the whole board, as `bodies` and `sorted` do, stays even where all that it reads is known.
-fn is_worked_out(op: &Op) -> bool {
-    Template::new(op).inputs.is_empty()
 }
 
 fn may_pass(op: &Op, reached: &[Values]) -> bool {

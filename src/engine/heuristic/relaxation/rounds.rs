@@ -72,7 +72,7 @@ pub fn rounds(subject: Subject<'_>) -> Option<Candidate<'_>> {
     let is_narrowed = |&var: &Var| facts.goal.allowed[var as usize] != model.domains[var as usize];
     let (made, narrowed) =
         (Lists::new(MOST_KINDS, made), model.live_vars().filter(is_narrowed).map(sole_maker).collect());
-    let pricing = Pricing::Even(model.moves.iter().map(|op| op.cost.fixed().unwrap_or(0)).min()?);
+    let pricing = Pricing::Even(model.moves.iter().map(|op| op.cost.least()).min()?);
     Some(Candidate {
         kind: Estimate::Rounds,
         heuristic: Box::new(Rounds { relaxation, pricing, marks, made, narrowed }),
