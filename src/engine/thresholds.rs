@@ -53,7 +53,8 @@ pub mod schedule {
     pub const TURN_PART: u64 = 8;
     /// A bound is far behind another if it is below so many fifths of it.
     pub const FIFTHS_BEHIND: u64 = 4;
-    /// While the level's bound is so many times a rival's, only its own work counts towards an upgrade.
+    /// While the level's bound is so many times a rival's, only its own work counts towards an upgrade; and where the
+    /// first solution is likely to be optimal, it leaves most of its share to the finders.
     pub const HOPELESS_TIMES: u64 = 3;
     /// Where the first solution is likely to be optimal, upgrades wait so many times longer.
     pub const PATIENCE_AMONG_BOTH: u64 = 4;
@@ -129,6 +130,9 @@ pub mod walks {
 pub mod finders {
     /// Relaxed plans take long to work out, so they get their turns once the other guides have had so much work.
     pub const RELAXING_WAIT: u64 = 1 << 16;
+    /// Where any solution will do, mutexes, landmarks and a cost partition of so much work join them after so much in all.
+    pub const PARTITION_WORK: u64 = 1 << 19;
+    pub const TASK_WAIT: u64 = 1 << 21;
     /// With so many ops, the whole relaxation of each state takes most of the time.
     pub const MANY_OPS: u64 = 1 << 11;
 
@@ -183,7 +187,7 @@ pub mod interpreter {
     pub const MOST_MEMOISED: usize = 256;
     pub const MOST_KEYS: usize = 1 << 10;
     /// The slots of a class of so few symbols are counted from the store's counts.
-    pub const MOST_COUNTED: usize = 8;
+    pub const MOST_COUNTED: usize = 16;
 
     /// With no more candidates than this, it takes less to ask of each whether it is joined than to go through a body.
     pub const FEWEST_FOR_BODY: usize = 2;

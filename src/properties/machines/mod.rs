@@ -20,6 +20,7 @@ use crate::language::spec::Spec;
 use crate::puzzle::board::State;
 use crate::puzzle::rules::{Game, Position};
 use crate::search::{Seen, Successors};
+use crate::text::diagnostic::Code;
 use crate::text::source::Source;
 use specs::{chasers, heaps, roamers, sliders};
 
@@ -35,7 +36,9 @@ fn walk(game: Game, level: &LevelSpace, budget: &Budget, random: &mut Rng) -> us
         assert_eq!(expander.score(&packed), game.score(&state).map_err(|_| Stop::Fault));
         let mut found = Successors { origins: Some(Vec::new()), ..Successors::priced() };
         let (expanded, plain) = (expander.expand(&packed, &mut found), game.moves(&state));
-        assert_eq!(expanded.is_ok(), plain.is_ok(), "{plain:?}");
+        // The plain rules take more tries for the same moves, and so may reach their limit alone.
+        let is_limit = plain.as_ref().is_err_and(|mistake| mistake.code == Code::Limit);
+        assert!(expanded.is_ok() == plain.is_ok() || is_limit, "{plain:?}");
         let Some(plain) = plain.ok().filter(|plain| !plain.is_empty() || !found.sources.is_empty()) else { break };
         let changed = |after: &[u64]| {
             let mut changed = state.clone();

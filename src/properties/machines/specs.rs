@@ -165,7 +165,11 @@ pub fn heaps(random: &mut Rng) -> String {
 
 /// Rules that ask where pieces lie. Some read just a few numbers beside that, and some more.
 pub fn chasers(random: &mut Rng) -> String {
-    const TESTS: [&str; 16] = [
+    const TESTS: [&str; 20] = [
+        "some([h:Hero on plain] if row(h) <= row(w))",
+        "no([h:Hero] if abs(row(h) - row(e)) + abs(column(h) - column(e)) > 2 + n)",
+        "count([v:Wolf] if joined(v, w)) > 1",
+        "count(right [Wolf .]) + row(w) > 4",
         "column(Hero) > column(w)",
         "row(Hero) <= row(e) and column(w) != n + 1",
         "abs(row(Hero) - row(e)) + abs(column(Hero) - column(e)) < 3 + n",
@@ -211,7 +215,7 @@ pub fn chasers(random: &mut Rng) -> String {
     format!(
         "{}\npiece Hero \"h\"\npiece Wolf 1 2\npiece Bar \"=\" rigid\nfloor Hole \"O\"\nvoid \"#\"\n\
          counter n 0..2\ncounter far 0..1000\nmove go: {}\n{rule}\ngoal no(Wolf)\nlevel: \"{}\"",
-        pick(random, &["", "", "", "grid wrap"]),
+        pick(random, &["", "joined [Wolf Wolf|Hero]", "joined [x:Wolf x]", "grid wrap"]),
         pick(random, &MOVES),
         cells.chunks(columns).map(String::from_iter).join("\\n"),
     )

@@ -162,6 +162,16 @@ impl<R: Room> Run<'_, R> {
         }
     }
 
+    /// The tier and the number of the body at an index, if a piece is there.
+    #[inline(always)]
+    pub fn body_at(&mut self, index: usize) -> Result<Option<(usize, usize)>, Exit> {
+        if self.content(index) <= VOID {
+            return Ok(None);
+        }
+        let tier = self.body_tier();
+        Ok(Some((tier, self.body(tier, index)?)))
+    }
+
     #[inline(never)]
     fn flood_one(&mut self, tier: usize, start: usize) -> Result<usize, Exit> {
         self.flood(tier, start)

@@ -290,6 +290,8 @@ impl<R: Room> Expander for Thread<'_, R> {
 
     fn goals(&mut self, states: &[u64], words: usize, into: &mut Vec<usize>) -> Result<(), Stop> {
         self.with_run(|code, run| {
+            // Others have made them, but may not have told the tally yet.
+            run.successors += (states.len() / words) as u64;
             for (index, state) in states.chunks_exact(words).enumerate() {
                 run.load(state);
                 if code.goal.holds(run)? {

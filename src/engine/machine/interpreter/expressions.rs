@@ -37,6 +37,11 @@ fn code<R: Room>(code: impl Fn(&mut Run<R>) -> Value + Send + Sync + 'static) ->
     Operand::Code(Box::new(code))
 }
 
+/// Whether it is worked out by a row of instructions, which takes longer to set up than one comparison does.
+fn is_block(expression: &Expr) -> bool {
+    matches!(expression, Expr::Coordinate(..) | Expr::Arithmetic(..))
+}
+
 impl<R: Room> Operand<R> {
     #[inline(always)]
     pub fn value(&self, run: &mut Run<R>) -> Value {
@@ -127,6 +132,10 @@ impl<R: Room> Compiler<'_, R> {
             Expr::In(source, class) => {
                 let class = class.clone();
                 self.of_symbol(source, move |symbol| Ok(class.contains(symbol).into()))
+            }
+            &Expr::Compare(comparison, ref pair) if !pair.iter().any(is_block) => {
+                let [a, b] = pair.each_ref().map(|side| self.operand(side));
+                code(move |run| Ok(comparison.holds(a.value(run)?, b.value(run)?).into()))
             }
             Expr::Coordinate(..) | Expr::Arithmetic(..) | Expr::Compare(..) => {
                 let block = self.block(expression);
@@ -224,6 +233,12 @@ impl<R: Room> Compiler<'_, R> {
             let symbols = symbols.concat();
             return code(move |run| Ok(symbols.iter().map(|&symbol| i64::from(run.store.count(symbol))).sum()));
         }
+        if let [(query, Expr::Const(1))] = &sum.terms[..]
+            && !sum.has_repeats
+            && let Some(scan) = self.bare_scan(query)
+        {
+            return code(move |run| scan.count(run));
+        }
         let (total, has_repeats) = (self.temporary(), sum.has_repeats);
         let search = |(query, number): &(Query, Expr)| {
             let (number, cover) = (self.operand(number), has_repeats.then(|| self.cover(&query.patterns)));
@@ -245,9 +260,9 @@ impl<R: Room> Compiler<'_, R> {
         let searches: Box<[Step<R>]> = sum.terms.iter().map(search).collect();
         code::<R>(move |run| {
             run.registers[total] = 0;
-            run.covered.push(Default::default());
+            run.covered.extend(has_repeats.then(Default::default));
             searches.iter().try_for_each(|search| search(run))?;
-            run.covered.pop();
+            run.covered.pop_if(|_| has_repeats);
             Ok(run.registers[total])
         })
     }

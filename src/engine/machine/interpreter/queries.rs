@@ -13,6 +13,7 @@ use super::matches::Matches;
 use super::pivots::Pivot;
 use super::room::Room;
 use super::run::{Run, Step, step};
+use super::scan::Scan;
 use crate::engine::core::{CONTENT, Expr, Item, LAYERS, Offset, Order, Pattern, Query, Register, VOID, members};
 use crate::engine::thresholds::interpreter::MOST_SIFTED;
 use crate::puzzle::board::Direction;
@@ -51,6 +52,16 @@ impl Cover {
     fn meets<R: Room>(&self, other: &Cover, run: &Run<R>) -> bool {
         self.any(run, |own| other.any(run, |index| index == own) && run.content(own) != VOID)
     }
+}
+
+/// Where the search for a pattern begins.
+struct Start<R: Room> {
+    scan: Scan<R>,
+    /// The symbols at the pivot, if there is seldom more than one of each.
+    few: Option<Box<[usize]>>,
+    pivot: usize,
+    /// The items round the pivot that have no run between them.
+    stretch: Range<usize>,
 }
 
 impl<R: Room> Compiler<'_, R> {
@@ -122,20 +133,22 @@ impl<R: Room> Compiler<'_, R> {
         })
     }
 
-    fn pattern(
-        &mut self,
-        pattern: &Pattern,
-        earlier: &[Pattern],
-        mut tests: Vec<Expr>,
-        (order, account): (Order, usize),
-        then: Step<R>,
-    ) -> Step<R> {
-        let Pivot { item: pivot, pins, settled } = self.pivot(pattern, &tests);
-        tests = tests.into_iter().enumerate().filter(|test| !settled.contains(&test.0)).map(|test| test.1).collect();
+    /// A scan that finds just the matches of a query, if one can.
+    pub fn bare_scan(&mut self, query: &Query) -> Option<Scan<R>> {
+        let ([pattern], None) = (&query.patterns[..], &query.guard) else { return None };
+        let (mut tests, account) = (query.tests.clone(), self.tally.account(pattern.span.clone(), false));
+        let Start { scan, .. } = self.start(pattern, &mut tests, (Order::Any, account));
+        (tests.is_empty() && !pattern.has_runs()).then_some(scan)
+    }
 
-        let runs = pattern.items.iter().positions(|item| item.run.is_some()).collect_vec();
-        let (behind, ahead) = runs.split_at(runs.partition_point(|&run| run < pivot));
-        let stretch = behind.last().map_or(0, |run| run + 1)..ahead.first().map_or(pattern.items.len(), |&run| run);
+    /// Takes the tests that its scan answers.
+    fn start(&mut self, pattern: &Pattern, tests: &mut Vec<Expr>, (order, account): (Order, usize)) -> Start<R> {
+        let Pivot { item: pivot, pins, settled } = self.pivot(pattern, tests);
+        *tests = tests.drain(..).enumerate().filter(|test| !settled.contains(&test.0)).map(|test| test.1).collect();
+
+        let is_run = |nth: &usize| pattern.items[*nth].run.is_some();
+        let first = (0..pivot).rfind(is_run).map_or(0, |run| run + 1);
+        let stretch = first..(pivot..pattern.items.len()).find(is_run).unwrap_or(pattern.items.len());
         let items = offsets(pattern, stretch.clone(), pivot, 0);
         let mut demands = self.demands(pattern, &items);
         let rarest = demands
@@ -147,7 +160,21 @@ impl<R: Room> Compiler<'_, R> {
         let few = self.few_symbols(&class, order).filter(|_| pins.is_none());
         let mut conditions = demands.into_iter().map(Local::Holds).collect_vec();
         tests.retain(|test| self.local(test, pattern, &items).map(|local| conditions.push(local)).is_none());
-        let mut scan = self.scan((layer, &class), conditions, pins, (order, account));
+        Start { scan: self.scan((layer, &class), conditions, pins, (order, account)), few, pivot, stretch }
+    }
+
+    fn pattern(
+        &mut self,
+        pattern: &Pattern,
+        earlier: &[Pattern],
+        mut tests: Vec<Expr>,
+        (order, account): (Order, usize),
+        then: Step<R>,
+    ) -> Step<R> {
+        let Start { mut scan, few, pivot, stretch } = self.start(pattern, &mut tests, (order, account));
+        let runs = pattern.items.iter().positions(|item| item.run.is_some()).collect_vec();
+        let (behind, ahead) = runs.split_at(runs.partition_point(|&run| run < pivot));
+        let items = offsets(pattern, stretch.clone(), pivot, 0);
         if scan.is_of_plane() && few.is_none() {
             scan.zone = self.zone(&mut tests, pattern, &items);
         }

@@ -106,6 +106,21 @@ impl<R: Room> Scan<R> {
         run.spend(self.account, tries)
     }
 
+    pub fn count(&self, run: &mut Run<R>) -> Result<i64, Exit> {
+        if let Candidates::Pinned(Pins::Body(place)) = self.candidates {
+            let Some((tier, body)) = run.body_at(run.index(place))? else { return Ok(0) };
+            let cells = run.bodies[tier].cells(body);
+            let count = cells.iter().filter(|&&index| self.checks.hold(run, index as usize)).count();
+            return run.spend(self.account, cells.len()).map(|()| count as i64);
+        }
+        let mut count = 0;
+        self.each(run, |_, _| {
+            count += 1;
+            Ok(())
+        })?;
+        Ok(count)
+    }
+
     pub fn is_of_plane(&self) -> bool {
         matches!(self.candidates, Candidates::Plane { .. })
     }
@@ -195,11 +210,7 @@ impl<R: Room> Scan<R> {
     }
 
     fn each_in_body(&self, piece: usize, run: &mut Run<R>, visit: &mut dyn FnMut(&mut Run<R>, usize) -> Flow) -> Flow {
-        if run.content(piece) <= VOID {
-            return Ok(());
-        }
-        let tier = run.body_tier();
-        let body = run.body(tier, piece)?;
+        let Some((tier, body)) = run.body_at(piece)? else { return Ok(()) };
         // Not on the stack, where `visit` may leave what it gathers.
         let (cells, mut passed) = (run.bodies[tier].cells(body), SmallVec::<[u32; 16]>::new());
         for &index in cells {

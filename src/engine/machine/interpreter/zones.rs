@@ -14,9 +14,9 @@ use super::frame::Stride;
 use super::room::Room;
 use super::run::{Exit, Run};
 use super::store::ones;
-use crate::engine::core::{Expr, Offset, Pattern, Register, Source};
+use crate::engine::core::{CONTENT, Expr, FLOOR, Item, Offset, Pattern, Query, Register, Source};
 use crate::engine::thresholds::interpreter::{MOST_WORDS_OF_ZONES, MOST_ZONE_WORDS};
-use crate::puzzle::Operator;
+use crate::puzzle::{Axis, Operator};
 
 pub struct Zone<R: Room> {
     test: Operand<R>,
@@ -103,11 +103,35 @@ impl<R: Room> Compiler<'_, R> {
                 !self.program.may_miss(part) && !pattern.registers().any(|own| read.contains(&own))
             }
             (_, Some(Source::Slot(..))) => false,
+            // All that it can ask of the one piece of a kind is where that is.
+            (Expr::Exists(queries), _) if let Some(item) = self.lone_piece(queries) => {
+                let class = &item.classes[CONTENT];
+                let corner = [Axis::Row, Axis::Column].map(|axis| Expr::FirstCorner(axis, class.clone()));
+                let is_told = |own: &Expr| {
+                    !own.has(
+                        &mut |part| matches!(part.source(), Some(Source::Register(own)) if item.symbols.contains(own)),
+                    )
+                };
+                let places = [places, &[item.place]].concat();
+                queries[0].conditions().all(is_told)
+                    && corner
+                        .iter()
+                        .chain(queries[0].conditions())
+                        .all(|own| self.gather_parameters(own, pattern, &places, into))
+            }
             _ => {
                 !part.is_scan()
                     && part.children().into_iter().all(|child| self.gather_parameters(child, pattern, places, into))
             }
         }
+    }
+
+    /// The item of queries that only ask for a piece of one cell, of which there is never a second.
+    fn lone_piece<'q>(&self, queries: &'q [Query]) -> Option<&'q Item> {
+        let item = queries.iter().flat_map(Query::items).exactly_one().ok().filter(|item| item.is_solid())?;
+        let (class, alphabet) = (&item.classes[CONTENT], &self.program.alphabet);
+        let is_lone = queries.len() == 1 && class.is_disjoint(&alphabet.rigid()) && self.survey.is_lone(class);
+        (is_lone && self.possible(FLOOR).is_subset(&item.classes[FLOOR])).then_some(item)
     }
 
     /// A number that tells the values of the parameters apart by so much at least, and one that it stays below.
