@@ -18,7 +18,7 @@ pub fn warning(Slowness { span, cause }: &Slowness) -> Diagnostic {
         Cause::Trail { bytes } => (
             "this rule makes every state large",
             format!("it can leave a mark on so many cells that a state takes {}", super::bytes(bytes as u64)),
-            "if only a few marks are there at once, draw that many pieces and move them; or let it write only on a floor that few cells have",
+            "if only a few marks are there at once, draw that many pieces and move them; if the marks are the puzzle, as in a tour, add `allow slow`",
         ),
     };
     Diagnostic::new(Code::Slow, message).at(span, label).help(help)

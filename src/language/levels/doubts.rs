@@ -160,16 +160,18 @@ fn stacked_rows(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)>
     Some((second, warning.help("put a blank line between levels")))
 }
 
-/// One row with the cells of a square, for a puzzle whose own levels all have several rows.
+/// One row with the cells of a square, for a puzzle whose own levels all have several rows and whose moves can leave one.
 fn unfolded(file: &File, rows: &Range<usize>) -> Option<(usize, Diagnostic)> {
     let (puzzle, width) = (file.puzzle, file.entries[rows.start].cells.width);
     let side = width.isqrt();
     let is_square = rows.len() == 1 && side * side == width && side >= if puzzle.grid.words { 2 } else { 3 };
-    (is_square && file.has_tall_levels() && !puzzle.grid.ragged && file.is_one_row(rows)).then(|| {
-        let message = format!("this board was read as one row, though it could be {side} rows of {side}");
-        let help = format!("if it is a square, give each row a line, or add `input board({side}, {side})` to the spec");
-        (rows.start, guessed(file, rows.start, message, "one row").help(help))
-    })
+    (is_square && file.has_tall_levels() && !puzzle.stays_in_its_row() && !puzzle.grid.ragged && file.is_one_row(rows))
+        .then(|| {
+            let message = format!("this board was read as one row, though it could be {side} rows of {side}");
+            let help =
+                format!("if it is a square, give each row a line, or add `input board({side}, {side})` to the spec");
+            (rows.start, guessed(file, rows.start, message, "one row").help(help))
+        })
 }
 
 /// Lines of text that have the shape of a drawing are likelier a level in other glyphs than prose.

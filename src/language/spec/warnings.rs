@@ -42,7 +42,7 @@ impl Spec {
             .at(&draft.span, "this level")
             .at(&step, "this would apply at its start")
             .note(format!("it would become:\n{}", self.puzzle.sketch(layout, &end)))
-            .help("draw the level as it is once things have come to rest, or give the same steps to `start`")
+            .help("draw the level as it is once things have come to rest, or give the same steps to `start`; if they are a turn of the other side, add `allow unsettled-start`")
         })
     }
 
