@@ -61,6 +61,8 @@ fn line(note: &Note, game: Game) -> Option<String> {
             format!("symmetry: the rules and the goal are the same in {count} turns and mirror images")
         }
         Note::NoSymmetry => "symmetry: none was found that repays the work of using it".to_owned(),
+        Note::NoEstimate => "estimate: none was found, so states are taken cheapest first".to_owned(),
+        Note::Landmarks(count) => format!("landmarks: every solution must bring about {}", plural(count, "thing")),
         Note::Estimate(kind) => estimate(kind, game),
         Note::Projected { rations } => format!("estimates: of the pieces alone, {}", forgotten(game, rations)),
         Note::Walks { walker } => {

@@ -29,7 +29,7 @@ pub struct Greedy<'a> {
     kinds: Kinds,
     turn: usize,
     generated: u64,
-    novelty_memory: Reservation,
+    lanes_memory: Reservation,
 }
 
 /// What belongs to one guide.
@@ -40,6 +40,8 @@ struct Lane {
     /// For each estimate, the values that each byte has had in the states with it.
     met: HashMap<u64, FixedBitSet>,
     estimates: Vec<Option<Price>>,
+    /// For each state.
+    histories: Vec<u64>,
 }
 
 /// States by their depth and first estimate.
@@ -66,7 +68,7 @@ impl<'a> Greedy<'a> {
             kinds: Kinds { numbers: HashMap::default(), members: Vec::new(), random: fastrand::Rng::with_seed(0) },
             turn: 0,
             generated: 0,
-            novelty_memory: budget.resources.reservation(),
+            lanes_memory: budget.resources.reservation(),
         })
     }
 
@@ -106,7 +108,13 @@ impl<'a> Greedy<'a> {
                 return Ok(Finding::Path(path, self.links[goal].1));
             }
             for (lane, guide) in self.lanes.iter_mut().zip(guides) {
+                let each = guide.history_words();
+                lane.histories.resize(first * each, 0);
+                (first..self.links.len()).for_each(|_| {
+                    lane.histories.extend_from_within(parent as usize * each..(parent as usize + 1) * each)
+                });
                 guide.estimate(&fresh, words, &mut lane.estimates);
+                guide.raise_on_the_way(&fresh, &mut lane.histories[first * each..], &mut lane.estimates);
             }
             self.expanded.grow(self.links.len());
             for (nth, state) in fresh.chunks_exact(words).enumerate() {
@@ -114,8 +122,9 @@ impl<'a> Greedy<'a> {
                     self.open((first + nth) as u32, nth, state);
                 }
             }
-            let tables: usize = self.lanes.iter().map(|lane| lane.met.len()).sum();
-            self.novelty_memory.cover(tables * words * 256 + self.kinds.members.len() * BYTES_PER_KIND)?;
+            let bytes = |lane: &Lane| lane.met.len() * words * 256 + lane.histories.capacity() * 8;
+            self.lanes_memory
+                .cover(self.lanes.iter().map(bytes).sum::<usize>() + self.kinds.members.len() * BYTES_PER_KIND)?;
         }
         Ok(Finding::Unfinished)
     }

@@ -20,6 +20,15 @@ pub trait Heuristic: Sync {
         estimates.resize(states.len() / words, Some(Price::ZERO));
         self.raise(states, estimates);
     }
+
+    /// The words of a *history*: what it keeps of the way to a state, if that bears on it. The start's are zero.
+    fn history_words(&self) -> usize {
+        0
+    }
+
+    /// Raises the estimates of some successors of one state by their histories. Each of those is a copy of that state's
+    /// at first.
+    fn raise_on_the_way(&self, _states: &[u64], _histories: &mut [u64], _estimates: &mut [Option<Price>]) {}
 }
 
 /// Knows nothing, which makes A* Dijkstra's search.

@@ -1,9 +1,10 @@
-//! A planning task on finite-domain variables, and what is derived from it alone: mutexes, projections and their cost
-//! partitioning. It never knows boards or pieces.
+//! A planning task on finite-domain variables, and what is derived from it alone: mutexes, landmarks, projections and
+//! their cost partitioning. It never knows boards or pieces.
 
 mod arrivals;
 mod bits;
 mod evaluator;
+mod landmarks;
 mod mutexes;
 mod partitioning;
 mod patterns;
@@ -15,6 +16,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 pub use evaluator::{Evaluator, Partitions};
+pub use landmarks::landmarks;
 pub use mutexes::Mutexes;
 pub use partitioning::Refiner;
 pub use patterns::Features;

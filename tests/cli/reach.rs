@@ -137,7 +137,7 @@ fn any_solution_comes_with_a_bound_and_is_not_called_optimal() {
 
 #[test]
 fn a_limit_leaves_the_best_so_far_and_both_bounds() {
-    let run = uphill("solve", &["--max-states", "3000000"]);
+    let run = uphill("solve", &["--max-states", "7000000"]);
     let found = &run.records()[0];
     assert_eq!((run.status, &found["status"]), (3, &"unknown".into()));
     assert_is_a_solution(found, "upper_bound", "best");

@@ -10,7 +10,7 @@ use crate::search::{Heuristic, Price};
 /// How much of the goal is unmet.
 pub struct Shortfall<'a>(pub Subject<'a>);
 
-fn shortfall(term: &Term, values: &[u64]) -> u64 {
+pub(super) fn shortfall(term: &Term, values: &[u64]) -> u64 {
     /// So that one large number cannot drown the other parts.
     const MOST_DIFFERENCE: u64 = 1 << 12;
     let read = |var: Var| values[var as usize];

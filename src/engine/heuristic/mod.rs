@@ -3,6 +3,7 @@
 mod counts;
 mod defects;
 pub mod guides;
+mod landmarks;
 mod obstruction;
 mod placements;
 mod projections;

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::landmarks::Landmarks;
 use super::{Estimate, Pricing, Subject};
 use crate::engine::analysis::Translation;
-use crate::engine::model::Var;
+use crate::engine::model::{Value, Var};
 use crate::host::{Reservation, Stop};
 use crate::search::{Heuristic, Price};
-use crate::task::{Evaluator, Fact, Features, Mutexes, Partitions, Refiner};
+use crate::task::{Evaluator, Fact, Features, Mutexes, Partitions, Refiner, landmarks};
 
 /// Each is looked up in every state, so a new one takes the place of the oldest.
 const MOST_PARTITIONS: usize = 8;
@@ -100,6 +101,17 @@ impl<'a> Projections<'a> {
         } else {
             Worth::MoreThanAllElse
         }
+    }
+
+    /// Those of its task, if it has any.
+    pub fn landmarks(&self) -> Option<Landmarks<'a>> {
+        let found = landmarks(&self.features, self.subject.allowance).filter(|found| !found.is_empty())?;
+        let model = self.subject.model;
+        let all = model.live_vars().flat_map(|var| model.domains[var as usize].iter().map(move |value| (var, value)));
+        let is_found = |&(var, value): &(Var, Value)| {
+            self.translation.fact(var, value.into()).is_some_and(|fact| found.binary_search(&fact).is_ok())
+        };
+        Some(Landmarks { subject: self.subject, facts: all.filter(is_found).collect() })
     }
 
     /// What it has come to.

@@ -5,8 +5,11 @@ pub mod labels;
 pub mod symmetry;
 pub mod walks;
 
+use foldhash::HashMap;
+
 use crate::engine::core::Change;
 pub use crate::engine::core::Route;
+use crate::engine::model::Var;
 use crate::host::{Budget, Stop};
 use crate::search::Space;
 
@@ -15,6 +18,11 @@ pub trait Reduction {
     fn space(&self) -> &dyn Space;
 
     fn start(&self) -> Vec<u64>;
+
+    /// If a state may stand for its twins, the maps of the variables that lead to them.
+    fn generators(&self) -> Vec<HashMap<Var, Var>> {
+        Vec::new()
+    }
 
     /// The moves of the level that a path from the start stands for. They have the same price.
     fn lift(&self, path: &[Vec<u64>], budget: &Budget) -> Result<Route, Stop>;

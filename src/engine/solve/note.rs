@@ -47,6 +47,9 @@ pub enum Note {
     Symmetric(Likeness),
     NoSymmetry,
     Estimate(Estimate),
+    /// Moves differ in cost, so A* goes on without one.
+    NoEstimate,
+    Landmarks(usize),
     /// The estimates are of the level without its counters, changing floors, conditions and `never`; but they know how
     /// many of so many rationed moves are left.
     Projected {
@@ -97,6 +100,7 @@ impl Note {
     pub fn outdates(&self, old: &Note) -> bool {
         use Estimate::PatternDatabases;
         match (self, old) {
+            (Note::Estimate(_), Note::NoEstimate) => true,
             (
                 Note::Estimate(PatternDatabases { are_added, .. }),
                 Note::Estimate(PatternDatabases { are_added: were_added, .. }),

@@ -87,6 +87,12 @@ impl Running<'_> {
         self.bound_after(work).cost < other.bound_after(work).cost / 5 * FIFTHS_BEHIND
     }
 
+    /// Whether it is nowhere near a bound that is known by other means.
+    fn is_hopeless(&self, standing: &Standing) -> bool {
+        let own = self.bound_after(self.work).moves;
+        own > 0 && own * HOPELESS_TIMES < standing.lower_bound().moves
+    }
+
     /// Whether its bound has stood for so long that it may well be the optimum.
     fn is_stalled(&self) -> bool {
         self.history.last().is_some_and(|&(work, _)| self.work / STALLED_TIMES > work.max(LEAST_TURN))
@@ -130,7 +136,7 @@ impl<'t, 'a> Schedule<'t, 'a> {
         self.start_due();
         self.upgrade_due(standing);
         // Rivals only ever give up for want of memory.
-        let next = self.next().ok_or(Stop::Memory)?;
+        let next = self.next(standing).ok_or(Stop::Memory)?;
         let (task, one) = (self.task, &mut self.running[next]);
         let method = one.row.method;
         let turn = one.strategy.advance((one.work / TURN_PART).max(task.tuning.patience(LEAST_TURN)).max(1), standing);
@@ -216,9 +222,7 @@ impl<'t, 'a> Schedule<'t, 'a> {
         loop {
             let is_due = |one: &Running| {
                 let wait = one.strategy.next_upgrade();
-                let own = one.bound_after(one.work).moves;
-                let is_hopeless = own > 0 && own * HOPELESS_TIMES < standing.lower_bound().moves;
-                let work = if is_hopeless {
+                let work = if one.is_hopeless(standing) {
                     one.work
                 } else if self.emphasis == Emphasis::Both {
                     self.work / PATIENCE_AMONG_BOTH
@@ -246,7 +250,7 @@ impl<'t, 'a> Schedule<'t, 'a> {
     }
 
     /// The strategy that is furthest behind its share.
-    fn next(&self) -> Option<usize> {
+    fn next(&self, standing: &Standing) -> Option<usize> {
         let leader = self.leader();
         let share = |one: &Running| {
             let proving = match one.role {
@@ -261,6 +265,9 @@ impl<'t, 'a> Schedule<'t, 'a> {
             };
             match self.emphasis {
                 Emphasis::Proof => proving,
+                Emphasis::Both if matches!(one.role, Role::Rival { .. }) && one.is_hopeless(standing) => {
+                    proving.div_ceil(8)
+                }
                 Emphasis::Both => proving.div_ceil(2),
                 Emphasis::Solution => proving.div_ceil(4),
             }

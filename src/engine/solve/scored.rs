@@ -2,6 +2,10 @@
 //!
 //! Beams find good solutions, which let the whole search leave out more. Where the board only fills, clauses take turns
 //! with both.
+//!
+//! A full counter makes a move illegal, so more is not always better. The search therefore lets counters that can only help
+//! stop at the end of their range. That loses no real solution; and if its best is no real one, the counters that stopped
+//! on the way are compared exactly and the search starts again.
 
 use super::planner::{Failure, Planner};
 use super::task::Question;

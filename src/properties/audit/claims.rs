@@ -142,7 +142,7 @@ fn projections(audited: &Audited, tally: &mut Tally) {
     projections_with(audited, &[], tally);
 }
 
-/// No state on a way to a goal has a mutex, and each cost partition is admissible, whichever state it is made for.
+/// No state on a way to a goal has a mutex, every such way has each landmark, and each cost partition is admissible, whichever state it is made for.
 fn projections_with(
     &Audited { subject, ref graph, text, .. }: &Audited,
     twins: &[foldhash::HashMap<Var, Var>],
@@ -154,6 +154,17 @@ fn projections_with(
     }
     if graph.check_guide(&projections, text) {
         tally.met("dead by mutexes");
+    }
+    // A state of a program or of a quotient is not all that a way has passed.
+    let landmarks = projections.landmarks().filter(|_| subject.model.is_flat() && twins.is_empty());
+    for &(var, value) in landmarks.iter().flat_map(|own| &own.facts) {
+        let lacks = |state: usize| subject.machine.unpack(&graph.states[state])[var as usize] != u64::from(value);
+        let (mut open, mut met) = (vec![0], HashSet::from([0]));
+        while let Some(state) = open.pop() {
+            assert!(graph.distances[state] != Some(Price::ZERO), "a way passes a landmark by: {text}");
+            open.extend(graph.edges[state].iter().map(|edge| edge.0).filter(|&next| lacks(next) && met.insert(next)));
+        }
+        tally.met("landmarks");
     }
     for (nth, work) in [1 << 2, 1 << 6, 1 << 8, 1 << 12].into_iter().enumerate() {
         projections.grow(&[(&graph.states[nth * graph.states.len() / 4], Price::ZERO)], work).unwrap();

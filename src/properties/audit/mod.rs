@@ -127,7 +127,7 @@ fn specs_with_a_walker() {
 
 #[test]
 fn specs_with_a_target() {
-    audit(60, random_target_spec, &[("long solution", 20), ("Placements", 3)]);
+    audit(60, random_target_spec, &[("long solution", 20), ("Placements", 3), ("landmarks", 10)]);
 }
 
 #[test]

@@ -89,7 +89,10 @@ impl Rearrangement {
         } else {
             states * self.group_count(size) as u64
         };
-        Some(if self.is_sliding() { all * 3 / 4 } else { all * self.moves.len() as u64 / 12 })
+        // A layer is gone through once for each weight of its group.
+        let weights = |piece: usize| self.moves.iter().filter_map(|one| one.weights.get(piece)).unique().count();
+        let times = || (0..self.cells()).map(weights).max().unwrap_or(1).div_ceil(2) as u64;
+        Some(if self.is_sliding() { all * 3 / 4 * times() } else { all * self.moves.len() as u64 / 12 })
     }
 
     /// For each cell, the cells from which the token can come to it; or any piece, if there is no token.

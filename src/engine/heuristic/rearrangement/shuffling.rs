@@ -118,13 +118,13 @@ impl<R: Referee> Position<'_, R> {
         length > within
     }
 
-    /// Of up to 64 moves, a bit for each that the gaps do not rule out at first sight.
+    /// Of up to 64 moves, a bit for each that so many gaps do not rule out at first sight.
     #[inline(always)]
-    fn sift(&mut self, moves: Range<usize>, rations: usize, within: u32) -> u64 {
+    fn sift(&mut self, moves: Range<usize>, count: usize, rations: usize, within: u32) -> u64 {
         let (all, least) = (u64::MAX >> (64 - moves.len()), self.shuffling.least_length);
         let Some(gaps) = self.shuffling.gaps else { return all };
-        let most = gaps.most_within(self.gaps, rations, within.saturating_sub(least));
-        let left = gaps.sift(moves, &self.pieces, self.gaps, most);
+        let most = gaps.most_within(count, rations, within.saturating_sub(least));
+        let left = gaps.sift(moves, &self.pieces, count, most);
         if left != all
             && let Some(rest) = gaps.length_beyond(most, rations)
         {
@@ -153,7 +153,8 @@ impl<R: Referee> Tree for Position<'_, R> {
         let (Shuffling { puzzle, databases, .. }, rations) = (shuffling, self.referee.rations());
         let options = &shuffling.options[usize::from(puzzle.token.map_or(0, |token| cells[usize::from(token)]))];
         for first in options.clone().step_by(64) {
-            for index in members(self.sift(first..options.end.min(first + 64), rations, within)).map(|nth| first + nth)
+            for index in
+                members(self.sift(first..options.end.min(first + 64), gaps, rations, within)).map(|nth| first + nth)
             {
                 let (one, bit) = (&puzzle.moves[index], if index < PRUNED { 1 << index } else { 0 });
                 let passes = |&(cell, allowed): &(usize, Values)| allowed.has(before[cell & MOST_CELLS]);

@@ -72,11 +72,6 @@ impl<'a> Quotient<'a> {
         self.symmetry.as_ref()
     }
 
-    /// Those of its symmetry.
-    pub fn generators(&self) -> Vec<HashMap<Var, Var>> {
-        self.symmetry.as_ref().map(Symmetry::generators).unwrap_or_default()
-    }
-
     /// The state that stands for one that is given as a value for each variable.
     pub fn pack(&self, values: &[u64]) -> Vec<u64> {
         let Some(symmetry) = &self.symmetry else { return self.machine.pack(values) };
@@ -147,6 +142,10 @@ impl Reduction for Quotient<'_> {
 
     fn start(&self) -> Vec<u64> {
         self.pack(&self.model.start)
+    }
+
+    fn generators(&self) -> Vec<HashMap<Var, Var>> {
+        self.symmetry.as_ref().map(Symmetry::generators).unwrap_or_default()
     }
 
     fn changes_to(&self, state: &[u64]) -> Option<Vec<Change>> {

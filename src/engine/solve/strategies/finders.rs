@@ -2,11 +2,11 @@
 
 use super::{Method, Pace, Started};
 use crate::engine::heuristic::relaxation::{LocalScarcity, Relaxation, RelaxedPlan, Scarcity};
-use crate::engine::heuristic::{self, Obstruction, Subject, Surplus, guides};
+use crate::engine::heuristic::{self, Obstruction, Projections, Subject, Surplus, guides};
 use crate::engine::model::Model;
 use crate::engine::reduce::Reduction;
-use crate::engine::solve::{Facts, Obstacle, Proof, Standing, Strategy, Task, Turn};
-use crate::engine::thresholds::finders::{MANY_OPS, RELAXING_WAIT};
+use crate::engine::solve::{Aim, Facts, Note, Obstacle, Proof, Standing, Strategy, Task, Turn};
+use crate::engine::thresholds::finders::{MANY_OPS, PARTITION_WORK, RELAXING_WAIT, TASK_WAIT};
 use crate::host::{Budget, Stop};
 use crate::search::{Beam, Blind, Ceiling, Finding, Greedy, Heuristic, Maximum, Price, shorten};
 
@@ -26,11 +26,13 @@ struct Beams<'t> {
     surplus: Option<Surplus<'t>>,
 }
 
-struct Queues<'t> {
+struct Queues<'t, 'a> {
+    task: &'t Task<'a>,
     finder: Finder<'t>,
     /// While a search on its relaxed plans is still to come.
     relaxable: Option<Subject<'t>>,
-    relaxing_wait: u64,
+    /// And one on what the level's task tells.
+    translatable: Option<Subject<'t>>,
     searches: Vec<Guided<'t>>,
 }
 
@@ -97,9 +99,9 @@ pub fn beams<'t>(task: &'t Task) -> Started<'t> {
 pub fn greedy<'t>(task: &'t Task) -> Started<'t> {
     let (finder, subject) = level(task)?;
     let guides = estimates(task, subject).into_iter().chain([Box::new(guides::Shortfall(subject)) as Guide]).collect();
-    let (relaxing_wait, searches) =
-        (task.tuning.patience(RELAXING_WAIT), vec![Guided { guides, search: None, work: 0 }]);
-    Ok(Box::new(Queues { finder, relaxable: Some(subject), relaxing_wait, searches }))
+    let (relaxable, translatable) = (Some(subject), Some(subject).filter(|_| task.aim == Aim::Any));
+    let searches = vec![Guided { guides, search: None, work: 0 }];
+    Ok(Box::new(Queues { task, finder, relaxable, translatable, searches }))
 }
 
 impl<'t> Finder<'t> {
@@ -146,13 +148,44 @@ impl Strategy for Beams<'_> {
     }
 }
 
-impl Strategy for Queues<'_> {
+impl<'t> Queues<'t, '_> {
+    /// Mutexes with a cost partition, and landmarks; none that says nothing.
+    fn guides_of_task(&self, subject: Subject<'t>) -> Option<Vec<Guide<'t>>> {
+        let mut projections = Projections::new(subject, &self.finder.level.generators())?;
+        let landmarks = projections.landmarks();
+        subject.allowance.spend(PARTITION_WORK)?;
+        projections
+            .grow(&[(&self.finder.level.start(), Price::ZERO)], self.task.tuning.patience(PARTITION_WORK))
+            .ok()?;
+        projections.kinds().for_each(|kind| self.task.note(Note::Estimate(kind)));
+        landmarks.iter().for_each(|own| self.task.note(Note::Landmarks(own.facts.len())));
+        let landmarks = landmarks.map(|own| Box::new(own) as Guide);
+        let has_projections = projections.kinds().next().is_some();
+        Some(has_projections.then(|| Box::new(projections) as Guide).into_iter().chain(landmarks).collect())
+    }
+}
+
+impl Strategy for Queues<'_, '_> {
+    fn next_upgrade(&self) -> Option<u64> {
+        self.translatable.map(|_| TASK_WAIT)
+    }
+
+    fn upgrade(&mut self) -> bool {
+        let Some(subject) = self.translatable else { return false };
+        let guides = self.guides_of_task(subject).filter(|guides| !guides.is_empty());
+        if !self.task.allowance.is_overdrawn() {
+            self.translatable = None;
+            self.searches.extend(guides.map(|guides| Guided { guides, search: None, work: 0 }));
+        }
+        false
+    }
+
     fn advance(&mut self, work: u64, standing: &mut Standing) -> Result<Turn, Stop> {
         if standing.best_price().is_some() {
             return Ok(Turn::Retired);
         }
         let done = self.searches[0].work;
-        let is_due = |_: &mut Subject| done >= self.relaxing_wait;
+        let is_due = |_: &mut Subject| done >= self.task.tuning.patience(RELAXING_WAIT);
         if let Some(relaxation) = self.relaxable.take_if(is_due).and_then(Relaxation::new) {
             self.searches.push(Guided { guides: vec![Box::new(RelaxedPlan(relaxation))], search: None, work: done });
         }

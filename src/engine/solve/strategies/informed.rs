@@ -86,6 +86,9 @@ impl<'t> Informed<'t, '_> {
             return None;
         }
         let chosen = heuristic::select(candidates, subject);
+        if chosen.is_empty() && self.estimates.fixed.is_empty() && self.level.is_some() {
+            task.note(Note::NoEstimate);
+        }
         let is_known = |new: &Candidate| self.estimates.fixed.iter().any(|old| old.kind == new.kind);
         if chosen.iter().all(is_known) && (self.level.is_none() || level.symmetry().is_none()) {
             return None;
