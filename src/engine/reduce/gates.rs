@@ -2,6 +2,11 @@
 //!
 //! Whether such a door has been opened yet makes no difference to any price. So its cell is taken as empty from the
 //! start, and every move into it keeps the condition. That leaves one state where there were two.
+//!
+//! 1. The ops that fill the cell while the door is there are those that fill it while it is empty, at the same costs, but for
+//!    further tests.
+//! 2. No op can make those tests fail again, and each opening has passed all of them.
+//! 3. No other op, no `never` and no goal tells the door from an empty cell, and no op puts it back.
 
 use crate::engine::analysis::Counts;
 use crate::engine::model::{EMPTY, Lists, Model, Op, Source, Value, Values, Var};

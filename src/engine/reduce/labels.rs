@@ -1,5 +1,8 @@
 //! Labels that no rule tells apart are taken as one, as if the spec had said `alike`. Of n such pieces, that spares all
 //! n! orders. A play names cells, so the plays of that level are the real one's.
+//!
+//! They have one shape, every class and table treats them alike, none is compared or counted with, and no forced step
+//! notices that one took another's place.
 
 use std::collections::BTreeMap;
 

@@ -3,6 +3,13 @@
 //! Actions are peeled off one end of the plan for as long as one may stand there. Those that are left wait for each
 //! other. Of any set of actions, one is the first and one the last, and that makes a clause of a whole kind of mistake:
 //! as a loop formula does for an answer set (Lin and Zhao, 2004).
+//!
+//! | Clause | Sound because |
+//! |---|---|
+//! | Not all of the actions that wait for each other | None of them can be first, or none last. |
+//! | For a loose loop: its cells are entered from outside | The first action on some cells finds them as they start. |
+//! | For too many `bodies`: not the smallest of them, with the cells around them | Nothing else can join those to the rest. |
+//! | For a count that is overrun: some action's condition holds in the end | The last action that bears on a condition sees it as it stays. |
 
 use std::collections::{BTreeSet, VecDeque};
 

@@ -1,4 +1,13 @@
 //! The clauses that every solution meets: a literal for each action, the flow through each variable, and the goal.
+//!
+//! | A variable | The clauses know |
+//! |---|---|
+//! | that never comes back to a value; or a cell whose content and floor together never do | Its path from the start: each value is entered and left at most once. |
+//! | that only such moves change, as a clue that counts down or a turn that alternates | The sum of its changes. |
+//! | that *loose* moves change, which use nothing up | The values that it has had. |
+//!
+//! The last state meets the goal and no `never`. An action's condition holds at some time, so it is stated over the values
+//! that variables have at any time.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

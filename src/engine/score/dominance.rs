@@ -1,5 +1,7 @@
 //! Counters of which more, or less, is never worse: whatever can be done with the one can be done with the other, at the
 //! same cost and for no worse a score. That is a simulation in the sense of Torralba and Hoffmann (2015).
+//!
+//! Every condition, update and the score are monotone in them, and no cost, write or forced step reads them.
 
 use crate::engine::core::{Effect, Expr, Program, Stmt};
 use crate::puzzle::{Comparison, Operator, Sense};

@@ -2,6 +2,8 @@
 //!
 //! Where a forced rule matches in several lines, the first of them wins, and no exchange of lines keeps that. So each
 //! forced rule must be *impartial*: it has no such ties, or their order makes no difference.
+//!
+//! Nor may a pattern cross from one line to the next, and lines are only compared for equality.
 
 use std::slice::from_ref;
 

@@ -1,4 +1,11 @@
 //! Tells whether some of a model's moves are mere walks that can be left out of the search.
+//!
+//! 1. Every move is one op.
+//! 2. A walk swaps a token with one background label, and writes nothing else. Only a lone token's walk may test more, as at
+//!    a door or in a long slide.
+//! 3. No `never` can tell the token from the background of any cell. Nor can the goal, unless the token is alone: then a last
+//!    walk is a move of its own.
+//! 4. Every other move fixes the cells of all tokens.
 
 use std::cmp::{Ordering, Reverse};
 

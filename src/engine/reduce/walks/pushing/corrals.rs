@@ -1,6 +1,10 @@
 //! Corrals: parts of the board that pieces fence off from the walker.
 //!
 //! All of it needs [`Level::only_follows`]. Then nothing enters a corral before a piece of its fence has moved.
+//!
+//! A corral is dead if a small search of its fence, without the other pieces, cannot open it. That pays only in the search
+//! for any solution. If all pushes that could open it go inward and can be made now, no other need be tried: which holds
+//! only without a `never`, and where only pushes count.
 
 use foldhash::{HashMap, HashSet};
 

@@ -1,6 +1,8 @@
 //! Dead positions, found by forgetting all but a few of the pieces.
 //!
 //! If some of the pieces cannot get home even with the others off the board, the position is dead.
+//!
+//! The push of a forgotten piece still moves the walker.
 
 use foldhash::HashMap;
 use smallvec::SmallVec;
