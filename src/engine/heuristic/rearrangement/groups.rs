@@ -89,9 +89,12 @@ impl Rearrangement {
         } else {
             states * self.group_count(size) as u64
         };
-        // A layer is gone through once for each weight of its group.
-        let weights = |piece: usize| self.moves.iter().filter_map(|one| one.weights.get(piece)).unique().count();
-        let times = || (0..self.cells()).map(weights).max().unwrap_or(1).div_ceil(2) as u64;
+        // A layer is gone through once for each weight that its group has.
+        let times = || {
+            let weights = singles[..size].iter().cartesian_product(&self.moves);
+            weights.map(|(&cell, one)| one.weights[usize::from(self.goals[0][cell])]).unique().count().div_ceil(2)
+                as u64
+        };
         Some(if self.is_sliding() { all * 3 / 4 * times() } else { all * self.moves.len() as u64 / 12 })
     }
 
