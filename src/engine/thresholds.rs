@@ -208,6 +208,8 @@ pub mod interpreter {
 
     /// After forced statements that made more writes than this, it pays to keep only those that last.
     pub const MOST_LOOSE_WRITES: usize = 8;
+    /// A new end of a `repeat` is compared with each of so few, which takes less than hashing it.
+    pub const MOST_UNHASHED_ENDS: usize = 16;
     /// Rounds before a cycle is first looked for. Most settling is over by then.
     pub const UNWATCHED_ROUNDS: usize = 64;
 

@@ -7,7 +7,8 @@ use crate::properties::{chance, pick};
 
 /// Few pieces with room to roam. Many rules come as a pair, of which one just misses the conditions of a shortcut.
 pub fn roamers(random: &mut Rng) -> String {
-    const MOVES: [&str; 62] = [
+    const MOVES: [&str; 63] = [
+        "repeat (repeat (horizontal [h:Hero .] -> [. h]) then down [h:Hero .] -> [. h])",
         "slide Ball then [h:Ball] -> [h] then once [t:Ball|Hero|Bar] -> [Door] if joined(t, h)",
         "[h:any .] -> [_ _] then each [t:Ball|Hero|Door .] -> [. t] if joined(h, t)",
         "[h:Ball] -> [_] then once [t:Ball|Hero|Bar .* Wall] -> [. _* t] if joined(h, t)",

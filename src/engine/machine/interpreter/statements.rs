@@ -14,7 +14,7 @@ use super::run::{Exit, FAULT, Flow, Run, Step, found, step};
 use super::store::{Delta, Mark};
 use super::tally::Tally;
 use crate::engine::core::{Action, Effect, Expr, LAYERS, Rewrite, Source, Stmt, VOID, only_member};
-use crate::engine::thresholds::interpreter::{MOST_LOOSE_WRITES, UNWATCHED_ROUNDS};
+use crate::engine::thresholds::interpreter::{MOST_LOOSE_WRITES, MOST_UNHASHED_ENDS, UNWATCHED_ROUNDS};
 use crate::puzzle::Comparison;
 use crate::search::Price;
 use crate::text::limits;
@@ -23,8 +23,22 @@ use crate::text::limits;
 pub struct Rounds {
     start: Mark,
     ends: Vec<Delta>,
-    seen: HashSet<Delta>,
+    /// The same, once they are too many to go through.
+    seen: Option<HashSet<Delta>>,
     bytes: usize,
+}
+
+impl Rounds {
+    fn add(&mut self, end: Delta) {
+        let is_new = match self.ends.len() {
+            ..MOST_UNHASHED_ENDS => !self.ends.contains(&end),
+            _ => self.seen.get_or_insert_with(|| self.ends.iter().cloned().collect()).insert(end.clone()),
+        };
+        if is_new {
+            self.bytes += 4 * size_of::<Delta>() + 2 * size_of_val(&end[..]);
+            self.ends.push(end);
+        }
+    }
 }
 
 /// The search for a forced rewrite.
@@ -207,28 +221,28 @@ impl<R: Room> Compiler<'_, R> {
         let end_of_round = step::<R>(|run| {
             run.spend(Tally::OTHER, 1)?;
             let rounds = run.memory.rounds.last_mut().expect("a round has begun");
-            let end = run.memory.store.delta(rounds.start);
-            if rounds.seen.insert(end.clone()) {
-                rounds.bytes += 4 * size_of::<Delta>() + 2 * size_of_val(&end[..]);
-                rounds.ends.push(end);
-            }
+            rounds.add(run.memory.store.delta(rounds.start));
             if rounds.ends.len() > limits::MATCHES { Err(FAULT) } else { Ok(run.meter.hold(rounds.bytes)?) }
         });
-        let round = Next::Step(Arc::new(self.sequence(body, Next::Step(Arc::new(end_of_round)))));
+        let round = self.sequence(body, Next::Step(Arc::new(end_of_round)));
         step(move |run| {
             let start = run.store.mark();
-            run.rounds.push(Rounds { start, ends: Vec::new(), seen: HashSet::default(), bytes: 0 });
-            round.proceed(run)?;
+            run.rounds.push(Rounds { start, ends: Vec::new(), seen: None, bytes: 0 });
+            round(run)?;
             for done in 0.. {
                 let memory = &mut run.memory;
                 let Some(end) = memory.rounds.last().and_then(|rounds| rounds.ends.get(done)) else { break };
-                memory.staged.extend_from_slice(end);
-                round.proceed(run)?;
+                memory.store.write(end);
+                let flow = round(run).and_then(|()| {
+                    // What follows may end a round of an outer `Star`.
+                    let own = run.rounds.pop();
+                    next.proceed(run).map(|()| run.rounds.extend(own))
+                });
+                run.store.undo(start);
+                flow?;
             }
-            run.rounds.pop().into_iter().flat_map(|rounds| rounds.ends).try_for_each(|end| {
-                run.staged.extend_from_slice(&end);
-                next.proceed(run)
-            })
+            run.rounds.pop();
+            Ok(())
         })
     }
 
