@@ -89,8 +89,6 @@ pub mod informed {
     /// IDA* and the equations make better use of the same estimates, so where they apply they get a start.
     pub const WAIT_FOR_SPECIALISTS: u64 = 1 << 19;
     pub const PROJECTIONS_WAIT: u64 = 1 << 22;
-    /// So many times longer where a move's later steps are taken to be free: mutexes then take long, and say little.
-    pub const PATIENCE_WITH_RELAXATION: u64 = 16;
     /// The first cost partition is small, since it is made before the estimate has shown its worth. Each later one may take
     /// twice as much as the last, and no less than the mutexes did.
     pub const FIRST_WORK: u64 = 1 << 18;

@@ -19,6 +19,8 @@ const MOST_CASES: usize = 256;
 const FEW_CASES: usize = 4;
 /// The work of making one operator.
 const OPERATOR_WORK: u64 = 4;
+/// Where later steps are free, mutexes take many more rounds and say less. So their work counts so many times.
+const TIMES_WITH_STEPS: u64 = 32;
 
 /// The task's name for each of a model's variables and values.
 pub struct Translation {
@@ -46,7 +48,8 @@ impl Translation {
         let splits: Vec<_> = ops.iter().map(|op| split_vars(model, op)).collect::<Option<_>>()?;
         let cases = ops.iter().zip(&splits).map(|(op, vars)| op.cases(vars, &model.domains));
         let cases = Some(cases.fold(0, usize::saturating_add)).filter(|&cases| cases <= MOST_OPERATORS)?;
-        allowance.spend(cases as u64 * OPERATOR_WORK + Mutexes::work(cases, fact_count))?;
+        let times = if model.is_flat() { 1 } else { TIMES_WITH_STEPS };
+        allowance.spend(cases as u64 * OPERATOR_WORK + Mutexes::work(cases, fact_count) * times)?;
 
         let (mut task, mut names) =
             (Task::default(), Translation { vars: Vec::new(), places: vec![None; model.start.len()] });

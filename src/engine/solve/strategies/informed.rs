@@ -6,8 +6,8 @@ use crate::engine::heuristic::{self, Candidate, Projections, Worth, stacks};
 use crate::engine::reduce::Reduction;
 use crate::engine::solve::{Method, Note, Obstacle, Savings, Standing, Strategy, Task, Turn};
 use crate::engine::thresholds::informed::{
-    DOUBTFUL_SHARE, FIRST_WORK, FUTILE_SUCCESSORS, FUTILE_TIMES, HOPEFUL_SHARE, PATIENCE_WITH_RELAXATION,
-    PROJECTIONS_WAIT, SAMPLES, WAIT_FOR_SPECIALISTS,
+    DOUBTFUL_SHARE, FIRST_WORK, FUTILE_SUCCESSORS, FUTILE_TIMES, HOPEFUL_SHARE, PROJECTIONS_WAIT, SAMPLES,
+    WAIT_FOR_SPECIALISTS,
 };
 use crate::host::Stop;
 use crate::search::{AStar, Heuristic, Price};
@@ -121,10 +121,6 @@ impl<'t> Informed<'t, '_> {
         at_start[0].is_some_and(|own| search.bound().moves > own.moves.saturating_mul(FUTILE_TIMES))
     }
 
-    fn is_relaxed(&self) -> bool {
-        self.task.compiled().is_ok_and(|(model, _)| !model.is_flat())
-    }
-
     fn begin_on(&mut self, level: &'t dyn Reduction) {
         self.estimates.fixed.iter().for_each(|candidate| self.task.note(Note::Estimate(candidate.kind)));
         (self.level, self.step_work, self.search) = (Some(level), Pace::of(level, self.task.budget).work, None);
@@ -184,7 +180,7 @@ impl<'t> Informed<'t, '_> {
 impl Strategy for Informed<'_, '_> {
     /// Estimates from a relaxation are seldom strong, so while it is behind with them it gets the least share.
     fn role(&self) -> Option<Role> {
-        self.is_relaxed().then_some(rival(WHOLE))
+        self.task.compiled().is_ok_and(|(model, _)| !model.is_flat()).then_some(rival(WHOLE))
     }
 
     fn next_upgrade(&self) -> Option<u64> {
@@ -195,7 +191,6 @@ impl Strategy for Informed<'_, '_> {
                 WAIT_FOR_SPECIALISTS
             }
             Upgrade::Estimates | Upgrade::Stacks => ESTIMATES_WAIT,
-            Upgrade::Projections if self.is_relaxed() => PROJECTIONS_WAIT * PATIENCE_WITH_RELAXATION,
             Upgrade::Projections => PROJECTIONS_WAIT,
         })
     }
