@@ -14,7 +14,7 @@ use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::{Decoded, Source, Text};
 
 /// So much of a file is read as a board. The rest need only be more rows.
-const READ_BYTES: u64 = 1 << 20;
+const READ_BYTES: u64 = 1 << 18;
 /// A picture, page or graph is known by so much of each of its ends.
 const END_BYTES: u64 = 1 << 12;
 
@@ -132,16 +132,22 @@ fn is_drawn(text: &str, puzzle: &Puzzle) -> bool {
 
 /// Whether the rest of a large file is more of its drawing: glyphs alone, with no blank line among them.
 fn has_only_rows(mut reader: impl BufRead, puzzle: &Puzzle) -> io::Result<bool> {
-    let mut is_drawn = [false; 256];
     let layout = if puzzle.grid.fenced { " \r\n+-|" } else { " \r\n" };
-    for byte in puzzle.glyphs.all().map(|(glyph, _)| glyph).chain([layout]).flat_map(str::bytes) {
-        is_drawn[usize::from(byte)] = true;
-    }
+    let is_drawn = |byte: &u8| {
+        puzzle.glyphs.all().map(|(glyph, _)| glyph).chain([layout]).any(|own| own.as_bytes().contains(byte))
+    };
 
-    let (mut line, mut has_ended) = (Vec::new(), false);
+    let (mut line, mut met, mut has_ended) = (Vec::new(), Vec::new(), false);
     while reader.read_until(b'\n', &mut line)? > 0 {
+        // Counting each of a few bytes is many times quicker than looking at every one.
+        if met.iter().map(|&byte| memchr::memchr_iter(byte, &line).count()).sum::<usize>() < line.len() {
+            met = met.iter().chain(&line).copied().unique().collect();
+            if !met.iter().all(is_drawn) {
+                return Ok(false);
+            }
+        }
         let is_blank = line.iter().all(|byte| b"\r\n".contains(byte));
-        if has_ended && !is_blank || !line.iter().all(|&byte| is_drawn[usize::from(byte)]) {
+        if has_ended && !is_blank {
             return Ok(false);
         }
         has_ended = is_blank;
