@@ -33,6 +33,8 @@ const DRAWINGS: [[&str; 3]; 4] = [
 #[test]
 fn what_someone_else_wrote_is_replaced_only_by_force() {
     let (sandbox, many_rows) = (Sandbox::new(), "TE\n".repeat(400_000) + "mine\n");
+    // Two boards, parted just where the part that is read as one ends, or beyond that.
+    let [parted, spaced] = [(349_525, "\n"), (400_000, "  \n")].map(|(rows, gap)| "TE\n".repeat(rows) + gap + "ET\n");
     let texts = [
         PACK,
         "5#|#@$.#|5#\n6#|#@-$.#|6#\n",
@@ -42,6 +44,8 @@ fn what_someone_else_wrote_is_replaced_only_by_force() {
         "TE // my best\n",
         "TE\n\nET\n",
         &many_rows,
+        &parted,
+        &spaced,
         "<?xml version=\"1.0\"?>\n<SokobanLevels/>\n",
         "<!doctype html>\n<h1>My page</h1>\n</html>\n",
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"1\"><g>\n</g>\n</svg>\n",
@@ -53,7 +57,7 @@ fn what_someone_else_wrote_is_replaced_only_by_force() {
             assert!(run.status == 2 && run.stderr.contains("--force") && sandbox.read("mine") == text, "{run:#?}");
         }
         assert_eq!(sandbox.puz(&[call, &["mine", "--force"]].concat()).status, 0);
-        assert_ne!(sandbox.read("mine"), texts[11]);
+        assert_ne!(sandbox.read("mine"), texts[13]);
     }
     sandbox.write("mine.puz", "notes");
     assert_eq!([&["new", "mine"][..], &["new", "mine", "--force"]].map(|call| sandbox.puz(call).status), [2, 0]);

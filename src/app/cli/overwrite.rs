@@ -14,7 +14,7 @@ use crate::text::diagnostic::{Code, Diagnostic};
 use crate::text::source::{Decoded, Source, Text};
 
 /// So much of a file is read as a board. The rest need only be more rows.
-const READ_BYTES: u64 = 1 << 18;
+const READ_BYTES: u64 = 1 << 20;
 /// A picture, page or graph is known by so much of each of its ends.
 const END_BYTES: u64 = 1 << 12;
 
@@ -97,7 +97,9 @@ fn is_board(file: File, puzzle: &Puzzle) -> io::Result<bool> {
         }
         lines += 1;
     }
-    Ok(is_drawn(&Decoded::new(&bytes).text, puzzle) && has_only_rows(reader, puzzle)?)
+    // A blank line at the end of that part ends the drawing too.
+    let last = bytes.split_inclusive(|&byte| byte == b'\n').next_back().filter(|line| is_blank(line, puzzle));
+    Ok(is_drawn(&Decoded::new(&bytes).text, puzzle) && has_only_rows(last.unwrap_or_default().chain(reader), puzzle)?)
 }
 
 /// Whether a text is one board, and says nothing that would not be drawn again.
@@ -130,6 +132,10 @@ fn is_drawn(text: &str, puzzle: &Puzzle) -> bool {
     source.text.trim_matches('\n').lines().map(plain).eq(redrawn.iter().map(|line| plain(line)))
 }
 
+fn is_blank(line: &[u8], puzzle: &Puzzle) -> bool {
+    line.iter().all(|&byte| b"\r\n".contains(&byte) || byte == b' ' && puzzle.glyphs.read(" ").is_none())
+}
+
 /// Whether the rest of a large file is more of its drawing: glyphs alone, with no blank line among them.
 fn has_only_rows(mut reader: impl BufRead, puzzle: &Puzzle) -> io::Result<bool> {
     let layout = if puzzle.grid.fenced { " \r\n+-|" } else { " \r\n" };
@@ -146,11 +152,9 @@ fn has_only_rows(mut reader: impl BufRead, puzzle: &Puzzle) -> io::Result<bool> 
                 return Ok(false);
             }
         }
-        let is_blank = line.iter().all(|byte| b"\r\n".contains(byte));
-        if has_ended && !is_blank {
+        if std::mem::replace(&mut has_ended, is_blank(&line, puzzle)) && !has_ended {
             return Ok(false);
         }
-        has_ended = is_blank;
         line.clear();
     }
     Ok(true)
