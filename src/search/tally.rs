@@ -97,7 +97,7 @@ impl<'a> Worker<'a> {
     }
 
     fn expand(&mut self, shared: &Shared, states: &[u64], shift: u32) -> Result<(), Stop> {
-        const BATCH: usize = 256;
+        const BATCH: usize = 512;
         let words = shared.space.words();
         for states in states.chunks(BATCH * words) {
             self.successors.clear();

@@ -14,6 +14,8 @@ use crate::search::{Ranking, Width, with_width};
 const INDEX_BITS: u32 = 22;
 /// A chunk is made wider, for fewer lookups, while its tables together have no more entries.
 const ROOMY_ENTRIES: usize = 1 << 15;
+/// Four times as many repay their making where states are so many, and so short that they have few chunks.
+const MANY_STATES: f64 = 5e7;
 
 pub struct Ranks {
     words: usize,
@@ -43,12 +45,15 @@ impl Ranks {
             None => Some(left),
         };
 
+        let is_large = packing.words == 1 && counts.arrangements(model) >= MANY_STATES;
+        let roomy_entries = if is_large { 4 * ROOMY_ENTRIES } else { ROOMY_ENTRIES };
+
         // Forward: for each chunk, the table that each entry leads to among those of the next chunk.
         let (mut lefts, mut links, mut total) = (vec![all], Vec::new(), 0);
         let (mut chunks, mut vars) = (Vec::new(), packing.chunks.iter().flat_map(|chunk| &chunk.vars).peekable());
         while let Some(&first) = vars.next() {
             let mut chunk = Chunk::of(first, packing.fields[first as usize]);
-            let most_bits = (ROOMY_ENTRIES / lefts.len().max(1)).checked_ilog2().unwrap_or(0).max(CHUNK_BITS);
+            let most_bits = (roomy_entries / lefts.len().max(1)).checked_ilog2().unwrap_or(0).max(CHUNK_BITS);
             while vars.next_if(|&&var| chunk.add(var, packing.fields[var as usize], most_bits)).is_some() {}
             total += lefts.len() << chunk.bits;
             if total >= 1 << INDEX_BITS {
